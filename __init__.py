@@ -1,0 +1,15 @@
+"""GeoHoldout: spatial cross-validation for remote sensing, as a QGIS plugin.
+
+Nothing is imported here, so that `geoholdout.core` works without QGIS.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+
+def classFactory(iface: Any) -> Any:
+    """The entry point that QGIS calls."""
+    from .plugin import GeoHoldoutPlugin
+
+    return GeoHoldoutPlugin(iface)

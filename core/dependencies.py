@@ -1,0 +1,57 @@
+"""scikit-learn, which QGIS does not ship, and how to get it."""
+
+from __future__ import annotations
+
+import importlib
+import platform
+import sys
+from pathlib import Path
+
+from .errors import MissingLibraryError
+
+_MODULES = (
+    "cross_decomposition",
+    "decomposition",
+    "discriminant_analysis",
+    "ensemble",
+    "linear_model",
+    "neighbors",
+    "svm",
+)
+
+
+def require_scikit_learn() -> None:
+    """Import the parts of scikit-learn that the core uses, or say how to install it.
+
+    Call this on the main thread: on Windows, the first import of a compiled module from a worker
+    can crash QGIS.
+    """
+    try:
+        for module in _MODULES:
+            importlib.import_module(f"sklearn.{module}")
+    except ImportError as error:
+        advice = install_advice(platform.system(), Path(sys.prefix))
+        raise MissingLibraryError(
+            f"This needs scikit-learn, which QGIS's Python cannot import ({error}). {advice} "
+            "Then restart QGIS. Semivariograms, grid splits and buffer masks work without it."
+        ) from error
+
+
+def install_advice(system: str, prefix: Path) -> str:
+    """How to add scikit-learn to the Python at `prefix` on this operating system."""
+    if (prefix / "conda-meta").is_dir():
+        return f'Run: conda install --prefix "{prefix}" -c conda-forge scikit-learn.'
+    if system == "Windows":
+        return (
+            "Run OSGeo4W Setup and add the package python3-scikit-learn, or open the OSGeo4W "
+            "Shell and run: python -m pip install scikit-learn."
+        )
+    if system == "Darwin":
+        return (
+            "Install the qpip plugin, which offers to add it, or run in Terminal: "
+            f'"{prefix / "bin" / "python3"}" -m pip install scikit-learn.'
+        )
+    return (
+        "Install your distribution's package: 'sudo apt install python3-sklearn' on Debian and "
+        "Ubuntu, 'sudo dnf install python3-scikit-learn' on Fedora."
+    )

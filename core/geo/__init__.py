@@ -1,0 +1,1 @@
+"""Where things are: pixel grids, ground distances and shapes."""

@@ -1,0 +1,137 @@
+"""OGR geometries, and their way to pixels and back."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+import numpy as np
+from osgeo import gdal, ogr, osr
+
+from ..arrays import Array
+from .grid import Grid, Window
+from .ground import Ground
+
+Geometry = Any
+
+#: Pixel centres are tested this far (in pixels) down and to the right, so that a centre that is
+#: exactly on the edge between two polygons falls in one of them.
+NUDGE = 1e-5
+
+
+def from_wkb(wkb: bytes, ground: Ground) -> Geometry:
+    """A flat geometry with straight edges, on the ground's side of the 180th meridian."""
+    geometry = ogr.CreateGeometryFromWkb(wkb)
+    if geometry.HasCurveGeometry():
+        geometry = geometry.GetLinearGeometry()
+    geometry.FlattenTo2D()
+    if not ground.flat and not np.array_equal(ground.wrap(bounds(geometry)), bounds(geometry)):
+        move_vertices(geometry, ground.wrap)
+    return geometry
+
+
+def parts(geometry: Geometry) -> Iterator[Geometry]:
+    """The single points, lines and polygons of a geometry."""
+    if ogr.GT_IsSubClassOf(geometry.GetGeometryType(), ogr.wkbGeometryCollection):
+        for index in range(geometry.GetGeometryCount()):
+            yield from parts(geometry.GetGeometryRef(index).Clone())
+    elif not geometry.IsEmpty():
+        yield geometry
+
+
+def rings(geometry: Geometry) -> list[Array]:
+    """The vertices of every ring of a polygon or multipolygon."""
+    return [
+        np.array(part.GetGeometryRef(index).GetPoints())[:, :2]
+        for part in parts(geometry)
+        for index in range(part.GetGeometryCount())
+    ]
+
+
+def bounds(geometry: Geometry) -> Array:
+    """The four corners of a geometry's envelope."""
+    west, east, south, north = geometry.GetEnvelope()
+    return np.array([[west, north], [east, north], [east, south], [west, south]])
+
+
+def inner_point(geometry: Geometry) -> tuple[float, float]:
+    """A point that lies on the geometry."""
+    point = geometry if geometry.GetDimension() == 0 else geometry.PointOnSurface()
+    return point.GetX(), point.GetY()
+
+
+def move_vertices(geometry: Geometry, move: Callable[[Array], Array]) -> None:
+    """Replace every vertex, in place."""
+    for index in range(geometry.GetGeometryCount()):
+        move_vertices(geometry.GetGeometryRef(index), move)
+    if geometry.GetPointCount():
+        for index, (x, y) in enumerate(move(np.array(geometry.GetPoints())[:, :2]).tolist()):
+            geometry.SetPoint_2D(index, x, y)
+
+
+def polygon(corners: Array) -> Geometry:
+    ring = ogr.Geometry(ogr.wkbLinearRing)
+    for x, y in corners.tolist():
+        ring.AddPoint_2D(x, y)
+    ring.CloseRings()
+    result = ogr.Geometry(ogr.wkbPolygon)
+    result.AddGeometry(ring)
+    return result
+
+
+def multipolygon(geometries: Iterable[Geometry]) -> Geometry:
+    """Collect the polygons among some geometries; stray lines and points are left out."""
+    result = ogr.Geometry(ogr.wkbMultiPolygon)
+    for geometry in geometries:
+        for part in parts(geometry):
+            if part.GetDimension() == 2:
+                result.AddGeometry(part)
+    return result
+
+
+def burn(geometry: Geometry, grid: Grid) -> tuple[Window, Array] | None:
+    """The pixels whose centres a polygon covers, or that a line touches; None off the grid."""
+    window = grid.window_over(bounds(geometry))
+    if window is None:
+        return None
+    transform = grid.transform_from(window.top + NUDGE, window.left + NUDGE)
+    raster = memory_raster(np.zeros(window.shape, np.uint8), transform)
+    _source, layer = _memory_layer()
+    raster.SetSpatialRef(layer.GetSpatialRef())
+    feature = ogr.Feature(layer.GetLayerDefn())
+    feature.SetGeometry(geometry)
+    layer.CreateFeature(feature)
+    options = ["ALL_TOUCHED=TRUE"] if geometry.GetDimension() == 1 else []
+    gdal.RasterizeLayer(raster, [1], layer, burn_values=[1], options=options)
+    return window, np.frombuffer(raster.ReadRaster(), bool).reshape(window.shape)
+
+
+def trace(codes: Array, transform: tuple[float, ...]) -> dict[int, Geometry]:
+    """The multipolygon that each non-zero code of a byte array covers."""
+    raster = memory_raster(codes.astype(np.uint8, copy=False), transform)
+    band = raster.GetRasterBand(1)
+    _source, layer = _memory_layer()
+    layer.CreateField(ogr.FieldDefn("code", ogr.OFTInteger))
+    gdal.Polygonize(band, band, layer, 0)
+    found: dict[int, list[Geometry]] = {}
+    for feature in layer:
+        found.setdefault(feature.GetField(0), []).append(feature.GetGeometryRef().Clone())
+    return {code: multipolygon(found[code]) for code in sorted(found)}
+
+
+def memory_raster(values: Array, transform: tuple[float, ...]) -> Any:
+    """A one-band GDAL dataset that holds a copy of a uint8 or float64 array."""
+    height, width = values.shape
+    kind = gdal.GDT_Byte if values.dtype == np.uint8 else gdal.GDT_Float64
+    raster = gdal.GetDriverByName("MEM").Create("", width, height, 1, kind)
+    raster.SetGeoTransform(transform)
+    raster.WriteRaster(0, 0, width, height, values.tobytes())
+    return raster
+
+
+def _memory_layer() -> tuple[Any, Any]:
+    """An empty layer, and the data source that must outlive it."""
+    driver = "MEM" if int(gdal.VersionInfo()) >= 3110000 else "Memory"
+    source = ogr.GetDriverByName(driver).CreateDataSource("")
+    unnamed = osr.SpatialReference('LOCAL_CS["map"]')  # Without a CRS, GDAL warns at every shape.
+    return source, source.CreateLayer("shapes", unnamed)

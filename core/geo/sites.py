@@ -1,0 +1,74 @@
+"""Where a set of samples lies."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy.spatial import cKDTree
+
+from ..arrays import Array
+from .grid import Grid
+from .ground import MAP_UNITS, Ground
+from .plane import Plane, plane_for
+
+
+@dataclass(frozen=True)
+class Sites:
+    """Map points with their ground. Samples of an image stand at their pixels' centres."""
+
+    xy: Array
+    ground: Ground = MAP_UNITS
+    crs: str = ""
+    grid: Grid | None = None
+    #: (row, column) of each site, where there is a grid.
+    pixels: Array | None = None
+
+    @classmethod
+    def on_grid(cls, grid: Grid, pixels: Array) -> Sites:
+        return cls(grid.centres(pixels), grid.ground, grid.crs, grid, pixels)
+
+    def __len__(self) -> int:
+        return len(self.xy)
+
+    def take(self, index: Array) -> Sites:
+        pixels = None if self.pixels is None else self.pixels[index]
+        return replace(self, xy=self.xy[index], pixels=pixels)
+
+    @cached_property
+    def space(self) -> Array:
+        """Coordinates for k-d trees; see `Ground.space`."""
+        return self.ground.space(self.xy)
+
+    @cached_property
+    def frame(self) -> Array:
+        """The corners of the mapped area: the image, or a little more than the points' bounds."""
+        if self.grid is not None:
+            return self.grid.corners()
+        margin = np.ptp(self.xy, axis=0).max() / 100 or 1e-6
+        (west, south), (east, north) = self.xy.min(axis=0) - margin, self.xy.max(axis=0) + margin
+        return np.array([[west, north], [east, north], [east, south], [west, south]])
+
+    @cached_property
+    def plane(self) -> Plane:
+        return plane_for(self.ground, self.xy, self.frame)
+
+    @cached_property
+    def uv(self) -> Array:
+        """The sites in their `plane`."""
+        return self.plane.forward(self.xy)
+
+    @cached_property
+    def place(self) -> Array:
+        """A number that sites share when they are at the very same point."""
+        return np.unique(self.xy[:, 0] + 1j * self.xy[:, 1], return_inverse=True)[1]
+
+    @property
+    def diagonal(self) -> float:
+        """The ground diagonal of the sites' bounds."""
+        return float(np.hypot(*np.ptp(self.uv, axis=0)))
+
+    def distances(self, origins: Array, targets: Array) -> Array:
+        """The ground distance from each of the sites `origins` to the nearest of `targets`."""
+        return self.ground.arc(cKDTree(self.space[targets]).query(self.space[origins])[0])

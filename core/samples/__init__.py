@@ -1,0 +1,1 @@
+"""From images and label layers to samples."""

@@ -1,0 +1,33 @@
+"""The samples in a few figures, for the record."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Array
+from .samples import Band, Samples
+
+
+@dataclass(frozen=True)
+class Census:
+    count: int
+    unit: str
+    bands: tuple[Band, ...]
+    classes: tuple[str, ...] | None
+    class_counts: Array | None
+    #: Of numbers: the lowest, the median and the highest.
+    value_range: Array | None
+
+
+def take_census(samples: Samples) -> Census:
+    labels = samples.labels
+    return Census(
+        len(samples),
+        samples.sites.ground.unit,
+        samples.bands,
+        labels.classes,
+        np.bincount(labels.values) if labels.classes else None,
+        None if labels.classes else np.quantile(labels.values, [0, 0.5, 1]),
+    )

@@ -1,0 +1,142 @@
+"""Points, lines and polygons as labelled pixels, or as labelled points where there is no image."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import coo_matrix
+from scipy.sparse.csgraph import connected_components
+
+from ..arrays import Array
+from ..errors import InputError
+from ..geo import shapes
+from ..geo.crs import ground_for
+from ..geo.grid import Grid, extent_text
+from ..geo.ground import Ground
+from ..geo.sites import Sites
+from ..phrases import counted
+from ..progress import Progress
+from .labels import Labels, Task, is_blank, read_cells
+from .samples import Samples, check_count
+
+
+@dataclass(frozen=True)
+class LabelLayer:
+    """One field of a vector layer. Geometries are WKB in `crs`, or None where there is none."""
+
+    name: str
+    field: str
+    cells: Sequence[object]
+    geometries: Sequence[bytes | None]
+    crs: str = ""
+
+    @property
+    def origin(self) -> str:
+        return f"The field '{self.field}' of '{self.name}'"
+
+
+def label_pixels(layer: LabelLayer, grid: Grid, task: Task, progress: Progress) -> Samples:
+    """A sample per point, and per pixel of each polygon and line. `layer` is in the grid's CRS."""
+    usable, labels = _read(layer, task, progress)
+    points, areas, extent = [], [], []
+    count = 0
+    for row, part in _parts(layer, usable, grid.ground, progress):
+        if part.GetDimension() > 0:
+            extent.append(shapes.bounds(part))
+            burnt = shapes.burn(part, grid)
+            if burnt is not None and burnt[1].any():
+                count += int(np.count_nonzero(burnt[1]))
+                check_count(count, f"'{layer.name}'")
+                areas.append((row, np.argwhere(burnt[1]) + burnt[0][:2]))
+                continue
+        # A shape that covers no pixel centre counts as a point.
+        points.append((row, *shapes.inner_point(part)))
+
+    table = np.array(points).reshape(-1, 3)
+    rows = table[:, 0].astype(int)
+    pixels, inside = grid.pixels_at(table[:, 1:])
+    if not areas and not inside.any():
+        raise off_image(layer.name, np.vstack([table[:, 1:], *extent]), grid)
+    if not inside.all():
+        progress.warn(
+            f"Dropped {counted(int((~inside).sum()), 'label')} off the image"
+            f"{labels.take(rows[~inside]).tally()}."
+        )
+    rows, pixels = rows[inside], pixels[inside]
+    shape = np.arange(len(rows))
+    if areas:
+        area_rows, area_pixels, area_shape = _merge_overlaps(areas, labels, grid, progress)
+        shape = np.concatenate([shape, area_shape + len(rows)])
+        rows, pixels = np.concatenate([rows, area_rows]), np.vstack([pixels, area_pixels])
+    return Samples.located(Sites.on_grid(grid, pixels), labels.take(rows), shape)
+
+
+def label_points(layer: LabelLayer, task: Task, progress: Progress) -> Samples:
+    """A sample per point, and one inside each polygon and line."""
+    usable, labels = _read(layer, task, progress)
+    found = _parts(layer, usable, Ground(), progress)
+    table = np.array([(row, *shapes.inner_point(part)) for row, part in found])
+    ground = ground_for(layer.crs, table[:, 1:], layer.name, progress)
+    sites = Sites(ground.wrap(table[:, 1:]), ground, layer.crs)
+    return Samples.located(sites, labels.take(table[:, 0].astype(int)))
+
+
+def off_image(name: str, xy: Array, grid: Grid) -> InputError:
+    return InputError(
+        f"Nothing in '{name}' lies on the image. It spans {extent_text(xy)}; the image spans "
+        f"{extent_text(grid.corners())}. Check that the two belong together, and that each has "
+        "the right CRS."
+    )
+
+
+def _read(layer: LabelLayer, task: Task, progress: Progress) -> tuple[list[int], Labels]:
+    """The features that have a label and a geometry, and their labels."""
+    labelled = [index for index, cell in enumerate(layer.cells) if not is_blank(cell)]
+    usable = [index for index in labelled if layer.geometries[index] is not None]
+    if not usable:
+        raise InputError(
+            f"'{layer.name}' has no feature with both a geometry and a value in '{layer.field}' "
+            f"({counted(len(layer.cells), 'feature')}, {len(labelled):,} with a value). "
+            "Check the field, and any filter or selection on the layer."
+        )
+    for lost, what in (
+        (len(layer.cells) - len(labelled), f"a value in '{layer.field}'"),
+        (len(labelled) - len(usable), "a usable geometry"),
+    ):
+        if lost:
+            progress.warn(f"Dropped {counted(lost, 'feature')} of '{layer.name}' without {what}.")
+    cells = [layer.cells[index] for index in usable]
+    return usable, read_cells(cells, task, layer.origin, progress)
+
+
+def _parts(
+    layer: LabelLayer, usable: list[int], ground: Ground, progress: Progress
+) -> Iterator[tuple[int, shapes.Geometry]]:
+    for row, index in enumerate(usable):
+        if row % 100 == 0:
+            progress.update(row / len(usable))
+        for part in shapes.parts(shapes.from_wkb(layer.geometries[index] or b"", ground)):
+            yield row, part
+
+
+def _merge_overlaps(
+    areas: list[tuple[int, Array]], labels: Labels, grid: Grid, progress: Progress
+) -> tuple[Array, Array, Array]:
+    """Count a pixel once per label, and make one shape of the shapes that share a pixel."""
+    sizes = [len(pixels) for _, pixels in areas]
+    rows = np.repeat([row for row, _ in areas], sizes)
+    shape = np.repeat(np.arange(len(areas)), sizes)
+    pixels = np.vstack([pixels for _, pixels in areas])
+    place = pixels[:, 0] * grid.shape[1] + pixels[:, 1]
+    _, first, inverse = np.unique(place, return_index=True, return_inverse=True)
+    links = coo_matrix((np.ones(len(shape)), (shape, shape[first][inverse])), (len(areas),) * 2)
+    shape = connected_components(links, directed=False)[1][shape]
+    keep = np.unique(place + 1j * labels.values[rows], return_index=True)[1]
+    if len(keep) < len(rows):
+        progress.note(
+            f"Shapes with the same label overlap in {counted(len(rows) - len(keep), 'pixel')}; "
+            "each pixel counts once."
+        )
+    return rows[keep], pixels[keep], shape[keep]

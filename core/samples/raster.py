@@ -1,0 +1,194 @@
+"""Reading a raster through GDAL, with every kind of missing value as NaN."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from osgeo import gdal
+
+from ..arrays import Array, members
+from ..errors import InputError
+from ..geo.crs import ground_for
+from ..geo.grid import PIXEL_TRANSFORM, Grid, Window
+from ..geo.ground import CurvedGround
+from ..phrases import counted, listed
+from ..progress import Progress
+
+#: Values held at once: pixels times bands.
+READ_CELLS = 4_000_000
+#: Fill values near the float32 limit are missing, however their NoData tag was rounded.
+LARGEST_VALUE = 1e38
+
+
+@dataclass(frozen=True)
+class RasterSource:
+    """A GDAL dataset, and what the user has changed about it in QGIS."""
+
+    path: str
+    name: str
+    #: WKT that replaces the file's CRS; '' for none.
+    crs: str | None = None
+    #: Further (lowest, highest) ranges of missing values, by band number.
+    missing: Mapping[int, Sequence[tuple[float, float]]] = field(default_factory=dict)
+    #: Bands whose NoData tag is switched off.
+    untagged: frozenset[int] = frozenset()
+
+
+class Raster:
+    """An open raster. Use it on one thread only."""
+
+    def __init__(self, source: RasterSource) -> None:
+        self.source = source
+        self.name = source.name
+        self._dataset = self._call(gdal.Open, source.path)
+        if self._dataset.RasterCount == 0:
+            raise InputError(
+                f"'{self.name}' is a container of several rasters. Load one of its subdatasets."
+            )
+        self._bands = {
+            number: self._dataset.GetRasterBand(number)
+            for number in range(1, self._dataset.RasterCount + 1)
+        }
+        if any(gdal.DataTypeIsComplex(band.DataType) for band in self._bands.values()):
+            raise InputError(f"'{self.name}' holds complex numbers. Convert it to amplitudes.")
+        #: The file's layout; `measured` gives the same grid with its ground.
+        self.grid = self._grid()
+
+    def measured(self, progress: Progress) -> Grid:
+        """The grid, with the ground that measures distances on it."""
+        grid = self.grid
+        if not grid.georeferenced:
+            progress.note(f"'{self.name}' has no georeferencing, so distances are in pixels.")
+            return grid
+        corners = grid.corners()
+        ground = ground_for(grid.crs, corners, self.name, progress)
+        if isinstance(ground, CurvedGround):
+            ground = replace(ground, meridian=float(corners[:, 0].mean()))
+        return replace(grid, ground=ground)
+
+    @property
+    def band_count(self) -> int:
+        return len(self._bands)
+
+    @property
+    def has_classes(self) -> bool:
+        """Whether the first band names or colours its values as classes."""
+        band = self._bands[1]
+        return bool(band.GetCategoryNames()) or band.GetColorTable() is not None
+
+    def band_name(self, number: int) -> str:
+        return self._bands[number].GetDescription() or f"band {number}"
+
+    def wavelength(self, number: int) -> str | None:
+        """A band's wavelength with its unit, as the file gives them."""
+        tags = self._bands[number].GetMetadata()
+        if "wavelength" not in tags:
+            return None
+        return f"{tags['wavelength']} {tags.get('wavelength_units', '')}".strip()
+
+    def good_bands(self, progress: Progress) -> list[int]:
+        """The numbers of the bands that are neither alpha nor flagged bad (`bbl`)."""
+        header = (self._dataset.GetMetadataItem("bbl", "ENVI") or "").strip("{} ")
+        flags = dict(enumerate(header.split(","), 1))
+        good, bad = [], []
+        for number, band in self._bands.items():
+            flag = band.GetMetadataItem("bbl") or flags.get(number, "")
+            if flag.strip() and not flag.strip(" 0."):
+                bad.append(number)
+            elif band.GetColorInterpretation() != gdal.GCI_AlphaBand:
+                good.append(number)
+        if not good:
+            raise InputError(f"Every band of '{self.name}' is flagged bad. Correct its bbl list.")
+        if bad:
+            progress.note(f"Dropped {counted(len(bad), 'band')} flagged bad: {listed(bad)}.")
+        return good
+
+    def read(self, window: Window, bands: Sequence[int]) -> Array:
+        """Physical values, shaped (bands, rows, columns), with NaN where there is no data."""
+        place = (window.left, window.top, window.shape[1], window.shape[0])
+        data = self._call(
+            self._dataset.ReadRaster, *place, buf_type=gdal.GDT_Float64, band_list=list(bands)
+        )
+        values = np.frombuffer(data, float).reshape(len(bands), *window.shape).copy()
+        for number, layer in zip(bands, values):
+            band = self._bands[number]
+            layer[self._missing(number, layer)] = np.nan
+            if not band.GetMaskFlags() & (gdal.GMF_ALL_VALID | gdal.GMF_NODATA):
+                layer[self._hidden(band.GetMaskBand(), place)] = np.nan
+            scale, offset = band.GetScale() or 1.0, band.GetOffset() or 0.0
+            if (scale, offset) != (1.0, 0.0):
+                layer *= scale
+                layer += offset
+        last = self._bands[self.band_count]  # GDAL masks by alpha only with two or four bands.
+        if last.GetColorInterpretation() == gdal.GCI_AlphaBand:
+            values[:, self._hidden(last, place)] = np.nan
+        return values
+
+    def windows(self, band_count: int) -> list[Window]:
+        """Cover the raster with windows that follow its blocks and fit in memory."""
+        height, width = self.grid.shape
+        rows, columns = self._tile(band_count, least_rows=height)
+        return [
+            Window(top, left, min(top + rows, height), min(left + columns, width))
+            for top in range(0, height, rows)
+            for left in range(0, width, columns)
+        ]
+
+    def tiles_holding(self, pixels: Array, band_count: int, halo: int) -> Iterator[Array]:
+        """Group pixels by the block of the file that holds them."""
+        tile = pixels // self._tile(band_count, least_rows=1 + 8 * halo)
+        yield from members(tile[:, 0] * self.grid.shape[1] + tile[:, 1])
+
+    def _tile(self, band_count: int, least_rows: int) -> tuple[int, int]:
+        """Whole blocks, stacked to `least_rows` if memory allows, or a slice of a huge block."""
+        columns, rows = self._bands[1].GetBlockSize()
+        fitting = max(READ_CELLS // (band_count * columns), 1)
+        if fitting < rows:
+            return fitting, columns
+        return rows * min(-(-least_rows // rows), fitting // rows), columns
+
+    def _missing(self, number: int, values: Array) -> Array:
+        band = self._bands[number]
+        ranges = list(self.source.missing.get(number, ()))
+        tag = band.GetNoDataValue()
+        if tag is not None and number not in self.source.untagged:
+            ranges.append((tag, tag))
+        missing = ~(np.abs(values) < LARGEST_VALUE)
+        for limits in ranges:
+            if band.DataType == gdal.GDT_Float32:  # The tag is a double; the pixels are not.
+                limits = tuple(np.clip(limits, -LARGEST_VALUE, LARGEST_VALUE).astype(np.float32))
+            missing |= (values >= limits[0]) & (values <= limits[1])
+        return missing
+
+    def _hidden(self, mask: Any, place: tuple[int, int, int, int]) -> Array:
+        data = self._call(mask.ReadRaster, *place, buf_type=gdal.GDT_Byte)
+        return np.frombuffer(data, np.uint8).reshape(place[3], place[2]) == 0
+
+    def _grid(self) -> Grid:
+        dataset = self._dataset
+        shape = (dataset.RasterYSize, dataset.RasterXSize)
+        transform = dataset.GetGeoTransform(can_return_null=True)
+        if transform is None and (dataset.GetGCPCount() or dataset.GetMetadata("RPC")):
+            raise InputError(
+                f"'{self.name}' is placed by control points, not on a map grid. "
+                "Warp it first (Raster > Projections > Warp)."
+            )
+        crs = dataset.GetProjection() if self.source.crs is None else self.source.crs
+        return Grid(shape, tuple(transform or PIXEL_TRANSFORM), crs if transform else "")
+
+    def _call(self, function: Any, *arguments: Any, **options: Any) -> Any:
+        """Call GDAL, whose exceptions may be on or off in the host program."""
+        try:
+            result = function(*arguments, **options)
+            cause = gdal.GetLastErrorMsg()
+        except RuntimeError as error:
+            result, cause = None, str(error)
+        if result is None:
+            raise InputError(
+                f"'{self.name}' cannot be read ({cause}). If the file is damaged or incomplete, "
+                "copy or export it again."
+            )
+        return result

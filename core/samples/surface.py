@@ -1,0 +1,112 @@
+"""A whole image as one layer: a band, its first principal component, or where it has data."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Array
+from ..errors import InputError
+from ..geo.grid import Grid, Window
+from ..phrases import counted, listed
+from ..progress import Progress
+from .raster import Raster
+
+#: Values (pixels times bands) from which the principal component is estimated.
+COMPONENT_CELLS = 20_000_000
+
+
+@dataclass(frozen=True)
+class Surface:
+    """One value per pixel, NaN where there is none."""
+
+    values: Array
+    grid: Grid
+    name: str
+
+
+def read_surface(image: Raster, band: int | None, progress: Progress) -> Surface:
+    """Read one band, or the first principal component of the bands' covariance."""
+    grid = image.measured(progress)
+    if band is not None and not 1 <= band <= image.band_count:
+        raise InputError(
+            f"'{image.name}' has no band {band}. Choose a band from 1 to {image.band_count}."
+        )
+    bands = [band] if band else image.good_bands(progress)
+    name, weights = image.band_name(bands[0]), np.ones(1)
+    if len(bands) > 1:
+        bands, weights, share = _first_component(image, bands, progress.part(0, 0.5))
+        name = "the first principal component"
+        if share:
+            progress.note(f"The first principal component holds {share:.0%} of the variance.")
+        progress = progress.part(0.5, 1)
+    values = np.empty(grid.shape)
+    for window, cube in _cubes(image, bands, progress):
+        values[window.slices] = np.einsum("b,brc->rc", weights, cube)
+    if np.isnan(values).all():
+        raise _no_data(image, f" in {name}")
+    return Surface(values, grid, name)
+
+
+def read_coverage(image: Raster, progress: Progress) -> Array:
+    """Whether each pixel has data in every band that has any."""
+    bands = image.good_bands(progress)
+    counts = np.empty(image.grid.shape, np.uint16)
+    filled = np.zeros(len(bands), bool)
+    for window, cube in _cubes(image, bands, progress):
+        present = ~np.isnan(cube)
+        counts[window.slices] = present.sum(axis=0)
+        filled |= present.any(axis=(1, 2))
+    covered = counts == max(filled.sum(), 1)
+    if not covered.any():
+        raise _no_data(image, " in all bands")
+    return covered
+
+
+def _first_component(
+    image: Raster, bands: list[int], progress: Progress
+) -> tuple[list[int], Array, float]:
+    """The bands that have data, their weights, and the component's share of the variance."""
+    height, width = image.grid.shape
+    share = COMPONENT_CELLS / (height * width * len(bands))
+    generator = np.random.default_rng(0)
+    filled, rows = np.zeros(len(bands), bool), []
+    for _, cube in _cubes(image, bands, progress):
+        pixels = cube.reshape(len(bands), -1)
+        present = ~np.isnan(pixels)
+        filled |= present.any(axis=1)
+        candidates = np.flatnonzero(present.any(axis=0))
+        rows.append(pixels[:, candidates[generator.random(len(candidates)) < share]].T)
+    table = np.vstack(rows)[:, filled]
+    table = table[~np.isnan(table).any(axis=1)]
+    if table.size == 0:
+        raise _no_data(image, " in all bands")
+    if not filled.all():
+        empty = np.array(bands)[~filled]
+        progress.note(f"Dropped {counted(len(empty), 'band')} with no data: {listed(empty)}.")
+    if share < 1:
+        progress.note(f"The component's weights come from {counted(len(table), 'random pixel')}.")
+    table -= table[0]  # Makes a constant band exactly zero.
+    table -= table.mean(axis=0)
+    variances, vectors = np.linalg.eigh(table.T @ table)
+    weights = vectors[:, -1] * (np.sign(vectors[:, -1].sum()) or 1)
+    explained = variances[-1] / variances.sum() if variances[-1] > 0 else 0.0
+    return np.array(bands)[filled].tolist(), weights, float(explained)
+
+
+def _cubes(
+    image: Raster, bands: Sequence[int], progress: Progress
+) -> Iterator[tuple[Window, Array]]:
+    windows = image.windows(len(bands))
+    for done, window in enumerate(windows):
+        progress.update(done / len(windows))
+        yield window, image.read(window, bands)
+
+
+def _no_data(image: Raster, where: str) -> InputError:
+    return InputError(
+        f"'{image.name}' has no pixel with data{where}. "
+        "Check its NoData value, or choose another band."
+    )
