@@ -1,0 +1,1 @@
+"""How far things resemble their neighbours: semivariograms, Moran's I and Geary's C."""

@@ -1,0 +1,62 @@
+"""Sums over pairs of values, by distance and direction."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import TIE, Array
+from ..errors import InputError
+
+#: Degrees clockwise from the map's north. Each takes the pairs within 22.5 degrees of it.
+AZIMUTHS = (0, 45, 90, 135)
+MAX_LAGS = 1000
+
+_SECTOR = np.tan(np.pi / 8)
+
+
+@dataclass(frozen=True)
+class LagSums:
+    """Per direction (rows) and distance bin (columns), with each pair counted once.
+
+    Values are centred. Where there are several columns of them, terms are summed over columns.
+    """
+
+    edges: Array
+    pairs: Array
+    distances: Array
+    squared_differences: Array
+    products: Array
+    #: The mean square of the values.
+    variance: float
+    unit: str
+
+
+def equal_edges(max_lag: float, lags: int) -> Array:
+    """The edges of equal bins. Each bin includes its upper edge."""
+    if not (max_lag > 0 and 1 <= lags <= MAX_LAGS):
+        raise InputError(f"MAX_LAG must be above 0, and LAGS from 1 to {MAX_LAGS:,}.")
+    return np.linspace(0, max_lag, lags + 1)
+
+
+def bin_of(distances: Array, edges: Array) -> Array:
+    """The bin of each distance: -1 for zero, and one past the last for those beyond it."""
+    return np.searchsorted(edges * (1 + TIE), distances) - 1
+
+
+def direction_of(east: Array, north: Array) -> Array:
+    """The index into `AZIMUTHS` of each offset."""
+    across, along = np.abs(east), np.abs(north)
+    direction = np.where(east * north > 0, 1, 3)
+    direction[across <= _SECTOR * along] = 0
+    direction[along <= _SECTOR * across] = 2
+    return direction
+
+
+def add_up(direction: Array | int, bins: Array, lags: int, terms: list[Array | None]) -> Array:
+    """Sum each term (None counts) by direction and bin: shape (terms, directions, lags)."""
+    cells = (direction * (lags + 2) + bins + 1).ravel()
+    size = len(AZIMUTHS) * (lags + 2)
+    sums = [np.bincount(cells, None if term is None else term.ravel(), size) for term in terms]
+    return np.reshape(sums, (len(terms), len(AZIMUTHS), lags + 2))[:, :, 1:-1]

@@ -1,0 +1,130 @@
+"""Exact sums over all pairs of pixels, by FFT.
+
+With the mask m and the centred values z (zero where masked), the number of pairs at each offset is
+corr(m, m), their products add up to corr(z, z), and their squared differences to
+corr(z², m) + corr(m, z²) - 2 corr(z, z).
+"""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy import fft
+from scipy.interpolate import RectBivariateSpline
+
+from ..arrays import TIE, Array
+from ..geo.grid import Grid, Window
+from ..progress import Progress
+from .lags import AZIMUTHS, LagSums, add_up, bin_of, direction_of
+
+#: The side of a tile, and the longest lag in pixels; together they bound the memory.
+TILE = 2048
+MAX_REACH = 1024
+#: Where pixels change size across the map, it is cut into strips that differ by about this share.
+SCALE_STEP = 0.02
+MAX_STRIPS = 12
+
+
+def raster_lag_sums(values: Array, grid: Grid, edges: Array, progress: Progress) -> LagSums:
+    """Sum over every pair of pixels that are not NaN and at most `edges[-1]` apart."""
+    reach = min(edges[-1] / min(grid.pixel_size), max(grid.shape))
+    stride = int(np.ceil(reach / MAX_REACH))
+    if stride > 1:
+        progress.note(
+            f"Lags reach {reach:,.0f} pixels, so 1 in {stride} rows and columns is used. With a "
+            f"MAX_LAG up to {grid.ground.length(MAX_REACH * min(grid.pixel_size))}, all are."
+        )
+        values, grid = values[::stride, ::stride], grid.thinned(stride)
+    lowest = np.nanmin(values)
+    mean = float(lowest if lowest == np.nanmax(values) else np.nanmean(values))
+    sums = np.zeros((4, len(AZIMUTHS), len(edges) - 1))
+    squares, count = 0.0, 0
+    tiles = [tile for tile in _tiles(grid) if not np.isnan(values[tile.slices]).all()]
+    for done, tile in enumerate(tiles):
+        progress.update(done / len(tiles))
+        sums += _tile_sums(values, mean, tile, grid, edges)
+        squares += np.nansum((values[tile.slices] - mean) ** 2)
+        count += int(np.count_nonzero(~np.isnan(values[tile.slices])))
+    pairs, distances, squared_differences, products = sums / 2
+    unit = grid.ground.unit
+    return LagSums(edges, pairs, distances, squared_differences, products, squares / count, unit)
+
+
+def _tiles(grid: Grid) -> list[Window]:
+    counts = np.ceil(np.divide(grid.shape, TILE))
+    if not grid.ground.flat:
+        along = np.linspace(0.05, 0.95, 5)
+        probes = np.stack(np.meshgrid(along, along, indexing="ij"), axis=-1) * grid.shape
+        sizes = np.linalg.norm(grid.pixel_steps(probes.reshape(-1, 2)), axis=2).reshape(5, 5, 2)
+        change = [np.nanmax(np.abs(np.diff(np.log(sizes), axis=a)), initial=0) * 4 for a in (0, 1)]
+        counts = np.maximum(counts, np.minimum(np.ceil(np.divide(change, SCALE_STEP)), MAX_STRIPS))
+    rows, columns = (
+        np.unique(np.linspace(0, size, int(count) + 1).astype(int)).tolist()
+        for size, count in zip(grid.shape, counts)
+    )
+    return [
+        Window(top, left, bottom, right)
+        for top, bottom in zip(rows, rows[1:])
+        for left, right in zip(columns, columns[1:])
+    ]
+
+
+def _tile_sums(values: Array, mean: float, tile: Window, grid: Grid, edges: Array) -> Array:
+    """Sum over the ordered pairs whose first pixel lies in the tile."""
+    centre = np.argwhere(~np.isnan(values[tile.slices])).mean(axis=0) + tile[:2] + 0.5
+    steps = grid.pixel_steps(centre[None])[0]
+    slack = 1 + TIE if grid.ground.flat else 1.5
+    reach = edges[-1] * slack * np.sqrt(np.diag(np.linalg.inv(steps @ steps.T)))
+    halo = np.minimum(reach, np.subtract(grid.shape, 1)).astype(int)
+    around = tile.grown(halo[0], halo[1], grid.shape)
+    needed = np.maximum(np.subtract(around[2:], tile[:2]), np.subtract(tile[2:], around[:2])) + halo
+    size = [fft.next_fast_len(int(length), real=True) for length in needed]
+
+    second = _spectra(values[around.slices] - mean, size)
+    first = second if around == tile else _spectra(values[tile.slices] - mean, size)
+    rows, columns = (np.arange(-length, length + 1) for length in halo)
+    # The tile's spectra start at its own corner, which shifts every offset by the margin.
+    wanted = np.ix_(
+        (rows + tile.top - around.top) % size[0], (columns + tile.left - around.left) % size[1]
+    )
+    pairs = np.rint(fft.irfft2(first[0].conj() * second[0], size)[wanted])
+    products = fft.irfft2(first[1].conj() * second[1], size)[wanted]
+    squares = fft.irfft2(first[2].conj() * second[0] + first[0].conj() * second[2], size)[wanted]
+
+    distances, direction = _offsets(grid, centre, steps, rows, columns)
+    bins = np.where(pairs > 0, bin_of(distances, edges), -1)
+    terms = [pairs, pairs * distances, np.maximum(squares - 2 * products, 0), products]
+    return add_up(direction, bins, len(edges) - 1, terms)
+
+
+def _spectra(centred: Array, size: list[int]) -> list[Array]:
+    mask = ~np.isnan(centred)
+    filled = np.where(mask, centred, 0)
+    return [fft.rfft2(layer, size) for layer in (mask.astype(float), filled, filled**2)]
+
+
+def _offsets(
+    grid: Grid, centre: Array, steps: Array, rows: Array, columns: Array
+) -> tuple[Array, Array]:
+    """The ground length and the direction of each (row, column) offset from `centre`."""
+    to_ground = grid.axes
+    if not grid.ground.flat:
+        to_ground = to_ground * np.linalg.norm(np.linalg.solve(grid.axes, steps), axis=1)
+    east, north = (np.add.outer(rows * step[0], columns * step[1]) for step in to_ground.T)
+    distances = _lengths(steps, rows, columns)
+    if not grid.ground.flat:
+        distances *= _bend(grid, centre, steps, rows, columns)
+    return distances, direction_of(east, north)
+
+
+def _lengths(steps: Array, rows: Array, columns: Array) -> Array:
+    return np.sqrt(sum(np.add.outer(rows * row, columns * column) ** 2 for row, column in steps.T))
+
+
+def _bend(grid: Grid, centre: Array, steps: Array, rows: Array, columns: Array) -> Array:
+    """True lengths over those that the scale at `centre` gives, interpolated from a few offsets."""
+    some_rows, some_columns = (np.linspace(at[0] - 1, at[-1] + 1, 32) for at in (rows, columns))
+    offsets = np.stack(np.meshgrid(some_rows, some_columns, indexing="ij"), axis=-1)
+    ends = grid.ground.space(grid.to_map(np.vstack([centre, centre + offsets.reshape(-1, 2)])))
+    true = grid.ground.arc(np.linalg.norm(ends[1:] - ends[0], axis=1)).reshape(32, 32)
+    ratio = np.nan_to_num(true / _lengths(steps, some_rows, some_columns), nan=1.0)
+    return RectBivariateSpline(some_rows, some_columns, ratio, kx=1, ky=1)(rows, columns)

@@ -1,0 +1,146 @@
+"""Semivariograms of a raster or of points, with their fits, overall and in four directions."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Array
+from ..errors import InputError
+from ..geo.grid import Window
+from ..geo.ground import Ground
+from ..geo.sites import Sites
+from ..phrases import counted
+from ..progress import Progress
+from ..samples.surface import Surface
+from .fit import Fit, Structure, fit_model
+from .lags import AZIMUTHS, LagSums, equal_edges
+from .point_lags import point_lag_sums, thin_in_clusters
+from .raster_lags import raster_lag_sums
+
+MAX_POINTS = 30_000
+
+
+@dataclass(frozen=True)
+class Lags:
+    """Equal distance bins. What is None is chosen from the data."""
+
+    max_lag: float | None = None
+    count: int | None = None
+
+
+@dataclass(frozen=True)
+class Semivariogram:
+    """The bins that hold pairs, at the mean distance of those pairs, and the model through them."""
+
+    name: str
+    unit: str
+    distance: Array
+    semivariance: Array
+    pairs: Array
+    fit: Fit
+
+    recorded = ("finding",)
+
+    @property
+    def reach(self) -> float:
+        """How far values resemble each other. With no sill in sight, a lower bound."""
+        if self.fit.structure == Structure.NO_SILL:
+            return float(self.distance[-1])
+        return self.fit.range or 0.0
+
+    @property
+    def finding(self) -> str:
+        """The result in words."""
+        ground = Ground(self.unit)
+        if self.fit.structure == Structure.RANGE:
+            return f"range {ground.length(self.reach)} ({self.fit.model} model)"
+        if self.fit.structure == Structure.NO_SILL:
+            return f"no sill within {ground.length(self.reach)}, so the range is longer than that"
+        if self.fit.structure == Structure.NO_STRUCTURE:
+            return f"no structure at distances from {ground.length(self.distance[0])} up"
+        return self.fit.structure.value
+
+
+@dataclass(frozen=True)
+class Anisotropy:
+    """The semivariogram by direction. `ratio` is the longest range over the shortest."""
+
+    directions: tuple[Semivariogram, ...]
+    ratio: float | None
+    azimuth: int | None
+    #: The longest direction shows no sill, so the true ratio is higher.
+    at_least: bool = False
+
+
+def surface_lag_sums(surface: Surface, lags: Lags, progress: Progress) -> LagSums:
+    """By default, bins about two pixels wide, up to a third of the diagonal of the data."""
+    grid, present = surface.grid, ~np.isnan(surface.values)
+    rows, columns = (np.flatnonzero(present.any(axis=axis)) for axis in (1, 0))
+    extent = Window(rows[0], columns[0], rows[-1] + 1, columns[-1] + 1)
+    diagonal = float(np.hypot(*np.multiply(extent.shape, grid.pixel_size)))
+    pixel = max(grid.pixel_size)
+    count = int(np.clip((lags.max_lag or diagonal / 3) / (2 * pixel), 10, 100))
+    edges = _edges(lags, diagonal, count, grid.ground, progress)
+    return raster_lag_sums(surface.values, grid, edges, progress)
+
+
+def site_lag_sums(
+    sites: Sites, values: Array, lags: Lags, progress: Progress, *, directions: bool = False
+) -> LagSums:
+    """By default, 15 bins (more for many points) up to a third of the diagonal."""
+    if sites.diagonal == 0:
+        raise InputError("All samples lie at one place. Give samples from several places.")
+    count = int(np.clip(np.sqrt(len(sites)) / 3, 15, 100))
+    edges = _edges(lags, sites.diagonal, count, sites.ground, progress)
+    kept = thin_in_clusters(sites, MAX_POINTS)
+    if len(kept) < len(sites):
+        progress.note(f"Pairs come from {counted(len(kept), 'sample')}, drawn in random clusters.")
+    return point_lag_sums(sites.take(kept), values[kept], edges, progress, directions=directions)
+
+
+def semivariogram(
+    name: str, sums: LagSums, model: str | None = None, direction: int | None = None
+) -> Semivariogram:
+    """Fit the pairs of one direction, or of all."""
+    chosen = slice(None) if direction is None else [direction]
+    pairs, distances, squares = (
+        table[chosen].sum(axis=0)
+        for table in (sums.pairs, sums.distances, sums.squared_differences)
+    )
+    filled = pairs > 0
+    pairs = pairs[filled]
+    distance, semivariance = distances[filled] / pairs, squares[filled] / (2 * pairs)
+    fit = fit_model(distance, semivariance, pairs, model)
+    return Semivariogram(name, sums.unit, distance, semivariance, np.ceil(pairs).astype(int), fit)
+
+
+def anisotropy(sums: LagSums, overall: Semivariogram) -> Anisotropy:
+    """Fit the overall model in each direction, and compare the ranges."""
+    directions = tuple(
+        semivariogram(f"{azimuth}°", sums, overall.fit.model, index)
+        for index, azimuth in enumerate(AZIMUTHS)
+    )
+    ranges = [found.fit.range for found in directions if found.fit.range]
+    reaches = [found.reach for found in directions]
+    if not ranges or not overall.reach or min(reaches) == 0:
+        return Anisotropy(directions, None, None)
+    # Among directions with no sill, the one that has risen least reaches furthest.
+    longest = max(
+        range(len(directions)),
+        key=lambda i: (directions[i].fit.range or np.inf, -directions[i].semivariance.mean()),
+    )
+    open_ended = directions[longest].fit.range is None
+    return Anisotropy(directions, reaches[longest] / min(ranges), AZIMUTHS[longest], open_ended)
+
+
+def _edges(lags: Lags, diagonal: float, count: int, ground: Ground, progress: Progress) -> Array:
+    max_lag = diagonal / 3 if lags.max_lag is None else lags.max_lag
+    edges = equal_edges(max_lag, count if lags.count is None else lags.count)
+    reason = ", a third of the data's diagonal" if lags.max_lag is None else ""
+    progress.note(
+        f"Lags: {counted(len(edges) - 1, 'bin')} of {ground.length(edges[1])}, "
+        f"up to {ground.length(max_lag)}{reason}."
+    )
+    return edges
