@@ -1,0 +1,1 @@
+"""Spatial splits: blocks, folds and buffers."""

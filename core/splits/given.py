@@ -1,0 +1,158 @@
+"""Splits that come as a polygon layer with a fold field."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from matplotlib.path import Path
+
+from ..arrays import Array
+from ..errors import InputError
+from ..geo import shapes
+from ..geo.grid import Grid, extent_text
+from ..geo.ground import Ground
+from ..geo.sites import Sites
+from ..phrases import counted, listed
+from ..progress import Progress
+from ..samples.label_layer import LabelLayer
+from ..samples.labels import is_blank, reading_order, spelling
+from ..samples.samples import Samples
+from .protocol import MAX_FOLDS
+from .split import TRAINING_ONLY, Split
+
+#: The fold of pixels and samples that lie in no block.
+OUTSIDE = 255
+#: Blocks of different folds may overlap by slivers, up to this share.
+OVERLAP_LIMIT = 0.1
+
+
+@dataclass(frozen=True)
+class Blocks:
+    """Polygons with their folds, which count from 1."""
+
+    name: str
+    polygons: list[shapes.Geometry]
+    folds: Array
+
+    def by_fold(self) -> list[int]:
+        """The order in which blocks are laid down: where two overlap, the higher fold wins."""
+        return np.argsort(self.folds, kind="stable").tolist()
+
+
+def read_blocks(layer: LabelLayer, ground: Ground, progress: Progress) -> Blocks:
+    """Whole numbers from 1 stay as they are; any other fold names are numbered in order."""
+    found = [
+        (shapes.multipolygon([shapes.from_wkb(wkb, ground)]), cell)
+        for wkb, cell in zip(layer.geometries, layer.cells)
+        if wkb is not None
+    ]
+    found = [(polygon, cell) for polygon, cell in found if not polygon.IsEmpty()]
+    texts = ["" if is_blank(cell) else spelling(cell).casefold() for _, cell in found]
+    names = sorted(set(texts) - {""}, key=reading_order)
+    if not names or len(set(texts)) < 2:
+        raise InputError(
+            f"{layer.origin} gives {counted(len(names), 'fold')} on "
+            f"{counted(len(found), 'polygon')}. Give polygons in at least two folds."
+        )
+    if len(names) > MAX_FOLDS:
+        raise InputError(
+            f"{layer.origin} has {len(names):,} values; the limit is {MAX_FOLDS} folds. "
+            "Choose the field that holds the fold."
+        )
+    if all(name.isdecimal() and 1 <= int(name) <= MAX_FOLDS for name in names):
+        number = {name: int(name) for name in names}
+    else:
+        number = {name: index for index, name in enumerate(names, 1)}
+        progress.note(f"Folds count from 1: {listed(f'{a} is {b}' for a, b in number.items())}.")
+    if "" in texts:
+        progress.note(f"{counted(texts.count(''), 'block')} without a fold: used only to train.")
+    folds = np.array([number.get(text, TRAINING_ONLY) for text in texts])
+    return Blocks(layer.name, [polygon for polygon, _ in found], folds)
+
+
+def split_by_blocks(samples: Samples, blocks: Blocks, progress: Progress) -> tuple[Samples, Split]:
+    """The samples that lie in a block, and their split."""
+    block, disputed = _locate(samples.sites, blocks, progress)
+    inside = block >= 0
+    if len(np.unique(blocks.folds[block[inside]])) < 2:
+        corners = np.vstack([shapes.bounds(polygon) for polygon in blocks.polygons])
+        raise InputError(
+            f"The samples lie in fewer than two folds of '{blocks.name}'. The blocks span "
+            f"{extent_text(corners)}; the samples span {extent_text(samples.sites.xy)}. "
+            "Give blocks that cover the samples and do not overlap."
+        )
+    _check_overlap(blocks, disputed, int(inside.sum()), "sample", progress)
+    if not inside.all():
+        progress.warn(
+            f"Dropped {counted(int((~inside).sum()), 'sample')} outside the blocks"
+            f"{samples.labels.take(~inside).tally()}."
+        )
+        samples = samples.take(inside)
+    split = Split(block[inside], blocks.folds)
+    cut = np.bincount(np.unique(samples.shape * 256 + split.fold) // 256) > 1
+    if cut.any():
+        progress.note(f"The blocks divide {counted(int(cut.sum()), 'label shape')} between folds.")
+    return samples, split
+
+
+def fold_raster(blocks: Blocks, grid: Grid, progress: Progress) -> Array:
+    """The fold at each pixel's centre, or `OUTSIDE`."""
+    folds = np.full(grid.shape, OUTSIDE, np.uint8)
+    disputed = 0
+    for done, index in enumerate(blocks.by_fold()):
+        progress.update(done / len(blocks.folds))
+        burnt = shapes.burn(blocks.polygons[index], grid)
+        if burnt is not None:
+            part, mask = folds[burnt[0].slices], burnt[1]
+            disputed += int(np.count_nonzero(part[mask] < blocks.folds[index]))
+            part[mask] = blocks.folds[index]
+    covered = int(np.count_nonzero(folds != OUTSIDE))
+    if not covered:
+        corners = np.vstack([shapes.bounds(polygon) for polygon in blocks.polygons])
+        raise InputError(
+            f"No block of '{blocks.name}' lies on the image. They span {extent_text(corners)}; "
+            f"the image spans {extent_text(grid.corners())}. Check the CRS of both."
+        )
+    _check_overlap(blocks, disputed, covered, "pixel", progress)
+    return folds
+
+
+def _locate(sites: Sites, blocks: Blocks, progress: Progress) -> tuple[Array, int]:
+    """Each site's block or -1, and how many lie in several folds.
+
+    A site on an edge goes where `shapes.burn` puts its pixel; one on the outer border goes inside.
+    """
+    axes = np.eye(2) * np.ptp(sites.frame, axis=0) / 1e4 if sites.grid is None else sites.grid.axes
+    nudges = np.array([[1, 1], [-1, -1], [1, -1], [-1, 1]]) @ axes * shapes.NUDGE
+    block = np.full(len(sites), -1)
+    disputed = 0
+    for turn, nudge in enumerate(nudges):
+        waiting = np.flatnonzero(block < 0)
+        waiting = waiting[np.argsort(sites.xy[waiting, 0])]
+        xy = sites.xy[waiting] + nudge
+        x = np.ascontiguousarray(xy[:, 0])
+        for done, index in enumerate(blocks.by_fold() if len(waiting) else []):
+            progress.update((turn + done / len(blocks.folds)) / len(nudges))
+            west, east, south, north = blocks.polygons[index].GetEnvelope()
+            near = np.arange(*np.searchsorted(x, [west, east]))
+            near = near[(xy[near, 1] >= south) & (xy[near, 1] <= north)]
+            within = np.zeros(len(near), bool)
+            for ring in shapes.rings(blocks.polygons[index]) if len(near) else []:
+                within ^= Path(ring).contains_points(xy[near])
+            earlier = block[waiting[near[within]]]
+            disputed += int(
+                np.count_nonzero(blocks.folds[earlier[earlier >= 0]] < blocks.folds[index])
+            )
+            block[waiting[near[within]]] = index
+    return block, disputed
+
+
+def _check_overlap(
+    blocks: Blocks, disputed: int, total: int, noun: str, progress: Progress
+) -> None:
+    overlap = f"Blocks of different folds in '{blocks.name}' overlap in {counted(disputed, noun)}"
+    if disputed > OVERLAP_LIMIT * total:
+        raise InputError(f"{overlap}. Give a layer in which each place has one fold.")
+    if disputed:
+        progress.warn(f"{overlap}; these go to the higher fold.")

@@ -1,0 +1,49 @@
+"""One split of the samples into blocks and folds."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..arrays import Array, crosstab
+from .tiling import Tiling
+
+#: The fold of blocks that are never tested, as in a hold-out split.
+TRAINING_ONLY = 0
+
+
+@dataclass(frozen=True)
+class Fold:
+    """The indices of the samples that one model is tested and trained on."""
+
+    number: int
+    test: Array
+    train: Array
+
+
+@dataclass(frozen=True)
+class Split:
+    """`block` has each sample's index into `block_fold`, whose folds count from 1."""
+
+    block: Array
+    block_fold: Array
+    #: For blocks that are tiles: the tiling, and each block's cell in it.
+    tiling: Tiling | None = None
+    cells: Array | None = None
+
+    @cached_property
+    def fold(self) -> Array:
+        """Each sample's fold."""
+        return self.block_fold[self.block]
+
+    @property
+    def numbers(self) -> list[int]:
+        """The folds that have test samples."""
+        return [fold for fold in np.unique(self.fold).tolist() if fold != TRAINING_ONLY]
+
+    def likeness(self, other: Split) -> float:
+        """The share of tested samples whose fold is the same in `other`, whatever its number."""
+        table = crosstab(self.fold, other.fold, (self.fold.max() + 1, other.fold.max() + 1))
+        return float(table[1:, 1:].max(axis=1).sum() / table[1:].sum())
