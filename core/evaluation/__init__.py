@@ -1,0 +1,1 @@
+"""Models, the protocols that test them, and their scores."""

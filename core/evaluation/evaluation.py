@@ -1,0 +1,79 @@
+"""One model under the random, the size-matched random and the spatial protocol."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ..arrays import Array
+from ..errors import InputError
+from ..geo.sites import Sites
+from ..progress import Progress
+from ..samples.samples import Samples
+from ..splits.plan import Plan
+from ..splits.split import Fold
+from .arms import matched_folds, random_folds
+from .models import Model
+from .predictions import Predictions, predict_folds
+from .summary import Summary, summarise
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """`gap` is the size-matched random score minus the spatial score."""
+
+    model: Model
+    random: Summary
+    matched: Summary
+    spatial: Summary
+    #: By protocol. They go to the predictions layer, not to the record.
+    predictions: dict[str, Predictions] = field(metadata={"recorded": False})
+
+    recorded = ("gap",)
+
+    @property
+    def gap(self) -> float:
+        return self.matched.score.mean - self.spatial.score.mean
+
+
+def check_learnable(samples: Samples, model: Model) -> None:
+    """Refuse, before any work, what no evaluation could give a score for."""
+    labels = samples.labels
+    if np.ptp(labels.values) == 0:
+        what = f"the class '{labels.classes[labels.values[0]]}'" if labels.classes else "one value"
+        raise InputError(
+            f"All usable samples have {what}, so there is nothing to tell apart. Label at least "
+            f"two {'classes' if labels.classes else 'values'}, or choose another field."
+        )
+    if not np.ptp(samples.features, axis=0).any():
+        raise InputError(
+            "Every band has the same value at all samples, so a model has nothing to learn from. "
+            "Check that the right image is chosen."
+        )
+    model.check(labels, samples.features.shape[1])
+
+
+def evaluate(
+    samples: Samples, plan: Plan, model: Model, threads: int | None, progress: Progress
+) -> Evaluation:
+    repeats = range(len(plan.splits))
+    strata = samples.labels.strata()
+    arms = {
+        "random": [random_folds(plan, repeat, strata) for repeat in repeats],
+        "matched": [matched_folds(plan, repeat) for repeat in repeats],
+        "spatial": [plan.folds(repeat) for repeat in repeats],
+    }
+    trials = [(model, folds) for folds in arms.values()]
+    found = predict_folds(samples, trials, plan.protocol.seed, threads, progress)
+    random, matched, spatial = (summarise(samples.labels, each) for each in found)
+    return Evaluation(model, random, matched, spatial, dict(zip(arms, found)))
+
+
+def distance_to_training(sites: Sites, folds: Sequence[Fold]) -> Array:
+    """From each sample to the nearest training sample of its fold; NaN if it is not tested."""
+    distances = np.full(len(sites), np.nan)
+    for fold in folds:
+        distances[fold.test] = sites.distances(fold.test, fold.train)
+    return distances

@@ -1,0 +1,172 @@
+"""The built-in models. scikit-learn is imported only when one is built."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Array
+from ..dependencies import require_scikit_learn
+from ..errors import InputError
+from ..phrases import listed
+from ..samples.labels import Labels
+
+#: Settings that the evaluation itself controls.
+RESERVED = frozenset({"n_jobs", "random_state", "verbose", "warm_start"})
+#: A forest grows by about this many trees times training values between two looks at Cancel.
+WORK_PER_STEP = 20_000_000
+
+
+class Kind(IntEnum):
+    EXTRA_TREES = 0
+    RANDOM_FOREST = 1
+    SVM = 2
+    NEAREST_NEIGHBOURS = 3
+    LINEAR = 4
+    MAXIMUM_LIKELIHOOD = 5
+    MINIMUM_DISTANCE = 6
+    SPECTRAL_ANGLE = 7
+    PLS = 8
+
+
+NAMES = (
+    "extra trees",
+    "random forest",
+    "support vector machine",
+    "nearest neighbours",
+    "linear model",
+    "Gaussian maximum likelihood",
+    "minimum distance",
+    "spectral angle",
+    "partial least squares",
+)
+FORESTS = (Kind.EXTRA_TREES, Kind.RANDOM_FOREST)
+CLASSES_ONLY = (Kind.MAXIMUM_LIKELIHOOD, Kind.MINIMUM_DISTANCE, Kind.SPECTRAL_ANGLE)
+
+
+@dataclass(frozen=True)
+class Model:
+    """A kind of model, its scikit-learn parameters, and how many principal components it sees."""
+
+    kind: Kind = Kind.EXTRA_TREES
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+    components: int | None = None
+
+    recorded = ("name",)
+
+    @property
+    def name(self) -> str:
+        return NAMES[self.kind]
+
+    def check(self, labels: Labels, feature_count: int) -> None:
+        """Refuse, before any fit, what this model cannot do."""
+        require_scikit_learn()
+        if labels.classes is None and self.kind in CLASSES_ONLY:
+            raise InputError(
+                f"The model '{self.name}' only predicts classes, and the labels are numbers. "
+                "Choose another MODEL, or set TASK to classes."
+            )
+        if self.components and self.kind == Kind.SPECTRAL_ANGLE:
+            raise InputError("The spectral angle needs the spectra as they are. Unset PCA.")
+        if self.components and self.components > feature_count:
+            raise InputError(
+                f"PCA asks for {self.components} components, but there are {feature_count} "
+                "features. Ask for fewer, or unset it."
+            )
+        known = set(self._estimator(labels, 0).get_params()) - RESERVED
+        unknown = sorted(set(self.parameters) - known)
+        if unknown:
+            raise InputError(
+                f"MODEL_PARAMETERS cannot set {listed(unknown)} for the model '{self.name}'. "
+                f"It takes {listed(sorted(known), 30) or 'no parameters'}."
+            )
+
+    def fit(
+        self, features: Array, labels: Labels, seed: int, check_cancel: Callable[[], None]
+    ) -> Callable[[Array], Array]:
+        """Fit scaling, PCA and the model on these samples alone; give back their `predict`."""
+        from sklearn.decomposition import PCA
+        from sklearn.preprocessing import StandardScaler
+
+        steps = []
+        if self.components or self.kind not in (*FORESTS, Kind.SPECTRAL_ANGLE):
+            steps.append(StandardScaler())
+        if self.components:
+            steps.append(PCA(min(self.components, len(features)), svd_solver="full"))
+        precision = np.float32 if self.kind in FORESTS and not steps else float
+        features = features.astype(precision, copy=False)
+        for step in steps:
+            features = step.fit_transform(features)
+
+        # The SVM's margin and penalty are in the label's units, so numbers are standardised.
+        standardise = self.kind == Kind.SVM and labels.classes is None
+        centre, spread = (labels.values.mean(), labels.values.std()) if standardise else (0, 1)
+        targets = (labels.values - centre) / spread if standardise else labels.values
+        estimator = self._estimator(labels, seed).set_params(**self.parameters)
+        if self.kind in FORESTS:
+            _grow(estimator, features, targets, check_cancel)
+        else:
+            estimator.fit(features, targets)
+
+        def predict(new: Array) -> Array:
+            new = new.astype(precision, copy=False)
+            for step in steps:
+                new = step.transform(new)
+            return estimator.predict(new) * spread + centre
+
+        return predict
+
+    def _estimator(self, labels: Labels, seed: int) -> Any:
+        from sklearn import discriminant_analysis, ensemble, linear_model, neighbors, svm
+
+        from . import estimators
+
+        near = min(5, len(labels.values))
+        if labels.classes is None:
+            return {
+                Kind.EXTRA_TREES: ensemble.ExtraTreesRegressor(random_state=seed),
+                Kind.RANDOM_FOREST: ensemble.RandomForestRegressor(random_state=seed),
+                Kind.SVM: svm.SVR(C=3.0),
+                Kind.NEAREST_NEIGHBOURS: neighbors.KNeighborsRegressor(near),
+                Kind.LINEAR: linear_model.Ridge(random_state=seed),
+                Kind.PLS: estimators.PartialLeastSquares(),
+            }[self.kind]
+        return {
+            Kind.EXTRA_TREES: ensemble.ExtraTreesClassifier(random_state=seed),
+            Kind.RANDOM_FOREST: ensemble.RandomForestClassifier(random_state=seed),
+            Kind.SVM: svm.SVC(C=100.0, random_state=seed),
+            Kind.NEAREST_NEIGHBOURS: neighbors.KNeighborsClassifier(near),
+            Kind.LINEAR: discriminant_analysis.LinearDiscriminantAnalysis(),
+            Kind.MAXIMUM_LIKELIHOOD: estimators.MaximumLikelihood(),
+            Kind.MINIMUM_DISTANCE: estimators.MinimumDistance(),
+            Kind.SPECTRAL_ANGLE: estimators.SpectralAngle(),
+            Kind.PLS: estimators.PartialLeastSquares(max(10, len(labels.classes))),
+        }[self.kind]
+
+
+def parse_parameters(text: str) -> dict[str, Any]:
+    """MODEL_PARAMETERS, which is a JSON object or empty."""
+    example = 'Write a JSON object, such as {"n_estimators": 200}.'
+    try:
+        parameters = json.loads(text.strip() or "{}")
+    except json.JSONDecodeError as error:
+        raise InputError(f"MODEL_PARAMETERS is not JSON: {error}. {example}") from error
+    if not isinstance(parameters, dict):
+        raise InputError(f"MODEL_PARAMETERS is not a JSON object. {example}")
+    return parameters
+
+
+def _grow(forest: Any, features: Array, targets: Array, check_cancel: Callable[[], None]) -> None:
+    """Fit a forest in steps. The trees are the same as from one call of `fit`."""
+    total = forest.n_estimators
+    step = int(np.clip(WORK_PER_STEP // features.size, 2, 200))
+    if isinstance(total, int) and not (forest.oob_score or forest.class_weight):
+        for trees in range(step, total, step):
+            forest.set_params(n_estimators=trees, warm_start=True).fit(features, targets)
+            check_cancel()
+    forest.set_params(n_estimators=total).fit(features, targets)

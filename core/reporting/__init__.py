@@ -1,0 +1,1 @@
+"""Records, and the plots and reports that are drawn from them."""

@@ -1,0 +1,62 @@
+"""Maps of the samples."""
+
+from __future__ import annotations
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.colors import to_rgba_array
+
+from ...phrases import figure, round_down
+from .. import palette
+from ..record import Record
+from .axes import legend_below
+
+#: Maps with fewer cells than this show dots, since single cells would be too small to see.
+FEW_CELLS = 1200
+MOST_LEGEND_ENTRIES = 9
+
+
+def folds(axes: Axes, sketch: Record) -> None:
+    legend = {
+        fold: (f"fold {fold}" if fold else "training only", palette.fold_colour(fold))
+        for fold in sorted(set(sketch["fold"]))
+    }
+    draw_map(axes, sketch, sketch["fold"], legend)
+
+
+def roles(axes: Axes, sketch: Record) -> None:
+    draw_map(axes, sketch, sketch["role"], dict(enumerate(palette.ROLES.items(), 1)))
+
+
+def draw_map(
+    axes: Axes, sketch: Record, codes: list[int], legend: dict[int, tuple[str, str]]
+) -> None:
+    """Colour each cell of a sketch by its code. `legend` gives each code's name and colour."""
+    rows, columns = np.array(sketch["row"]), np.array(sketch["column"])
+    height, width = rows.max() + 1, columns.max() + 1
+    colours = to_rgba_array([legend[code][1] for code in codes])
+    if len(rows) < FEW_CELLS:
+        axes.scatter(columns + 0.5, rows + 0.5, s=12, c=colours, lw=0, zorder=3)
+    else:
+        image = np.zeros((height, width, 4))
+        image[rows, columns] = colours
+        axes.imshow(image, extent=(0, width, height, 0), interpolation="nearest")
+    axes.add_collection(LineCollection(sketch["outlines"], colors="#555555", linewidths=0.5))
+
+    side = max(height, width)
+    margin = side * 0.02
+    bar = round_down(side * sketch["cell"] / 4, 1)
+    level = height + 3 * margin
+    axes.axhspan(height + margin, height + 5 * margin, color="white", zorder=4)
+    axes.plot([0, bar / sketch["cell"]], [level] * 2, c=palette.INK, lw=2, zorder=5)
+    text = f"{figure(bar)} {sketch['unit']}"
+    axes.text(bar / sketch["cell"] + margin, level, text, va="center", size="small", zorder=5)
+    axes.set_xlim(-margin, max(width, side / 2) + margin)
+    axes.set_ylim(height + 5 * margin, -margin)
+    axes.set_aspect("equal")
+    axes.set_axis_off()
+    if len(legend) <= MOST_LEGEND_ENTRIES:
+        for name, colour in legend.values():
+            axes.plot([], [], "s", c=colour, label=name)
+        legend_below(axes, 5, drop=0)

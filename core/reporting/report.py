@@ -1,0 +1,60 @@
+"""A record as one HTML file that needs no network."""
+
+from __future__ import annotations
+
+import base64
+import io
+import threading
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+
+from ..phrases import counted, figure, listed
+from .plots import autocorrelation, maps, scores
+from .record import Record
+
+MISSING = "\N{EN DASH}"
+
+#: matplotlib's text layout keeps caches that two threads must not fill at once.
+_drawing = threading.Lock()
+
+
+def render_report(record: Record) -> str:
+    environment = Environment(
+        loader=FileSystemLoader(str(Path(__file__).with_name("templates"))),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(
+        score=lambda value, places=3: _shown(value, f".{places}f"),
+        percent=lambda value, places=0: _shown(value, f".{places}%"),
+        whole=lambda value: _shown(value, ",.0f"),
+        figure=lambda value: MISSING if value is None else figure(value),
+        counted=counted,
+        listed=listed,
+    )
+    plots = {"autocorrelation": autocorrelation, "maps": maps, "scores": scores}
+    environment.globals.update(picture=_picture, plots=plots, zip=zip)
+    return environment.get_template(f"{record['algorithm']}.html").render(record=record)
+
+
+def _shown(value: float | None, style: str) -> str:
+    if value is None:
+        return MISSING
+    text = format(value, style)
+    return text.replace("-", "\N{MINUS SIGN}" if text.strip("-0.%") else "")
+
+
+def _picture(draw: Any, data: Record, width: float = 4.6, height: float = 3.4) -> str:
+    """A plot as a data URL."""
+    stream = io.BytesIO()
+    with _drawing:
+        page = Figure(figsize=(width, height), dpi=160, constrained_layout=True)
+        draw(page.add_subplot(), data)
+        FigureCanvasAgg(page).print_png(stream, metadata={"Software": None})
+    return "data:image/png;base64," + base64.b64encode(stream.getvalue()).decode()

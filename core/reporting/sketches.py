@@ -1,0 +1,107 @@
+"""Per-sample data, reduced to what a picture can show, so that records stay small."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Array
+from ..evaluation.evaluation import Evaluation
+from ..geo import shapes
+from ..geo.sites import Sites
+from ..samples.samples import Samples
+from ..splits.masks import Role
+from ..splits.plan import Plan
+from ..splits.tiles import square_pixel
+
+#: Cells along the longer side of a map.
+MAP_CELLS = 200
+MAX_OUTLINES = 1500
+MAX_DOTS = 1500
+
+
+@dataclass(frozen=True)
+class Canvas:
+    """Square cells over the samples, from their top-left corner, and one sample for each."""
+
+    origin: Array
+    cell: float
+    #: (row, column) of the cells that hold samples, and the sample that stands for each.
+    cells: Array
+    shown: Array
+
+    @classmethod
+    def over(cls, sites: Sites) -> Canvas:
+        cell = np.ptp(sites.uv, axis=0).max() / MAP_CELLS
+        pixel = square_pixel(sites) or (max(sites.grid.pixel_size) if sites.grid else None)
+        if pixel:
+            cell = max(np.ceil(cell / pixel), 1) * pixel
+        margin = (pixel or cell) / 2
+        origin = np.array([sites.uv[:, 0].min() - margin, sites.uv[:, 1].max() + margin])
+        cells = (np.abs(sites.uv - origin)[:, ::-1] / cell).astype(int)
+        shown = np.unique(cells @ (2 * MAP_CELLS, 1), return_index=True)[1]
+        return cls(origin, float(cell), cells[shown], shown)
+
+    def place(self, uv: Array) -> Array:
+        """Points of the plane as (column, row) positions."""
+        return ((uv - self.origin) * (1, -1) / self.cell).round(2)
+
+
+@dataclass(frozen=True)
+class SplitSketch:
+    """One repeat. `role` is each cell's role while `role_fold` is tested."""
+
+    unit: str
+    cell: float
+    row: Array
+    column: Array
+    fold: Array
+    role: Array
+    role_fold: int
+    outlines: list[Array]
+
+
+@dataclass(frozen=True)
+class FitSketch:
+    """Numbers of the first repeat: what was measured, and what each protocol predicted."""
+
+    observed: Array
+    random: Array
+    spatial: Array
+
+
+def sketch_split(
+    samples: Samples, plan: Plan, outlines: list[shapes.Geometry], repeat: int
+) -> SplitSketch:
+    sites = samples.sites
+    canvas = Canvas.over(sites)
+    first = plan.folds(repeat)[0]
+    role = np.full(len(samples), Role.BUFFER)
+    role[first.test], role[first.train] = Role.TEST, Role.TRAINING
+    tolerance = np.ptp(sites.xy, axis=0).max() / MAP_CELLS / 2
+    rings = [
+        canvas.place(sites.plane.forward(ring))
+        for outline in (outlines if len(outlines) <= MAX_OUTLINES else [])
+        for ring in shapes.rings(outline.SimplifyPreserveTopology(tolerance))
+    ]
+    return SplitSketch(
+        sites.ground.unit,
+        canvas.cell,
+        canvas.cells[:, 0],
+        canvas.cells[:, 1],
+        plan.splits[repeat].fold[canvas.shown],
+        role[canvas.shown],
+        first.number,
+        rings,
+    )
+
+
+def sketch_fit(samples: Samples, evaluation: Evaluation) -> FitSketch | None:
+    if samples.labels.classes is not None:
+        return None
+    shown = np.sort(np.random.default_rng(0).permutation(len(samples))[:MAX_DOTS])
+    random, spatial = (
+        evaluation.predictions[arm].values[0, shown] for arm in ("random", "spatial")
+    )
+    return FitSketch(samples.labels.values[shown], random, spatial)

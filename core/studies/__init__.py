@@ -1,0 +1,1 @@
+"""Whole jobs, one per algorithm: from sources to results and their record."""

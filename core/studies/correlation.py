@@ -1,0 +1,48 @@
+"""The autocorrelation job: Moran's I, Geary's C and the correlogram of an image or of labels."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from ..autocorrelation.moran import (
+    Autocorrelation,
+    Correlogram,
+    correlogram,
+    raster_autocorrelation,
+    site_autocorrelation,
+)
+from ..autocorrelation.semivariogram import Lags, site_lag_sums, surface_lag_sums
+from ..progress import Progress
+from ..samples.samples import Samples
+from ..samples.surface import Surface
+
+
+@dataclass(frozen=True)
+class Correlation:
+    name: str
+    unit: str
+    overall: Autocorrelation
+    correlogram: Correlogram
+
+
+def image_correlation(surface: Surface, lags: Lags, progress: Progress) -> Correlation:
+    overall = raster_autocorrelation(surface.values)
+    sums = surface_lag_sums(surface, lags, progress)
+    found = Correlation(surface.name, sums.unit, overall, correlogram(sums, overall.count))
+    return _logged(found, progress)
+
+
+def label_correlation(samples: Samples, lags: Lags, progress: Progress) -> Correlation:
+    values = samples.labels.columns()
+    overall = site_autocorrelation(samples.sites, values, queen=True)
+    sums = site_lag_sums(samples.sites, values, lags, progress)
+    name = "the class indicators" if samples.labels.classes else "the labels"
+    return _logged(Correlation(name, sums.unit, overall, correlogram(sums, len(values))), progress)
+
+
+def _logged(found: Correlation, progress: Progress) -> Correlation:
+    progress.note(
+        f"Moran's I of {found.name}: {found.overall.moran:.3f}; Geary's C: "
+        f"{found.overall.geary:.3f} (weights: {found.overall.weights})."
+    )
+    return found

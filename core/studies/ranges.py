@@ -1,0 +1,124 @@
+"""The semivariogram job: ranges overall, by direction and by class, and what they call for."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Array
+from ..autocorrelation.fit import Structure
+from ..autocorrelation.lags import LagSums
+from ..autocorrelation.semivariogram import (
+    Anisotropy,
+    Lags,
+    Semivariogram,
+    anisotropy,
+    semivariogram,
+    site_lag_sums,
+    surface_lag_sums,
+)
+from ..autocorrelation.within_class import class_semivariograms, residual_semivariogram
+from ..errors import InputError
+from ..geo.ground import Ground
+from ..phrases import counted, round_down
+from ..progress import Progress
+from ..samples.samples import Samples
+from ..samples.surface import Surface
+from ..splits.protocol import Protocol
+from ..splits.tiles import automatic_size, size_for_range
+
+
+@dataclass(frozen=True)
+class Advice:
+    """A block size and buffer to start from. A split may still have to narrow the buffer."""
+
+    block_size: float
+    block_reason: str
+    buffer: float
+    #: The name of the semivariogram that both rest on.
+    basis: str
+
+
+@dataclass(frozen=True)
+class Ranges:
+    overall: Semivariogram
+    anisotropy: Anisotropy
+    advice: Advice | None
+    residual: Semivariogram | None = None
+    classes: tuple[Semivariogram, ...] = ()
+
+
+def image_ranges(
+    surface: Surface, samples: Samples | None, lags: Lags, model: str | None, progress: Progress
+) -> Ranges:
+    """With samples, the advice rests on their residuals, since those are what leaks."""
+    sums = surface_lag_sums(surface, lags, progress.part(0, 0.3))
+    overall, directions = _fit(surface.name, sums, model, progress)
+    if samples is None or samples.sites.pixels is None:
+        extent = np.multiply(surface.grid.shape, surface.grid.pixel_size)
+        return Ranges(overall, directions, _advise(overall, extent, None, progress))
+    residual = leakage_range(samples, progress.part(0.3, 0.8))
+    values = surface.values[tuple(samples.sites.pixels.T)]
+    classes = class_semivariograms(samples, values, model, progress.part(0.8, 1))
+    advice = _advise(residual, np.ptp(samples.sites.uv, axis=0), samples, progress)
+    return Ranges(overall, directions, advice, residual, classes)
+
+
+def point_ranges(
+    points: Samples, name: str, lags: Lags, model: str | None, progress: Progress
+) -> Ranges:
+    sums = site_lag_sums(points.sites, points.labels.columns(), lags, progress, directions=True)
+    overall, directions = _fit(name, sums, model, progress)
+    if overall.fit.structure == Structure.TOO_FEW_PAIRS and len(points) < 10:
+        raise InputError(
+            f"{counted(len(points), 'point')} cannot show a semivariogram. Give 30 or more."
+        )
+    advice = _advise(overall, np.ptp(points.sites.uv, axis=0), None, progress)
+    return Ranges(overall, directions, advice)
+
+
+def leakage_range(samples: Samples, progress: Progress) -> Semivariogram:
+    """The semivariogram that automatic blocks and buffers rest on."""
+    return _logged(residual_semivariogram(samples, progress), progress)
+
+
+def image_range(surface: Surface, progress: Progress) -> Semivariogram:
+    """What automatic blocks and buffers rest on where there are no labels."""
+    sums = surface_lag_sums(surface, Lags(), progress)
+    return _logged(semivariogram(surface.name, sums), progress)
+
+
+def _logged(found: Semivariogram, progress: Progress) -> Semivariogram:
+    progress.note(f"Semivariogram of {found.name}: {found.finding}.")
+    return found
+
+
+def _fit(
+    name: str, sums: LagSums, model: str | None, progress: Progress
+) -> tuple[Semivariogram, Anisotropy]:
+    if not sums.pairs.any():
+        raise InputError(
+            f"No two values lie within {Ground(sums.unit).length(sums.edges[-1])} of each other. "
+            f"MAX_LAG is in {sums.unit}: raise it, or give more points."
+        )
+    overall = _logged(semivariogram(name, sums, model), progress)
+    return overall, anisotropy(sums, overall)
+
+
+def _advise(
+    basis: Semivariogram, extent: Array, samples: Samples | None, progress: Progress
+) -> Advice | None:
+    if basis.fit.structure in (Structure.NO_VARIANCE, Structure.TOO_FEW_PAIRS):
+        return None
+    if samples is None:
+        size, reason = size_for_range(extent, basis.reach)
+        size = round_down(size)
+    else:
+        size, reason = automatic_size(samples, basis.reach, Protocol().folds)
+    ground = Ground(basis.unit)
+    progress.note(
+        f"Recommended: blocks of {ground.length(size)} ({reason}) "
+        f"and a buffer of {ground.length(basis.reach)}."
+    )
+    return Advice(size, reason, basis.reach, basis.name)
