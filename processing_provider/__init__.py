@@ -1,0 +1,1 @@
+"""The Processing provider: parameters and layers in, layers and files out."""

@@ -1,0 +1,105 @@
+"""What all of the plugin's algorithms share."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from qgis.core import QgsProcessingAlgorithm, QgsProcessingException
+from qgis.PyQt.QtCore import QCoreApplication
+
+from ..core.dependencies import require_scikit_learn
+from ..core.errors import CancelledError, InputError, MissingLibraryError
+from ..core.progress import Note, Progress
+from ..ui.look import icon, tr
+from . import compat
+from .arguments import Arguments, read_arguments
+from .outputs import Outputs
+from .parameters.form import Form
+
+
+class Algorithm(QgsProcessingAlgorithm):
+    """A subclass names itself, fills in a `Form`, and runs. It raises `InputError` to refuse."""
+
+    ID = ""
+    GROUP = ""
+    TAGS = ""
+
+    def define(self, form: Form) -> None:
+        raise NotImplementedError
+
+    def execute(self, arguments: Arguments, outputs: Outputs, progress: Progress) -> None:
+        """Do the work. This may run on a worker thread, so it must not touch the project."""
+        raise NotImplementedError
+
+    def needs_scikit_learn(self, arguments: Arguments) -> bool:
+        return False
+
+    def name(self) -> str:
+        return self.ID
+
+    def groupId(self) -> str:
+        return self.GROUP
+
+    def group(self) -> str:
+        return {
+            "autocorrelation": tr("Autocorrelation"),
+            "splits": tr("Splits"),
+            "validation": tr("Validation"),
+        }[self.GROUP]
+
+    def tags(self) -> list[str]:
+        return self.TAGS.split(",")
+
+    def icon(self) -> Any:
+        return icon()
+
+    def createInstance(self) -> Algorithm:
+        return type(self)()
+
+    def initAlgorithm(self, config: Any = None) -> None:
+        self.define(Form(self))
+
+    def prepareAlgorithm(self, parameters: dict[str, Any], context: Any, feedback: Any) -> bool:
+        """Runs on the main thread: read the layers' settings, and make the first imports."""
+        self._refusal: Exception | None = None
+        try:
+            self._arguments = read_arguments(self, parameters, context)
+            if self.needs_scikit_learn(self._arguments):
+                require_scikit_learn()
+        except (InputError, MissingLibraryError) as error:
+            self._refusal = error  # Raised here, QGIS would hide it behind "execution failed".
+        return True
+
+    def processAlgorithm(
+        self, parameters: dict[str, Any], context: Any, feedback: Any
+    ) -> dict[str, Any]:
+        with _as_processing_errors():
+            if self._refusal is not None:
+                raise self._refusal
+            outputs = Outputs(self, self._arguments, parameters, context)
+            self.execute(self._arguments, outputs, _progress(feedback))
+        feedback.setProgress(100)
+        return outputs.results
+
+
+@contextmanager
+def _as_processing_errors() -> Iterator[None]:
+    """Only an exception makes qgis_process exit with status 1."""
+    try:
+        yield
+    except (InputError, MissingLibraryError, CancelledError) as error:
+        raise QgsProcessingException(str(error)) from None
+
+
+def _progress(feedback: Any) -> Progress:
+    def log(note: Note) -> None:
+        (feedback.pushWarning if note.warning else feedback.pushInfo)(note.text)
+
+    def advance(share: float) -> None:
+        feedback.setProgress(100 * share)
+        if compat.in_shell():  # qgis_process looks for Ctrl-C only when the figure changes.
+            QCoreApplication.processEvents()
+
+    return Progress(advance, log, feedback.isCanceled)

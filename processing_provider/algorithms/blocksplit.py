@@ -1,0 +1,89 @@
+"""geoholdout:blocksplit"""
+
+from __future__ import annotations
+
+from ...core.errors import InputError
+from ...core.progress import Progress
+from ...core.samples.loading import load_samples
+from ...core.splits.account import account_for
+from ...core.studies.splitting import split_image, split_samples
+from ...ui import styles
+from ...ui.look import tr
+from .. import compat
+from ..algorithm import Algorithm
+from ..arguments import Arguments
+from ..outputs import Outputs
+from ..parameters.form import Form
+from ..parameters.protocol import add_protocol, read_protocol
+from ..parameters.samples import add_image, add_labels, has_labels, read_sample_source
+from ..tables import block_table, sample_table
+
+
+class BlockSplitAlgorithm(Algorithm):
+    ID = "blocksplit"
+    GROUP = "splits"
+    TAGS = "spatial cross-validation,blocks,folds,train,test,hold-out"
+
+    def displayName(self) -> str:
+        return tr("Block split")
+
+    def shortHelpString(self) -> str:
+        return tr(
+            "Cuts the labelled area into blocks, and deals them to folds that hold every class as "
+            "evenly as they can. A label polygon stays in one block unless it is larger than a "
+            "block. With an image alone, the folds are balanced by area.\n"
+            "The same settings give the same blocks here as in the evaluation."
+        )
+
+    def define(self, form: Form) -> None:
+        add_image(form)
+        add_labels(form)
+        add_protocol(form)
+        form.advanced.integer(
+            "REPEAT", tr("Repeat to write"), tr("Which of the repeats' splits is written."), 1
+        )
+        form.layer_output(
+            "OUTPUT", tr("Blocks"), tr("Polygons: block, fold and samples."), compat.POLYGON_LAYER
+        )
+        form.layer_output(
+            "SAMPLES",
+            tr("Samples"),
+            tr("Points: label, block and fold."),
+            compat.POINT_LAYER,
+            by_default=False,
+        )
+        form.figures(
+            SAMPLE_COUNT=tr("Samples"),
+            BLOCK_COUNT=tr("Blocks"),
+            BLOCK_SIZE_USED=tr("Block size used"),
+            BUFFER_USED=tr("Buffer that suits these blocks"),
+        )
+        form.words(UNIT=tr("Distance unit"))
+
+    def execute(self, arguments: Arguments, outputs: Outputs, progress: Progress) -> None:
+        protocol = read_protocol(arguments)
+        labelled = has_labels(arguments) or arguments["RASTER"] is None
+        if labelled:
+            source = read_sample_source(arguments, progress.part(0, 0.05), needs_image=False)
+            samples = load_samples(source, progress.part(0.05, 0.3))
+            splitting = split_samples(samples, protocol, None, progress.part(0.3, 0.8))
+        elif outputs.wanted("SAMPLES"):
+            raise InputError("SAMPLES needs labels. Give LABELS or LABEL_RASTER, or skip it.")
+        else:
+            splitting = split_image(arguments["RASTER"], protocol, progress.part(0, 0.8))
+        splitting = splitting.showing(arguments["REPEAT"] - 1)
+        plan = splitting.plan
+        if labelled:
+            account_for(splitting.samples, plan, progress, splitting.repeat)
+        outputs.figures(
+            SAMPLE_COUNT=len(splitting.samples) * labelled,
+            BLOCK_COUNT=len(plan.splits[splitting.repeat].block_fold),
+            BLOCK_SIZE_USED=plan.block_size and plan.block_size.value,
+            BUFFER_USED=plan.buffer.value,
+            UNIT=splitting.samples.sites.ground.unit,
+        )
+        if outputs.wanted("OUTPUT"):
+            blocks = block_table(splitting, labelled=labelled)
+            outputs.layer("OUTPUT", blocks, progress.part(0.8, 0.9), styles.by_fold)
+        if outputs.wanted("SAMPLES"):
+            outputs.layer("SAMPLES", sample_table(splitting), progress.part(0.9, 1), styles.by_fold)

@@ -1,0 +1,103 @@
+"""geoholdout:evaluate"""
+
+from __future__ import annotations
+
+from ...core.progress import Progress
+from ...core.studies.validation import Request, Validation, run_evaluation
+from ...ui import styles
+from ...ui.look import tr
+from .. import compat
+from ..algorithm import Algorithm
+from ..arguments import Arguments
+from ..outputs import Outputs
+from ..parameters.form import Form
+from ..parameters.model import add_model, read_model
+from ..parameters.protocol import add_blocks, add_protocol, read_blocks, read_protocol
+from ..parameters.samples import add_image, add_labels, read_sample_source
+from ..tables import block_table, prediction_table
+
+
+class EvaluateAlgorithm(Algorithm):
+    ID = "evaluate"
+    GROUP = "validation"
+    TAGS = "spatial cross-validation,accuracy,leakage,error matrix,classification,regression"
+
+    def displayName(self) -> str:
+        return tr("Evaluate: random against spatial")
+
+    def shortHelpString(self) -> str:
+        return tr(
+            "Scores one model under three protocols: random folds, random folds with as few "
+            "training samples as the spatial split leaves, and blocks with a buffer.\n"
+            "The score is overall accuracy for classes, and R² for numbers. The gap between the "
+            "last two protocols is the loss that sample size does not explain."
+        )
+
+    def needs_scikit_learn(self, arguments: Arguments) -> bool:
+        return True
+
+    def define(self, form: Form) -> None:
+        add_image(form)
+        add_labels(form)
+        add_protocol(form)
+        add_blocks(form.advanced)
+        add_model(form)
+        form.report_outputs()
+        form.layer_output(
+            "SPLIT",
+            tr("Blocks"),
+            tr("The first repeat's blocks, as polygons: block, fold and samples."),
+            compat.POLYGON_LAYER,
+        )
+        form.layer_output(
+            "PREDICTIONS",
+            tr("Predictions"),
+            tr("A point per sample, with its out-of-fold prediction and distance to training."),
+            compat.POINT_LAYER,
+        )
+        form.figures(
+            SCORE_RANDOM=tr("Score, random folds"),
+            SCORE_MATCHED=tr("Score, random folds of the spatial folds' size"),
+            SCORE_SPATIAL=tr("Score, spatial folds"),
+            SCORE_SPATIAL_SD=tr("Standard deviation of the spatial score between repeats"),
+            SCORE_WORST_FOLD=tr("Score of the worst spatial fold"),
+            GAP=tr("Size-matched minus spatial score"),
+            SAMPLE_COUNT=tr("Samples"),
+            BLOCK_SIZE_USED=tr("Block size used"),
+            BUFFER_USED=tr("Buffer used"),
+        )
+        form.words(UNIT=tr("Distance unit"))
+
+    def execute(self, arguments: Arguments, outputs: Outputs, progress: Progress) -> None:
+        request = read_request(arguments, progress.part(0, 0.02))
+        write_validation(run_evaluation(request, progress.part(0.02, 0.96)), outputs, progress)
+
+
+def read_request(arguments: Arguments, progress: Progress) -> Request:
+    protocol, model = read_protocol(arguments), read_model(arguments)
+    source = read_sample_source(arguments, progress)
+    blocks = arguments["BLOCKS"] and read_blocks(arguments, source.crs, progress.part(1, 1))
+    return Request(source, protocol, model, blocks, arguments["THREADS"])
+
+
+def write_validation(found: Validation, outputs: Outputs, progress: Progress) -> None:
+    splitting, evaluation = found.splitting, found.evaluation
+    plan = splitting.plan
+    outputs.figures(
+        SCORE_RANDOM=evaluation.random.score.mean,
+        SCORE_MATCHED=evaluation.matched.score.mean,
+        SCORE_SPATIAL=evaluation.spatial.score.mean,
+        SCORE_SPATIAL_SD=evaluation.spatial.score.sd,
+        SCORE_WORST_FOLD=evaluation.spatial.worst_fold,
+        GAP=evaluation.gap,
+        SAMPLE_COUNT=len(splitting.samples),
+        BLOCK_SIZE_USED=plan.block_size and plan.block_size.value,
+        BUFFER_USED=plan.buffer.value,
+        UNIT=splitting.samples.sites.ground.unit,
+    )
+    if outputs.wanted("SPLIT"):
+        outputs.layer("SPLIT", block_table(splitting), progress.part(0.96, 0.97), styles.by_fold)
+    if outputs.wanted("PREDICTIONS"):
+        table = prediction_table(splitting, evaluation)
+        outputs.layer("PREDICTIONS", table, progress.part(0.97, 1), styles.by_error)
+    outputs.report(found.sections, progress)

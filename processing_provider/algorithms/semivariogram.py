@@ -1,0 +1,99 @@
+"""geoholdout:semivariogram"""
+
+from __future__ import annotations
+
+from ...core.autocorrelation.fit import MODELS
+from ...core.progress import Progress
+from ...core.samples.labels import Task
+from ...core.samples.loading import load_samples
+from ...core.studies.ranges import Ranges, image_ranges, point_ranges
+from ...ui.look import tr
+from .. import compat
+from ..algorithm import Algorithm
+from ..arguments import Arguments
+from ..outputs import Outputs, Table
+from ..parameters.form import Form
+from ..parameters.samples import has_labels, read_sample_source
+from ..parameters.values import add_values, read_image_surface, read_lags, read_points
+
+
+class SemivariogramAlgorithm(Algorithm):
+    ID = "semivariogram"
+    GROUP = "autocorrelation"
+    TAGS = "variogram,range,sill,nugget,anisotropy,geostatistics"
+
+    def displayName(self) -> str:
+        return tr("Semivariogram")
+
+    def shortHelpString(self) -> str:
+        return tr(
+            "Measures how far the values of an image, or of points, resemble each other, from all "
+            "pairs and in four directions, and recommends a block size and a buffer.\n"
+            "With labels, it adds the range inside each class, and that of the within-class "
+            "residuals, which is the one that drives leakage.\n"
+            "Ranges are practical ranges. Where the curve has no structure or no sill, STRUCTURE "
+            "says so and RANGE is null."
+        )
+
+    def define(self, form: Form) -> None:
+        add_values(form)
+        form.choice(
+            "VARIOGRAM_MODEL",
+            tr("Model"),
+            tr("Fitted with a nugget, with weights of pairs over squared distance."),
+            [tr("Best fit"), tr("Spherical"), tr("Exponential"), tr("Gaussian")],
+        )
+        form.layer_output(
+            "OUTPUT", tr("Semivariogram"), tr("distance, semivariance and pairs."), compat.TABLE
+        )
+        form.report_outputs()
+        form.figures(
+            RANGE=tr("Range"),
+            NUGGET=tr("Nugget"),
+            SILL=tr("Total sill"),
+            ANISOTROPY=tr("Longest directional range over the shortest"),
+            AZIMUTH=tr("Direction of the longest range"),
+            RANGE_WITHIN_CLASS=tr("Range of the residuals at the labels"),
+            RECOMMENDED_BLOCK_SIZE=tr("Recommended block size"),
+            RECOMMENDED_BUFFER=tr("Recommended buffer"),
+        )
+        form.words(STRUCTURE=tr("Structure"), FITTED_MODEL=tr("Model"), UNIT=tr("Distance unit"))
+
+    def execute(self, arguments: Arguments, outputs: Outputs, progress: Progress) -> None:
+        ranges = self._measure(arguments, progress.part(0, 0.9))
+        found, advice = ranges.overall, ranges.advice
+        outputs.figures(
+            RANGE=found.fit.range,
+            NUGGET=found.fit.nugget,
+            SILL=found.fit.sill,
+            ANISOTROPY=ranges.anisotropy.ratio,
+            AZIMUTH=ranges.anisotropy.azimuth,
+            RANGE_WITHIN_CLASS=ranges.residual and ranges.residual.fit.range,
+            RECOMMENDED_BLOCK_SIZE=advice and advice.block_size,
+            RECOMMENDED_BUFFER=advice and advice.buffer,
+            STRUCTURE=found.fit.structure,
+            FITTED_MODEL=found.fit.model,
+            UNIT=found.unit,
+        )
+        if outputs.wanted("OUTPUT"):
+            table = Table(
+                {
+                    "distance": (float, found.distance),
+                    "semivariance": (float, found.semivariance),
+                    "pairs": (compat.Count, found.pairs),
+                }
+            )
+            outputs.layer("OUTPUT", table, progress.part(0.9, 1))
+        outputs.report({"ranges": ranges}, progress)
+
+    def _measure(self, arguments: Arguments, progress: Progress) -> Ranges:
+        lags, model = read_lags(arguments), (None, *MODELS)[arguments["VARIOGRAM_MODEL"]]
+        if arguments["POINTS"]:
+            points = read_points(arguments, Task.NUMBERS, progress.part(0, 0.1))
+            return point_ranges(points, arguments["FIELD"], lags, model, progress.part(0.1, 1))
+        samples = None
+        if has_labels(arguments):
+            source = read_sample_source(arguments, progress.part(0, 0.05))
+            samples = load_samples(source, progress.part(0.05, 0.2))
+        surface = read_image_surface(arguments, progress.part(0.2, 0.6))
+        return image_ranges(surface, samples, lags, model, progress.part(0.6, 1))

@@ -1,0 +1,69 @@
+"""An algorithm's parameter values as plain Python, read once on the main thread."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..core.errors import InputError
+from ..core.samples.raster import RasterSource
+from .layers import VectorSource, raster_source
+
+#: By parameter name. What is not set is None.
+Arguments = dict[str, Any]
+
+
+def read_arguments(algorithm: Any, parameters: dict[str, Any], context: Any) -> Arguments:
+    return {
+        definition.name(): _read(algorithm, definition, parameters, context)
+        for definition in algorithm.parameterDefinitions()
+        if not definition.isDestination()
+    }
+
+
+def describe(arguments: Arguments) -> dict[str, Any]:
+    """The arguments that are set, for the record."""
+    return {
+        name: {"name": value.name} if isinstance(value, (RasterSource, VectorSource)) else value
+        for name, value in arguments.items()
+        if value is not None
+    }
+
+
+def _read(algorithm: Any, definition: Any, parameters: dict[str, Any], context: Any) -> Any:
+    kind, call = definition.type(), (parameters, definition.name(), context)
+    if kind in ("raster", "source"):
+        return _read_layer(algorithm, kind, call)
+    if kind == "boolean":
+        return algorithm.parameterAsBoolean(*call)
+    if kind == "enum":
+        return algorithm.parameterAsEnum(*call)
+    text = algorithm.parameterAsString(*call)  # The number readers turn "not set" into 0.
+    if not text:
+        return None
+    if kind == "band":
+        band = algorithm.parameterAsInt(*call)
+        return None if band == -1 else band
+    if kind == "number":
+        number = algorithm.parameterAsDouble(*call)
+        if not definition.minimum() <= number <= definition.maximum():
+            raise InputError(f"{definition.name()} cannot be {text}. {definition.help()}")
+        return number if definition.dataType() == definition.Type.Double else round(number)
+    return text
+
+
+def _read_layer(algorithm: Any, kind: str, call: tuple[Any, ...]) -> Any:
+    parameters, name, context = call
+    if kind == "raster":
+        layer = algorithm.parameterAsRasterLayer(*call)
+        if layer is not None:
+            return raster_source(layer)
+    else:
+        features = algorithm.parameterAsSource(*call)
+        if features is not None:
+            layer = algorithm.parameterAsVectorLayer(*call)
+            path = "" if layer is None else layer.source()
+            return VectorSource(features, features.sourceName(), path, context.transformContext())
+    given = algorithm.parameterAsString(*call)
+    if parameters.get(name) and given:
+        raise InputError(f"{name}: '{given}' cannot be opened. Check the path and the format.")
+    return None

@@ -1,0 +1,67 @@
+"""Everything that differs between QGIS 3.22 and 4."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from qgis.core import (
+    Qgis,
+    QgsApplication,
+    QgsCoordinateReferenceSystem,
+    QgsFeatureRequest,
+    QgsField,
+    QgsProcessing,
+    QgsProcessingFeatureSource,
+    QgsProcessingParameterDefinition,
+    QgsProcessingParameterField,
+    QgsProcessingParameterNumber,
+    QgsWkbTypes,
+)
+from qgis.PyQt.QtCore import QMetaType, QVariant
+
+ADVANCED = QgsProcessingParameterDefinition.Flag.FlagAdvanced
+INTEGER = QgsProcessingParameterNumber.Type.Integer
+DOUBLE = QgsProcessingParameterNumber.Type.Double
+ANY_FIELD = QgsProcessingParameterField.DataType.Any
+
+ANY_LAYER = QgsProcessing.SourceType.TypeVectorAnyGeometry
+POINT_LAYER = QgsProcessing.SourceType.TypeVectorPoint
+POLYGON_LAYER = QgsProcessing.SourceType.TypeVectorPolygon
+TABLE = QgsProcessing.SourceType.TypeVector
+
+POINT = QgsWkbTypes.Type.Point
+MULTIPOLYGON = QgsWkbTypes.Type.MultiPolygon
+NO_GEOMETRY = QgsWkbTypes.Type.NoGeometry
+
+
+class Count(int):
+    """The type of a field whose whole numbers may need more than 32 bits."""
+
+
+def field(name: str, kind: type) -> QgsField:
+    if Qgis.QGIS_VERSION_INT >= 33800:
+        types, text = QMetaType.Type, QMetaType.Type.QString
+    else:
+        types, text = QVariant.Type, QVariant.Type.String
+    known = {int: types.Int, Count: types.LongLong, float: types.Double, str: text}
+    return QgsField(name, known[kind])
+
+
+def in_shell() -> bool:
+    return QgsApplication.platform() == "qgis_process"
+
+
+def is_null(value: Any) -> bool:
+    return value is None or (isinstance(value, QVariant) and value.isNull())
+
+
+def wkt(crs: QgsCoordinateReferenceSystem) -> str:
+    """'' for a layer without a CRS."""
+    return crs.toWkt(QgsCoordinateReferenceSystem.WktVariant.WKT_PREFERRED) if crs.isValid() else ""
+
+
+def every_feature(source: Any, attributes: list[int]) -> Any:
+    """A source's features, invalid geometries included."""
+    request = QgsFeatureRequest().setSubsetOfAttributes(attributes)
+    unchecked = QgsProcessingFeatureSource.Flag.FlagSkipGeometryValidityChecks
+    return source.getFeatures(request, unchecked)

@@ -1,0 +1,124 @@
+"""QGIS layers as the core's sources."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from qgis.core import (
+    QgsCoordinateReferenceSystem,
+    QgsCoordinateTransform,
+    QgsCsException,
+    QgsGeometry,
+)
+from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime
+
+from ..core.errors import InputError
+from ..core.geo.crs import same_crs
+from ..core.phrases import counted, listed
+from ..core.progress import Progress
+from ..core.samples.label_layer import LabelLayer
+from ..core.samples.raster import RasterSource
+from . import compat
+
+
+def raster_source(layer: Any) -> RasterSource:
+    """The layer as QGIS shows it: with the CRS and the NoData that the user has set."""
+    if layer.providerType() != "gdal":
+        raise InputError(
+            f"'{layer.name()}' is a {layer.providerType()} layer, not a raster file with measured "
+            "values. Save the image as a GeoTIFF, and use that."
+        )
+    provider = layer.dataProvider()
+    bands = range(1, layer.bandCount() + 1)
+    missing = {
+        band: [(span.min(), span.max()) for span in provider.userNoDataValues(band)]
+        for band in bands
+        if provider.userNoDataValues(band)
+    }
+    untagged = frozenset(
+        band
+        for band in bands
+        if provider.sourceHasNoDataValue(band) and not provider.useSourceNoDataValue(band)
+    )
+    return RasterSource(layer.source(), layer.name(), compat.wkt(layer.crs()), missing, untagged)
+
+
+@dataclass(frozen=True)
+class VectorSource:
+    """A snapshot of a layer, with its filter, selection and edits, that any thread may read."""
+
+    features: Any
+    name: str
+    path: str
+    transform_context: Any
+
+    def read(self, field: str | None, crs: str | None, progress: Progress) -> LabelLayer:
+        """One field and the geometries, in the CRS `crs` or, if that is None, their own."""
+        index = self._index(field)
+        own = self.features.sourceCrs()
+        transform = None if crs is None else self._transform(own, crs, progress)
+        cells, geometries, repaired = [], [], 0
+        total = max(self.features.featureCount(), 1)
+        for done, feature in enumerate(compat.every_feature(self.features, [index])):
+            if done % 500 == 0:
+                progress.update(min(done / total, 1))
+            geometry = feature.geometry()
+            if not geometry.isEmpty() and geometry.constGet().dimension() == 2:
+                valid = geometry.isGeosValid()
+                repaired += not valid
+                geometry = geometry if valid else geometry.makeValid()
+            cells.append(_cell(feature.attribute(index)))
+            geometries.append(_wkb(geometry, transform))
+        if repaired:
+            progress.note(f"Repaired {counted(repaired, 'invalid polygon')} of '{self.name}'.")
+        name = self.features.fields().at(index).name()
+        return LabelLayer(
+            self.name, name, cells, geometries, compat.wkt(own) if crs is None else crs
+        )
+
+    def _index(self, field: str | None) -> int:
+        fields = self.features.fields()
+        index = fields.lookupField(field or "")
+        if index < 0:
+            fault = f"'{self.name}' has no field '{field}'" if field else "FIELD is not set"
+            choices = listed((f"'{name}'" for name in fields.names()), 30) or "none"
+            raise InputError(f"{fault}. Choose one of the fields of '{self.name}': {choices}.")
+        return index
+
+    def _transform(self, own: Any, crs: str, progress: Progress) -> Any:
+        if same_crs(compat.wkt(own), crs):
+            return None
+        if own.isValid() and crs:
+            target = QgsCoordinateReferenceSystem.fromWkt(crs)
+            transform = QgsCoordinateTransform(own, target, self.transform_context)
+            if not transform.isValid():
+                raise InputError(
+                    f"The CRS of '{self.name}' cannot be transformed to that of the other input. "
+                    "Assign each layer the CRS that it was made in."
+                )
+            return transform
+        progress.warn(
+            f"'{self.name}' has {'a' if own.isValid() else 'no'} CRS, unlike the layer that it "
+            "is used with. Their coordinates are compared as they are."
+        )
+        return None
+
+
+def _cell(value: Any) -> object:
+    if compat.is_null(value):
+        return None
+    if isinstance(value, (QDate, QDateTime, QTime)):
+        return value.toString(Qt.DateFormat.ISODate)
+    return value if isinstance(value, (bool, int, float, str)) else str(value)
+
+
+def _wkb(geometry: QgsGeometry, transform: Any) -> bytes | None:
+    if geometry.isEmpty():
+        return None
+    if transform is not None:
+        try:
+            geometry.transform(transform)
+        except QgsCsException:  # Beyond what the image's CRS can map, so not on the image.
+            return None
+    return bytes(geometry.asWkb())

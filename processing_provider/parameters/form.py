@@ -1,0 +1,117 @@
+"""Short ways to declare parameters and outputs. Every parameter gets help."""
+
+from __future__ import annotations
+
+import copy
+from typing import Any
+
+from qgis.core import (
+    QgsProcessingOutputNumber,
+    QgsProcessingOutputString,
+    QgsProcessingParameterBand,
+    QgsProcessingParameterBoolean,
+    QgsProcessingParameterEnum,
+    QgsProcessingParameterFeatureSink,
+    QgsProcessingParameterFeatureSource,
+    QgsProcessingParameterField,
+    QgsProcessingParameterFileDestination,
+    QgsProcessingParameterNumber,
+    QgsProcessingParameterRasterDestination,
+    QgsProcessingParameterRasterLayer,
+    QgsProcessingParameterString,
+)
+
+from ...ui.look import tr
+from .. import compat
+
+
+class Form:
+    def __init__(self, algorithm: Any) -> None:
+        self._algorithm = algorithm
+        self._advanced = False
+
+    @property
+    def advanced(self) -> Form:
+        """The same form, for parameters that are folded away under "Advanced"."""
+        form = copy.copy(self)
+        form._advanced = True
+        return form
+
+    def raster(self, name: str, label: str, help: str, *, optional: bool = True) -> None:
+        self._add(QgsProcessingParameterRasterLayer(name, label, optional=optional), help)
+
+    def band(self, name: str, label: str, help: str, parent: str) -> None:
+        self._add(QgsProcessingParameterBand(name, label, None, parent, optional=True), help)
+
+    def vector(self, name: str, label: str, help: str, kind: Any, *, optional: bool = True) -> None:
+        self._add(QgsProcessingParameterFeatureSource(name, label, [kind], optional=optional), help)
+
+    def field(
+        self, name: str, label: str, help: str, parent: str, default: str | None = None
+    ) -> None:
+        parameter = QgsProcessingParameterField(
+            name, label, default, parent, compat.ANY_FIELD, optional=True
+        )
+        self._add(parameter, help)
+
+    def integer(
+        self, name: str, label: str, help: str, default: int | None = None, least: int = 1
+    ) -> None:
+        parameter = QgsProcessingParameterNumber(
+            name, label, compat.INTEGER, default, optional=default is None, minValue=least
+        )
+        self._add(parameter, help)
+
+    def number(self, name: str, label: str, help: str, default: float | None = None) -> None:
+        parameter = QgsProcessingParameterNumber(
+            name, label, compat.DOUBLE, default, optional=default is None, minValue=0
+        )
+        self._add(parameter, help)
+
+    def choice(self, name: str, label: str, help: str, options: list[str]) -> None:
+        self._add(QgsProcessingParameterEnum(name, label, options, defaultValue=0), help)
+
+    def switch(self, name: str, label: str, help: str) -> None:
+        self._add(QgsProcessingParameterBoolean(name, label, defaultValue=False), help)
+
+    def text(self, name: str, label: str, help: str) -> None:
+        self._add(QgsProcessingParameterString(name, label, optional=True), help)
+
+    def layer_output(
+        self, name: str, label: str, help: str, kind: Any, *, by_default: bool = True
+    ) -> None:
+        parameter = QgsProcessingParameterFeatureSink(
+            name, label, kind, optional=True, createByDefault=by_default
+        )
+        self._add(parameter, help)
+
+    def raster_output(self, name: str, label: str, help: str) -> None:
+        self._add(QgsProcessingParameterRasterDestination(name, label, optional=True), help)
+
+    def report_outputs(self) -> None:
+        self._add(
+            QgsProcessingParameterFileDestination(
+                "REPORT", tr("Report"), tr("HTML files (*.html)"), optional=True
+            ),
+            tr("One HTML file with the results and their plots. It needs no network."),
+        )
+        self._add(
+            QgsProcessingParameterFileDestination(
+                "RECORD", tr("Record"), tr("JSON files (*.json)"), optional=True
+            ),
+            tr("The settings, the results and the data behind the report's plots, as JSON."),
+        )
+
+    def figures(self, **labels: str) -> None:
+        for name, label in labels.items():
+            self._algorithm.addOutput(QgsProcessingOutputNumber(name, label))
+
+    def words(self, **labels: str) -> None:
+        for name, label in labels.items():
+            self._algorithm.addOutput(QgsProcessingOutputString(name, label))
+
+    def _add(self, parameter: Any, help: str) -> None:
+        parameter.setHelp(help)
+        if self._advanced:
+            parameter.setFlags(parameter.flags() | compat.ADVANCED)
+        self._algorithm.addParameter(parameter)

@@ -1,0 +1,95 @@
+"""The spatial split."""
+
+from __future__ import annotations
+
+from ...core.progress import Progress
+from ...core.samples.label_layer import LabelLayer
+from ...core.splits.protocol import Dealing, Method, Protocol
+from ...ui.look import tr
+from .. import compat
+from ..arguments import Arguments
+from .form import Form
+
+
+def add_protocol(form: Form) -> None:
+    form.choice("METHOD", tr("Blocks"), tr("The shape of the blocks."), [tr("Grid")])
+    form.number(
+        "BLOCK_SIZE",
+        tr("Block size (m; unset: automatic)"),
+        tr(
+            "The side of a block, in metres on the ground; without a CRS, in map units or "
+            "pixels. Unset, it is chosen from the autocorrelation range."
+        ),
+    )
+    add_buffer(form, form.advanced)
+    form.integer("FOLDS", tr("Folds"), tr("Each fold is tested once a repeat."), 5, least=2)
+    form.integer("REPEATS", tr("Repeats"), tr("Each repeat has another split."), 5)
+    form.advanced.choice(
+        "ASSIGNMENT",
+        tr("Deal blocks to folds"),
+        tr(
+            "Balanced searches for folds that hold every class evenly. Systematic deals the "
+            "blocks in reading order. A checkerboard has two folds. A hold-out tests one share."
+        ),
+        [tr("Balanced"), tr("Systematic"), tr("Checkerboard"), tr("One hold-out share")],
+    )
+    form.advanced.number(
+        "TEST_SHARE", tr("Hold-out share"), tr("The share of samples that a hold-out tests."), 0.2
+    )
+    form.advanced.integer("SEED", tr("Seed"), tr("One seed gives one result."), 0, least=0)
+
+
+def add_buffer(form: Form, window_form: Form) -> None:
+    form.number(
+        "BUFFER",
+        tr("Buffer (m; unset: automatic)"),
+        tr(
+            "Nothing within this distance of a test sample is trained on. In metres on the "
+            "ground; without a CRS, in map units or pixels. Unset, it is the autocorrelation "
+            "range, narrowed if too little would be left. 0 means no buffer."
+        ),
+    )
+    window_form.integer(
+        "WINDOW",
+        tr("Model window (pixels, odd)"),
+        tr(
+            "The side of the patch that a model reads. Training pixels whose patch overlaps a "
+            "test pixel's are left out, at any buffer. Built-in models get the patch's means."
+        ),
+        1,
+    )
+
+
+def add_blocks(form: Form, *, optional: bool = True) -> None:
+    form.vector(
+        "BLOCKS",
+        tr("Ready-made blocks") if optional else tr("Blocks"),
+        tr("Polygons with a fold field. Those with no fold are only trained on."),
+        compat.POLYGON_LAYER,
+        optional=optional,
+    )
+    form.field(
+        "FOLD_FIELD",
+        tr("Fold field"),
+        tr("The blocks' field that holds the fold."),
+        "BLOCKS",
+        "fold",
+    )
+
+
+def read_protocol(arguments: Arguments) -> Protocol:
+    return Protocol(
+        method=Method(arguments["METHOD"]),
+        block_size=arguments["BLOCK_SIZE"],
+        buffer=arguments["BUFFER"],
+        window=arguments["WINDOW"],
+        folds=arguments["FOLDS"],
+        repeats=arguments["REPEATS"],
+        seed=arguments["SEED"],
+        dealing=Dealing(arguments["ASSIGNMENT"]),
+        test_share=arguments["TEST_SHARE"],
+    )
+
+
+def read_blocks(arguments: Arguments, crs: str, progress: Progress) -> LabelLayer:
+    return arguments["BLOCKS"].read(arguments["FOLD_FIELD"] or "fold", crs, progress)

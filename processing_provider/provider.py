@@ -1,0 +1,43 @@
+"""The provider `geoholdout`."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from qgis.core import QgsProcessingProvider
+
+from ..core import __version__
+from ..ui.look import icon
+from .algorithms.autocorrelation import AutocorrelationAlgorithm
+from .algorithms.blocksplit import BlockSplitAlgorithm
+from .algorithms.buffermask import BufferMaskAlgorithm
+from .algorithms.diagnose import DiagnoseAlgorithm
+from .algorithms.evaluate import EvaluateAlgorithm
+from .algorithms.semivariogram import SemivariogramAlgorithm
+
+ALGORITHMS = (
+    DiagnoseAlgorithm,
+    EvaluateAlgorithm,
+    BlockSplitAlgorithm,
+    BufferMaskAlgorithm,
+    SemivariogramAlgorithm,
+    AutocorrelationAlgorithm,
+)
+
+
+class GeoHoldoutProvider(QgsProcessingProvider):
+    def id(self) -> str:
+        return "geoholdout"
+
+    def name(self) -> str:
+        return "GeoHoldout"
+
+    def versionInfo(self) -> str:
+        return __version__
+
+    def icon(self) -> Any:
+        return icon()
+
+    def loadAlgorithms(self) -> None:
+        for algorithm in ALGORITHMS:
+            self.addAlgorithm(algorithm())

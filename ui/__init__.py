@@ -1,0 +1,1 @@
+"""What the plugin shows in the QGIS window. Nothing here computes."""
