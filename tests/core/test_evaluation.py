@@ -1,0 +1,156 @@
+"""Models and protocols, against scikit-learn's own cross-validation."""
+
+import threading
+import time
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scenes import GRIDS, scattered_samples
+from sklearn.decomposition import PCA
+from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
+from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.model_selection import cross_val_predict
+from sklearn.neighbors import KNeighborsClassifier, NearestCentroid
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from threadpoolctl import threadpool_info
+
+from geoholdout.core.errors import CancelledError, InputError
+from geoholdout.core.evaluation.evaluation import evaluate
+from geoholdout.core.evaluation.models import CLASSES_ONLY, FORESTS, Kind, Model, parse_parameters
+from geoholdout.core.evaluation.pool import run_jobs
+from geoholdout.core.progress import Progress
+from geoholdout.core.reporting.record import plain
+from geoholdout.core.samples.labels import Labels
+from geoholdout.core.splits.protocol import Protocol
+from geoholdout.core.studies.splitting import split_samples
+
+GRID = GRIDS["pixels"]((60, 60))
+
+
+def evaluated(samples, model, threads=None, **settings):
+    protocol = Protocol(**{"block_size": 12, "buffer": 2, "repeats": 2, "folds": 3, **settings})
+    plan = split_samples(samples, protocol, None, Progress()).plan
+    return evaluate(samples, plan, model, threads, Progress())
+
+
+def quick(kind):
+    return Model(kind, {"n_estimators": 15} if kind in FORESTS else {})
+
+
+@pytest.mark.parametrize("classes", [3, 0])
+@pytest.mark.parametrize("kind", Kind)
+def test_every_model_learns_and_gives_one_result_at_any_thread_count(kind, classes):
+    samples = scattered_samples(GRID, 0, classes=classes)
+    if classes:
+        samples = replace(samples, features=samples.features + 5 * np.eye(4)[samples.labels.values])
+    elif kind in CLASSES_ONLY:
+        with pytest.raises(InputError, match="only predicts classes"):
+            quick(kind).check(samples.labels, 4)
+        return
+    one, four = (evaluated(samples, quick(kind), threads) for threads in (1, 4))
+    assert plain(one) == plain(four)
+    assert np.array_equal(one.predictions["spatial"].values, four.predictions["spatial"].values)
+    assert one.spatial.score.mean > (0.9 if classes else 0.55)
+
+
+def test_another_seed_gives_another_split():
+    samples = scattered_samples(GRID, 0)
+    first, second = (evaluated(samples, Model(Kind.LINEAR), seed=seed) for seed in (0, 1))
+    assert not np.array_equal(first.spatial.fold_scores, second.spatial.fold_scores)
+
+
+@pytest.mark.parametrize(
+    ("model", "twin"),
+    [
+        (
+            Model(Kind.NEAREST_NEIGHBOURS, {"n_neighbors": 3}, components=2),
+            make_pipeline(StandardScaler(), PCA(2), KNeighborsClassifier(3)),
+        ),
+        (Model(Kind.MINIMUM_DISTANCE), make_pipeline(StandardScaler(), NearestCentroid())),
+        (
+            Model(Kind.EXTRA_TREES, {"n_estimators": 9}),
+            ExtraTreesClassifier(n_estimators=9, random_state=0),
+        ),
+    ],
+)
+def test_predictions_equal_a_pipeline_fitted_inside_each_fold(model, twin):
+    samples = scattered_samples(GRID, 1)
+    samples.features[:8, 0] *= 200  # Outliers, so that scaling on all samples would show.
+    found = evaluated(samples, model, repeats=1)
+    for arm in ("random", "matched", "spatial"):
+        folds = [(fold.train, fold.test) for fold in found.predictions[arm].folds[0]]
+        truth = samples.labels.values
+        expected = cross_val_predict(twin, samples.features.astype(float), truth, cv=folds)
+        assert np.array_equal(found.predictions[arm].values[0], expected)
+        summary = getattr(found, arm)
+        assert summary.score.mean == pytest.approx(np.mean(expected == truth))
+        worst = min(np.mean(expected[test] == truth[test]) for _, test in folds)
+        assert summary.worst_fold == pytest.approx(worst)
+
+
+def test_a_forest_grown_in_steps_is_the_same_forest():
+    generator = np.random.default_rng(0)
+    features, codes = generator.normal(size=(520, 2000)), generator.integers(0, 2, 520)
+    looks = []
+    predict = Model(parameters={"n_estimators": 45}).fit(
+        features, Labels(codes, ("a", "b")), 3, lambda: looks.append(1)
+    )
+    twin = ExtraTreesClassifier(45, random_state=3).fit(features, codes)
+    assert np.array_equal(predict(-features), twin.predict(-features))
+    assert len(looks) == 2
+
+
+def test_maximum_likelihood_without_pooling_is_qda():
+    generator = np.random.default_rng(0)
+    codes = np.arange(3000) % 3
+    features = generator.normal(size=(3000, 4)) * (1 + codes[:, None]) + codes[:, None]
+    model = Model(Kind.MAXIMUM_LIKELIHOOD, {"pooling": 0})
+    predicted = model.fit(features, Labels(codes, tuple("abc")), 0, lambda: None)(features)
+    expected = QuadraticDiscriminantAnalysis().fit(features, codes).predict(features)
+    assert np.mean(predicted == expected) > 0.998
+
+
+def test_spectral_angle_ignores_brightness():
+    spectra = np.array([[1.0, 2, 3], [30, 20, 10]])
+    predict = Model(Kind.SPECTRAL_ANGLE).fit(spectra, Labels(np.arange(2), ("a", "b")), 0, print)
+    assert predict(spectra * [[10], [0.1]]).tolist() == [0, 1]
+
+
+@pytest.mark.parametrize("kind", Kind)
+def test_more_bands_than_samples_and_a_class_in_one_place(kind):
+    samples = scattered_samples(GRID, 2, count=60, classes=2)
+    codes = np.where(np.arange(60) == 30, 2, samples.labels.values)
+    features = np.random.default_rng(0).normal(size=(60, 100)) + codes[:, None]
+    features[:, 0] = 1
+    samples = replace(samples, labels=Labels(codes, tuple("abc")), features=features)
+    found = evaluated(samples, quick(kind)).spatial
+    assert np.isnan(found.classes.producers).tolist() == [False, False, True]
+    assert found.figures["average_accuracy"].mean == pytest.approx(
+        found.classes.producers[:2].mean()
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [("{trees: 5}", "not JSON"), ("[1]", "not a JSON object"), ('{"trees": 5}', "n_estimators")],
+)
+def test_bad_model_parameters(text, message):
+    with pytest.raises(InputError, match=message):
+        Model(parameters=parse_parameters(text)).check(Labels(np.arange(2), ("a", "b")), 3)
+
+
+def test_cancelling_skips_waiting_jobs_and_leaves_a_stuck_one():
+    started, release, limits = [], threading.Event(), threadpool_info()
+
+    def stuck(check_cancel):
+        started.append(1)
+        release.wait(60)
+
+    with pytest.raises(CancelledError):
+        run_jobs([stuck] * 20, 2, Progress(is_cancelled=lambda: len(started) == 2))
+    release.set()
+    time.sleep(0.3)
+    assert len(started) == 2
+    assert threadpool_info() == limits

@@ -1,0 +1,74 @@
+"""Bad input gets a message with the cause and the remedy."""
+
+import numpy as np
+import pytest
+from qgis.core import QgsProcessingException
+from scenes import box, centres, write_layer, write_points, write_raster
+
+
+@pytest.fixture(scope="module")
+def files(scene, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("refusals")
+    xy = centres(np.random.default_rng(0).integers(0, 60, (80, 2)))
+    kinds = ["a", "b"] * 40
+    sparse = np.zeros((60, 72))
+    sparse[:10] = np.random.default_rng(0).random((10, 72))
+    return {
+        "image": scene["RASTER"],
+        "raster": scene["LABEL_RASTER"],
+        "points": write_points(folder / "points.gpkg", xy, c=kinds, one=["a"] * 80),
+        "five": write_points(folder / "five.gpkg", xy[:5], c=kinds[:5]),
+        "far": write_points(folder / "far.gpkg", xy + 1e5, c=kinds),
+        "small": write_raster(folder / "small.tif", np.ones((9, 9), np.uint8), None),
+        "sparse": write_raster(folder / "sparse.tif", sparse),
+        "stacked": write_layer(
+            folder / "stacked.gpkg", [box(0, 0, 60, 72), box(0, 0, 40, 72)], fold=[1, 2]
+        ),
+        "elsewhere": write_layer(
+            folder / "else.gpkg", [box(99, 0, 109, 9), box(99, 9, 109, 19)], fold=[1, 2]
+        ),
+    }
+
+
+POINTS = {"RASTER": "image", "LABELS": "points", "FIELD": "c"}
+CASES = [
+    ("evaluate", {**POINTS, "FIELD": "klass"}, "no field 'klass'. Choose one of .*'c', 'one'"),
+    ("evaluate", {**POINTS, "FIELD": None}, "FIELD is not set"),
+    ("evaluate", {**POINTS, "FIELD": "one"}, "have the class 'a'.*at least two classes"),
+    ("evaluate", {**POINTS, "LABELS": "five"}, "only 5 usable samples.*Add labels"),
+    ("evaluate", {**POINTS, "LABELS": "far"}, "Nothing in 'far' lies on the image. It spans x 60"),
+    ("evaluate", {**POINTS, "LABEL_RASTER": "raster"}, "given twice"),
+    ("evaluate", {"RASTER": "image"}, "no labels. Give LABELS"),
+    ("evaluate", {**POINTS, "RASTER": None}, "Give RASTER"),
+    ("evaluate", {**POINTS, "LABELS": "/no/such.gpkg"}, "cannot be opened"),
+    ("evaluate", {"RASTER": "raster", "LABEL_RASTER": "image"}, "has 8 bands.*swapped"),
+    (
+        "evaluate",
+        {"RASTER": "image", "LABEL_RASTER": "small"},
+        "9 x 9 pixels and the image 72 x 60",
+    ),
+    ("evaluate", {"RASTER": "image", "LABEL_RASTER": "sparse"}, "83% of them are 0"),
+    ("evaluate", {**POINTS, "TASK": 2}, "not a number, such as 'a'"),
+    ("evaluate", {**POINTS, "WINDOW": 4}, "odd number"),
+    ("evaluate", {**POINTS, "FOLDS": 1}, "FOLDS cannot be 1"),
+    ("evaluate", {**POINTS, "PCA": 9}, "9 components, but there are 8"),
+    ("evaluate", {**POINTS, "MODEL_PARAMETERS": '{"max_depth": -3}'}, "Check MODEL_PARAMETERS"),
+    ("evaluate", {**POINTS, "BLOCKS": "stacked"}, "overlap in"),
+    ("evaluate", {**POINTS, "BLOCKS": "elsewhere"}, "fewer than two folds"),
+    ("blocksplit", {**POINTS, "OUTPUT": "points"}, "OUTPUT would overwrite the input LABELS"),
+    ("blocksplit", {"RASTER": "image", "BLOCK_SIZE": 0.001}, "the limit is 1,000,000"),
+    ("blocksplit", {**POINTS, "REPEAT": 6}, "the last repeat is 5"),
+    ("buffermask", {"RASTER": "image", "BLOCKS": "elsewhere"}, "No block of 'else' lies on"),
+    ("semivariogram", {"RASTER": "image", "BAND": 9}, "from 1 to 8"),
+    ("semivariogram", {"RASTER": "image", "MAX_LAG": 0.01}, "MAX_LAG is in m"),
+    ("semivariogram", {"POINTS": "points", "FIELD": "c"}, "not a number"),
+    ("semivariogram", {}, "nothing to measure"),
+    ("autocorrelation", {"POINTS": "points", "FIELD": "one"}, "no variance"),
+]
+
+
+@pytest.mark.parametrize(("algorithm", "parameters", "message"), CASES, ids=[c[2] for c in CASES])
+def test_refusal(run, files, algorithm, parameters, message):
+    with pytest.raises(QgsProcessingException, match=message) as caught:
+        run(algorithm, **{name: files.get(value, value) for name, value in parameters.items()})
+    assert "Traceback" not in str(caught.value)
