@@ -1,14 +1,19 @@
 # `make demo` and `make test` find or install QGIS themselves; see scripts/with-qgis.
 PYTHON ?= python3
 PROFILE ?= default
+DATA ?= ../shared/data
 
-.PHONY: demo test lint install package clean
+.PHONY: demo test bench lint install package clean
 
 demo:
 	@scripts/with-qgis python scripts/demo.py build/demo
 
 test:
 	scripts/with-qgis python -m pytest $(TESTS)
+
+bench:
+	scripts/with-qgis python benchmarks/split_memory.py
+	scripts/with-qgis python benchmarks/map_scores.py "$(DATA)"
 
 lint:
 	scripts/lint

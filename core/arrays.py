@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import coo_matrix
+from scipy.sparse.csgraph import connected_components
 
 Array = NDArray[Any]
 
@@ -37,3 +39,29 @@ def standardise(values: Array) -> Array:
     """Centre and scale each column, leaving out the constant ones."""
     varying = values[:, np.ptp(values, axis=0) > 0].astype(float)
     return (varying - varying.mean(axis=0)) / varying.std(axis=0)
+
+
+def linked(first: Array, second: Array) -> Array:
+    """Number the sets of items that are chained together by sharing either of two keys."""
+    first, second = renumber(first), renumber(second)
+    size = first.max() + second.max() + 2
+    links = coo_matrix((np.ones(len(first)), (first, second + first.max() + 1)), (size, size))
+    return renumber(connected_components(links, directed=False)[1][first])
+
+
+def group_means(values: Array, group: Array) -> Array:
+    """The mean row of each group. Groups are numbered from 0, without gaps."""
+    sums = np.column_stack([np.bincount(group, column) for column in values.T])
+    return sums / np.bincount(group)[:, None]
+
+
+def principal_components(values: Array, count: int) -> Array:
+    """The first components of the standardised columns, without a float64 copy of them all."""
+    some = values[:: len(values) // 20_000 + 1]
+    varying = np.ptp(some, axis=0) > 0
+    scaled = standardise(some)
+    weights = np.linalg.eigh(scaled.T @ scaled)[1][:, ::-1][:, :count]
+    weights = weights / some[:, varying].std(axis=0, dtype=float)[:, None]
+    parts = np.array_split(values, len(values) // 20_000 + 1)
+    scores = np.vstack([part[:, varying] @ weights for part in parts])
+    return scores - scores.mean(axis=0)

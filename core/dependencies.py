@@ -10,6 +10,7 @@ from pathlib import Path
 from .errors import MissingLibraryError
 
 _MODULES = (
+    "cluster",
     "cross_decomposition",
     "decomposition",
     "discriminant_analysis",
@@ -33,7 +34,7 @@ def require_scikit_learn() -> None:
         advice = install_advice(platform.system(), Path(sys.prefix))
         raise MissingLibraryError(
             f"This needs scikit-learn, which QGIS's Python cannot import ({error}). {advice} "
-            "Then restart QGIS. Semivariograms, grid splits and buffer masks work without it."
+            "Then restart QGIS. Only models, k-means and connected regions need it."
         ) from error
 
 

@@ -91,6 +91,10 @@ def _as_processing_errors() -> Iterator[None]:
         yield
     except (InputError, MissingLibraryError, CancelledError) as error:
         raise QgsProcessingException(str(error)) from None
+    except OSError as error:
+        raise QgsProcessingException(
+            f"Cannot write {error.filename} ({error.strerror}). Choose a folder with write access."
+        ) from None
 
 
 def _progress(feedback: Any) -> Progress:

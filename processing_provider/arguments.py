@@ -6,6 +6,7 @@ from typing import Any
 
 from ..core.errors import InputError
 from ..core.samples.raster import RasterSource
+from . import compat
 from .layers import VectorSource, raster_source
 
 #: By parameter name. What is not set is None.
@@ -37,6 +38,8 @@ def _read(algorithm: Any, definition: Any, parameters: dict[str, Any], context: 
         return algorithm.parameterAsBoolean(*call)
     if kind == "enum":
         return algorithm.parameterAsEnum(*call)
+    if kind == "field" and definition.allowMultiple():
+        return compat.field_names(algorithm, *call) or None
     text = algorithm.parameterAsString(*call)  # The number readers turn "not set" into 0.
     if not text:
         return None

@@ -47,6 +47,12 @@ def field(name: str, kind: type) -> QgsField:
     return QgsField(name, known[kind])
 
 
+def field_names(algorithm: Any, parameters: dict[str, Any], name: str, context: Any) -> list[str]:
+    newer = Qgis.QGIS_VERSION_INT >= 33200
+    read = algorithm.parameterAsStrings if newer else algorithm.parameterAsFields
+    return [field for field in read(parameters, name, context) if field]
+
+
 def in_shell() -> bool:
     return QgsApplication.platform() == "qgis_process"
 

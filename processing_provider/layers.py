@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -53,14 +54,30 @@ class VectorSource:
     path: str
     transform_context: Any
 
-    def read(self, field: str | None, crs: str | None, progress: Progress) -> LabelLayer:
-        """One field and the geometries, in the CRS `crs` or, if that is None, their own."""
-        index = self._index(field)
+    def read(
+        self,
+        field: str | None,
+        crs: str | None,
+        progress: Progress,
+        *,
+        group: str | None = None,
+        features: Sequence[str] = (),
+        needs_field: bool = True,
+    ) -> LabelLayer:
+        """Some fields and the geometries, in the CRS `crs` or, if that is None, their own."""
+        names = self.features.fields().names()
+        label = self._index(field) if field or needs_field else None
+        grouping = self._index(group) if group else None
+        measured = [self._index(name) for name in features]
+        if label in measured:
+            raise InputError(f"'{field}' is the label, so it cannot be among FEATURE_FIELDS too.")
+        wanted = [index for index in (label, grouping, *measured) if index is not None]
+        columns: dict[int, list[object]] = {index: [] for index in wanted}
         own = self.features.sourceCrs()
         transform = None if crs is None else self._transform(own, crs, progress)
-        cells, geometries, repaired = [], [], 0
+        geometries, repaired = [], 0
         total = max(self.features.featureCount(), 1)
-        for done, feature in enumerate(compat.every_feature(self.features, [index])):
+        for done, feature in enumerate(compat.every_feature(self.features, list(columns))):
             if done % 500 == 0:
                 progress.update(min(done / total, 1))
             geometry = feature.geometry()
@@ -68,13 +85,19 @@ class VectorSource:
                 valid = geometry.isGeosValid()
                 repaired += not valid
                 geometry = geometry if valid else geometry.makeValid()
-            cells.append(_cell(feature.attribute(index)))
+            for index, cells in columns.items():
+                cells.append(_cell(feature.attribute(index)))
             geometries.append(_wkb(geometry, transform))
         if repaired:
             progress.note(f"Repaired {counted(repaired, 'invalid polygon')} of '{self.name}'.")
-        name = self.features.fields().at(index).name()
         return LabelLayer(
-            self.name, name, cells, geometries, compat.wkt(own) if crs is None else crs
+            self.name,
+            "" if label is None else names[label],
+            ["unlabelled"] * len(geometries) if label is None else columns[label],
+            geometries,
+            compat.wkt(own) if crs is None else crs,
+            None if grouping is None else columns[grouping],
+            {names[index]: columns[index] for index in measured},
         )
 
     def _index(self, field: str | None) -> int:

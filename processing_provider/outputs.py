@@ -87,12 +87,28 @@ class Outputs:
         self._deliver(name, target, style)
 
     def raster(
-        self, name: str, bands: Mapping[str, Array], grid: Grid, nodata: float, style: Style
+        self,
+        name: str,
+        bands: Mapping[str, Array],
+        grid: Grid,
+        nodata: float,
+        style: Style | None = None,
     ) -> None:
         path = self._algorithm.parameterAsOutputLayer(self._destination(name), name, self._context)
         driver = QgsRasterFileWriter.driverForExtension(Path(path).suffix) or "GTiff"
         write_raster(path, bands, grid, nodata, driver)
         self._deliver(name, path, style)
+
+    def folder(self, name: str) -> Path:
+        path = self._algorithm.parameterAsString(self._destination(name), name, self._context)
+        self.results[name] = path
+        return Path(path)
+
+    @property
+    def input_files(self) -> dict[Path, str]:
+        """The name of the parameter that reads each file."""
+        sources = {name: getattr(value, "path", "") for name, value in self._arguments.items()}
+        return {_file(source): name for name, source in sources.items() if source}
 
     def report(self, sections: Mapping[str, Any], progress: Progress) -> None:
         """Write REPORT and RECORD."""
@@ -103,10 +119,7 @@ class Outputs:
                 path = self._algorithm.parameterAsFileOutput(
                     self._destination(name), name, self._context
                 )
-                try:
-                    Path(path).write_text(render(record), encoding="utf-8")
-                except OSError as error:
-                    raise _unwritable(path, error.strerror) from error
+                Path(path).write_text(render(record), encoding="utf-8")
                 self.results[name] = path
 
     def _deliver(self, name: str, target: str, style: Style | None) -> None:
@@ -130,11 +143,7 @@ class Outputs:
 
     def _check_destinations(self) -> None:
         """Refuse, before any work, an output that would overwrite an input or another output."""
-        taken = {
-            _file(value.path): f"the input {name}"
-            for name, value in self._arguments.items()
-            if getattr(value, "path", "")
-        }
+        taken = {path: f"the input {name}" for path, name in self.input_files.items()}
         for definition in self._algorithm.destinationParameterDefinitions():
             name = definition.name()
             value = self._parameters.get(name)

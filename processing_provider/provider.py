@@ -8,6 +8,7 @@ from qgis.core import QgsProcessingProvider
 
 from ..core import __version__
 from ..ui.look import icon
+from .algorithms.auditsplit import AuditSplitAlgorithm
 from .algorithms.autocorrelation import AutocorrelationAlgorithm
 from .algorithms.blocksplit import BlockSplitAlgorithm
 from .algorithms.buffermask import BufferMaskAlgorithm
@@ -20,6 +21,7 @@ ALGORITHMS = (
     EvaluateAlgorithm,
     BlockSplitAlgorithm,
     BufferMaskAlgorithm,
+    AuditSplitAlgorithm,
     SemivariogramAlgorithm,
     AutocorrelationAlgorithm,
 )

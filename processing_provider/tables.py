@@ -8,11 +8,14 @@ import numpy as np
 from qgis.core import QgsGeometry, QgsPointXY
 
 from ..core.arrays import Array
-from ..core.evaluation.evaluation import Evaluation, distance_to_training
+from ..core.evaluation.evaluation import Evaluation
 from ..core.evaluation.summary import mean_over_repeats
 from ..core.geo.shapes import Geometry
 from ..core.geo.sites import Sites
 from ..core.samples.labels import Labels
+from ..core.samples.samples import Samples
+from ..core.splits.distances import distance_to_training
+from ..core.studies.auditing import Audited
 from ..core.studies.splitting import Splitting
 from . import compat
 from .outputs import Column, Table
@@ -37,9 +40,33 @@ def label_column(labels: Labels, values: Array) -> Column:
     """Numbers, or classes as the user wrote them: whole-number codes stay whole numbers."""
     if labels.classes is None:
         return float, values
-    names = labels.classes
-    whole = all(n.removeprefix("-").isdecimal() and n == str(int(n)) and len(n) < 10 for n in names)
-    return int if whole else str, [None if np.isnan(v) else names[int(v)] for v in values.tolist()]
+    names = [None if np.isnan(code) else labels.classes[int(code)] for code in values.tolist()]
+    return int if labels.whole_codes() else str, names
+
+
+def label_table(samples: Samples, more: Mapping[str, Column] | None = None) -> Table:
+    label = label_column(samples.labels, samples.labels.values)
+    return points(samples.sites, {"label": label, **(more or {})})
+
+
+def audit_table(found: Audited) -> Table:
+    """Field names fit a Shapefile's ten characters."""
+    fields = {
+        "shared_place": "same_pixel",
+        "shared_patch": "same_patch",
+        "in_window": "in_window",
+        "overlapping": "overlap",
+        "within_range": "in_range",
+    }
+    audit = found.audit
+    columns: dict[str, Column] = {
+        "distance": (float, audit.distance),
+        "exposed": (int, audit.exposed),
+    }
+    columns.update(
+        {name: (int, audit.faults[kind]) for kind, name in fields.items() if kind in audit.faults}
+    )
+    return label_table(found.samples.take(found.is_test), columns)
 
 
 def block_table(splitting: Splitting, *, labelled: bool = True) -> Table:
@@ -56,11 +83,10 @@ def block_table(splitting: Splitting, *, labelled: bool = True) -> Table:
 def sample_table(splitting: Splitting, more: Mapping[str, Column] | None = None) -> Table:
     samples, split = splitting.samples, splitting.plan.splits[splitting.repeat]
     columns: dict[str, Column] = {
-        "label": label_column(samples.labels, samples.labels.values),
         "block": (int, split.block + 1),
         "fold": _fold_column(split.fold),
     }
-    return points(samples.sites, {**columns, **(more or {})})
+    return label_table(samples, {**columns, **(more or {})})
 
 
 def prediction_table(splitting: Splitting, evaluation: Evaluation) -> Table:

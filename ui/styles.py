@@ -42,6 +42,11 @@ def by_error(layer: Any) -> None:
         _categorise(layer, '"error" < 0', entries)
 
 
+def by_leak(layer: Any) -> None:
+    entries = [(0, palette.BLUE, tr("clear")), (1, palette.VERMILION, tr("exposed"))]
+    _categorise(layer, "exposed", entries)
+
+
 def role_raster(layer: Any) -> None:
     classes = [
         QgsPalettedRasterRenderer.Class(code, QColor(colour), role)

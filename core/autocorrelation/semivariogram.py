@@ -8,12 +8,11 @@ import numpy as np
 
 from ..arrays import Array
 from ..errors import InputError
-from ..geo.grid import Window
+from ..geo.grid import Surface, Window
 from ..geo.ground import Ground
 from ..geo.sites import Sites
 from ..phrases import counted
 from ..progress import Progress
-from ..samples.surface import Surface
 from .fit import Fit, Structure, fit_model
 from .lags import AZIMUTHS, LagSums, equal_edges
 from .point_lags import point_lag_sums, thin_in_clusters

@@ -2,21 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..arrays import Array
 from ..errors import InputError
-from ..geo.sites import Sites
 from ..progress import Progress
 from ..samples.samples import Samples
+from ..splits.buffers import left_out_folds
 from ..splits.plan import Plan
-from ..splits.split import Fold
 from .arms import matched_folds, random_folds
 from .models import Model
-from .predictions import Predictions, predict_folds
+from .predictions import Learner, Predictions, predict_folds
 from .summary import Summary, summarise
 
 
@@ -24,12 +21,14 @@ from .summary import Summary, summarise
 class Evaluation:
     """`gap` is the size-matched random score minus the spatial score."""
 
-    model: Model
+    model: Learner
     random: Summary
     matched: Summary
     spatial: Summary
     #: By protocol. They go to the predictions layer, not to the record.
     predictions: dict[str, Predictions] = field(metadata={"recorded": False})
+    #: Buffered leave-one-out, where it was asked for.
+    left_out: Summary | None = None
 
     recorded = ("gap",)
 
@@ -56,7 +55,12 @@ def check_learnable(samples: Samples, model: Model) -> None:
 
 
 def evaluate(
-    samples: Samples, plan: Plan, model: Model, threads: int | None, progress: Progress
+    samples: Samples,
+    plan: Plan,
+    model: Learner,
+    threads: int | None,
+    progress: Progress,
+    left_out: int = 0,
 ) -> Evaluation:
     repeats = range(len(plan.splits))
     strata = samples.labels.strata()
@@ -65,15 +69,11 @@ def evaluate(
         "matched": [matched_folds(plan, repeat) for repeat in repeats],
         "spatial": [plan.folds(repeat) for repeat in repeats],
     }
+    if left_out:
+        arms["left_out"] = [
+            left_out_folds(samples.sites, left_out, plan.buffer.value, plan.protocol)
+        ]
     trials = [(model, folds) for folds in arms.values()]
     found = predict_folds(samples, trials, plan.protocol.seed, threads, progress)
-    random, matched, spatial = (summarise(samples.labels, each) for each in found)
-    return Evaluation(model, random, matched, spatial, dict(zip(arms, found)))
-
-
-def distance_to_training(sites: Sites, folds: Sequence[Fold]) -> Array:
-    """From each sample to the nearest training sample of its fold; NaN if it is not tested."""
-    distances = np.full(len(sites), np.nan)
-    for fold in folds:
-        distances[fold.test] = sites.distances(fold.test, fold.train)
-    return distances
+    random, matched, spatial, *more = (summarise(samples.labels, each) for each in found)
+    return Evaluation(model, random, matched, spatial, dict(zip(arms, found)), *more)

@@ -15,6 +15,8 @@ from ..dependencies import require_scikit_learn
 from ..errors import InputError
 from ..phrases import listed
 from ..samples.labels import Labels
+from ..samples.samples import Samples
+from ..splits.split import Fold
 
 #: Settings that the evaluation itself controls.
 RESERVED = frozenset({"n_jobs", "random_state", "verbose", "warm_start"})
@@ -85,6 +87,20 @@ class Model:
                 f"MODEL_PARAMETERS cannot set {listed(unknown)} for the model '{self.name}'. "
                 f"It takes {listed(sorted(known), 30) or 'no parameters'}."
             )
+
+    def predict_fold(
+        self, samples: Samples, fold: Fold, seed: int, check_cancel: Callable[[], None]
+    ) -> Array:
+        labels = samples.labels.take(fold.train)
+        try:
+            predict = self.fit(samples.features[fold.train], labels, seed, check_cancel)
+            return predict(samples.features[fold.test])
+        except (ValueError, TypeError) as error:
+            raise InputError(
+                f"The model '{self.name}' cannot be fitted to the {len(fold.train):,} training "
+                f"samples of fold {fold.number}: {str(error).rstrip('.')}. Check MODEL_PARAMETERS, "
+                "narrow the BUFFER, or choose another MODEL."
+            ) from error
 
     def fit(
         self, features: Array, labels: Labels, seed: int, check_cancel: Callable[[], None]

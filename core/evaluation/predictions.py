@@ -5,19 +5,30 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Protocol
 
 import numpy as np
 
 from ..arrays import Array
-from ..errors import InputError
 from ..progress import Progress
 from ..samples.samples import Samples
 from ..splits.split import Fold
-from .models import Model
 from .pool import run_jobs
 
 #: The folds of each repeat of one protocol.
 Repeats = Sequence[Sequence[Fold]]
+
+
+class Learner(Protocol):
+    """A built-in model, or a caller's estimator."""
+
+    @property
+    def name(self) -> str: ...
+
+    def predict_fold(
+        self, samples: Samples, fold: Fold, seed: int, check_cancel: Callable[[], None]
+    ) -> Array:
+        """Train on the fold's training samples, and predict its test samples."""
 
 
 @dataclass(frozen=True)
@@ -30,7 +41,7 @@ class Predictions:
 
 def predict_folds(
     samples: Samples,
-    trials: Sequence[tuple[Model, Repeats]],
+    trials: Sequence[tuple[Learner, Repeats]],
     seed: int,
     threads: int | None,
     progress: Progress,
@@ -52,17 +63,9 @@ def predict_folds(
 
 
 def _fit_and_predict(
-    samples: Samples, model: Model, fold: Fold, seed: int, check_cancel: Callable[[], None]
+    samples: Samples, model: Learner, fold: Fold, seed: int, check_cancel: Callable[[], None]
 ) -> Array:
-    labels = samples.labels.take(fold.train)
-    if np.ptp(labels.values) == 0:
-        return np.full(len(fold.test), labels.values[0])
-    try:
-        predict = model.fit(samples.features[fold.train], labels, seed, check_cancel)
-        return predict(samples.features[fold.test])
-    except (ValueError, TypeError) as error:
-        raise InputError(
-            f"The model '{model.name}' cannot be fitted to the {len(fold.train):,} training "
-            f"samples of fold {fold.number}: {str(error).rstrip('.')}. Check MODEL_PARAMETERS, "
-            "narrow the BUFFER, or choose another MODEL."
-        ) from error
+    trained = samples.labels.values[fold.train]
+    if np.ptp(trained) == 0:
+        return np.full(len(fold.test), trained[0])
+    return model.predict_fold(samples, fold, seed, check_cancel)

@@ -119,6 +119,19 @@ class Grid:
         return Grid(shape, transform, self.crs, self.ground)
 
 
+@dataclass(frozen=True)
+class Surface:
+    """One value per pixel, NaN where there is none."""
+
+    values: Array
+    grid: Grid
+    name: str
+
+    def at(self, xy: Array) -> Array:
+        """The values under map points that lie on the grid."""
+        return self.values[tuple(self.grid.pixels_at(xy)[0].T)]
+
+
 def extent_text(xy: Array) -> str:
     """The bounds of some map points, for a message."""
     (west, south), (east, north) = xy.min(axis=0), xy.max(axis=0)

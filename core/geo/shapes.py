@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import struct
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
@@ -87,6 +88,14 @@ def multipolygon(geometries: Iterable[Geometry]) -> Geometry:
             if part.GetDimension() == 2:
                 result.AddGeometry(part)
     return result
+
+
+def faces(segments: Array) -> list[Geometry]:
+    """The polygons that segments enclose. `segments` is shaped (count, 2 ends, x and y)."""
+    lines = np.zeros(len(segments), "u1, <u4, <u4, (2,2)<f8")
+    lines["f0"], lines["f1"], lines["f2"], lines["f3"] = 1, ogr.wkbLineString, 2, segments
+    wkb = struct.pack("<BII", 1, ogr.wkbMultiLineString, len(lines)) + lines.tobytes()
+    return list(parts(ogr.CreateGeometryFromWkb(wkb).Polygonize()))
 
 
 def burn(geometry: Geometry, grid: Grid) -> tuple[Window, Array] | None:

@@ -11,6 +11,7 @@ from ..evaluation.evaluation import Evaluation
 from ..geo import shapes
 from ..geo.sites import Sites
 from ..samples.samples import Samples
+from ..splits.audit import Audit
 from ..splits.masks import Role
 from ..splits.plan import Plan
 from ..splits.tiles import square_pixel
@@ -33,7 +34,7 @@ class Canvas:
 
     @classmethod
     def over(cls, sites: Sites) -> Canvas:
-        cell = np.ptp(sites.uv, axis=0).max() / MAP_CELLS
+        cell = np.ptp(sites.uv, axis=0).max() / MAP_CELLS or 1.0
         pixel = square_pixel(sites) or (max(sites.grid.pixel_size) if sites.grid else None)
         if pixel:
             cell = max(np.ceil(cell / pixel), 1) * pixel
@@ -60,6 +61,17 @@ class SplitSketch:
     role: Array
     role_fold: int
     outlines: list[Array]
+
+
+@dataclass(frozen=True)
+class CodeSketch:
+    """One code for each cell that holds samples."""
+
+    unit: str
+    cell: float
+    row: Array
+    column: Array
+    code: Array
 
 
 @dataclass(frozen=True)
@@ -94,6 +106,17 @@ def sketch_split(
         role[canvas.shown],
         first.number,
         rings,
+    )
+
+
+def sketch_audit(samples: Samples, is_test: Array, audit: Audit) -> CodeSketch:
+    """0 for training that the repair keeps, 1 that it drops, 2 clear test, 3 exposed test."""
+    code = np.ones(len(samples), int)
+    code[audit.repaired] = 0
+    code[is_test] = 2 + audit.exposed
+    canvas = Canvas.over(samples.sites)
+    return CodeSketch(
+        audit.unit, canvas.cell, canvas.cells[:, 0], canvas.cells[:, 1], code[canvas.shown]
     )
 
 

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.sparse import coo_matrix
-from scipy.sparse.csgraph import connected_components
 
-from ..arrays import Array
+from ..arrays import Array, linked
 from ..errors import InputError
 from ..geo import shapes
 from ..geo.crs import ground_for
@@ -18,8 +16,8 @@ from ..geo.ground import Ground
 from ..geo.sites import Sites
 from ..phrases import counted
 from ..progress import Progress
-from .labels import Labels, Task, is_blank, read_cells
-from .samples import Samples, check_count
+from .labels import Labels, Task, group_keys, is_blank, read_cells, read_measurements
+from .samples import Band, Samples, check_count, drop_missing
 
 
 @dataclass(frozen=True)
@@ -31,6 +29,9 @@ class LabelLayer:
     cells: Sequence[object]
     geometries: Sequence[bytes | None]
     crs: str = ""
+    #: The cells of the group field, and of each feature field.
+    groups: Sequence[object] | None = None
+    attributes: Mapping[str, Sequence[object]] | None = None
 
     @property
     def origin(self) -> str:
@@ -70,17 +71,52 @@ def label_pixels(layer: LabelLayer, grid: Grid, task: Task, progress: Progress) 
         area_rows, area_pixels, area_shape = _merge_overlaps(areas, labels, grid, progress)
         shape = np.concatenate([shape, area_shape + len(rows)])
         rows, pixels = np.concatenate([rows, area_rows]), np.vstack([pixels, area_pixels])
-    return Samples.located(Sites.on_grid(grid, pixels), labels.take(rows), shape)
+    return _gather(
+        layer, np.array(usable)[rows], Sites.on_grid(grid, pixels), labels.take(rows), shape
+    )
 
 
 def label_points(layer: LabelLayer, task: Task, progress: Progress) -> Samples:
-    """A sample per point, and one inside each polygon and line."""
+    """A sample per point, and one inside each polygon or line feature."""
     usable, labels = _read(layer, task, progress)
-    found = _parts(layer, usable, Ground(), progress)
-    table = np.array([(row, *shapes.inner_point(part)) for row, part in found])
+    points: list[tuple[float, ...]] = []
+    areas: set[int] = set()
+    for row, part in _parts(layer, usable, Ground(), progress):
+        if row not in areas:
+            points.append((row, *shapes.inner_point(part)))
+        if part.GetDimension() > 0:
+            areas.add(row)
+    if areas:
+        progress.note(
+            f"With no image, each of {counted(len(areas), 'polygon or line', 'polygons or lines')} "
+            "is one sample, and distances are measured from a point inside it."
+        )
+    table = np.array(points)
+    rows = table[:, 0].astype(int)
     ground = ground_for(layer.crs, table[:, 1:], layer.name, progress)
     sites = Sites(ground.wrap(table[:, 1:]), ground, layer.crs)
-    return Samples.located(sites, labels.take(table[:, 0].astype(int)))
+    samples = _gather(layer, np.array(usable)[rows], sites, labels.take(rows), np.arange(len(rows)))
+    return drop_missing(samples, layer.name, progress) if layer.attributes else samples
+
+
+def _gather(layer: LabelLayer, index: Array, sites: Sites, labels: Labels, shape: Array) -> Samples:
+    """Samples with the groups and attributes of the features `index`."""
+    group = None
+    if layer.groups is not None:
+        lacking = sum(is_blank(layer.groups[feature]) for feature in np.unique(index))
+        if lacking:
+            raise InputError(
+                f"GROUP_FIELD is empty for {counted(lacking, 'feature')} of '{layer.name}'. "
+                "Give each a group, or filter them out."
+            )
+        group = np.array(group_keys(layer.groups))[index]
+        shape = linked(shape, group)
+    attributes = layer.attributes or {}
+    columns = [read_measurements(cells, name, layer.name) for name, cells in attributes.items()]
+    features = np.column_stack(columns)[index] if columns else None
+    bands = tuple(Band(number, name) for number, name in enumerate(attributes, 1))
+    samples = Samples.located(sites, labels, shape, features)
+    return replace(samples, bands=bands, group=None if group is None else group[samples.row])
 
 
 def off_image(name: str, xy: Array, grid: Grid) -> InputError:
@@ -130,9 +166,7 @@ def _merge_overlaps(
     shape = np.repeat(np.arange(len(areas)), sizes)
     pixels = np.vstack([pixels for _, pixels in areas])
     place = pixels[:, 0] * grid.shape[1] + pixels[:, 1]
-    _, first, inverse = np.unique(place, return_index=True, return_inverse=True)
-    links = coo_matrix((np.ones(len(shape)), (shape, shape[first][inverse])), (len(areas),) * 2)
-    shape = connected_components(links, directed=False)[1][shape]
+    shape = linked(shape, place)
     keep = np.unique(place + 1j * labels.values[rows], return_index=True)[1]
     if len(keep) < len(rows):
         progress.note(

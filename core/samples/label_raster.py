@@ -70,7 +70,8 @@ def label_raster_pixels(
             f"Dropped {counted(len(numbers) - count, 'label pixel')} off the image"
             f"{labels.take(np.arange(count, len(numbers))).tally()}."
         )
-    return Samples.located(Sites.on_grid(grid, pixels), labels.take(np.arange(count)))
+    samples = Samples.located(Sites.on_grid(grid, pixels), labels.take(np.arange(count)))
+    return replace(samples, from_raster=True)
 
 
 def _settle_zero(

@@ -60,6 +60,13 @@ class Labels:
             return self.values[:, None]
         return np.eye(len(self.classes))[self.values]
 
+    def whole_codes(self) -> list[int] | None:
+        """The classes as whole numbers, if that is how they are written."""
+        names = self.classes or ()
+        if names and all(re.fullmatch(r"0|-?[1-9][0-9]{0,8}", name) for name in names):
+            return [int(name) for name in names]
+        return None
+
     def tally(self) -> str:
         """' (forest 3, water 1)' for classes, to follow a count in a message."""
         if self.classes is None:
@@ -110,6 +117,25 @@ def read_numbers(numbers: Array, task: Task, origin: str, progress: Progress) ->
     distinct, codes = np.unique(numbers, return_inverse=True)
     names = [spelling(value) for value in distinct.tolist()]
     return _as_classes(codes, names, task, origin, progress)
+
+
+def read_measurements(cells: Sequence[object], field: str, layer: str) -> Array:
+    """A field of features as numbers, with NaN for empty cells."""
+    values = np.full(len(cells), np.nan, np.float32)
+    for index, cell in enumerate(cells):
+        if isinstance(cell, str) and cell.strip() and not _NUMBER.fullmatch(cell.strip()):
+            raise InputError(
+                f"The feature field '{field}' of '{layer}' holds '{cell}', which is not a number. "
+                "Use decimal points and leave missing values empty, or leave the field out."
+            )
+        if not is_blank(cell):
+            values[index] = cell if isinstance(cell, (int, float)) else float(str(cell))
+    return values
+
+
+def group_keys(cells: Sequence[object]) -> list[str]:
+    """Text that is equal where two cells name the same group or fold."""
+    return ["" if is_blank(cell) else spelling(cell).casefold() for cell in cells]
 
 
 def are_measurements(numbers: Array) -> bool:

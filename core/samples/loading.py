@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from ..geo.grid import Grid
 from ..progress import Progress
 from .label_layer import LabelLayer, label_pixels, label_points
 from .label_raster import label_raster_pixels
@@ -29,17 +30,28 @@ class SampleSource:
 
 
 def load_samples(source: SampleSource, progress: Progress, window: int = 1) -> Samples:
-    """Without an image, the samples have places and labels but no features."""
+    """Without an image, the features are the label layer's attributes, if it has any."""
     image = Raster(source.image) if source.image else None
+    grid = image.measured(progress) if image else None
     locating = progress.part(0, 0.4)
-    if isinstance(source.labels, RasterSource):
-        labels = Raster(source.labels)
-        grid = (image or labels).measured(progress)
-        samples = label_raster_pixels(labels, grid, source.task, source.zero_is_label, locating)
-    elif image:
-        samples = label_pixels(source.labels, image.measured(progress), source.task, locating)
-    else:
-        samples = label_points(source.labels, source.task, locating)
+    samples = locate_labels(source.labels, grid, source.task, source.zero_is_label, locating)
     if image:
         samples = with_spectra(samples, image, window, progress.part(0.4, 1))
     return take_stock(samples, progress)
+
+
+def locate_labels(
+    labels: LabelLayer | RasterSource,
+    grid: Grid | None,
+    task: Task,
+    zero_is_label: bool,
+    progress: Progress,
+) -> Samples:
+    """Labels as pixels of `grid`; with no grid, a label raster's own pixels, or points."""
+    if isinstance(labels, RasterSource):
+        raster = Raster(labels)
+        grid = grid or raster.measured(progress)
+        return label_raster_pixels(raster, grid, task, zero_is_label, progress)
+    if grid is None:
+        return label_points(labels, task, progress)
+    return label_pixels(labels, grid, task, progress)

@@ -31,19 +31,27 @@ class Samples:
 
     sites: Sites
     labels: Labels
-    #: A number that the samples of one label polygon or line share.
+    #: A number that the samples of one label polygon, line or group share.
     shape: Array
     #: One row per sample: the bands, then their window means if a window was asked for.
     features: Array
     bands: tuple[Band, ...] = ()
+    #: Each sample's position among those that were given to `located`.
+    row: Array | None = None
+    #: The group that the user named for each sample; `shape` then follows the groups.
+    group: Array | None = None
+    from_raster: bool = False
 
     @classmethod
-    def located(cls, sites: Sites, labels: Labels, shape: Array | None = None) -> Samples:
-        """Samples without features, in an order that the file's row order cannot affect."""
-        shape = np.arange(len(sites)) if shape is None else shape
+    def located(
+        cls, sites: Sites, labels: Labels, shape: Array | None = None, features: Array | None = None
+    ) -> Samples:
+        """Samples in an order that the file's row order cannot affect."""
+        rows = np.arange(len(sites))
+        features = np.empty((len(rows), 0), np.float32) if features is None else features
         across, down = (sites.xy * (1, -1)).T if sites.pixels is None else sites.pixels.T[::-1]
-        samples = cls(sites, labels, shape, np.empty((len(sites), 0), np.float32))
-        return samples.take(np.lexsort((labels.values, across, down)))
+        samples = cls(sites, labels, rows if shape is None else shape, features, row=rows)
+        return samples.take(np.lexsort((np.nansum(features, axis=1), labels.values, across, down)))
 
     def __len__(self) -> int:
         return len(self.sites)
@@ -55,7 +63,13 @@ class Samples:
             labels=self.labels.take(index),
             shape=renumber(self.shape[index]),
             features=self.features[index],
+            group=None if self.group is None else self.group[index],
+            row=None if self.row is None else self.row[index],
         )
+
+    @property
+    def grouped(self) -> bool:
+        return self.group is not None
 
     @property
     def spectra(self) -> Array:
@@ -69,6 +83,38 @@ def check_count(count: int, origin: str) -> None:
             f"{origin} gives more than {MAX_SAMPLES:,} samples, which is the limit. "
             "Draw a sample of points from it, and use those as labels."
         )
+
+
+def drop_missing(samples: Samples, source: str, progress: Progress) -> Samples:
+    """Drop the bands that are empty at every sample, then the samples that lack a value."""
+    noun = "band" if samples.sites.grid else "field"
+    names = np.array([band.number if samples.sites.grid else band.name for band in samples.bands])
+    present = ~np.isnan(samples.spectra)
+    filled = np.asarray(present.any(axis=0))
+    usable = np.asarray(present[:, filled].all(axis=1))
+    if not filled.any() or not usable.any():
+        raise InputError(
+            f"Each of the {counted(len(samples), 'sample')} has no data in some {noun} of "
+            f"'{source}'. Check its NoData, and remove {noun}s that cover another area."
+        )
+    if not filled.all():
+        progress.note(
+            f"Dropped {counted(int((~filled).sum()), noun)} with no data at any sample: "
+            f"{listed(names[~filled])}."
+        )
+        columns = np.resize(filled, samples.features.shape[1])
+        bands = tuple(band for band, kept in zip(samples.bands, filled) if kept)
+        samples = replace(samples, features=samples.features[:, columns], bands=bands)
+    if usable.all():
+        return samples
+    partial = present[~usable & present.any(axis=1)]
+    gaps = names[filled & ~partial.all(axis=0)]
+    cause = f" {len(partial):,} lack only some of the {noun}s {listed(gaps)}." if len(gaps) else ""
+    progress.warn(
+        f"Dropped {counted(int((~usable).sum()), 'sample')} on NoData"
+        f"{samples.labels.take(~usable).tally()}.{cause}"
+    )
+    return samples.take(usable)
 
 
 def take_stock(samples: Samples, progress: Progress) -> Samples:
@@ -89,6 +135,7 @@ def take_stock(samples: Samples, progress: Progress) -> Samples:
             "labels differ. All are kept, and a spatial split never separates them."
         )
     kinds = f" in {counted(len(labels.classes), 'class', 'classes')}" if labels.classes else ""
-    bands = f", with {counted(len(samples.bands), 'band')}" if samples.bands else ""
+    column = "band" if samples.sites.grid else "feature"
+    bands = f", with {counted(len(samples.bands), column)}" if samples.bands else ""
     progress.note(f"Using {counted(len(samples), 'sample')}{kinds}{bands}.")
     return replace(samples, labels=labels)

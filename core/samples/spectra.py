@@ -7,12 +7,10 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import Array
-from ..errors import InputError
 from ..geo.grid import Window
-from ..phrases import counted, listed
 from ..progress import Progress
 from .raster import Raster
-from .samples import Band, Samples
+from .samples import Band, Samples, drop_missing
 
 
 def with_spectra(samples: Samples, image: Raster, window: int, progress: Progress) -> Samples:
@@ -23,39 +21,15 @@ def with_spectra(samples: Samples, image: Raster, window: int, progress: Progres
     pixels = samples.sites.pixels
     if pixels is None:
         raise ValueError("The samples are not on a grid.")
-    numbers = np.array(image.good_bands(progress))
-    values = _read(image, pixels, numbers.tolist(), window // 2, progress)
-    present = ~np.isnan(values[:, 0])
-    filled = present.any(axis=0)
-    usable = np.asarray(present[:, filled].all(axis=1))
-    if not filled.any() or not usable.any():
-        raise InputError(
-            f"Each of the {counted(len(samples), 'sample')} lies on NoData in some band of "
-            f"'{image.name}'. Check the image's NoData value, and remove bands that cover "
-            "another area."
-        )
-    if not filled.all():
-        progress.note(
-            f"Dropped {counted(int((~filled).sum()), 'band')} with no data at any sample: "
-            f"{listed(numbers[~filled])}."
-        )
-    if not usable.all():
-        partial = present[~usable & present.any(axis=1)]
-        gaps = numbers[filled & ~partial.all(axis=0)]
-        cause = (
-            f" {len(partial):,} lack only some of the bands {listed(gaps)}." if len(gaps) else ""
-        )
-        progress.warn(
-            f"Dropped {counted(int((~usable).sum()), 'sample')} on NoData"
-            f"{samples.labels.take(~usable).tally()}.{cause}"
-        )
-    bands = [Band(n, image.band_name(n), image.wavelength(n)) for n in numbers[filled].tolist()]
-    features = (values if filled.all() else values[:, :, filled]).reshape(len(samples), -1)
-    samples = replace(samples, features=features, bands=tuple(bands))
-    return samples if usable.all() else samples.take(usable)
+    numbers = image.good_bands(progress)
+    features = read_pixels(image, pixels, numbers, window // 2, progress).reshape(len(pixels), -1)
+    bands = tuple(Band(n, image.band_name(n), image.wavelength(n)) for n in numbers)
+    return drop_missing(replace(samples, features=features, bands=bands), image.name, progress)
 
 
-def _read(image: Raster, pixels: Array, bands: list[int], halo: int, progress: Progress) -> Array:
+def read_pixels(
+    image: Raster, pixels: Array, bands: list[int], halo: int, progress: Progress
+) -> Array:
     """Values shaped (samples, 1 or 2, bands), from only those blocks that hold samples."""
     values = np.empty((len(pixels), 2 if halo else 1, len(bands)), np.float32)
     done = 0

@@ -3,28 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from ..arrays import Array
 from ..errors import InputError
-from ..geo.grid import Grid, Window
+from ..geo.grid import Surface, Window
 from ..phrases import counted, listed
 from ..progress import Progress
 from .raster import Raster
 
 #: Values (pixels times bands) from which the principal component is estimated.
 COMPONENT_CELLS = 20_000_000
-
-
-@dataclass(frozen=True)
-class Surface:
-    """One value per pixel, NaN where there is none."""
-
-    values: Array
-    grid: Grid
-    name: str
 
 
 def read_surface(image: Raster, band: int | None, progress: Progress) -> Surface:

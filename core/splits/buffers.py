@@ -13,6 +13,7 @@ from ..errors import InputError
 from ..geo.sites import Sites
 from ..phrases import round_down
 from ..samples.labels import Labels
+from .protocol import Protocol, Stream, check_fold_count
 from .split import Fold, Split
 from .tiles import whole_pixels
 
@@ -54,6 +55,18 @@ def clearance(sites: Sites, number: int, is_test: Array, window: int) -> Clearan
 
 def clearances(sites: Sites, split: Split, window: int) -> tuple[Clearance, ...]:
     return tuple(clearance(sites, fold, split.fold == fold, window) for fold in split.numbers)
+
+
+def left_out_folds(sites: Sites, count: int, buffer: float, protocol: Protocol) -> list[Fold]:
+    """Buffered leave-one-out, for `count` samples drawn at random."""
+    chosen = np.sort(protocol.generator(Stream.LEFT_OUT, 0).permutation(len(sites))[:count])
+    check_fold_count(len(chosen), len(sites), "Leave out fewer samples.")
+    folds = []
+    for number, sample in enumerate(chosen, 1):
+        apart = clearance(sites, number, np.arange(len(sites)) == sample, protocol.window)
+        check_training([apart], buffer, sites, protocol.window)
+        folds.append(apart.fold(buffer))
+    return folds
 
 
 def check_training(folds: Sequence[Clearance], buffer: float, sites: Sites, window: int) -> None:

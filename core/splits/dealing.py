@@ -5,8 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..arrays import Array, crosstab
-from ..errors import InputError
-from .protocol import Dealing, Protocol
+from .protocol import Dealing, Protocol, check_fold_count
 from .split import TRAINING_ONLY
 
 #: Searches that run side by side, and the passes in which each may still move a block.
@@ -16,21 +15,15 @@ PASSES = 4
 MANY_BLOCKS = 2000
 
 
-def deal(
-    block: Array,
-    strata: Array,
-    cells: Array | None,
-    protocol: Protocol,
-    generator: np.random.Generator,
-) -> Array:
+def deal(block: Array, strata: Array, protocol: Protocol, generator: np.random.Generator) -> Array:
     """The fold of each block. Blocks are numbered in reading order."""
-    counts = crosstab(block, strata, (block.max() + 1, strata.max() + 1))
+    blocks = int(block.max()) + 1
     if protocol.dealing == Dealing.SYSTEMATIC:
-        return np.arange(len(counts)) % protocol.folds + 1
-    if protocol.dealing == Dealing.CHECKERBOARD:
-        if cells is None:
-            raise InputError("A checkerboard needs square blocks. Choose the grid METHOD.")
-        return cells.sum(axis=1) % 2 + 1
+        return np.arange(blocks) % protocol.folds + 1
+    if protocol.dealing == Dealing.LEAVE_ONE_OUT:
+        check_fold_count(blocks, len(block), "Use balanced folds instead.")
+        return np.arange(blocks) + 1
+    counts = crosstab(block, strata, (blocks, strata.max() + 1))
     if protocol.dealing == Dealing.HOLD_OUT:
         targets = np.array([protocol.test_share, 1 - protocol.test_share])
         return np.where(balance(counts, targets, generator) == 0, 1, TRAINING_ONLY)

@@ -16,13 +16,13 @@ from ..geo.sites import Sites
 from ..phrases import counted, listed
 from ..progress import Progress
 from ..samples.label_layer import LabelLayer
-from ..samples.labels import is_blank, reading_order, spelling
+from ..samples.labels import group_keys, reading_order
 from ..samples.samples import Samples
 from .protocol import MAX_FOLDS
 from .split import TRAINING_ONLY, Split
 
 #: The fold of pixels and samples that lie in no block.
-OUTSIDE = 255
+OUTSIDE = MAX_FOLDS + 1
 #: Blocks of different folds may overlap by slivers, up to this share.
 OVERLAP_LIMIT = 0.1
 
@@ -48,7 +48,7 @@ def read_blocks(layer: LabelLayer, ground: Ground, progress: Progress) -> Blocks
         if wkb is not None
     ]
     found = [(polygon, cell) for polygon, cell in found if not polygon.IsEmpty()]
-    texts = ["" if is_blank(cell) else spelling(cell).casefold() for _, cell in found]
+    texts = group_keys([cell for _, cell in found])
     names = sorted(set(texts) - {""}, key=reading_order)
     if not names or len(set(texts)) < 2:
         raise InputError(
@@ -90,7 +90,7 @@ def split_by_blocks(samples: Samples, blocks: Blocks, progress: Progress) -> tup
         )
         samples = samples.take(inside)
     split = Split(block[inside], blocks.folds)
-    cut = np.bincount(np.unique(samples.shape * 256 + split.fold) // 256) > 1
+    cut = np.bincount(np.unique(samples.shape * OUTSIDE + split.fold) // OUTSIDE) > 1
     if cut.any():
         progress.note(f"The blocks divide {counted(int(cut.sum()), 'label shape')} between folds.")
     return samples, split
@@ -98,7 +98,7 @@ def split_by_blocks(samples: Samples, blocks: Blocks, progress: Progress) -> tup
 
 def fold_raster(blocks: Blocks, grid: Grid, progress: Progress) -> Array:
     """The fold at each pixel's centre, or `OUTSIDE`."""
-    folds = np.full(grid.shape, OUTSIDE, np.uint8)
+    folds = np.full(grid.shape, OUTSIDE, np.uint16)
     disputed = 0
     for done, index in enumerate(blocks.by_fold()):
         progress.update(done / len(blocks.folds))

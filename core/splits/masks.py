@@ -24,6 +24,7 @@ from .unlabelled import cover_pixels
 
 #: Pixels are judged in squares of this side; only squares on the buffer's edge go pixel by pixel.
 PATCH = 8
+MAX_MASK_CELLS = 2_000_000_000
 _BATCH = 20_000
 
 
@@ -47,11 +48,16 @@ class Zoning:
 
     def masks(self, progress: Progress) -> dict[int, Array]:
         """The `roles` of every fold that has pixels with data."""
-        present = np.zeros(256, bool)
+        present = np.zeros(OUTSIDE + 1, bool)
         present[self.folds[self.coverage]] = True
         numbers = [n for n in np.flatnonzero(present).tolist() if n not in (TRAINING_ONLY, OUTSIDE)]
         if not numbers:
             raise InputError("No fold lies on the image's data. Give blocks that do.")
+        if len(numbers) * self.folds.size > MAX_MASK_CELLS:
+            raise InputError(
+                f"{len(numbers)} masks of {self.folds.size:,} pixels exceed the limit of "
+                f"{MAX_MASK_CELLS:,} in all. Use fewer folds, or clip the image."
+            )
         masks = {}
         for done, fold in enumerate(numbers):
             step = progress.part(done / len(numbers), (done + 1) / len(numbers))

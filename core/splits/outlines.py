@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import numpy as np
+from scipy.spatial import cKDTree
 
 from ..arrays import Array, members
 from ..geo import shapes
 from ..geo.grid import Window
+from ..geo.mosaic import mosaic_of
 from ..geo.sites import Sites
 from ..samples.samples import Samples
 from .split import Split
-from .tiling import Tiling
 
 #: Pieces per edge where straight lines of the plane bend on the map.
 EDGE_PIECES = 24
@@ -18,37 +19,64 @@ EDGE_PIECES = 24
 
 def block_outlines(samples: Samples, split: Split) -> list[shapes.Geometry]:
     """One multipolygon per block, in the samples' CRS, cut to the mapped area."""
-    if split.tiling is None or split.cells is None:
-        raise ValueError("This split was given as polygons; it has no outlines of its own.")
     sites = samples.sites
+    if split.tiling is None or split.cells is None:
+        return _nearest_sample_outlines(sites, split)
+    moved = np.flatnonzero((split.tiling.cells(sites.uv) != split.cells[split.block]).any(axis=1))
+    if len(moved) and sites.grid is None:
+        return _nearest_sample_outlines(sites, split)
     frame = shapes.polygon(sites.frame)
     outlines = []
     for cell in split.cells:
-        tile = shapes.polygon(_on_map(split.tiling.corners(cell), sites))
+        tile = shapes.polygon(sites.plane.inverse(_pieces(split.tiling.corners(cell), sites)))
         outlines.append(tile if frame.Contains(tile) else tile.Intersection(frame))
-    _follow_label_shapes(outlines, samples, split, split.tiling, split.cells)
+    _follow_label_shapes(outlines, sites, split.block, split.cells, moved)
     return [shapes.multipolygon([outline]) for outline in outlines]
 
 
-def _on_map(ring: Array, sites: Sites) -> Array:
-    if not sites.ground.flat:
-        pieces = np.linspace(ring, np.roll(ring, -1, axis=0), EDGE_PIECES, endpoint=False, axis=1)
-        ring = pieces.reshape(-1, 2)
-    return sites.plane.inverse(ring)
+def _pieces(ring: Array, sites: Sites) -> Array:
+    if sites.ground.flat:
+        return ring
+    pieces = np.linspace(ring, np.roll(ring, -1, axis=0), EDGE_PIECES, endpoint=False, axis=1)
+    return pieces.reshape(-1, 2)
+
+
+def _nearest_sample_outlines(sites: Sites, split: Split) -> list[shapes.Geometry]:
+    """Give every point of the mapped area to the block of the sample that is nearest to it."""
+    mosaic = mosaic_of(sites)
+    block_of = np.append(split.block[mosaic.first], -1)
+    sides = block_of[mosaic.neighbours]
+    borders = np.flatnonzero(sides[:, 0] != sides[:, 1])
+    owners = sides[borders].ravel()
+    tree = cKDTree(sites.uv[mosaic.first])
+    frame = shapes.polygon(sites.plane.forward(_pieces(sites.frame, sites)))
+    step = float(np.ptp(sites.uv, axis=0).max()) / 200
+    outlines = []
+    for block, index in enumerate(members(owners)[1:]):
+        faces = shapes.faces(mosaic.edges[borders[index // 2]])
+        if len(faces) > 1:
+            nearest = tree.query([shapes.inner_point(face) for face in faces])[1]
+            faces = [face for face, owner in zip(faces, block_of[nearest]) if owner == block]
+        faces = [face if frame.Contains(face) else face.Intersection(frame) for face in faces]
+        outline = shapes.multipolygon(faces)
+        if not sites.ground.flat:
+            outline.Segmentize(step)
+        if not sites.ground.flat or sites.ground.scale != 1:
+            shapes.move_vertices(outline, sites.plane.inverse)
+        outlines.append(outline)
+    return outlines
 
 
 def _follow_label_shapes(
-    outlines: list[shapes.Geometry], samples: Samples, split: Split, tiling: Tiling, cells: Array
+    outlines: list[shapes.Geometry], sites: Sites, blocks: Array, cells: Array, moved: Array
 ) -> None:
     """Bend the edges around the label polygons that were kept whole."""
-    sites = samples.sites
     if sites.grid is None or sites.pixels is None:
         return
-    moved = np.flatnonzero((tiling.cells(sites.uv) != cells[split.block]).any(axis=1))
     block_at = {tuple(cell): block for block, cell in enumerate(cells.tolist())}
     around = np.argwhere(np.ones((5, 5))) - 2
-    for index in members(split.block[moved]):
-        block, pixels = split.block[moved[index[0]]], sites.pixels[moved[index]]
+    for index in members(blocks[moved]):
+        block, pixels = blocks[moved[index[0]]], sites.pixels[moved[index]]
         window = Window.around(pixels)
         mask = np.zeros(window.shape, np.uint8)
         mask[tuple((pixels - window[:2]).T)] = 1

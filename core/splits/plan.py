@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
+from ..arrays import Array
 from ..autocorrelation.fit import Structure
 from ..autocorrelation.semivariogram import Semivariogram
 from ..errors import InputError
@@ -13,8 +15,10 @@ from ..progress import Progress
 from ..samples.samples import Samples
 from . import tiles
 from .buffers import Clearance, affordable_buffer, check_training, clearances
-from .dealing import deal
-from .protocol import Dealing, Protocol, Stream
+from .clusters import cluster_splits
+from .distance_matched import matched_splits
+from .groups import group_splits
+from .protocol import Dealing, Method, Protocol
 from .split import Fold, Split
 
 LEAST_SAMPLES = 10
@@ -24,6 +28,15 @@ DRAWS_PER_REPEAT = 6
 
 #: Gives the semivariogram that automatic sizes rest on. It is called only when one is needed.
 RangeSource = Callable[[], Semivariogram]
+
+
+@dataclass(frozen=True)
+class Scene:
+    """What a split may ask about its surroundings. Both answers cost time, so they are lazy."""
+
+    find_range: RangeSource
+    #: The distance to the nearest sample, from points all over the area to be mapped.
+    map_distances: Callable[[], Array]
 
 
 @dataclass(frozen=True)
@@ -53,7 +66,7 @@ class Plan:
 def plan_splits(
     samples: Samples,
     protocol: Protocol,
-    find_range: RangeSource,
+    scene: Scene,
     progress: Progress,
     given: Split | None = None,
 ) -> Plan:
@@ -65,22 +78,23 @@ def plan_splits(
             "Add labels, or check in the log why some were dropped."
         )
     if given is None:
-        splits, size = make_splits(samples, protocol, find_range, progress.part(0, 0.6))
+        splits, size = make_splits(samples, protocol, scene, progress.part(0, 0.6))
     else:
         splits, size = (given,), None
+        protocol = replace(protocol, method=Method.GRID)
         progress.note("The blocks are given, so there is one split and one repeat.")
     apart = []
     for done, split in enumerate(splits):
         progress.update(0.6 + 0.4 * done / len(splits))
         apart.append(clearances(samples.sites, split, protocol.window))
     buffer, narrowed = choose_buffer(
-        samples, [fold for folds in apart for fold in folds], protocol, find_range, progress
+        samples, [fold for folds in apart for fold in folds], protocol, scene.find_range, progress
     )
     return Plan(protocol, splits, tuple(apart), size, buffer, narrowed, given is not None)
 
 
 def make_splits(
-    samples: Samples, protocol: Protocol, find_range: RangeSource, progress: Progress
+    samples: Samples, protocol: Protocol, scene: Scene, progress: Progress
 ) -> tuple[tuple[Split, ...], Choice | None]:
     """Up to `protocol.repeats` splits that really differ, and the block size if there is one."""
     if samples.sites.place.max() + 1 < protocol.piles:
@@ -88,21 +102,20 @@ def make_splits(
             f"The samples lie at {counted(samples.sites.place.max() + 1, 'place')}, too few for "
             f"{protocol.piles} folds. Add samples elsewhere, or lower FOLDS."
         )
-    if protocol.block_size is None:
-        size = Choice(*tiles.automatic_size(samples, find_range().reach, protocol.piles))
-    else:
-        size = Choice(protocol.block_size)
-    progress.note(f"Block size: {samples.sites.ground.length(size.value)}, {size.reason}.")
+    draw_split, size = _drawer(samples, protocol, scene, progress)
     if protocol.dealing == Dealing.CHECKERBOARD:
         progress.note("A checkerboard has two folds, whatever FOLDS says.")
 
     splits: list[Split] = []
     for draw in range(protocol.repeats * DRAWS_PER_REPEAT):
         progress.update(len(splits) / protocol.repeats)
-        split = _tile_split(samples, protocol, size.value, draw)
+        split = draw_split(draw)
         if split is not None and all(split.likeness(old) <= SAME_SPLIT for old in splits):
             splits.append(split)
         if len(splits) == protocol.repeats:
+            break
+        if protocol.dealing == Dealing.LEAVE_ONE_OUT:
+            progress.note("Each block is left out once, so there is one repeat.")
             break
     else:
         progress.warn(
@@ -130,6 +143,9 @@ def choose_buffer(
         )
     if protocol.buffer is not None:
         return Choice(protocol.buffer), False
+    if protocol.method == Method.DISTANCE_MATCHED:
+        progress.note("Buffer: none, since it would spoil the match of the distances.")
+        return Choice(0.0, "since it would spoil the match of the distances"), False
 
     found = find_range()
     width = affordable_buffer(folds, samples.labels, found.reach, sites)
@@ -154,20 +170,25 @@ def choose_buffer(
     return Choice(width, reason), narrowed
 
 
-def _tile_split(samples: Samples, protocol: Protocol, size: float, draw: int) -> Split | None:
-    """The first draw starts at the image's corner; later ones shift the tiles, and may fail."""
-    generator = protocol.generator(Stream.SPLIT, draw)
-    tiling = tiles.lay_tiles(samples.sites, size, generator.random(2) if draw else None)
-    block, cells = tiles.assign_tiles(samples, tiling)
-    if len(cells) >= protocol.piles:
-        block_fold = deal(block, samples.labels.strata(), cells, protocol, generator)
-        if len(set(block_fold.tolist())) == protocol.piles:
-            return Split(block, block_fold, tiling, cells)
-    if draw:
-        return None
-    if len(cells) >= protocol.piles:
-        raise InputError(
-            "All samples lie on squares of one colour of the checkerboard. "
-            "Choose another BLOCK_SIZE, or balanced folds."
-        )
-    raise tiles.too_few_blocks(samples, size, len(cells), protocol.piles)
+def _drawer(
+    samples: Samples, protocol: Protocol, scene: Scene, progress: Progress
+) -> tuple[Callable[[int], Split | None], Choice | None]:
+    """The method's way to draw a split, and its block size if it has one."""
+    if protocol.method in (Method.GROUPS, Method.DISTANCE_MATCHED):
+        if protocol.block_size is not None:
+            progress.warn("BLOCK_SIZE is not used: this method makes its own blocks.")
+        if protocol.method == Method.GROUPS:
+            return group_splits(samples, protocol, progress), None
+        return matched_splits(samples, protocol, scene.map_distances(), progress), None
+    if protocol.block_size is None:
+        size = Choice(*tiles.automatic_size(samples, scene.find_range().reach, protocol))
+    else:
+        size = Choice(protocol.block_size)
+    if protocol.clustering:
+        draw = cluster_splits(samples, protocol, size.value, progress)
+        if protocol.clusters:
+            return draw, None
+    else:
+        draw = partial(tiles.tile_split, samples, protocol, size.value)
+    progress.note(f"Block size: {samples.sites.ground.length(size.value)}, {size.reason}.")
+    return draw, size

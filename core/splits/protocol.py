@@ -9,12 +9,17 @@ import numpy as np
 
 from ..errors import InputError
 
-MAX_FOLDS = 250
+MAX_FOLDS = 1000
 MAX_WINDOW = 101
 
 
 class Method(IntEnum):
     GRID = 0
+    HEXAGONS = 1
+    K_MEANS = 2
+    REGIONS = 3
+    GROUPS = 4
+    DISTANCE_MATCHED = 5
 
 
 class Dealing(IntEnum):
@@ -22,6 +27,7 @@ class Dealing(IntEnum):
     SYSTEMATIC = 1
     CHECKERBOARD = 2
     HOLD_OUT = 3
+    LEAVE_ONE_OUT = 4
 
 
 class Stream(IntEnum):
@@ -30,6 +36,7 @@ class Stream(IntEnum):
     SPLIT = 0
     RANDOM_FOLDS = 1
     MATCHED_FOLDS = 2
+    LEFT_OUT = 3
 
 
 @dataclass(frozen=True)
@@ -45,6 +52,9 @@ class Protocol:
     seed: int = 0
     dealing: Dealing = Dealing.BALANCED
     test_share: float = 0.2
+    #: For k-means and connected regions: how many, and the spectra's share in their likeness.
+    clusters: int | None = None
+    spectral_weight: float = 0.0
 
     def __post_init__(self) -> None:
         check_buffer(self.buffer, self.window)
@@ -56,11 +66,28 @@ class Protocol:
             raise InputError("REPEATS must be 1 or more, and SEED 0 or more.")
         if not 0 < self.test_share < 1:
             raise InputError(f"TEST_SHARE is {self.test_share}. Give a share between 0 and 1.")
+        if not 0 <= self.spectral_weight <= 1:
+            raise InputError(
+                f"SPECTRAL_WEIGHT is {self.spectral_weight}. Give a share from 0 to 1."
+            )
+        if (self.clusters or self.spectral_weight) and not self.clustering:
+            raise InputError(
+                "CLUSTERS and SPECTRAL_WEIGHT apply only to k-means and connected regions. "
+                "Choose one of these as METHOD, or unset them."
+            )
+        if self.dealing == Dealing.CHECKERBOARD and self.method != Method.GRID:
+            raise InputError("A checkerboard needs square blocks. Choose the grid METHOD.")
+        if self.dealing != Dealing.BALANCED and self.method == Method.DISTANCE_MATCHED:
+            raise InputError("Distance-matched folds deal their own blocks. Unset ASSIGNMENT.")
+
+    @property
+    def clustering(self) -> bool:
+        return self.method in (Method.K_MEANS, Method.REGIONS)
 
     @property
     def piles(self) -> int:
-        """How many groups the blocks are dealt to."""
-        return 2 if self.dealing in (Dealing.CHECKERBOARD, Dealing.HOLD_OUT) else self.folds
+        """How many piles the blocks are dealt to; for leave-one-out, the fewest."""
+        return self.folds if self.dealing in (Dealing.BALANCED, Dealing.SYSTEMATIC) else 2
 
     def generator(self, stream: Stream, draw: int) -> np.random.Generator:
         return np.random.default_rng([self.seed, stream, draw])
@@ -73,4 +100,14 @@ def check_buffer(buffer: float | None, window: int) -> None:
         raise InputError(
             f"WINDOW is {window}, but a window has a centre pixel. "
             f"Give an odd number from 1 to {MAX_WINDOW}."
+        )
+
+
+def check_fold_count(folds: int, samples: int, remedy: str) -> None:
+    """Each fold keeps a list of its training samples, so their product is limited too."""
+    most = min(MAX_FOLDS, max(20_000_000 // samples, 5))
+    if folds > most:
+        raise InputError(
+            f"Leaving out one at a time would take {folds:,} fits; with {samples:,} samples the "
+            f"limit is {most:,}. {remedy}"
         )

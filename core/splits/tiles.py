@@ -7,12 +7,15 @@ from dataclasses import replace
 import numpy as np
 from scipy import ndimage
 
-from ..arrays import Array
+from ..arrays import Array, linked
 from ..errors import InputError
 from ..geo.sites import Sites
 from ..phrases import counted, round_down
 from ..samples.samples import Samples
-from .tiling import Tiling
+from .dealing import deal
+from .protocol import Dealing, Method, Protocol, Stream
+from .split import Split
+from .tiling import HexagonTiling, Tiling
 
 MAX_TILES = 1_000_000
 #: An automatic block spans this many ranges, held between these shares of the area's side.
@@ -20,7 +23,29 @@ RANGES_PER_BLOCK = 4
 SIDE_SHARES = (1 / 12, 1 / 5)
 
 
-def lay_tiles(sites: Sites, size: float, shift: Array | None = None) -> Tiling:
+def tile_split(samples: Samples, protocol: Protocol, size: float, draw: int) -> Split | None:
+    """The first draw starts at the image's corner; later ones shift the tiles, and may fail."""
+    generator = protocol.generator(Stream.SPLIT, draw)
+    tiling = lay_tiles(samples.sites, size, protocol.method, generator.random(2) if draw else None)
+    block, cells = assign_tiles(samples, tiling)
+    fault = None
+    if len(cells) < protocol.piles:
+        fault = too_few_blocks(samples, size, len(cells), protocol)
+    elif protocol.dealing != Dealing.CHECKERBOARD:
+        return Split(
+            block, deal(block, samples.labels.strata(), protocol, generator), tiling, cells
+        )
+    elif np.ptp(cells.sum(axis=1) % 2):
+        return Split(block, cells.sum(axis=1) % 2 + 1, tiling, cells)
+    if draw:
+        return None
+    raise fault or InputError(
+        "All samples lie on squares of one colour of the checkerboard. "
+        "Choose another BLOCK_SIZE, or balanced folds."
+    )
+
+
+def lay_tiles(sites: Sites, size: float, method: Method, shift: Array | None = None) -> Tiling:
     """Tiles from the mapped area's top-left corner, moved by `shift` (shares of a tile)."""
     check_tile_count(np.ptp(sites.uv, axis=0), size, sites.ground.unit)
     west, north = sites.frame[:, 0].min(), sites.frame[:, 1].max()
@@ -29,7 +54,7 @@ def lay_tiles(sites: Sites, size: float, shift: Array | None = None) -> Tiling:
     if shift is not None:
         offset = np.floor(shift * size / pixel) * pixel if pixel else shift * size
         origin = origin + offset * (-1, 1)
-    tiling = Tiling(size, (origin[0], origin[1]))
+    tiling = (HexagonTiling if method == Method.HEXAGONS else Tiling)(size, (origin[0], origin[1]))
     slack = 1e-4 * (pixel or size / 100)
     if tiling.touches(sites.uv, slack):
         return replace(tiling, origin=(origin[0] - 10 * slack, origin[1] + 10 * slack))
@@ -60,13 +85,14 @@ def assign_tiles(samples: Samples, tiling: Tiling) -> tuple[Array, Array]:
     return block, np.column_stack(np.divmod(occupied, width)) + first
 
 
-def automatic_size(samples: Samples, reach: float, piles: int) -> tuple[float, str]:
+def automatic_size(samples: Samples, reach: float, protocol: Protocol) -> tuple[float, str]:
     """A block size from the autocorrelation range, and the reason for it."""
     sites = samples.sites
     extent = np.ptp(sites.uv, axis=0) + (square_pixel(sites) or 0)
     size, reason = size_for_range(extent, reach)
     size = whole_pixels(size, sites)
-    smaller = size_giving(samples, size, 2 * piles) or size_giving(samples, size, piles) or size
+    tried = (size_giving(samples, size, protocol.method, n * protocol.piles) for n in (2, 1))
+    smaller = next(filter(None, tried), size)
     if smaller < size:
         reason = "the largest that spreads these clustered samples over enough blocks"
     return smaller, reason
@@ -83,19 +109,19 @@ def size_for_range(extent: Array, reach: float) -> tuple[float, str]:
     return RANGES_PER_BLOCK * reach, "four times the range"
 
 
-def size_giving(samples: Samples, size: float, blocks: int) -> float | None:
+def size_giving(samples: Samples, size: float, method: Method, blocks: int) -> float | None:
     """The first size, from `size` down, that puts samples in at least this many blocks."""
     extent = np.ptp(samples.sites.uv, axis=0)
     while samples.sites.place.max() + 1 >= blocks and np.prod(extent / size + 1) <= MAX_TILES:
-        if len(assign_tiles(samples, lay_tiles(samples.sites, size))[1]) >= blocks:
+        if len(assign_tiles(samples, lay_tiles(samples.sites, size, method))[1]) >= blocks:
             return size
         size = whole_pixels(min(size, 2 * extent.max()) * 0.8, samples.sites)
     return None
 
 
-def too_few_blocks(samples: Samples, size: float, found: int, piles: int) -> InputError:
-    ground = samples.sites.ground
-    working = size_giving(samples, size, piles)
+def too_few_blocks(samples: Samples, size: float, found: int, protocol: Protocol) -> InputError:
+    ground, piles = samples.sites.ground, protocol.piles
+    working = size_giving(samples, size, protocol.method, piles)
     remedy = f"A BLOCK_SIZE of {working:g} works, as does" if working else "Add samples, or use"
     return InputError(
         f"With blocks of {ground.length(size)}, the samples lie in {counted(found, 'block')}, "
@@ -121,20 +147,26 @@ def square_pixel(sites: Sites) -> float | None:
     return width if np.isclose(height, width, rtol=1e-6, atol=0) else None
 
 
-def _keep_whole(samples: Samples, tile: Array, size: float) -> Array:
-    shape, place = samples.shape, samples.sites.place
-    numbers = np.arange(shape.max() + 1)
+def fits_in_block(samples: Samples, size: float) -> Array:
+    """Whether each label shape is no larger than a block."""
+    shape, numbers = samples.shape, np.arange(samples.shape.max() + 1)
     extents = [
         np.subtract(ndimage.maximum(along, shape, numbers), ndimage.minimum(along, shape, numbers))
         for along in samples.sites.uv.T
     ]
-    small = np.maximum(*extents) < size
+    return np.maximum(*extents) < size
+
+
+def units(samples: Samples, size: float) -> Array:
+    """Number what must stay together: samples at one place, and shapes that fit in a block."""
+    small = fits_in_block(samples, size)[samples.shape]
+    alone = len(samples) + np.arange(len(samples))
+    return linked(np.where(small, samples.shape, alone), samples.sites.place)
+
+
+def _keep_whole(samples: Samples, tile: Array, size: float) -> Array:
+    shape = units(samples, size)
     pairs, counts = np.unique(shape * (tile.max() + 1) + tile, return_counts=True)
     owner, held_in = np.divmod(pairs, tile.max() + 1)
     order = np.lexsort((-counts, owner))
-    home = held_in[order][np.searchsorted(owner[order], numbers)]
-    moved = small[shape] & (home[shape] != tile)
-    by_place = np.empty(place.max() + 1, np.int64)  # Whatever shares a pixel moves along with it.
-    by_place[place] = tile
-    by_place[place[moved]] = home[shape[moved]]
-    return by_place[place]
+    return held_in[order][np.searchsorted(owner[order], shape)]

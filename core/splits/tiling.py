@@ -8,6 +8,8 @@ import numpy as np
 
 from ..arrays import Array
 
+_ROW_STEP = np.sqrt(3) / 2
+
 
 @dataclass(frozen=True)
 class Tiling:
@@ -29,3 +31,22 @@ class Tiling:
         """Whether any point lies on an edge, where polygon tests could put it on either side."""
         nudge = np.array([1, -0.7]) * slack
         return bool((self.cells(uv + nudge) != self.cells(uv - nudge)).any())
+
+
+@dataclass(frozen=True)
+class HexagonTiling(Tiling):
+    """Hexagons that are `size` across the flats, point up; odd rows are shifted right by half."""
+
+    def cells(self, uv: Array) -> Array:
+        across, down = ((uv - self.origin) * (1, -1) / self.size).T
+        rows = np.floor(down / _ROW_STEP) + np.array([[0], [1]])
+        columns = np.round(across - rows % 2 / 2)
+        nearer = np.hypot(across - columns - rows % 2 / 2, down - rows * _ROW_STEP).argmin(axis=0)
+        return np.column_stack([np.choose(nearer, rows), np.choose(nearer, columns)]).astype(int)
+
+    def corners(self, cell: Array) -> Array:
+        # Whole steps, so that neighbours compute the very same corners.
+        row, column = cell
+        halves = 2 * column + row % 2 + np.array([0, 1, 1, 0, -1, -1])
+        thirds = 3 * row + np.array([-2, -1, 1, 2, 1, -1])
+        return np.column_stack([halves / 2, -thirds * _ROW_STEP / 3]) * self.size + self.origin

@@ -12,9 +12,9 @@ from ..autocorrelation.moran import (
     site_autocorrelation,
 )
 from ..autocorrelation.semivariogram import Lags, site_lag_sums, surface_lag_sums
+from ..geo.grid import Surface
 from ..progress import Progress
 from ..samples.samples import Samples
-from ..samples.surface import Surface
 
 
 @dataclass(frozen=True)

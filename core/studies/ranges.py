@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Array, principal_components
 from ..autocorrelation.fit import Structure
 from ..autocorrelation.lags import LagSums
 from ..autocorrelation.semivariogram import (
@@ -20,11 +20,13 @@ from ..autocorrelation.semivariogram import (
 )
 from ..autocorrelation.within_class import class_semivariograms, residual_semivariogram
 from ..errors import InputError
+from ..geo.grid import Surface
 from ..geo.ground import Ground
 from ..phrases import counted, round_down
 from ..progress import Progress
+from ..samples.raster import Raster, RasterSource
 from ..samples.samples import Samples
-from ..samples.surface import Surface
+from ..samples.surface import read_surface
 from ..splits.protocol import Protocol
 from ..splits.tiles import automatic_size, size_for_range
 
@@ -55,14 +57,35 @@ def image_ranges(
     """With samples, the advice rests on their residuals, since those are what leaks."""
     sums = surface_lag_sums(surface, lags, progress.part(0, 0.3))
     overall, directions = _fit(surface.name, sums, model, progress)
-    if samples is None or samples.sites.pixels is None:
+    if samples is None:
         extent = np.multiply(surface.grid.shape, surface.grid.pixel_size)
         return Ranges(overall, directions, _advise(overall, extent, None, progress))
     residual = leakage_range(samples, progress.part(0.3, 0.8))
-    values = surface.values[tuple(samples.sites.pixels.T)]
-    classes = class_semivariograms(samples, values, model, progress.part(0.8, 1))
+    classes = class_semivariograms(
+        samples, surface.at(samples.sites.xy), model, progress.part(0.8, 1)
+    )
     advice = _advise(residual, np.ptp(samples.sites.uv, axis=0), samples, progress)
     return Ranges(overall, directions, advice, residual, classes)
+
+
+def sample_ranges(
+    samples: Samples, image: RasterSource | None, residual: Semivariogram, progress: Progress
+) -> Ranges:
+    """The ranges to set beside `residual`: of the image, or else of the samples' features."""
+    measuring = progress.part(0.5, 0.8)
+    if image is None:
+        name, values = (
+            "the first principal component",
+            principal_components(samples.spectra, 1)[:, 0],
+        )
+        sums = site_lag_sums(samples.sites, values[:, None], Lags(), measuring, directions=True)
+    else:
+        surface = read_surface(Raster(image), None, progress.part(0, 0.5))
+        name, values = surface.name, surface.at(samples.sites.xy)
+        sums = surface_lag_sums(surface, Lags(), measuring)
+    overall = _logged(semivariogram(name, sums), progress)
+    classes = class_semivariograms(samples, values, None, progress.part(0.8, 1))
+    return Ranges(overall, anisotropy(sums, overall), None, residual, classes)
 
 
 def point_ranges(
@@ -115,7 +138,7 @@ def _advise(
         size, reason = size_for_range(extent, basis.reach)
         size = round_down(size)
     else:
-        size, reason = automatic_size(samples, basis.reach, Protocol().folds)
+        size, reason = automatic_size(samples, basis.reach, Protocol())
     ground = Ground(basis.unit)
     progress.note(
         f"Recommended: blocks of {ground.length(size)} ({reason}) "

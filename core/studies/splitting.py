@@ -4,22 +4,40 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
+from typing import Any
 
+from ..arrays import Array
 from ..autocorrelation.semivariogram import Semivariogram
 from ..errors import InputError
+from ..evaluation.arms import random_folds
 from ..geo.shapes import Geometry
 from ..progress import Progress
+from ..reporting.sketches import sketch_split
+from ..samples.census import take_census
 from ..samples.label_layer import LabelLayer
+from ..samples.map_area import by_true_area, pixels_with_data, points_in_polygons
 from ..samples.raster import Raster, RasterSource
 from ..samples.samples import Samples
 from ..samples.surface import read_coverage, read_surface
+from ..splits.account import account_for
+from ..splits.distances import MAP_POINTS, compare_distances, default_map_points, distance_from
 from ..splits.given import Blocks, fold_raster, read_blocks, split_by_blocks
 from ..splits.masks import Zoning, automatic_buffer
 from ..splits.outlines import block_outlines
-from ..splits.plan import Plan, RangeSource, plan_splits
-from ..splits.protocol import Protocol, check_buffer
+from ..splits.plan import Plan, Scene, plan_splits
+from ..splits.protocol import Method, Protocol, check_buffer
 from ..splits.unlabelled import cover_pixels
 from .ranges import image_range, leakage_range
+
+
+@dataclass(frozen=True)
+class SplitRequest:
+    """`blocks` replace a generated split; `area` is the area to be mapped, if not the image."""
+
+    protocol: Protocol
+    image: RasterSource | None = None
+    blocks: LabelLayer | None = None
+    area: LabelLayer | None = None
 
 
 @dataclass(frozen=True)
@@ -28,6 +46,7 @@ class Splitting:
 
     samples: Samples
     plan: Plan
+    scene: Scene
     blocks: Blocks | None = None
     repeat: int = 0
 
@@ -45,31 +64,73 @@ class Splitting:
             return self.blocks.polygons
         return block_outlines(self.samples, self.plan.splits[self.repeat])
 
+    def sections(self, progress: Progress) -> dict[str, Any]:
+        """The account of the split's quality, as parts of the record."""
+        samples, plan, repeat = self.samples, self.plan, self.repeat
+        random = random_folds(plan, repeat, samples.labels.strata())
+        from_map = self.scene.map_distances()
+        distances = compare_distances(samples.sites, from_map, random, plan.folds(repeat))
+        found, length = distances.clustering, samples.sites.ground.length
+        progress.note(
+            f"The labels are {'' if found.clustered else 'not '}clustered. The median distance to "
+            f"the nearest sample is {length(found.between_samples)} from a sample, and "
+            f"{length(found.from_map)} from a place on the map."
+        )
+        return {
+            "samples": take_census(samples),
+            "split": account_for(samples, plan, progress, repeat),
+            "distances": distances,
+            "map": sketch_split(samples, plan, self.outlines, repeat),
+        }
 
-def split_samples(
-    samples: Samples,
-    protocol: Protocol,
-    blocks: LabelLayer | None,
-    progress: Progress,
-    find_range: RangeSource | None = None,
-) -> Splitting:
-    """Make a split, or follow the polygons `blocks`, which are in the samples' CRS."""
+
+def split_samples(samples: Samples, request: SplitRequest, progress: Progress) -> Splitting:
+    """Make a split, or follow the request's blocks. Its layers are in the samples' CRS."""
     polygons, given = None, None
-    if blocks is not None:
-        polygons = read_blocks(blocks, samples.sites.ground, progress)
+    if request.blocks is not None:
+        polygons = read_blocks(request.blocks, samples.sites.ground, progress)
         samples, given = split_by_blocks(samples, polygons, progress.part(0, 0.2))
-    find_range = find_range or cache(partial(leakage_range, samples, progress.part(0.2, 0.6)))
-    plan = plan_splits(samples, protocol, find_range, progress.part(0.6, 1), given)
-    return Splitting(samples, plan, polygons)
+    scene = Scene(
+        cache(partial(leakage_range, samples, progress.part(0.2, 0.6))),
+        cache(partial(_map_distances, samples, request, progress.part(1, 1))),
+    )
+    plan = plan_splits(samples, request.protocol, scene, progress.part(0.6, 1), given)
+    return Splitting(samples, plan, scene, polygons)
 
 
-def split_image(source: RasterSource, protocol: Protocol, progress: Progress) -> Splitting:
+def split_image(source: RasterSource, request: SplitRequest, progress: Progress) -> Splitting:
     """Split the pixels with data, so that the folds are about equal in area."""
+    protocol = request.protocol
+    if protocol.method in (Method.GROUPS, Method.DISTANCE_MATCHED) or request.blocks:
+        raise InputError(
+            "Groups, distance-matched folds and ready-made BLOCKS need labels. "
+            "Give LABELS or LABEL_RASTER, or choose another METHOD."
+        )
     image = Raster(source)
     grid = image.measured(progress)
     samples = cover_pixels(read_coverage(image, progress.part(0, 0.3)), grid, protocol.block_size)
-    find_range = cache(partial(_range_of, image, progress.part(0.3, 0.8)))
-    return Splitting(samples, plan_splits(samples, protocol, find_range, progress.part(0.8, 1)))
+    scene = Scene(
+        cache(partial(_range_of, image, progress.part(0.3, 0.8))),
+        partial(_map_distances, samples, request, progress.part(1, 1)),
+    )
+    return Splitting(samples, plan_splits(samples, protocol, scene, progress.part(0.8, 1)), scene)
+
+
+def _map_distances(samples: Samples, request: SplitRequest, progress: Progress) -> Array:
+    sites = samples.sites
+    if request.area is not None:
+        progress.note(f"The area to be mapped is '{request.area.name}'.")
+        xy = points_in_polygons(request.area, sites.ground, MAP_POINTS)
+    elif request.image is not None and sites.grid is not None:
+        bands = [band.number for band in samples.bands]
+        xy = sites.grid.centres(
+            pixels_with_data(Raster(request.image), bands, MAP_POINTS, progress)
+        )
+    else:
+        extent = "the label raster's extent" if sites.grid else "the samples' convex hull"
+        progress.note(f"With no image or PREDICTION_AREA, the area to be mapped is {extent}.")
+        return distance_from(default_map_points(sites), sites)
+    return distance_from(by_true_area(xy, sites.ground), sites)
 
 
 def zone_image(

@@ -9,28 +9,21 @@ from ..autocorrelation.semivariogram import Lags
 from ..evaluation.evaluation import Evaluation, check_learnable, evaluate
 from ..evaluation.models import Model
 from ..progress import Progress
-from ..reporting.sketches import sketch_fit, sketch_split
-from ..samples.census import take_census
-from ..samples.label_layer import LabelLayer
+from ..reporting.sketches import sketch_fit
 from ..samples.loading import SampleSource, load_samples
-from ..samples.raster import Raster
-from ..samples.samples import Samples
-from ..samples.surface import read_surface
-from ..splits.account import account_for
-from ..splits.plan import RangeSource
-from ..splits.protocol import Protocol
 from .correlation import label_correlation
-from .ranges import image_ranges
-from .splitting import Splitting, split_samples
+from .ranges import sample_ranges
+from .splitting import SplitRequest, Splitting, split_samples
 
 
 @dataclass(frozen=True)
 class Request:
     source: SampleSource
-    protocol: Protocol
+    split: SplitRequest
     model: Model
-    blocks: LabelLayer | None = None
     threads: int | None = None
+    #: How many samples buffered leave-one-out tests.
+    left_out: int = 0
 
 
 @dataclass(frozen=True)
@@ -43,42 +36,19 @@ class Validation:
 
 
 def run_evaluation(request: Request, progress: Progress) -> Validation:
-    samples = _load(request, progress.part(0, 0.05))
-    return _validate(samples, request, None, progress.part(0.05, 1))
+    samples = load_samples(request.source, progress.part(0, 0.05), request.split.protocol.window)
+    check_learnable(samples, request.model)
+    splitting = split_samples(samples, request.split, progress.part(0.05, 0.12))
+    sections = splitting.sections(progress)
+    samples, plan, fitting = splitting.samples, splitting.plan, progress.part(0.12, 1)
+    evaluation = evaluate(samples, plan, request.model, request.threads, fitting, request.left_out)
+    sections.update(evaluation=evaluation, fit=sketch_fit(samples, evaluation))
+    return Validation(splitting, evaluation, sections)
 
 
 def run_diagnosis(request: Request, progress: Progress) -> Validation:
-    samples = _load(request, progress.part(0, 0.04))
-    if request.source.image is None:
-        raise ValueError("A diagnosis needs an image.")
-    surface = read_surface(Raster(request.source.image), None, progress.part(0.04, 0.07))
-    ranges = image_ranges(surface, samples, Lags(), None, progress.part(0.07, 0.12))
-    correlation = label_correlation(samples, Lags(), progress.part(0.12, 0.15))
-    basis = ranges.residual or ranges.overall
-    found = _validate(samples, request, lambda: basis, progress.part(0.15, 1))
-    sections = {**found.sections, "ranges": ranges, "correlation": correlation}
-    return replace(found, sections=sections)
-
-
-def _load(request: Request, progress: Progress) -> Samples:
-    samples = load_samples(request.source, progress, request.protocol.window)
-    check_learnable(samples, request.model)
-    return samples
-
-
-def _validate(
-    samples: Samples, request: Request, find_range: RangeSource | None, progress: Progress
-) -> Validation:
-    planning = progress.part(0, 0.05)
-    splitting = split_samples(samples, request.protocol, request.blocks, planning, find_range)
-    samples, plan = splitting.samples, splitting.plan
-    account = account_for(samples, plan, progress)
-    evaluation = evaluate(samples, plan, request.model, request.threads, progress.part(0.05, 1))
-    sections = {
-        "samples": take_census(samples),
-        "split": account,
-        "map": sketch_split(samples, plan, splitting.outlines, 0),
-        "evaluation": evaluation,
-        "fit": sketch_fit(samples, evaluation),
-    }
-    return Validation(splitting, evaluation, sections)
+    found = run_evaluation(request, progress.part(0, 0.9))
+    samples, residual = found.splitting.samples, found.splitting.scene.find_range()
+    ranges = sample_ranges(samples, request.source.image, residual, progress.part(0.9, 0.96))
+    correlation = label_correlation(samples, Lags(), progress.part(0.96, 1))
+    return replace(found, sections={**found.sections, "ranges": ranges, "correlation": correlation})

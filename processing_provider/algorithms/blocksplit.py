@@ -5,7 +5,7 @@ from __future__ import annotations
 from ...core.errors import InputError
 from ...core.progress import Progress
 from ...core.samples.loading import load_samples
-from ...core.splits.account import account_for
+from ...core.splits.export import export_folds
 from ...core.studies.splitting import split_image, split_samples
 from ...ui import styles
 from ...ui.look import tr
@@ -14,8 +14,8 @@ from ..algorithm import Algorithm
 from ..arguments import Arguments
 from ..outputs import Outputs
 from ..parameters.form import Form
-from ..parameters.protocol import add_protocol, read_protocol
-from ..parameters.samples import add_image, add_labels, has_labels, read_sample_source
+from ..parameters.protocol import add_protocol, clusters, read_split_request
+from ..parameters.samples import add_samples, has_labels, read_sample_source
 from ..tables import block_table, sample_table
 
 
@@ -32,12 +32,15 @@ class BlockSplitAlgorithm(Algorithm):
             "Cuts the labelled area into blocks, and deals them to folds that hold every class as "
             "evenly as they can. A label polygon stays in one block unless it is larger than a "
             "block. With an image alone, the folds are balanced by area.\n"
-            "The same settings give the same blocks here as in the evaluation."
+            "The same settings give the same blocks here as in the evaluation. The report accounts "
+            "for the split's quality, and the export serves models that are trained elsewhere."
         )
 
+    def needs_scikit_learn(self, arguments: Arguments) -> bool:
+        return clusters(arguments)
+
     def define(self, form: Form) -> None:
-        add_image(form)
-        add_labels(form)
+        add_samples(form)
         add_protocol(form)
         form.advanced.integer(
             "REPEAT", tr("Repeat to write"), tr("Which of the repeats' splits is written."), 1
@@ -52,6 +55,12 @@ class BlockSplitAlgorithm(Algorithm):
             compat.POINT_LAYER,
             by_default=False,
         )
+        form.folder_output(
+            "EXPORT",
+            tr("Folds as label rasters"),
+            tr("Training and test labels per fold, after the buffer, as GeoTIFF and .npz."),
+        )
+        form.report_outputs()
         form.figures(
             SAMPLE_COUNT=tr("Samples"),
             BLOCK_COUNT=tr("Blocks"),
@@ -61,20 +70,25 @@ class BlockSplitAlgorithm(Algorithm):
         form.words(UNIT=tr("Distance unit"))
 
     def execute(self, arguments: Arguments, outputs: Outputs, progress: Progress) -> None:
-        protocol = read_protocol(arguments)
         labelled = has_labels(arguments) or arguments["RASTER"] is None
         if labelled:
             source = read_sample_source(arguments, progress.part(0, 0.05), needs_image=False)
+            request = read_split_request(arguments, source.crs, progress.part(0.05, 0.05))
             samples = load_samples(source, progress.part(0.05, 0.3))
-            splitting = split_samples(samples, protocol, None, progress.part(0.3, 0.8))
-        elif outputs.wanted("SAMPLES"):
-            raise InputError("SAMPLES needs labels. Give LABELS or LABEL_RASTER, or skip it.")
+            splitting = split_samples(samples, request, progress.part(0.3, 0.7))
+        elif outputs.wanted("SAMPLES") or outputs.wanted("EXPORT"):
+            raise InputError("SAMPLES and EXPORT need labels. Give some, or skip these outputs.")
         else:
-            splitting = split_image(arguments["RASTER"], protocol, progress.part(0, 0.8))
+            request = read_split_request(arguments, arguments["RASTER"].crs, progress.part(0, 0))
+            splitting = split_image(arguments["RASTER"], request, progress.part(0, 0.7))
         splitting = splitting.showing(arguments["REPEAT"] - 1)
         plan = splitting.plan
-        if labelled:
-            account_for(splitting.samples, plan, progress, splitting.repeat)
+        sections = splitting.sections(progress) if labelled else {}
+        if outputs.wanted("EXPORT"):
+            folds, folder = plan.folds(splitting.repeat), outputs.folder("EXPORT")
+            export_folds(
+                splitting.samples, folds, folder, outputs.input_files, progress.part(0.7, 0.8)
+            )
         outputs.figures(
             SAMPLE_COUNT=len(splitting.samples) * labelled,
             BLOCK_COUNT=len(plan.splits[splitting.repeat].block_fold),
@@ -87,3 +101,4 @@ class BlockSplitAlgorithm(Algorithm):
             outputs.layer("OUTPUT", blocks, progress.part(0.8, 0.9), styles.by_fold)
         if outputs.wanted("SAMPLES"):
             outputs.layer("SAMPLES", sample_table(splitting), progress.part(0.9, 1), styles.by_fold)
+        outputs.report(sections, progress)

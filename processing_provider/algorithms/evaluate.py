@@ -12,8 +12,8 @@ from ..arguments import Arguments
 from ..outputs import Outputs
 from ..parameters.form import Form
 from ..parameters.model import add_model, read_model
-from ..parameters.protocol import add_blocks, add_protocol, read_blocks, read_protocol
-from ..parameters.samples import add_image, add_labels, read_sample_source
+from ..parameters.protocol import add_protocol, read_split_request
+from ..parameters.samples import add_samples, read_sample_source
 from ..tables import block_table, prediction_table
 
 
@@ -37,11 +37,15 @@ class EvaluateAlgorithm(Algorithm):
         return True
 
     def define(self, form: Form) -> None:
-        add_image(form)
-        add_labels(form)
+        add_samples(form)
         add_protocol(form)
-        add_blocks(form.advanced)
         add_model(form)
+        form.advanced.integer(
+            "LEAVE_ONE_OUT",
+            tr("Buffered leave-one-out: test samples"),
+            tr("Also test this many random samples one at a time, with the same buffer."),
+            least=0,
+        )
         form.report_outputs()
         form.layer_output(
             "SPLIT",
@@ -61,6 +65,7 @@ class EvaluateAlgorithm(Algorithm):
             SCORE_SPATIAL=tr("Score, spatial folds"),
             SCORE_SPATIAL_SD=tr("Standard deviation of the spatial score between repeats"),
             SCORE_WORST_FOLD=tr("Score of the worst spatial fold"),
+            SCORE_LEAVE_ONE_OUT=tr("Score, buffered leave-one-out"),
             GAP=tr("Size-matched minus spatial score"),
             SAMPLE_COUNT=tr("Samples"),
             BLOCK_SIZE_USED=tr("Block size used"),
@@ -74,10 +79,9 @@ class EvaluateAlgorithm(Algorithm):
 
 
 def read_request(arguments: Arguments, progress: Progress) -> Request:
-    protocol, model = read_protocol(arguments), read_model(arguments)
-    source = read_sample_source(arguments, progress)
-    blocks = arguments["BLOCKS"] and read_blocks(arguments, source.crs, progress.part(1, 1))
-    return Request(source, protocol, model, blocks, arguments["THREADS"])
+    model, source = read_model(arguments), read_sample_source(arguments, progress)
+    split = read_split_request(arguments, source.crs, progress.part(1, 1))
+    return Request(source, split, model, arguments["THREADS"], arguments["LEAVE_ONE_OUT"] or 0)
 
 
 def write_validation(found: Validation, outputs: Outputs, progress: Progress) -> None:
@@ -89,6 +93,7 @@ def write_validation(found: Validation, outputs: Outputs, progress: Progress) ->
         SCORE_SPATIAL=evaluation.spatial.score.mean,
         SCORE_SPATIAL_SD=evaluation.spatial.score.sd,
         SCORE_WORST_FOLD=evaluation.spatial.worst_fold,
+        SCORE_LEAVE_ONE_OUT=evaluation.left_out and evaluation.left_out.score.mean,
         GAP=evaluation.gap,
         SAMPLE_COUNT=len(splitting.samples),
         BLOCK_SIZE_USED=plan.block_size and plan.block_size.value,

@@ -15,6 +15,7 @@ from qgis.core import (
     QgsProcessingParameterFeatureSource,
     QgsProcessingParameterField,
     QgsProcessingParameterFileDestination,
+    QgsProcessingParameterFolderDestination,
     QgsProcessingParameterNumber,
     QgsProcessingParameterRasterDestination,
     QgsProcessingParameterRasterLayer,
@@ -54,6 +55,12 @@ class Form:
         )
         self._add(parameter, help)
 
+    def fields(self, name: str, label: str, help: str, parent: str) -> None:
+        parameter = QgsProcessingParameterField(
+            name, label, None, parent, compat.ANY_FIELD, allowMultiple=True, optional=True
+        )
+        self._add(parameter, help)
+
     def integer(
         self, name: str, label: str, help: str, default: int | None = None, least: int = 1
     ) -> None:
@@ -85,8 +92,17 @@ class Form:
         )
         self._add(parameter, help)
 
-    def raster_output(self, name: str, label: str, help: str) -> None:
-        self._add(QgsProcessingParameterRasterDestination(name, label, optional=True), help)
+    def raster_output(self, name: str, label: str, help: str, *, by_default: bool = True) -> None:
+        parameter = QgsProcessingParameterRasterDestination(
+            name, label, optional=True, createByDefault=by_default
+        )
+        self._add(parameter, help)
+
+    def folder_output(self, name: str, label: str, help: str) -> None:
+        parameter = QgsProcessingParameterFolderDestination(
+            name, label, optional=True, createByDefault=False
+        )
+        self._add(parameter, help)
 
     def report_outputs(self) -> None:
         self._add(

@@ -5,6 +5,7 @@ from __future__ import annotations
 from ...core.progress import Progress
 from ...core.samples.label_layer import LabelLayer
 from ...core.splits.protocol import Dealing, Method, Protocol
+from ...core.studies.splitting import SplitRequest
 from ...ui.look import tr
 from .. import compat
 from ..arguments import Arguments
@@ -12,7 +13,29 @@ from .form import Form
 
 
 def add_protocol(form: Form) -> None:
-    form.choice("METHOD", tr("Blocks"), tr("The shape of the blocks."), [tr("Grid")])
+    form.choice(
+        "METHOD",
+        tr("Blocks"),
+        tr(
+            "Distance-matched folds estimate the score of this map; the others, with a buffer, "
+            "that of a region without labels. Groups are those of the group field, else the "
+            "label polygons, or a label raster's connected patches."
+        ),
+        [
+            tr("Grid"),
+            tr("Hexagons"),
+            tr("k-means clusters"),
+            tr("Connected regions"),
+            tr("Groups"),
+            tr("Distance-matched (kNNDM)"),
+        ],
+    )
+    form.field(
+        "GROUP_FIELD",
+        tr("Group field"),
+        tr("Samples of one group stay together: always as groups, else if they fit in a block."),
+        "LABELS",
+    )
     form.number(
         "BLOCK_SIZE",
         tr("Block size (m; unset: automatic)"),
@@ -31,12 +54,37 @@ def add_protocol(form: Form) -> None:
             "Balanced searches for folds that hold every class evenly. Systematic deals the "
             "blocks in reading order. A checkerboard has two folds. A hold-out tests one share."
         ),
-        [tr("Balanced"), tr("Systematic"), tr("Checkerboard"), tr("One hold-out share")],
+        [
+            tr("Balanced"),
+            tr("Systematic"),
+            tr("Checkerboard"),
+            tr("One hold-out share"),
+            tr("Leave one block or group out"),
+        ],
     )
     form.advanced.number(
         "TEST_SHARE", tr("Hold-out share"), tr("The share of samples that a hold-out tests."), 0.2
     )
     form.advanced.integer("SEED", tr("Seed"), tr("One seed gives one result."), 0, least=0)
+    form.advanced.integer(
+        "CLUSTERS",
+        tr("Clusters or regions (unset: from the block size)"),
+        tr("How many k-means clusters or connected regions to make."),
+        least=2,
+    )
+    form.advanced.number(
+        "SPECTRAL_WEIGHT",
+        tr("Weight of the spectra in clustering"),
+        tr("From 0, which clusters by place alone, to 1, by spectrum alone."),
+        0.0,
+    )
+    form.advanced.vector(
+        "PREDICTION_AREA",
+        tr("Area to be mapped"),
+        tr("Polygons whose distances to the labels count, instead of the image's footprint."),
+        compat.POLYGON_LAYER,
+    )
+    add_blocks(form.advanced)
 
 
 def add_buffer(form: Form, window_form: Form) -> None:
@@ -88,8 +136,23 @@ def read_protocol(arguments: Arguments) -> Protocol:
         seed=arguments["SEED"],
         dealing=Dealing(arguments["ASSIGNMENT"]),
         test_share=arguments["TEST_SHARE"],
+        clusters=arguments["CLUSTERS"],
+        spectral_weight=arguments["SPECTRAL_WEIGHT"],
     )
 
 
 def read_blocks(arguments: Arguments, crs: str, progress: Progress) -> LabelLayer:
     return arguments["BLOCKS"].read(arguments["FOLD_FIELD"] or "fold", crs, progress)
+
+
+def read_split_request(arguments: Arguments, crs: str, progress: Progress) -> SplitRequest:
+    """`crs` is that of the samples."""
+    blocks = arguments["BLOCKS"] and read_blocks(arguments, crs, progress)
+    area = arguments["PREDICTION_AREA"]
+    area = area and area.read(None, crs, progress, needs_field=False)
+    return SplitRequest(read_protocol(arguments), arguments["RASTER"], blocks, area)
+
+
+def clusters(arguments: Arguments) -> bool:
+    """Whether the split needs scikit-learn."""
+    return arguments["METHOD"] in (Method.K_MEANS, Method.REGIONS)

@@ -36,6 +36,21 @@ def add_labels(form: Form, field: str = "FIELD") -> None:
         tr("Label raster"),
         tr("One band of classes or numbers, on any grid. Among classes, 0 is unlabelled."),
     )
+    add_label_options(form)
+
+
+def add_samples(form: Form) -> None:
+    add_image(form)
+    add_labels(form)
+    form.advanced.fields(
+        "FEATURE_FIELDS",
+        tr("Feature fields, instead of an image"),
+        tr("The label layer's fields that hold the features. In a shell, join them with ';'."),
+        "LABELS",
+    )
+
+
+def add_label_options(form: Form) -> None:
     form.advanced.choice(
         "TASK",
         tr("The labels are"),
@@ -61,8 +76,13 @@ def read_sample_source(
         raise InputError("The labels are given twice. Give LABELS or LABEL_RASTER, not both.")
     if not (layer or raster):
         raise InputError("There are no labels. Give LABELS with its FIELD, or LABEL_RASTER.")
-    if needs_image and image is None:
-        raise InputError("There is no image. Give RASTER.")
-    field = arguments.get("LABEL_FIELD") or arguments["FIELD"]
-    labels = raster or layer.read(field, image.crs if image else None, progress)
+    features, group = arguments.get("FEATURE_FIELDS") or (), arguments.get("GROUP_FIELD")
+    if raster and (features or group):
+        raise InputError("A label raster has no fields. Unset FEATURE_FIELDS and GROUP_FIELD.")
+    if image and features:
+        raise InputError("The features are given twice. Give RASTER or FEATURE_FIELDS, not both.")
+    if needs_image and not (image or features):
+        raise InputError("There are no features. Give RASTER, or FEATURE_FIELDS of the labels.")
+    field, crs = arguments.get("LABEL_FIELD") or arguments["FIELD"], image.crs if image else None
+    labels = raster or layer.read(field, crs, progress, group=group, features=features)
     return SampleSource(labels, image, Task(arguments["TASK"]), arguments["ZERO_IS_LABEL"])

@@ -14,8 +14,9 @@ from sklearn.model_selection import cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier, NearestCentroid
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from threadpoolctl import threadpool_info
+from threadpoolctl import threadpool_info, threadpool_limits
 
+from geoholdout.core.arrays import renumber
 from geoholdout.core.errors import CancelledError, InputError
 from geoholdout.core.evaluation.evaluation import evaluate
 from geoholdout.core.evaluation.models import CLASSES_ONLY, FORESTS, Kind, Model, parse_parameters
@@ -23,15 +24,15 @@ from geoholdout.core.evaluation.pool import run_jobs
 from geoholdout.core.progress import Progress
 from geoholdout.core.reporting.record import plain
 from geoholdout.core.samples.labels import Labels
-from geoholdout.core.splits.protocol import Protocol
-from geoholdout.core.studies.splitting import split_samples
+from geoholdout.core.splits.protocol import Method, Protocol
+from geoholdout.core.studies.splitting import SplitRequest, split_samples
 
 GRID = GRIDS["pixels"]((60, 60))
 
 
 def evaluated(samples, model, threads=None, **settings):
     protocol = Protocol(**{"block_size": 12, "buffer": 2, "repeats": 2, "folds": 3, **settings})
-    plan = split_samples(samples, protocol, None, Progress()).plan
+    plan = split_samples(samples, SplitRequest(protocol), Progress()).plan
     return evaluate(samples, plan, model, threads, Progress())
 
 
@@ -53,6 +54,19 @@ def test_every_model_learns_and_gives_one_result_at_any_thread_count(kind, class
     assert plain(one) == plain(four)
     assert np.array_equal(one.predictions["spatial"].values, four.predictions["spatial"].values)
     assert one.spatial.score.mean > (0.9 if classes else 0.55)
+
+
+@pytest.mark.parametrize("method", Method)
+def test_every_method_gives_one_result_at_any_thread_count(method):
+    samples = scattered_samples(GRID, 0, 900)
+    samples = samples.take((samples.sites.pixels % 15 < 8).all(axis=1))
+    group = renumber(samples.sites.pixels // 5 @ (100, 1))
+    samples = replace(samples, shape=group, group=group)
+    found = []
+    for threads in (1, 3):
+        with threadpool_limits(threads):
+            found.append(plain(evaluated(samples, quick(Kind.EXTRA_TREES), threads, method=method)))
+    assert found[0] == found[1]
 
 
 def test_another_seed_gives_another_split():

@@ -14,7 +14,7 @@ SHAPE = (37, 45)
 
 def zoning(name, pixels, window=1, both_sides=False):
     generator, grid = np.random.default_rng(0), GRIDS[name](SHAPE)
-    folds = (patches(SHAPE, 4, 4, generator) + 1).astype(np.uint8)
+    folds = (patches(SHAPE, 4, 4, generator) + 1).astype(np.uint16)
     folds[folds == 4] = OUTSIDE
     coverage = generator.random(SHAPE) > 0.05
     return Zoning(folds, coverage, grid, pixels * grid.pixel_size[1], window, both_sides)

@@ -9,10 +9,9 @@ from scenes import random_field
 from geoholdout.core.autocorrelation import moran
 from geoholdout.core.autocorrelation.semivariogram import Lags
 from geoholdout.core.errors import InputError
-from geoholdout.core.geo.grid import Grid
+from geoholdout.core.geo.grid import Grid, Surface
 from geoholdout.core.geo.sites import Sites
 from geoholdout.core.progress import Progress
-from geoholdout.core.samples.surface import Surface
 from geoholdout.core.studies.correlation import image_correlation
 
 

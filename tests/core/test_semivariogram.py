@@ -8,12 +8,11 @@ from scipy import ndimage
 from geoholdout.core.autocorrelation.fit import Structure, fit_model
 from geoholdout.core.autocorrelation.semivariogram import Lags
 from geoholdout.core.autocorrelation.within_class import residual_semivariogram
-from geoholdout.core.geo.grid import Grid
+from geoholdout.core.geo.grid import Grid, Surface
 from geoholdout.core.geo.sites import Sites
 from geoholdout.core.progress import Progress
 from geoholdout.core.samples.labels import Labels
 from geoholdout.core.samples.samples import Samples
-from geoholdout.core.samples.surface import Surface
 from geoholdout.core.studies.ranges import image_ranges
 
 CURVES = {

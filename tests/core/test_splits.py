@@ -1,5 +1,6 @@
 """Seeded properties of splits and buffers, on every kind of grid."""
 
+from dataclasses import replace
 from itertools import combinations, product
 from types import SimpleNamespace
 
@@ -7,6 +8,7 @@ import numpy as np
 import pytest
 from scenes import GRIDS, scattered_samples, true_distances
 
+from geoholdout.core.arrays import renumber
 from geoholdout.core.autocorrelation.fit import Structure
 from geoholdout.core.errors import InputError
 from geoholdout.core.evaluation.arms import matched_folds, random_folds
@@ -15,29 +17,46 @@ from geoholdout.core.geo.sites import Sites
 from geoholdout.core.progress import Progress
 from geoholdout.core.samples.labels import Labels
 from geoholdout.core.samples.samples import Samples
+from geoholdout.core.splits.buffers import left_out_folds
 from geoholdout.core.splits.dealing import balance
 from geoholdout.core.splits.given import Blocks, split_by_blocks
-from geoholdout.core.splits.protocol import Dealing, Protocol
-from geoholdout.core.studies.splitting import split_samples
+from geoholdout.core.splits.plan import Scene, plan_splits
+from geoholdout.core.splits.protocol import Dealing, Method, Protocol
+from geoholdout.core.studies.splitting import SplitRequest, Splitting, split_samples
 
 SHAPE = (70, 90)
 
 
 def plan_for(samples, reach=None, progress=None, **settings):
+    request, progress = SplitRequest(Protocol(**settings)), progress or Progress()
+    if reach is None:
+        return split_samples(samples, request, progress)
     known = SimpleNamespace(reach=reach, name="z", fit=SimpleNamespace(structure=Structure.RANGE))
-    find_range = reach and (lambda: known)
-    return split_samples(samples, Protocol(**settings), None, progress or Progress(), find_range)
+    scene = Scene(lambda: known, None)
+    return Splitting(samples, plan_splits(samples, request.protocol, scene, progress), scene)
 
 
-@pytest.fixture(scope="module", params=list(product(GRIDS, range(3))), ids=str)
+@pytest.fixture(
+    scope="module",
+    params=list(product(Method, GRIDS, range(3))),
+    ids=lambda p: f"{p[0].name} {p[1]} {p[2]}",
+)
 def splitting(request):
-    name, seed = request.param
+    method, name, seed = request.param
     grid, generator = GRIDS[name](SHAPE), np.random.default_rng(seed)
-    samples = scattered_samples(grid, seed, classes=(3, 0, 6)[seed])
+    samples = scattered_samples(grid, seed, 500, classes=(3, 0, 6)[seed])
     pixel = max(grid.pixel_size)
+    size = generator.uniform(9, 16) * pixel
+    if method == Method.DISTANCE_MATCHED and seed:
+        samples = samples.take((samples.sites.pixels % 18 < 9).all(axis=1))
+    if method == Method.GROUPS or seed == 2:
+        group = renumber(samples.sites.pixels // 6 @ (100, 1))
+        samples = replace(samples, shape=group, group=group)
     return plan_for(
         samples,
-        block_size=generator.uniform(9, 16) * pixel,
+        method=method,
+        spectral_weight=0.4 * (seed == 1 and method in (Method.K_MEANS, Method.REGIONS)),
+        block_size=None if method >= Method.GROUPS else size,
         buffer=(3 if grid.ground.flat else 3.05, 2.6, 0)[seed] * pixel,
         window=(1, 3, 1)[seed],
         folds=(5, 4, 3)[seed],
@@ -104,6 +123,59 @@ def test_outlines_hold_exactly_their_samples_and_do_not_overlap(splitting, repea
     for outline in outlines[1:]:
         union = union.Union(outline)
     assert union.GetArea() == pytest.approx(sum(outline.GetArea() for outline in outlines))
+
+
+def test_groups_that_fit_in_a_block_stay_whole(splitting):
+    samples = splitting.samples
+    for split in splitting.plan.splits:
+        assert len(set(zip(samples.shape, split.fold))) == samples.shape.max() + 1
+
+
+@pytest.mark.parametrize("weight", [0, 0.9])
+@pytest.mark.parametrize("name", GRIDS)
+def test_regions_are_connected_where_k_means_has_exclaves(name, weight):
+    samples = scattered_samples(GRIDS[name](SHAPE), 3, 600)
+    settings = {"clusters": 12, "spectral_weight": weight, "buffer": 0, "repeats": 3}
+
+    def pieces(method):
+        found = plan_for(samples, method=method, **settings)
+        return [shape.GetGeometryCount() for n in range(3) for shape in found.showing(n).outlines]
+
+    assert pieces(Method.REGIONS) == [1] * 36
+    assert weight == 0 or min(pieces(Method.K_MEANS)) > 1
+
+
+def test_hexagons_are_regular_and_as_wide_as_the_block_size():
+    samples = scattered_samples(GRIDS["utm"](SHAPE), 0)
+    outlines = plan_for(samples, method=Method.HEXAGONS, block_size=400, buffer=0).outlines
+    whole = max(outlines, key=lambda outline: outline.GetArea())
+    assert (whole.GetArea(), whole.Boundary().Length()) == pytest.approx(
+        (400**2 * 3**0.5 / 2, 6 * 400 / 3**0.5)
+    )
+
+
+def test_distance_matched_folds_match_the_map_and_are_random_for_even_samples():
+    grid, generator = GRIDS["pixels"]((300, 300)), np.random.default_rng(0)
+    clustered = generator.integers(5, 295, (25, 1, 2)) + generator.integers(-4, 5, (25, 20, 2))
+    for pixels in (clustered.reshape(-1, 2), generator.integers(0, 300, (500, 2))):
+        samples = Samples.located(Sites.on_grid(grid, pixels), Labels(generator.random(500)))
+        found = plan_for(samples, method=Method.DISTANCE_MATCHED)
+        distances = found.sections(Progress())["distances"]
+        every_pixel = grid.centres(np.argwhere(np.ones((100, 100))) * 3)
+        truth = true_distances(every_pixel, samples.sites.xy, grid.ground).min(axis=1)
+        assert distances.map[50] == pytest.approx(np.median(truth), rel=0.08)
+        assert distances.spatial[50] == pytest.approx(np.median(truth), rel=0.25)
+        assert distances.clustering.clustered == (distances.random[50] < 3)
+        assert found.plan.buffer.value == 0
+
+
+def test_buffered_leave_one_out():
+    sites = scattered_samples(GRIDS["degrees at 60N"](SHAPE), 0).sites
+    folds = left_out_folds(sites, 30, 400, Protocol(seed=4))
+    assert len({int(fold.test[0]) for fold in folds}) == 30
+    for fold in folds:
+        apart = true_distances(sites.xy[fold.test], sites.xy, sites.ground)[0]
+        assert np.array_equal(fold.train, np.flatnonzero(apart > 400))
 
 
 def test_blocks_in_degrees_are_square_on_the_ground():

@@ -2,7 +2,9 @@
 
 import numpy as np
 import pytest
-from scenes import read_layer, read_raster, write_points
+from qgis.core import QgsVectorLayer
+from scenes import read_layer, read_raster, write_points, write_raster
+from scipy.io import loadmat
 from sklearn.decomposition import PCA
 
 
@@ -72,3 +74,48 @@ def test_sample_counts(run, data, image, labels, field, count, bands, classes):
     samples = results.record["samples"]
     assert (samples["count"], len(samples["bands"])) == (count, bands)
     assert len(samples["classes"] or ()) == classes
+
+
+def published_split(data, name, folder):
+    """The training and test label rasters."""
+    if name == "Indian Pines":
+        return [data / f"indian_pines/derived/disjoint_{side}.tif" for side in ("train", "test")]
+    files = ["houston_gt"] if name == "Houston" else ["TRpavia_fixed", "TSpavia_fixed"]
+    found = (loadmat(data / f"hsi_gt_only/{file}.mat") for file in files)
+    arrays = [value for each in found for key, value in each.items() if not key.startswith("__")]
+    arrays.sort(key=np.count_nonzero)
+    return [
+        write_raster(folder / f"{n}.tif", a.astype(np.uint8), None) for n, a in enumerate(arrays)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "inside", "overlapping", "median"),
+    [
+        ("Indian Pines", 71.28, 98.13, 3.0),
+        ("Pavia", 13.61, 28.70, 15.8),
+        ("Houston", 10.83, 26.98, 17.1),
+    ],
+)
+def test_audit_of_published_splits(run, data, tmp_path, name, inside, overlapping, median):
+    train, test = published_split(data, name, tmp_path)
+    results = run("auditsplit", TRAIN_RASTER=train, TEST_RASTER=test, WINDOW=9, OUTPUT=None)
+    assert round(100 * results["SHARE_IN_WINDOW"], 2) == inside
+    assert round(100 * results["SHARE_OVERLAPPING"], 2) == overlapping
+    assert round(results["MEDIAN_DISTANCE"], 1) == median
+
+
+def test_maipo_by_field_flips_the_ranking(run, data):
+    path = (data / "maipo/derived/maipo.csv").resolve()
+    layer = QgsVectorLayer(
+        f"{path.as_uri()}?xField=utmx&yField=utmy&crs=EPSG:32719", "maipo", "delimitedtext"
+    )
+    inputs = {"LABELS": layer, "FIELD": "croptype", "FEATURE_FIELDS": layer.fields().names()[4:]}
+    split = {"METHOD": 4, "GROUP_FIELD": "field", "BUFFER": 0, "REPEATS": 1, "PREDICTIONS": None}
+    lda, forest = (run("evaluate", **inputs, **split, MODEL=model) for model in (4, 1))
+    assert "400 groups" in lda.log
+    assert (lda["SCORE_RANDOM"], lda["SCORE_SPATIAL"]) == pytest.approx((0.955, 0.918), abs=0.02)
+    assert (forest["SCORE_RANDOM"], forest["SCORE_SPATIAL"]) == pytest.approx(
+        (0.993, 0.899), abs=0.02
+    )
+    assert lda["SCORE_SPATIAL"] > forest["SCORE_SPATIAL"]

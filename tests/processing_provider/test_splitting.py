@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 from osgeo import gdal, ogr
-from qgis.core import QgsRasterLayer, QgsVectorLayer
+from qgis.core import QgsProcessingException, QgsRasterLayer, QgsVectorLayer
 from scenes import DEGREES_60N, UTM, box, read_layer, read_raster, write_layer, write_raster
+from scipy import ndimage
 
 
 def recount(blocks, samples):
@@ -107,3 +108,53 @@ def test_a_hold_out_has_one_band(run, scene, tmp_path):
     assert np.mean(mask[read_raster(scene["LABEL_RASTER"]) > 0] == 2) == pytest.approx(
         0.2, abs=0.03
     )
+
+
+@pytest.mark.parametrize("method", range(1, 6))
+def test_every_method_writes_blocks_that_give_its_split_back(run, scene, tmp_path, method):
+    files = {"OUTPUT": tmp_path / "b.gpkg", "SAMPLES": tmp_path / "s.gpkg"}
+    settings = {**scene, "METHOD": method, "REPEATS": 1, "BUFFER": 45}
+    results = run("blocksplit", **settings, **files, REPORT=tmp_path / "r.html")
+    blocks, samples = (read_layer(path) for path in files.values())
+    assert recount(blocks, samples) == [[number] for number in samples["block"]]
+    for fold in results.record["split"]["folds"]:
+        tested = samples["label"][samples["fold"] == fold["number"]]
+        assert fold["test"] == np.bincount(tested, minlength=4)[1:].tolist()
+    made = run("diagnose", **settings, MODEL=6)
+    given = run("evaluate", **scene, BLOCKS=files["OUTPUT"], BUFFER=45, MODEL=6)
+    assert made["SCORE_SPATIAL"] == given["SCORE_SPATIAL"]
+
+
+def test_groups_of_a_label_raster_are_its_patches_left_out_one_by_one(run, scene, tmp_path):
+    labels = read_raster(scene["LABEL_RASTER"])
+    count = sum(ndimage.label(labels == code, np.ones((3, 3)))[1] for code in (1, 2, 3))
+    results = run("blocksplit", **scene, METHOD=4, ASSIGNMENT=4, OUTPUT=tmp_path / "b.gpkg")
+    assert sorted(read_layer(results["OUTPUT"])["fold"]) == [*range(1, count + 1)]
+
+
+def test_a_distant_prediction_area_asks_for_wider_gaps(run, scene, tmp_path):
+    area = write_layer(tmp_path / "a.gpkg", [box(0, 80, 60, 90)], name=["next"])
+    near, far = (
+        run("blocksplit", **scene, METHOD=5, REPEATS=1, PREDICTION_AREA=given).record["distances"]
+        for given in (None, area)
+    )
+    assert far["map"][0] >= 8 * 30
+    assert far["spatial"][50] > 2 * near["spatial"][50]
+
+
+def test_exported_folds_pass_the_audit(run, scene, tmp_path):
+    folder, labels = tmp_path / "folds", read_raster(scene["LABEL_RASTER"])
+    run("blocksplit", **scene, BUFFER=70, WINDOW=5, EXPORT=folder)
+    tested = np.zeros(labels.shape, int)
+    for fold in range(1, 6):
+        paths = {f"{r.upper()}_RASTER": folder / f"fold_{fold}_{r}.tif" for r in ("train", "test")}
+        arrays = np.load(folder / f"fold_{fold}.npz")
+        for role, path in zip(("train", "test"), paths.values()):
+            assert np.array_equal(arrays[role], read_raster(path))
+            assert np.array_equal(arrays[role], labels * (arrays[role] > 0))
+        tested += arrays["test"]
+        audit = run("auditsplit", **paths, WINDOW=5, RANGE=70)
+        assert (audit["SHARE_OVERLAPPING"], audit["SHARE_WITHIN_RANGE"]) == (0, 0)
+    assert np.array_equal(tested, labels)
+    with pytest.raises(QgsProcessingException, match=r"fold_5\.npz.*from another split"):
+        run("blocksplit", **scene, FOLDS=4, EXPORT=folder)

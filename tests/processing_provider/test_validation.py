@@ -88,6 +88,21 @@ def test_numbers(run, scene, tmp_path):
     assert 1 - np.mean(table["rmse"] ** 2) / values.var() == pytest.approx(results["SCORE_SPATIAL"])
 
 
+def test_feature_fields_give_the_images_result(run, scene, tmp_path):
+    labels = read_raster(scene["LABEL_RASTER"])
+    spectra = read_raster(scene["RASTER"])[:, labels > 0].astype(float)
+    bands = {f"b {number}": values for number, values in enumerate(spectra)}
+    layer = write_points(
+        tmp_path / "l.gpkg", centres(np.argwhere(labels)), c=labels[labels > 0], **bands
+    )
+    blocks = run("blocksplit", **scene, OUTPUT=tmp_path / "b.gpkg")["OUTPUT"]
+    settings = {"BLOCKS": blocks, "MODEL": 3, "LEAVE_ONE_OUT": 40, "REPORT": tmp_path / "r.html"}
+    image = run("diagnose", **scene, **settings)
+    fields = run("diagnose", LABELS=layer, FIELD="c", FEATURE_FIELDS=";".join(bands), **settings)
+    for name in ("SCORE_RANDOM", "SCORE_SPATIAL", "SCORE_LEAVE_ONE_OUT", "RANGE"):
+        assert fields[name] == image[name] > 0
+
+
 def test_labels_stay_text(run, scene, tmp_path):
     inputs = labelled_points(scene, tmp_path / "l.gpkg", ["<script>", "=SUM(1)", "$\\x$ 森林"])
     files = {"PREDICTIONS": tmp_path / "p.csv", "REPORT": tmp_path / "r.html"}

@@ -71,6 +71,9 @@ def test_without_scikit_learn(scene, tmp_path):
     blocks = results_of(process("blocksplit", scene, **bare))["OUTPUT"]
     mask = results_of(process("buffermask", {"RASTER": scene["RASTER"], "BLOCKS": blocks}, **bare))
     assert Path(mask["OUTPUT"]).exists()
+    sides = {"TRAIN_RASTER": scene["LABEL_RASTER"], "TEST_RASTER": scene["LABEL_RASTER"]}
+    audit = results_of(process("auditsplit", {"RASTER": scene["RASTER"], **sides}, **bare))
+    assert audit["SHARE_WITHIN_RANGE"] == 1
     finished = process("diagnose", scene, **bare)
     assert finished.returncode == 1
     assert "needs scikit-learn" in finished.stderr
@@ -112,7 +115,7 @@ def test_core_imports_neither_qgis_nor_qt_nor_scikit_learn():
     script = (
         "import importlib, pkgutil, sys, geoholdout.core as core\n"
         "for found in pkgutil.walk_packages(core.__path__, 'geoholdout.core.'):\n"
-        "    found.name.endswith('.estimators') or importlib.import_module(found.name)\n"
+        "    found.name.endswith('evaluation.estimators') or importlib.import_module(found.name)\n"
         "print(*{name.split('.')[0] for name in sys.modules})"
     )
     plugins = os.environ["QGIS_PLUGINPATH"]

@@ -29,6 +29,12 @@ def roles(axes: Axes, sketch: Record) -> None:
     draw_map(axes, sketch, sketch["role"], dict(enumerate(palette.ROLES.items(), 1)))
 
 
+def leaks(axes: Axes, sketch: Record) -> None:
+    names = ("training, kept", "training, leaks", "test, clear", "test, exposed")
+    colours = (palette.BLUE, palette.SKY, palette.PALE, palette.VERMILION)
+    draw_map(axes, sketch, sketch["code"], dict(enumerate(zip(names, colours))))
+
+
 def draw_map(
     axes: Axes, sketch: Record, codes: list[int], legend: dict[int, tuple[str, str]]
 ) -> None:
@@ -42,7 +48,9 @@ def draw_map(
         image = np.zeros((height, width, 4))
         image[rows, columns] = colours
         axes.imshow(image, extent=(0, width, height, 0), interpolation="nearest")
-    axes.add_collection(LineCollection(sketch["outlines"], colors="#555555", linewidths=0.5))
+    axes.add_collection(
+        LineCollection(sketch.get("outlines", []), colors="#555555", linewidths=0.5)
+    )
 
     side = max(height, width)
     margin = side * 0.02
@@ -59,4 +67,4 @@ def draw_map(
     if len(legend) <= MOST_LEGEND_ENTRIES:
         for name, colour in legend.values():
             axes.plot([], [], "s", c=colour, label=name)
-        legend_below(axes, 5, drop=0)
+        legend_below(axes, 5 if len(legend) > 4 else 3 - len(legend) // 4, drop=0)

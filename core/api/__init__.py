@@ -1,0 +1,33 @@
+"""GeoHoldout from Python, without QGIS or GDAL.
+
+>>> import numpy as np
+>>> xy = np.random.default_rng(0).uniform(0, 1000, (200, 2))
+>>> folds = list(GridKFold(xy, block_size=200, buffer=30).split())
+>>> len(folds), sum(len(test) for train, test in folds)
+(5, 200)
+"""
+
+from .estimators import evaluate
+from .places import from_degrees, from_pixels
+from .splitters import (
+    BufferedLeaveOneOut,
+    DistanceMatchedKFold,
+    GridKFold,
+    HexagonKFold,
+    KMeansKFold,
+    RegionKFold,
+    SpatialGroupKFold,
+)
+
+__all__ = [
+    "BufferedLeaveOneOut",
+    "DistanceMatchedKFold",
+    "GridKFold",
+    "HexagonKFold",
+    "KMeansKFold",
+    "RegionKFold",
+    "SpatialGroupKFold",
+    "evaluate",
+    "from_degrees",
+    "from_pixels",
+]

@@ -1,0 +1,94 @@
+"""The three protocols for any scikit-learn estimator."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Array
+from ..dependencies import require_scikit_learn
+from ..evaluation import evaluation
+from ..evaluation.summary import Summary
+from ..progress import Note, Progress
+from ..samples.labels import Task
+from ..samples.samples import Samples
+from ..splits.account import SplitAccount, account_for
+from ..splits.split import Fold
+from .splitters import SpatialKFold
+
+
+@dataclass(frozen=True)
+class Result:
+    """Per-class figures follow `classes`, which is `numpy.unique(y)`; it is None for numbers."""
+
+    random: Summary
+    matched: Summary
+    spatial: Summary
+    gap: float
+    classes: Array | None
+    split: SplitAccount
+    notes: list[Note]
+    #: The first repeat's spatial predictions in the caller's order, masked where untested.
+    predictions: np.ma.MaskedArray
+
+
+@dataclass(frozen=True)
+class _CallersEstimator:
+    estimator: Any
+    features: Any
+    y: Array
+    classes: Array | None
+
+    @property
+    def name(self) -> str:
+        return type(self.estimator).__name__
+
+    def predict_fold(
+        self, samples: Samples, fold: Fold, seed: int, check_cancel: Callable[[], None]
+    ) -> Array:
+        from sklearn.base import clone
+        from sklearn.utils import _safe_indexing
+
+        train, test = (np.asarray(samples.row)[part] for part in (fold.train, fold.test))
+        fitted = clone(self.estimator)
+        parameters = fitted.get_params().items()
+        fitted.set_params(
+            **{k: seed for k, v in parameters if k.endswith("random_state") and v is None}
+        )
+        fitted.fit(_safe_indexing(self.features, train), self.y[train])
+        predicted = np.ravel(fitted.predict(_safe_indexing(self.features, test)))
+        return predicted if self.classes is None else np.searchsorted(self.classes, predicted)
+
+
+def evaluate(
+    estimator: Any,
+    X: Any,
+    y: Any,
+    cv: SpatialKFold,
+    *,
+    groups: Any = None,
+    n_jobs: int | None = None,
+) -> Result:
+    """Score an estimator under random, size-matched random and `cv`'s spatial folds.
+
+    The estimator is cloned for every fit, so a pipeline's scaling stays inside the fold. Where it
+    has no `random_state`, it gets one from `cv`'s seed. `n_jobs` threads default to one per core.
+    """
+    require_scikit_learn()
+    from sklearn.base import is_classifier
+
+    progress, y = Progress(), np.asarray(y)
+    classes = np.unique(y) if is_classifier(estimator) else None
+    task = Task.NUMBERS if classes is None else Task.CLASSES
+    samples, plan = cv.plan(X, y, groups, task, progress)
+    account = account_for(samples, plan, progress)
+    learner = _CallersEstimator(estimator, X, y, classes)
+    found = evaluation.evaluate(samples, plan, learner, n_jobs, progress)
+    values = found.predictions["spatial"].values[0][np.argsort(np.asarray(samples.row))]
+    named = values if classes is None else classes[np.nan_to_num(values).astype(int)]
+    predictions = np.ma.masked_array(named, np.isnan(values))
+    scores = found.random, found.matched, found.spatial, found.gap
+    return Result(*scores, classes, account, progress.notes, predictions)

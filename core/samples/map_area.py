@@ -1,0 +1,71 @@
+"""Points that stand for the area to be mapped."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..arrays import Array
+from ..errors import InputError
+from ..geo import shapes
+from ..geo.grid import Grid
+from ..geo.ground import Ground
+from ..progress import Progress
+from .label_layer import LabelLayer
+from .raster import Raster
+from .spectra import read_pixels
+
+#: The side of the grid on which polygons are drawn to find points in them.
+AREA_CELLS = 1500
+
+
+def pixels_with_data(image: Raster, bands: list[int], count: int, progress: Progress) -> Array:
+    """About `count` pixels spread over the image's data. Only some of its rows are read."""
+    height, width = image.grid.shape
+    generator = np.random.default_rng(0)
+    step = max(np.sqrt(height * width / count), 1)
+    while True:
+        rows = _jittered(height, step, generator)
+        pixels = np.array([(row, c) for row in rows for c in _jittered(width, step, generator)])
+        batches = np.array_split(pixels, len(pixels) // count + 1)
+        valid = [
+            ~np.isnan(read_pixels(image, batch, bands, 0, progress)).any(axis=(1, 2))
+            for batch in batches
+        ]
+        pixels = pixels[np.concatenate(valid)]
+        if len(pixels) >= count / 2 or step == 1:
+            return pixels
+        step = max(step / 2, 1)
+
+
+def points_in_polygons(layer: LabelLayer, ground: Ground, count: int) -> Array:
+    """`count` random map points inside a layer's polygons."""
+    found = (shapes.from_wkb(wkb, ground) for wkb in layer.geometries if wkb is not None)
+    polygons = list(shapes.parts(shapes.multipolygon(found)))
+    if not polygons:
+        raise InputError(f"'{layer.name}' has no polygon. Give the area that is to be mapped.")
+    corners = np.vstack([shapes.bounds(polygon) for polygon in polygons])
+    width, height = np.ptp(corners, axis=0) / AREA_CELLS
+    transform = (corners[:, 0].min(), width, 0, corners[:, 1].max(), 0, -height)
+    grid = Grid((AREA_CELLS, AREA_CELLS), transform, ground=ground)
+    inside = np.zeros(grid.shape, bool)
+    for polygon in polygons:
+        burnt = shapes.burn(polygon, grid)
+        if burnt is not None:
+            inside[burnt[0].slices] |= burnt[1]
+    if not inside.any():
+        return np.array([shapes.inner_point(polygon) for polygon in polygons])
+    return grid.centres(np.random.default_rng(0).choice(np.argwhere(inside), count))
+
+
+def by_true_area(xy: Array, ground: Ground) -> Array:
+    """Thin points that are even on the map until they are even on the ground."""
+    if ground.flat:
+        return xy
+    steps = ground.steps(xy, *np.eye(2) * (np.ptp(xy, axis=0).max() or 1) / 1000)
+    areas = np.nan_to_num(np.linalg.norm(np.cross(steps[:, 0], steps[:, 1]), axis=1))
+    return xy[np.random.default_rng(0).random(len(xy)) * areas.max() < areas]
+
+
+def _jittered(size: int, step: float, generator: np.random.Generator) -> list[int]:
+    edges = np.linspace(0, size, max(round(size / step), 1) + 1).astype(int)
+    return generator.integers(edges[:-1], edges[1:]).tolist()

@@ -1,0 +1,61 @@
+"""Two sets of labels, such as training and test, as one set of samples."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..arrays import Array, renumber
+from ..errors import InputError
+from ..geo.sites import Sites
+from .labels import Labels, reading_order
+from .samples import Samples
+
+
+def join_labels(first: Labels, second: Labels) -> Labels:
+    """Classes of one name are one class. If either side has numbers, both are numbers."""
+    if first.classes is None or second.classes is None:
+        return Labels(np.concatenate([_as_numbers(first), _as_numbers(second)]))
+    spelt = {name.casefold(): name for name in second.classes + first.classes}
+    keys = sorted(spelt, key=reading_order)
+    values = [
+        np.array([keys.index(name.casefold()) for name in side.classes or ()])[side.values]
+        for side in (first, second)
+    ]
+    return Labels(np.concatenate(values), tuple(spelt[key] for key in keys))
+
+
+def join_samples(first: Samples, second: Samples) -> Samples:
+    """The samples of `first`, then those of `second`, which is on the same grid or CRS."""
+    if first.sites.grid and first.sites.pixels is not None and second.sites.pixels is not None:
+        sites = Sites.on_grid(
+            first.sites.grid, np.vstack([first.sites.pixels, second.sites.pixels])
+        )
+    else:
+        xy = np.vstack([first.sites.xy, second.sites.xy])
+        sites = replace(first.sites, xy=first.sites.ground.wrap(xy))
+    shape, group = np.concatenate([first.shape, second.shape + first.shape.max() + 1]), None
+    if first.group is not None and second.group is not None:
+        group = np.concatenate([first.group, second.group])
+        shape = renumber(group)
+    return replace(
+        first,
+        sites=sites,
+        labels=join_labels(first.labels, second.labels),
+        shape=shape,
+        features=np.vstack([first.features, second.features]),
+        row=np.arange(len(sites)),
+        group=group,
+    )
+
+
+def _as_numbers(labels: Labels) -> Array:
+    if labels.classes is None:
+        return labels.values
+    try:
+        return np.array(labels.classes, float)[labels.values]
+    except ValueError as error:
+        raise InputError(
+            "One set of labels holds numbers, and the other classes. Give both the same kind."
+        ) from error

@@ -1,0 +1,109 @@
+"""Blocks by clustering: k-means, and regions that hang together."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.sparse import coo_matrix
+from scipy.sparse.csgraph import dijkstra
+
+from ..arrays import Array, group_means, principal_components, renumber
+from ..dependencies import require_scikit_learn
+from ..errors import InputError
+from ..geo.mosaic import touching
+from ..phrases import counted
+from ..progress import Progress
+from ..samples.samples import Samples
+from . import tiles
+from .dealing import deal
+from .protocol import Method, Protocol, Stream
+from .split import Split
+
+MAX_CLUSTERS = 2000
+#: k-means is fitted on this many units, and regions are merged from this many pieces each.
+FITTED_UNITS = 20_000
+PIECES_PER_REGION = 8
+SPECTRAL_COMPONENTS = 8
+
+
+def cluster_splits(
+    samples: Samples, protocol: Protocol, size: float, progress: Progress
+) -> Callable[[int], Split | None]:
+    """Unless their number is given, there are as many clusters as a grid of `size` has blocks."""
+    require_scikit_learn()
+    unit = tiles.units(samples, size)
+    count = _cluster_count(samples, protocol, size, int(unit.max()) + 1)
+    points = group_means(_likeness_space(samples, protocol.spectral_weight), unit)
+    kind = "k-means cluster" if protocol.method == Method.K_MEANS else "connected region"
+    progress.note(f"The blocks are {counted(count, kind)}.")
+    links = None
+    if protocol.method == Method.REGIONS:
+        unit_at = np.empty(samples.sites.place.max() + 1, int)
+        unit_at[samples.sites.place] = unit
+        links = unit_at[touching(samples.sites)]
+
+    def draw_split(draw: int) -> Split | None:
+        generator = protocol.generator(Stream.SPLIT, draw)
+        if links is None:
+            cluster = _k_means(points, np.bincount(unit), count, generator)
+        else:
+            cluster = _regions(points, links, count, generator)
+        block = renumber(cluster[unit])
+        if block.max() + 1 < protocol.piles:
+            raise InputError("The samples are too alike to cluster. Lower SPECTRAL_WEIGHT.")
+        return Split(block, deal(block, samples.labels.strata(), protocol, generator))
+
+    return draw_split
+
+
+def _cluster_count(samples: Samples, protocol: Protocol, size: float, units: int) -> int:
+    count = protocol.clusters
+    if count is None:
+        tiling = tiles.lay_tiles(samples.sites, size, Method.GRID)
+        count = len(tiles.assign_tiles(samples, tiling)[1])
+        if count < protocol.piles:
+            raise tiles.too_few_blocks(samples, size, count, protocol)
+    most = min(MAX_CLUSTERS, units)
+    if not protocol.piles <= count <= most:
+        raise InputError(
+            f"There would be {counted(count, 'cluster')}. For these samples and {protocol.piles} "
+            f"folds, set CLUSTERS from {protocol.piles} to {most:,}."
+        )
+    return count
+
+
+def _likeness_space(samples: Samples, spectral_weight: float) -> Array:
+    """Place and spectrum side by side, each with its share of the total variance."""
+    parts = [(samples.sites.space - samples.sites.space.mean(axis=0), 1 - spectral_weight)]
+    if spectral_weight:
+        if not np.ptp(samples.spectra, axis=0).any():
+            raise InputError("SPECTRAL_WEIGHT needs labelled spectra. Give them, or set it to 0.")
+        parts.append((principal_components(samples.spectra, SPECTRAL_COMPONENTS), spectral_weight))
+    return np.hstack([part * np.sqrt(share / part.var(axis=0).sum()) for part, share in parts])
+
+
+def _k_means(points: Array, weights: Array, count: int, generator: np.random.Generator) -> Array:
+    from sklearn.cluster import KMeans
+    from threadpoolctl import threadpool_limits
+
+    fitted = generator.permutation(len(points))[:FITTED_UNITS]
+    model = KMeans(count, n_init=1, max_iter=50, random_state=int(generator.integers(2**31)))
+    with threadpool_limits(1, "openmp"):  # Threads would add up in an order of their own.
+        return model.fit(points[fitted], sample_weight=weights[fitted]).predict(points)
+
+
+def _regions(points: Array, links: Array, count: int, generator: np.random.Generator) -> Array:
+    """Grow small pieces along the links from random seeds, then merge touching pieces by Ward."""
+    from sklearn.cluster import AgglomerativeClustering
+
+    links = np.unique(np.sort(links[links[:, 0] != links[:, 1]], axis=1), axis=0)
+    lengths = np.linalg.norm(points[links[:, 0]] - points[links[:, 1]], axis=1) + 1e-9
+    graph = coo_matrix((lengths, links.T), (len(points),) * 2).tocsr()
+    pieces = max(count, min(PIECES_PER_REGION * count, len(points) * 2 // 3))
+    seeds = generator.permutation(len(points))[:pieces]
+    grown = dijkstra(graph, False, seeds, return_predecessors=True, min_only=True)[2]
+    piece = renumber(grown)
+    touches = coo_matrix((np.ones(len(links)), piece[links].T), (piece.max() + 1,) * 2)
+    merging = AgglomerativeClustering(count, connectivity=touches, linkage="ward")
+    return merging.fit_predict(group_means(points, piece))[piece]

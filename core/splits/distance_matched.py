@@ -1,0 +1,119 @@
+"""Folds whose test-to-training distances match the map's own: kNNDM (Linnenbrink et al. 2024)."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.spatial import cKDTree
+from scipy.stats import wasserstein_distance
+
+from ..arrays import Array, group_means, renumber
+from ..errors import InputError
+from ..geo.sites import Sites
+from ..progress import Progress
+from ..samples.samples import Samples
+from . import tiles
+from .distances import clustering_of
+from .protocol import Protocol, Stream
+from .split import Split
+
+CLUSTER_COUNTS = 60
+#: Ward's method needs all distances, so it runs on at most this many pooled points.
+WARD_POINTS = 3000
+#: Test samples from which a candidate's distances are measured.
+PROBES = 4000
+#: Later repeats deal only the cluster counts that matched best.
+SHORTLIST = 6
+#: A label polygon stays whole unless it is this many mean map distances across.
+POLYGON_SPAN = 4
+
+
+def matched_splits(
+    samples: Samples, protocol: Protocol, from_map: Array, progress: Progress
+) -> Callable[[int], Split | None]:
+    """The first draw deals along the principal axis; later ones along random axes."""
+    sites, folds = samples.sites, protocol.folds
+    if not clustering_of(sites, from_map).clustered:
+        progress.note("The samples are not clustered, so the distance-matched folds are random.")
+        place = renumber(sites.place)
+        dealt = np.arange(place.max() + 1) % folds + 1
+        return lambda draw: Split(place, protocol.generator(Stream.SPLIT, draw).permutation(dealt))
+
+    unit = tiles.units(samples, POLYGON_SPAN * float(from_map.mean()))
+    if unit.max() + 1 < folds:
+        unit = renumber(sites.place)
+    generator = protocol.generator(Stream.SPLIT, 0)
+    candidates = _clusterings(group_means(sites.space, unit), folds, generator)
+    probes = generator.permutation(len(sites))[:PROBES]
+    centred = sites.uv - sites.uv.mean(axis=0)
+
+    def attempt(cluster: Array, axis: Array) -> tuple[float, Split]:
+        split = _deal_along(renumber(cluster[unit]), centred @ axis, folds)
+        sizes = np.bincount(split.fold, minlength=folds + 1)[1:]
+        if sizes.min() == 0 or sizes.max() > max(0.5, 1.2 / folds) * len(sites):
+            return np.inf, split
+        return wasserstein_distance(_probe(sites, split, probes), from_map), split
+
+    principal = np.linalg.eigh(centred.T @ centred)[1][:, -1]
+    principal *= np.sign(principal.sum()) or 1
+    mismatches = []
+    for cluster in candidates:
+        progress.update(0)
+        mismatches.append(attempt(cluster, principal)[0])
+    if not np.isfinite(min(mismatches)):
+        raise InputError(
+            "Over half of the samples lie at one place, so no distance-matched folds exist. "
+            "Thin them, or choose another METHOD."
+        )
+    shortlist = [candidates[index] for index in np.argsort(mismatches, kind="stable")[:SHORTLIST]]
+    progress.note(
+        f"The samples are clustered. {len(np.unique(shortlist[0])):,} clusters match the map's "
+        f"distances best (W = {sites.ground.length(min(mismatches))})."
+    )
+
+    def draw_split(draw: int) -> Split | None:
+        axis = protocol.generator(Stream.SPLIT, draw).normal(size=2) if draw else principal
+        mismatch, split = min((attempt(each, axis) for each in shortlist), key=lambda pair: pair[0])
+        return split if np.isfinite(mismatch) else None
+
+    return draw_split
+
+
+def _clusterings(points: Array, folds: int, generator: np.random.Generator) -> list[Array]:
+    """Each point's cluster, for cluster counts that are log-spaced from `folds` to N - 2."""
+    seeds = points[generator.permutation(len(points))]
+
+    def around_seeds(count: int) -> Array:
+        return renumber(cKDTree(seeds[:count]).query(points)[1]).astype(np.int32)
+
+    pooled = around_seeds(WARD_POINTS)
+    tree = linkage(group_means(points, pooled), "ward")
+    counts = np.unique(np.geomspace(folds, max(len(points) - 2, folds), CLUSTER_COUNTS).round())
+    return [
+        fcluster(tree, count, "maxclust")[pooled] if count <= WARD_POINTS else around_seeds(count)
+        for count in counts.astype(int).tolist()
+    ]
+
+
+def _deal_along(block: Array, position: Array, folds: int) -> Split:
+    """A cluster of a fold's size is a fold of its own; the others are dealt in turn."""
+    sizes = np.bincount(block)
+    order = np.argsort(np.bincount(block, position) / sizes, kind="stable")
+    large = sizes[order] >= len(block) / folds
+    own = int(np.count_nonzero(large))
+    block_fold = np.empty(len(sizes), int)
+    block_fold[order[large]] = np.arange(own) + 1
+    block_fold[order[~large]] = own + np.arange(len(sizes) - own) % max(folds - own, 1) + 1
+    return Split(block, block_fold)
+
+
+def _probe(sites: Sites, split: Split, probes: Array) -> Array:
+    """The distance from some samples to the nearest sample of another fold."""
+    nearest = np.full(len(probes), np.inf)
+    for fold in split.numbers:
+        tree = cKDTree(sites.space[split.fold == fold], balanced_tree=False)
+        others = split.fold[probes] != fold
+        nearest[others] = np.minimum(nearest[others], tree.query(sites.space[probes[others]])[0])
+    return sites.ground.arc(nearest)

@@ -1,0 +1,88 @@
+"""A split as label rasters, for models that are trained outside QGIS."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from ..arrays import Array
+from ..errors import InputError
+from ..geo.grid import Grid
+from ..geo.writing import write_raster
+from ..phrases import counted, listed
+from ..progress import Progress
+from ..samples.labels import Labels
+from ..samples.samples import Samples
+from .split import Fold
+
+
+def class_codes(labels: Labels) -> Array:
+    """The classes' own codes if these are positive whole numbers, else 1, 2, 3 in their order."""
+    own = labels.whole_codes()
+    return np.array(own) if own and min(own) > 0 else np.arange(len(labels.classes or ())) + 1
+
+
+def label_image(samples: Samples, chosen: Array, progress: Progress) -> tuple[Array, Grid, float]:
+    """Some samples on their grid, and its NoData: 0 for classes, NaN for numbers.
+
+    A pixel with several numbers gets their mean; one with several classes stays empty.
+    """
+    grid, pixels, labels = samples.sites.grid, samples.sites.pixels, samples.labels
+    if grid is None or pixels is None:
+        raise InputError("Label rasters need a pixel grid. Give RASTER, or skip this output.")
+    cells, cell = np.unique(
+        np.ravel_multi_index(tuple(pixels[chosen].T), grid.shape), return_inverse=True
+    )
+    values = labels.values[chosen]
+    means = np.bincount(cell, values) / np.bincount(cell)
+    if labels.classes is None:
+        numbers = np.full(grid.shape, np.nan)
+        numbers.flat[cells] = means
+        return numbers, grid, np.nan
+    agreed = np.bincount(cell, values != means[cell]) == 0
+    if not agreed.all():
+        progress.warn("Pixels with conflicting classes are left empty in the label rasters.")
+    image = np.zeros(grid.shape, np.int32)
+    image.flat[cells[agreed]] = class_codes(labels)[means[agreed].astype(int)]
+    return image, grid, 0
+
+
+def export_folds(
+    samples: Samples,
+    folds: Sequence[Fold],
+    folder: Path,
+    inputs: Collection[Path],
+    progress: Progress,
+) -> None:
+    """Write fold_N_train.tif, fold_N_test.tif and fold_N.npz for every fold, and classes.json."""
+    endings = ("_train.tif", "_test.tif", ".npz")
+    planned = {folder.resolve() / f"fold_{f.number}{end}" for f in folds for end in endings}
+    found = {path for end in endings for path in folder.resolve().glob(f"fold_*{end}")}
+    in_the_way = (found - planned) | (planned & set(inputs))
+    if in_the_way:
+        raise InputError(
+            f"{folder} holds {listed(sorted(path.name for path in in_the_way), 3)}, from another "
+            "split or in use as input. Export to an empty folder."
+        )
+    names, codes = samples.labels.classes or (), class_codes(samples.labels)
+    folder.mkdir(parents=True, exist_ok=True)
+    for done, fold in enumerate(folds):
+        progress.update(done / len(folds))
+        images = {}
+        for role, chosen in (("train", fold.train), ("test", fold.test)):
+            images[role], grid, nodata = label_image(samples, chosen, progress)
+            path = folder / f"fold_{fold.number}_{role}.tif"
+            write_raster(str(path), {role: images[role]}, grid, nodata)
+        np.savez_compressed(
+            folder / f"fold_{fold.number}.npz",
+            train=images["train"],
+            test=images["test"],
+            class_codes=codes,
+            class_names=np.array(names, str),
+        )
+    legend = json.dumps(dict(zip(codes.tolist(), names)), ensure_ascii=False, indent=1)
+    (folder / "classes.json").write_text(legend, encoding="utf-8")
+    progress.note(f"Exported {counted(len(folds), 'fold')} as label rasters.")

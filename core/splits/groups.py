@@ -1,0 +1,64 @@
+"""Blocks that the labels bring along: a field's groups, label polygons, or a raster's patches."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.sparse import coo_matrix
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial import cKDTree
+
+from ..arrays import Array, linked
+from ..errors import InputError
+from ..phrases import counted
+from ..progress import Progress
+from ..samples.labels import Labels
+from ..samples.samples import Samples
+from .dealing import deal
+from .protocol import Protocol, Stream
+from .split import Split
+
+
+def group_splits(
+    samples: Samples, protocol: Protocol, progress: Progress
+) -> Callable[[int], Split | None]:
+    """Groups that share a place are joined."""
+    if samples.from_raster and samples.sites.pixels is not None:
+        noun, group = (
+            ("connected patch", "connected patches"),
+            patches(samples.sites.pixels, samples.labels),
+        )
+    elif samples.grouped:
+        noun, group = ("group", "groups"), samples.shape
+    elif samples.shape.max() + 1 < len(samples):
+        noun, group = ("label shape", "label shapes"), samples.shape
+    else:
+        raise InputError(
+            "The groups method needs groups, and these samples are single points. Give "
+            "GROUP_FIELD, label polygons or a label raster, or choose another METHOD."
+        )
+    block = linked(group, samples.sites.place)
+    found = counted(int(block.max()) + 1, *noun)
+    named = len(np.unique(group if samples.group is None else samples.group))
+    if block.max() + 1 < named:
+        found += f" ({named:,} before those that share a place were joined)"
+    if block.max() + 1 < protocol.piles:
+        raise InputError(
+            f"The samples form {found}, too few for {protocol.piles} folds. "
+            "Lower FOLDS, or choose another METHOD."
+        )
+    progress.note(f"The blocks are {found}.")
+    strata = samples.labels.strata()
+    return lambda draw: Split(
+        block, deal(block, strata, protocol, protocol.generator(Stream.SPLIT, draw))
+    )
+
+
+def patches(pixels: Array, labels: Labels) -> Array:
+    """Number the patches of pixels that touch, corners included, and are of one class."""
+    pairs = cKDTree(pixels).query_pairs(1, p=np.inf, output_type="ndarray")
+    if labels.classes is not None:
+        pairs = pairs[labels.values[pairs[:, 0]] == labels.values[pairs[:, 1]]]
+    graph = coo_matrix((np.ones(len(pairs), bool), pairs.T), (len(pixels),) * 2)
+    return connected_components(graph, directed=False)[1]

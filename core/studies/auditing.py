@@ -1,0 +1,98 @@
+"""The audit job."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..arrays import Array
+from ..autocorrelation.fit import Structure
+from ..errors import InputError
+from ..geo import shapes
+from ..geo.crs import ground_for
+from ..geo.ground import MAP_UNITS
+from ..phrases import counted, listed
+from ..progress import Progress
+from ..samples.label_layer import LabelLayer
+from ..samples.labels import Task
+from ..samples.loading import locate_labels
+from ..samples.pairing import join_samples
+from ..samples.raster import Raster, RasterSource
+from ..samples.samples import Samples
+from ..samples.spectra import with_spectra
+from ..splits.audit import Audit, audit
+from ..splits.protocol import check_buffer
+from .ranges import leakage_range
+
+
+@dataclass(frozen=True)
+class AuditRequest:
+    """Layers are in the CRS of the first raster among `image`, `train` and `test`, if any."""
+
+    train: LabelLayer | RasterSource
+    test: LabelLayer | RasterSource
+    image: RasterSource | None = None
+    window: int = 1
+    range: float | None = None
+    task: Task = Task.AUTOMATIC
+    zero_is_label: bool = False
+
+
+@dataclass(frozen=True)
+class Audited:
+    samples: Samples
+    is_test: Array
+    audit: Audit
+
+
+def run_audit(request: AuditRequest, progress: Progress) -> Audited:
+    check_buffer(request.range, request.window)
+    samples, is_test = _load(request, progress.part(0, 0.5))
+    reach = request.range
+    if reach is None and request.image is not None:
+        found = leakage_range(samples, progress.part(0.5, 0.9))
+        if found.fit.structure != Structure.TOO_FEW_PAIRS:
+            reach = found.reach
+    elif reach is None:
+        progress.note("The autocorrelation range is not checked. For that, give RANGE or RASTER.")
+    result = audit(samples, is_test, request.window, reach)
+    overall = result.overall
+    progress.note(
+        f"{counted(overall.test, 'test sample')} against {overall.train:,} for training. "
+        f"Without those that leak, {overall.kept:,} training samples are left."
+    )
+    emptied = [shares.name for shares in result.classes if shares.train and not shares.kept]
+    if emptied:
+        progress.warn(f"The repair leaves no training sample of: {listed(emptied)}.")
+    return Audited(samples, is_test, result)
+
+
+def _load(request: AuditRequest, progress: Progress) -> tuple[Samples, Array]:
+    sides = (request.train, request.test)
+    rasters = [source for source in (request.image, *sides) if isinstance(source, RasterSource)]
+    grid = Raster(rasters[0]).measured(progress) if rasters else None
+    layers = [side for side in sides if isinstance(side, LabelLayer)]
+    if grid is None and (request.window > 1 or not all(map(_only_points, layers))):
+        raise InputError("Polygons, lines and WINDOW need the image's pixels. Give RASTER.")
+    train, test = (
+        locate_labels(side, grid, request.task, request.zero_is_label, progress.part(at, at + 0.3))
+        for side, at in zip(sides, (0, 0.3))
+    )
+    samples = join_samples(train, test)
+    if grid is None:
+        ground = ground_for(samples.sites.crs, samples.sites.xy, layers[0].name, Progress())
+        sites = replace(samples.sites, xy=ground.wrap(samples.sites.xy), ground=ground)
+        samples = replace(samples, sites=sites)
+    if request.image is not None:
+        samples = with_spectra(samples, Raster(request.image), 1, progress.part(0.6, 1))
+    is_test = np.asarray(samples.row) >= len(train)
+    if is_test.all() or not is_test.any():
+        side = "training" if is_test.all() else "test"
+        raise InputError(f"Every {side} sample lies on NoData. Check that RASTER is their image.")
+    return samples, is_test
+
+
+def _only_points(layer: LabelLayer) -> bool:
+    found = (shapes.from_wkb(wkb, MAP_UNITS) for wkb in layer.geometries if wkb is not None)
+    return all(geometry.GetDimension() == 0 for geometry in found)

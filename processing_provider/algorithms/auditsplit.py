@@ -1,0 +1,140 @@
+"""geoholdout:auditsplit"""
+
+from __future__ import annotations
+
+from ...core.errors import InputError
+from ...core.progress import Progress
+from ...core.reporting.sketches import sketch_audit
+from ...core.samples.labels import Task
+from ...core.splits.export import label_image
+from ...core.studies.auditing import AuditRequest, run_audit
+from ...ui import styles
+from ...ui.look import tr
+from .. import compat
+from ..algorithm import Algorithm
+from ..arguments import Arguments
+from ..outputs import Outputs
+from ..parameters.form import Form
+from ..parameters.samples import add_label_options
+from ..tables import audit_table, label_table
+
+
+class AuditSplitAlgorithm(Algorithm):
+    ID = "auditsplit"
+    GROUP = "splits"
+    TAGS = "leakage,overlap,patch,window,train,test,check,repair"
+
+    def displayName(self) -> str:
+        return tr("Audit a split")
+
+    def shortHelpString(self) -> str:
+        return tr(
+            "Measures the leaks between training and test samples from any tool or paper: shared "
+            "pixels and patches, overlapping windows, and neighbours within the autocorrelation "
+            "range. It fits no model.\n"
+            "The repair is the same split without the training samples that leak."
+        )
+
+    def define(self, form: Form) -> None:
+        shapes, raster = tr("Points, lines or polygons."), tr("The same as a label raster.")
+        form.vector("TRAIN", tr("Training layer"), shapes, compat.ANY_LAYER)
+        form.raster("TRAIN_RASTER", tr("Training raster"), raster)
+        form.vector("TEST", tr("Test layer"), shapes, compat.ANY_LAYER)
+        form.raster("TEST_RASTER", tr("Test raster"), raster)
+        form.field("FIELD", tr("Label field"), tr("In both layers; for figures by class."), "TRAIN")
+        form.raster("RASTER", tr("Image"), tr("Gives the pixel grid and, if unset, the range."))
+        form.integer(
+            "WINDOW", tr("Model window (pixels, odd)"), tr("The side of the model's patch."), 1
+        )
+        form.number(
+            "RANGE",
+            tr("Autocorrelation range (m; unset: from the image)"),
+            tr("In metres on the ground; without a CRS, in map units or pixels."),
+        )
+        form.advanced.field(
+            "GROUP_FIELD",
+            tr("Group field"),
+            tr("In both layers: the polygon, plot or field that a sample comes from."),
+            "TRAIN",
+        )
+        add_label_options(form)
+        form.report_outputs()
+        form.layer_output(
+            "OUTPUT",
+            tr("Test samples"),
+            tr("Points with their distance to training, and 1 for each kind of leak."),
+            compat.POINT_LAYER,
+        )
+        form.layer_output(
+            "REPAIRED",
+            tr("Repaired training samples"),
+            tr("The training samples that do not leak, as points."),
+            compat.POINT_LAYER,
+            by_default=False,
+        )
+        form.raster_output(
+            "REPAIRED_RASTER", tr("Repaired training raster"), raster, by_default=False
+        )
+        form.figures(
+            SHARE_IN_WINDOW=tr("Share of test samples with a training pixel in their window"),
+            SHARE_OVERLAPPING=tr("Share whose window overlaps a training sample's"),
+            SHARE_WITHIN_RANGE=tr("Share with a training sample within the range"),
+            MEDIAN_DISTANCE=tr("Median distance to training"),
+            SHARED_PIXELS=tr("Pixels on both sides"),
+            SHARED_PATCHES=tr("Patches or groups on both sides"),
+            RANGE_USED=tr("Range used"),
+            TRAINING_KEPT=tr("Training samples that the repair keeps"),
+        )
+        form.words(UNIT=tr("Distance unit"))
+
+    def execute(self, arguments: Arguments, outputs: Outputs, progress: Progress) -> None:
+        request = _read_request(arguments, progress.part(0, 0.1))
+        found = run_audit(request, progress.part(0.1, 0.8))
+        samples, audit = found.samples, found.audit
+        outputs.figures(
+            SHARE_IN_WINDOW=audit.overall.in_window,
+            SHARE_OVERLAPPING=audit.overall.overlapping,
+            SHARE_WITHIN_RANGE=audit.overall.within_range,
+            MEDIAN_DISTANCE=audit.overall.median_distance,
+            SHARED_PIXELS=audit.shared_pixels,
+            SHARED_PATCHES=audit.shared_patches,
+            RANGE_USED=audit.range,
+            TRAINING_KEPT=audit.overall.kept,
+            UNIT=audit.unit,
+        )
+        if outputs.wanted("REPAIRED_RASTER"):
+            image, grid, nodata = label_image(samples, audit.repaired, progress)
+            outputs.raster("REPAIRED_RASTER", {"train": image}, grid, nodata)
+        if outputs.wanted("OUTPUT"):
+            outputs.layer("OUTPUT", audit_table(found), progress.part(0.8, 0.9), styles.by_leak)
+        if outputs.wanted("REPAIRED"):
+            outputs.layer(
+                "REPAIRED", label_table(samples.take(audit.repaired)), progress.part(0.9, 1)
+            )
+        outputs.report(
+            {"audit": audit, "map": sketch_audit(samples, found.is_test, audit)}, progress
+        )
+
+
+def _read_request(arguments: Arguments, progress: Progress) -> AuditRequest:
+    rasters = [arguments[name] for name in ("RASTER", "TRAIN_RASTER", "TEST_RASTER")]
+    crs = next((raster.crs for raster in rasters if raster), None)
+    sides = []
+    for side in ("TRAIN", "TEST"):
+        layer, raster = arguments[side], arguments[f"{side}_RASTER"]
+        if bool(layer) == bool(raster):
+            raise InputError(f"Give either {side} or {side}_RASTER.")
+        if raster and arguments["GROUP_FIELD"]:
+            raise InputError("GROUP_FIELD needs both sides as layers. Unset it.")
+        field, group = arguments["FIELD"], arguments["GROUP_FIELD"]
+        sides.append(raster or layer.read(field, crs, progress, group=group, needs_field=False))
+        crs = sides[0].crs if crs is None else crs
+    return AuditRequest(
+        sides[0],
+        sides[1],
+        arguments["RASTER"],
+        arguments["WINDOW"],
+        arguments["RANGE"],
+        Task(arguments["TASK"]),
+        arguments["ZERO_IS_LABEL"],
+    )
