@@ -3,7 +3,7 @@ PYTHON ?= python3
 PROFILE ?= default
 DATA ?= ../shared/data
 
-.PHONY: demo test bench lint install package clean
+.PHONY: demo test bench calibrate lint install package clean
 
 demo:
 	@scripts/with-qgis python scripts/demo.py build/demo
@@ -14,6 +14,9 @@ test:
 bench:
 	scripts/with-qgis python benchmarks/split_memory.py
 	scripts/with-qgis python benchmarks/map_scores.py "$(DATA)"
+
+calibrate:
+	scripts/with-qgis python benchmarks/calibration.py
 
 lint:
 	scripts/lint

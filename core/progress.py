@@ -25,10 +25,19 @@ class Progress:
     is_cancelled: Callable[[], bool] = lambda: False
     notes: list[Note] = field(default_factory=list)
     span: tuple[float, float] = (0.0, 1.0)
+    prefix: str = ""
 
     def part(self, start: float, end: float) -> Progress:
         """The progress of a step that takes this share of the present one."""
         return replace(self, span=(self._overall(start), self._overall(end)))
+
+    def about(self, subject: str) -> Progress:
+        """The same progress, with notes that say what they are about."""
+        return replace(self, prefix=f"{subject}: ")
+
+    def quiet(self) -> Progress:
+        """The same progress, for a step whose notes are of no interest."""
+        return replace(self, on_note=lambda note: None, notes=[])
 
     def update(self, fraction: float) -> None:
         """Say how far the present step is, and stop here if the user has cancelled."""
@@ -38,11 +47,11 @@ class Progress:
 
     def note(self, text: str) -> None:
         """State a choice that was made, or a fact that was found."""
-        self._add(Note(text))
+        self._add(Note(self.prefix + text))
 
     def warn(self, text: str) -> None:
         """State a loss, or a limit on what the result shows."""
-        self._add(Note(text, warning=True))
+        self._add(Note(self.prefix + text, warning=True))
 
     def _add(self, note: Note) -> None:
         if note not in self.notes:

@@ -33,6 +33,9 @@ class Algorithm(QgsProcessingAlgorithm):
         """Do the work. This may run on a worker thread, so it must not touch the project."""
         raise NotImplementedError
 
+    def read(self, parameters: dict[str, Any], context: Any) -> Arguments:
+        return read_arguments(self, parameters, context)
+
     def needs_scikit_learn(self, arguments: Arguments) -> bool:
         return False
 
@@ -45,6 +48,7 @@ class Algorithm(QgsProcessingAlgorithm):
     def group(self) -> str:
         return {
             "autocorrelation": tr("Autocorrelation"),
+            "data": tr("Data"),
             "splits": tr("Splits"),
             "validation": tr("Validation"),
         }[self.GROUP]
@@ -63,23 +67,24 @@ class Algorithm(QgsProcessingAlgorithm):
 
     def prepareAlgorithm(self, parameters: dict[str, Any], context: Any, feedback: Any) -> bool:
         """Runs on the main thread: read the layers' settings, and make the first imports."""
-        self._refusal: Exception | None = None
+        self._refusal, self._arguments = "", {}
         try:
-            self._arguments = read_arguments(self, parameters, context)
+            self._arguments = self.read(parameters, context)
             if self.needs_scikit_learn(self._arguments):
                 require_scikit_learn()
         except (InputError, MissingLibraryError) as error:
-            self._refusal = error  # Raised here, QGIS would hide it behind "execution failed".
+            self._refusal = str(error)  # Raised here, QGIS would hide it behind "execution failed".
         return True
 
     def processAlgorithm(
         self, parameters: dict[str, Any], context: Any, feedback: Any
     ) -> dict[str, Any]:
+        arguments, self._arguments = self._arguments, {}  # Their open files end with the run.
+        if self._refusal:
+            raise QgsProcessingException(self._refusal)
         with _as_processing_errors():
-            if self._refusal is not None:
-                raise self._refusal
-            outputs = Outputs(self, self._arguments, parameters, context)
-            self.execute(self._arguments, outputs, _progress(feedback))
+            outputs = Outputs(self, arguments, parameters, context)
+            self.execute(arguments, outputs, _progress(feedback))
         feedback.setProgress(100)
         return outputs.results
 

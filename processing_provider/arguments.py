@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
+from qgis.core import QgsProcessingFeatureSourceDefinition
+
 from ..core.errors import InputError
-from ..core.samples.raster import RasterSource
 from . import compat
 from .layers import VectorSource, raster_source
 
@@ -21,15 +22,6 @@ def read_arguments(algorithm: Any, parameters: dict[str, Any], context: Any) -> 
     }
 
 
-def describe(arguments: Arguments) -> dict[str, Any]:
-    """The arguments that are set, for the record."""
-    return {
-        name: {"name": value.name} if isinstance(value, (RasterSource, VectorSource)) else value
-        for name, value in arguments.items()
-        if value is not None
-    }
-
-
 def _read(algorithm: Any, definition: Any, parameters: dict[str, Any], context: Any) -> Any:
     kind, call = definition.type(), (parameters, definition.name(), context)
     if kind in ("raster", "source"):
@@ -37,7 +29,10 @@ def _read(algorithm: Any, definition: Any, parameters: dict[str, Any], context: 
     if kind == "boolean":
         return algorithm.parameterAsBoolean(*call)
     if kind == "enum":
-        return algorithm.parameterAsEnum(*call)
+        read = (
+            algorithm.parameterAsEnums if definition.allowMultiple() else algorithm.parameterAsEnum
+        )
+        return read(*call)
     if kind == "field" and definition.allowMultiple():
         return compat.field_names(algorithm, *call) or None
     text = algorithm.parameterAsString(*call)  # The number readers turn "not set" into 0.
@@ -63,10 +58,19 @@ def _read_layer(algorithm: Any, kind: str, call: tuple[Any, ...]) -> Any:
     else:
         features = algorithm.parameterAsSource(*call)
         if features is not None:
-            layer = algorithm.parameterAsVectorLayer(*call)
-            path = "" if layer is None else layer.source()
-            return VectorSource(features, features.sourceName(), path, context.transformContext())
+            layer = _layer_behind(algorithm, *call)
+            path, provider = ("", "") if layer is None else (layer.source(), layer.providerType())
+            return VectorSource(
+                features, features.sourceName(), path, provider, context.transformContext()
+            )
     given = algorithm.parameterAsString(*call)
     if parameters.get(name) and given:
         raise InputError(f"{name}: '{given}' cannot be opened. Check the path and the format.")
     return None
+
+
+def _layer_behind(algorithm: Any, parameters: dict[str, Any], name: str, context: Any) -> Any:
+    value = parameters[name]
+    if isinstance(value, QgsProcessingFeatureSourceDefinition):
+        value = value.source
+    return algorithm.parameterAsVectorLayer({name: value}, name, context)

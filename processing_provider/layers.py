@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -52,6 +52,7 @@ class VectorSource:
     features: Any
     name: str
     path: str
+    provider: str
     transform_context: Any
 
     def read(
@@ -99,6 +100,14 @@ class VectorSource:
             None if grouping is None else columns[grouping],
             {names[index]: columns[index] for index in measured},
         )
+
+    def rows(self) -> Iterator[bytes]:
+        """Each feature's attributes and geometry, for a fingerprint. Row numbers are left out."""
+        fields = self.features.fields()
+        columns = [index for index, name in enumerate(fields.names()) if name != "fid"]
+        for feature in compat.every_feature(self.features, columns):
+            cells = [_cell(feature.attribute(index)) for index in columns]
+            yield repr(cells).encode() + bytes(feature.geometry().asWkb())
 
     def _index(self, field: str | None) -> int:
         fields = self.features.fields()

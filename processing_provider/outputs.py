@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from qgis.core import (
+    Qgis,
     QgsCoordinateReferenceSystem,
     QgsFeature,
     QgsFields,
@@ -24,11 +25,15 @@ from ..core.errors import InputError
 from ..core.geo.grid import Grid
 from ..core.geo.writing import write_raster
 from ..core.progress import Progress
-from ..core.reporting.record import make_record, plain, record_text
+from ..core.reporting.provenance import library_versions
+from ..core.reporting.record import Record, make_record, plain, record_text
 from ..core.reporting.report import render_report
+from ..core.samples.raster import RasterSource
 from ..ui.styles import Style, Styler
 from . import compat
-from .arguments import Arguments, describe
+from .arguments import Arguments
+from .layers import VectorSource
+from .origins import describe, local_file
 
 #: A field's type (int, float or str) and its values.
 Column = tuple[type, Iterable[Any]]
@@ -49,6 +54,8 @@ class Outputs:
         self, algorithm: Any, arguments: Arguments, parameters: dict[str, Any], context: Any
     ) -> None:
         self.results: dict[str, Any] = {}
+        self.record: Record = {}
+        self._figures: dict[str, Any] = {}
         self._algorithm, self._arguments, self._context = algorithm, arguments, context
         self._parameters = dict(parameters)
         self._check_destinations()
@@ -59,7 +66,8 @@ class Outputs:
         return self._algorithm.parameterDefinition(name).createByDefault()
 
     def figures(self, **figures: Any) -> None:
-        self.results.update(plain(figures))
+        self._figures.update(plain(figures))
+        self.results.update(self._figures)
 
     def layer(
         self, name: str, table: Table, progress: Progress, style: Style | None = None
@@ -107,20 +115,41 @@ class Outputs:
     @property
     def input_files(self) -> dict[Path, str]:
         """The name of the parameter that reads each file."""
-        sources = {name: getattr(value, "path", "") for name, value in self._arguments.items()}
-        return {_file(source): name for name, source in sources.items() if source}
+        files = {name: _input_file(value) for name, value in self._arguments.items()}
+        return {path: name for name, path in files.items() if path}
 
     def report(self, sections: Mapping[str, Any], progress: Progress) -> None:
-        """Write REPORT and RECORD."""
-        inputs = describe(self._arguments)
-        record = make_record(self._algorithm.name(), inputs, progress.notes, sections)
+        """Make the record, from the figures given so far, and write REPORT and RECORD."""
+        inputs = describe(self._arguments, self._record_folder, progress.part(1, 1))
+        versions = {"QGIS": Qgis.version(), **library_versions()}
+        parts = {"inputs": inputs, "results": self._figures, **sections}
+        self.record = make_record(self._algorithm.name(), versions, progress.notes, parts)
+        self.write_record(self.record)
+
+    def write_record(self, record: Record) -> None:
         for name, render in (("RECORD", record_text), ("REPORT", render_report)):
             if self.wanted(name):
-                path = self._algorithm.parameterAsFileOutput(
-                    self._destination(name), name, self._context
-                )
-                Path(path).write_text(render(record), encoding="utf-8")
-                self.results[name] = path
+                self._path(name).write_text(render(record), encoding="utf-8")
+
+    def only_record(self, algorithm: Any, arguments: Arguments) -> Outputs:
+        """Outputs for another algorithm that write nothing, and keep its record."""
+        skipped = dict.fromkeys(each.name() for each in algorithm.destinationParameterDefinitions())
+        inner = Outputs(algorithm, arguments, skipped, self._context)
+        inner._record_folder = self._record_folder
+        return inner
+
+    @cached_property
+    def _record_folder(self) -> Path | None:
+        return self._path("RECORD").resolve().parent if self.wanted("RECORD") else None
+
+    def _path(self, name: str) -> Path:
+        """A file output's path. It is asked for once, since a temporary one is new each time."""
+        if name not in self.results:
+            destination = self._destination(name)
+            self.results[name] = self._algorithm.parameterAsFileOutput(
+                destination, name, self._context
+            )
+        return Path(self.results[name])
 
     def _deliver(self, name: str, target: str, style: Style | None) -> None:
         self.results[name] = target
@@ -155,6 +184,12 @@ class Outputs:
             if path in taken:
                 raise InputError(f"{name} would overwrite {taken[path]}. Give it another file.")
             taken[path] = f"the output {name}"
+
+
+def _input_file(argument: Any) -> Path | None:
+    if isinstance(argument, (RasterSource, VectorSource)):
+        return local_file(argument)[0]
+    return argument if isinstance(argument, Path) else None
 
 
 def _file(source: str) -> Path:

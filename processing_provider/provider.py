@@ -11,14 +11,20 @@ from ..ui.look import icon
 from .algorithms.auditsplit import AuditSplitAlgorithm
 from .algorithms.autocorrelation import AutocorrelationAlgorithm
 from .algorithms.blocksplit import BlockSplitAlgorithm
+from .algorithms.buffercurve import BufferCurveAlgorithm
 from .algorithms.buffermask import BufferMaskAlgorithm
 from .algorithms.diagnose import DiagnoseAlgorithm
 from .algorithms.evaluate import EvaluateAlgorithm
+from .algorithms.examplescene import ExampleSceneAlgorithm
+from .algorithms.replay import ReplayAlgorithm
 from .algorithms.semivariogram import SemivariogramAlgorithm
 
 ALGORITHMS = (
     DiagnoseAlgorithm,
     EvaluateAlgorithm,
+    BufferCurveAlgorithm,
+    ReplayAlgorithm,
+    ExampleSceneAlgorithm,
     BlockSplitAlgorithm,
     BufferMaskAlgorithm,
     AuditSplitAlgorithm,

@@ -8,6 +8,7 @@ import numpy as np
 from qgis.core import QgsGeometry, QgsPointXY
 
 from ..core.arrays import Array
+from ..core.diagnosis.curve import Curve
 from ..core.evaluation.evaluation import Evaluation
 from ..core.evaluation.summary import mean_over_repeats
 from ..core.geo.shapes import Geometry
@@ -106,6 +107,23 @@ def prediction_table(splitting: Splitting, evaluation: Evaluation) -> Table:
     columns["rand_pred"] = label_column(labels, random.values[0])
     columns["rand_dist"] = (float, distance_to_training(sites, random.folds[0]))
     return sample_table(splitting, columns)
+
+
+def curve_table(curve: Curve) -> Table:
+    steps = curve.steps
+    columns: dict[str, Column] = {"buffer": (float, [step.width for step in steps])}
+    for name, short, estimates in (
+        ("score", "score", [step.score for step in steps]),
+        ("control", "ctrl", [step.control for step in steps]),
+        ("difference", "diff", [step.difference for step in steps]),
+    ):
+        columns[name] = (float, [found.value for found in estimates])
+        columns[f"{short}_low"] = (float, [found.low for found in estimates])
+        columns[f"{short}_high"] = (float, [found.high for found in estimates])
+    columns["samples"] = (float, [step.training_size for step in steps])
+    columns["classes"] = (float, [step.classes for step in steps])
+    columns["unseen"] = (float, [step.unseen_share for step in steps])
+    return Table(columns)
 
 
 def _fold_column(folds: Array) -> Column:

@@ -53,7 +53,7 @@ def main(folder: Path) -> None:
     }
     command = ["qgis_process", "run", "geoholdout:diagnose", "--json", "--"]
     command += [f"{name}={folder / file}" for name, file in files.items()]
-    print("Running geoholdout:diagnose. On two cores it takes a minute or two.", flush=True)
+    print("Running geoholdout:diagnose. On two cores it takes about three minutes.", flush=True)
     run = subprocess.run(command, capture_output=True, text=True, check=False)
     if run.returncode:
         sys.exit(run.stderr)
@@ -64,6 +64,7 @@ def main(folder: Path) -> None:
         "  random split, same size  {SCORE_MATCHED:.2f}\n"
         "  spatial split            {SCORE_SPATIAL:.2f}  "
         "(blocks {BLOCK_SIZE_USED:g} {UNIT}, buffer {BUFFER_USED:g} {UNIT})\n"
+        "Verdict: {VERDICT}\n"
         "Report: {REPORT}".format(**results)
     )
 

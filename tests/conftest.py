@@ -1,5 +1,6 @@
 """Registers the checkout as the package `geoholdout`, and starts a real QGIS."""
 
+import gc
 import importlib.util
 import sys
 from pathlib import Path
@@ -24,6 +25,7 @@ def qgis_app():
     plugin = sys.modules["geoholdout"].classFactory(None)
     plugin.initProcessing()
     yield application
+    gc.collect()  # Layers that outlive QGIS would crash the interpreter.
     plugin.unload()
     application.exitQgis()
 

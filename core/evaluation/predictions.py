@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -46,9 +47,10 @@ def predict_folds(
     threads: int | None,
     progress: Progress,
 ) -> list[Predictions]:
-    """Test each model on its folds. All fits share one pool of threads."""
+    """Test each model on its folds. All fits share one pool of threads, and none runs twice."""
     results = [
-        Predictions(repeats, np.full((len(repeats), len(samples)), np.nan)) for _, repeats in trials
+        Predictions(repeats, np.full((len(repeats), len(samples.features)), np.nan))
+        for _, repeats in trials
     ]
     places = [
         (model, result.values[repeat], fold, (seed + repeat) % 2**32)
@@ -56,10 +58,19 @@ def predict_folds(
         for repeat, folds in enumerate(repeats)
         for fold in folds
     ]
-    jobs = [partial(_fit_and_predict, samples, m, fold, state) for m, _, fold, state in places]
-    for (_, row, fold, _), predicted in zip(places, run_jobs(jobs, threads, progress)):
-        row[fold.test] = predicted
+    keys = [(id(m), state, _digest(fold)) for m, _, fold, state in places]
+    jobs = {
+        key: partial(_fit_and_predict, samples, m, fold, state)
+        for key, (m, _, fold, state) in zip(keys, places)
+    }
+    predicted = dict(zip(jobs, run_jobs(list(jobs.values()), threads, progress)))
+    for key, (_, row, fold, _) in zip(keys, places):
+        row[fold.test] = predicted[key]
     return results
+
+
+def _digest(fold: Fold) -> bytes:
+    return hashlib.sha256(fold.test.tobytes() + b"|" + fold.train.tobytes()).digest()
 
 
 def _fit_and_predict(

@@ -85,6 +85,11 @@ def sample_merit(labels: Labels, predicted: Array) -> Array:
     return 1 - (predicted - labels.values) ** 2 / variance
 
 
+def pooled_score(labels: Labels, predicted: Array) -> float:
+    """Overall accuracy or R² of (repeats, samples) predictions, averaged over the repeats."""
+    return scores.mean(np.array([scores.mean(row) for row in sample_merit(labels, predicted)]))
+
+
 def mean_over_repeats(values: Array) -> Array:
     """Each sample's mean over the repeats that tested it."""
     return np.ma.masked_invalid(values).mean(axis=0).filled(np.nan)

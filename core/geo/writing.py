@@ -12,7 +12,12 @@ from .grid import Grid
 
 #: Without PHOTOMETRIC, three or four byte bands would be taken for colours and transparency.
 _GEOTIFF = ["COMPRESS=DEFLATE", "PHOTOMETRIC=MINISBLACK", "INTERLEAVE=BAND", "BIGTIFF=IF_SAFER"]
-_TYPES = {"uint8": gdal.GDT_Byte, "int32": gdal.GDT_Int32, "float64": gdal.GDT_Float64}
+_TYPES = {
+    "uint8": gdal.GDT_Byte,
+    "int32": gdal.GDT_Int32,
+    "float32": gdal.GDT_Float32,
+    "float64": gdal.GDT_Float64,
+}
 
 
 def write_raster(

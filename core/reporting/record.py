@@ -7,11 +7,13 @@ import json
 import math
 from collections.abc import Mapping, Sequence
 from enum import Enum, IntEnum
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from .. import __version__
+from ..errors import InputError
 from ..progress import Note
 
 FORMAT = "geoholdout-record"
@@ -21,10 +23,31 @@ Record = dict[str, Any]
 
 
 def make_record(
-    algorithm: str, inputs: Mapping[str, Any], notes: Sequence[Note], sections: Mapping[str, Any]
+    algorithm: str, versions: Mapping[str, str], notes: Sequence[Note], parts: Mapping[str, Any]
 ) -> Record:
-    heading = {"format": FORMAT, "version": VERSION, "geoholdout": __version__}
-    return plain({**heading, "algorithm": algorithm, "inputs": inputs, "notes": notes, **sections})
+    heading = {"format": FORMAT, "version": VERSION, "algorithm": algorithm}
+    versions = {"GeoHoldout": __version__, **versions}
+    return plain({**heading, "versions": versions, "notes": notes, **parts})
+
+
+def read_record(path: Path) -> Record:
+    remedy = "Give the RECORD that a GeoHoldout algorithm wrote."
+    try:
+        record = json.loads(path.read_bytes())
+    except (OSError, ValueError) as error:
+        raise InputError(f"'{path.name}' cannot be read as JSON ({error}). {remedy}") from error
+    if not isinstance(record, dict) or record.get("format") != FORMAT:
+        raise InputError(f"'{path.name}' is not a record. {remedy}")
+    kinds = {"version": int, "algorithm": str, "versions": dict, "inputs": dict, "results": dict}
+    if isinstance(record.get("version"), int) and record["version"] > VERSION:
+        raise InputError(
+            f"'{path.name}' is a record of version {record['version']}, and this release reads up "
+            f"to version {VERSION}. Update GeoHoldout."
+        )
+    damaged = [key for key, kind in kinds.items() if not isinstance(record.get(key), kind)]
+    if damaged:
+        raise InputError(f"'{path.name}' is damaged: it lacks '{damaged[0]}'. Use an intact copy.")
+    return record
 
 
 def record_text(record: Record) -> str:

@@ -13,7 +13,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 from ..phrases import counted, figure, listed
-from .plots import autocorrelation, distances, maps, scores
+from .plots import autocorrelation, diagnosis, distances, maps, scores
 from .record import Record
 
 MISSING = "\N{EN DASH}"
@@ -38,12 +38,8 @@ def render_report(record: Record) -> str:
         counted=counted,
         listed=listed,
     )
-    plots = {
-        "autocorrelation": autocorrelation,
-        "distances": distances,
-        "maps": maps,
-        "scores": scores,
-    }
+    modules = (autocorrelation, diagnosis, distances, maps, scores)
+    plots = {module.__name__.rpartition(".")[2]: module for module in modules}
     environment.globals.update(picture=_picture, plots=plots, zip=zip)
     return environment.get_template(f"{record['algorithm']}.html").render(record=record)
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..evaluation.evaluation import Evaluation
+from ..evaluation.summary import mean_over_repeats, sample_merit
 from ..geo import shapes
 from ..geo.sites import Sites
 from ..samples.samples import Samples
@@ -114,10 +115,26 @@ def sketch_audit(samples: Samples, is_test: Array, audit: Audit) -> CodeSketch:
     code = np.ones(len(samples), int)
     code[audit.repaired] = 0
     code[is_test] = 2 + audit.exposed
-    canvas = Canvas.over(samples.sites)
-    return CodeSketch(
-        audit.unit, canvas.cell, canvas.cells[:, 0], canvas.cells[:, 1], code[canvas.shown]
-    )
+    return _sketch_codes(samples.sites, code)
+
+
+def sketch_errors(samples: Samples, evaluation: Evaluation) -> CodeSketch:
+    """Spatial errors over all repeats: 0 small, 1 middling, 2 large, 3 never tested.
+
+    For classes that is right in all, some or none of the repeats; for numbers, an error of less
+    than half, less than one, or more than one standard deviation of the labels.
+    """
+    labels = samples.labels
+    loss = 1 - mean_over_repeats(sample_merit(labels, evaluation.predictions["spatial"].values))
+    limits = [1e-9, 1 - 1e-9] if labels.classes else [0.25, 1]
+    code = np.where(np.isnan(loss), 3, np.searchsorted(limits, loss))
+    return _sketch_codes(samples.sites, code)
+
+
+def _sketch_codes(sites: Sites, code: Array) -> CodeSketch:
+    canvas = Canvas.over(sites)
+    rows, columns = canvas.cells.T
+    return CodeSketch(sites.ground.unit, canvas.cell, rows, columns, code[canvas.shown])
 
 
 def sketch_fit(samples: Samples, evaluation: Evaluation) -> FitSketch | None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -72,6 +73,16 @@ class Raster:
     @property
     def band_count(self) -> int:
         return len(self._bands)
+
+    @property
+    def files(self) -> list[str]:
+        """The local files that hold the data, without QGIS's statistics and overviews."""
+        names = self._dataset.GetFileList() or []
+        return [
+            name
+            for name in names
+            if Path(name).is_file() and not name.endswith((".aux.xml", ".ovr"))
+        ]
 
     @property
     def has_classes(self) -> bool:

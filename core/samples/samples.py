@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
@@ -67,6 +69,12 @@ class Samples:
             row=None if self.row is None else self.row[index],
         )
 
+    def with_bands(self, numbers: Collection[int]) -> Samples:
+        """Only these bands, and their window means."""
+        kept = [band.number in numbers for band in self.bands]
+        features = self.features[:, np.resize(kept, self.features.shape[1])]
+        return replace(self, features=features, bands=tuple(compress(self.bands, kept)))
+
     @property
     def grouped(self) -> bool:
         return self.group is not None
@@ -102,9 +110,7 @@ def drop_missing(samples: Samples, source: str, progress: Progress) -> Samples:
             f"Dropped {counted(int((~filled).sum()), noun)} with no data at any sample: "
             f"{listed(names[~filled])}."
         )
-        columns = np.resize(filled, samples.features.shape[1])
-        bands = tuple(band for band, kept in zip(samples.bands, filled) if kept)
-        samples = replace(samples, features=samples.features[:, columns], bands=bands)
+        samples = samples.with_bands([band.number for band in compress(samples.bands, filled)])
     if usable.all():
         return samples
     partial = present[~usable & present.any(axis=1)]

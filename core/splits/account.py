@@ -51,10 +51,9 @@ def account_for(samples: Samples, plan: Plan, progress: Progress, repeat: int = 
     counts = [_count(samples, fold, plan.splits[repeat].block) for fold in plan.folds(repeat)]
     every = [fold for index in range(len(plan.splits)) for fold in plan.folds(index)]
     training_share = float(np.mean([len(fold.train) for fold in every]) / len(samples))
-    unseen_share, unseen_by_class, hidden = None, None, ()
+    unseen_by_class, hidden = None, ()
     if labels.classes:
         tested, unseen = count_unseen(labels, every)
-        unseen_share = float(unseen.sum() / tested.sum())
         unseen_by_class = unseen / np.where(tested, tested, np.nan)
         hidden = tuple(np.array(labels.classes)[~assessable(labels, every)].tolist())
     progress.note(
@@ -76,7 +75,7 @@ def account_for(samples: Samples, plan: Plan, progress: Progress, repeat: int = 
         plan.narrowed,
         tuple(counts),
         training_share,
-        unseen_share,
+        unseen_share(labels, every),
         unseen_by_class,
         hidden,
     )
@@ -88,6 +87,14 @@ def count_unseen(labels: Labels, folds: Sequence[Fold]) -> tuple[Array, Array]:
     tested = np.array([np.bincount(labels.values[fold.test], minlength=size) for fold in folds])
     trained = np.array([np.bincount(labels.values[fold.train], minlength=size) for fold in folds])
     return tested.sum(axis=0), (tested * (trained == 0)).sum(axis=0)
+
+
+def unseen_share(labels: Labels, folds: Sequence[Fold]) -> float | None:
+    """The share of test samples whose fold trains without their class; None for numbers."""
+    if labels.classes is None:
+        return None
+    tested, unseen = count_unseen(labels, folds)
+    return float(unseen.sum() / tested.sum())
 
 
 def assessable(labels: Labels, folds: Sequence[Fold]) -> Array:

@@ -37,6 +37,7 @@ class Stream(IntEnum):
     RANDOM_FOLDS = 1
     MATCHED_FOLDS = 2
     LEFT_OUT = 3
+    CONTROL = 4
 
 
 @dataclass(frozen=True)

@@ -90,6 +90,9 @@ def automatic_size(samples: Samples, reach: float, protocol: Protocol) -> tuple[
     sites = samples.sites
     extent = np.ptp(sites.uv, axis=0) + (square_pixel(sites) or 0)
     size, reason = size_for_range(extent, reach)
+    widest = shape_extents(samples).max() + 1.5 * (square_pixel(sites) or size / 50)
+    if size < widest <= size_for_range(extent, np.inf)[0]:
+        size, reason = widest, "just enough to keep the largest label shape whole"
     size = whole_pixels(size, sites)
     tried = (size_giving(samples, size, protocol.method, n * protocol.piles) for n in (2, 1))
     smaller = next(filter(None, tried), size)
@@ -147,19 +150,19 @@ def square_pixel(sites: Sites) -> float | None:
     return width if np.isclose(height, width, rtol=1e-6, atol=0) else None
 
 
-def fits_in_block(samples: Samples, size: float) -> Array:
-    """Whether each label shape is no larger than a block."""
+def shape_extents(samples: Samples) -> Array:
+    """The width or the height of each label shape, whichever is greater."""
     shape, numbers = samples.shape, np.arange(samples.shape.max() + 1)
     extents = [
         np.subtract(ndimage.maximum(along, shape, numbers), ndimage.minimum(along, shape, numbers))
         for along in samples.sites.uv.T
     ]
-    return np.maximum(*extents) < size
+    return np.maximum(*extents)
 
 
 def units(samples: Samples, size: float) -> Array:
     """Number what must stay together: samples at one place, and shapes that fit in a block."""
-    small = fits_in_block(samples, size)[samples.shape]
+    small = shape_extents(samples)[samples.shape] < size
     alone = len(samples) + np.arange(len(samples))
     return linked(np.where(small, samples.shape, alone), samples.sites.place)
 

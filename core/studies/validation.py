@@ -1,4 +1,4 @@
-"""The evaluate and diagnose jobs."""
+"""The evaluate, buffercurve and diagnose jobs."""
 
 from __future__ import annotations
 
@@ -6,24 +6,42 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ..autocorrelation.semivariogram import Lags
+from ..diagnosis.comparison import compare_models
+from ..diagnosis.curve import Curve, buffer_curve, default_reach, equal_widths, settle_buffer
+from ..diagnosis.diagnosis import conclude, map_predictions, resampler_for
+from ..diagnosis.transfer import Target, transfer
 from ..evaluation.evaluation import Evaluation, check_learnable, evaluate
 from ..evaluation.models import Model
 from ..progress import Progress
-from ..reporting.sketches import sketch_fit
+from ..reporting.sketches import sketch_errors, sketch_fit
 from ..samples.loading import SampleSource, load_samples
+from ..samples.samples import Samples
+from ..samples.target import load_target, place_on
+from ..splits.protocol import Method
 from .correlation import label_correlation
 from .ranges import sample_ranges
 from .splitting import SplitRequest, Splitting, split_samples
+
+#: The steps of the buffer curve in a diagnosis. The second is the automatic buffer.
+DIAGNOSIS_STEPS = 4
+
+
+@dataclass(frozen=True)
+class Trial:
+    """The model under test, and what else is to be fitted."""
+
+    model: Model
+    rivals: tuple[Model, ...] = ()
+    #: How many samples buffered leave-one-out tests.
+    left_out: int = 0
+    threads: int | None = None
 
 
 @dataclass(frozen=True)
 class Request:
     source: SampleSource
     split: SplitRequest
-    model: Model
-    threads: int | None = None
-    #: How many samples buffered leave-one-out tests.
-    left_out: int = 0
+    trial: Trial
 
 
 @dataclass(frozen=True)
@@ -36,19 +54,117 @@ class Validation:
 
 
 def run_evaluation(request: Request, progress: Progress) -> Validation:
-    samples = load_samples(request.source, progress.part(0, 0.05), request.split.protocol.window)
-    check_learnable(samples, request.model)
+    samples = _load(request, progress.part(0, 0.05))
     splitting = split_samples(samples, request.split, progress.part(0.05, 0.12))
-    sections = splitting.sections(progress)
-    samples, plan, fitting = splitting.samples, splitting.plan, progress.part(0.12, 1)
-    evaluation = evaluate(samples, plan, request.model, request.threads, fitting, request.left_out)
-    sections.update(evaluation=evaluation, fit=sketch_fit(samples, evaluation))
+    return _validate(splitting, request.trial, progress.part(0.12, 1))
+
+
+def run_buffer_curve(
+    request: Request, widest: float | None, steps: int, progress: Progress
+) -> dict[str, Any]:
+    """The sections of the record. The curve sets its own buffers, on one split."""
+    samples = _load(request, progress.part(0, 0.05))
+    protocol = replace(request.split.protocol, buffer=request.split.protocol.buffer or 0, repeats=1)
+    splitting = split_samples(
+        samples, replace(request.split, protocol=protocol), progress.part(0.05, 0.1)
+    )
+    reach = splitting.scene.find_range().reach
+    curve = _curve(splitting, request.trial, reach, widest, steps, progress.part(0.1, 1))
+    return {**splitting.sections(progress), "model": request.trial.model, "curve": curve}
+
+
+def run_diagnosis(
+    request: Request, target_source: SampleSource | None, required: float | None, progress: Progress
+) -> Validation:
+    samples, target = _load(request, progress.part(0, 0.02)), None
+    if target_source is not None:
+        window, loading = request.split.protocol.window, progress.part(0.02, 0.03)
+        samples, found = load_target(samples, request.source, target_source, window, loading)
+        target = Target(found, place_on(samples.sites, found.sites, progress))
+    data_notes = len(progress.notes)
+    splitting = split_samples(samples, request.split, progress.part(0.03, 0.06))
+    samples, residual = splitting.samples, splitting.scene.find_range()
+    evidence = {
+        "data_notes": data_notes,
+        "ranges": sample_ranges(samples, request.source.image, residual, progress.part(0.06, 0.08)),
+        "correlation": label_correlation(samples, Lags(), progress.part(0.08, 0.1)),
+    }
+    result = diagnose(splitting, request.trial, target, required, progress.part(0.1, 1))
+    return replace(result, sections={**evidence, **result.sections})
+
+
+def diagnose(
+    splitting: Splitting,
+    trial: Trial,
+    target: Target | None,
+    required: float | None,
+    progress: Progress,
+) -> Validation:
+    """Settle the buffer by its curve, evaluate, and find the cause of the drop."""
+    samples, plan, scene = splitting.samples, splitting.plan, splitting.scene
+    reach = plan.buffer.value or scene.find_range().reach
+    curve = _curve(splitting, trial, reach, None, DIAGNOSIS_STEPS, progress.part(0, 0.25))
+    if plan.protocol.buffer is None and plan.protocol.method != Method.DISTANCE_MATCHED:
+        plan = settle_buffer(samples, plan, curve, progress)
+    found = _validate(replace(splitting, plan=plan), trial, progress.part(0.25, 0.85))
+    evaluation, threads = found.evaluation, trial.threads
+    on_map = map_predictions(samples, plan, scene, evaluation, threads, progress.part(0.85, 0.97))
+    moved = target and transfer(samples, target, plan, trial.model, threads, progress.part(0.97, 1))
+    resampler = resampler_for(samples, plan, scene)
+    diagnosis = conclude(
+        samples, plan, scene, evaluation, on_map, moved or None, required, resampler
+    )
+    progress.note(f"Verdict: {diagnosis.verdict.code}. {diagnosis.verdict.sentence}")
+    return replace(found, sections={**found.sections, "curve": curve, "diagnosis": diagnosis})
+
+
+def _load(request: Request, progress: Progress) -> Samples:
+    samples = load_samples(request.source, progress, request.split.protocol.window)
+    for model in (request.trial.model, *request.trial.rivals):
+        check_learnable(samples, model)
+    return samples
+
+
+def _curve(
+    splitting: Splitting,
+    trial: Trial,
+    reach: float,
+    widest: float | None,
+    steps: int,
+    progress: Progress,
+) -> Curve:
+    samples, plan, scene = splitting.samples, splitting.plan, splitting.scene
+    if widest is None:
+        widest = default_reach(samples, plan, reach)
+        progress.note(f"The buffer curve runs to {samples.sites.ground.length(widest)}.")
+    widths, resampler = equal_widths(widest, steps), resampler_for(samples, plan, scene)
+    known = scene.find_range().fit.range
+    return buffer_curve(
+        samples, plan, trial.model, widths, known, resampler, trial.threads, progress
+    )
+
+
+def _validate(splitting: Splitting, trial: Trial, progress: Progress) -> Validation:
+    sections, samples, plan = splitting.sections(progress), splitting.samples, splitting.plan
+    share = 3 / (3 + 2 * len(trial.rivals))
+    evaluation = evaluate(
+        samples, plan, trial.model, trial.threads, progress.part(0, share), trial.left_out
+    )
+    sections.update(
+        evaluation=evaluation,
+        fit=sketch_fit(samples, evaluation),
+        errors=sketch_errors(samples, evaluation),
+        models=(),
+    )
+    if trial.rivals:
+        resampler, seed = resampler_for(samples, plan, splitting.scene), plan.protocol.seed
+        sections["models"] = compare_models(
+            samples,
+            evaluation,
+            trial.rivals,
+            resampler,
+            seed,
+            trial.threads,
+            progress.part(share, 1),
+        )
     return Validation(splitting, evaluation, sections)
-
-
-def run_diagnosis(request: Request, progress: Progress) -> Validation:
-    found = run_evaluation(request, progress.part(0, 0.9))
-    samples, residual = found.splitting.samples, found.splitting.scene.find_range()
-    ranges = sample_ranges(samples, request.source.image, residual, progress.part(0.9, 0.96))
-    correlation = label_correlation(samples, Lags(), progress.part(0.96, 1))
-    return replace(found, sections={**found.sections, "ranges": ranges, "correlation": correlation})

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from ...core.errors import InputError
 from ...core.progress import Progress
 from ...core.studies.validation import run_diagnosis
 from ...ui.look import tr
 from ..arguments import Arguments
 from ..outputs import Outputs
 from ..parameters.form import Form
+from ..parameters.target import add_target, read_target
 from .evaluate import EvaluateAlgorithm, read_request, write_validation
 
 
@@ -19,21 +21,63 @@ class DiagnoseAlgorithm(EvaluateAlgorithm):
 
     def shortHelpString(self) -> str:
         return tr(
-            "Start here. From an image and its labels alone, this measures the autocorrelation, "
-            "chooses blocks and a buffer to suit it, scores a model under random and spatial "
-            "splits, and writes a report with the evidence."
+            "Start here. From an image and its labels alone, this tells whether a random split's "
+            "score is inflated by neighbour leakage, whether the model fails to generalise, or "
+            "both, and which score to quote for what.\n"
+            "It measures the autocorrelation, chooses blocks and a buffer, checks the buffer by "
+            "its curve, and splits the drop into its causes. With target labels from another "
+            "region or date, it also measures the shift."
         )
 
     def define(self, form: Form) -> None:
         super().define(form)
+        add_target(form)
+        form.advanced.number(
+            "REQUIRED_SCORE",
+            tr("Required score"),
+            tr("From 0 to 1. Missing it away from the labels counts as failing to generalise."),
+        )
+        form.words(VERDICT=tr("Verdict"))
         form.figures(
-            RANGE=tr("Range of the residuals at the labels"), MORAN_I=tr("Moran's I of the labels")
+            SCORE_MAP=tr("Score over this map"),
+            SCORE_TARGET=tr("Score on the target"),
+            SCORE_NEW_REGION_LOW=tr("Lowest score to expect in a like region"),
+            SCORE_NEW_REGION_HIGH=tr("Highest score to expect in a like region"),
+            SCORE_LOCATION_ONLY=tr("Random score of the nearest training label"),
+            SCORE_NO_SKILL=tr("Score of the best constant answer"),
+            PART_SAMPLE_SIZE=tr("Drop from sample size"),
+            PART_UNSEEN_CLASSES=tr("Drop from unseen classes"),
+            PART_LEAKAGE=tr("Drop from leakage"),
+            PART_SHIFT=tr("Drop from shift"),
+            PLATEAU=tr("Start of the buffer curve's plateau"),
+            RANGE=tr("Range of the residuals at the labels"),
+            MORAN_I=tr("Moran's I of the labels"),
         )
 
     def execute(self, arguments: Arguments, outputs: Outputs, progress: Progress) -> None:
-        request = read_request(arguments, progress.part(0, 0.02))
-        found = run_diagnosis(request, progress.part(0.02, 0.96))
+        required = arguments["REQUIRED_SCORE"]
+        if required is not None and required > 1:
+            raise InputError(
+                f"REQUIRED_SCORE is {required:g}, but scores run to 1. For 85 %, give 0.85."
+            )
+        request = read_request(arguments, progress.part(0, 0.01))
+        target = read_target(arguments, progress.part(0.01, 0.02))
+        found = run_diagnosis(request, target, required, progress.part(0.02, 0.96))
+        diagnosis = found.sections["diagnosis"]
+        parts, region = diagnosis.evidence.parts, diagnosis.new_region
         outputs.figures(
+            VERDICT=diagnosis.verdict.code,
+            SCORE_MAP=diagnosis.map and diagnosis.map.value,
+            SCORE_TARGET=diagnosis.target and diagnosis.target.score.value,
+            SCORE_NEW_REGION_LOW=region and region.low,
+            SCORE_NEW_REGION_HIGH=region and region.high,
+            SCORE_LOCATION_ONLY=diagnosis.location_only,
+            SCORE_NO_SKILL=diagnosis.no_skill,
+            PART_SAMPLE_SIZE=parts.sample_size.value,
+            PART_UNSEEN_CLASSES=parts.unseen_classes.value,
+            PART_LEAKAGE=parts.leakage.value,
+            PART_SHIFT=parts.shift and parts.shift.value,
+            PLATEAU=found.sections["curve"].plateau,
             RANGE=found.sections["ranges"].residual.fit.range,
             MORAN_I=found.sections["correlation"].overall.moran,
         )

@@ -11,7 +11,7 @@ from ..algorithm import Algorithm
 from ..arguments import Arguments
 from ..outputs import Outputs
 from ..parameters.form import Form
-from ..parameters.model import add_model, read_model
+from ..parameters.model import add_further_fits, add_model, read_trial
 from ..parameters.protocol import add_protocol, read_split_request
 from ..parameters.samples import add_samples, read_sample_source
 from ..tables import block_table, prediction_table
@@ -40,12 +40,7 @@ class EvaluateAlgorithm(Algorithm):
         add_samples(form)
         add_protocol(form)
         add_model(form)
-        form.advanced.integer(
-            "LEAVE_ONE_OUT",
-            tr("Buffered leave-one-out: test samples"),
-            tr("Also test this many random samples one at a time, with the same buffer."),
-            least=0,
-        )
+        add_further_fits(form)
         form.report_outputs()
         form.layer_output(
             "SPLIT",
@@ -79,9 +74,9 @@ class EvaluateAlgorithm(Algorithm):
 
 
 def read_request(arguments: Arguments, progress: Progress) -> Request:
-    model, source = read_model(arguments), read_sample_source(arguments, progress)
+    trial, source = read_trial(arguments), read_sample_source(arguments, progress)
     split = read_split_request(arguments, source.crs, progress.part(1, 1))
-    return Request(source, split, model, arguments["THREADS"], arguments["LEAVE_ONE_OUT"] or 0)
+    return Request(source, split, trial)
 
 
 def write_validation(found: Validation, outputs: Outputs, progress: Progress) -> None:

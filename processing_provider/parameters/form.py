@@ -6,6 +6,7 @@ import copy
 from typing import Any
 
 from qgis.core import (
+    QgsProcessingOutputBoolean,
     QgsProcessingOutputNumber,
     QgsProcessingOutputString,
     QgsProcessingParameterBand,
@@ -14,6 +15,7 @@ from qgis.core import (
     QgsProcessingParameterFeatureSink,
     QgsProcessingParameterFeatureSource,
     QgsProcessingParameterField,
+    QgsProcessingParameterFile,
     QgsProcessingParameterFileDestination,
     QgsProcessingParameterFolderDestination,
     QgsProcessingParameterNumber,
@@ -75,8 +77,19 @@ class Form:
         )
         self._add(parameter, help)
 
-    def choice(self, name: str, label: str, help: str, options: list[str]) -> None:
-        self._add(QgsProcessingParameterEnum(name, label, options, defaultValue=0), help)
+    def choice(
+        self, name: str, label: str, help: str, options: list[str], default: int = 0
+    ) -> None:
+        self._add(QgsProcessingParameterEnum(name, label, options, defaultValue=default), help)
+
+    def choices(self, name: str, label: str, help: str, options: list[str]) -> None:
+        parameter = QgsProcessingParameterEnum(
+            name, label, options, allowMultiple=True, optional=True
+        )
+        self._add(parameter, help)
+
+    def file(self, name: str, label: str, help: str, extension: str) -> None:
+        self._add(QgsProcessingParameterFile(name, label, extension=extension), help)
 
     def switch(self, name: str, label: str, help: str) -> None:
         self._add(QgsProcessingParameterBoolean(name, label, defaultValue=False), help)
@@ -104,7 +117,7 @@ class Form:
         )
         self._add(parameter, help)
 
-    def report_outputs(self) -> None:
+    def report_outputs(self, *, record_by_default: bool = True) -> None:
         self._add(
             QgsProcessingParameterFileDestination(
                 "REPORT", tr("Report"), tr("HTML files (*.html)"), optional=True
@@ -113,14 +126,22 @@ class Form:
         )
         self._add(
             QgsProcessingParameterFileDestination(
-                "RECORD", tr("Record"), tr("JSON files (*.json)"), optional=True
+                "RECORD",
+                tr("Record"),
+                tr("JSON files (*.json)"),
+                optional=True,
+                createByDefault=record_by_default,
             ),
-            tr("The settings, the results and the data behind the report's plots, as JSON."),
+            tr("The inputs, the results and the data of every plot, as JSON. It can be replayed."),
         )
 
     def figures(self, **labels: str) -> None:
         for name, label in labels.items():
             self._algorithm.addOutput(QgsProcessingOutputNumber(name, label))
+
+    def flags(self, **labels: str) -> None:
+        for name, label in labels.items():
+            self._algorithm.addOutput(QgsProcessingOutputBoolean(name, label))
 
     def words(self, **labels: str) -> None:
         for name, label in labels.items():

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ...core.evaluation.models import Kind, Model, parse_parameters
+from ...core.studies.validation import Trial
 from ...ui.look import tr
 from ..arguments import Arguments
 from .form import Form
@@ -13,17 +14,7 @@ def add_model(form: Form) -> None:
         "MODEL",
         tr("Model"),
         tr("Maximum likelihood, minimum distance and spectral angle predict only classes."),
-        [
-            tr("Extra trees"),
-            tr("Random forest"),
-            tr("Support vector machine"),
-            tr("Nearest neighbours"),
-            tr("Linear (LDA or ridge)"),
-            tr("Gaussian maximum likelihood"),
-            tr("Minimum distance"),
-            tr("Spectral angle"),
-            tr("Partial least squares"),
-        ],
+        _names(),
     )
     form.advanced.text(
         "MODEL_PARAMETERS",
@@ -44,6 +35,38 @@ def add_model(form: Form) -> None:
     )
 
 
-def read_model(arguments: Arguments) -> Model:
+def add_further_fits(form: Form) -> None:
+    form.advanced.choices(
+        "COMPARE_MODELS",
+        tr("Further models to compare"),
+        tr("They run on the same splits, with their default parameters and the same PCA."),
+        _names(),
+    )
+    form.advanced.integer(
+        "LEAVE_ONE_OUT",
+        tr("Buffered leave-one-out: test samples"),
+        tr("Also test this many random samples one at a time, with the same buffer."),
+        least=0,
+    )
+
+
+def read_trial(arguments: Arguments) -> Trial:
     parameters = parse_parameters(arguments["MODEL_PARAMETERS"] or "")
-    return Model(Kind(arguments["MODEL"]), parameters, arguments["PCA"] or None)
+    model = Model(Kind(arguments["MODEL"]), parameters, arguments["PCA"] or None)
+    others = sorted(set(arguments.get("COMPARE_MODELS") or ()) - {model.kind})
+    rivals = tuple(Model(Kind(kind), {}, model.components) for kind in others)
+    return Trial(model, rivals, arguments.get("LEAVE_ONE_OUT") or 0, arguments["THREADS"])
+
+
+def _names() -> list[str]:
+    return [
+        tr("Extra trees"),
+        tr("Random forest"),
+        tr("Support vector machine"),
+        tr("Nearest neighbours"),
+        tr("Linear (LDA or ridge)"),
+        tr("Gaussian maximum likelihood"),
+        tr("Minimum distance"),
+        tr("Spectral angle"),
+        tr("Partial least squares"),
+    ]

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from matplotlib.axes import Axes
 
+from ..record import Record
+
 
 def label_axes(axes: Axes, x: str, y: str) -> None:
     axes.set_xlabel(x)
@@ -23,3 +25,7 @@ def legend_below(axes: Axes, columns: int, drop: float = 0.2) -> None:
         columnspacing=1.2,
         handletextpad=0.5,
     )
+
+
+def score_name(record: Record) -> str:
+    return "Overall accuracy" if record["samples"]["classes"] else "R²"

@@ -35,6 +35,18 @@ def leaks(axes: Axes, sketch: Record) -> None:
     draw_map(axes, sketch, sketch["code"], dict(enumerate(zip(names, colours))))
 
 
+def errors(axes: Axes, record: Record) -> None:
+    names = ("within ½ SD", "within 1 SD", "over 1 SD", "not tested")
+    if record["samples"]["classes"]:
+        names = ("always right", "sometimes", "always wrong", "not tested")
+    sketch, colours = (
+        record["errors"],
+        (palette.SKY, palette.YELLOW, palette.VERMILION, palette.PALE),
+    )
+    legend = {code: (names[code], colours[code]) for code in sorted(set(sketch["code"]))}
+    draw_map(axes, sketch, sketch["code"], legend)
+
+
 def draw_map(
     axes: Axes, sketch: Record, codes: list[int], legend: dict[int, tuple[str, str]]
 ) -> None:

@@ -7,16 +7,13 @@ from matplotlib.axes import Axes
 
 from .. import palette
 from ..record import Record
-from .axes import label_axes, legend_below
+from .axes import label_axes, legend_below, score_name
 
 ARMS = {"random": "Random", "matched": "Random,\nsame size", "spatial": "Spatial"}
 
 
-def score_name(evaluation: Record) -> str:
-    return "R²" if evaluation["spatial"]["matrix"] is None else "Overall accuracy"
-
-
-def fold_scores(axes: Axes, evaluation: Record) -> None:
+def fold_scores(axes: Axes, record: Record) -> None:
+    evaluation = record["evaluation"]
     for position, arm in enumerate(ARMS):
         scores = np.array(evaluation[arm]["fold_scores"], float)
         spread = position + np.linspace(-0.2, 0.2, len(scores) + 2)[1:-1]
@@ -29,7 +26,7 @@ def fold_scores(axes: Axes, evaluation: Record) -> None:
     axes.set_xticklabels(ARMS.values())
     axes.set_xlim(-0.5, len(ARMS) - 0.35)
     axes.set_ylim(min(axes.get_ylim()[0], 0), 1.03)
-    label_axes(axes, "", score_name(evaluation))
+    label_axes(axes, "", score_name(record))
 
 
 def predicted_against_observed(axes: Axes, sketch: Record) -> None:

@@ -1,0 +1,159 @@
+"""How often the verdict is right, on simulated scenes whose true effects are measured.
+
+Usage: calibration.py [FIRST_SEED [SCENES [ROWS.json]]]. The rules were tuned on seeds below 10,000.
+"""
+
+from __future__ import annotations
+
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from joblib import Parallel, delayed
+
+from geoholdout.core.diagnosis.simulation import Cause, Layout, Recipe, Simulation, simulate
+from geoholdout.core.diagnosis.transfer import Target
+from geoholdout.core.evaluation.models import Model
+from geoholdout.core.evaluation.summary import pooled_score
+from geoholdout.core.progress import Progress
+from geoholdout.core.reporting.record import plain
+from geoholdout.core.splits.protocol import Protocol
+from geoholdout.core.studies.splitting import SplitRequest, split_samples
+from geoholdout.core.studies.validation import Trial, diagnose
+
+#: The default model with fewer trees, which makes a scene three times cheaper.
+MODEL = Model(parameters={"n_estimators": 30})
+CLEAR = 0.10
+VERDICTS = ("none", "leakage", "generalisation", "both", "inconclusive")
+
+Row = dict[str, Any]
+
+
+def recipe_for(seed: int) -> Recipe:
+    generator = np.random.default_rng([seed, 1])
+    return Recipe(
+        cause=Cause(seed % 4),
+        range=float(generator.choice([80, 160, 240])),
+        samples=int(generator.choice([400, 1200, 2500])),
+        strength=float(generator.choice([0.3, 0.6, 0.8, 1.0])),
+        layout=Layout(generator.choice(3, p=[0.5, 0.3, 0.2])),
+        numbers=seed // 4 % 3 == 2,
+        seed=seed,
+    )
+
+
+def true_scores(scene: Simulation, recipe: Recipe) -> Row:
+    """Measured on pixels that the diagnosis never sees, with a model of all labels."""
+    generator = np.random.default_rng([recipe.seed, 2])
+    samples = scene.samples(scene.labelled)
+    every = np.argwhere(np.ones(scene.grid.shape, bool))
+    east = scene.samples(generator.choice(every[every[:, 1] >= scene.target[:, 1].min()], 8000))
+    predict = MODEL.fit(samples.features, samples.labels, 0, lambda: None)
+    shifted, unshifted = (
+        pooled_score(east.labels, predict(east.features - offset)[None].astype(float))
+        for offset in (0, scene.offset)
+    )
+    return {"far": shifted, "far_unshifted": unshifted}
+
+
+def run_scene(seed: int) -> Row:
+    recipe = recipe_for(seed)
+    scene = simulate(recipe)
+    target = scene.samples(scene.target)
+    splitting = split_samples(scene.samples(scene.labelled), SplitRequest(Protocol()), Progress())
+    found = diagnose(
+        splitting, Trial(MODEL, threads=1), Target(target, target.sites.xy), None, Progress()
+    )
+    truth, diagnosis = true_scores(scene, recipe), found.sections["diagnosis"]
+    effects = []
+    if recipe.cause in (Cause.LEAKAGE, Cause.BOTH):
+        effects.append(diagnosis.beside.value - truth["far_unshifted"])
+    if recipe.cause in (Cause.GENERALISATION, Cause.BOTH):
+        effects.append(truth["far_unshifted"] - truth["far"])
+    sections = {name: found.sections[name] for name in ("diagnosis", "curve")}
+    return plain({"recipe": recipe, **truth, "effects": effects, **sections})
+
+
+def is_right(row: Row) -> bool:
+    verdict, recipe = row["diagnosis"]["verdict"]["code"], row["recipe"]
+    return verdict == recipe["cause"] or (verdict == "inconclusive" and recipe["samples"] < 1000)
+
+
+def share(hits: list[bool]) -> str:
+    return f"{sum(hits)} of {len(hits)} ({np.mean(hits):.1%})" if hits else "no scenes"
+
+
+def report(rows: list[Row]) -> None:
+    clear = [row for row in rows if min(row["effects"], default=1) >= CLEAR]
+    weak = [row for row in rows if row not in clear]
+    print(f"| Planted | True effects | {' | '.join(VERDICTS)} |\n|{'---|' * (len(VERDICTS) + 2)}")
+    for name, chosen in (("absent or at least 0.10", clear), ("one is below 0.10", weak)):
+        for cause in VERDICTS[:4]:
+            given = [
+                r["diagnosis"]["verdict"]["code"] for r in chosen if r["recipe"]["cause"] == cause
+            ]
+            if given:
+                print(f"| {cause} | {name} | {' | '.join(str(given.count(v)) for v in VERDICTS)} |")
+
+    print("\n| Measure | All | Classes | Numbers |\n|---|---|---|---|")
+    innocent = [row for row in rows if row["recipe"]["cause"] in ("none", "generalisation")]
+    unshifted = [row for row in rows if row["recipe"]["cause"] in ("none", "leakage")]
+    leaky = [row for row in unshifted if row["recipe"]["cause"] == "leakage"]
+
+    def interval(row: Row) -> Row:
+        return row["diagnosis"]["new_region"]
+
+    def median(values: list[float]) -> str:
+        return f"{np.median(values):.3f}"
+
+    measures: list[tuple[str, list[Row], Any, Any]] = [
+        ("Right verdicts, effects absent or at least 0.10", clear, is_right, share),
+        ("Right verdicts, weak effects", weak, is_right, share),
+        (
+            "False leakage, with nothing to memorise",
+            innocent,
+            lambda r: r["diagnosis"]["verdict"]["code"] in ("leakage", "both"),
+            share,
+        ),
+        (
+            "New-region interval covers the true score, no shift",
+            unshifted,
+            lambda r: interval(r)["low"] <= r["far"] <= interval(r)["high"],
+            share,
+        ),
+        ("Its median width", unshifted, lambda r: interval(r)["high"] - interval(r)["low"], median),
+        (
+            "With leakage: median miss of the spatial score",
+            leaky,
+            lambda r: abs(interval(r)["value"] - r["far"]),
+            median,
+        ),
+        (
+            "With leakage: median miss of the random score",
+            leaky,
+            lambda r: abs(r["diagnosis"]["beside"]["value"] - r["far"]),
+            median,
+        ),
+    ]
+    for name, chosen, measure, summarise in measures:
+        kinds = ((False, True), (False,), (True,))
+        cells = [
+            summarise([measure(r) for r in chosen if r["recipe"]["numbers"] in kind])
+            for kind in kinds
+        ]
+        print(f"| {name} | {' | '.join(cells)} |")
+
+
+def main(first: str = "10000", count: str = "240", keep: str = "") -> None:
+    seeds = range(int(first), int(first) + int(count))
+    rows = Parallel(-1)(delayed(run_scene)(seed) for seed in seeds)
+    if keep:
+        Path(keep).write_text(json.dumps(rows), encoding="utf-8")
+    print(f"{len(rows)} scenes, seeds {seeds[0]} to {seeds[-1]}.\n")
+    report(rows)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

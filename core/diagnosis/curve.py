@@ -1,0 +1,211 @@
+"""The score against the buffer's width, on fixed test samples, with a control for sample size."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from enum import Enum
+
+import numpy as np
+
+from ..arrays import Array, members
+from ..errors import InputError
+from ..evaluation.predictions import Learner, predict_folds
+from ..evaluation.summary import pooled_score
+from ..phrases import round_down
+from ..progress import Progress
+from ..samples.samples import Samples
+from ..splits.account import unseen_share
+from ..splits.buffers import Clearance, affordable_buffer, check_training
+from ..splits.plan import Choice, Plan
+from ..splits.protocol import Stream
+from ..splits.split import Fold
+from .resampling import Estimate, Resampler
+
+MAX_STEPS = 50
+#: The difference has levelled off once it gains less than this, or than its standard error.
+LEVEL = 0.015
+#: A width cannot be read once this further share of the test samples has lost its class.
+CLASSES_LOST = 0.15
+#: By default the curve ends where a fold is down to this share of its training samples.
+LEAST_LEFT = 0.15
+
+
+class Shape(str, Enum):
+    PLATEAU = "plateau"
+    #: The difference is still growing at the widest buffer.
+    RISING = "rising"
+    #: Classes run out before the difference can be seen to level off.
+    STARVED = "starved"
+
+
+@dataclass(frozen=True)
+class Step:
+    """`difference` is control minus score: what the buffer removes beyond sample size."""
+
+    width: float
+    score: Estimate
+    control: Estimate
+    difference: Estimate
+    training_size: float
+    #: Per fold on average, and the share of test samples without their class; None for numbers.
+    classes: float | None
+    unseen_share: float | None
+
+
+@dataclass(frozen=True)
+class Curve:
+    unit: str
+    steps: tuple[Step, ...]
+    shape: Shape
+    plateau: float | None
+    #: The semivariogram's range, to compare with.
+    range: float | None
+    finding: str
+
+
+def default_reach(samples: Samples, plan: Plan, reach: float) -> float:
+    """Twice the range, or half a block if there is none, as far as the folds can bear it."""
+    block = plan.block_size.value if plan.block_size else samples.sites.diagonal / 12
+    wanted = 2 * reach or block / 2
+    left = [np.quantile(f.distance[f.beyond(0)], 1 - LEAST_LEFT) for f in plan.clearances[0]]
+    second = [np.sort(fold.distance)[-2] for fold in plan.clearances[0]]
+    return round_down(min(wanted, 0.999 * min(*left, *second)), 4)
+
+
+def buffer_curve(
+    samples: Samples,
+    plan: Plan,
+    model: Learner,
+    widths: Array,
+    reach: float | None,
+    resampler: Resampler,
+    threads: int | None,
+    progress: Progress,
+) -> Curve:
+    """The first repeat's folds, at each width from 0 up."""
+    apart, labels = plan.clearances[0], samples.labels
+    check_training(apart, widths[-1], samples.sites, plan.protocol.window)
+    buffered = [[fold.fold(width) for fold in apart] for width in widths]
+    controls = _controls(apart, buffered, labels.strata(), plan)
+    trials = [(model, [folds]) for folds in buffered + controls]
+    found = [
+        each.values
+        for each in predict_folds(samples, trials, plan.protocol.seed, threads, progress)
+    ]
+    steps, differences = [], []
+    for index, (width, folds) in enumerate(zip(widths.tolist(), buffered)):
+        pair = found[index], found[len(widths) + index]
+        score, control = (resampler.score(pooled_score(labels, p), p) for p in pair)
+        differences.append(resampler.scores(pair[1]) - resampler.scores(pair[0]))
+        trained = [len(np.unique(labels.values[fold.train])) for fold in folds]
+        classes = float(np.mean(trained)) if labels.classes else None
+        difference = resampler.estimate(control.value - score.value, differences[-1])
+        size = float(np.mean([len(fold.train) for fold in folds]))
+        steps.append(
+            Step(width, score, control, difference, size, classes, unseen_share(labels, folds))
+        )
+    shape, plateau = read_plateau(steps, differences)
+    finding = _finding(steps, shape, plateau, reach, samples)
+    progress.note(f"Buffer curve: {finding}")
+    return Curve(samples.sites.ground.unit, tuple(steps), shape, plateau, reach, finding)
+
+
+def equal_widths(widest: float, steps: int) -> Array:
+    if not (widest > 0 and 2 <= steps <= MAX_STEPS):
+        raise InputError(f"MAX_BUFFER must be above 0, and STEPS from 2 to {MAX_STEPS}.")
+    return np.linspace(0, widest, steps + 1)
+
+
+def read_plateau(steps: Sequence[Step], differences: Sequence[Array]) -> tuple[Shape, float | None]:
+    """The first width that no wider, readable one improves on. `differences` are resampled."""
+    first = steps[0].unseen_share or 0
+    readable = sum((step.unseen_share or 0) - first <= CLASSES_LOST for step in steps)
+    for start in range(readable - 1):
+        if all(
+            steps[later].difference.value - steps[start].difference.value
+            <= max(LEVEL, np.nan_to_num(differences[later] - differences[start]).std())
+            for later in range(start + 1, readable)
+        ):
+            return Shape.PLATEAU, steps[start].width
+    return Shape.RISING if readable == len(steps) else Shape.STARVED, None
+
+
+def settle_buffer(samples: Samples, plan: Plan, curve: Curve, progress: Progress) -> Plan:
+    """Confirm an automatic buffer, or widen it where the curve clearly still gains beyond it.
+
+    It is never narrowed: a flat stretch of a noisy curve does not show that nothing leaks.
+    """
+    old, length = plan.buffer, samples.sites.ground.length
+    if curve.plateau is not None and curve.plateau <= old.value * 1.001:
+        reason = f"{old.reason}; the buffer curve is level from {length(curve.plateau)} on"
+        return replace(plan, buffer=Choice(old.value, reason))
+    wanted = curve.steps[-1].width if curve.plateau is None else curve.plateau
+    at_old = [step for step in curve.steps if step.width <= old.value * 1.001][-1].difference
+    at_wanted = next(step for step in curve.steps if step.width == wanted).difference
+    width = old.value
+    if (
+        curve.shape != Shape.STARVED
+        and at_wanted.low > 0
+        and at_wanted.value > at_old.value + LEVEL
+    ):
+        folds = [fold for repeat in plan.clearances for fold in repeat]
+        width = max(width, affordable_buffer(folds, samples.labels, wanted, samples.sites))
+        plan = replace(plan, narrowed=plan.narrowed or width < wanted or curve.plateau is None)
+    if width == old.value:
+        return replace(
+            plan, buffer=Choice(width, f"{old.reason}; the buffer curve does not confirm it")
+        )
+    reason = f"widened from {length(old.value)} because the buffer curve still gains beyond that"
+    progress.note(f"Buffer: {length(width)}, {reason}.")
+    return replace(plan, buffer=Choice(width, reason))
+
+
+def _controls(
+    apart: Sequence[Clearance], buffered: list[list[Fold]], strata: Array, plan: Plan
+) -> list[list[Fold]]:
+    """Each unbuffered training set, cut at random to the buffered one's count per class.
+
+    The cuts are nested, so that one width's control differs from the next by as little as it can.
+    """
+    generator = plan.protocol.generator(Stream.CONTROL, 0)
+    rank = np.empty((len(apart), len(strata)))
+    for row, fold in zip(rank, apart):
+        row[:] = np.inf
+        pool = generator.permutation(fold.fold(0).train)
+        for index in members(strata[pool]):
+            row[pool[index]] = np.arange(len(index))
+
+    def cut(fold: Fold, row: Array) -> Fold:
+        counts = np.bincount(strata[fold.train], minlength=strata.max() + 1)
+        return Fold(fold.number, fold.test, np.flatnonzero(row < counts[strata]))
+
+    return [[cut(fold, row) for fold, row in zip(folds, rank)] for folds in buffered]
+
+
+def _finding(
+    steps: Sequence[Step],
+    shape: Shape,
+    plateau: float | None,
+    reach: float | None,
+    samples: Samples,
+) -> str:
+    length = samples.sites.ground.length
+    if shape == Shape.STARVED:
+        return "No plateau: add samples. Classes run out of training before the curve levels off."
+    if plateau is None:
+        return (
+            "No plateau: add samples, spread over a wider area. The score still falls faster "
+            f"than its control at {length(steps[-1].width)}."
+        )
+    text = f"The gap to the control levels off at {length(plateau)}"
+    if plateau == 0:
+        text = "No width opens a clear gap to the control, so the plateau starts at 0"
+    text += f"; the semivariogram's range is {length(reach)}." if reach else "."
+    start = next(step for step in steps if step.width == plateau)
+    if start.control.value - steps[-1].control.value > 0.03:
+        text += (
+            " Beyond that the score only falls with its control, which calls for more samples, "
+            "not for a wider buffer."
+        )
+    return text

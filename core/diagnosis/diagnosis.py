@@ -1,0 +1,131 @@
+"""From an evaluation to the three scores, the parts of the drop and the verdict."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from ..arrays import Array
+from ..errors import InputError
+from ..evaluation.evaluation import Evaluation
+from ..evaluation.predictions import predict_folds
+from ..evaluation.summary import pooled_score
+from ..progress import Progress
+from ..samples.samples import Samples
+from ..splits import tiles
+from ..splits.account import unseen_share
+from ..splits.distances import clustering_of
+from ..splits.plan import Plan, Scene, plan_splits
+from ..splits.protocol import Method, Protocol
+from .baselines import location_only, no_skill
+from .parts import new_region, split_drop
+from .resampling import Estimate, Resampler
+from .transfer import Transfer
+from .verdict import Evidence, Verdict, judge
+
+#: Distance-matched folds vary little between repeats, so the map's score needs few.
+MAP_REPEATS = 2
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    """The three scores are `beside` the labels, over this `map`, and in a `new_region`.
+
+    `new_region` is None when the spatial split is itself distance-matched.
+    """
+
+    beside: Estimate
+    map: Estimate | None
+    spatial: Estimate
+    new_region: Estimate | None
+    target: Transfer | None
+    location_only: float
+    location_only_spatial: float
+    no_skill: float
+    evidence: Evidence
+    verdict: Verdict
+
+
+def resampler_for(samples: Samples, plan: Plan, scene: Scene) -> Resampler:
+    """Resample the split's blocks, or a grid where those may be far smaller than the range."""
+    block = plan.splits[0].block
+    if plan.protocol.method == Method.DISTANCE_MATCHED:
+        size = tiles.automatic_size(samples, scene.find_range().reach, Protocol())[0]
+        block = tiles.assign_tiles(samples, tiles.lay_tiles(samples.sites, size, Method.GRID))[0]
+    return Resampler(samples.labels, block, plan.protocol.seed)
+
+
+def map_predictions(
+    samples: Samples,
+    plan: Plan,
+    scene: Scene,
+    evaluation: Evaluation,
+    threads: int | None,
+    progress: Progress,
+) -> Array | None:
+    """Predictions under distance-matched folds, which are random ones for unclustered labels."""
+    given = plan.protocol
+    if not clustering_of(samples.sites, scene.map_distances()).clustered:
+        return evaluation.predictions["random"].values
+    if given.method == Method.DISTANCE_MATCHED and not plan.buffer.value and given.window == 1:
+        return evaluation.predictions["spatial"].values
+    repeats = min(given.repeats, MAP_REPEATS)
+    protocol = Protocol(
+        Method.DISTANCE_MATCHED, folds=given.folds, repeats=repeats, seed=given.seed
+    )
+    try:
+        matched = plan_splits(samples, protocol, scene, progress.part(0, 0.1).quiet())
+    except InputError as error:
+        progress.warn(f"There is no score for this map. {error}")
+        return None
+    folds = [matched.folds(repeat) for repeat in range(len(matched.splits))]
+    return predict_folds(
+        samples, [(evaluation.model, folds)], given.seed, threads, progress.part(0.1, 1)
+    )[0].values
+
+
+def conclude(
+    samples: Samples,
+    plan: Plan,
+    scene: Scene,
+    evaluation: Evaluation,
+    on_map: Array | None,
+    target: Transfer | None,
+    required: float | None,
+    resampler: Resampler,
+) -> Diagnosis:
+    labels, arms = samples.labels, evaluation.predictions
+
+    def scored(predicted: Array) -> Estimate:
+        return resampler.score(pooled_score(labels, predicted), predicted)
+
+    spatial, constant = scored(arms["spatial"].values), no_skill(labels, arms["spatial"].values)
+    lead = resampler.scores(arms["spatial"].values) - resampler.scores(constant)
+    parts = split_drop(labels, evaluation, resampler, target)
+    evidence = Evidence(
+        parts,
+        skill=resampler.estimate(spatial.value - pooled_score(labels, constant), lead),
+        blocks=resampler.blocks,
+        unseen_share=unseen_share(labels, [f for folds in arms["spatial"].folds for f in folds])
+        or 0.0,
+        away=spatial.value if target is None else target.score.value,
+        required=required,
+        narrowed=plan.narrowed or plan.buffer.value < scene.find_range().reach,
+        clustered=clustering_of(samples.sites, scene.map_distances()).clustered,
+    )
+    if target is not None and target.rmse is not None:
+        evidence = replace(
+            evidence, same_errors=target.rmse <= evaluation.spatial.figures["rmse"].mean
+        )
+    matched = plan.protocol.method == Method.DISTANCE_MATCHED
+    return Diagnosis(
+        beside=scored(arms["random"].values),
+        map=None if on_map is None else scored(on_map),
+        spatial=spatial,
+        new_region=None if matched else new_region(spatial, parts, resampler),
+        target=target,
+        location_only=pooled_score(labels, location_only(samples, arms["random"].folds)),
+        location_only_spatial=pooled_score(labels, location_only(samples, arms["spatial"].folds)),
+        no_skill=pooled_score(labels, constant),
+        evidence=evidence,
+        verdict=judge(evidence),
+    )

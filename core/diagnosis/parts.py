@@ -1,0 +1,89 @@
+"""The drop from the random score, split into causes that add up to it exactly."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Array
+from ..evaluation.evaluation import Evaluation
+from ..evaluation.summary import sample_merit
+from ..samples.labels import Labels
+from .resampling import Estimate, Resampler
+from .transfer import Transfer
+
+#: A target with fewer blocks than this cannot show its own variation.
+FEW_TARGET_BLOCKS = 8
+
+
+@dataclass(frozen=True)
+class Parts:
+    """`unseen_classes` is 0 for numbers, and `shift` is None without a target."""
+
+    sample_size: Estimate
+    unseen_classes: Estimate
+    leakage: Estimate
+    shift: Estimate | None
+
+
+def split_drop(
+    labels: Labels, evaluation: Evaluation, resampler: Resampler, target: Transfer | None
+) -> Parts:
+    arms = ("random", "matched", "spatial")
+    random, matched, spatial = (
+        resampler.scores(evaluation.predictions[arm].values) for arm in arms
+    )
+    size = evaluation.random.score.mean - evaluation.matched.score.mean
+    lost = _unseen_loss(labels, evaluation)
+    unseen, unseen_draws = float(np.nanmean(lost, axis=1).mean()), resampler.means(lost)
+    shift = None
+    if target is not None:
+        here = resampler.estimate(evaluation.spatial.score.mean, spatial)
+        shift = _shift(here, resampler.blocks, target)
+    return Parts(
+        resampler.estimate(size, random - matched),
+        resampler.estimate(unseen, unseen_draws),
+        resampler.estimate(evaluation.gap - unseen, matched - spatial - unseen_draws),
+        shift,
+    )
+
+
+def new_region(spatial: Estimate, parts: Parts, resampler: Resampler) -> Estimate:
+    """Where the score of a like region, as large as the labelled one, should fall.
+
+    That region varies as much as this one, which doubles the variance. Its model trains on all
+    labels, so it may win back what sample size and unseen classes cost here.
+    """
+    spread = Estimate.around(spatial.value, spatial.error * np.sqrt(2), resampler.blocks)
+    regained = max(parts.sample_size.value, 0) + parts.unseen_classes.value
+    return resampler.within_scale(
+        Estimate(spread.value, spread.low, spread.high + regained, spread.error)
+    )
+
+
+def _unseen_loss(labels: Labels, evaluation: Evaluation) -> Array:
+    """What each spatial test sample loses against the matched arm because its class is unseen."""
+    spatial = evaluation.predictions["spatial"]
+    lost = np.where(np.isnan(spatial.values), np.nan, 0.0)
+    if labels.classes is None:
+        return lost
+    matched = sample_merit(labels, evaluation.predictions["matched"].values)
+    # A hold-out's arms test different samples; the class's usual score then stands in.
+    tested = np.bincount(labels.values, (~np.isnan(matched)).sum(axis=0))
+    usual = np.bincount(labels.values, np.nansum(matched, axis=0)) / np.maximum(tested, 1)
+    matched = np.where(np.isnan(matched), usual[labels.values], matched)
+    for row, merit, folds in zip(lost, matched, spatial.folds):
+        for fold in folds:
+            unseen = fold.test[~np.isin(labels.values[fold.test], labels.values[fold.train])]
+            row[unseen] = merit[unseen]
+    return lost
+
+
+def _shift(here: Estimate, blocks: float, target: Transfer) -> Estimate:
+    there, freedom = target.score.error, min(blocks, target.blocks)
+    if target.blocks < FEW_TARGET_BLOCKS:  # Its blocks are taken to vary as the labelled ones do.
+        there, freedom = np.fmax(there, here.error * np.sqrt(blocks / target.blocks)), blocks
+    return Estimate.around(
+        here.value - target.score.value, float(np.hypot(here.error, there)), freedom
+    )

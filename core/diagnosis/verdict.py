@@ -1,0 +1,174 @@
+"""The verdict, in words that claim no more than the numbers show."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from .parts import Parts
+from .resampling import Estimate
+
+#: A part counts when it exceeds this, and its interval excludes zero.
+COUNTS = 0.03
+#: A part of this size that does not count leaves the question open.
+LARGE = 0.10
+LEAST_BLOCKS = 5
+MOST_UNSEEN = 0.25
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """`skill` is the spatial score minus that of the best constant answer."""
+
+    parts: Parts
+    skill: Estimate
+    blocks: float
+    unseen_share: float
+    #: The score that a requirement is held against: the target's, or else the spatial one.
+    away: float
+    required: float | None = None
+    narrowed: bool = False
+    clustered: bool = True
+    #: For numbers: the target's errors are no larger, so its lower R² only shows less variance.
+    same_errors: bool = False
+
+
+@dataclass(frozen=True)
+class Verdict:
+    code: str
+    sentence: str
+    limits: tuple[str, ...]
+    next_steps: tuple[str, ...]
+
+
+def counts(part: Estimate | None) -> bool:
+    return part is not None and part.value > COUNTS and part.low > 0
+
+
+def judge(evidence: Evidence) -> Verdict:
+    parts, limits = evidence.parts, _limits(evidence)
+    leaks, failures = counts(parts.leakage), _failures(evidence)
+    obstacles = _obstacles(evidence) or ([] if leaks or failures else _doubts(evidence))
+    if obstacles:
+        sentence = f"These labels cannot settle it: {'; '.join(why for why, _ in obstacles)}."
+        return Verdict(
+            "inconclusive", sentence, limits, tuple(dict.fromkeys(r for _, r in obstacles))
+        )
+
+    limits += tuple(f"It is open whether {why}." for why in _open_questions(evidence))
+    steps = [remedy for _, remedy in failures]
+    leak = f"neighbour leakage inflates the random score by {_shown(parts.leakage)}"
+    failure = " and ".join(why for why, _ in failures)
+    if leaks:
+        steps.insert(0, "Tune and report with the spatial split, for any use away from the labels.")
+    if counts(parts.unseen_classes):
+        steps.append("Label the classes that lie in few places at further sites.")
+    if counts(parts.sample_size):
+        steps.append("Add samples: the score still depends on their number.")
+    if parts.shift is None:
+        steps.append("To test another region or date, label some of it and give it as the target.")
+    if leaks and failures:
+        code, sentence = "both", f"Both faults: {leak}, and with that leak closed, {failure}."
+    elif leaks:
+        code, sentence = "leakage", f"{leak.capitalize()}."
+    elif failures:
+        code, sentence = "generalisation", f"The model fails to generalise: {failure}."
+    else:
+        code = "none"
+        sentence = f"No clear leakage was found: its estimate is {_shown(parts.leakage)}."
+        if parts.shift is not None:
+            sentence += " Nor is there a clear loss on the target."
+    return Verdict(code, sentence, limits, tuple(dict.fromkeys(steps)))
+
+
+def _without_skill(skill: Estimate) -> bool:
+    """A lead that is merely uncertain is no evidence of failure; it must be small, too."""
+    return skill.low <= 0 and (skill.value <= COUNTS or skill.high < 1.5 * LARGE)
+
+
+def _shown(part: Estimate) -> str:
+    value, low, high = (round(figure, 2) + 0.0 for figure in (part.value, part.low, part.high))
+    return f"{value:.2f} (95 % interval {low:.2f} to {high:.2f})"
+
+
+def _obstacles(evidence: Evidence) -> list[tuple[str, str]]:
+    """Why no verdict can be trusted, each with its remedy."""
+    found = []
+    if evidence.blocks < LEAST_BLOCKS:
+        found.append(
+            (
+                f"they amount to only {evidence.blocks:.1f} independent blocks",
+                "Label more separate sites, or use a smaller BLOCK_SIZE if it was set.",
+            )
+        )
+    if evidence.unseen_share > MOST_UNSEEN:
+        found.append(
+            (
+                f"{evidence.unseen_share:.0%} of the test samples lack their class in training",
+                "Label every class in at least three places that lie a block or more apart.",
+            )
+        )
+    return found
+
+
+def _failures(evidence: Evidence) -> list[tuple[str, str]]:
+    found, shift, skill = [], evidence.parts.shift, evidence.skill
+    if shift is not None and counts(shift) and not evidence.same_errors:
+        found.append(
+            (
+                f"the score on the target is lower by {_shown(shift)}",
+                "Add training labels from the target, and check that both are calibrated alike.",
+            )
+        )
+    if _without_skill(skill):
+        found.append(
+            (
+                "the spatial score is not clearly better than a constant answer",
+                "Try other features or another model; a different split will not help.",
+            )
+        )
+    if evidence.required is not None and evidence.away < evidence.required:
+        where = "spatial score" if shift is None else "score on the target"
+        found.append(
+            (
+                f"the {where}, {evidence.away:.3f}, misses the required {evidence.required:g}",
+                "Add labels in new places, or try other features or another model.",
+            )
+        )
+    return found
+
+
+def _open_questions(evidence: Evidence) -> list[str]:
+    """Effects that look large, but that the blocks are too few or too varied to confirm."""
+    parts, found = evidence.parts, []
+    if parts.leakage.value >= LARGE / 2 and not counts(parts.leakage):
+        found.append(f"leakage is real, at {_shown(parts.leakage)}")
+    if parts.shift is not None and parts.shift.value >= LARGE and not counts(parts.shift):
+        found.append(f"the loss on the target is real, at {_shown(parts.shift)}")
+    if evidence.skill.low <= 0 and not _without_skill(evidence.skill):
+        found.append(f"the model beats a constant answer, by {_shown(evidence.skill)}")
+    return found
+
+
+def _doubts(evidence: Evidence) -> list[tuple[str, str]]:
+    remedy = "Label more separate sites: four times as many blocks halve the intervals."
+    return [(f"it is open whether {why}", remedy) for why in _open_questions(evidence)]
+
+
+def _limits(evidence: Evidence) -> tuple[str, ...]:
+    limits = []
+    if not evidence.clustered:
+        limits.append(
+            "The labels are spread over the map like a random sample, so the random score is the "
+            "right one for this map. The spatial score speaks only of places beyond it."
+        )
+    if evidence.parts.shift is None:
+        limits.append("Without target labels, shift beyond the labelled area was not tested.")
+    if evidence.narrowed:
+        limits.append(
+            "The buffer falls short of the leak's reach, so the leakage is a lower bound."
+        )
+    if evidence.same_errors and counts(evidence.parts.shift):
+        limits.append(
+            "The target's R² is lower only because its values vary less: its RMSE is not higher."
+        )
+    return tuple(limits)

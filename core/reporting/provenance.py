@@ -1,0 +1,90 @@
+"""What a record needs to be run again: fingerprints, library versions, and a comparison."""
+
+from __future__ import annotations
+
+import hashlib
+import importlib
+import math
+import platform
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from ..progress import Progress
+from .record import Record
+
+#: Figures agree when they differ by no more than rounding could explain.
+TOLERANCE = 1e-6
+#: The parts of a record that describe the run, not its results.
+CIRCUMSTANCES = ("format", "version", "versions", "inputs", "notes", "data_notes", "replay")
+
+
+def library_versions() -> dict[str, str]:
+    names = {"numpy": "numpy", "scipy": "scipy", "GDAL": "osgeo.gdal"}
+    if "sklearn" in sys.modules:
+        names["scikit-learn"] = "sklearn"
+    found = {name: importlib.import_module(module).__version__ for name, module in names.items()}
+    return {"Python": platform.python_version(), **found}
+
+
+def file_fingerprint(paths: Iterable[str], progress: Progress) -> str:
+    """SHA-256 of the files' bytes, one after the other."""
+    digest = hashlib.sha256()
+    for path in paths:
+        with Path(path).open("rb") as stream:
+            while chunk := stream.read(1 << 24):
+                progress.update(1)
+                digest.update(chunk)
+    return digest.hexdigest()
+
+
+def rows_fingerprint(rows: Iterable[bytes]) -> str:
+    """SHA-256 of the rows' own sorted digests, so that their order does not matter."""
+    return hashlib.sha256(
+        b"".join(sorted(hashlib.sha256(row).digest() for row in rows))
+    ).hexdigest()
+
+
+def compare_records(old: Record, new: Record) -> Record:
+    """Whether a replay reproduced a record, and what differs in inputs, versions and results."""
+    inputs = [
+        name
+        for name, given in old["inputs"].items()
+        if isinstance(given, dict)
+        and given.get("fingerprint") != new["inputs"][name]["fingerprint"]
+    ]
+    versions = [
+        f"{name} {version} then, {new['versions'].get(name, 'not used')} now"
+        for name, version in old["versions"].items()
+        if version != new["versions"].get(name)
+    ]
+    parts = sorted(set(old) - set(CIRCUMSTANCES), key=lambda part: (part != "results", part))
+    results = [line for part in parts for line in _differences(old[part], new.get(part), part)]
+    return {
+        "reproduced": not inputs and not results,
+        "inputs": inputs,
+        "versions": versions,
+        "results": results[:20],
+        "result_count": len(results),
+    }
+
+
+def _differences(old: Any, new: Any, path: str) -> Iterator[str]:
+    """What later releases add to a record is no difference. A list gives at most one."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        for key, value in old.items():
+            yield from _differences(value, new.get(key), f"{path}.{key}")
+    elif isinstance(old, list) and isinstance(new, list):
+        if len(old) != len(new):
+            yield f"{path}: {len(old):,} entries then, {len(new):,} now"
+            return
+        for index, pair in enumerate(zip(old, new)):
+            for line in _differences(*pair, f"{path}[{index}]"):
+                yield line
+                return
+    elif isinstance(old, (int, float)) and isinstance(new, (int, float)):
+        if not math.isclose(old, new, rel_tol=TOLERANCE, abs_tol=1e-9):
+            yield f"{path}: {old:.7g} then, {new:.7g} now"
+    elif old != new:
+        yield f"{path}: {str(old)[:80]} then, {str(new)[:80]} now"

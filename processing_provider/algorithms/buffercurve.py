@@ -1,0 +1,70 @@
+"""geoholdout:buffercurve"""
+
+from __future__ import annotations
+
+from ...core.progress import Progress
+from ...core.studies.validation import run_buffer_curve
+from ...ui.look import tr
+from .. import compat
+from ..algorithm import Algorithm
+from ..arguments import Arguments
+from ..outputs import Outputs
+from ..parameters.form import Form
+from ..parameters.model import add_model
+from ..parameters.protocol import add_protocol
+from ..parameters.samples import add_samples
+from ..tables import curve_table
+from .evaluate import read_request
+
+
+class BufferCurveAlgorithm(Algorithm):
+    ID = "buffercurve"
+    GROUP = "validation"
+    TAGS = "buffer,plateau,leakage,dead zone,spatial cross-validation"
+
+    def displayName(self) -> str:
+        return tr("Buffer curve")
+
+    def shortHelpString(self) -> str:
+        return tr(
+            "Widens the buffer step by step on fixed test samples. A control keeps as many "
+            "training samples of each class, but at random, so the gap between the two curves is "
+            "what the neighbours were worth. Where that gap levels off is the width to use.\n"
+            "The curve uses one split, so REPEATS is not used; BUFFER only sets what the report's "
+            "map shows."
+        )
+
+    def needs_scikit_learn(self, arguments: Arguments) -> bool:
+        return True
+
+    def define(self, form: Form) -> None:
+        add_samples(form)
+        form.number(
+            "MAX_BUFFER",
+            tr("Widest buffer (m; unset: automatic)"),
+            tr("In the units of BUFFER. Unset, twice the range, as far as the folds can bear it."),
+        )
+        form.integer("STEPS", tr("Steps"), tr("Equal steps from 0 to the widest."), 6, least=2)
+        add_protocol(form)
+        add_model(form)
+        form.layer_output(
+            "OUTPUT",
+            tr("Buffer curve"),
+            tr("A row per width: score, control and their difference, with 95 % intervals."),
+            compat.TABLE,
+        )
+        form.report_outputs()
+        form.figures(PLATEAU=tr("Start of the plateau"), RANGE=tr("Range of the residuals"))
+        form.words(FINDING=tr("Finding"), UNIT=tr("Distance unit"))
+
+    def execute(self, arguments: Arguments, outputs: Outputs, progress: Progress) -> None:
+        request = read_request(arguments, progress.part(0, 0.02))
+        widest, steps = arguments["MAX_BUFFER"], arguments["STEPS"]
+        sections = run_buffer_curve(request, widest, steps, progress.part(0.02, 0.98))
+        curve = sections["curve"]
+        outputs.figures(
+            PLATEAU=curve.plateau, RANGE=curve.range, FINDING=curve.finding, UNIT=curve.unit
+        )
+        if outputs.wanted("OUTPUT"):
+            outputs.layer("OUTPUT", curve_table(curve), progress.part(0.98, 1))
+        outputs.report(sections, progress)

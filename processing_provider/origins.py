@@ -1,0 +1,108 @@
+"""Where an input came from: written into a record, and found again from it."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import Any
+
+from qgis.core import (
+    QgsCoordinateReferenceSystem,
+    QgsProviderRegistry,
+    QgsRasterLayer,
+    QgsRasterRange,
+    QgsVectorLayer,
+)
+
+from ..core.errors import InputError
+from ..core.progress import Progress
+from ..core.reporting.provenance import file_fingerprint, rows_fingerprint
+from ..core.samples.raster import Raster, RasterSource
+from . import compat
+from .arguments import Arguments
+from .layers import VectorSource
+
+#: Only local files are recorded. Other sources can hold passwords, and a record is passed on.
+FILE_PROVIDERS = ("gdal", "ogr", "delimitedtext")
+#: The parts of a source that choose within its file.
+URI_PARTS = ("layerName", "layerId", "subset", "geometryType", "openOptions")
+
+
+def local_file(source: RasterSource | VectorSource) -> tuple[Path | None, dict[str, Any]]:
+    """The file behind a source, if there is one, and what the source chooses within it."""
+    provider = "gdal" if isinstance(source, RasterSource) else source.provider
+    if provider not in FILE_PROVIDERS:
+        return None, {}
+    parts = QgsProviderRegistry.instance().decodeUri(provider, source.path)
+    path = Path(parts.get("path") or "")
+    if parts.get("vsiPrefix") or not path.is_file():
+        return None, {}
+    chosen = {key: parts[key] for key in URI_PARTS if not compat.is_null(parts.get(key))}
+    return path.resolve(), {key: value for key, value in chosen.items() if value not in ("", [])}
+
+
+def describe(arguments: Arguments, folder: Path | None, progress: Progress) -> dict[str, Any]:
+    """The arguments that are set. `folder` is where the record will lie, if it is kept."""
+    return {
+        name: _origin(value, folder, progress)
+        if isinstance(value, (RasterSource, VectorSource))
+        else value
+        for name, value in arguments.items()
+        if value is not None
+    }
+
+
+def _origin(
+    source: RasterSource | VectorSource, folder: Path | None, progress: Progress
+) -> dict[str, Any]:
+    path, parts = local_file(source)
+    origin: dict[str, Any] = {"name": source.name, "parts": parts, "path": path and str(path)}
+    if path is not None and folder is not None and path.anchor == folder.anchor:
+        origin["relative_path"] = Path(os.path.relpath(path, folder)).as_posix()
+    if isinstance(source, RasterSource):
+        missing = [
+            [band, *map(str, span)] for band, spans in source.missing.items() for span in spans
+        ]
+        origin.update(
+            provider="gdal", crs=source.crs, missing=missing, untagged=sorted(source.untagged)
+        )
+        origin["fingerprint"] = file_fingerprint(Raster(source).files, progress)
+    else:
+        origin.update(provider=source.provider, crs=compat.wkt(source.features.sourceCrs()))
+        origin["fingerprint"] = rows_fingerprint(source.rows())
+    return origin
+
+
+def reopen(name: str, origin: dict[str, Any], folder: Path, context: Any) -> Any:
+    """The layer that `origin` describes: as it lay from the record, where it was, or beside it."""
+    former = origin["path"] if origin["provider"] in FILE_PROVIDERS else None
+    places = (
+        [origin.get("relative_path"), former, Path(former.replace("\\", "/")).name]
+        if former
+        else []
+    )
+    path = next((folder / place for place in places if place and (folder / place).is_file()), None)
+    if path is None:
+        where = (
+            f"is no longer at {former}, nor beside the record" if former else "was not a local file"
+        )
+        raise InputError(f"The record's {name}, '{origin['name']}', {where}. Give it as {name}.")
+    parts = {key: value for key, value in origin["parts"].items() if key in URI_PARTS}
+    uri = QgsProviderRegistry.instance().encodeUri(
+        origin["provider"], {**parts, "path": str(path.resolve())}
+    )
+    kind = QgsRasterLayer if origin["provider"] == "gdal" else QgsVectorLayer
+    layer = kind(uri, origin["name"], origin["provider"])
+    if not layer.isValid():
+        raise InputError(f"The record's {name}, {path}, cannot be opened. Give it as {name}.")
+    if origin["crs"] != compat.wkt(layer.crs()):
+        layer.setCrs(QgsCoordinateReferenceSystem.fromWkt(origin["crs"]))
+    for band, low, high in origin.get("missing", ()):
+        spans = layer.dataProvider().userNoDataValues(band)
+        layer.dataProvider().setUserNoDataValue(
+            band, [*spans, QgsRasterRange(float(low), float(high))]
+        )
+    for band in origin.get("untagged", ()):
+        layer.dataProvider().setUseSourceNoDataValue(band, False)
+    context.temporaryLayerStore().addMapLayer(layer)  # It then lives as long as the run.
+    return layer

@@ -1,0 +1,55 @@
+"""Labels of a region that the model is not trained on."""
+
+from __future__ import annotations
+
+from ...core.errors import InputError
+from ...core.progress import Progress
+from ...core.samples.loading import SampleSource
+from ...ui.look import tr
+from .. import compat
+from ..arguments import Arguments
+from .form import Form
+
+
+def add_target(form: Form) -> None:
+    form.vector(
+        "TARGET_LABELS",
+        tr("Target labels"),
+        tr("Labels of another region or date. They are only tested on, and measure the shift."),
+        compat.ANY_LAYER,
+    )
+    form.advanced.field(
+        "TARGET_FIELD",
+        tr("Target label field"),
+        tr("The target labels' field, if its name is not that of the label field."),
+        "TARGET_LABELS",
+    )
+    form.advanced.raster(
+        "TARGET_LABEL_RASTER", tr("Target label raster"), tr("The target labels as a raster.")
+    )
+    form.advanced.raster(
+        "TARGET_RASTER",
+        tr("Target image"),
+        tr("The target's image, if it is another scene or date. It needs the same bands."),
+    )
+
+
+def read_target(arguments: Arguments, progress: Progress) -> SampleSource | None:
+    layer, raster = arguments["TARGET_LABELS"], arguments["TARGET_LABEL_RASTER"]
+    image = arguments["TARGET_RASTER"] or arguments["RASTER"]
+    if layer and raster:
+        raise InputError("Give TARGET_LABELS or TARGET_LABEL_RASTER, not both.")
+    if not (layer or raster):
+        if arguments["TARGET_RASTER"]:
+            raise InputError(
+                "TARGET_RASTER needs labels. Give TARGET_LABELS or TARGET_LABEL_RASTER."
+            )
+        return None
+    features = arguments["FEATURE_FIELDS"] or ()
+    if features and (raster or image):
+        raise InputError("With FEATURE_FIELDS, the target is TARGET_LABELS with the same fields.")
+    field, crs = arguments["TARGET_FIELD"] or arguments["FIELD"], image.crs if image else None
+    if layer and not field:
+        raise InputError("TARGET_LABELS needs its field. Give TARGET_FIELD.")
+    labels = raster or layer.read(field, crs, progress, features=features)
+    return SampleSource(labels, image, zero_is_label=arguments["ZERO_IS_LABEL"])
