@@ -55,7 +55,16 @@ def true_scores(scene: Simulation, recipe: Recipe) -> Row:
         pooled_score(east.labels, predict(east.features - offset)[None].astype(float))
         for offset in (0, scene.offset)
     )
-    return {"far": shifted, "far_unshifted": unshifted}
+    # Each label's twin in the east: the same mix of labels, without neighbours or shift.
+    luck = generator.random(len(east)) * 1e-3
+    wanted = samples.labels.values + generator.random(len(samples)) * 1e-3
+    order = np.argsort(east.labels.values + luck)
+    twins = order[
+        np.searchsorted((east.labels.values + luck)[order], wanted).clip(max=len(east) - 1)
+    ]
+    errors = predict(east.features[twins] - scene.offset) - east.labels.values[twins]
+    alone = pooled_score(samples.labels, (samples.labels.values + errors)[None].astype(float))
+    return {"far": shifted, "far_unshifted": unshifted, "without_neighbours": alone}
 
 
 def run_scene(seed: int) -> Row:
@@ -69,7 +78,7 @@ def run_scene(seed: int) -> Row:
     truth, diagnosis = true_scores(scene, recipe), found.sections["diagnosis"]
     effects = []
     if recipe.cause in (Cause.LEAKAGE, Cause.BOTH):
-        effects.append(diagnosis.beside.value - truth["far_unshifted"])
+        effects.append(diagnosis.beside.value - truth["without_neighbours"])
     if recipe.cause in (Cause.GENERALISATION, Cause.BOTH):
         effects.append(truth["far_unshifted"] - truth["far"])
     sections = {name: found.sections[name] for name in ("diagnosis", "curve")}
@@ -146,7 +155,7 @@ def report(rows: list[Row]) -> None:
         print(f"| {name} | {' | '.join(cells)} |")
 
 
-def main(first: str = "10000", count: str = "240", keep: str = "") -> None:
+def main(first: str = "10000", count: str = "216", keep: str = "") -> None:
     seeds = range(int(first), int(first) + int(count))
     rows = Parallel(-1)(delayed(run_scene)(seed) for seed in seeds)
     if keep:

@@ -75,7 +75,9 @@ def one_draw(cube: Array, model: Any, clustered: bool, seed: int) -> dict[str, f
     }
     # What a second field campaign of the same design would measure: the floor for any method.
     second = draw_samples(pixels, clustered, generator)[0]
-    estimates["A second, independent sample"] = score(table[second, -1], model.predict(table[second, :-1]))
+    estimates["A second, independent sample"] = score(
+        table[second, -1], model.predict(table[second, :-1])
+    )
     return {"truth": truth, **estimates}
 
 

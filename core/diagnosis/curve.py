@@ -198,11 +198,15 @@ def _finding(
             "No plateau: add samples, spread over a wider area. The score still falls faster "
             f"than its control at {length(steps[-1].width)}."
         )
+    if steps[-1].training_size == steps[0].training_size:
+        return f"The blocks alone keep test and training over {length(steps[-1].width)} apart."
+    start = next(step for step in steps if step.width == plateau)
     text = f"The gap to the control levels off at {length(plateau)}"
     if plateau == 0:
-        text = "No width opens a clear gap to the control, so the plateau starts at 0"
+        text = "No buffer adds a clear gap to what the blocks alone do, so the plateau starts at 0"
+    elif not start.difference.low > 0:
+        text += ", where its interval still includes 0"
     text += f"; the semivariogram's range is {length(reach)}." if reach else "."
-    start = next(step for step in steps if step.width == plateau)
     if start.control.value - steps[-1].control.value > 0.03:
         text += (
             " Beyond that the score only falls with its control, which calls for more samples, "

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from ..arrays import Array
 from ..errors import InputError
@@ -88,6 +88,7 @@ def conclude(
     plan: Plan,
     scene: Scene,
     evaluation: Evaluation,
+    same_mix: tuple[Array, Array],
     on_map: Array | None,
     target: Transfer | None,
     required: float | None,
@@ -100,7 +101,7 @@ def conclude(
 
     spatial, constant = scored(arms["spatial"].values), no_skill(labels, arms["spatial"].values)
     lead = resampler.scores(arms["spatial"].values) - resampler.scores(constant)
-    parts = split_drop(labels, evaluation, resampler, target)
+    parts = split_drop(labels, evaluation, same_mix, resampler, target)
     evidence = Evidence(
         parts,
         skill=resampler.estimate(spatial.value - pooled_score(labels, constant), lead),
@@ -112,10 +113,6 @@ def conclude(
         narrowed=plan.narrowed or plan.buffer.value < scene.find_range().reach,
         clustered=clustering_of(samples.sites, scene.map_distances()).clustered,
     )
-    if target is not None and target.rmse is not None:
-        evidence = replace(
-            evidence, same_errors=target.rmse <= evaluation.spatial.figures["rmse"].mean
-        )
     matched = plan.protocol.method == Method.DISTANCE_MATCHED
     return Diagnosis(
         beside=scored(arms["random"].values),

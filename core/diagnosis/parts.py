@@ -8,27 +8,33 @@ import numpy as np
 
 from ..arrays import Array
 from ..evaluation.evaluation import Evaluation
-from ..evaluation.summary import sample_merit
+from ..evaluation.summary import pooled_score, sample_merit
 from ..samples.labels import Labels
 from .resampling import Estimate, Resampler
 from .transfer import Transfer
 
-#: A target with fewer blocks than this cannot show its own variation.
-FEW_TARGET_BLOCKS = 8
-
 
 @dataclass(frozen=True)
 class Parts:
-    """`unseen_classes` is 0 for numbers, and `shift` is None without a target."""
+    """`unseen_classes` is 0 for numbers, and `shift` is None without a target.
+
+    The first four add up. The net figures are what is left at an equal mix of labels.
+    """
 
     sample_size: Estimate
     unseen_classes: Estimate
     leakage: Estimate
     shift: Estimate | None
+    net_leakage: Estimate
+    net_shift: Estimate | None
 
 
 def split_drop(
-    labels: Labels, evaluation: Evaluation, resampler: Resampler, target: Transfer | None
+    labels: Labels,
+    evaluation: Evaluation,
+    same_mix: tuple[Array, Array],
+    resampler: Resampler,
+    target: Transfer | None,
 ) -> Parts:
     arms = ("random", "matched", "spatial")
     random, matched, spatial = (
@@ -37,15 +43,17 @@ def split_drop(
     size = evaluation.random.score.mean - evaluation.matched.score.mean
     lost = _unseen_loss(labels, evaluation)
     unseen, unseen_draws = float(np.nanmean(lost, axis=1).mean()), resampler.means(lost)
-    shift = None
-    if target is not None:
-        here = resampler.estimate(evaluation.spatial.score.mean, spatial)
-        shift = _shift(here, resampler.blocks, target)
+    net = pooled_score(labels, same_mix[1]) - evaluation.spatial.score.mean
+    # Paired by sample, blocks also differ in their folds' mix; paired by place, in how hard they
+    # are. Either cancels in the total and only widens the interval, so the narrower one is kept.
+    paired = [resampler.estimate(net, resampler.scores(each) - spatial) for each in same_mix]
     return Parts(
         resampler.estimate(size, random - matched),
         resampler.estimate(unseen, unseen_draws),
         resampler.estimate(evaluation.gap - unseen, matched - spatial - unseen_draws),
-        shift,
+        None if target is None else target.shift,
+        min(paired, key=lambda found: found.error),
+        None if target is None else target.net_shift,
     )
 
 
@@ -78,12 +86,3 @@ def _unseen_loss(labels: Labels, evaluation: Evaluation) -> Array:
             unseen = fold.test[~np.isin(labels.values[fold.test], labels.values[fold.train])]
             row[unseen] = merit[unseen]
     return lost
-
-
-def _shift(here: Estimate, blocks: float, target: Transfer) -> Estimate:
-    there, freedom = target.score.error, min(blocks, target.blocks)
-    if target.blocks < FEW_TARGET_BLOCKS:  # Its blocks are taken to vary as the labelled ones do.
-        there, freedom = np.fmax(there, here.error * np.sqrt(blocks / target.blocks)), blocks
-    return Estimate.around(
-        here.value - target.score.value, float(np.hypot(here.error, there)), freedom
-    )

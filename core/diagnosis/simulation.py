@@ -86,7 +86,7 @@ class Simulation:
     def samples(self, pixels: Array) -> Samples:
         labels = self.truth.take(np.ravel_multi_index(tuple(pixels.T), self.grid.shape))
         features = self.cube[:, pixels[:, 0], pixels[:, 1]].T
-        return Samples.located(Sites.on_grid(self.grid, pixels), labels.compact(), None, features)
+        return Samples.located(Sites.on_grid(self.grid, pixels), labels, None, features)
 
 
 def simulate(recipe: Recipe, crs: str = "") -> Simulation:

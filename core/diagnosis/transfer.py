@@ -10,7 +10,8 @@ from scipy.spatial import cKDTree
 from ..arrays import TIE, Array, members
 from ..errors import InputError
 from ..evaluation import scores
-from ..evaluation.predictions import Learner, predict_folds
+from ..evaluation.evaluation import Evaluation
+from ..evaluation.predictions import predict_folds
 from ..evaluation.summary import pooled_score
 from ..geo.sites import Sites
 from ..phrases import counted, listed
@@ -22,6 +23,7 @@ from ..splits.buffers import LEAST_TRAINING
 from ..splits.plan import Plan
 from ..splits.split import Fold
 from ..splits.tiling import Tiling
+from .controls import combine, same_mix_shift
 from .resampling import Estimate, Resampler
 
 
@@ -38,12 +40,17 @@ class Target:
 
 @dataclass(frozen=True)
 class Transfer:
-    """`near` target samples lay within the buffer of training samples."""
+    """`near` target samples lay within the buffer of training samples.
+
+    `shift` is the spatial score minus `score`; `net_shift` is the same at an equal mix of labels.
+    """
 
     count: int
     near: int
     blocks: float
     score: Estimate
+    shift: Estimate
+    net_shift: Estimate | None
     rmse: float | None
     new_classes: tuple[str, ...]
     new_class_share: float
@@ -53,7 +60,8 @@ def transfer(
     samples: Samples,
     target: Target,
     plan: Plan,
-    model: Learner,
+    evaluation: Evaluation,
+    home: Resampler,
     threads: int | None,
     progress: Progress,
 ) -> Transfer:
@@ -75,13 +83,23 @@ def transfer(
     both = replace(
         samples, labels=labels, features=np.vstack([samples.features, target.samples.features])
     )
-    found = predict_folds(both, [(model, [folds])], plan.protocol.seed, threads, progress)
+    model, seed = evaluation.model, plan.protocol.seed
+    found = predict_folds(both, [(model, [folds])], seed, threads, progress.part(0, 0.1))
     predicted = found[0].values[:, count:]
 
     size = plan.block_size.value if plan.block_size else samples.sites.diagonal / 7
     cells = Tiling(size, (0.0, 0.0)).cells(target.samples.sites.uv)
-    resampler = Resampler(truth, cells[:, 0] + 1j * cells[:, 1], plan.protocol.seed + 1)
+    resampler = Resampler(truth, cells[:, 0] + 1j * cells[:, 1], seed + 1)
     score = resampler.score(pooled_score(truth, predicted), predicted)
+    spatial, resamplers = evaluation.predictions["spatial"], (home, resampler)
+    here = home.score(evaluation.spatial.score.mean, spatial.values)
+    shift = combine(here, replace(score, value=-score.value), resamplers)
+    every = [fold for repeat in spatial.folds for fold in repeat]
+    independent = [
+        _beyond(samples.sites.xy[f.train], target.xy, samples.sites, plan) for f in every
+    ]
+    rest = progress.part(0.1, 1)
+    net = same_mix_shift(both, spatial, independent, resamplers, model, seed, threads, rest)
     new_classes, new_share = _new_classes(labels, count)
     if new_classes:
         progress.warn(
@@ -89,39 +107,41 @@ def transfer(
             f"They are {new_share:.0%} of its samples, and count as errors."
         )
     rmse = None if truth.classes else scores.number_figures(truth.values, predicted[0])["rmse"]
-    return Transfer(len(truth.values), near, resampler.blocks, score, rmse, new_classes, new_share)
+    return Transfer(
+        len(truth.values), near, resampler.blocks, score, shift, net, rmse, new_classes, new_share
+    )
 
 
 def _folds(sites: Sites, xy: Array, plan: Plan) -> tuple[list[Fold], int]:
     """Folds over the training samples followed by the target's, and how many are near."""
-    placed = np.flatnonzero(np.isfinite(xy).all(axis=1))
-    everyone = np.arange(len(sites))
-    near, nearest = _too_near(sites.xy, xy[placed], sites, plan)
-    far = np.setdiff1d(np.arange(len(xy)), placed[near])
-    folds = [Fold(1, len(sites) + far, everyone)] if len(far) else []
-    for index in members(plan.splits[0].block[nearest[near]] % plan.protocol.folds):
-        tested = placed[near][index]
-        train = everyone[~_too_near(xy[tested], sites.xy, sites, plan)[0]]
+    far = _beyond(sites.xy, xy, sites, plan)
+    near = np.setdiff1d(np.arange(len(xy)), far)
+    folds = [Fold(1, len(sites) + far, np.arange(len(sites)))] if len(far) else []
+    nearest = cKDTree(sites.space).query(sites.ground.space(xy[near]))[1] if len(near) else near
+    for index in members(plan.splits[0].block[nearest] % plan.protocol.folds):
+        tested = near[index]
+        train = _beyond(xy[tested], sites.xy, sites, plan)
         if len(train) < LEAST_TRAINING:
             raise InputError(
                 "The target labels lie so close among the training labels that nothing "
                 "independent is left to train on. Give labels from another region."
             )
         folds.append(Fold(len(folds) + 1, len(sites) + tested, train))
-    return folds, int(near.sum())
+    return folds, len(near)
 
 
-def _too_near(others: Array, xy: Array, sites: Sites, plan: Plan) -> tuple[Array, Array]:
-    """Whether each point is within the buffer or window of `others`, and the nearest of them."""
-    if len(xy) == 0:
-        return np.empty(0, bool), np.empty(0, int)
+def _beyond(others: Array, xy: Array, sites: Sites, plan: Plan) -> Array:
+    """The indices of the points `xy` that are clear of the buffer and windows of `others`."""
     ground, grid = sites.ground, sites.grid
-    chord, nearest = cKDTree(ground.space(others)).query(ground.space(xy))
+    placed = np.flatnonzero(np.isfinite(xy).all(axis=1))
+    if len(placed) == 0:
+        return np.arange(len(xy))
+    chord = cKDTree(ground.space(others)).query(ground.space(xy[placed]))[0]
     near = ground.arc(chord) <= plan.buffer.value * (1 + TIE)
     if grid is not None:
-        steps = cKDTree(grid.from_map(others)).query(grid.from_map(xy), p=np.inf)[0]
+        steps = cKDTree(grid.from_map(others)).query(grid.from_map(xy[placed]), p=np.inf)[0]
         near |= steps < plan.protocol.window - 1e-6
-    return near, nearest
+    return np.setdiff1d(np.arange(len(xy)), placed[near])
 
 
 def _new_classes(labels: Labels, count: int) -> tuple[tuple[str, ...], float]:

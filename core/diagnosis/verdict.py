@@ -10,7 +10,9 @@ from .resampling import Estimate
 #: A part counts when it exceeds this, and its interval excludes zero.
 COUNTS = 0.03
 #: A part of this size that does not count leaves the question open.
-LARGE = 0.10
+OPEN = 0.05
+#: A lead over a constant answer that may be this large is not ruled out as skill.
+SKILL = 0.15
 LEAST_BLOCKS = 5
 MOST_UNSEEN = 0.25
 
@@ -28,8 +30,6 @@ class Evidence:
     required: float | None = None
     narrowed: bool = False
     clustered: bool = True
-    #: For numbers: the target's errors are no larger, so its lower R² only shows less variance.
-    same_errors: bool = False
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ def counts(part: Estimate | None) -> bool:
 
 def judge(evidence: Evidence) -> Verdict:
     parts, limits = evidence.parts, _limits(evidence)
-    leaks, failures = counts(parts.leakage), _failures(evidence)
+    leaks, failures = counts(parts.net_leakage), _failures(evidence)
     obstacles = _obstacles(evidence) or ([] if leaks or failures else _doubts(evidence))
     if obstacles:
         sentence = f"These labels cannot settle it: {'; '.join(why for why, _ in obstacles)}."
@@ -56,7 +56,7 @@ def judge(evidence: Evidence) -> Verdict:
 
     limits += tuple(f"It is open whether {why}." for why in _open_questions(evidence))
     steps = [remedy for _, remedy in failures]
-    leak = f"neighbour leakage inflates the random score by {_shown(parts.leakage)}"
+    leak = f"neighbour leakage inflates the random score by {_shown(parts.net_leakage)}"
     failure = " and ".join(why for why, _ in failures)
     if leaks:
         steps.insert(0, "Tune and report with the spatial split, for any use away from the labels.")
@@ -74,15 +74,19 @@ def judge(evidence: Evidence) -> Verdict:
         code, sentence = "generalisation", f"The model fails to generalise: {failure}."
     else:
         code = "none"
-        sentence = f"No clear leakage was found: its estimate is {_shown(parts.leakage)}."
-        if parts.shift is not None:
-            sentence += " Nor is there a clear loss on the target."
+        sentence = f"No clear leakage was found: its estimate is {_shown(parts.net_leakage)}."
+        if parts.net_shift is not None:
+            sentence += " Nor is there a clear loss on the target, like for like."
     return Verdict(code, sentence, limits, tuple(dict.fromkeys(steps)))
+
+
+def _is_only_mix(part: Estimate | None, net: Estimate | None) -> bool:
+    return counts(part) and net is not None and net.value < OPEN and not counts(net)
 
 
 def _without_skill(skill: Estimate) -> bool:
     """A lead that is merely uncertain is no evidence of failure; it must be small, too."""
-    return skill.low <= 0 and (skill.value <= COUNTS or skill.high < 1.5 * LARGE)
+    return skill.low <= 0 and (skill.value <= COUNTS or skill.high < SKILL)
 
 
 def _shown(part: Estimate) -> str:
@@ -111,11 +115,11 @@ def _obstacles(evidence: Evidence) -> list[tuple[str, str]]:
 
 
 def _failures(evidence: Evidence) -> list[tuple[str, str]]:
-    found, shift, skill = [], evidence.parts.shift, evidence.skill
-    if shift is not None and counts(shift) and not evidence.same_errors:
+    found, shift, skill = [], evidence.parts.net_shift, evidence.skill
+    if shift is not None and counts(shift):
         found.append(
             (
-                f"the score on the target is lower by {_shown(shift)}",
+                f"like for like, it scores {_shown(shift)} lower on the target",
                 "Add training labels from the target, and check that both are calibrated alike.",
             )
         )
@@ -127,7 +131,7 @@ def _failures(evidence: Evidence) -> list[tuple[str, str]]:
             )
         )
     if evidence.required is not None and evidence.away < evidence.required:
-        where = "spatial score" if shift is None else "score on the target"
+        where = "spatial score" if evidence.parts.shift is None else "score on the target"
         found.append(
             (
                 f"the {where}, {evidence.away:.3f}, misses the required {evidence.required:g}",
@@ -140,10 +144,11 @@ def _failures(evidence: Evidence) -> list[tuple[str, str]]:
 def _open_questions(evidence: Evidence) -> list[str]:
     """Effects that look large, but that the blocks are too few or too varied to confirm."""
     parts, found = evidence.parts, []
-    if parts.leakage.value >= LARGE / 2 and not counts(parts.leakage):
-        found.append(f"leakage is real, at {_shown(parts.leakage)}")
-    if parts.shift is not None and parts.shift.value >= LARGE and not counts(parts.shift):
-        found.append(f"the loss on the target is real, at {_shown(parts.shift)}")
+    leakage, shift = parts.net_leakage, parts.net_shift
+    if leakage.value >= OPEN and not counts(leakage):
+        found.append(f"leakage is real, at {_shown(leakage)}")
+    if shift is not None and shift.value >= OPEN and not counts(shift):
+        found.append(f"the loss on the target is real, at {_shown(shift)}")
     if evidence.skill.low <= 0 and not _without_skill(evidence.skill):
         found.append(f"the model beats a constant answer, by {_shown(evidence.skill)}")
     return found
@@ -163,12 +168,21 @@ def _limits(evidence: Evidence) -> tuple[str, ...]:
         )
     if evidence.parts.shift is None:
         limits.append("Without target labels, shift beyond the labelled area was not tested.")
+    elif evidence.parts.net_shift is None:
+        limits.append("The target has no samples like the tested ones, so shift was not judged.")
     if evidence.narrowed:
         limits.append(
-            "The buffer falls short of the leak's reach, so the leakage is a lower bound."
+            "The buffer is narrower than the range, so there may be more leakage than was found."
         )
-    if evidence.same_errors and counts(evidence.parts.shift):
+    parts = evidence.parts
+    if _is_only_mix(parts.leakage, parts.net_leakage):
         limits.append(
-            "The target's R² is lower only because its values vary less: its RMSE is not higher."
+            "The spatial score is lower, but its folds train on few samples like those that they "
+            "test. At the same mix of labels, neighbours make no clear difference."
+        )
+    if _is_only_mix(parts.shift, parts.net_shift):
+        limits.append(
+            "The target's score is lower, but it has another mix of labels. Like for like, the "
+            "loss is not clear."
         )
     return tuple(limits)

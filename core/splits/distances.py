@@ -75,9 +75,8 @@ def default_map_points(sites: Sites) -> Array:
 
 
 def clustering_of(sites: Sites, from_map: Array) -> Clustering:
-    """The one-sided Kolmogorov-Smirnov test of kNNDM. Samples at one place count once."""
-    places = sites.space[np.unique(sites.place, return_index=True)[1]]
-    between = sites.ground.arc(cKDTree(places).query(places, [2])[0][:, 0])
+    """The one-sided Kolmogorov-Smirnov test of kNNDM. Samples at one place are 0 apart."""
+    between = sites.ground.arc(cKDTree(sites.space).query(sites.space, [2])[0][:, 0])
     # Rounded, so that equal steps on a pixel grid stay ties.
     tested = (distances.astype(np.float32) for distances in (between, from_map))
     p_value = float(ks_2samp(*tested, "greater", "asymp").pvalue)

@@ -38,6 +38,7 @@ class Stream(IntEnum):
     MATCHED_FOLDS = 2
     LEFT_OUT = 3
     CONTROL = 4
+    SAME_MIX = 5
 
 
 @dataclass(frozen=True)

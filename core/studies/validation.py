@@ -7,6 +7,7 @@ from typing import Any
 
 from ..autocorrelation.semivariogram import Lags
 from ..diagnosis.comparison import compare_models
+from ..diagnosis.controls import same_mix_predictions
 from ..diagnosis.curve import Curve, buffer_curve, default_reach, equal_widths, settle_buffer
 from ..diagnosis.diagnosis import conclude, map_predictions, resampler_for
 from ..diagnosis.transfer import Target, transfer
@@ -106,13 +107,26 @@ def diagnose(
     curve = _curve(splitting, trial, reach, None, DIAGNOSIS_STEPS, progress.part(0, 0.25))
     if plan.protocol.buffer is None and plan.protocol.method != Method.DISTANCE_MATCHED:
         plan = settle_buffer(samples, plan, curve, progress)
-    found = _validate(replace(splitting, plan=plan), trial, progress.part(0.25, 0.85))
-    evaluation, threads = found.evaluation, trial.threads
-    on_map = map_predictions(samples, plan, scene, evaluation, threads, progress.part(0.85, 0.97))
-    moved = target and transfer(samples, target, plan, trial.model, threads, progress.part(0.97, 1))
-    resampler = resampler_for(samples, plan, scene)
+    end = 0.9 if target is None else 0.8
+    found = _validate(replace(splitting, plan=plan), trial, progress.part(0.25, end - 0.15))
+    evaluation, threads, resampler = (
+        found.evaluation,
+        trial.threads,
+        resampler_for(samples, plan, scene),
+    )
+    same_mix = same_mix_predictions(
+        samples, plan, trial.model, threads, progress.part(end - 0.15, end)
+    )
+    on_map = map_predictions(
+        samples, plan, scene, evaluation, threads, progress.part(end, end + 0.1)
+    )
+    moved = None
+    if target is not None:
+        moved = transfer(
+            samples, target, plan, evaluation, resampler, threads, progress.part(0.9, 1)
+        )
     diagnosis = conclude(
-        samples, plan, scene, evaluation, on_map, moved or None, required, resampler
+        samples, plan, scene, evaluation, same_mix, on_map, moved, required, resampler
     )
     progress.note(f"Verdict: {diagnosis.verdict.code}. {diagnosis.verdict.sentence}")
     return replace(found, sections={**found.sections, "curve": curve, "diagnosis": diagnosis})

@@ -73,7 +73,9 @@ class ReplayAlgorithm(Algorithm):
                     values[name] = value
                 else:
                     values[name] = (
-                        parameters[name] if given[name] else reopen(name, value, path.parent, context)
+                        parameters[name]
+                        if given[name]
+                        else reopen(name, value, path.parent, context)
                     )
         except (KeyError, TypeError, AttributeError) as error:
             raise InputError(

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from scenes import true_distances
 
+from geoholdout.core.arrays import renumber
 from geoholdout.core.diagnosis import curve, transfer
 from geoholdout.core.diagnosis.parts import Parts
 from geoholdout.core.diagnosis.resampling import Estimate, Resampler
@@ -38,7 +39,10 @@ def test_planted_causes_are_found_and_the_parts_add_up(cause, numbers):
     found = diagnosed(scene.samples(scene.labelled), scene.samples(scene.target))
     diagnosis = found.sections["diagnosis"]
     assert diagnosis.verdict.code == cause.name.lower()
-    total = sum(part.value for part in vars(diagnosis.evidence.parts).values())
+    parts = diagnosis.evidence.parts
+    total = sum(
+        p.value for p in (parts.sample_size, parts.unseen_classes, parts.leakage, parts.shift)
+    )
     assert total == pytest.approx(found.evaluation.random.score.mean - diagnosis.target.score.value)
 
 
@@ -60,6 +64,27 @@ def test_a_class_in_one_place_is_not_taken_for_leakage(dealing):
     if dealing == Dealing.BALANCED:
         assert evidence.unseen_share == pytest.approx(alone.mean())
         assert abs(evidence.parts.leakage.value) < 0.03
+
+
+def test_an_uneven_mix_of_labels_is_neither_leakage_nor_shift():
+    """Each class has a few sites, the target is rich in the rarest, and the noise is white."""
+    scene, generator = simulate(Recipe(Cause.NONE, seed=6)), np.random.default_rng(6)
+    samples, target = scene.samples(scene.labelled), scene.samples(scene.target)
+    site = renumber(samples.sites.pixels // 50 @ (9, 1))
+
+    def relabelled(some, codes):
+        features = 1.3 * np.eye(5, 12)[codes] + generator.normal(size=(len(codes), 12))
+        return replace(some, labels=Labels(codes, some.labels.classes), features=features)
+
+    samples = relabelled(
+        samples, np.array([0, 1, 2, 3, 4, 0, 0, 1, 2, 3, 0, 0, 1, 2, 3, 4, 0, 0])[site]
+    )
+    target = relabelled(target, generator.choice([3, 4, 4], len(target)))
+    diagnosis = diagnosed(samples, target, block_size=500, repeats=1).sections["diagnosis"]
+    parts = diagnosis.evidence.parts
+    assert min(parts.leakage.value, parts.shift.value) > 0.05
+    assert max(abs(parts.net_leakage.value), abs(parts.net_shift.value)) < 0.03
+    assert diagnosis.verdict.code in ("none", "inconclusive")
 
 
 def test_noise_has_no_skill():
@@ -151,13 +176,13 @@ def estimate(value, margin):
         ((0.3, 0.1), None, {"unseen_share": 0.4}, "inconclusive", "40% of the test samples"),
         ((0.3, 0.1), None, {"clustered": False}, "leakage", "random score is the right one"),
         ((0.3, 0.1), None, {"required": 0.8}, "both", "misses the required 0.8"),
-        ((0.0, 0.02), (0.2, 0.1), {}, "generalisation", "lower by 0.20"),
-        ((0.0, 0.02), (0.2, 0.1), {"same_errors": True}, "none", "RMSE is not higher"),
+        ((0.0, 0.02), (0.2, 0.1), {}, "generalisation", "0.30) lower on the target"),
         ((0.0, 0.02), (0.2, 0.3), {}, "inconclusive", "loss on the target"),
     ],
 )
 def test_verdict_rules(leakage, shift, changes, code, phrase):
-    parts = Parts(estimate(0, 0.01), estimate(0, 0), estimate(*leakage), shift and estimate(*shift))
+    net = estimate(*leakage), shift and estimate(*shift)
+    parts = Parts(estimate(0, 0.01), estimate(0, 0), *net, *net)
     evidence = Evidence(parts, skill=estimate(0.4, 0.1), blocks=20, unseen_share=0, away=0.7)
     verdict = judge(replace(evidence, **changes))
     assert verdict.code == code

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from osgeo import gdal
 from qgis.core import QgsProcessingException
-from scenes import UTM, read_layer, read_raster, write_raster
+from scenes import UTM, centres, read_layer, read_raster, write_points, write_raster
 
 from geoholdout.core.reporting.report import render_report
 
@@ -46,6 +46,12 @@ def test_the_random_score_is_the_maps_when_labels_are_a_random_sample(run, scene
     results = run("diagnose", RASTER=scene["RASTER"], LABEL_RASTER=raster, **QUICK)
     assert results["SCORE_MAP"] == pytest.approx(results["SCORE_RANDOM"])
     assert "random score is the right one" in results.record["diagnosis"]["verdict"]["limits"][0]
+
+    pixels = np.repeat(np.argwhere(labels), 3, axis=0)
+    thrice = write_points(tmp_path / "l.gpkg", centres(pixels), c=labels[tuple(pixels.T)])
+    results = run("diagnose", RASTER=scene["RASTER"], LABELS=thrice, FIELD="c", **QUICK)
+    assert results["SCORE_MAP"] < results["SCORE_RANDOM"]
+    assert results.record["diagnosis"]["evidence"]["clustered"]
 
 
 def test_the_training_labels_as_target_do_not_score_their_neighbours(run, scene):
