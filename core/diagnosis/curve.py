@@ -138,7 +138,7 @@ def settle_buffer(samples: Samples, plan: Plan, curve: Curve, progress: Progress
     """
     old, length = plan.buffer, samples.sites.ground.length
     if curve.plateau is not None and curve.plateau <= old.value * 1.001:
-        reason = f"{old.reason}; the buffer curve is level from {length(curve.plateau)} on"
+        reason = f"{old.reason}; the buffer curve shows no clear gain beyond it"
         return replace(plan, buffer=Choice(old.value, reason))
     wanted = curve.steps[-1].width if curve.plateau is None else curve.plateau
     at_old = [step for step in curve.steps if step.width <= old.value * 1.001][-1].difference

@@ -74,9 +74,11 @@ def judge(evidence: Evidence) -> Verdict:
         code, sentence = "generalisation", f"The model fails to generalise: {failure}."
     else:
         code = "none"
-        sentence = f"No clear leakage was found: its estimate is {_shown(parts.net_leakage)}."
+        sentence = f"Leakage is too small or too uncertain to count: {_shown(parts.net_leakage)}."
         if parts.net_shift is not None:
-            sentence += " Nor is there a clear loss on the target, like for like."
+            sentence += " So is the loss on the target, like for like."
+    if leaks and not evidence.clustered:
+        sentence += " The leak matters only beyond this map, which the labels cover evenly."
     return Verdict(code, sentence, limits, tuple(dict.fromkeys(steps)))
 
 
@@ -163,8 +165,8 @@ def _limits(evidence: Evidence) -> tuple[str, ...]:
     limits = []
     if not evidence.clustered:
         limits.append(
-            "The labels are spread over the map like a random sample, so the random score is the "
-            "right one for this map. The spatial score speaks only of places beyond it."
+            "The labels are not clustered, so the random score is the right one for this map, if "
+            "they were placed without bias. The spatial score speaks only of places beyond it."
         )
     if evidence.parts.shift is None:
         limits.append("Without target labels, shift beyond the labelled area was not tested.")
@@ -172,7 +174,7 @@ def _limits(evidence: Evidence) -> tuple[str, ...]:
         limits.append("The target has no samples like the tested ones, so shift was not judged.")
     if evidence.narrowed:
         limits.append(
-            "The buffer is narrower than the range, so there may be more leakage than was found."
+            "The buffer is narrower than the data call for, so there may be more leakage."
         )
     parts = evidence.parts
     if _is_only_mix(parts.leakage, parts.net_leakage):

@@ -80,8 +80,8 @@ def clustering_of(sites: Sites, from_map: Array) -> Clustering:
     # Rounded, so that equal steps on a pixel grid stay ties.
     tested = (distances.astype(np.float32) for distances in (between, from_map))
     p_value = float(ks_2samp(*tested, "greater", "asymp").pvalue)
-    medians = float(np.median(between)), float(np.median(from_map))
-    return Clustering(*medians, p_value, p_value < SIGNIFICANCE)
+    means = float(between.mean()), float(from_map.mean())
+    return Clustering(*means, p_value, p_value < SIGNIFICANCE)
 
 
 def compare_distances(

@@ -109,7 +109,7 @@ def size_for_range(extent: Array, reach: float) -> tuple[float, str]:
         return largest, "a fifth of the area's side, since four ranges would leave too few blocks"
     if RANGES_PER_BLOCK * reach < smallest:
         return smallest, "a twelfth of the area's side, which is more than four ranges"
-    return RANGES_PER_BLOCK * reach, "four times the range"
+    return RANGES_PER_BLOCK * reach, "about four times the range"
 
 
 def size_giving(samples: Samples, size: float, method: Method, blocks: int) -> float | None:

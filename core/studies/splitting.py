@@ -72,7 +72,7 @@ class Splitting:
         distances = compare_distances(samples.sites, from_map, random, plan.folds(repeat))
         found, length = distances.clustering, samples.sites.ground.length
         progress.note(
-            f"The labels are {'' if found.clustered else 'not '}clustered. The median distance to "
+            f"The labels are {'' if found.clustered else 'not '}clustered. The mean distance to "
             f"the nearest sample is {length(found.between_samples)} from a sample, and "
             f"{length(found.from_map)} from a place on the map."
         )
