@@ -6,12 +6,14 @@ from typing import Any
 
 from qgis.core import QgsApplication
 
+from .core.language import use_language
 from .processing_provider.provider import GeoHoldoutProvider
 from .ui.menu import RasterMenuEntry
 
 
 class GeoHoldoutPlugin:
     def __init__(self, iface: Any) -> None:
+        use_language(QgsApplication.locale())
         self._iface = iface
         self._provider: GeoHoldoutProvider | None = None
         self._entry: RasterMenuEntry | None = None

@@ -11,8 +11,9 @@ from qgis.PyQt.QtCore import QCoreApplication
 
 from ..core.dependencies import require_scikit_learn
 from ..core.errors import CancelledError, InputError, MissingLibraryError
+from ..core.language import tr
 from ..core.progress import Note, Progress
-from ..ui.look import icon, tr
+from ..ui.look import icon
 from . import compat
 from .arguments import Arguments, read_arguments
 from .outputs import Outputs

@@ -14,8 +14,8 @@ from qgis.core import (
 )
 from qgis.PyQt.QtGui import QColor
 
+from ..core.language import tr
 from ..core.reporting import palette
-from .look import tr
 
 Style = Callable[[Any], None]
 

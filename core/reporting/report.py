@@ -12,6 +12,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
+from ..language import catalogue
 from ..phrases import counted, figure, listed
 from .plots import autocorrelation, diagnosis, distances, maps, scores
 from .record import Record
@@ -29,7 +30,10 @@ def render_report(record: Record) -> str:
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
+        extensions=["jinja2.ext.i18n"],
     )
+    environment.policies["ext.i18n.trimmed"] = True
+    environment.install_gettext_translations(catalogue(), newstyle=True)  # type: ignore[attr-defined]
     environment.filters.update(
         score=lambda value, places=3: _shown(value, f".{places}f"),
         percent=lambda value, places=0: _shown(value, f".{places}%"),

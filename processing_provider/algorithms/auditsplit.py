@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from ...core.errors import InputError
+from ...core.language import tr
 from ...core.progress import Progress
 from ...core.reporting.sketches import sketch_audit
 from ...core.samples.labels import Task
 from ...core.splits.export import label_image
 from ...core.studies.auditing import AuditRequest, run_audit
 from ...ui import styles
-from ...ui.look import tr
 from .. import compat
 from ..algorithm import Algorithm
 from ..arguments import Arguments

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+from ...core.language import tr
 from ...core.progress import Progress
 from ...core.samples.labels import Task
 from ...core.samples.loading import load_samples
 from ...core.studies.correlation import Correlation, image_correlation, label_correlation
-from ...ui.look import tr
 from .. import compat
 from ..algorithm import Algorithm
 from ..arguments import Arguments

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from ...core.errors import InputError
+from ...core.language import tr
 from ...core.progress import Progress
 from ...core.samples.loading import load_samples
 from ...core.splits.export import export_folds
 from ...core.studies.splitting import split_image, split_samples
 from ...ui import styles
-from ...ui.look import tr
 from .. import compat
 from ..algorithm import Algorithm
 from ..arguments import Arguments

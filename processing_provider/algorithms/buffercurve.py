@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from ...core.language import tr
 from ...core.progress import Progress
 from ...core.studies.validation import run_buffer_curve
-from ...ui.look import tr
 from .. import compat
 from ..algorithm import Algorithm
 from ..arguments import Arguments

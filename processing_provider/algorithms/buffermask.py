@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from ...core.geo.shapes import trace
+from ...core.language import tr
 from ...core.progress import Progress
 from ...core.splits.masks import Role
 from ...core.studies.splitting import zone_image
 from ...ui import styles
-from ...ui.look import tr
 from .. import compat
 from ..algorithm import Algorithm
 from ..arguments import Arguments

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from ...core.errors import InputError
+from ...core.language import tr
 from ...core.progress import Progress
 from ...core.studies.validation import run_diagnosis
-from ...ui.look import tr
 from ..arguments import Arguments
 from ..outputs import Outputs
 from ..parameters.form import Form

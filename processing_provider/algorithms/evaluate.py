@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from ...core.language import tr
 from ...core.progress import Progress
 from ...core.studies.validation import Request, Validation, run_evaluation
 from ...ui import styles
-from ...ui.look import tr
 from .. import compat
 from ..algorithm import Algorithm
 from ..arguments import Arguments

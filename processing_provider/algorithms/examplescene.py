@@ -5,8 +5,8 @@ from __future__ import annotations
 from qgis.core import QgsCoordinateReferenceSystem
 
 from ...core.diagnosis.simulation import Cause, Layout, Recipe, simulate
+from ...core.language import tr
 from ...core.progress import Progress
-from ...ui.look import tr
 from .. import compat
 from ..algorithm import Algorithm
 from ..arguments import Arguments

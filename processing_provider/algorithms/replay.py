@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from ...core.errors import InputError
+from ...core.language import tr
 from ...core.progress import Progress
 from ...core.reporting.provenance import compare_records
 from ...core.reporting.record import read_record
-from ...ui.look import tr
 from .. import compat
 from ..algorithm import Algorithm
 from ..arguments import Arguments, read_arguments

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from ...core.autocorrelation.fit import MODELS
+from ...core.language import tr
 from ...core.progress import Progress
 from ...core.samples.labels import Task
 from ...core.samples.loading import load_samples
 from ...core.studies.ranges import Ranges, image_ranges, point_ranges
-from ...ui.look import tr
 from .. import compat
 from ..algorithm import Algorithm
 from ..arguments import Arguments

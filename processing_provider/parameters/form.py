@@ -24,7 +24,7 @@ from qgis.core import (
     QgsProcessingParameterString,
 )
 
-from ...ui.look import tr
+from ...core.language import tr
 from .. import compat
 
 

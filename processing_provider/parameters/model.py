@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from ...core.evaluation.models import Kind, Model, parse_parameters
+from ...core.language import tr
 from ...core.studies.validation import Trial
-from ...ui.look import tr
 from ..arguments import Arguments
 from .form import Form
 

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+from ...core.language import tr
 from ...core.progress import Progress
 from ...core.samples.label_layer import LabelLayer
 from ...core.splits.protocol import Dealing, Method, Protocol
 from ...core.studies.splitting import SplitRequest
-from ...ui.look import tr
 from .. import compat
 from ..arguments import Arguments
 from .form import Form

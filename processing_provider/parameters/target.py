@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from ...core.errors import InputError
+from ...core.language import tr
 from ...core.progress import Progress
 from ...core.samples.loading import SampleSource
-from ...ui.look import tr
 from .. import compat
 from ..arguments import Arguments
 from .form import Form

@@ -5,13 +5,13 @@ from __future__ import annotations
 from ...core.autocorrelation.semivariogram import Lags
 from ...core.errors import InputError
 from ...core.geo.grid import Surface
+from ...core.language import tr
 from ...core.progress import Progress
 from ...core.samples.labels import Task
 from ...core.samples.loading import SampleSource, load_samples
 from ...core.samples.raster import Raster
 from ...core.samples.samples import Samples
 from ...core.samples.surface import read_surface
-from ...ui.look import tr
 from .. import compat
 from ..arguments import Arguments
 from .form import Form
