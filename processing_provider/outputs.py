@@ -55,6 +55,7 @@ class Outputs:
     ) -> None:
         self.results: dict[str, Any] = {}
         self.record: Record = {}
+        self.sections: dict[str, Any] = {}
         self._figures: dict[str, Any] = {}
         self._algorithm, self._arguments, self._context = algorithm, arguments, context
         self._parameters = dict(parameters)
@@ -123,10 +124,11 @@ class Outputs:
         inputs = describe(self._arguments, self._record_folder, progress.part(1, 1))
         versions = {"QGIS": Qgis.version(), **library_versions()}
         parts = {"inputs": inputs, "results": self._figures, **sections}
-        self.record = make_record(self._algorithm.name(), versions, progress.notes, parts)
-        self.write_record(self.record)
+        self.sections.update(sections)
+        self.write_record(make_record(self._algorithm.name(), versions, progress.notes, parts))
 
     def write_record(self, record: Record) -> None:
+        self.record = record
         for name, render in (("RECORD", record_text), ("REPORT", render_report)):
             if self.wanted(name):
                 self._path(name).write_text(render(record), encoding="utf-8")
@@ -135,7 +137,7 @@ class Outputs:
         """Outputs for another algorithm that write nothing, and keep its record."""
         skipped = dict.fromkeys(each.name() for each in algorithm.destinationParameterDefinitions())
         inner = Outputs(algorithm, arguments, skipped, self._context)
-        inner._record_folder = self._record_folder
+        inner._record_folder, inner.sections = self._record_folder, self.sections
         return inner
 
     @cached_property
