@@ -3,10 +3,13 @@ PYTHON ?= python3
 PROFILE ?= default
 DATA ?= ../shared/data
 
-.PHONY: demo test bench calibrate lint install package clean
+.PHONY: demo picture test bench calibrate lint install package clean
 
 demo:
 	@scripts/with-qgis python scripts/demo.py build/demo
+
+picture:
+	scripts/with-qgis python scripts/picture.py docs/dock.png
 
 test:
 	scripts/with-qgis python -m pytest $(TESTS)

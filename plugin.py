@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from qgis.core import QgsApplication
 
 from .core.language import use_language
+from .processing_provider.announcing import stop_runs
 from .processing_provider.provider import GeoHoldoutProvider
-from .ui.menu import RasterMenuEntry
+
+if TYPE_CHECKING:
+    from .ui.desktop import Desktop
 
 
 class GeoHoldoutPlugin:
@@ -16,7 +19,7 @@ class GeoHoldoutPlugin:
         use_language(QgsApplication.locale())
         self._iface = iface
         self._provider: GeoHoldoutProvider | None = None
-        self._entry: RasterMenuEntry | None = None
+        self._desktop: Desktop | None = None
 
     def initProcessing(self) -> None:
         """qgis_process calls only this."""
@@ -25,12 +28,15 @@ class GeoHoldoutPlugin:
             QgsApplication.processingRegistry().addProvider(self._provider)
 
     def initGui(self) -> None:
+        from .ui.desktop import Desktop  # Here, so that qgis_process loads no widgets.
+
         self.initProcessing()
-        self._entry = RasterMenuEntry(self._iface)
+        self._desktop = Desktop(self._iface)
 
     def unload(self) -> None:
-        if self._entry is not None:
-            self._entry.remove()
+        if self._desktop is not None:
+            self._desktop.remove()
         if self._provider is not None:
+            stop_runs()
             QgsApplication.processingRegistry().removeProvider(self._provider)
-        self._entry = self._provider = None
+        self._desktop = self._provider = None

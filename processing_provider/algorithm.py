@@ -13,11 +13,14 @@ from ..core.dependencies import require_scikit_learn
 from ..core.errors import CancelledError, InputError, MissingLibraryError
 from ..core.language import tr
 from ..core.progress import Note, Progress
+from ..core.reporting.runs import Run
 from ..ui.look import icon
-from . import compat
+from . import announcing, compat
 from .arguments import Arguments, read_arguments
 from .outputs import Outputs
 from .parameters.form import Form
+from .retracing import atlas_of
+from .snapshots import detached, fill_snapshots
 
 
 class Algorithm(QgsProcessingAlgorithm):
@@ -68,9 +71,11 @@ class Algorithm(QgsProcessingAlgorithm):
 
     def prepareAlgorithm(self, parameters: dict[str, Any], context: Any, feedback: Any) -> bool:
         """Runs on the main thread: read the layers' settings, and make the first imports."""
-        self._refusal, self._arguments = "", {}
+        self._refusal, self._arguments, self._listener = "", {}, announcing.listener()
         try:
             self._arguments = self.read(parameters, context)
+            if not compat.in_shell():
+                self._arguments = detached(self._arguments)
             if self.needs_scikit_learn(self._arguments):
                 require_scikit_learn()
         except (InputError, MissingLibraryError) as error:
@@ -83,9 +88,17 @@ class Algorithm(QgsProcessingAlgorithm):
         arguments, self._arguments = self._arguments, {}  # Their open files end with the run.
         if self._refusal:
             raise QgsProcessingException(self._refusal)
-        with _as_processing_errors():
+        with announcing.running(feedback), _as_processing_errors():
+            progress = _progress(feedback)
+            progress.update(0)
+            fill_snapshots(arguments)
             outputs = Outputs(self, arguments, parameters, context)
-            self.execute(arguments, outputs, _progress(feedback))
+            self.execute(arguments, outputs, progress.part(0, 0.98))
+            if self._listener is not None and outputs.record:
+                atlas = atlas_of(arguments, outputs.sections, progress.part(0.99, 0.99))
+                run = Run.of(outputs.record, atlas)
+                progress.update(1)
+                self._listener(run)
         feedback.setProgress(100)
         return outputs.results
 
@@ -99,7 +112,11 @@ def _as_processing_errors() -> Iterator[None]:
         raise QgsProcessingException(str(error)) from None
     except OSError as error:
         raise QgsProcessingException(
-            f"Cannot write {error.filename} ({error.strerror}). Choose a folder with write access."
+            tr(
+                "Cannot write {path} ({cause}). Choose a folder with write access.",
+                path=error.filename,
+                cause=error.strerror,
+            )
         ) from None
 
 

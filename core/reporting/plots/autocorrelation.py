@@ -2,23 +2,36 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from itertools import cycle
+
+import numpy as np
 from matplotlib.axes import Axes
 
 from ...autocorrelation.moran import FADED
+from ...language import tr
 from ...phrases import figure
 from .. import palette
 from ..record import Record
-from .axes import label_axes, legend_below
+from .axes import distance_title, label_axes, legend_below, range_label, unit_name
+from .lettering import literal
 
 
 def semivariogram(axes: Axes, found: Record) -> None:
     fit = found["fit"]
-    axes.plot(found["distance"], found["semivariance"], "o", ms=4, c=palette.BLUE, label="measured")
+    axes.plot(
+        found["distance"], found["semivariance"], "o", ms=4, c=palette.BLUE, label=tr("measured")
+    )
     if fit["distance"]:
-        label = f"{fit['model']} fit" if fit["model"] else "level"
+        label = {
+            "spherical": tr("spherical fit"),
+            "exponential": tr("exponential fit"),
+            "gaussian": tr("Gaussian fit"),
+            None: tr("level"),
+        }[fit["model"]]
         axes.plot(fit["distance"], fit["semivariance"], c=palette.INK, lw=1.2, label=label)
     if fit["range"]:
-        label = f"range {figure(fit['range'])} {found['unit']}"
+        label = range_label(fit["range"], found["unit"])
         axes.axvline(fit["range"], c=palette.VERMILION, ls="--", lw=1.2, label=label)
     _finish_semivariogram(axes, found["unit"], 3)
 
@@ -33,6 +46,26 @@ def residual_semivariogram(axes: Axes, found: Record) -> None:
         axes.xaxis.set_minor_formatter("")
 
 
+def overlaid_semivariograms(axes: Axes, curves: Sequence[Record]) -> None:
+    """Curves in one distance unit. Their values' units differ, so each is scaled to its peak."""
+    for found, colour, marker in zip(curves, cycle(palette.SERIES), cycle("os^Dv")):
+        fit, top, label = found["fit"], peak(found), literal(found["name"], 40)
+        shares = np.divide(found["semivariance"], top)
+        axes.plot(found["distance"], shares, marker, ms=3.5, c=colour, label=label)
+        if fit["distance"]:
+            axes.plot(fit["distance"], np.divide(fit["semivariance"], top), c=colour, lw=1.2)
+        if fit["range"]:
+            axes.axvline(fit["range"], c=colour, ls="--", lw=1.2)
+    axes.set_xlim(left=0)
+    axes.set_ylim(0, 1.08)
+    label_axes(axes, distance_title(curves[0]["unit"]), tr("Share of the peak"))
+    legend_below(axes, 1)
+
+
+def peak(found: Record) -> float:
+    return max(found["semivariance"], default=0) or 1
+
+
 def directions(axes: Axes, anisotropy: Record) -> None:
     lines = ("-", "--", "-.", ":")
     for found, colour, line in zip(anisotropy["directions"], palette.SERIES, lines):
@@ -43,18 +76,22 @@ def directions(axes: Axes, anisotropy: Record) -> None:
 def correlogram(axes: Axes, correlation: Record) -> None:
     found, unit = correlation["correlogram"], correlation["unit"]
     axes.axhspan(-FADED, FADED, color=palette.PALE, alpha=0.5, lw=0)
-    axes.plot(found["distance"], found["moran"], "o-", ms=3, c=palette.BLUE, label="Moran's I")
-    axes.plot(found["distance"], found["geary"], "s--", ms=3, c=palette.ORANGE, label="Geary's C")
+    axes.plot(found["distance"], found["moran"], "o-", ms=3, c=palette.BLUE, label=tr("Moran's I"))
+    axes.plot(
+        found["distance"], found["geary"], "s--", ms=3, c=palette.ORANGE, label=tr("Geary's C")
+    )
     if found["fades_at"]:
-        label = f"fades at {figure(found['fades_at'])} {unit}"
+        label = tr(
+            "fades at {distance} {unit}", distance=figure(found["fades_at"]), unit=unit_name(unit)
+        )
         axes.axvline(found["fades_at"], c=palette.VERMILION, ls="--", lw=1.2, label=label)
     axes.set_xlim(left=0)
-    label_axes(axes, f"Distance ({unit})", "Statistic")
+    label_axes(axes, distance_title(unit), tr("Statistic"))
     legend_below(axes, 3)
 
 
 def _finish_semivariogram(axes: Axes, unit: str, columns: int) -> None:
     axes.set_xlim(left=0)
     axes.set_ylim(0, axes.get_ylim()[1] * 1.04)
-    label_axes(axes, f"Distance ({unit})", "Semivariance")
+    label_axes(axes, distance_title(unit), tr("Semivariance"))
     legend_below(axes, columns)

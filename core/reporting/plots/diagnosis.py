@@ -5,28 +5,37 @@ from __future__ import annotations
 import numpy as np
 from matplotlib.axes import Axes
 
+from ...language import tr
 from ...phrases import figure
 from .. import palette
 from ..record import Record
-from .axes import label_axes, legend_below, score_name
+from .axes import label_axes, legend_below, score_name, unit_name
 
 
-def waterfall(axes: Axes, record: Record) -> None:
+def waterfall_bars(record: Record) -> list[tuple[str, Record, str | None]]:
+    """Each bar's name and estimate. Scores have a colour, and the losses between them none."""
     diagnosis = record["diagnosis"]
     parts = diagnosis["evidence"]["parts"]
     bars = [
-        ("Random", diagnosis["beside"], palette.ORANGE),
-        ("Sample\nsize", parts["sample_size"], None),
+        (tr("Random"), diagnosis["beside"], palette.ORANGE),
+        (tr("Sample\nsize"), parts["sample_size"], None),
     ]
     if record["samples"]["classes"]:
-        bars.append(("Unseen\nclasses", parts["unseen_classes"], None))
-    bars += [("Leakage", parts["leakage"], None), ("Spatial", diagnosis["spatial"], palette.BLUE)]
+        bars.append((tr("Unseen\nclasses"), parts["unseen_classes"], None))
+    bars += [
+        (tr("Leakage"), parts["leakage"], None),
+        (tr("Spatial"), diagnosis["spatial"], palette.BLUE),
+    ]
     if diagnosis["target"]:
         bars += [
-            ("Shift", parts["shift"], None),
-            ("Target", diagnosis["target"]["score"], palette.GREEN),
+            (tr("Shift"), parts["shift"], None),
+            (tr("Target"), diagnosis["target"]["score"], palette.GREEN),
         ]
+    return bars
 
+
+def waterfall(axes: Axes, record: Record) -> None:
+    diagnosis, bars = record["diagnosis"], waterfall_bars(record)
     level = 0.0
     for position, (_, found, colour) in enumerate(bars):
         value, ends = found["value"], np.array([found["low"], found["high"]], float)
@@ -48,13 +57,15 @@ def waterfall(axes: Axes, record: Record) -> None:
             ha="center",
             size="small",
         )
-    axes.axhline(diagnosis["no_skill"], c=palette.INK, ls=":", lw=1, label="no skill")
+    axes.axhline(diagnosis["no_skill"], c=palette.INK, ls=":", lw=1, label=tr("no skill"))
     if diagnosis["evidence"]["required"] is not None:
         axes.axhline(
-            diagnosis["evidence"]["required"], c=palette.VERMILION, ls="--", label="required"
+            diagnosis["evidence"]["required"], c=palette.VERMILION, ls="--", label=tr("required")
         )
     axes.set_xticks(range(len(bars)))
-    axes.set_xticklabels([name for name, _, _ in bars], size="small")
+    axes.set_xticklabels(
+        [name for name, _, _ in bars], size="x-small" if len(bars) > 5 else "small"
+    )
     low, high = axes.dataLim.intervaly
     axes.set_ylim(min(low * 1.05, 0), max(high + 0.09 * (1 - min(low, 0)), 1))
     label_axes(axes, "", score_name(record))
@@ -63,22 +74,33 @@ def waterfall(axes: Axes, record: Record) -> None:
 
 def buffer_curve(axes: Axes, record: Record) -> None:
     curve = record["curve"]
-    _band(axes, curve, "control", "s--", palette.ORANGE, "control")
-    _band(axes, curve, "score", "o-", palette.BLUE, "buffered")
-    label_axes(axes, f"Buffer ({curve['unit']})", score_name(record))
+    _band(axes, curve, "control", "s--", palette.ORANGE, tr("control"))
+    _band(axes, curve, "score", "o-", palette.BLUE, tr("buffered"))
+    label_axes(axes, buffer_title(curve), score_name(record))
     legend_below(axes, 2)
 
 
 def buffer_gap(axes: Axes, curve: Record) -> None:
     axes.axhline(0, c=palette.GREY, lw=0.8)
-    _band(axes, curve, "difference", "o-", palette.GREEN, "gap")
-    for name, line, colour in (("plateau", "-.", palette.INK), ("range", "--", palette.VERMILION)):
+    _band(axes, curve, "difference", "o-", palette.GREEN, tr("gap"))
+    for name, label, line, colour in (
+        ("plateau", tr("plateau {distance}"), "-.", palette.INK),
+        ("range", tr("range {distance}"), "--", palette.VERMILION),
+    ):
         if curve[name] is not None and curve[name] <= curve["steps"][-1]["width"] * 1.5:
             axes.axvline(
-                curve[name], c=colour, ls=line, lw=1.2, label=f"{name} {figure(curve[name])}"
+                curve[name],
+                c=colour,
+                ls=line,
+                lw=1.2,
+                label=label.format(distance=figure(curve[name])),
             )
-    label_axes(axes, f"Buffer ({curve['unit']})", "Control minus buffered score")
+    label_axes(axes, buffer_title(curve), tr("Control minus buffered score"))
     legend_below(axes, 3)
+
+
+def buffer_title(curve: Record) -> str:
+    return tr("Buffer ({unit})", unit=unit_name(curve["unit"]))
 
 
 def _band(axes: Axes, curve: Record, part: str, style: str, colour: str, label: str) -> None:

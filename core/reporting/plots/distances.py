@@ -4,26 +4,29 @@ from __future__ import annotations
 
 from matplotlib.axes import Axes
 
-from ...phrases import figure
+from ...language import tr
 from ...splits.distances import QUANTILES
 from .. import palette
 from ..record import Record
-from .axes import label_axes, legend_below
+from .axes import label_axes, legend_below, range_label, unit_name
 
 
 def against_map(axes: Axes, distances: Record) -> None:
-    axes.plot(distances["map"], QUANTILES, c=palette.INK, lw=2.2, label="the map")
-    for arm, line in (("random", "--"), ("spatial", "-")):
-        axes.plot(distances[arm], QUANTILES, line, c=palette.PROTOCOLS[arm], label=f"{arm} folds")
-    _finish(axes, distances["unit"], "Share within this distance")
+    axes.plot(distances["map"], QUANTILES, c=palette.INK, lw=2.2, label=tr("the map"))
+    for arm, line, label in (
+        ("random", "--", tr("random folds")),
+        ("spatial", "-", tr("spatial folds")),
+    ):
+        axes.plot(distances[arm], QUANTILES, line, c=palette.PROTOCOLS[arm], label=label)
+    _finish(axes, distances["unit"])
 
 
 def audited(axes: Axes, audit: Record) -> None:
-    axes.plot(audit["quantiles"], QUANTILES, c=palette.BLUE, label="test samples")
+    axes.plot(audit["quantiles"], QUANTILES, c=palette.BLUE, label=tr("test samples"))
     if audit["range"]:
-        label = f"range {figure(audit['range'])} {audit['unit']}"
+        label = range_label(audit["range"], audit["unit"])
         axes.axvline(audit["range"], c=palette.VERMILION, ls="--", lw=1.2, label=label)
-    _finish(axes, audit["unit"], "Share within this distance")
+    _finish(axes, audit["unit"])
 
 
 def by_window(axes: Axes, audit: Record) -> None:
@@ -34,7 +37,7 @@ def by_window(axes: Axes, audit: Record) -> None:
         "s--",
         ms=3,
         c=palette.ORANGE,
-        label="windows overlap",
+        label=tr("windows overlap"),
     )
     axes.plot(
         curve["window"],
@@ -42,16 +45,17 @@ def by_window(axes: Axes, audit: Record) -> None:
         "o-",
         ms=3,
         c=palette.BLUE,
-        label="training pixel inside",
+        label=tr("training pixel inside"),
     )
     axes.axvline(audit["window"], c=palette.GREY, ls=":")
     axes.set_ylim(-0.02, 1.02)
-    label_axes(axes, "Window (pixels)", "Share of test samples")
+    label_axes(axes, tr("Window (pixels)"), tr("Share of test samples"))
     legend_below(axes, 2)
 
 
-def _finish(axes: Axes, unit: str, share: str) -> None:
+def _finish(axes: Axes, unit: str) -> None:
     axes.set_xlim(left=0)
     axes.set_ylim(0, 1.02)
-    label_axes(axes, f"Distance to the nearest training sample ({unit})", share)
+    title = tr("Distance to the nearest training sample ({unit})", unit=unit_name(unit))
+    label_axes(axes, title, tr("Share within this distance"))
     legend_below(axes, 3)

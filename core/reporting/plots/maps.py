@@ -7,10 +7,12 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.colors import to_rgba_array
 
+from ...language import tr
 from ...phrases import figure, round_down
 from .. import palette
 from ..record import Record
-from .axes import legend_below
+from .axes import legend_below, unit_name
+from .lettering import choose_fonts
 
 #: Maps with fewer cells than this show dots, since single cells would be too small to see.
 FEW_CELLS = 1200
@@ -19,26 +21,30 @@ MOST_LEGEND_ENTRIES = 9
 
 def folds(axes: Axes, sketch: Record) -> None:
     legend = {
-        fold: (f"fold {fold}" if fold else "training only", palette.fold_colour(fold))
+        fold: (
+            tr("fold {number}", number=fold) if fold else tr("training only"),
+            palette.fold_colour(fold),
+        )
         for fold in sorted(set(sketch["fold"]))
     }
     draw_map(axes, sketch, sketch["fold"], legend)
 
 
 def roles(axes: Axes, sketch: Record) -> None:
-    draw_map(axes, sketch, sketch["role"], dict(enumerate(palette.ROLES.items(), 1)))
+    names = (tr("training"), tr("test"), tr("buffer"))
+    draw_map(axes, sketch, sketch["role"], dict(enumerate(zip(names, palette.ROLES.values()), 1)))
 
 
 def leaks(axes: Axes, sketch: Record) -> None:
-    names = ("training, kept", "training, leaks", "test, clear", "test, exposed")
+    names = (tr("training, kept"), tr("training, leaks"), tr("test, clear"), tr("test, exposed"))
     colours = (palette.BLUE, palette.SKY, palette.PALE, palette.VERMILION)
     draw_map(axes, sketch, sketch["code"], dict(enumerate(zip(names, colours))))
 
 
 def errors(axes: Axes, record: Record) -> None:
-    names = ("within ½ SD", "within 1 SD", "over 1 SD", "not tested")
+    names = (tr("within ½ SD"), tr("within 1 SD"), tr("over 1 SD"), tr("not tested"))
     if record["samples"]["classes"]:
-        names = ("always right", "sometimes", "always wrong", "not tested")
+        names = (tr("always right"), tr("sometimes"), tr("always wrong"), tr("not tested"))
     sketch, colours = (
         record["errors"],
         (palette.SKY, palette.YELLOW, palette.VERMILION, palette.PALE),
@@ -70,12 +76,13 @@ def draw_map(
     level = height + 3 * margin
     axes.axhspan(height + margin, height + 5 * margin, color="white", zorder=4)
     axes.plot([0, bar / sketch["cell"]], [level] * 2, c=palette.INK, lw=2, zorder=5)
-    text = f"{figure(bar)} {sketch['unit']}"
+    text = f"{figure(bar)} {unit_name(sketch['unit'])}"
     axes.text(bar / sketch["cell"] + margin, level, text, va="center", size="small", zorder=5)
     axes.set_xlim(-margin, max(width, side / 2) + margin)
     axes.set_ylim(height + 5 * margin, -margin)
     axes.set_aspect("equal")
     axes.set_axis_off()
+    choose_fonts(axes)
     if len(legend) <= MOST_LEGEND_ENTRIES:
         for name, colour in legend.values():
             axes.plot([], [], "s", c=colour, label=name)

@@ -2,38 +2,67 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
+
 import numpy as np
 from matplotlib.axes import Axes
 
+from ...arrays import Array
+from ...language import tr
 from .. import palette
 from ..record import Record
 from .axes import label_axes, legend_below, score_name
+from .lettering import literal
 
-ARMS = {"random": "Random", "matched": "Random,\nsame size", "spatial": "Spatial"}
+
+def arm_names() -> dict[str, str]:
+    return {"random": tr("Random"), "matched": tr("Random,\nsame size"), "spatial": tr("Spatial")}
+
+
+def fold_positions(position: int, count: int) -> Array:
+    """Where a protocol's folds stand along the axis, in their order."""
+    return position + np.linspace(-0.27, 0.27, count + 2)[1:-1]
 
 
 def fold_scores(axes: Axes, record: Record) -> None:
-    evaluation = record["evaluation"]
-    for position, arm in enumerate(ARMS):
+    evaluation, arms = record["evaluation"], arm_names()
+    for position, arm in enumerate(arms):
         scores = np.array(evaluation[arm]["fold_scores"], float)
-        spread = position + np.linspace(-0.2, 0.2, len(scores) + 2)[1:-1]
+        spread = fold_positions(position, len(scores))
         axes.plot(spread, scores, "o", ms=5, c=palette.PROTOCOLS[arm], alpha=0.8, mew=0)
         mean = evaluation[arm]["score"]["mean"]
         if mean is not None:
             axes.hlines(mean, position - 0.27, position + 0.27, color=palette.INK)
             axes.text(position + 0.3, mean, f"{mean:.2f}", va="center", size="small")
-    axes.set_xticks(range(len(ARMS)))
-    axes.set_xticklabels(ARMS.values())
-    axes.set_xlim(-0.5, len(ARMS) - 0.35)
+    axes.set_xticks(range(len(arms)))
+    axes.set_xticklabels(arms.values())
+    axes.set_xlim(-0.5, len(arms) - 0.35)
     axes.set_ylim(min(axes.get_ylim()[0], 0), 1.03)
     label_axes(axes, "", score_name(record))
 
 
+def compared_scores(
+    axes: Axes, scores: Mapping[str, Sequence[float | None]], runs: Sequence[str], measure: str
+) -> None:
+    """`scores` has, for each kind of score, a figure per run."""
+    values, rows = np.array(list(scores.values()), float), np.arange(len(scores))
+    for run, found, offset, colour in zip(runs, values.T, (-0.2, 0.2), palette.SERIES):
+        axes.barh(rows + offset, found, 0.38, color=colour, label=literal(run, 30))
+        for row, value in zip(rows[~np.isnan(found)], found[~np.isnan(found)]):
+            axes.text(max(value, 0), row + offset, f" {value:.2f}", va="center", size="small")
+    axes.set_yticks(rows)
+    axes.set_yticklabels(list(scores), size="small")
+    axes.set_ylim(len(rows) - 0.5, -0.5)
+    axes.set_xlim(right=1.15)
+    label_axes(axes, measure, "")
+    legend_below(axes, 1)
+
+
 def predicted_against_observed(axes: Axes, sketch: Record) -> None:
-    for arm, marker in (("random", "^"), ("spatial", "o")):
+    for arm, marker, name in (("random", "^", tr("random")), ("spatial", "o", tr("spatial"))):
         colour, predicted = palette.PROTOCOLS[arm], np.array(sketch[arm], float)
-        axes.plot(sketch["observed"], predicted, marker, ms=3.5, c=colour, alpha=0.6, label=arm)
+        axes.plot(sketch["observed"], predicted, marker, ms=3.5, c=colour, alpha=0.6, label=name)
     ends = [min(sketch["observed"]), max(sketch["observed"])]
     axes.plot(ends, ends, c=palette.INK, lw=1, label="1:1")
-    label_axes(axes, "Observed", "Predicted")
+    label_axes(axes, tr("Observed"), tr("Predicted"))
     legend_below(axes, 3)

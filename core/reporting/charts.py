@@ -1,0 +1,196 @@
+"""The plots that a record allows, each with its figures and a line on how to read it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from matplotlib.axes import Axes
+
+from ..errors import InputError
+from ..language import tr
+from . import sheets
+from .plots import autocorrelation, classes, diagnosis, distances, scores, spectra
+from .record import Record
+from .sheets import Sheet
+
+
+@dataclass(frozen=True)
+class Chart:
+    draw: Callable[[Axes], None]
+    sheet: Sheet
+    guide: str
+    #: What the plot shows for these data, in words.
+    finding: str = ""
+    #: The lines of text that its height must have room for.
+    lines: int = 0
+
+
+def view_titles() -> dict[str, str]:
+    """Every view, in the order in which they are offered."""
+    return {
+        "drop": tr("Why the score drops"),
+        "folds": tr("Scores by fold"),
+        "curve": tr("Buffer curve"),
+        "matrix": tr("Error matrix"),
+        "classes": tr("Scores by class"),
+        "fit": tr("Predicted against observed"),
+        "spectra": tr("Spectra of a block"),
+        "distances": tr("Distances to training"),
+        "correlogram": tr("Correlogram"),
+        "residuals": tr("Semivariogram of the residuals"),
+        "semivariogram": tr("Semivariogram of the image"),
+        "comparison": tr("Comparison with another run"),
+    }
+
+
+def charts_of(record: Record) -> dict[str, Callable[[], Chart]]:
+    """By view, for those that need only the record. Its parts decide, not its algorithm."""
+    evaluation, ranges = record.get("evaluation") or {}, record.get("ranges") or {}
+    spatial = evaluation.get("spatial") or {}
+    offered = {
+        "drop": (record.get("diagnosis"), _drop),
+        "folds": (evaluation.get("matched") and record.get("split"), _folds),
+        "curve": (record.get("curve"), _curve),
+        "matrix": (spatial.get("matrix"), _matrix),
+        "classes": (spatial.get("classes") and evaluation.get("random"), _classes),
+        "fit": (evaluation and record.get("fit"), _fit),
+        "distances": (record.get("split") and record.get("distances"), _distances),
+        "correlogram": (record.get("correlation"), _correlogram),
+        "residuals": (ranges.get("residual"), _residuals),
+    }
+    return {view: partial(make, record) for view, (part, make) in offered.items() if part}
+
+
+def semivariogram_chart(curves: Sequence[Record]) -> Chart:
+    if len({found["unit"] for found in curves}) > 1:
+        raise InputError(
+            tr("These semivariograms measure distance in different units, so they share no axis.")
+        )
+    finding = "\n".join(map(_finding, curves))
+    if len(curves) == 1:
+        guide = tr(
+            "Two places differ more the further apart they are, until the curve levels off. "
+            "Within that distance, the range, a place gives away something about its neighbours."
+        )
+        return _chart(autocorrelation.semivariogram, _one_curve, curves[0], guide, finding)
+    guide = tr(
+        "Each curve is scaled to its own peak, and dashed lines mark the ranges. The later a "
+        "curve levels off, the further its values resemble each other."
+    )
+    draw, lines = autocorrelation.overlaid_semivariograms, 14 + len(curves)
+    return _chart(draw, sheets.semivariograms, curves, guide, finding, lines)
+
+
+def spectra_chart(found: Record) -> Chart:
+    guide = tr(
+        "Lines are means, and bands one standard deviation. Where the block leaves the training "
+        "band, the model meets spectra that it has not learnt."
+    )
+    finding = "" if found["training"]["count"] else tr("This fold trains without this class.")
+    return _chart(spectra.block_spectra, sheets.block_spectra, found, guide, finding)
+
+
+def _chart(
+    draw: Callable[[Axes, Any], None],
+    tabulate: Callable[[Any], Sheet],
+    data: Any,
+    guide: str,
+    finding: str = "",
+    lines: int = 0,
+) -> Chart:
+    return Chart(lambda axes: draw(axes, data), tabulate(data), guide, finding, lines)
+
+
+def _one_curve(found: Record) -> Sheet:
+    return sheets.semivariograms([found])
+
+
+def _finding(found: Record) -> str:
+    return tr("Semivariogram of {name}: {finding}.", name=found["name"], finding=found["finding"])
+
+
+def _class_lines(record: Record) -> int:
+    return min(len(record["samples"]["classes"]), classes.MOST_NAMES) + 7
+
+
+def _drop(record: Record) -> Chart:
+    guide = tr(
+        "From the left, each grey bar is what one cause takes from the random score. Thin lines "
+        "are 95 % intervals."
+    )
+    net = record["diagnosis"]["evidence"]["parts"]["net_leakage"]["value"]
+    finding = tr("The verdict uses leakage at an equal mix of labels: {net:.2f}.", net=net)
+    return _chart(diagnosis.waterfall, sheets.waterfall, record, guide, finding)
+
+
+def _folds(record: Record) -> Chart:
+    guide = tr(
+        "Each dot is one test, and each line the pooled score. Spatial dots below the others "
+        "mean that the model does worse away from its labels."
+    )
+    return _chart(scores.fold_scores, sheets.fold_scores, record, guide)
+
+
+def _curve(record: Record) -> Chart:
+    guide = tr(
+        "The buffer takes away training samples near the test; the control takes away as many at "
+        "random. Use the width from which the gap between the two stops growing."
+    )
+    finding = record["curve"]["finding"]
+    return _chart(diagnosis.buffer_curve, sheets.buffer_curve, record, guide, finding)
+
+
+def _matrix(record: Record) -> Chart:
+    guide = tr(
+        "Each column shows what one true class was taken for under the spatial split, over all "
+        "repeats. Dark cells off the diagonal are common mistakes."
+    )
+    return _chart(
+        classes.error_matrix, sheets.error_matrix, record, guide, "", _class_lines(record)
+    )
+
+
+def _classes(record: Record) -> Chart:
+    guide = tr(
+        "1 is perfect. A long line is a class that is only recognised near its labels. One that is "
+        "mostly absent from training when it is tested cannot be assessed."
+    )
+    return _chart(
+        classes.class_scores, sheets.class_scores, record, guide, "", _class_lines(record)
+    )
+
+
+def _fit(record: Record) -> Chart:
+    guide = tr("Each mark is a sample of the first repeat. Perfect predictions lie on the line.")
+    draw, tabulate = scores.predicted_against_observed, sheets.predicted_against_observed
+    return _chart(draw, tabulate, record["fit"], guide)
+
+
+def _distances(record: Record) -> Chart:
+    guide = tr(
+        "Folds estimate this map's score when their curve follows the map's. Left of it, the "
+        "test is easier than the map; right of it, harder."
+    )
+    return _chart(distances.against_map, sheets.distances, record["distances"], guide)
+
+
+def _correlogram(record: Record) -> Chart:
+    guide = tr(
+        "Places at a distance are more alike than chance while Moran's I is above the grey band "
+        "and Geary's C below 1. That is a risk of leakage, not proof of it."
+    )
+    found = record["correlation"]
+    finding = tr("Autocorrelation of {name}.", name=found["name"])
+    return _chart(autocorrelation.correlogram, sheets.correlogram, found, guide, finding)
+
+
+def _residuals(record: Record) -> Chart:
+    guide = tr(
+        "This is the likeness of neighbours that their labels do not explain, which a model can "
+        "memorise. The automatic buffer starts from the distance at which the curve levels off."
+    )
+    found = record["ranges"]["residual"]
+    return _chart(autocorrelation.residual_semivariogram, _one_curve, found, guide, _finding(found))

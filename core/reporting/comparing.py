@@ -1,0 +1,79 @@
+"""Two records side by side."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from ..errors import InputError
+from ..language import tr
+from .charts import Chart, semivariogram_chart
+from .plots.axes import score_name
+from .plots.scores import compared_scores
+from .record import Record
+from .sheets import Row, Sheet, shown
+
+
+def comparison_chart(records: Sequence[Record], names: Sequence[str]) -> Chart:
+    """Their scores, or else their semivariograms."""
+    if all("SCORE_SPATIAL" in record["results"] for record in records):
+        return _scores(records, names)
+    if all(record.get("ranges") for record in records):
+        pairs = zip(records, names)
+        return semivariogram_chart([{**r["ranges"]["overall"], "name": n} for r, n in pairs])
+    raise InputError(tr("Only two runs with scores, or two with semivariograms, can be compared."))
+
+
+def differing_inputs(first: Record, second: Record) -> dict[str, tuple[Any, Any]]:
+    """By parameter, its two values. Layers are told apart by their contents, CRS and NoData."""
+    found = {}
+    for name in {**first["inputs"], **second["inputs"]}:
+        one, other = first["inputs"].get(name), second["inputs"].get(name)
+        if _identity(one) != _identity(other):
+            found[name] = (one, other)
+    return found
+
+
+def with_differences(chart: Chart, differences: dict[str, Sequence[Any]]) -> Chart:
+    lines = [
+        tr("{name}: {first} against {second}", name=name, first=shown(one), second=shown(other))
+        for name, (one, other) in differences.items()
+    ]
+    return replace(chart, finding="\n".join(lines) or tr("Inputs and settings are the same."))
+
+
+def _identity(value: Any) -> Any:
+    if isinstance(value, dict):
+        return [value.get(key) for key in ("fingerprint", "crs", "missing", "untagged")]
+    return value or (0 if value == 0 else None)
+
+
+def _scores(records: Sequence[Record], names: Sequence[str]) -> Chart:
+    measures = {score_name(record) for record in records}
+    if len(measures) > 1:
+        raise InputError(tr("One run scores classes and the other numbers, so they share no axis."))
+    kinds = {
+        "SCORE_RANDOM": tr("Random"),
+        "SCORE_MATCHED": tr("Same size"),
+        "SCORE_MAP": tr("This map"),
+        "SCORE_SPATIAL": tr("Spatial"),
+        "SCORE_WORST_FOLD": tr("Worst fold"),
+        "SCORE_TARGET": tr("Target"),
+    }
+    every = {
+        kind: [record["results"].get(key) for record in records] for key, kind in kinds.items()
+    }
+    scores = {kind: pair for kind, pair in every.items() if pair != [None, None]}
+    measure = measures.pop()
+    rows = [Row((kind, *pair), y=y) for y, (kind, pair) in enumerate(scores.items())]
+    guide = tr(
+        "For use away from the labels, prefer the higher spatial score. Scores compare fairly "
+        "only where labels, blocks and buffer are the same."
+    )
+    return Chart(
+        lambda axes: compared_scores(axes, scores, names, measure),
+        Sheet((measure, *names), rows),
+        guide,
+        lines=2 * len(scores) + 8,
+    )

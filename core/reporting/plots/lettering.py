@@ -1,0 +1,75 @@
+"""Users' text in plots: shown as it is written, in a font that has its characters."""
+
+from __future__ import annotations
+
+from functools import cache
+from pathlib import Path
+
+from matplotlib import font_manager
+from matplotlib.axes import Axes
+from matplotlib.ft2font import FT2Font
+
+#: The starts of the file names of fonts with Chinese characters, the best first: those of Linux,
+#: Windows and macOS. They are found by file, since matplotlib's list of fonts is never refreshed.
+CJK_FONTS = (
+    "notosanssc-regular",
+    "notosanscjksc-regular",
+    "sourcehansanssc-regular",
+    "sourcehansanscn-regular",
+    "msyh.",
+    "hiragino sans gb",
+    "wqy-microhei",
+    "notosanscjk-regular",
+    "sourcehansans-regular",
+    "notosanscjk",
+    "wqy-zenhei",
+    "simhei",
+    "simsun.",
+    "pingfang",
+    "stheiti",
+    "arial unicode",
+    "msjh.",
+    "yugothr",
+    "malgun.",
+    "droidsansfallback",
+)
+
+
+def literal(text: str, most: int = 60) -> str:
+    """A label that matplotlib neither reads as a formula nor leaves out of a legend."""
+    if len(text) > most:  # Names that are alike usually differ at their ends.
+        head = most // 2
+        text = text[:head] + "\N{HORIZONTAL ELLIPSIS}" + text[len(text) - (most - head - 1) :]
+    return (" " if text.startswith("_") else "") + text.replace("$", r"\$")
+
+
+def choose_fonts(axes: Axes) -> None:
+    """Give each text that its font cannot write the installed font that writes most of it."""
+    legend = axes.get_legend()
+    texts = [axes.xaxis.label, axes.yaxis.label, axes.title, *axes.texts]
+    texts += [*axes.get_xticklabels(), *axes.get_yticklabels()]
+    for text in texts + (legend.get_texts() if legend else []):
+        if text.get_text().isascii():
+            continue
+        wanted = {ord(letter) for letter in text.get_text() if not letter.isspace()}
+        font = text.get_fontproperties().copy()
+        own = font_manager.findfont(font)
+        if not wanted <= _characters(own):
+            best = max((own, *_cjk_files()), key=lambda file: len(wanted & _characters(file)))
+            font.set_file(best)
+            text.set_fontproperties(font)
+
+
+@cache
+def _cjk_files() -> tuple[str, ...]:
+    installed = sorted(font_manager.findSystemFonts())
+    found = (
+        next((file for file in installed if Path(file).name.lower().startswith(start)), None)
+        for start in CJK_FONTS
+    )
+    return tuple(dict.fromkeys(file for file in found if file))
+
+
+@cache
+def _characters(file: str) -> frozenset[int]:
+    return frozenset(FT2Font(file).get_charmap())

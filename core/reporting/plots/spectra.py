@@ -1,0 +1,54 @@
+"""A block's spectra against those that its model was trained on."""
+
+from __future__ import annotations
+
+import re
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from ...arrays import Array
+from ...language import tr
+from .. import palette
+from ..record import Record
+from .axes import label_axes, legend_below
+from .lettering import literal
+
+_WAVELENGTH = re.compile(r"(\d+\.?\d*(?:[eE][+-]?\d+)?)\s*(.*)")
+
+
+def band_axis(bands: list[Record]) -> tuple[Array, str]:
+    """The bands' positions and their title: wavelengths, if all have one in the same unit."""
+    matches = [_WAVELENGTH.fullmatch(band["wavelength"] or "") for band in bands]
+    known = [match for match in matches if match]
+    if len(known) < len(bands) or len({match[2] for match in known}) > 1:
+        return np.array([band["number"] for band in bands], float), tr("Band")
+    unit = known[0][2]
+    unit = {"nanometers": "nm", "micrometers": "\N{MICRO SIGN}m"}.get(unit.lower(), unit)
+    title = tr("Wavelength ({unit})", unit=unit) if unit else tr("Wavelength")
+    return np.array([match[1] for match in known], float), title
+
+
+def block_spectra(axes: Axes, spectra: Record) -> None:
+    """`spectra` has the `bands`, and the `count`, `mean` and `sd` of `training` and `block`."""
+    positions, title = band_axis(spectra["bands"])
+    steps, numbers = np.diff(positions), [band["number"] for band in spectra["bands"]]
+    apart = (np.diff(numbers) > 1) | (steps < 0)
+    if len(steps) > 20:  # A spectrometer's gaps are not to be bridged.
+        apart |= steps > 5 * np.median(np.abs(steps))
+
+    def broken(values: Array) -> Array:
+        return np.insert(np.array(values, float), np.flatnonzero(apart) + 1, np.nan)
+
+    for part, colour, label in (
+        ("training", palette.BLUE, tr("training ({count:,})")),
+        ("block", palette.ORANGE, tr("this block ({count:,})")),
+    ):
+        found = spectra[part]
+        if found["count"]:
+            x, mean, sd = broken(positions), broken(found["mean"]), broken(found["sd"])
+            axes.fill_between(x, mean - sd, mean + sd, color=colour, alpha=0.2, lw=0)
+            style = "o-" if len(positions) <= 20 else "-"
+            axes.plot(x, mean, style, ms=3, c=colour, label=label.format(count=found["count"]))
+    label_axes(axes, literal(title), tr("Value"))
+    legend_below(axes, 2)

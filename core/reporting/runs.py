@@ -1,0 +1,83 @@
+"""A finished run, and the text in which a project keeps it. docs/dock.md describes that text."""
+
+from __future__ import annotations
+
+import base64
+import json
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from jinja2 import TemplateError
+
+from ..errors import InputError
+from ..language import tr
+from . import record as records
+from .atlas import Atlas
+from .record import Record
+
+FORMAT = "geoholdout-run"
+VERSION = 1
+#: A larger atlas would make the project slow to save and to open.
+MOST_ATLAS_BYTES = 8_000_000
+
+#: What reading data of the wrong shape raises. GDAL and deep nesting raise RuntimeError.
+_DAMAGE = (
+    LookupError,
+    TypeError,
+    ValueError,
+    AttributeError,
+    ArithmeticError,
+    RuntimeError,
+    MemoryError,
+    EOFError,
+    TemplateError,
+    zipfile.BadZipFile,
+    zlib.error,
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """`atlas` is None where the run has no split, or where only its record is known."""
+
+    record: Record
+    atlas: Atlas | None
+    #: The run as a project keeps it.
+    text: str
+
+    @classmethod
+    def of(cls, record: Record, atlas: Atlas | None = None) -> Run:
+        packed = atlas.packed() if atlas else b""
+        kept = base64.b64encode(packed).decode() if 0 < len(packed) <= MOST_ATLAS_BYTES else None
+        entry = {"format": FORMAT, "version": VERSION, "record": record, "atlas": kept}
+        with distrusting():
+            return cls(record, atlas, json.dumps(entry, separators=(",", ":"), allow_nan=False))
+
+    @classmethod
+    def from_text(cls, text: str) -> Run:
+        with distrusting():
+            entry = json.loads(text)
+            record = entry["record"]
+            if entry["version"] > VERSION or record["version"] > records.VERSION:
+                raise InputError(tr("A later release wrote this run. Update GeoHoldout."))
+            if (entry["format"], record["format"]) != (FORMAT, records.FORMAT):
+                raise ValueError("format")
+            atlas = Atlas.unpacked(base64.b64decode(entry["atlas"])) if entry["atlas"] else None
+        return cls(record, atlas, text)
+
+
+@contextmanager
+def distrusting() -> Iterator[None]:
+    """Around code that reads a record or an atlas, which may come from anyone's file."""
+    try:
+        yield
+    except InputError:
+        raise
+    except _DAMAGE as error:
+        cause = f"{type(error).__name__}: {str(error)[:80]}"
+        raise InputError(
+            tr("The record is damaged ({cause}). Use an intact copy, or run it again.", cause=cause)
+        ) from error

@@ -1,0 +1,182 @@
+"""The figures behind each plot: what hovering shows, what a click picks, and what CSV holds."""
+
+from __future__ import annotations
+
+import csv
+import io
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ..language import tr
+from ..phrases import figure
+from ..splits.distances import QUANTILES
+from .plots.autocorrelation import peak
+from .plots.axes import distance_title, score_name, unit_name
+from .plots.diagnosis import buffer_title, waterfall_bars
+from .plots.scores import arm_names, fold_positions
+from .plots.spectra import band_axis
+from .record import Record
+
+Cell = Any
+
+
+@dataclass(frozen=True)
+class Row:
+    """It is drawn at `x` and `y`. Without one of them, it stands for a whole line of the plot."""
+
+    cells: Sequence[Cell]
+    x: float | None = None
+    y: float | None = None
+    #: What a click on it picks.
+    key: Any = None
+
+
+@dataclass(frozen=True)
+class Sheet:
+    titles: Sequence[str]
+    rows: Sequence[Row]
+
+    def reading(self, row: Row) -> str:
+        return "\n".join(
+            tr("{name}: {value}", name=title, value=shown(cell))
+            for title, cell in zip(self.titles, row.cells)
+            if cell is not None
+        )
+
+    def as_csv(self) -> str:
+        stream = io.StringIO()
+        lines = [self.titles, *(row.cells for row in self.rows)]
+        csv.writer(stream).writerows([_guarded(cell) for cell in line] for line in lines)
+        return stream.getvalue()
+
+
+def shown(cell: Cell) -> str:
+    if cell is None:
+        return "\N{EN DASH}"
+    return figure(cell) if type(cell) in (int, float) else str(cell)
+
+
+def _guarded(cell: Cell) -> Cell:
+    """A spreadsheet would run such a text as a formula."""
+    return f"'{cell}" if isinstance(cell, str) and cell.startswith(tuple("=+-@\t\r")) else cell
+
+
+def one_line(name: str) -> str:
+    return name.replace("\n", " ")
+
+
+def waterfall(record: Record) -> Sheet:
+    rows = []
+    for position, (name, found, is_score) in enumerate(waterfall_bars(record)):
+        value = (found["value"], None) if is_score else (None, found["value"])
+        rows.append(Row((one_line(name), *value, found["low"], found["high"]), position))
+    titles = (tr("Step"), score_name(record), tr("Loss"), tr("95 % from"), tr("95 % to"))
+    return Sheet(titles, rows)
+
+
+def fold_scores(record: Record) -> Sheet:
+    """A row's key is its protocol, and its place among that protocol's folds."""
+    numbers, rows = [fold["number"] for fold in record["split"]["folds"]], []
+    for position, (arm, name) in enumerate(arm_names().items()):
+        scores = record["evaluation"][arm]["fold_scores"]
+        regular = len(scores) == len(numbers) * record["split"]["repeats"]
+        for index, (x, score) in enumerate(zip(fold_positions(position, len(scores)), scores)):
+            repeat, place = divmod(index, len(numbers))
+            which = (repeat + 1, numbers[place]) if regular else (None, None)
+            rows.append(Row((one_line(name), *which, score), x, score or 0, (arm, index)))
+    return Sheet((tr("Protocol"), tr("Repeat"), tr("Fold"), score_name(record)), rows)
+
+
+def semivariograms(curves: Sequence[Record]) -> Sheet:
+    rows = [
+        Row(
+            (found["name"], distance, value, pairs, found["fit"]["range"]),
+            distance,
+            value / peak(found) if len(curves) > 1 else None,
+        )
+        for found in curves
+        for distance, value, pairs in zip(found["distance"], found["semivariance"], found["pairs"])
+    ]
+    distance = distance_title(curves[0]["unit"])
+    return Sheet((tr("Values"), distance, tr("Semivariance"), tr("Pairs"), tr("Range")), rows)
+
+
+def correlogram(correlation: Record) -> Sheet:
+    columns = (correlation["correlogram"][key] for key in ("distance", "moran", "geary", "pairs"))
+    titles = (distance_title(correlation["unit"]), tr("Moran's I"), tr("Geary's C"), tr("Pairs"))
+    return Sheet(titles, [Row(cells, cells[0]) for cells in zip(*columns)])
+
+
+def buffer_curve(record: Record) -> Sheet:
+    """A row's key is its step."""
+    rows = []
+    for index, step in enumerate(record["curve"]["steps"]):
+        gap = [step["difference"][key] for key in ("value", "low", "high")]
+        scores = (step["score"]["value"], step["control"]["value"])
+        cells = (step["width"], *scores, *gap, step["training_size"])
+        rows.append(Row(cells, step["width"], key=index))
+    titles = (buffer_title(record["curve"]), score_name(record), tr("Control"), tr("Gap"))
+    return Sheet((*titles, tr("95 % from"), tr("95 % to"), tr("Mean training samples")), rows)
+
+
+def distances(found: Record) -> Sheet:
+    unit = unit_name(found["unit"])
+    titles = (
+        tr("Share within this distance"),
+        tr("The map ({unit})", unit=unit),
+        tr("Random folds ({unit})", unit=unit),
+        tr("Spatial folds ({unit})", unit=unit),
+    )
+    lines = zip(QUANTILES.round(6).tolist(), found["map"], found["random"], found["spatial"])
+    return Sheet(titles, [Row(cells, y=cells[0]) for cells in lines])
+
+
+def error_matrix(record: Record) -> Sheet:
+    """A row's key is the codes of the predicted and the reference class."""
+    names, matrix = record["samples"]["classes"], record["evaluation"]["spatial"]["matrix"]
+    totals = [sum(column) for column in zip(*matrix)]
+    rows = [
+        Row((names[y], names[x], count, count / totals[x] if totals[x] else None), x, y, (y, x))
+        for y, counts in enumerate(matrix)
+        for x, count in enumerate(counts)
+    ]
+    titles = (tr("Predicted class"), tr("Reference class"), tr("Count, over all repeats"))
+    return Sheet((*titles, tr("Share of the reference class")), rows)
+
+
+def class_scores(record: Record) -> Sheet:
+    random, spatial = (record["evaluation"][arm]["classes"] for arm in ("random", "spatial"))
+    columns = {
+        tr("Class"): record["samples"]["classes"],
+        tr("Samples"): record["samples"]["class_counts"],
+        tr("F1, random"): random["f1"],
+        tr("F1, spatial"): spatial["f1"],
+        tr("Producer's accuracy, spatial"): spatial["producers"],
+        tr("User's accuracy, spatial"): spatial["users"],
+    }
+    return Sheet(list(columns), [Row(cells, y=y) for y, cells in enumerate(zip(*columns.values()))])
+
+
+def predicted_against_observed(fit: Record) -> Sheet:
+    rows = [
+        Row((arm_names()[arm], observed, predicted), observed, predicted)
+        for arm in ("random", "spatial")
+        for observed, predicted in zip(fit["observed"], fit[arm])
+        if predicted is not None
+    ]
+    return Sheet((tr("Protocol"), tr("Observed"), tr("Predicted")), rows)
+
+
+def block_spectra(spectra: Record) -> Sheet:
+    positions, title = band_axis(spectra["bands"])
+    absent = [None] * len(positions)
+    columns = {
+        tr("Name"): [band["name"] for band in spectra["bands"]],
+        title: positions.tolist(),
+        tr("Block, mean"): spectra["block"]["mean"],
+        tr("Block, standard deviation"): spectra["block"]["sd"],
+        tr("Training, mean"): spectra["training"].get("mean", absent),
+        tr("Training, standard deviation"): spectra["training"].get("sd", absent),
+    }
+    return Sheet(list(columns), [Row(cells, cells[1]) for cells in zip(*columns.values())])

@@ -1,0 +1,88 @@
+"""A recorded run as a line for qgis_process."""
+
+from __future__ import annotations
+
+import os
+import re
+import shlex
+from pathlib import Path
+from typing import Any
+
+from ..core.errors import InputError
+from ..core.language import tr
+from ..core.progress import Progress
+from ..core.reporting.comparing import differing_inputs
+from ..core.reporting.record import Record
+from .arguments import read_arguments
+from .origins import FILE_PROVIDERS, describe, reopen
+from .snapshots import detached
+
+_SECRET = re.compile(r"pass|pwd|secret|token|key|auth", re.IGNORECASE)
+
+
+class Command:
+    """Make it on the main thread; `line` runs on any. `folder` is where the record lies."""
+
+    def __init__(self, algorithm: Any, record: Record, folder: Path, context: Any) -> None:
+        self._algorithm, self._inputs = algorithm.id(), {}
+        self._context = context  # It owns the layers.
+        self._values: dict[str, Any] = {}
+        for name, value in record["inputs"].items():
+            definition = algorithm.parameterDefinition(name)
+            if definition is None or definition.isDestination():
+                raise InputError(tr("This release has no input {name}.", name=name))
+            if definition.type() in ("raster", "source"):
+                self._inputs[name] = value
+                self._values[name] = _source(name, value, folder, context)
+            elif value != [] and value != definition.defaultValue():
+                self._values[name] = value
+        self._arguments = detached(read_arguments(algorithm, self._values, context))
+
+    def line(self, progress: Progress) -> str:
+        """Refuses where the files would not give qgis_process what the run was given."""
+        layers = {name: self._arguments[name] for name in self._inputs}
+        found = {"inputs": describe(layers, None, progress)}
+        for name in differing_inputs({"inputs": self._inputs}, found):
+            raise InputError(
+                tr(
+                    "The file of '{layer}' is not what the run used: it has changed, or QGIS added "
+                    "a selection, edits, a CRS or NoData. Export the layer, and run on that file.",
+                    layer=self._inputs[name]["name"],
+                )
+            )
+        values = [f"{name}={_text(value)}" for name, value in self._values.items()]
+        words = ["qgis_process", "run", self._algorithm, "--", *values]
+        return " ".join(map(cmd_quote if os.name == "nt" else shlex.quote, words))
+
+
+def cmd_quote(word: str) -> str:
+    """For cmd.exe, which the OSGeo4W Shell is. It expands % even within quotes."""
+    if re.fullmatch(r"[\w:=./\\-]+", word, re.ASCII):
+        return word
+    if "\n" in word or "\r" in word:
+        word = " ".join(word.splitlines())
+    pieces = (re.sub(r'(\\*)("|\Z)', r"\1\1\2\2", piece) for piece in word.split("%"))
+    return "^%".join(f'"{piece}"' for piece in pieces)
+
+
+def _source(name: str, origin: Record, folder: Path, context: Any) -> str:
+    options = origin["parts"].get("openOptions", ())
+    secret = any(_SECRET.search(option.partition("=")[0]) for option in options)
+    if secret or not origin["path"] or origin["provider"] not in FILE_PROVIDERS:
+        raise InputError(
+            tr(
+                "'{layer}' is a temporary layer, or its source may hold a password. Export it to "
+                "a file, and run on that file.",
+                layer=origin["name"],
+            )
+        )
+    layer = reopen(name, origin, folder, context)
+    source, provider = layer.source(), layer.providerType()
+    context.temporaryLayerStore().removeMapLayer(layer)  # Or it would answer for its source.
+    return source if provider in ("gdal", "ogr") else f"{provider}://{source}"
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, list):
+        return (";" if isinstance(value[0], str) else ",").join(map(str, value))
+    return str(value).lower() if isinstance(value, bool) else str(value)

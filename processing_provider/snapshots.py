@@ -1,0 +1,59 @@
+"""Features that stay readable when their layer is removed during a run."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from . import compat
+from .arguments import Arguments
+from .layers import VectorSource
+
+
+class FeatureSnapshot:
+    """Stands in for a feature source, which only points at its layer.
+
+    An open iterator owns what it needs of the layer. It is opened on the main thread, which costs
+    nothing, and read on the run's.
+    """
+
+    def __init__(self, source: Any) -> None:
+        self._fields, self._crs, self._source = source.fields(), source.sourceCrs(), source
+        self._unread = compat.every_feature(source, self._fields.allAttributesList())
+        self._features: list[Any] = []
+
+    def fill(self) -> None:
+        """Read the features, which frees the connection to their file or database."""
+        if self._unread is not None:
+            self._features, self._unread = list(self._unread), None
+
+    def fields(self) -> Any:
+        return self._fields
+
+    def sourceCrs(self) -> Any:
+        return self._crs
+
+    def featureCount(self) -> int:
+        self.fill()
+        return len(self._features)
+
+    def getFeatures(self, request: Any, flags: Any) -> Iterator[Any]:
+        self.fill()
+        return iter(self._features)
+
+
+def detached(arguments: Arguments) -> Arguments:
+    """The same arguments, with no tie to the project's layers."""
+    return {
+        name: replace(value, features=FeatureSnapshot(value.features))
+        if isinstance(value, VectorSource)
+        else value
+        for name, value in arguments.items()
+    }
+
+
+def fill_snapshots(arguments: Arguments) -> None:
+    for value in arguments.values():
+        if isinstance(value, VectorSource) and isinstance(value.features, FeatureSnapshot):
+            value.features.fill()

@@ -1,0 +1,36 @@
+"""What the plugin adds to the QGIS window, and takes away again."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from qgis.PyQt import sip
+from qgis.PyQt.QtCore import Qt
+
+from ..core.language import tr
+from .dock import Dock
+from .look import icon
+
+
+class Desktop:
+    def __init__(self, iface: Any) -> None:
+        self._iface = iface
+        self._dock = Dock(iface)
+        iface.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, self._dock)
+        self._dock.hide()
+        iface.mainWindow().restoreDockWidget(self._dock)
+        self._action = iface.rasterMenu().addAction(icon(), "GeoHoldout")
+        self._action.setObjectName("GeoHoldoutAction")
+        self._action.setToolTip(tr("GeoHoldout: how much of a score is neighbour leakage?"))
+        self._action.triggered.connect(self._open)
+        iface.addToolBarIcon(self._action)
+
+    def remove(self) -> None:
+        self._dock.shut_down()
+        self._iface.removeToolBarIcon(self._action)
+        self._iface.removeDockWidget(self._dock)
+        sip.delete(self._action)
+        sip.delete(self._dock)  # At once: a reloaded plugin's dock must not meet this one.
+
+    def _open(self) -> None:
+        self._dock.setUserVisible(True)

@@ -1,0 +1,111 @@
+"""The project's runs. They are kept in its file, so they come back with it."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from qgis.core import QgsProject
+from qgis.PyQt.QtCore import QObject, pyqtSignal
+
+from ..core.errors import InputError
+from ..core.language import tr
+from ..core.reporting.runs import Run, distrusting
+from ..processing_provider import announcing
+from .jobs import algorithm
+
+SCOPE = "GeoHoldout"
+MOST_RUNS = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    number: int
+    title: str
+    run: Run
+    #: The file that the record was opened from.
+    path: Path | None = None
+
+
+class _Inbox(QObject):
+    """Carries runs to the main thread. Each project has its own, so none gets another's runs."""
+
+    arrived = pyqtSignal(object)
+
+    def put(self, run: Run) -> None:
+        self.arrived.emit((self, run))
+
+
+class History(QObject):
+    changed = pyqtSignal()
+    #: The project has been closed, or another one read.
+    reset = pyqtSignal()
+    refused = pyqtSignal(str)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.entries: list[Entry] = []
+        QgsProject.instance().cleared.connect(self.load)
+        QgsProject.instance().readProject.connect(self.load)
+
+    def load(self) -> None:
+        self._inbox = _Inbox()
+        self._inbox.arrived.connect(self._receive)
+        announcing.listen(self._inbox.put)
+        self.reset.emit()
+        self.entries, faults = [], []
+        for number in _stored_numbers():
+            text = QgsProject.instance().readEntry(SCOPE, _key(number))[0]
+            try:
+                self.entries.append(_entry(number, Run.from_text(text)))
+            except InputError as error:
+                faults.append(tr("Run {number} cannot be shown. {why}", number=number, why=error))
+        self.changed.emit()
+        if faults:
+            self.refused.emit("\n".join(faults))
+
+    def add(self, run: Run, path: Path | None = None) -> None:
+        entry = _entry(max(_stored_numbers(), default=0) + 1, run, path)
+        QgsProject.instance().writeEntry(SCOPE, _key(entry.number), run.text)
+        self.entries.append(entry)
+        for old in self.entries[:-MOST_RUNS]:
+            self._forget(old)
+        self.changed.emit()
+
+    def remove(self, entry: Entry) -> None:
+        self._forget(entry)
+        self.changed.emit()
+
+    def shut_down(self) -> None:
+        announcing.listen(None)
+        QgsProject.instance().cleared.disconnect(self.load)
+        QgsProject.instance().readProject.disconnect(self.load)
+
+    def _forget(self, entry: Entry) -> None:
+        QgsProject.instance().removeEntry(SCOPE, _key(entry.number))
+        self.entries.remove(entry)
+
+    def _receive(self, delivery: tuple[_Inbox, Run]) -> None:
+        if delivery[0] is self._inbox:
+            self.add(delivery[1])
+
+
+def _key(number: int) -> str:
+    return f"runs/run{number}"
+
+
+def _stored_numbers() -> list[int]:
+    keys = QgsProject.instance().entryList(SCOPE, "runs")
+    return sorted(int(key[3:]) for key in keys if re.fullmatch(r"run[1-9][0-9]{0,8}", key))
+
+
+def _entry(number: int, run: Run, path: Path | None = None) -> Entry:
+    with distrusting():
+        record = run.record
+        known = algorithm(record["algorithm"])
+        model = (record.get("evaluation") or record).get("model")
+        layers = [given["name"] for given in record["inputs"].values() if isinstance(given, dict)]
+        words = [known.displayName() if known else record["algorithm"], *layers[:1]]
+        words += [model["name"]] if model else []
+        return Entry(number, f"{number}. " + " \N{MIDDLE DOT} ".join(words), run, path)

@@ -1,0 +1,140 @@
+"""The image, the labels and the folded-away settings, as parameters of Diagnose."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from qgis.core import QgsVectorLayer
+from qgis.gui import QgsFieldComboBox
+from qgis.PyQt.QtCore import QLocale
+from qgis.PyQt.QtWidgets import QCheckBox, QComboBox, QLabel, QLineEdit, QSpinBox, QWidget
+
+from ..core.errors import InputError
+from ..core.language import tr
+from .guessing import can_label, guess_field, guess_image, guess_labels, is_image
+from .jobs import algorithm
+from .pickers import LayerPicker
+from .widgets import Folding, button, column, fitted, form, holding, row
+
+
+class Inputs(QWidget):
+    def __init__(self, all_settings: Callable[[], None]) -> None:
+        super().__init__()
+        self._all_settings = button(tr("All settings…"), "all_settings", all_settings)
+        self.image = LayerPicker("RASTER", is_image)
+        self.labels = LayerPicker("LABELS", can_label)
+        self.target = LayerPicker("TARGET_LABELS", can_label, tr("None"))
+        self._field, self._field_label = fitted(QgsFieldComboBox(), "FIELD"), QLabel(tr("Field"))
+        self._field.setToolTip(_help("FIELD"))
+        self._fields: dict[str, str] = {}
+        self._settings: dict[str, Any] = {}
+        self.add_layers = QCheckBox(tr("Add blocks and predictions to the map"))
+        self.add_layers.setObjectName("add_layers")
+        layers = form()
+        layers.addRow(tr("Image"), self.image)
+        layers.addRow(tr("Labels"), self.labels)
+        layers.addRow(self._field_label, self._field)
+        self.setLayout(column(layers, Folding(tr("Settings"), holding(self._settings_form()))))
+        self.image.settled.connect(self._guess)
+        self.labels.settled.connect(self._guess)
+        self.image.activated.connect(self._guess)
+        self.labels.layerChanged.connect(self._offer_fields)
+        self._field.activated.connect(self._note_field)
+        self._offer_fields()
+
+    def parameters(self) -> dict[str, Any]:
+        """What is set so far. Layers are given by their ids."""
+        found = {name: _value(name, widget) for name, widget in self._settings.items()}
+        image, labels, target = (x.currentLayer() for x in (self.image, self.labels, self.target))
+        found["RASTER"] = image and image.id()
+        if isinstance(labels, QgsVectorLayer):
+            found.update(LABELS=labels.id(), FIELD=self._field.currentField())
+        elif labels is not None:
+            found["LABEL_RASTER"] = labels.id()
+        if isinstance(target, QgsVectorLayer):
+            found["TARGET_LABELS"] = target.id()
+        elif target is not None:
+            found["TARGET_LABEL_RASTER"] = target.id()
+        return {name: value for name, value in found.items() if value is not None}
+
+    def _settings_form(self) -> Any:
+        layout = form()
+        for name, label in (
+            ("TASK", tr("The labels are")),
+            ("MODEL", tr("Model")),
+            ("METHOD", tr("Blocks")),
+            ("BLOCK_SIZE", tr("Block size (m)")),
+            ("BUFFER", tr("Buffer (m)")),
+            ("FOLDS", tr("Folds")),
+            ("REPEATS", tr("Repeats")),
+        ):
+            self._settings[name] = _editor(name)
+            layout.addRow(label, self._settings[name])
+        self.target.setToolTip(_help("TARGET_LABELS"))
+        layout.addRow(tr("Target labels"), self.target)
+        layout.addRow(self.add_layers)
+        layout.addRow(row(self._all_settings, None))
+        return layout
+
+    def _guess(self) -> None:
+        if not self.image.chosen:
+            self.image.setLayer(guess_image(self.image.offered()))
+        if not self.labels.chosen:
+            self.labels.setLayer(guess_labels(self.labels.offered(), self.image.currentLayer()))
+
+    def _offer_fields(self) -> None:
+        layer = self.labels.currentLayer()
+        has_fields = isinstance(layer, QgsVectorLayer)
+        self._field.setLayer(layer if has_fields else None)
+        if has_fields:
+            if layer.id() not in self._fields:
+                self._fields[layer.id()] = guess_field(layer)
+            self._field.setField(self._fields[layer.id()])
+        self._field.setHidden(not has_fields)
+        self._field_label.setHidden(not has_fields)
+
+    def _note_field(self) -> None:
+        self._fields[self._field.layer().id()] = self._field.currentField()
+        self.labels.choose(self._field.layer())
+
+
+def _help(name: str) -> str:
+    return f"<p>{algorithm('diagnose').parameterDefinition(name).help()}</p>"
+
+
+def _editor(name: str) -> QWidget:
+    definition = algorithm("diagnose").parameterDefinition(name)
+    if definition.type() == "enum":
+        editor = QComboBox()
+        editor.addItems(definition.options())
+        editor.setCurrentIndex(definition.defaultValue())
+    elif definition.defaultValue() is None:
+        editor = QLineEdit()
+        editor.setPlaceholderText(tr("automatic"))
+    else:
+        editor = QSpinBox()
+        editor.setRange(int(definition.minimum()), 1000)
+        editor.setValue(definition.defaultValue())
+    editor.setToolTip(_help(name))
+    return fitted(editor, name)
+
+
+def _value(name: str, editor: Any) -> float | None:
+    if isinstance(editor, QComboBox):
+        return editor.currentIndex()
+    if isinstance(editor, QSpinBox):
+        return editor.value()
+    text, locale = editor.text().strip(), QLocale()
+    locale.setNumberOptions(QLocale.NumberOption.RejectGroupSeparator)  # Or 1,500 might be 1.5.
+    number, valid = locale.toDouble(text)
+    if text and not valid:
+        raise InputError(
+            tr(
+                "{name} cannot be '{text}'. Give a number such as {example}, or leave it empty.",
+                name=name,
+                text=text,
+                example=locale.toString(12.5),
+            )
+        )
+    return number if text else None

@@ -1,0 +1,210 @@
+"""The ties between a run's plots and the map."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from qgis.core import QgsCoordinateReferenceSystem
+from qgis.gui import QgsMapToolEmitPoint
+from qgis.PyQt import sip
+from qgis.PyQt.QtCore import pyqtSignal
+from qgis.PyQt.QtWidgets import QComboBox, QLabel, QWidget
+
+from ..core.language import tr
+from ..core.phrases import figure
+from ..core.progress import Progress
+from ..core.reporting import palette, previews
+from ..core.reporting.atlas import Atlas
+from ..core.reporting.plots.axes import unit_name
+from ..core.reporting.record import Record
+from ..core.reporting.runs import Run
+from .jobs import Jobs
+from .notice import Notice
+from .overlay import Overlay, sample_features
+from .widgets import Text, button, column, fitted, holding, row
+
+
+class MapLinks(QWidget):
+    """The choice of a fold, and the legend of what is on the map."""
+
+    #: With a `PickedBlock`.
+    block_picked = pyqtSignal(object)
+    #: With the key, in the plots' sheets, of what the map now shows; or None.
+    showing = pyqtSignal(object)
+
+    def __init__(self, iface: Any, jobs: Jobs) -> None:
+        super().__init__()
+        self._canvas, self._jobs, self._pan = iface.mapCanvas(), jobs, iface.actionPan()
+        self._atlas, self._record = Atlas({}, {}), Record()
+        self._step: int | None = None
+        self._picking = False
+        self.overlay = Overlay(self._canvas, self)
+        self._tool = QgsMapToolEmitPoint(self._canvas)
+        self._tool.canvasClicked.connect(self._pick_block)
+        self._folds, self._caption = fitted(QComboBox(), "folds"), Notice("map_caption")
+        self._folds.activated.connect(self._choose_fold)
+        self._counts = {role: Text(scale=0.9) for role in palette.ROLES}
+        for role, text in self._counts.items():
+            text.setObjectName(f"{role}_count")
+            text.mark(palette.ROLES[role])
+        self._legend = holding(row(*self._counts.values()))
+        clear = button(tr("Clear"), "clear_map", self.clear)
+        choice = row(QLabel(tr("On the map")), self._folds, clear)
+        self.setLayout(column(choice, self._caption, self._legend))
+
+    def set_run(self, run: Run | None) -> None:
+        self.clear()
+        self._folds.clear()
+        self.hide()
+        if run is None or run.atlas is None:
+            return
+        self._atlas, self._record = run.atlas, run.record
+        self.overlay.crs = QgsCoordinateReferenceSystem.fromWkt(run.atlas.crs)
+        self._folds.addItems([tr("Choose a fold…"), *map(_fold_name, run.atlas.folds)])
+        self.show()
+
+    def clear(self) -> None:
+        self._jobs.drop("map", "block")
+        self.overlay.clear()
+        if self._canvas.mapTool() is self._tool:
+            self._pan.trigger()
+        self._step, self._picking = None, False
+        self._folds.setCurrentIndex(0)
+        self._caption.say("")
+        self._legend.hide()
+        self.showing.emit(None)
+
+    def shut_down(self) -> None:
+        self.clear()
+        sip.delete(self._tool)
+
+    def zoom_to_fold(self, key: tuple[str, int]) -> None:
+        self._show_fold(*key, None, zoom=True)
+
+    def show_buffer(self, step: int) -> None:
+        """On the chosen fold, if it is one of the first repeat's, which the curve tests."""
+        index = max(self._folds.currentIndex() - 1, 0)
+        self._show_fold("spatial", index if self._atlas.folds[index][0] == 0 else 0, step)
+
+    def select_cell(self, key: tuple[int, int]) -> None:
+        atlas, (predicted, reference) = (
+            self._atlas,
+            (self._record["samples"]["classes"][k] for k in key),
+        )
+
+        def find(progress: Progress) -> tuple[list[Any], int]:
+            xy, repeats = previews.matrix_cell(atlas, *key)
+            return sample_features(xy, repeats, reference, predicted), int(repeats.sum())
+
+        def select(found: tuple[list[Any], int]) -> None:
+            features, total = found
+            title = tr(
+                "{reference} predicted as {predicted}", reference=reference, predicted=predicted
+            )
+            if features:
+                self.overlay.select(title, features)
+            text = tr("{cell}. Selected samples: {count:,}. Tests over all repeats: {total:,}.")
+            self._caption.tell(text.format(cell=title, count=len(features), total=total))
+            self.showing.emit(key)
+
+        self.clear()
+        self._compute("map", find, select)
+
+    def offer_blocks(self) -> None:
+        """Outline the blocks, and take clicks on the map."""
+        atlas = self._atlas
+
+        def outline(wkb: bytes) -> None:
+            self.overlay.draw("blocks", wkb, palette.YELLOW, 0)
+
+        self.clear()
+        self._picking = True
+        self._canvas.setMapTool(self._tool)
+        self._compute("map", lambda progress: previews.all_blocks(atlas), outline)
+
+    def stop_picking(self) -> None:
+        if self._picking:
+            self.clear()
+
+    def _choose_fold(self, position: int) -> None:
+        if position == 0:
+            self.clear()
+        else:
+            on_curve = self._atlas.folds[position - 1][0] == 0
+            self._show_fold("spatial", position - 1, self._step if on_curve else None)
+
+    def _show_fold(self, arm: str, index: int, step: int | None, *, zoom: bool = False) -> None:
+        atlas = self._atlas
+
+        def draw(found: previews.FoldPreview) -> None:
+            for role, wkb in found.zones.items():
+                self.overlay.draw(f"{role} zone", wkb, palette.ROLES[role], 0.3)
+            for role, wkb in found.samples.items():
+                self.overlay.draw(f"{role} samples", wkb, palette.ROLES[role], 0.85)
+            self._explain(arm, index, step, found.counts)
+            self.showing.emit((arm, index) if step is None else step)
+            if zoom:
+                self.overlay.zoom_to(found.test_bounds)
+
+        self.clear()
+        self._step = step
+        self._folds.setCurrentIndex(index + 1 if arm == "spatial" else 0)
+        self._compute("map", lambda p: previews.preview_fold(atlas, arm, index, step, p), draw)
+
+    def _explain(self, arm: str, index: int, step: int | None, counts: dict[str, int]) -> None:
+        facts = self._atlas.facts
+        width = facts["buffer"] if step is None else facts["widths"][step]
+        caption = {
+            "random": tr("{fold} of the random split."),
+            "matched": tr("{fold} of the random split of the same size."),
+            "spatial": tr(
+                "{fold}, with a buffer of {width} {unit}. Zones are pale, samples solid."
+            ),
+        }[arm]
+        fold = _fold_name(self._atlas.folds[index])
+        self._caption.mark("")
+        self._caption.say(
+            caption.format(fold=fold, width=figure(width), unit=unit_name(facts["unit"]))
+        )
+        for role, text in (
+            ("training", tr("Training: {count:,}")),
+            ("test", tr("Test: {count:,}")),
+            ("buffer", tr("Buffer: {count:,}") if arm == "spatial" else tr("Left out: {count:,}")),
+        ):
+            self._counts[role].say(text.format(count=counts[role]))
+        self._legend.show()
+
+    def _pick_block(self, point: Any) -> None:
+        atlas, record = self._atlas, self._record
+
+        def show(block: previews.PickedBlock | None) -> None:
+            if block is None:
+                self._caption.refuse(tr("There is no block with samples here."))
+                return
+            self.overlay.draw("block", block.outline, palette.ORANGE, 0.45)
+            text = tr("Block {block} is tested in fold {fold} of repeat {repeat}.")
+            if not block.fold:
+                text = tr("Block {block} is never tested, so it is itself part of the training.")
+            repeat = atlas.facts["repeat"] + 1
+            self._caption.tell(text.format(block=block.number, fold=block.fold, repeat=repeat))
+            self.block_picked.emit(block)
+
+        with self._caption.refusals():
+            at = self.overlay.from_canvas(point)
+            self._compute(
+                "block", lambda _: previews.pick_block(atlas, record, at.x(), at.y()), show
+            )
+
+    def _compute(
+        self, purpose: str, work: Callable[[Progress], Any], show: Callable[[Any], None]
+    ) -> None:
+        def done(found: Any) -> None:
+            with self._caption.refusals():
+                show(found)
+
+        self._jobs.compute(purpose, work, done, self._caption.refuse)
+
+
+def _fold_name(fold: tuple[int, int]) -> str:
+    return tr("Fold {number} of repeat {repeat}", number=fold[1], repeat=fold[0] + 1)

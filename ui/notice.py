@@ -1,0 +1,34 @@
+"""Where the dock says what went wrong, or what has been done."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from ..core.errors import InputError
+from ..core.reporting import palette
+from ..core.reporting.runs import distrusting
+from .widgets import Text
+
+
+class Notice(Text):
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.setObjectName(name)
+
+    def tell(self, text: str) -> None:
+        self.mark(palette.SKY)
+        self.say(text)
+
+    def refuse(self, text: str) -> None:
+        self.mark(palette.VERMILION)
+        self.say(text)
+
+    @contextmanager
+    def refusals(self) -> Iterator[None]:
+        """Around code that reads a record: show why it stops, if it does."""
+        try:
+            with distrusting():
+                yield
+        except InputError as error:
+            self.refuse(str(error))

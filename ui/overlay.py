@@ -1,0 +1,128 @@
+"""What the dock puts on the map: shapes over the canvas, and a layer of selected samples."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from qgis.core import (
+    QgsCoordinateReferenceSystem,
+    QgsCoordinateTransform,
+    QgsCsException,
+    QgsFeature,
+    QgsGeometry,
+    QgsPointXY,
+    QgsProject,
+    QgsRectangle,
+    QgsVectorLayer,
+)
+from qgis.gui import QgsRubberBand
+from qgis.PyQt import sip
+from qgis.PyQt.QtCore import QObject
+from qgis.PyQt.QtGui import QColor
+
+from ..core.arrays import Array
+from ..core.errors import InputError
+from ..core.language import tr
+from ..core.reporting import palette
+from .pickers import PREVIEW
+
+
+class Overlay(QObject):
+    """Shapes and points are in `crs`, which is that of a run's samples."""
+
+    def __init__(self, canvas: Any, parent: QObject) -> None:
+        super().__init__(parent)
+        self._canvas, self.crs = canvas, QgsCoordinateReferenceSystem()
+        #: By name: a shape, and the rubber band that draws it.
+        self.shapes: dict[str, tuple[QgsGeometry, QgsRubberBand]] = {}
+        canvas.destinationCrsChanged.connect(self._reproject)
+
+    def draw(self, name: str, wkb: bytes, colour: str, opacity: float, edge: str = "") -> None:
+        self.erase(name)
+        shape = QgsGeometry()
+        shape.fromWkb(wkb)
+        band, fill = QgsRubberBand(self._canvas, shape.type()), QColor(colour)
+        fill.setAlphaF(opacity)
+        band.setFillColor(fill)
+        if shape.constGet().dimension() == 0:
+            band.setIcon(QgsRubberBand.IconType.ICON_CIRCLE)
+            band.setIconSize(7)
+            edge = palette.INK
+        band.setStrokeColor(QColor(edge or colour))
+        band.setWidth(1)
+        self.shapes[name] = shape, band
+        self._place(shape, band)
+
+    def erase(self, name: str) -> None:
+        if name in self.shapes:
+            band = self.shapes.pop(name)[1]
+            self._canvas.scene().removeItem(band)
+            sip.delete(band)
+
+    def clear(self) -> None:
+        for name in list(self.shapes):
+            self.erase(name)
+        project = QgsProject.instance()
+        made = [key for key, layer in project.mapLayers().items() if layer.customProperty(PREVIEW)]
+        if made:
+            project.removeMapLayers(made)
+            self._canvas.refresh()
+
+    def zoom_to(self, bounds: tuple[float, ...]) -> None:
+        try:
+            extent = self._to_canvas().transformBoundingBox(QgsRectangle(*bounds))
+        except QgsCsException as error:
+            raise InputError(tr("The project's CRS cannot show this place.")) from error
+        extent.scale(1.15)
+        self._canvas.setExtent(extent)
+        self._canvas.refresh()
+
+    def from_canvas(self, point: QgsPointXY) -> QgsPointXY:
+        source = self._canvas.mapSettings().destinationCrs()
+        try:
+            return QgsCoordinateTransform(source, self.crs, QgsProject.instance()).transform(point)
+        except QgsCsException as error:
+            raise InputError(tr("There is no block with samples here.")) from error
+
+    def select(self, title: str, features: list[QgsFeature]) -> None:
+        """Add the features of `sample_features` as a layer, and select them."""
+        fields = "field=reference:string(0)&field=predicted:string(0)&field=repeats:integer"
+        options = QgsVectorLayer.LayerOptions()
+        options.skipCrsValidation = True
+        layer = QgsVectorLayer(f"Point?{fields}", title, "memory", options)
+        layer.setCrs(self.crs)
+        layer.setCustomProperty(PREVIEW, 1)
+        layer.setCustomProperty("skipMemoryLayersCheck", 1)
+        layer.dataProvider().addFeatures(features)
+        layer.updateExtents()
+        layer.renderer().symbol().setColor(QColor(palette.VERMILION))
+        QgsProject.instance().addMapLayer(layer, False)
+        QgsProject.instance().layerTreeRoot().insertLayer(0, layer)
+        layer.selectAll()
+
+    def _to_canvas(self) -> QgsCoordinateTransform:
+        target = self._canvas.mapSettings().destinationCrs()
+        return QgsCoordinateTransform(self.crs, target, QgsProject.instance())
+
+    def _place(self, shape: QgsGeometry, band: QgsRubberBand) -> None:
+        moved = QgsGeometry(shape)
+        try:
+            moved.transform(self._to_canvas())
+        except QgsCsException:  # The project's CRS does not reach there.
+            band.reset(shape.type())
+        else:
+            band.setToGeometry(moved, None)
+
+    def _reproject(self) -> None:
+        for shape, band in self.shapes.values():
+            self._place(shape, band)
+
+
+def sample_features(xy: Array, repeats: Array, reference: str, predicted: str) -> list[QgsFeature]:
+    features = []
+    for (x, y), times in zip(xy.tolist(), repeats.tolist()):
+        feature = QgsFeature()
+        feature.setGeometry(QgsGeometry.fromPointXY(QgsPointXY(x, y)))
+        feature.setAttributes([reference, predicted, times])
+        features.append(feature)
+    return features

@@ -1,0 +1,143 @@
+"""A chart on the screen: its values under the pointer, clicks on it, and its export."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from qgis.PyQt.QtCore import QPointF, QRectF, Qt, QTimer, pyqtSignal
+from qgis.PyQt.QtGui import QColor, QImage, QPainter, QPen
+from qgis.PyQt.QtWidgets import QSizePolicy, QToolTip, QWidget
+
+from ..core.reporting import palette
+from ..core.reporting.charts import Chart
+from ..core.reporting.sheets import Row
+from .widgets import tip
+
+LEAST_HEIGHT, LINE_HEIGHT = 280, 15
+#: Dots per inch at which matplotlib's 10 points are as high as the dock's text.
+SCREEN_DPI = 92
+#: How far from a dot the pointer may be, in pixels.
+REACH = 30
+
+
+class Plot(QWidget):
+    """It shows a picture that Agg has drawn, so a record is read only in `show_chart`'s caller."""
+
+    #: With the key of the row that was clicked.
+    picked = pyqtSignal(object)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setObjectName("plot")
+        self.setMouseTracking(True)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+        self.chart: Chart | None = None
+        self.figure, self._picture = Figure(), QImage()
+        self._marked: Any = None
+        self._resized = QTimer(self)
+        self._resized.setSingleShot(True)
+        self._resized.timeout.connect(self._redraw)
+
+    def show_chart(self, chart: Chart | None) -> None:
+        self.chart, self._marked = None, None
+        self.hide()
+        if chart is not None:
+            self.setMinimumHeight(max(LEAST_HEIGHT, LINE_HEIGHT * chart.lines))
+            self._draw(chart)
+            self.chart = chart
+            self.show()
+
+    def mark(self, key: Any) -> None:
+        """Ring the row with this key, which is the one on the map."""
+        self._marked = key
+        self.update()
+
+    def export(self, path: Path, kind: str) -> None:
+        if self.chart is not None and kind == "csv":
+            path.write_bytes(self.chart.sheet.as_csv().encode("utf-8-sig"))  # Excel needs the mark.
+        elif self.chart is not None:
+            self._drawn(self.chart, 200).savefig(path, format=kind, dpi=200)
+
+    def place(self, row: Row) -> QPointF:
+        """Where a row is drawn. One that stands for a whole line is in the middle of that."""
+        axes = self.figure.axes[0]
+        middle = axes.transData.inverted().transform(axes.bbox.corners().mean(axis=0))
+        point = [middle[0] if row.x is None else row.x, middle[1] if row.y is None else row.y]
+        return self._on_screen(*axes.transData.transform(point))
+
+    def paintEvent(self, event: Any) -> None:
+        painter = QPainter(self)
+        painter.drawImage(QRectF(self.rect()), self._picture)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(QPen(QColor(palette.VERMILION), 2))
+        for row in self.chart.sheet.rows if self.chart and self._marked is not None else ():
+            if row.key == self._marked and row.y is None:
+                x, box = self.place(row).x(), self.figure.axes[0].bbox
+                painter.drawLine(*(QPointF(x, self._on_screen(0, y).y()) for y in box.intervaly))
+            elif row.key == self._marked:
+                painter.drawEllipse(self.place(row), 9, 9)
+        painter.end()
+
+    def resizeEvent(self, event: Any) -> None:
+        self._resized.start(60)
+
+    def mouseMoveEvent(self, event: Any) -> None:
+        row = self._row_at(event.pos())
+        clickable = row is not None and row.key is not None
+        self.setCursor(
+            Qt.CursorShape.PointingHandCursor if clickable else Qt.CursorShape.ArrowCursor
+        )
+        self.setToolTip(tip(self.chart.sheet.reading(row)) if self.chart and row else "")
+        QToolTip.showText(self.mapToGlobal(event.pos()), self.toolTip(), self)
+
+    def mouseReleaseEvent(self, event: Any) -> None:
+        row = self._row_at(event.pos())
+        if event.button() == Qt.MouseButton.LeftButton and row is not None and row.key is not None:
+            self.picked.emit(row.key)
+
+    def _redraw(self) -> None:
+        if self.chart is not None:
+            self._draw(self.chart)
+
+    def _draw(self, chart: Chart) -> None:
+        self.figure = self._drawn(chart, SCREEN_DPI * self.devicePixelRatioF())
+        canvas: Any = self.figure.canvas
+        canvas.draw()
+        pixels = np.asarray(canvas.buffer_rgba())
+        height, width = pixels.shape[:2]
+        self._picture = QImage(
+            pixels.tobytes(), width, height, QImage.Format.Format_RGBA8888
+        ).copy()
+        self.update()
+
+    def _drawn(self, chart: Chart, dpi: float) -> Figure:
+        size = (max(self.width(), 300), max(self.height(), self.minimumHeight()))
+        inches = ((size[0] + 0.01) / SCREEN_DPI, (size[1] + 0.01) / SCREEN_DPI)
+        figure = Figure(figsize=inches, dpi=dpi, constrained_layout=True)
+        FigureCanvasAgg(figure)
+        chart.draw(figure.add_subplot())
+        return figure
+
+    def _on_screen(self, x: Any, y: Any) -> QPointF:
+        width, height = self.figure.bbox.size
+        return QPointF(x / width * self.width(), (1 - y / height) * self.height())
+
+    def _row_at(self, position: Any) -> Row | None:
+        if self.chart is None or not self.chart.sheet.rows:
+            return None
+        rows, axes = self.chart.sheet.rows, self.figure.axes[0]
+        scale = np.divide(self.figure.bbox.size, (self.width(), self.height()))
+        pointer = scale * (position.x(), self.height() - position.y())
+        if not axes.bbox.padded(4).contains(*pointer):
+            return None
+        points = np.array([(row.x, row.y) for row in rows], float)
+        free = np.isnan(points)
+        points = np.where(free, axes.transData.inverted().transform(pointer), points)
+        gaps = np.hypot(*((axes.transData.transform(points) - pointer) / scale).T)
+        nearest = int(gaps.argmin())
+        fills_plot = free.any() or bool(axes.images)
+        return rows[nearest] if fills_plot or gaps[nearest] <= REACH else None

@@ -1,0 +1,137 @@
+"""Choosing a run, its summary, and what can be done with its record."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from qgis.core import QgsProcessingUtils, QgsProject
+from qgis.PyQt import sip
+from qgis.PyQt.QtCore import QUrl, pyqtSignal
+from qgis.PyQt.QtGui import QDesktopServices
+from qgis.PyQt.QtWidgets import QApplication, QComboBox, QFileDialog, QMenu, QToolButton, QWidget
+
+from ..core.errors import InputError
+from ..core.language import tr
+from ..core.progress import Progress
+from ..core.reporting.headline import headline
+from ..core.reporting.record import read_record, record_text
+from ..core.reporting.report import render_report
+from ..core.reporting.runs import Run
+from ..processing_provider.command import Command
+from .history import Entry, History
+from .jobs import Jobs, algorithm, project_context
+from .launcher import Launcher
+from .summary import summary_of
+from .widgets import button, column, fitted, row, save_as, tip
+
+
+class Results(QWidget):
+    #: With the `Entry` that is now shown, or None.
+    chosen = pyqtSignal(object)
+
+    def __init__(self, history: History, jobs: Jobs, launcher: Launcher) -> None:
+        super().__init__()
+        self._history, self._jobs, self._launcher = history, jobs, launcher
+        self._notice, self._summary = launcher.notice, QWidget()
+        self._runs = fitted(QComboBox(), "runs")
+        self._runs.setPlaceholderText(tr("No run yet"))
+        self._report = button(tr("Report"), "report", self._open_report)
+        self._report.setToolTip(tr("Open the full report in your browser."))
+        more, self._menu = QToolButton(), QMenu(self)
+        more.setText(tr("More"))
+        more.setMenu(self._menu)
+        more.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        for name, text, act in (
+            ("open_record", tr("Open a record…"), self._open_record),
+            ("save_record", tr("Save the record…"), self._save_record),
+            ("copy_command", tr("Copy as qgis_process command"), self._copy_command),
+            ("replay", tr("Replay"), self.replay),
+            ("remove_run", tr("Remove this run"), self._remove),
+        ):
+            self._menu.addAction(text, act).setObjectName(name)
+        self.setLayout(column(row(self._runs, self._report, more), self._summary))
+        self._runs.currentIndexChanged.connect(self._show)
+        history.changed.connect(self._list)
+
+    def replay(self) -> None:
+        """Run the record again, which also gives it its map data."""
+        with self._notice.refusals():
+            path = self._entry.path
+            if path is None or not path.is_file() or read_record(path) != self._entry.run.record:
+                path = Path(QgsProcessingUtils.generateTempFilename("record.json"))
+                path.write_text(record_text(self._entry.run.record), encoding="utf-8")
+            self._launcher.start("replay", {"INPUT": str(path)})
+
+    @property
+    def _entry(self) -> Entry:
+        return self._history.entries[self._runs.currentIndex()]
+
+    def _list(self) -> None:
+        self._runs.blockSignals(True)
+        self._runs.clear()
+        self._runs.addItems([entry.title for entry in self._history.entries])
+        self._runs.setCurrentIndex(self._runs.count() - 1)
+        self._runs.blockSignals(False)
+        self._show()
+
+    def _show(self) -> None:
+        entry, summary = self._entry if self._history.entries else None, QWidget()
+        for control in (self._runs, self._report, *self._menu.actions()[1:]):
+            control.setEnabled(entry is not None)
+        self._runs.setToolTip(tip(entry.title) if entry else "")
+        self._notice.say("")
+        if entry is not None:
+            with self._notice.refusals():
+                summary = summary_of(entry.run.record)
+        self.layout().replaceWidget(self._summary, summary)
+        sip.delete(self._summary)
+        self._summary = summary
+        self.chosen.emit(entry)
+
+    def _open_record(self) -> None:
+        kinds = tr("JSON files (*.json)")
+        path = QFileDialog.getOpenFileName(self, tr("Open a record"), "", kinds)[0]
+        if path:
+            with self._notice.refusals():
+                record = read_record(Path(path))
+                headline(record)  # A record that cannot be shown is not to be kept.
+                self._history.add(Run.of(record), Path(path))
+
+    def _save_record(self) -> None:
+        with self._notice.refusals():
+            data = record_text(self._entry.run.record).encode()
+            save_as(self, "record.json", tr("JSON files (*.json)"), lambda to: to.write_bytes(data))
+
+    def _open_report(self) -> None:
+        record = self._entry.run.record
+        path = Path(QgsProcessingUtils.generateTempFilename("report.html"))
+
+        def write(progress: Progress) -> None:
+            path.write_text(render_report(record), encoding="utf-8")
+
+        def show(_: None) -> None:
+            self._notice.say("")
+            if not QDesktopServices.openUrl(QUrl.fromLocalFile(str(path))):
+                self._notice.refuse(tr("No browser opened. The report is at {path}.", path=path))
+
+        self._notice.tell(tr("Drawing the report…"))
+        self._jobs.compute("report", write, show, self._notice.refuse)
+
+    def _copy_command(self) -> None:
+        def copy(line: str) -> None:
+            QApplication.clipboard().setText(line)
+            self._notice.tell(tr("The command is on the clipboard."))
+
+        with self._notice.refusals():
+            entry = self._entry
+            known = algorithm(entry.run.record["algorithm"])
+            if known is None:
+                raise InputError(
+                    tr("This release lacks the record's algorithm. Update GeoHoldout.")
+                )
+            folder = entry.path.parent if entry.path else Path(QgsProject.instance().homePath())
+            command = Command(known, entry.run.record, folder, project_context())
+            self._jobs.compute("command", command.line, copy, self._notice.refuse)
+
+    def _remove(self) -> None:
+        self._history.remove(self._entry)

@@ -1,0 +1,207 @@
+"""The choice of a plot, the plot with its guide and export, and its links to the map."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from qgis.PyQt.QtWidgets import QComboBox, QLabel, QPushButton, QWidget
+
+from ..core.language import tr
+from ..core.reporting import charts, comparing
+from ..core.reporting.charts import Chart
+from ..core.reporting.previews import PickedBlock
+from ..core.reporting.record import Record
+from .history import Entry, History
+from .jobs import Jobs, algorithm
+from .maplinks import MapLinks
+from .notice import Notice
+from .plot import Plot
+from .variograms import Variograms
+from .widgets import Text, button, column, fitted, holding, row, save_as
+
+
+class Views(QWidget):
+    def __init__(
+        self, iface: Any, history: History, jobs: Jobs, replay: Callable[[], None]
+    ) -> None:
+        super().__init__()
+        self._history, self._notice = history, Notice("plot_notice")
+        self._entry: Entry | None = None
+        self._block: PickedBlock | None = None
+        self._makers: dict[str, Callable[[], Chart | None]] = {}
+        self._on_map: Any = None
+        self.links, self._variograms, self._plot = MapLinks(iface, jobs), Variograms(jobs), Plot()
+        self._views = fitted(QComboBox(), "views")
+        self._views.setMaxVisibleItems(len(charts.view_titles()))
+        self._rival, self._class = fitted(QComboBox(), "rival"), fitted(QComboBox(), "class")
+        pick = button(tr("Pick a block"), "pick_block", self.links.offer_blocks)
+        self._controls = {
+            "semivariogram": self._variograms,
+            "spectra": holding(row(QLabel(tr("Class")), self._class, pick)),
+            "comparison": holding(row(QLabel(tr("Against")), self._rival)),
+        }
+        self._clicks: dict[str, tuple[Callable[[Any], None], str]] = {
+            "folds": (self.links.zoom_to_fold, tr("Click a dot to zoom to its fold.")),
+            "curve": (self.links.show_buffer, tr("Click a width to see that buffer on the map.")),
+            "matrix": (self.links.select_cell, tr("Click a cell to select its samples.")),
+        }
+        self._guide, self._finding, self._hint = Text(), Text(scale=0.9), Text(bold=True)
+        self._guide.setObjectName("guide")
+        self._finding.setObjectName("finding")
+        kinds = {kind: partial(self._export, kind) for kind in ("png", "svg", "csv")}
+        self._exports = holding(row(*(button(k.upper(), k, act) for k, act in kinds.items())))
+        self._exports.setToolTip(tr("Save this plot, or its figures."))
+        self._replay = button(tr("Replay to link it to the map"), "link", replay, QPushButton)
+        layout = column(
+            row(self._views, self._exports),
+            *self._controls.values(),
+            self._notice,
+            self._plot,
+            self._hint,
+            self._replay,
+            self.links,
+            self._guide,
+            self._finding,
+            None,
+        )
+        layout.setStretchFactor(self._plot, 1)
+        self.setLayout(layout)
+        self._views.currentIndexChanged.connect(self._choose_view)
+        self._variograms.changed.connect(self._draw)
+        self._rival.activated.connect(self._draw)
+        self._class.activated.connect(self._draw)
+        self._plot.picked.connect(self._follow_click)
+        self.links.block_picked.connect(self._take_block)
+        self.links.showing.connect(self._mark)
+
+    def show_entry(self, entry: Entry | None) -> None:
+        former = self._views.currentData() if self._entry else None
+        self._entry, self._block = entry, None
+        self._makers = {"semivariogram": self._semivariogram}
+        self._class.clear()
+        self._rival.clear()
+        self._replay.hide()
+        self._variograms.start_from(None)
+        self.links.set_run(None)
+        self._views.blockSignals(True)
+        self._views.clear()
+        fault = Notice("")
+        with fault.refusals():
+            if entry is not None:
+                self._read(entry)
+        for view, title in charts.view_titles().items():
+            if view in self._makers:
+                self._views.addItem(title, view)
+        self._views.setCurrentIndex(max(self._views.findData(former), 0))
+        self._views.blockSignals(False)
+        self._choose_view()
+        if fault.text():
+            self._notice.refuse(fault.text())
+
+    def _read(self, entry: Entry) -> None:
+        record, atlas = entry.run.record, entry.run.atlas
+        self._makers.update(charts.charts_of(record))
+        self._variograms.start_from((record.get("ranges") or {}).get("overall"))
+        self.links.set_run(entry.run)
+        self._replay.setVisible(atlas is None and "split" in record)
+        if atlas is not None and "block_spectra" in atlas.arrays:
+            self._makers["spectra"] = self._spectra
+        for other in reversed(self._history.entries):
+            if other is not entry:
+                self._rival.addItem(other.title, other)
+                self._makers["comparison"] = partial(self._comparison, entry)
+
+    def _choose_view(self) -> None:
+        view = self._views.currentData()
+        for name, controls in self._controls.items():
+            controls.setVisible(name == view)
+        if view == "spectra" and self.isVisible():
+            self._block = None
+            self._class.clear()
+            self.links.offer_blocks()
+        else:
+            self.links.stop_picking()
+        self._draw()
+
+    def _draw(self) -> None:
+        view = self._views.currentData()
+        self._notice.say("")
+        self._plot.show_chart(None)
+        with self._notice.refusals():
+            self._plot.show_chart(self._makers[view]())
+        chart, hint = self._plot.chart, ""
+        if view == "spectra" and chart is None:
+            hint = tr("Click a block on the map.")
+        elif chart and view in self._clicks and not self.links.isHidden():
+            hint = self._clicks[view][1]
+        self._hint.say(hint)
+        self._guide.say(chart.guide if chart else "")
+        self._finding.say(chart.finding if chart else "")
+        self._exports.setEnabled(chart is not None)
+        self._mark(self._on_map)
+
+    def _mark(self, key: Any) -> None:
+        self._on_map = key
+        self._plot.mark(key)
+
+    def _follow_click(self, key: Any) -> None:
+        if not self.links.isHidden():
+            with self._notice.refusals():
+                self._clicks[self._views.currentData()][0](key)
+
+    def _take_block(self, block: PickedBlock) -> None:
+        self._block = block
+        self._class.clear()
+        classes = self._entry and self._entry.run.record["samples"]["classes"]
+        for code in block.spectra:
+            self._class.addItem(str(classes[code]) if classes else tr("All samples"), code)
+        self._class.setCurrentIndex(self._class.findData(block.nearest_class))
+        self._draw()
+
+    def _spectra(self) -> Chart | None:
+        if self._block is None:
+            return None
+        return charts.spectra_chart(self._block.spectra[self._class.currentData()])
+
+    def _semivariogram(self) -> Chart | None:
+        curves = self._variograms.curves
+        return charts.semivariogram_chart(curves) if curves else None
+
+    def _comparison(self, entry: Entry) -> Chart:
+        pair = (entry, self._rival.currentData())
+        records = [each.run.record for each in pair]
+        names = [tr("Run {number}", number=each.number) for each in pair]
+        differences = dict(
+            _described(name, values, records)
+            for name, values in comparing.differing_inputs(*records).items()
+        )
+        return comparing.with_differences(comparing.comparison_chart(records, names), differences)
+
+    def _export(self, kind: str) -> None:
+        with self._notice.refusals():
+            name, write = (
+                f"{self._views.currentData()}.{kind}",
+                partial(self._plot.export, kind=kind),
+            )
+            save_as(self, name, f"{kind.upper()} (*.{kind})", write)
+
+
+def _described(name: str, values: tuple[Any, Any], records: list[Record]) -> tuple[str, Any]:
+    """A parameter and its two values, in the words of the algorithm's dialog."""
+    known = (algorithm(record["algorithm"]) for record in records)
+    definition = next(
+        filter(None, (each and each.parameterDefinition(name) for each in known)), None
+    )
+
+    def words(value: Any) -> Any:
+        if isinstance(value, dict):
+            return f"{value['name']} ({value['fingerprint'][:6]})"
+        if isinstance(value, list):
+            return ", ".join(str(words(each)) for each in value) or None
+        if definition is not None and definition.type() == "enum" and value is not None:
+            return dict(enumerate(definition.options())).get(value, value)
+        return value
+
+    return name if definition is None else definition.description(), [words(v) for v in values]

@@ -1,0 +1,154 @@
+"""Small widgets that fit a narrow dock, and show any text as it is written."""
+
+from __future__ import annotations
+
+import html
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from qgis.PyQt.QtCore import QEvent, QObject, Qt
+from qgis.PyQt.QtWidgets import (
+    QComboBox,
+    QFileDialog,
+    QFormLayout,
+    QHBoxLayout,
+    QLabel,
+    QSizePolicy,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from ..core.errors import InputError
+from ..core.language import tr
+
+
+class Text(QLabel):
+    """Wrapped plain text, which takes no room while it is empty."""
+
+    def __init__(self, text: str = "", *, scale: float = 1, bold: bool = False) -> None:
+        super().__init__()
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        self.setWordWrap(True)
+        self.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.setMinimumWidth(1)
+        size = self.font().pointSizeF() * scale
+        # QGIS sets its font in a style sheet, which only another style sheet overrides.
+        self._font = f"font-size: {size:.1f}pt;" if scale != 1 else ""
+        self._font += "font-weight: bold;" if bold else ""
+        self.mark("")
+        self.setText(text)
+        if not text:
+            self.hide()
+
+    def say(self, text: str) -> None:
+        self.setText(text)
+        self.setVisible(bool(text))
+
+    def mark(self, colour: str) -> None:
+        """Draw a coloured bar beside the text."""
+        bar = f"border-left: 4px solid {colour}; padding-left: 3px;" if colour else ""
+        self.setStyleSheet(f"QLabel {{ {self._font} {bar} }}")
+
+
+class Folding(QWidget):
+    """A title that unfolds its contents."""
+
+    def __init__(self, title: str, contents: QWidget) -> None:
+        super().__init__()
+        self.button, self._contents = QToolButton(), contents
+        self.button.setText(title)
+        self.button.setCheckable(True)
+        self.button.setAutoRaise(True)
+        self.button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self.button.toggled.connect(self._unfold)
+        self.setLayout(column(self.button, contents))
+        self._unfold(False)
+
+    def _unfold(self, is_open: bool) -> None:
+        self.button.setArrowType(Qt.ArrowType.DownArrow if is_open else Qt.ArrowType.RightArrow)
+        self._contents.setVisible(is_open)
+
+
+class _WheelGuard(QObject):
+    """Scrolling the dock must not change the settings that pass under the pointer."""
+
+    def eventFilter(self, watched: Any, event: Any) -> bool:
+        if event.type() != QEvent.Type.Wheel:
+            return False
+        event.ignore()
+        return True
+
+
+def fitted(widget: Any, name: str) -> Any:
+    """Name an input, and keep long entries from widening the dock."""
+    widget.setObjectName(name)
+    widget.installEventFilter(_WheelGuard(widget))
+    widget.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+    if isinstance(widget, QComboBox):
+        widget.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        widget.setMinimumContentsLength(6)
+    return widget
+
+
+def button(text: str, name: str, act: Callable[[], None], kind: Any = QToolButton) -> Any:
+    made = kind()
+    made.setText(text)
+    made.setObjectName(name)
+    made.clicked.connect(lambda: act())
+    return made
+
+
+def column(*items: Any) -> QVBoxLayout:
+    return _filled(QVBoxLayout(), items)
+
+
+def row(*items: Any) -> QHBoxLayout:
+    return _filled(QHBoxLayout(), items)
+
+
+def form() -> QFormLayout:
+    layout = QFormLayout()
+    layout.setContentsMargins(0, 0, 0, 0)
+    layout.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+    return layout
+
+
+def holding(layout: Any) -> QWidget:
+    widget = QWidget()
+    widget.setLayout(layout)
+    return widget
+
+
+def tip(text: str) -> str:
+    """Qt takes a tool tip for HTML if it looks like it, so it is given as HTML."""
+    return "<p style='white-space: pre'>" + html.escape(text) + "</p>"
+
+
+def save_as(parent: QWidget, name: str, kinds: str, write: Callable[[Path], Any]) -> None:
+    """Ask for a file, whose usual ending is that of `name`, and write it."""
+    dialog = QFileDialog(parent, tr("Save as"), name, kinds)
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.setDefaultSuffix(Path(name).suffix[1:])
+    chosen = dialog.selectedFiles() if dialog.exec() else []
+    dialog.deleteLater()
+    for path in chosen:
+        try:
+            write(Path(path))
+        except OSError as error:
+            text = tr("Cannot write {path} ({cause}). Choose a folder with write access.")
+            raise InputError(text.format(path=path, cause=error.strerror)) from error
+
+
+def _filled(layout: Any, items: tuple[Any, ...]) -> Any:
+    """None is a stretch."""
+    layout.setContentsMargins(0, 0, 0, 0)
+    for item in items:
+        if item is None:
+            layout.addStretch()
+        elif isinstance(item, QWidget):
+            layout.addWidget(item)
+        else:
+            layout.addLayout(item)
+    return layout
