@@ -8,6 +8,8 @@ import shlex
 from pathlib import Path
 from typing import Any
 
+from qgis.core import QgsProcessingContext
+
 from ..core.errors import InputError
 from ..core.language import tr
 from ..core.progress import Progress
@@ -23,9 +25,10 @@ _SECRET = re.compile(r"pass|pwd|secret|token|key|auth", re.IGNORECASE)
 class Command:
     """Make it on the main thread; `line` runs on any. `folder` is where the record lies."""
 
-    def __init__(self, algorithm: Any, record: Record, folder: Path, context: Any) -> None:
+    def __init__(self, algorithm: Any, record: Record, folder: Path) -> None:
         self._algorithm, self._inputs = algorithm.id(), {}
-        self._context = context  # It owns the layers.
+        # Without the project, so that files are opened afresh, as qgis_process will open them.
+        self._context = context = QgsProcessingContext()
         self._values: dict[str, Any] = {}
         for name, value in record["inputs"].items():
             definition = algorithm.parameterDefinition(name)

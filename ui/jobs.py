@@ -29,12 +29,6 @@ def algorithm(name: str) -> Any:
     return QgsApplication.processingRegistry().algorithmById(f"geoholdout:{name}")
 
 
-def project_context() -> QgsProcessingContext:
-    context = QgsProcessingContext()
-    context.setProject(QgsProject.instance())
-    return context
-
-
 class Feedback(QgsProcessingFeedback):
     noted = pyqtSignal(str)
 
@@ -95,7 +89,8 @@ class Jobs(QObject):
         failed: Failed,
     ) -> Feedback:
         """Run an algorithm. `done` gets the layers that it added to the project, by output."""
-        context, feedback = project_context(), Feedback()
+        context, feedback = QgsProcessingContext(), Feedback()
+        context.setProject(QgsProject.instance())
 
         def end() -> None:
             if task.status() == QgsTask.TaskStatus.Complete:

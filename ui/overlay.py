@@ -49,7 +49,7 @@ class Overlay(QObject):
             band.setIconSize(7)
             edge = palette.INK
         band.setStrokeColor(QColor(edge or colour))
-        band.setWidth(1)
+        band.setWidth(1 if opacity else 2)
         self.shapes[name] = shape, band
         self._place(shape, band)
 

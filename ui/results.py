@@ -19,7 +19,7 @@ from ..core.reporting.report import render_report
 from ..core.reporting.runs import Run
 from ..processing_provider.command import Command
 from .history import Entry, History
-from .jobs import Jobs, algorithm, project_context
+from .jobs import Jobs, algorithm
 from .launcher import Launcher
 from .summary import summary_of
 from .widgets import button, column, fitted, row, save_as, tip
@@ -34,7 +34,6 @@ class Results(QWidget):
         self._history, self._jobs, self._launcher = history, jobs, launcher
         self._notice, self._summary = launcher.notice, QWidget()
         self._runs = fitted(QComboBox(), "runs")
-        self._runs.setPlaceholderText(tr("No run yet"))
         self._report = button(tr("Report"), "report", self._open_report)
         self._report.setToolTip(tr("Open the full report in your browser."))
         more, self._menu = QToolButton(), QMenu(self)
@@ -69,7 +68,7 @@ class Results(QWidget):
     def _list(self) -> None:
         self._runs.blockSignals(True)
         self._runs.clear()
-        self._runs.addItems([entry.title for entry in self._history.entries])
+        self._runs.addItems([entry.title for entry in self._history.entries] or [tr("No run yet")])
         self._runs.setCurrentIndex(self._runs.count() - 1)
         self._runs.blockSignals(False)
         self._show()
@@ -130,7 +129,7 @@ class Results(QWidget):
                     tr("This release lacks the record's algorithm. Update GeoHoldout.")
                 )
             folder = entry.path.parent if entry.path else Path(QgsProject.instance().homePath())
-            command = Command(known, entry.run.record, folder, project_context())
+            command = Command(known, entry.run.record, folder)
             self._jobs.compute("command", command.line, copy, self._notice.refuse)
 
     def _remove(self) -> None:

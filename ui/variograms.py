@@ -56,6 +56,7 @@ class Variograms(QWidget):
     def start_from(self, own: Record | None) -> None:
         """Show only a run's own semivariogram."""
         self._jobs.drop("variogram")
+        own = own and {**own, "name": tr("{name} (this run)", name=own["name"])}
         self._own, self._curves = own, {None: own} if own else {}
         self._layer.setAllowEmptyLayer(True, tr("As in the run") if own else tr("Choose a raster…"))
         self._layer.choose(None)

@@ -59,11 +59,11 @@ class Views(QWidget):
             *self._controls.values(),
             self._notice,
             self._plot,
+            self._guide,
+            self._finding,
             self._hint,
             self._replay,
             self.links,
-            self._guide,
-            self._finding,
             None,
         )
         layout.setStretchFactor(self._plot, 1)

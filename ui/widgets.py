@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from qgis.PyQt.QtCore import QEvent, QObject, Qt
+from qgis.PyQt.QtGui import QColor, QPainter
 from qgis.PyQt.QtWidgets import (
     QComboBox,
     QFileDialog,
@@ -23,6 +24,8 @@ from qgis.PyQt.QtWidgets import (
 from ..core.errors import InputError
 from ..core.language import tr
 
+BAR = 6
+
 
 class Text(QLabel):
     """Wrapped plain text, which takes no room while it is empty."""
@@ -35,9 +38,9 @@ class Text(QLabel):
         self.setMinimumWidth(1)
         size = self.font().pointSizeF() * scale
         # QGIS sets its font in a style sheet, which only another style sheet overrides.
-        self._font = f"font-size: {size:.1f}pt;" if scale != 1 else ""
-        self._font += "font-weight: bold;" if bold else ""
-        self.mark("")
+        style = f"font-size: {size:.1f}pt;" if scale != 1 else ""
+        self.setStyleSheet(f"QLabel {{ {style} {'font-weight: bold;' if bold else ''} }}")
+        self._colour = ""
         self.setText(text)
         if not text:
             self.hide()
@@ -48,8 +51,16 @@ class Text(QLabel):
 
     def mark(self, colour: str) -> None:
         """Draw a coloured bar beside the text."""
-        bar = f"border-left: 4px solid {colour}; padding-left: 3px;" if colour else ""
-        self.setStyleSheet(f"QLabel {{ {self._font} {bar} }}")
+        self._colour = colour
+        self.setIndent(2 * BAR if colour else 0)
+        self.update()
+
+    def paintEvent(self, event: Any) -> None:
+        super().paintEvent(event)
+        if self._colour:
+            painter = QPainter(self)
+            painter.fillRect(0, 0, BAR, self.height(), QColor(self._colour))
+            painter.end()
 
 
 class Folding(QWidget):

@@ -60,9 +60,9 @@ class Run:
     def from_text(cls, text: str) -> Run:
         with distrusting():
             entry = json.loads(text)
-            record = entry["record"]
-            if entry["version"] > VERSION or record["version"] > records.VERSION:
+            if entry["version"] > VERSION or entry["record"]["version"] > records.VERSION:
                 raise InputError(tr("A later release wrote this run. Update GeoHoldout."))
+            record = entry["record"]
             if (entry["format"], record["format"]) != (FORMAT, records.FORMAT):
                 raise ValueError("format")
             atlas = Atlas.unpacked(base64.b64decode(entry["atlas"])) if entry["atlas"] else None

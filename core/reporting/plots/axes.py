@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from unicodedata import east_asian_width
+
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.transforms import ScaledTranslation
 
@@ -22,6 +25,10 @@ def label_axes(axes: Axes, x: str, y: str) -> None:
 def legend_below(axes: Axes, columns: int, drop: float = 0.2) -> None:
     """A legend that can never cover the data. `drop` is in heights of a report's plot."""
     lowered = ScaledTranslation(0, -2.4 * drop, axes.figure.dpi_scale_trans)
+    labels = axes.get_legend_handles_labels()[1]
+    room = axes.figure.bbox.width / axes.figure.dpi - 0.45
+    while columns > 1 and _legend_width(labels, columns) > room:
+        columns -= 1
     axes.legend(
         loc="upper center",
         bbox_to_anchor=(0.5, 0),
@@ -33,6 +40,12 @@ def legend_below(axes: Axes, columns: int, drop: float = 0.2) -> None:
         handletextpad=0.5,
     )
     choose_fonts(axes)
+
+
+def _legend_width(labels: list[str], columns: int) -> float:
+    """In inches, roughly. Chinese characters are twice as wide as others."""
+    letters = [sum(1 + (east_asian_width(each) in "WF") for each in label) for label in labels]
+    return sum(0.42 + 0.06 * max(part, default=0) for part in np.array_split(letters, columns))
 
 
 def score_name(record: Record) -> str:

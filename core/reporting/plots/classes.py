@@ -21,6 +21,8 @@ def error_matrix(axes: Axes, record: Record) -> None:
     matrix = np.array(record["evaluation"]["spatial"]["matrix"], int)
     shares = matrix / np.maximum(matrix.sum(axis=0), 1)
     axes.imshow(shares, cmap="Blues", vmin=0, vmax=1, aspect="auto", interpolation="nearest")
+    ends = (-0.5, len(matrix) - 0.5)
+    axes.plot(ends, ends, c=palette.GREY, lw=0.5, alpha=0.6, scalex=False, scaley=False)
     ticks, names = _named_ticks(record)
     width, height = (np.divide(axes.figure.bbox.size, axes.figure.dpi) - 1.4) * 72 / len(matrix)
     size = min(9, width / (0.7 * len(str(matrix.max()))), height * 0.8)
