@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 from .errors import MissingLibraryError
+from .language import tr
 
 _MODULES = (
     "cluster",
@@ -33,26 +34,33 @@ def require_scikit_learn() -> None:
     except ImportError as error:
         advice = install_advice(platform.system(), Path(sys.prefix))
         raise MissingLibraryError(
-            f"This needs scikit-learn, which QGIS's Python cannot import ({error}). {advice} "
-            "Then restart QGIS. Only models, k-means and connected regions need it."
+            tr(
+                "This needs scikit-learn, which QGIS's Python cannot import ({error}). {advice} "
+                "Then restart QGIS. Only models, k-means and connected regions need it.",
+                error=error,
+                advice=advice,
+            )
         ) from error
 
 
 def install_advice(system: str, prefix: Path) -> str:
     """How to add scikit-learn to the Python at `prefix` on this operating system."""
     if (prefix / "conda-meta").is_dir():
-        return f'Run: conda install --prefix "{prefix}" -c conda-forge scikit-learn.'
+        return tr(
+            'Run: conda install --prefix "{prefix}" -c conda-forge scikit-learn.', prefix=prefix
+        )
     if system == "Windows":
-        return (
-            "Run OSGeo4W Setup and add the package python3-scikit-learn, or open the OSGeo4W "
-            "Shell and run: python -m pip install scikit-learn."
+        return tr(
+            "Run OSGeo4W Setup and add the package python3-scikit-learn, or open the OSGeo4W Shell "
+            "and run: python -m pip install scikit-learn."
         )
     if system == "Darwin":
-        return (
-            "Install the qpip plugin, which offers to add it, or run in Terminal: "
-            f'"{prefix / "bin" / "python3"}" -m pip install scikit-learn.'
+        return tr(
+            'Install the qpip plugin, which offers to add it, or run in Terminal: "{python}" -m '
+            "pip install scikit-learn.",
+            python=prefix / "bin" / "python3",
         )
-    return (
+    return tr(
         "Install your distribution's package: 'sudo apt install python3-sklearn' on Debian and "
         "Ubuntu, 'sudo dnf install python3-scikit-learn' on Fedora."
     )

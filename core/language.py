@@ -20,6 +20,11 @@ def catalogue() -> gettext.NullTranslations:
     return _catalogue
 
 
+def language_tag() -> str:
+    """The language that texts come out in, as HTML names it: 'en', 'zh-CN'."""
+    return _catalogue.info().get("language", "en").replace("_", "-")
+
+
 def tr(text: str, /, **values: object) -> str:
     """Translate a literal text, then fill in its `{fields}` if any values are given."""
     translated = _catalogue.gettext(text)

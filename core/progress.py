@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from .errors import CancelledError
+from .language import tr
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class Progress:
 
     def about(self, subject: str) -> Progress:
         """The same progress, with notes that say what they are about."""
-        return replace(self, prefix=f"{subject}: ")
+        return replace(self, prefix=tr("{subject}: ", subject=subject))
 
     def quiet(self) -> Progress:
         """The same progress, for a step whose notes are of no interest."""
@@ -43,7 +44,7 @@ class Progress:
         """Say how far the present step is, and stop here if the user has cancelled."""
         self.on_fraction(self._overall(fraction))
         if self.is_cancelled():
-            raise CancelledError("Cancelled.")
+            raise CancelledError(tr("Cancelled."))
 
     def note(self, text: str) -> None:
         """State a choice that was made, or a fact that was found."""

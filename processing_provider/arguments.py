@@ -7,6 +7,7 @@ from typing import Any
 from qgis.core import QgsProcessingFeatureSourceDefinition
 
 from ..core.errors import InputError
+from ..core.language import tr
 from . import compat
 from .layers import VectorSource, raster_source
 
@@ -44,7 +45,14 @@ def _read(algorithm: Any, definition: Any, parameters: dict[str, Any], context: 
     if kind == "number":
         number = algorithm.parameterAsDouble(*call)
         if not definition.minimum() <= number <= definition.maximum():
-            raise InputError(f"{definition.name()} cannot be {text}. {definition.help()}")
+            raise InputError(
+                tr(
+                    "{parameter} cannot be {value}. {help}",
+                    parameter=definition.name(),
+                    value=text,
+                    help=definition.help(),
+                )
+            )
         return number if definition.dataType() == definition.Type.Double else round(number)
     return text
 
@@ -65,7 +73,13 @@ def _read_layer(algorithm: Any, kind: str, call: tuple[Any, ...]) -> Any:
             )
     given = algorithm.parameterAsString(*call)
     if parameters.get(name) and given:
-        raise InputError(f"{name}: '{given}' cannot be opened. Check the path and the format.")
+        raise InputError(
+            tr(
+                "{name}: '{given}' cannot be opened. Check the path and the format.",
+                name=name,
+                given=given,
+            )
+        )
     return None
 
 

@@ -16,7 +16,8 @@ from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime
 
 from ..core.errors import InputError
 from ..core.geo.crs import same_crs
-from ..core.phrases import counted, listed
+from ..core.language import tr
+from ..core.phrases import counted, listed, sentences
 from ..core.progress import Progress
 from ..core.samples.label_layer import LabelLayer
 from ..core.samples.raster import RasterSource
@@ -27,8 +28,12 @@ def raster_source(layer: Any) -> RasterSource:
     """The layer as QGIS shows it: with the CRS and the NoData that the user has set."""
     if layer.providerType() != "gdal":
         raise InputError(
-            f"'{layer.name()}' is a {layer.providerType()} layer, not a raster file with measured "
-            "values. Save the image as a GeoTIFF, and use that."
+            tr(
+                "'{layer}' is a {provider} layer, not a raster file with measured values. Save the "
+                "image as a GeoTIFF, and use that.",
+                layer=layer.name(),
+                provider=layer.providerType(),
+            )
         )
     provider = layer.dataProvider()
     bands = range(1, layer.bandCount() + 1)
@@ -71,7 +76,9 @@ class VectorSource:
         grouping = self._index(group) if group else None
         measured = [self._index(name) for name in features]
         if label in measured:
-            raise InputError(f"'{field}' is the label, so it cannot be among FEATURE_FIELDS too.")
+            raise InputError(
+                tr("'{field}' is the label, so it cannot be among FEATURE_FIELDS too.", field=field)
+            )
         wanted = [index for index in (label, grouping, *measured) if index is not None]
         columns: dict[int, list[object]] = {index: [] for index in wanted}
         own = self.features.sourceCrs()
@@ -90,7 +97,13 @@ class VectorSource:
                 cells.append(_cell(feature.attribute(index)))
             geometries.append(_wkb(geometry, transform))
         if repaired:
-            progress.note(f"Repaired {counted(repaired, 'invalid polygon')} of '{self.name}'.")
+            progress.note(
+                tr(
+                    "Repaired {polygons} of '{layer}'.",
+                    polygons=counted(repaired, "invalid polygon"),
+                    layer=self.name,
+                )
+            )
         return LabelLayer(
             self.name,
             "" if label is None else names[label],
@@ -113,9 +126,22 @@ class VectorSource:
         fields = self.features.fields()
         index = fields.lookupField(field or "")
         if index < 0:
-            fault = f"'{self.name}' has no field '{field}'" if field else "FIELD is not set"
-            choices = listed((f"'{name}'" for name in fields.names()), 30) or "none"
-            raise InputError(f"{fault}. Choose one of the fields of '{self.name}': {choices}.")
+            fault = (
+                tr("'{layer}' has no field '{field}'.", layer=self.name, field=field)
+                if field
+                else tr("FIELD is not set.")
+            )
+            choices = listed((f"'{name}'" for name in fields.names()), 30) or tr("none")
+            raise InputError(
+                sentences(
+                    fault,
+                    tr(
+                        "Choose one of the fields of '{layer}': {choices}.",
+                        layer=self.name,
+                        choices=choices,
+                    ),
+                )
+            )
         return index
 
     def _transform(self, own: Any, crs: str, progress: Progress) -> Any:
@@ -126,13 +152,22 @@ class VectorSource:
             transform = QgsCoordinateTransform(own, target, self.transform_context)
             if not transform.isValid():
                 raise InputError(
-                    f"The CRS of '{self.name}' cannot be transformed to that of the other input. "
-                    "Assign each layer the CRS that it was made in."
+                    tr(
+                        "The CRS of '{layer}' cannot be transformed to that of the other input. "
+                        "Assign each layer the CRS that it was made in.",
+                        layer=self.name,
+                    )
                 )
             return transform
         progress.warn(
-            f"'{self.name}' has {'a' if own.isValid() else 'no'} CRS, unlike the layer that it "
-            "is used with. Their coordinates are compared as they are."
+            sentences(
+                tr("'{layer}' has a CRS, unlike the layer that it is used with.", layer=self.name)
+                if own.isValid()
+                else tr(
+                    "'{layer}' has no CRS, unlike the layer that it is used with.", layer=self.name
+                ),
+                tr("Their coordinates are compared as they are."),
+            )
         )
         return None
 

@@ -15,6 +15,7 @@ from qgis.core import (
 )
 
 from ..core.errors import InputError
+from ..core.language import tr
 from ..core.progress import Progress
 from ..core.reporting.provenance import file_fingerprint, rows_fingerprint
 from ..core.samples.raster import Raster, RasterSource
@@ -83,10 +84,24 @@ def reopen(name: str, origin: dict[str, Any], folder: Path, context: Any) -> Any
     )
     path = next((folder / place for place in places if place and (folder / place).is_file()), None)
     if path is None:
-        where = (
-            f"is no longer at {former}, nor beside the record" if former else "was not a local file"
+        layer = origin["name"]
+        if former:
+            raise InputError(
+                tr(
+                    "The record's {name}, '{layer}', is no longer at {former}, nor beside the "
+                    "record. Give it as {name}.",
+                    name=name,
+                    layer=layer,
+                    former=former,
+                )
+            )
+        raise InputError(
+            tr(
+                "The record's {name}, '{layer}', was not a local file. Give it as {name}.",
+                name=name,
+                layer=layer,
+            )
         )
-        raise InputError(f"The record's {name}, '{origin['name']}', {where}. Give it as {name}.")
     parts = {key: value for key, value in origin["parts"].items() if key in URI_PARTS}
     uri = QgsProviderRegistry.instance().encodeUri(
         origin["provider"], {**parts, "path": str(path.resolve())}
@@ -94,7 +109,13 @@ def reopen(name: str, origin: dict[str, Any], folder: Path, context: Any) -> Any
     kind = QgsRasterLayer if origin["provider"] == "gdal" else QgsVectorLayer
     layer = kind(uri, origin["name"], origin["provider"])
     if not layer.isValid():
-        raise InputError(f"The record's {name}, {path}, cannot be opened. Give it as {name}.")
+        raise InputError(
+            tr(
+                "The record's {name}, {path}, cannot be opened. Give it as {name}.",
+                name=name,
+                path=path,
+            )
+        )
     if origin["crs"] != compat.wkt(layer.crs()):
         layer.setCrs(QgsCoordinateReferenceSystem.fromWkt(origin["crs"]))
     for band, low, high in origin.get("missing", ()):

@@ -13,6 +13,7 @@ from ..errors import InputError
 from ..geo.grid import Grid
 from ..geo.ground import CurvedGround, middle_meridian
 from ..geo.sites import Sites
+from ..language import tr
 from ..progress import Progress
 from ..samples.labels import Labels, Task, read_numbers
 from ..samples.samples import Samples
@@ -22,7 +23,7 @@ def from_degrees(longitude: ArrayLike, latitude: ArrayLike) -> Sites:
     """Places on WGS 84. Block sizes and buffers are then metres on the ground."""
     xy = as_sites(np.column_stack([longitude, latitude])).xy
     if np.abs(xy[:, 1]).max() > 90:
-        raise InputError("Latitudes go beyond 90°. Give longitudes first, both in degrees.")
+        raise InputError(tr("Latitudes go beyond 90°. Give longitudes first, both in degrees."))
     ground = CurvedGround(meridian=middle_meridian(xy[:, 0], 360))
     return Sites(ground.wrap(xy), ground)
 
@@ -31,7 +32,9 @@ def from_pixels(rows: ArrayLike, columns: ArrayLike, shape: tuple[int, int]) -> 
     """Pixels of an image of `shape`. Sizes are then pixels, and `window` can be used."""
     pixels = np.column_stack([rows, columns])
     if pixels.dtype.kind not in "iu" or (pixels < 0).any() or (pixels >= shape).any():
-        raise InputError(f"Rows and columns must be whole numbers inside the shape {shape}.")
+        raise InputError(
+            tr("Rows and columns must be whole numbers inside the shape {shape}.", shape=shape)
+        )
     return Sites.on_grid(Grid((shape[0], shape[1])), pixels.astype(np.int64))
 
 
@@ -40,7 +43,9 @@ def as_sites(places: Sites | ArrayLike) -> Sites:
         return places
     xy = np.asarray(places, float)
     if xy.ndim != 2 or xy.shape[1] != 2 or not np.isfinite(xy).all():
-        raise InputError(f"Places must be finite x and y, shaped (samples, 2), not {xy.shape}.")
+        raise InputError(
+            tr("Places must be finite x and y, shaped (samples, 2), not {shape}.", shape=xy.shape)
+        )
     return Sites(xy)
 
 
@@ -49,8 +54,13 @@ def as_samples(sites: Sites, features: Any, y: Any, groups: Any, task: Task) -> 
     for name, given in (("X", features), ("y", y), ("groups", groups)):
         if given is not None and np.shape(given)[0] != len(sites):
             raise InputError(
-                f"{name} has {np.shape(given)[0]:,} rows, but there are {len(sites):,} places. "
-                "A splitter serves one set of samples: make another for a subset."
+                tr(
+                    "{name} has {rows:,} rows, but there are {count:,} places. A splitter serves "
+                    "one set of samples: make another for a subset.",
+                    name=name,
+                    rows=np.shape(given)[0],
+                    count=len(sites),
+                )
             )
     group = None if groups is None else np.unique(np.asarray(groups), return_inverse=True)[1]
     samples = Samples.located(sites, _labels(y, len(sites), task), group, _numeric(features))
@@ -61,7 +71,7 @@ def _labels(y: Any, count: int, task: Task) -> Labels:
     """Classes are numbered in the order of `numpy.unique(y)`."""
     values = np.zeros(count, int) if y is None else np.asarray(y)
     if values.ndim != 1 or (values.dtype.kind == "f" and not np.isfinite(values).all()):
-        raise InputError("y must hold one class or one finite number per sample.")
+        raise InputError(tr("y must hold one class or one finite number per sample."))
     if values.dtype.kind in "iuf":
         return read_numbers(values, task, "y", Progress())
     names, codes = np.unique(values, return_inverse=True)

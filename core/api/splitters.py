@@ -13,6 +13,7 @@ from ..arrays import Array
 from ..autocorrelation.within_class import residual_semivariogram
 from ..errors import InputError
 from ..geo.sites import Sites
+from ..language import tr
 from ..progress import Progress
 from ..samples.labels import Task
 from ..samples.samples import Samples
@@ -54,11 +55,22 @@ class SpatialKFold:
     ) -> None:
         if assignment.upper() not in Dealing.__members__:
             known = ", ".join(name.lower() for name in Dealing.__members__)
-            raise InputError(f"assignment is {assignment!r}. Choose one of: {known}.")
+            raise InputError(
+                tr(
+                    "assignment is {assignment!r}. Choose one of: {known}.",
+                    assignment=assignment,
+                    known=known,
+                )
+            )
         if block_size is not None and self.method in (Method.GROUPS, Method.DISTANCE_MATCHED):
-            raise InputError(f"{type(self).__name__} makes its own blocks. Leave out block_size.")
+            raise InputError(
+                tr(
+                    "{splitter} makes its own blocks. Leave out block_size.",
+                    splitter=type(self).__name__,
+                )
+            )
         if prediction_places is not None and self.method != Method.DISTANCE_MATCHED:
-            raise InputError("Only DistanceMatchedKFold uses prediction_places. Leave it out.")
+            raise InputError(tr("Only DistanceMatchedKFold uses prediction_places. Leave it out."))
         self.sites, self.groups = as_sites(places), groups
         self.map_xy = None if prediction_places is None else as_sites(prediction_places).xy
         self.protocol = Protocol(
@@ -99,7 +111,10 @@ class SpatialKFold:
         samples, plan = self.plan(X, y, groups, Task.AUTOMATIC, Progress())
         if len(plan.splits) < self.protocol.repeats:
             raise InputError(
-                f"Only {len(plan.splits)} distinct splits were found. Lower n_repeats to that."
+                tr(
+                    "Only {count} distinct splits were found. Lower n_repeats to that.",
+                    count=len(plan.splits),
+                )
             )
         for repeat in range(len(plan.splits)):
             yield from _in_callers_order(samples, plan.folds(repeat))

@@ -17,6 +17,7 @@ from scipy.special import erfc
 from ..arrays import TIE, Array
 from ..errors import InputError
 from ..geo.sites import Sites
+from ..language import tr
 from .lags import LagSums
 
 NEIGHBOURS = 8
@@ -83,7 +84,7 @@ def raster_autocorrelation(values: Array) -> Autocorrelation:
         )
     count, squares, fourths, links, degree_squares, products, weighted = sums
     return _statistics(
-        "binary queen",
+        tr("binary queen"),
         int(count),
         _Matrix(links, links, degree_squares),
         (squares, fourths, squares**2),
@@ -94,7 +95,7 @@ def raster_autocorrelation(values: Array) -> Autocorrelation:
 def site_autocorrelation(sites: Sites, values: Array, *, queen: bool = False) -> Autocorrelation:
     """Binary weights: queen between pixels if most have a neighbour, else the nearest sites."""
     _check_varies(bool(np.ptp(values, axis=0).any()))
-    weights, links = "binary queen", np.empty((0, 2), int)
+    weights, links = tr("binary queen"), np.empty((0, 2), int)
     if queen and sites.pixels is not None:
         links = cKDTree(sites.pixels).query_pairs(1, p=np.inf, output_type="ndarray")
     if len(np.unique(links)) < len(sites) / 2:
@@ -140,7 +141,9 @@ def _nearest_links(sites: Sites) -> tuple[str, Array]:
     second = np.concatenate(near)
     codes = np.unique(np.minimum(first, second) * len(sites) + np.maximum(first, second))
     links = np.column_stack(np.divmod(codes, len(sites)))
-    return f"binary, {wanted} nearest neighbours", links[links[:, 0] != links[:, 1]]
+    return tr("binary, {wanted} nearest neighbours", wanted=wanted), links[
+        links[:, 0] != links[:, 1]
+    ]
 
 
 def _statistics(
@@ -152,7 +155,7 @@ def _statistics(
 ) -> Autocorrelation:
     """`moments` are the sums of |z|² and |z|⁴, and of all squared products of two values."""
     if links.total == 0:
-        raise InputError("No two pixels with data touch. Give their values as points instead.")
+        raise InputError(tr("No two pixels with data touch. Give their values as points instead."))
     squares, fourths, squared_products = moments
     products = _Matrix(-squares, squared_products - fourths, fourths)
     differences = _Matrix(
@@ -197,6 +200,8 @@ def _significance(
 def _check_varies(varies: bool) -> None:
     if not varies:
         raise InputError(
-            "The values have no variance, so Moran's I and Geary's C are undefined. "
-            "Choose a band or field with more than one value."
+            tr(
+                "The values have no variance, so Moran's I and Geary's C are undefined. Choose a "
+                "band or field with more than one value."
+            )
         )

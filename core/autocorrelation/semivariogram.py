@@ -11,6 +11,7 @@ from ..errors import InputError
 from ..geo.grid import Surface, Window
 from ..geo.ground import Ground
 from ..geo.sites import Sites
+from ..language import tr
 from ..phrases import counted
 from ..progress import Progress
 from .fit import Fit, Structure, fit_model
@@ -54,12 +55,29 @@ class Semivariogram:
         """The result in words."""
         ground = Ground(self.unit)
         if self.fit.structure == Structure.RANGE:
-            return f"range {ground.length(self.reach)} ({self.fit.model} model)"
+            models = {
+                "spherical": tr("spherical model"),
+                "exponential": tr("exponential model"),
+                "gaussian": tr("gaussian model"),
+            }
+            return tr(
+                "range {distance} ({model})",
+                distance=ground.length(self.reach),
+                model=models[str(self.fit.model)],
+            )
         if self.fit.structure == Structure.NO_SILL:
-            return f"no sill within {ground.length(self.reach)}, so the range is longer than that"
+            return tr(
+                "no sill within {distance}, so the range is longer than that",
+                distance=ground.length(self.reach),
+            )
         if self.fit.structure == Structure.NO_STRUCTURE:
-            return f"no structure at distances from {ground.length(self.distance[0])} up"
-        return self.fit.structure.value
+            return tr(
+                "no structure at distances from {distance} up",
+                distance=ground.length(self.distance[0]),
+            )
+        if self.fit.structure == Structure.NO_VARIANCE:
+            return tr("no variance")
+        return tr("too few pairs")
 
 
 @dataclass(frozen=True)
@@ -90,12 +108,17 @@ def site_lag_sums(
 ) -> LagSums:
     """By default, 15 bins (more for many points) up to a third of the diagonal."""
     if sites.diagonal == 0:
-        raise InputError("All samples lie at one place. Give samples from several places.")
+        raise InputError(tr("All samples lie at one place. Give samples from several places."))
     count = int(np.clip(np.sqrt(len(sites)) / 3, 15, 100))
     edges = _edges(lags, sites.diagonal, count, sites.ground, progress)
     kept = thin_in_clusters(sites, MAX_POINTS)
     if len(kept) < len(sites):
-        progress.note(f"Pairs come from {counted(len(kept), 'sample')}, drawn in random clusters.")
+        progress.note(
+            tr(
+                "Pairs come from {samples}, drawn in random clusters.",
+                samples=counted(len(kept), "sample"),
+            )
+        )
     return point_lag_sums(sites.take(kept), values[kept], edges, progress, directions=directions)
 
 
@@ -137,9 +160,18 @@ def anisotropy(sums: LagSums, overall: Semivariogram) -> Anisotropy:
 def _edges(lags: Lags, diagonal: float, count: int, ground: Ground, progress: Progress) -> Array:
     max_lag = diagonal / 3 if lags.max_lag is None else lags.max_lag
     edges = equal_edges(max_lag, count if lags.count is None else lags.count)
-    reason = ", a third of the data's diagonal" if lags.max_lag is None else ""
-    progress.note(
-        f"Lags: {counted(len(edges) - 1, 'bin')} of {ground.length(edges[1])}, "
-        f"up to {ground.length(max_lag)}{reason}."
-    )
+    bins, width, longest = counted(len(edges) - 1, "bin"), *map(ground.length, (edges[1], max_lag))
+    if lags.max_lag is None:
+        progress.note(
+            tr(
+                "Lags: {bins} of {width}, up to {longest}, a third of the data's diagonal.",
+                bins=bins,
+                width=width,
+                longest=longest,
+            )
+        )
+    else:
+        progress.note(
+            tr("Lags: {bins} of {width}, up to {longest}.", bins=bins, width=width, longest=longest)
+        )
     return edges

@@ -9,6 +9,7 @@ from scipy.spatial import cKDTree
 
 from ..arrays import Array, members, standardise
 from ..geo.sites import Sites
+from ..language import tr
 from ..phrases import counted, figure
 from ..progress import Progress
 from ..samples.samples import Samples
@@ -33,18 +34,23 @@ def residual_semivariogram(samples: Samples, progress: Progress) -> Semivariogra
     """
     kept = thin_in_clusters(samples.sites, MAX_SAMPLES)
     if len(kept) < len(samples):
-        progress.note(f"The range comes from {counted(len(kept), 'sample')}, in random clusters.")
+        progress.note(
+            tr(
+                "The range comes from {samples}, in random clusters.",
+                samples=counted(len(kept), "sample"),
+            )
+        )
         samples = samples.take(kept)
     bands, labels = standardise(samples.spectra), samples.labels
     if samples.features.shape[1] == 0:
-        name, residuals = "the labels", labels.columns()
+        name, residuals = tr("the labels"), labels.columns()
     elif labels.classes is None:
         name, residuals = (
-            "the regression residuals",
+            tr("the regression residuals"),
             _ridge_residuals(bands, labels.values)[:, None],
         )
     else:
-        name, residuals = "the within-class residuals", bands / np.sqrt(max(bands.shape[1], 1))
+        name, residuals = tr("the within-class residuals"), bands / np.sqrt(max(bands.shape[1], 1))
         for index in members(labels.values):
             residuals[index] -= residuals[index[0]]  # Makes a uniform class exactly zero.
             residuals[index] -= residuals[index].mean(axis=0)

@@ -10,6 +10,7 @@ import numpy as np
 from ..evaluation.evaluation import Evaluation
 from ..evaluation.predictions import Learner, predict_folds
 from ..evaluation.summary import pooled_score
+from ..language import tr
 from ..progress import Progress
 from ..samples.samples import Samples
 from .resampling import Estimate, Resampler
@@ -51,7 +52,14 @@ def compare_models(
     standings.sort(key=lambda standing: standing.spatial_rank)
     for each in standings:
         progress.note(
-            f"{each.name}: random {each.random:.3f} (rank {each.random_rank}), "
-            f"spatial {each.spatial:.3f} (rank {each.spatial_rank})."
+            tr(
+                "{name}: random {random:.3f} (rank {random_rank}), spatial {spatial:.3f} (rank "
+                "{spatial_rank}).",
+                name=each.name,
+                random=each.random,
+                random_rank=each.random_rank,
+                spatial=each.spatial,
+                spatial_rank=each.spatial_rank,
+            )
         )
     return tuple(standings)

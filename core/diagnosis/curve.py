@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
 
@@ -12,7 +12,8 @@ from ..arrays import Array, members
 from ..errors import InputError
 from ..evaluation.predictions import Learner, predict_folds
 from ..evaluation.summary import pooled_score
-from ..phrases import round_down
+from ..language import tr
+from ..phrases import round_down, sentences
 from ..progress import Progress
 from ..samples.samples import Samples
 from ..splits.account import unseen_share
@@ -107,13 +108,15 @@ def buffer_curve(
         )
     shape, plateau = read_plateau(steps, differences)
     finding = _finding(steps, shape, plateau, reach, samples)
-    progress.note(f"Buffer curve: {finding}")
+    progress.note(tr("Buffer curve: {finding}", finding=finding))
     return Curve(samples.sites.ground.unit, tuple(steps), shape, plateau, reach, finding)
 
 
 def equal_widths(widest: float, steps: int) -> Array:
     if not (widest > 0 and 2 <= steps <= MAX_STEPS):
-        raise InputError(f"MAX_BUFFER must be above 0, and STEPS from 2 to {MAX_STEPS}.")
+        raise InputError(
+            tr("MAX_BUFFER must be above 0, and STEPS from 2 to {limit}.", limit=MAX_STEPS)
+        )
     return np.linspace(0, widest, steps + 1)
 
 
@@ -138,7 +141,7 @@ def settle_buffer(samples: Samples, plan: Plan, curve: Curve, progress: Progress
     """
     old, length = plan.buffer, samples.sites.ground.length
     if curve.plateau is not None and curve.plateau <= old.value * 1.001:
-        reason = f"{old.reason}; the buffer curve shows no clear gain beyond it"
+        reason = tr("{reason}; the buffer curve shows no clear gain beyond it", reason=old.reason)
         return replace(plan, buffer=Choice(old.value, reason))
     wanted = curve.steps[-1].width if curve.plateau is None else curve.plateau
     at_old = [step for step in curve.steps if step.width <= old.value * 1.001][-1].difference
@@ -154,10 +157,16 @@ def settle_buffer(samples: Samples, plan: Plan, curve: Curve, progress: Progress
         plan = replace(plan, narrowed=plan.narrowed or width < wanted or curve.plateau is None)
     if width == old.value:
         return replace(
-            plan, buffer=Choice(width, f"{old.reason}; the buffer curve does not confirm it")
+            plan,
+            buffer=Choice(
+                width, tr("{reason}; the buffer curve does not confirm it", reason=old.reason)
+            ),
         )
-    reason = f"widened from {length(old.value)} because the buffer curve still gains beyond that"
-    progress.note(f"Buffer: {length(width)}, {reason}.")
+    reason = tr(
+        "widened from {distance} because the buffer curve still gains beyond that",
+        distance=length(old.value),
+    )
+    progress.note(tr("Buffer: {distance}, {reason}.", distance=length(width), reason=reason))
     return replace(plan, buffer=Choice(width, reason))
 
 
@@ -192,24 +201,50 @@ def _finding(
 ) -> str:
     length = samples.sites.ground.length
     if shape == Shape.STARVED:
-        return "No plateau: add samples. Classes run out of training before the curve levels off."
+        return tr(
+            "No plateau: add samples. Classes run out of training before the curve levels off."
+        )
     if plateau is None:
-        return (
-            "No plateau: add samples, spread over a wider area. The score still falls faster "
-            f"than its control at {length(steps[-1].width)}."
+        return tr(
+            "No plateau: add samples, spread over a wider area. The score still falls faster than "
+            "its control at {distance}.",
+            distance=length(steps[-1].width),
         )
     if steps[-1].training_size == steps[0].training_size:
-        return f"The blocks alone keep test and training over {length(steps[-1].width)} apart."
+        return tr(
+            "The blocks alone keep test and training over {distance} apart.",
+            distance=length(steps[-1].width),
+        )
     start = next(step for step in steps if step.width == plateau)
-    text = f"The gap to the control levels off at {length(plateau)}"
-    if plateau == 0:
-        text = "No buffer adds a clear gap to what the blocks alone do, so the plateau starts at 0"
-    elif not start.difference.low > 0:
-        text += ", where its interval still includes 0"
-    text += f"; the semivariogram's range is {length(reach)}." if reach else "."
+    text = _plateau_finding(start, reach, length)
     if start.control.value - steps[-1].control.value > 0.03:
-        text += (
-            " Beyond that the score only falls with its control, which calls for more samples, "
-            "not for a wider buffer."
+        return sentences(
+            text,
+            tr(
+                "Beyond that the score only falls with its control, which calls for more samples, "
+                "not for a wider buffer."
+            ),
         )
     return text
+
+
+def _plateau_finding(start: Step, reach: float | None, length: Callable[[float], str]) -> str:
+    width = length(start.width)
+    if start.width == 0:
+        finding = tr(
+            "No buffer adds a clear gap to what the blocks alone do, so the plateau starts at 0"
+        )
+    elif start.difference.low > 0:
+        finding = tr("The gap to the control levels off at {width}", width=width)
+    else:
+        finding = tr(
+            "The gap to the control levels off at {width}, where its interval still includes 0",
+            width=width,
+        )
+    if reach:
+        return tr(
+            "{finding}; the semivariogram's range is {distance}.",
+            finding=finding,
+            distance=length(reach),
+        )
+    return tr("{finding}.", finding=finding)

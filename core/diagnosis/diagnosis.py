@@ -9,6 +9,7 @@ from ..errors import InputError
 from ..evaluation.evaluation import Evaluation
 from ..evaluation.predictions import predict_folds
 from ..evaluation.summary import pooled_score
+from ..language import tr
 from ..progress import Progress
 from ..samples.samples import Samples
 from ..splits import tiles
@@ -75,7 +76,7 @@ def map_predictions(
     try:
         matched = plan_splits(samples, protocol, scene, progress.part(0, 0.1).quiet())
     except InputError as error:
-        progress.warn(f"There is no score for this map. {error}")
+        progress.warn(tr("There is no score for this map. {error}", error=error))
         return None
     folds = [matched.folds(repeat) for repeat in range(len(matched.splits))]
     return predict_folds(

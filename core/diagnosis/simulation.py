@@ -19,6 +19,7 @@ from ..errors import InputError
 from ..geo.grid import Grid
 from ..geo.ground import Ground
 from ..geo.sites import Sites
+from ..language import tr
 from ..samples.labels import Labels
 from ..samples.samples import Samples
 
@@ -64,11 +65,16 @@ class Recipe:
 
     def __post_init__(self) -> None:
         if not 64 <= self.size <= 2000 or not 0 <= self.strength <= 1:
-            raise InputError("SIZE must be from 64 to 2,000 pixels, and STRENGTH from 0 to 1.")
+            raise InputError(tr("SIZE must be from 64 to 2,000 pixels, and STRENGTH from 0 to 1."))
         if not 2 * PIXEL <= self.range <= self.size * PIXEL / 4:
             raise InputError(
-                f"RANGE is in metres, and pixels are {PIXEL:g} m. For this SIZE, give "
-                f"{2 * PIXEL:g} to {self.size * PIXEL / 4:g}."
+                tr(
+                    "RANGE is in metres, and pixels are {pixel:g} m. For this SIZE, give {least:g} "
+                    "to {most:g}.",
+                    pixel=PIXEL,
+                    least=2 * PIXEL,
+                    most=self.size * PIXEL / 4,
+                )
             )
 
 

@@ -14,6 +14,7 @@ from ..evaluation.evaluation import Evaluation
 from ..evaluation.predictions import predict_folds
 from ..evaluation.summary import pooled_score
 from ..geo.sites import Sites
+from ..language import tr
 from ..phrases import counted, listed
 from ..progress import Progress
 from ..samples.labels import Labels
@@ -73,12 +74,18 @@ def transfer(
     labels, count = join_labels(samples.labels, target.samples.labels), len(samples)
     truth = labels.take(np.arange(count, len(labels.values)))
     if truth.classes is None and np.ptp(truth.values) == 0:
-        raise InputError("The target labels all have one value, so they give no R². Add others.")
+        raise InputError(
+            tr("The target labels all have one value, so they give no R². Add others.")
+        )
     folds, near = _folds(samples.sites, target.xy, plan)
     if near:
         progress.warn(
-            f"{counted(near, 'target sample')} of {len(target.samples):,} lie within the buffer of "
-            "training samples. They are scored by models trained without those neighbours."
+            tr(
+                "{samples} of {count:,} lie within the buffer of training samples. They are scored "
+                "by models trained without those neighbours.",
+                samples=counted(near, "target sample"),
+                count=len(target.samples),
+            )
         )
     both = replace(
         samples, labels=labels, features=np.vstack([samples.features, target.samples.features])
@@ -103,8 +110,12 @@ def transfer(
     new_classes, new_share = _new_classes(labels, count)
     if new_classes:
         progress.warn(
-            f"The target has classes that the training labels lack: {listed(new_classes)}. "
-            f"They are {new_share:.0%} of its samples, and count as errors."
+            tr(
+                "The target has classes that the training labels lack: {names}. They are "
+                "{new_share:.0%} of its samples, and count as errors.",
+                names=listed(new_classes),
+                new_share=new_share,
+            )
         )
     rmse = None if truth.classes else scores.number_figures(truth.values, predicted[0])["rmse"]
     return Transfer(
@@ -123,8 +134,10 @@ def _folds(sites: Sites, xy: Array, plan: Plan) -> tuple[list[Fold], int]:
         train = _beyond(xy[tested], sites.xy, sites, plan)
         if len(train) < LEAST_TRAINING:
             raise InputError(
-                "The target labels lie so close among the training labels that nothing "
-                "independent is left to train on. Give labels from another region."
+                tr(
+                    "The target labels lie so close among the training labels that nothing "
+                    "independent is left to train on. Give labels from another region."
+                )
             )
         folds.append(Fold(len(folds) + 1, len(sites) + tested, train))
     return folds, len(near)

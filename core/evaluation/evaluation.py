@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ..errors import InputError
+from ..language import tr
 from ..progress import Progress
 from ..samples.samples import Samples
 from ..splits.buffers import left_out_folds
@@ -41,15 +42,27 @@ def check_learnable(samples: Samples, model: Model) -> None:
     """Refuse, before any work, what no evaluation could give a score for."""
     labels = samples.labels
     if np.ptp(labels.values) == 0:
-        what = f"the class '{labels.classes[labels.values[0]]}'" if labels.classes else "one value"
+        if labels.classes:
+            name = labels.classes[labels.values[0]]
+            raise InputError(
+                tr(
+                    "All usable samples have the class '{name}', so there is nothing to tell "
+                    "apart. Label at least two classes, or choose another field.",
+                    name=name,
+                )
+            )
         raise InputError(
-            f"All usable samples have {what}, so there is nothing to tell apart. Label at least "
-            f"two {'classes' if labels.classes else 'values'}, or choose another field."
+            tr(
+                "All usable samples have one value, so there is nothing to tell apart. Label at "
+                "least two values, or choose another field."
+            )
         )
     if not np.ptp(samples.features, axis=0).any():
         raise InputError(
-            "Every band has the same value at all samples, so a model has nothing to learn from. "
-            "Check that the right image is chosen."
+            tr(
+                "Every band has the same value at all samples, so a model has nothing to learn "
+                "from. Check that the right image is chosen."
+            )
         )
     model.check(labels, samples.features.shape[1])
 

@@ -13,6 +13,7 @@ import numpy as np
 from ..arrays import Array
 from ..dependencies import require_scikit_learn
 from ..errors import InputError
+from ..language import tr
 from ..phrases import listed
 from ..samples.labels import Labels
 from ..samples.samples import Samples
@@ -36,17 +37,6 @@ class Kind(IntEnum):
     PLS = 8
 
 
-NAMES = (
-    "extra trees",
-    "random forest",
-    "support vector machine",
-    "nearest neighbours",
-    "linear model",
-    "Gaussian maximum likelihood",
-    "minimum distance",
-    "spectral angle",
-    "partial least squares",
-)
 FORESTS = (Kind.EXTRA_TREES, Kind.RANDOM_FOREST)
 CLASSES_ONLY = (Kind.MAXIMUM_LIKELIHOOD, Kind.MINIMUM_DISTANCE, Kind.SPECTRAL_ANGLE)
 
@@ -63,29 +53,52 @@ class Model:
 
     @property
     def name(self) -> str:
-        return NAMES[self.kind]
+        return {
+            Kind.EXTRA_TREES: tr("extra trees"),
+            Kind.RANDOM_FOREST: tr("random forest"),
+            Kind.SVM: tr("support vector machine"),
+            Kind.NEAREST_NEIGHBOURS: tr("nearest neighbours"),
+            Kind.LINEAR: tr("linear model"),
+            Kind.MAXIMUM_LIKELIHOOD: tr("Gaussian maximum likelihood"),
+            Kind.MINIMUM_DISTANCE: tr("minimum distance"),
+            Kind.SPECTRAL_ANGLE: tr("spectral angle"),
+            Kind.PLS: tr("partial least squares"),
+        }[self.kind]
 
     def check(self, labels: Labels, feature_count: int) -> None:
         """Refuse, before any fit, what this model cannot do."""
         require_scikit_learn()
         if labels.classes is None and self.kind in CLASSES_ONLY:
             raise InputError(
-                f"The model '{self.name}' only predicts classes, and the labels are numbers. "
-                "Choose another MODEL, or set TASK to classes."
+                tr(
+                    "The model '{model}' only predicts classes, and the labels are numbers. Choose "
+                    "another MODEL, or set TASK to classes.",
+                    model=self.name,
+                )
             )
         if self.components and self.kind == Kind.SPECTRAL_ANGLE:
-            raise InputError("The spectral angle needs the spectra as they are. Unset PCA.")
+            raise InputError(tr("The spectral angle needs the spectra as they are. Unset PCA."))
         if self.components and self.components > feature_count:
             raise InputError(
-                f"PCA asks for {self.components} components, but there are {feature_count} "
-                "features. Ask for fewer, or unset it."
+                tr(
+                    "PCA asks for {components} components, but there are {feature_count} features. "
+                    "Ask for fewer, or unset it.",
+                    components=self.components,
+                    feature_count=feature_count,
+                )
             )
         known = set(self._estimator(labels, 0).get_params()) - RESERVED
         unknown = sorted(set(self.parameters) - known)
         if unknown:
+            takes = listed(sorted(known), 30) or tr("no parameters")
             raise InputError(
-                f"MODEL_PARAMETERS cannot set {listed(unknown)} for the model '{self.name}'. "
-                f"It takes {listed(sorted(known), 30) or 'no parameters'}."
+                tr(
+                    "MODEL_PARAMETERS cannot set {names} for the model '{model}'. "
+                    "It takes {known}.",
+                    names=listed(unknown),
+                    model=self.name,
+                    known=takes,
+                )
             )
 
     def predict_fold(
@@ -97,9 +110,15 @@ class Model:
             return predict(samples.features[fold.test])
         except (ValueError, TypeError) as error:
             raise InputError(
-                f"The model '{self.name}' cannot be fitted to the {len(fold.train):,} training "
-                f"samples of fold {fold.number}: {str(error).rstrip('.')}. Check MODEL_PARAMETERS, "
-                "narrow the BUFFER, or choose another MODEL."
+                tr(
+                    "The model '{model}' cannot be fitted to the {count:,} training samples of "
+                    "fold {fold}: {error}. Check MODEL_PARAMETERS, narrow the BUFFER, or choose "
+                    "another MODEL.",
+                    model=self.name,
+                    count=len(fold.train),
+                    fold=fold.number,
+                    error=str(error).rstrip("."),
+                )
             ) from error
 
     def fit(
@@ -167,13 +186,15 @@ class Model:
 
 def parse_parameters(text: str) -> dict[str, Any]:
     """MODEL_PARAMETERS, which is a JSON object or empty."""
-    example = 'Write a JSON object, such as {"n_estimators": 200}.'
+    example = tr('Write a JSON object, such as {"n_estimators": 200}.')
     try:
         parameters = json.loads(text.strip() or "{}")
     except json.JSONDecodeError as error:
-        raise InputError(f"MODEL_PARAMETERS is not JSON: {error}. {example}") from error
+        raise InputError(
+            tr("MODEL_PARAMETERS is not JSON: {error}. {example}", error=error, example=example)
+        ) from error
     if not isinstance(parameters, dict):
-        raise InputError(f"MODEL_PARAMETERS is not a JSON object. {example}")
+        raise InputError(tr("MODEL_PARAMETERS is not a JSON object. {example}", example=example))
     return parameters
 
 

@@ -10,6 +10,7 @@ from osgeo import osr
 
 from ..arrays import Array
 from ..errors import InputError
+from ..language import tr
 from ..phrases import figure
 from ..progress import Progress
 from .ground import CurvedGround, Ground, middle_meridian
@@ -61,7 +62,9 @@ def ground_for(crs: str, xy: Array, name: str, progress: Progress) -> Ground:
     if system is None or not (system.IsGeographic() or system.IsProjected()):
         if system is not None and system.IsLocal() and system.GetLinearUnits() != 1:
             return Ground("m", system.GetLinearUnits())
-        progress.note(f"'{name}' has no CRS on the Earth, so distances are in its map units.")
+        progress.note(
+            tr("'{name}' has no CRS on the Earth, so distances are in its map units.", name=name)
+        )
         return Ground()
 
     radians = system.GetAngularUnits()
@@ -69,7 +72,7 @@ def ground_for(crs: str, xy: Array, name: str, progress: Progress) -> Ground:
     if system.IsGeographic():
         _check_latitudes(xy[:, 1] * radians, name)
         turn = round(2 * np.pi / radians, 6)
-        progress.note(f"'{name}' is in degrees. Distances are metres on the ground.")
+        progress.note(tr("'{name}' is in degrees. Distances are metres on the ground.", name=name))
         return CurvedGround(
             to_radians=lambda points: points * radians,
             turn=turn,
@@ -84,11 +87,17 @@ def ground_for(crs: str, xy: Array, name: str, progress: Progress) -> Ground:
     metres = system.GetLinearUnits()
     scales = _scales(curved, xy, metres, name)
     if np.abs(scales - 1).max() <= SCALE_TOLERANCE:
-        progress.note("Distances are metres on the ground.")
+        progress.note(tr("Distances are metres on the ground."))
         return Ground("m", metres)
     progress.note(
-        f"In the CRS of '{name}' ({system.GetName()}), a map metre is {scales.min():.3f} to "
-        f"{scales.max():.3f} m on the ground here. Distances are converted to ground metres."
+        tr(
+            "In the CRS of '{name}' ({crs}), a map metre is {least:.3f} to {most:.3f} m on the "
+            "ground here. Distances are converted to ground metres.",
+            name=name,
+            crs=system.GetName(),
+            least=scales.min(),
+            most=scales.max(),
+        )
     )
     return curved
 
@@ -101,8 +110,11 @@ def _scales(ground: Ground, xy: Array, metres: float, name: str) -> Array:
     steps = steps[np.isfinite(steps).all(axis=(1, 2))]
     if len(steps) == 0:
         raise InputError(
-            f"The coordinates of '{name}' lie outside the area that its CRS can map. "
-            "Assign the CRS that they were made in."
+            tr(
+                "The coordinates of '{name}' lie outside the area that its CRS can map. Assign the "
+                "CRS that they were made in.",
+                name=name,
+            )
         )
     return np.linalg.svd(steps, compute_uv=False)
 
@@ -111,6 +123,10 @@ def _check_latitudes(latitudes: Array, name: str) -> None:
     furthest = float(np.degrees(np.abs(latitudes).max()))
     if furthest > 92:  # Global grids overshoot the poles by half a cell.
         raise InputError(
-            f"'{name}' has a CRS in degrees, but its y coordinates reach {figure(furthest)}. "
-            "Assign the CRS that the coordinates were made in."
+            tr(
+                "'{name}' has a CRS in degrees, but its y coordinates reach {furthest}. Assign the "
+                "CRS that the coordinates were made in.",
+                name=name,
+                furthest=figure(furthest),
+            )
         )

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Array
+from ..language import tr
 from .ground import PIXELS, Ground
 
 #: Where QGIS draws a raster without georeferencing: y runs from 0 at the top down to -height.
@@ -135,4 +136,10 @@ class Surface:
 def extent_text(xy: Array) -> str:
     """The bounds of some map points, for a message."""
     (west, south), (east, north) = xy.min(axis=0), xy.max(axis=0)
-    return f"x {west:.8g} to {east:.8g}, y {south:.8g} to {north:.8g}"
+    return tr(
+        "x {west:.8g} to {east:.8g}, y {south:.8g} to {north:.8g}",
+        west=west,
+        east=east,
+        south=south,
+        north=north,
+    )

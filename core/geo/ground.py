@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Array
-from ..phrases import figure
+from ..phrases import figure, unit_name
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Ground:
 
     def length(self, distance: float) -> str:
         """A distance with its unit."""
-        return f"{figure(distance)} {self.unit}"
+        return f"{figure(distance)} {unit_name(self.unit)}"
 
 
 MAP_UNITS = Ground()

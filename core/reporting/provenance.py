@@ -6,11 +6,13 @@ import hashlib
 import importlib
 import math
 import platform
+import re
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from ..language import tr
 from ..progress import Progress
 from .record import Record
 
@@ -18,6 +20,11 @@ from .record import Record
 TOLERANCE = 1e-6
 #: The parts of a record that describe the run, not its results.
 CIRCUMSTANCES = ("format", "version", "versions", "inputs", "notes", "data_notes", "replay")
+#: The keys that hold wording, which changes with the language and the release.
+WORDING = (
+    *("name", "basis", "weights", "reason", "block_reason"),
+    *("finding", "FINDING", "sentence", "limits", "next_steps"),
+)
 
 
 def library_versions() -> dict[str, str]:
@@ -55,7 +62,12 @@ def compare_records(old: Record, new: Record) -> Record:
         and given.get("fingerprint") != new["inputs"][name]["fingerprint"]
     ]
     versions = [
-        f"{name} {version} then, {new['versions'].get(name, 'not used')} now"
+        tr(
+            "{library} {old} then, {new} now",
+            library=name,
+            old=version,
+            new=new["versions"].get(name, tr("not used")),
+        )
         for name, version in old["versions"].items()
         if version != new["versions"].get(name)
     ]
@@ -70,14 +82,23 @@ def compare_records(old: Record, new: Record) -> Record:
     }
 
 
+def _is_wording(path: str, key: str) -> bool:
+    """Class names and a model's parameters are the user's own, whatever their keys."""
+    users = ".parameters" in path or (key == "name" and re.search(r"\.classes\[\d+\]$", path))
+    return key in WORDING and not users
+
+
 def _differences(old: Any, new: Any, path: str) -> Iterator[str]:
     """What later releases add to a record is no difference. A list gives at most one."""
     if isinstance(old, dict) and isinstance(new, dict):
         for key, value in old.items():
-            yield from _differences(value, new.get(key), f"{path}.{key}")
+            if not _is_wording(path, key):
+                yield from _differences(value, new.get(key), f"{path}.{key}")
     elif isinstance(old, list) and isinstance(new, list):
         if len(old) != len(new):
-            yield f"{path}: {len(old):,} entries then, {len(new):,} now"
+            yield tr(
+                "{path}: {old:,} entries then, {new:,} now", path=path, old=len(old), new=len(new)
+            )
             return
         for index, pair in enumerate(zip(old, new)):
             for line in _differences(*pair, f"{path}[{index}]"):
@@ -85,6 +106,10 @@ def _differences(old: Any, new: Any, path: str) -> Iterator[str]:
                 return
     elif isinstance(old, (int, float)) and isinstance(new, (int, float)):
         if not math.isclose(old, new, rel_tol=TOLERANCE, abs_tol=1e-9):
-            yield f"{path}: {old:.7g} then, {new:.7g} now"
+            yield _changed(path, f"{old:.7g}", f"{new:.7g}")
     elif old != new:
-        yield f"{path}: {str(old)[:80]} then, {str(new)[:80]} now"
+        yield _changed(path, str(old)[:80], str(new)[:80])
+
+
+def _changed(path: str, old: str, new: str) -> str:
+    return tr("{path}: {old} then, {new} now", path=path, old=old, new=new)

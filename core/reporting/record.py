@@ -14,6 +14,7 @@ import numpy as np
 
 from .. import __version__
 from ..errors import InputError
+from ..language import tr
 from ..progress import Note
 
 FORMAT = "geoholdout-record"
@@ -31,22 +32,40 @@ def make_record(
 
 
 def read_record(path: Path) -> Record:
-    remedy = "Give the RECORD that a GeoHoldout algorithm wrote."
+    remedy = tr("Give the RECORD that a GeoHoldout algorithm wrote.")
     try:
         record = json.loads(path.read_bytes())
     except (OSError, ValueError) as error:
-        raise InputError(f"'{path.name}' cannot be read as JSON ({error}). {remedy}") from error
+        raise InputError(
+            tr(
+                "'{file}' cannot be read as JSON ({error}). {remedy}",
+                file=path.name,
+                error=error,
+                remedy=remedy,
+            )
+        ) from error
     if not isinstance(record, dict) or record.get("format") != FORMAT:
-        raise InputError(f"'{path.name}' is not a record. {remedy}")
+        raise InputError(tr("'{file}' is not a record. {remedy}", file=path.name, remedy=remedy))
     kinds = {"version": int, "algorithm": str, "versions": dict, "inputs": dict, "results": dict}
     if isinstance(record.get("version"), int) and record["version"] > VERSION:
         raise InputError(
-            f"'{path.name}' is a record of version {record['version']}, and this release reads up "
-            f"to version {VERSION}. Update GeoHoldout."
+            tr(
+                "'{file}' is a record of version {version}, and this release reads up to version "
+                "{latest}. Update GeoHoldout.",
+                file=path.name,
+                version=record["version"],
+                latest=VERSION,
+            )
         )
     damaged = [key for key, kind in kinds.items() if not isinstance(record.get(key), kind)]
     if damaged:
-        raise InputError(f"'{path.name}' is damaged: it lacks '{damaged[0]}'. Use an intact copy.")
+        raise InputError(
+            tr(
+                "'{file}' is damaged: it lacks '{key}'. Use an intact copy.",
+                file=path.name,
+                key=damaged[0],
+            )
+        )
     return record
 
 

@@ -12,8 +12,8 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
-from ..language import catalogue
-from ..phrases import counted, figure, listed
+from ..language import catalogue, language_tag
+from ..phrases import counted, figure, listed, unit_name
 from .plots import autocorrelation, diagnosis, distances, maps, scores
 from .record import Record
 
@@ -41,10 +41,11 @@ def render_report(record: Record) -> str:
         figure=lambda value: MISSING if value is None else figure(value),
         counted=counted,
         listed=listed,
+        unit=unit_name,
     )
     modules = (autocorrelation, diagnosis, distances, maps, scores)
     plots = {module.__name__.rpartition(".")[2]: module for module in modules}
-    environment.globals.update(picture=_picture, plots=plots, zip=zip)
+    environment.globals.update(picture=_picture, plots=plots, zip=zip, language=language_tag())
     return environment.get_template(f"{record['algorithm']}.html").render(record=record)
 
 

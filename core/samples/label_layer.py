@@ -14,6 +14,7 @@ from ..geo.crs import ground_for
 from ..geo.grid import Grid, extent_text
 from ..geo.ground import Ground
 from ..geo.sites import Sites
+from ..language import tr
 from ..phrases import counted
 from ..progress import Progress
 from .labels import Labels, Task, group_keys, is_blank, read_cells, read_measurements
@@ -35,7 +36,7 @@ class LabelLayer:
 
     @property
     def origin(self) -> str:
-        return f"The field '{self.field}' of '{self.name}'"
+        return tr("The field '{field}' of '{layer}'", field=self.field, layer=self.name)
 
 
 def label_pixels(layer: LabelLayer, grid: Grid, task: Task, progress: Progress) -> Samples:
@@ -62,8 +63,11 @@ def label_pixels(layer: LabelLayer, grid: Grid, task: Task, progress: Progress) 
         raise off_image(layer.name, np.vstack([table[:, 1:], *extent]), grid)
     if not inside.all():
         progress.warn(
-            f"Dropped {counted(int((~inside).sum()), 'label')} off the image"
-            f"{labels.take(rows[~inside]).tally()}."
+            tr(
+                "Dropped {labels} off the image{by_class}.",
+                labels=counted(int((~inside).sum()), "label"),
+                by_class=labels.take(rows[~inside]).tally(),
+            )
         )
     rows, pixels = rows[inside], pixels[inside]
     shape = np.arange(len(rows))
@@ -88,8 +92,11 @@ def label_points(layer: LabelLayer, task: Task, progress: Progress) -> Samples:
             areas.add(row)
     if areas:
         progress.note(
-            f"With no image, each of {counted(len(areas), 'polygon or line', 'polygons or lines')} "
-            "is one sample, and distances are measured from a point inside it."
+            tr(
+                "With no image, each of {lines} is one sample, and distances are measured from a "
+                "point inside it.",
+                lines=counted(len(areas), "polygon or line", "polygons or lines"),
+            )
         )
     table = np.array(points)
     rows = table[:, 0].astype(int)
@@ -106,8 +113,12 @@ def _gather(layer: LabelLayer, index: Array, sites: Sites, labels: Labels, shape
         lacking = sum(is_blank(layer.groups[feature]) for feature in np.unique(index))
         if lacking:
             raise InputError(
-                f"GROUP_FIELD is empty for {counted(lacking, 'feature')} of '{layer.name}'. "
-                "Give each a group, or filter them out."
+                tr(
+                    "GROUP_FIELD is empty for {features} of '{layer}'. Give each a group, or "
+                    "filter them out.",
+                    features=_features(lacking),
+                    layer=layer.name,
+                )
             )
         group = np.array(group_keys(layer.groups))[index]
         shape = linked(shape, group)
@@ -119,11 +130,19 @@ def _gather(layer: LabelLayer, index: Array, sites: Sites, labels: Labels, shape
     return replace(samples, bands=bands, group=None if group is None else group[samples.row])
 
 
+def _features(count: int) -> str:
+    return counted(count, "feature", context="of a vector layer")
+
+
 def off_image(name: str, xy: Array, grid: Grid) -> InputError:
     return InputError(
-        f"Nothing in '{name}' lies on the image. It spans {extent_text(xy)}; the image spans "
-        f"{extent_text(grid.corners())}. Check that the two belong together, and that each has "
-        "the right CRS."
+        tr(
+            "Nothing in '{name}' lies on the image. It spans {extent}; the image spans "
+            "{image_extent}. Check that the two belong together, and that each has the right CRS.",
+            name=name,
+            extent=extent_text(xy),
+            image_extent=extent_text(grid.corners()),
+        )
     )
 
 
@@ -133,16 +152,35 @@ def _read(layer: LabelLayer, task: Task, progress: Progress) -> tuple[list[int],
     usable = [index for index in labelled if layer.geometries[index] is not None]
     if not usable:
         raise InputError(
-            f"'{layer.name}' has no feature with both a geometry and a value in '{layer.field}' "
-            f"({counted(len(layer.cells), 'feature')}, {len(labelled):,} with a value). "
-            "Check the field, and any filter or selection on the layer."
+            tr(
+                "'{layer}' has no feature with both a geometry and a value in '{field}' "
+                "({features}, {count:,} with a value). Check the field, and any filter or "
+                "selection on the layer.",
+                layer=layer.name,
+                field=layer.field,
+                features=_features(len(layer.cells)),
+                count=len(labelled),
+            )
         )
-    for lost, what in (
-        (len(layer.cells) - len(labelled), f"a value in '{layer.field}'"),
-        (len(labelled) - len(usable), "a usable geometry"),
-    ):
-        if lost:
-            progress.warn(f"Dropped {counted(lost, 'feature')} of '{layer.name}' without {what}.")
+    if len(labelled) < len(layer.cells):
+        features = _features(len(layer.cells) - len(labelled))
+        progress.warn(
+            tr(
+                "Dropped {features} of '{layer}' without a value in '{field}'.",
+                features=features,
+                layer=layer.name,
+                field=layer.field,
+            )
+        )
+    if len(usable) < len(labelled):
+        features = _features(len(labelled) - len(usable))
+        progress.warn(
+            tr(
+                "Dropped {features} of '{layer}' without a usable geometry.",
+                features=features,
+                layer=layer.name,
+            )
+        )
     cells = [layer.cells[index] for index in usable]
     return usable, read_cells(cells, task, layer.origin, progress)
 
@@ -170,7 +208,9 @@ def _merge_overlaps(
     keep = np.unique(place + 1j * labels.values[rows], return_index=True)[1]
     if len(keep) < len(rows):
         progress.note(
-            f"Shapes with the same label overlap in {counted(len(rows) - len(keep), 'pixel')}; "
-            "each pixel counts once."
+            tr(
+                "Shapes with the same label overlap in {pixels}; each pixel counts once.",
+                pixels=counted(len(rows) - len(keep), "pixel"),
+            )
         )
     return rows[keep], pixels[keep], shape[keep]

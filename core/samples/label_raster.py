@@ -14,6 +14,7 @@ from ..geo.crs import reference, same_crs, transformer
 from ..geo.grid import Grid, Window
 from ..geo.shapes import memory_raster
 from ..geo.sites import Sites
+from ..language import tr
 from ..phrases import counted
 from ..progress import Progress
 from .label_layer import off_image
@@ -28,10 +29,14 @@ def label_raster_pixels(
     """A sample per pixel of `grid` whose centre has a label in `raster`."""
     if raster.band_count > 1:
         raise InputError(
-            f"The label raster '{raster.name}' has {raster.band_count} bands. Give a raster with "
-            "one band of labels, and check that the image and the labels are not swapped."
+            tr(
+                "The label raster '{raster}' has {band_count} bands. Give a raster with one band "
+                "of labels, and check that the image and the labels are not swapped.",
+                raster=raster.name,
+                band_count=raster.band_count,
+            )
         )
-    origin = f"The label raster '{raster.name}'"
+    origin = tr("The label raster '{raster}'", raster=raster.name)
     task, zero_is_label = _settle_zero(raster, task, zero_is_label, origin, progress.part(0, 0.4))
     own = _own_grid(raster, grid, progress)
     same = own.shape == grid.shape and same_crs(own.crs, grid.crs)
@@ -39,7 +44,12 @@ def label_raster_pixels(
         grid.from_map(own.corners()), grid.from_map(grid.corners()), 0, 1e-3
     )
     if not same:
-        progress.note(f"{origin} is on another grid. Each pixel takes the label at its centre.")
+        progress.note(
+            tr(
+                "{origin} is on another grid. Each pixel takes the label at its centre.",
+                origin=origin,
+            )
+        )
     to_image = _mover(own, grid)
 
     found, outside = [], []
@@ -67,8 +77,11 @@ def label_raster_pixels(
     labels = read_numbers(numbers, task, origin, progress)
     if len(numbers) > count:
         progress.warn(
-            f"Dropped {counted(len(numbers) - count, 'label pixel')} off the image"
-            f"{labels.take(np.arange(count, len(numbers))).tally()}."
+            tr(
+                "Dropped {pixels} off the image{by_class}.",
+                pixels=counted(len(numbers) - count, "label pixel"),
+                by_class=labels.take(np.arange(count, len(numbers))).tally(),
+            )
         )
     samples = Samples.located(Sites.on_grid(grid, pixels), labels.take(np.arange(count)))
     return replace(samples, from_raster=True)
@@ -87,24 +100,41 @@ def _settle_zero(
         others.append(values[(values != 0) & ~np.isnan(values)].astype(np.float32))
     numbers = np.concatenate(others)
     if len(numbers) == 0:
-        raise InputError(f"{origin} holds only 0 and NoData. Give the raster that has the labels.")
+        raise InputError(
+            tr(
+                "{origin} holds only 0 and NoData. Give the raster that has the labels.",
+                origin=origin,
+            )
+        )
     if task == Task.AUTOMATIC and raster.has_classes:
         task = Task.CLASSES
     if zero_is_label or zeros == 0:
         return task, True
     if task == Task.CLASSES or (task == Task.AUTOMATIC and not are_measurements(numbers)):
         progress.note(
-            f"{counted(zeros, 'pixel')} of value 0 count as unlabelled. "
-            "If 0 is a class, set ZERO_IS_LABEL."
+            tr(
+                "{pixels} of value 0 count as unlabelled. If 0 is a class, set ZERO_IS_LABEL.",
+                pixels=counted(zeros, "pixel"),
+            )
         )
         return task, False
     if zeros > len(numbers):
         raise InputError(
-            f"{origin} holds numbers, and {zeros / (zeros + len(numbers)):.0%} of them are 0. If 0 "
-            "means unlabelled, make it the NoData value; if it is a measurement, set "
-            "ZERO_IS_LABEL; if the values are class codes, set TASK to classes."
+            tr(
+                "{origin} holds numbers, and {share:.0%} of them are 0. If 0 means unlabelled, "
+                "make it the NoData value; if it is a measurement, set ZERO_IS_LABEL; if the "
+                "values are class codes, set TASK to classes.",
+                origin=origin,
+                share=zeros / (zeros + len(numbers)),
+            )
         )
-    progress.note(f"{origin} holds numbers, so its {counted(zeros, 'pixel')} of 0 are samples.")
+    progress.note(
+        tr(
+            "{origin} holds numbers, so its {pixels} of 0 are samples.",
+            origin=origin,
+            pixels=counted(zeros, "pixel"),
+        )
+    )
     return Task.NUMBERS, True
 
 
@@ -114,17 +144,29 @@ def _own_grid(raster: Raster, image: Grid, progress: Progress) -> Grid:
     if not (own.georeferenced and image.georeferenced):
         if own.shape != image.shape:
             raise InputError(
-                f"'{raster.name}' has {own.shape[1]} x {own.shape[0]} pixels and the image "
-                f"{image.shape[1]} x {image.shape[0]}. Without georeferencing on both, they can "
-                "only be matched pixel by pixel: give labels of the image's size."
+                tr(
+                    "'{raster}' has {columns} x {rows} pixels and the image {image_columns} x "
+                    "{image_rows}. Without georeferencing on both, they can only be matched pixel "
+                    "by pixel: give labels of the image's size.",
+                    raster=raster.name,
+                    columns=own.shape[1],
+                    rows=own.shape[0],
+                    image_columns=image.shape[1],
+                    image_rows=image.shape[0],
+                )
             )
         if own.georeferenced or image.georeferenced:
-            progress.note(f"'{raster.name}' is matched to the image pixel by pixel.")
+            progress.note(
+                tr("'{raster}' is matched to the image pixel by pixel.", raster=raster.name)
+            )
         return image
     if bool(own.crs) != bool(image.crs):
         progress.warn(
-            f"Only one of the image and '{raster.name}' has a CRS. "
-            "Their coordinates are compared as they are."
+            tr(
+                "Only one of the image and '{raster}' has a CRS. Their coordinates are compared as "
+                "they are.",
+                raster=raster.name,
+            )
         )
         return replace(own, crs=image.crs)
     return own

@@ -14,6 +14,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..errors import InputError
+from ..language import tr
 from ..phrases import listed
 from ..progress import Progress
 
@@ -72,7 +73,10 @@ class Labels:
         if self.classes is None:
             return ""
         present, counts = np.unique(self.values, return_counts=True)
-        return f" ({listed(f'{self.classes[c]}: {n:,}' for c, n in zip(present, counts))})"
+        each = (
+            tr("{name}: {count:,}", name=self.classes[c], count=n) for c, n in zip(present, counts)
+        )
+        return tr(" ({classes})", classes=listed(each))
 
 
 def is_blank(value: object) -> bool:
@@ -102,9 +106,13 @@ def read_cells(cells: Sequence[object], task: Task, origin: str, progress: Progr
             return _as_numbers(numbers, task, origin, progress)
     elif task == Task.NUMBERS or (task == Task.AUTOMATIC and _are_spoilt_numbers(texts)):
         raise InputError(
-            f"{origin} holds text that is not a number, such as '{words[0]}'. Use decimal points "
-            "and leave missing values empty. Classes need TASK set to classes, and have no "
-            "semivariogram."
+            tr(
+                "{origin} holds text that is not a number, such as '{example}'. Use decimal points "
+                "and leave missing values empty. Classes need TASK set to classes, and have no "
+                "semivariogram.",
+                origin=origin,
+                example=words[0],
+            )
         )
     names, code_of = _join_spellings(cells, texts, progress)
     return _as_classes(np.array([code_of[text] for text in texts]), names, task, origin, progress)
@@ -125,8 +133,14 @@ def read_measurements(cells: Sequence[object], field: str, layer: str) -> Array:
     for index, cell in enumerate(cells):
         if isinstance(cell, str) and cell.strip() and not _NUMBER.fullmatch(cell.strip()):
             raise InputError(
-                f"The feature field '{field}' of '{layer}' holds '{cell}', which is not a number. "
-                "Use decimal points and leave missing values empty, or leave the field out."
+                tr(
+                    "The feature field '{field}' of '{layer}' holds '{cell}', which is not a "
+                    "number. Use decimal points and leave missing values empty, or leave the field "
+                    "out.",
+                    field=field,
+                    layer=layer,
+                    cell=cell,
+                )
             )
         if not is_blank(cell):
             values[index] = cell if isinstance(cell, (int, float)) else float(str(cell))
@@ -174,7 +188,13 @@ def _join_spellings(
         names.append(max(tidy, key=uses.__getitem__))
         code_of.update(dict.fromkeys(tidy, code))
         if len(written) > 1:
-            progress.note(f"Joined the spellings {listed(map(repr, written))} as '{names[-1]}'.")
+            progress.note(
+                tr(
+                    "Joined the spellings {names} as '{name}'.",
+                    names=listed(map(repr, written)),
+                    name=names[-1],
+                )
+            )
     return names, code_of
 
 
@@ -187,8 +207,12 @@ def reading_order(text: str) -> tuple[float, list[tuple[int, str]]]:
 def _as_numbers(numbers: Array, task: Task, origin: str, progress: Progress) -> Labels:
     if task == Task.AUTOMATIC:
         progress.note(
-            f"{origin} is read as numbers ({len(np.unique(numbers)):,} distinct values). "
-            "If they are class codes, set TASK to classes."
+            tr(
+                "{origin} is read as numbers ({count:,} distinct values). If they are class codes, "
+                "set TASK to classes.",
+                origin=origin,
+                count=len(np.unique(numbers)),
+            )
         )
     return Labels(numbers.astype(float))
 
@@ -198,12 +222,21 @@ def _as_classes(
 ) -> Labels:
     if len(names) > MAX_CLASSES:
         raise InputError(
-            f"{origin} would give {len(names):,} classes; the limit is {MAX_CLASSES}. "
-            "Choose the field that holds the class, or set TASK to numbers."
+            tr(
+                "{origin} would give {count:,} classes; the limit is {limit}. Choose the field "
+                "that holds the class, or set TASK to numbers.",
+                origin=origin,
+                count=len(names),
+                limit=MAX_CLASSES,
+            )
         )
     if task == Task.AUTOMATIC and all(_NUMBER.fullmatch(name) for name in names):
         progress.note(
-            f"{origin} is read as {len(names)} classes. "
-            "If its values are measurements or counts, set TASK to numbers."
+            tr(
+                "{origin} is read as {count} classes. If its values are measurements or counts, "
+                "set TASK to numbers.",
+                origin=origin,
+                count=len(names),
+            )
         )
     return Labels(codes, tuple(names))

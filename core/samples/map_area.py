@@ -9,6 +9,7 @@ from ..errors import InputError
 from ..geo import shapes
 from ..geo.grid import Grid
 from ..geo.ground import Ground
+from ..language import tr
 from ..progress import Progress
 from .label_layer import LabelLayer
 from .raster import Raster
@@ -42,7 +43,9 @@ def points_in_polygons(layer: LabelLayer, ground: Ground, count: int) -> Array:
     found = (shapes.from_wkb(wkb, ground) for wkb in layer.geometries if wkb is not None)
     polygons = list(shapes.parts(shapes.multipolygon(found)))
     if not polygons:
-        raise InputError(f"'{layer.name}' has no polygon. Give the area that is to be mapped.")
+        raise InputError(
+            tr("'{layer}' has no polygon. Give the area that is to be mapped.", layer=layer.name)
+        )
     corners = np.vstack([shapes.bounds(polygon) for polygon in polygons])
     width, height = np.ptp(corners, axis=0) / AREA_CELLS
     transform = (corners[:, 0].min(), width, 0, corners[:, 1].max(), 0, -height)

@@ -15,6 +15,7 @@ from ..errors import InputError
 from ..geo.crs import ground_for
 from ..geo.grid import PIXEL_TRANSFORM, Grid, Window
 from ..geo.ground import CurvedGround
+from ..language import tr
 from ..phrases import counted, listed
 from ..progress import Progress
 
@@ -47,14 +48,19 @@ class Raster:
         self._dataset = self._call(gdal.Open, source.path)
         if self._dataset.RasterCount == 0:
             raise InputError(
-                f"'{self.name}' is a container of several rasters. Load one of its subdatasets."
+                tr(
+                    "'{raster}' is a container of several rasters. Load one of its subdatasets.",
+                    raster=self.name,
+                )
             )
         self._bands = {
             number: self._dataset.GetRasterBand(number)
             for number in range(1, self._dataset.RasterCount + 1)
         }
         if any(gdal.DataTypeIsComplex(band.DataType) for band in self._bands.values()):
-            raise InputError(f"'{self.name}' holds complex numbers. Convert it to amplitudes.")
+            raise InputError(
+                tr("'{raster}' holds complex numbers. Convert it to amplitudes.", raster=self.name)
+            )
         #: The file's layout; `measured` gives the same grid with its ground.
         self.grid = self._grid()
 
@@ -62,7 +68,12 @@ class Raster:
         """The grid, with the ground that measures distances on it."""
         grid = self.grid
         if not grid.georeferenced:
-            progress.note(f"'{self.name}' has no georeferencing, so distances are in pixels.")
+            progress.note(
+                tr(
+                    "'{raster}' has no georeferencing, so distances are in pixels.",
+                    raster=self.name,
+                )
+            )
             return grid
         corners = grid.corners()
         ground = ground_for(grid.crs, corners, self.name, progress)
@@ -91,7 +102,7 @@ class Raster:
         return bool(band.GetCategoryNames()) or band.GetColorTable() is not None
 
     def band_name(self, number: int) -> str:
-        return self._bands[number].GetDescription() or f"band {number}"
+        return self._bands[number].GetDescription() or tr("band {number}", number=number)
 
     def wavelength(self, number: int) -> str | None:
         """A band's wavelength with its unit, as the file gives them."""
@@ -112,9 +123,20 @@ class Raster:
             elif band.GetColorInterpretation() != gdal.GCI_AlphaBand:
                 good.append(number)
         if not good:
-            raise InputError(f"Every band of '{self.name}' is flagged bad. Correct its bbl list.")
+            raise InputError(
+                tr(
+                    "Every band of '{raster}' is flagged bad. Correct its bbl list.",
+                    raster=self.name,
+                )
+            )
         if bad:
-            progress.note(f"Dropped {counted(len(bad), 'band')} flagged bad: {listed(bad)}.")
+            progress.note(
+                tr(
+                    "Dropped {bands} flagged bad: {names}.",
+                    bands=counted(len(bad), "band"),
+                    names=listed(bad),
+                )
+            )
         return good
 
     def read(self, window: Window, bands: Sequence[int]) -> Array:
@@ -184,8 +206,11 @@ class Raster:
         transform = dataset.GetGeoTransform(can_return_null=True)
         if transform is None and (dataset.GetGCPCount() or dataset.GetMetadata("RPC")):
             raise InputError(
-                f"'{self.name}' is placed by control points, not on a map grid. "
-                "Warp it first (Raster > Projections > Warp)."
+                tr(
+                    "'{raster}' is placed by control points, not on a map grid. Warp it first "
+                    "(Raster > Projections > Warp).",
+                    raster=self.name,
+                )
             )
         crs = dataset.GetProjection() if self.source.crs is None else self.source.crs
         return Grid(shape, tuple(transform or PIXEL_TRANSFORM), crs if transform else "")
@@ -199,7 +224,11 @@ class Raster:
             result, cause = None, str(error)
         if result is None:
             raise InputError(
-                f"'{self.name}' cannot be read ({cause}). If the file is damaged or incomplete, "
-                "copy or export it again."
+                tr(
+                    "'{raster}' cannot be read ({cause}). If the file is damaged or incomplete, "
+                    "copy or export it again.",
+                    raster=self.name,
+                    cause=cause,
+                )
             )
         return result

@@ -11,7 +11,8 @@ import numpy as np
 from ..arrays import Array, renumber
 from ..errors import InputError
 from ..geo.sites import Sites
-from ..phrases import counted, listed
+from ..language import tr
+from ..phrases import counted, listed, sentences
 from ..progress import Progress
 from .labels import Labels
 
@@ -88,39 +89,75 @@ class Samples:
 def check_count(count: int, origin: str) -> None:
     if count > MAX_SAMPLES:
         raise InputError(
-            f"{origin} gives more than {MAX_SAMPLES:,} samples, which is the limit. "
-            "Draw a sample of points from it, and use those as labels."
+            tr(
+                "{origin} gives more than {limit:,} samples, which is the limit. Draw a sample of "
+                "points from it, and use those as labels.",
+                origin=origin,
+                limit=MAX_SAMPLES,
+            )
         )
 
 
 def drop_missing(samples: Samples, source: str, progress: Progress) -> Samples:
     """Drop the bands that are empty at every sample, then the samples that lack a value."""
-    noun = "band" if samples.sites.grid else "field"
-    names = np.array([band.number if samples.sites.grid else band.name for band in samples.bands])
+    on_grid = samples.sites.grid is not None
+    names = np.array([band.number if on_grid else band.name for band in samples.bands])
     present = ~np.isnan(samples.spectra)
     filled = np.asarray(present.any(axis=0))
     usable = np.asarray(present[:, filled].all(axis=1))
     if not filled.any() or not usable.any():
-        raise InputError(
-            f"Each of the {counted(len(samples), 'sample')} has no data in some {noun} of "
-            f"'{source}'. Check its NoData, and remove {noun}s that cover another area."
-        )
+        raise _nothing_usable(len(samples), source, on_grid)
     if not filled.all():
+        empty = int((~filled).sum())
+        columns = counted(empty, "band") if on_grid else counted(empty, "field")
         progress.note(
-            f"Dropped {counted(int((~filled).sum()), noun)} with no data at any sample: "
-            f"{listed(names[~filled])}."
+            tr(
+                "Dropped {columns} with no data at any sample: {names}.",
+                columns=columns,
+                names=listed(names[~filled]),
+            )
         )
         samples = samples.with_bands([band.number for band in compress(samples.bands, filled)])
     if usable.all():
         return samples
     partial = present[~usable & present.any(axis=1)]
     gaps = names[filled & ~partial.all(axis=0)]
-    cause = f" {len(partial):,} lack only some of the {noun}s {listed(gaps)}." if len(gaps) else ""
+    lost = tr(
+        "Dropped {samples} on NoData{by_class}.",
+        samples=counted(int((~usable).sum()), "sample"),
+        by_class=samples.labels.take(~usable).tally(),
+    )
     progress.warn(
-        f"Dropped {counted(int((~usable).sum()), 'sample')} on NoData"
-        f"{samples.labels.take(~usable).tally()}.{cause}"
+        sentences(lost, _partly_missing(len(partial), listed(gaps), on_grid) if len(gaps) else "")
     )
     return samples.take(usable)
+
+
+def _nothing_usable(count: int, source: str, on_grid: bool) -> InputError:
+    samples = counted(count, "sample")
+    if on_grid:
+        return InputError(
+            tr(
+                "Each of the {samples} has no data in some band of '{source}'. Check its NoData, "
+                "and remove bands that cover another area.",
+                samples=samples,
+                source=source,
+            )
+        )
+    return InputError(
+        tr(
+            "Each of the {samples} has no data in some field of '{source}'. Check its NoData, and "
+            "remove fields that cover another area.",
+            samples=samples,
+            source=source,
+        )
+    )
+
+
+def _partly_missing(count: int, names: str, on_grid: bool) -> str:
+    if on_grid:
+        return tr("{count:,} lack only some of the bands {names}.", count=count, names=names)
+    return tr("{count:,} lack only some of the fields {names}.", count=count, names=names)
 
 
 def take_stock(samples: Samples, progress: Progress) -> Samples:
@@ -128,20 +165,34 @@ def take_stock(samples: Samples, progress: Progress) -> Samples:
     labels = samples.labels.compact()
     lost = [name for name in samples.labels.classes or () if name not in (labels.classes or ())]
     if lost:
-        progress.warn(f"No usable sample is left of: {listed(lost)}.")
+        progress.warn(tr("No usable sample is left of: {names}.", names=listed(lost)))
     place = samples.sites.place
     shared = np.bincount(place)[place] > 1
     if shared.any():
         pairs = np.unique(place[shared] + 1j * labels.values[shared])
         conflicts = np.count_nonzero(np.bincount(pairs.real.astype(int)) > 1)
-        where = "pixel" if samples.sites.grid else "point"
+        count = len(np.unique(place[shared]))
+        places = counted(count, "pixel") if samples.sites.grid else counted(count, "point")
         progress.warn(
-            f"{counted(int(shared.sum()), 'sample')} share "
-            f"{counted(len(np.unique(place[shared])), where)}; in {conflicts:,} of these the "
-            "labels differ. All are kept, and a spatial split never separates them."
+            tr(
+                "{samples} share {places}; in {conflicts:,} of these the labels differ. All are "
+                "kept, and a spatial split never separates them.",
+                samples=counted(int(shared.sum()), "sample"),
+                places=places,
+                conflicts=conflicts,
+            )
         )
-    kinds = f" in {counted(len(labels.classes), 'class', 'classes')}" if labels.classes else ""
-    column = "band" if samples.sites.grid else "feature"
-    bands = f", with {counted(len(samples.bands), column)}" if samples.bands else ""
-    progress.note(f"Using {counted(len(samples), 'sample')}{kinds}{bands}.")
+    progress.note(_stock(samples, len(labels.classes or ())))
     return replace(samples, labels=labels)
+
+
+def _stock(samples: Samples, class_count: int) -> str:
+    used, count = counted(len(samples), "sample"), len(samples.bands)
+    if class_count:
+        used = tr(
+            "{samples} in {classes}", samples=used, classes=counted(class_count, "class", "classes")
+        )
+    if not count:
+        return tr("Using {samples}.", samples=used)
+    columns = counted(count, "band") if samples.sites.grid else counted(count, "feature")
+    return tr("Using {samples}, with {columns}.", samples=used, columns=columns)

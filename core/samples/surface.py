@@ -9,6 +9,7 @@ import numpy as np
 from ..arrays import Array
 from ..errors import InputError
 from ..geo.grid import Surface, Window
+from ..language import tr
 from ..phrases import counted, listed
 from ..progress import Progress
 from .raster import Raster
@@ -22,21 +23,28 @@ def read_surface(image: Raster, band: int | None, progress: Progress) -> Surface
     grid = image.measured(progress)
     if band is not None and not 1 <= band <= image.band_count:
         raise InputError(
-            f"'{image.name}' has no band {band}. Choose a band from 1 to {image.band_count}."
+            tr(
+                "'{image}' has no band {band}. Choose a band from 1 to {band_count}.",
+                image=image.name,
+                band=band,
+                band_count=image.band_count,
+            )
         )
     bands = [band] if band else image.good_bands(progress)
     name, weights = image.band_name(bands[0]), np.ones(1)
     if len(bands) > 1:
         bands, weights, share = _first_component(image, bands, progress.part(0, 0.5))
-        name = "the first principal component"
+        name = tr("the first principal component")
         if share:
-            progress.note(f"The first principal component holds {share:.0%} of the variance.")
+            progress.note(
+                tr("The first principal component holds {share:.0%} of the variance.", share=share)
+            )
         progress = progress.part(0.5, 1)
     values = np.empty(grid.shape)
     for window, cube in _cubes(image, bands, progress):
         values[window.slices] = np.einsum("b,brc->rc", weights, cube)
     if np.isnan(values).all():
-        raise _no_data(image, f" in {name}")
+        raise _no_data(image, name)
     return Surface(values, grid, name)
 
 
@@ -51,7 +59,7 @@ def read_coverage(image: Raster, progress: Progress) -> Array:
         filled |= present.any(axis=(1, 2))
     covered = counts == max(filled.sum(), 1)
     if not covered.any():
-        raise _no_data(image, " in all bands")
+        raise _no_data(image, tr("all bands"))
     return covered
 
 
@@ -72,12 +80,23 @@ def _first_component(
     table = np.vstack(rows)[:, filled]
     table = table[~np.isnan(table).any(axis=1)]
     if table.size == 0:
-        raise _no_data(image, " in all bands")
+        raise _no_data(image, tr("all bands"))
     if not filled.all():
         empty = np.array(bands)[~filled]
-        progress.note(f"Dropped {counted(len(empty), 'band')} with no data: {listed(empty)}.")
+        progress.note(
+            tr(
+                "Dropped {bands} with no data: {names}.",
+                bands=counted(len(empty), "band"),
+                names=listed(empty),
+            )
+        )
     if share < 1:
-        progress.note(f"The component's weights come from {counted(len(table), 'random pixel')}.")
+        progress.note(
+            tr(
+                "The component's weights come from {pixels}.",
+                pixels=counted(len(table), "random pixel"),
+            )
+        )
     table -= table[0]  # Makes a constant band exactly zero.
     table -= table.mean(axis=0)
     variances, vectors = np.linalg.eigh(table.T @ table)
@@ -95,8 +114,12 @@ def _cubes(
         yield window, image.read(window, bands)
 
 
-def _no_data(image: Raster, where: str) -> InputError:
+def _no_data(image: Raster, bands: str) -> InputError:
     return InputError(
-        f"'{image.name}' has no pixel with data{where}. "
-        "Check its NoData value, or choose another band."
+        tr(
+            "'{image}' has no pixel with data in {bands}. Check its NoData value, or choose "
+            "another band.",
+            image=image.name,
+            bands=bands,
+        )
     )

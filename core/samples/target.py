@@ -10,7 +10,8 @@ from ..arrays import Array
 from ..errors import InputError
 from ..geo.crs import reference, same_crs, transformer
 from ..geo.sites import Sites
-from ..phrases import counted, figure, listed
+from ..language import tr
+from ..phrases import counted, figure, listed, sentences
 from ..progress import Progress
 from .labels import Task
 from .loading import SampleSource, load_samples
@@ -29,19 +30,30 @@ def load_target(
         counts = [Raster(image).band_count for image in (training.image, source.image)]
         if counts[0] != counts[1]:
             raise InputError(
-                f"'{training.image.name}' has {counted(counts[0], 'band')}, but the target "
-                f"'{source.image.name}' has {counts[1]}. Give images with the same bands."
+                tr(
+                    "'{image}' has {bands}, but the target '{target}' has {count}. Give images "
+                    "with the same bands.",
+                    image=training.image.name,
+                    bands=counted(counts[0], "band"),
+                    target=source.image.name,
+                    count=counts[1],
+                )
             )
     task = Task.NUMBERS if samples.labels.classes is None else Task.CLASSES
-    target = load_samples(replace(source, task=task), progress.about("Target"), window)
+    target = load_samples(replace(source, task=task), progress.about(tr("Target")), window)
     theirs = {band.number: band for band in target.bands}
     shared = [band for band in samples.bands if band.number in theirs]
     if not shared:
-        raise InputError("No band has data in both the image and the target. Check their NoData.")
+        raise InputError(
+            tr("No band has data in both the image and the target. Check their NoData.")
+        )
     if len(shared) < len(samples.bands):
         lacking = [band.number for band in samples.bands if band not in shared]
         progress.warn(
-            f"Bands that the target lacks are left out of every score: {listed(lacking)}."
+            tr(
+                "Bands that the target lacks are left out of every score: {names}.",
+                names=listed(lacking),
+            )
         )
     _check_alike(shared, [theirs[band.number] for band in shared], progress)
     numbers = [band.number for band in shared]
@@ -49,8 +61,12 @@ def load_target(
     typical = [float(np.median(np.abs(each.spectra))) for each in (samples, target)]
     if max(typical) > SUSPECT_RATIO * min(typical) > 0:
         progress.warn(
-            f"Typical values are {figure(typical[0])} in training and {figure(typical[1])} in the "
-            "target. If the two are scaled differently, that alone will read as shift."
+            tr(
+                "Typical values are {training} in training and {target} in the target. If the two "
+                "are scaled differently, that alone will read as shift.",
+                training=figure(typical[0]),
+                target=figure(typical[1]),
+            )
         )
     return samples, target
 
@@ -65,7 +81,7 @@ def place_on(sites: Sites, target: Sites, progress: Progress) -> Array:
     if all(grid.georeferenced for grid in grids) or len({grid.shape for grid in grids}) == 1:
         return sites.ground.wrap(target.xy)
     progress.note(
-        "Without georeferencing, a target image of another size is taken to lie elsewhere."
+        tr("Without georeferencing, a target image of another size is taken to lie elsewhere.")
     )
     return np.full(target.xy.shape, np.nan)
 
@@ -75,20 +91,32 @@ def _check_alike(ours: list[Band], theirs: list[Band], progress: Progress) -> No
     names = [[band.name for band in bands] for bands in (ours, theirs)]
     if names[0] != names[1] and sorted(names[0]) == sorted(names[1]):
         raise InputError(
-            f"The target's bands are in another order: {listed(names[1], 6)}, against "
-            f"{listed(names[0], 6)}. Reorder them."
+            tr(
+                "The target's bands are in another order: {theirs}, against {ours}. Reorder them.",
+                theirs=listed(names[1], 6),
+                ours=listed(names[0], 6),
+            )
         )
     if len(ours) < 2 or not all(band.wavelength for band in ours + theirs):
         return
     first, second = (_nanometres(bands) for bands in (ours, theirs))
     apart = np.abs(first - second) / np.maximum(np.abs(np.gradient(first)), 1e-9)
     pairs = [
-        f"band {a.number} ({a.wavelength} against {b.wavelength})" for a, b in zip(ours, theirs)
+        tr(
+            "band {number} ({ours} against {theirs})",
+            number=a.number,
+            ours=a.wavelength,
+            theirs=b.wavelength,
+        )
+        for a, b in zip(ours, theirs)
     ]
     if (apart > 0.25).any():
-        text = f"The target's wavelengths differ: {listed(np.array(pairs)[apart > 0.25], 3)}."
+        text = tr(
+            "The target's wavelengths differ: {names}.",
+            names=listed(np.array(pairs)[apart > 0.25], 3),
+        )
         if np.median(apart) > 1:
-            raise InputError(f"{text} Resample it to the image's bands first.")
+            raise InputError(sentences(text, tr("Resample it to the image's bands first.")))
         progress.warn(text)
 
 

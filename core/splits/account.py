@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Array
+from ..language import tr
 from ..phrases import counted, listed
 from ..progress import Progress
 from ..samples.labels import Labels
@@ -57,14 +58,21 @@ def account_for(samples: Samples, plan: Plan, progress: Progress, repeat: int = 
         unseen_by_class = unseen / np.where(tested, tested, np.nan)
         hidden = tuple(np.array(labels.classes)[~assessable(labels, every)].tolist())
     progress.note(
-        f"{sum(fold.blocks for fold in counts):,} blocks are tested in "
-        f"{counted(len(counts), 'fold')}. After the buffer, a fold "
-        f"trains on {training_share:.0%} of the samples on average."
+        tr(
+            "{blocks:,} blocks are tested in {folds}. After the buffer, a fold trains on "
+            "{training_share:.0%} of the samples on average.",
+            blocks=sum(fold.blocks for fold in counts),
+            folds=counted(len(counts), "fold"),
+            training_share=training_share,
+        )
     )
     if hidden:
         progress.warn(
-            f"These classes are not assessable: {listed(hidden)}. When they are tested, they are "
-            "mostly absent from training. Label them in more places."
+            tr(
+                "These classes are not assessable: {names}. When they are tested, they are mostly "
+                "absent from training. Label them in more places.",
+                names=listed(hidden),
+            )
         )
     return SplitAccount(
         plan.protocol,

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from ..arrays import TIE, Array
+from ..language import tr
 from ..samples.samples import Samples
 from .buffers import clearance
 from .distances import QUANTILES
@@ -116,7 +117,7 @@ def audit(samples: Samples, is_test: Array, window: int, reach: float | None) ->
         samples.grouped,
         len(np.intersect1d(sites.place[test], sites.place[train])),
         shared_patches,
-        shares("all", np.ones(len(samples), bool)),
+        shares(tr("all"), np.ones(len(samples), bool)),
         tuple(shares(name, labels.values == code) for code, name in enumerate(names)),
         curve,
         np.quantile(distance, QUANTILES),

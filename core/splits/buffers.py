@@ -11,6 +11,7 @@ from scipy.spatial import cKDTree
 from ..arrays import TIE, Array
 from ..errors import InputError
 from ..geo.sites import Sites
+from ..language import tr
 from ..phrases import round_down
 from ..samples.labels import Labels
 from .protocol import Protocol, Stream, check_fold_count
@@ -46,7 +47,7 @@ def clearance(sites: Sites, number: int, is_test: Array, window: int) -> Clearan
     distance[others] = sites.distances(others, test)
     if window > 1:
         if sites.pixels is None:
-            raise InputError("WINDOW counts pixels, so it needs a RASTER. Set it to 1.")
+            raise InputError(tr("WINDOW counts pixels, so it needs a RASTER. Set it to 1."))
         tree = cKDTree(sites.pixels[test])
         apart = tree.query(sites.pixels[others], p=np.inf, distance_upper_bound=window)[0]
         distance[others[apart < window]] = -1
@@ -60,7 +61,7 @@ def clearances(sites: Sites, split: Split, window: int) -> tuple[Clearance, ...]
 def left_out_folds(sites: Sites, count: int, buffer: float, protocol: Protocol) -> list[Fold]:
     """Buffered leave-one-out, for `count` samples drawn at random."""
     chosen = np.sort(protocol.generator(Stream.LEFT_OUT, 0).permutation(len(sites))[:count])
-    check_fold_count(len(chosen), len(sites), "Leave out fewer samples.")
+    check_fold_count(len(chosen), len(sites), tr("Leave out fewer samples."))
     folds = []
     for number, sample in enumerate(chosen, 1):
         apart = clearance(sites, number, np.arange(len(sites)) == sample, protocol.window)
@@ -73,16 +74,29 @@ def check_training(folds: Sequence[Clearance], buffer: float, sites: Sites, wind
     """Refuse a buffer that leaves a fold nothing to train on, and name the widest that works."""
     widest = min(np.partition(fold.distance, -LEAST_TRAINING)[-LEAST_TRAINING] for fold in folds)
     if widest <= 0:
-        cause = f"a WINDOW of {window} pixels" if window > 1 else "these blocks"
+        if window > 1:
+            raise InputError(
+                tr(
+                    "With a WINDOW of {window} pixels, a fold has nothing to train on, even "
+                    "without a buffer. Lower WINDOW, add samples elsewhere, or raise FOLDS.",
+                    window=window,
+                )
+            )
         raise InputError(
-            f"With {cause}, a fold has nothing to train on, even without a buffer. "
-            f"{'Lower WINDOW, add' if window > 1 else 'Add'} samples elsewhere, or raise FOLDS."
+            tr(
+                "With these blocks, a fold has nothing to train on, even without a buffer. Add "
+                "samples elsewhere, or raise FOLDS."
+            )
         )
     if widest <= buffer * (1 + TIE):
         raise InputError(
-            f"A buffer of {sites.ground.length(buffer)} leaves a fold nothing to train on. The "
-            f"widest BUFFER that works with these blocks is {round_down(widest * 0.9999):g}; "
-            "leave it unset to get one that keeps enough samples."
+            tr(
+                "A buffer of {distance} leaves a fold nothing to train on. The widest BUFFER that "
+                "works with these blocks is {widest:g}; leave it unset to get one that keeps "
+                "enough samples.",
+                distance=sites.ground.length(buffer),
+                widest=round_down(widest * 0.9999),
+            )
         )
 
 

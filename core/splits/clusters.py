@@ -12,6 +12,7 @@ from ..arrays import Array, group_means, principal_components, renumber
 from ..dependencies import require_scikit_learn
 from ..errors import InputError
 from ..geo.mosaic import touching
+from ..language import tr
 from ..phrases import counted
 from ..progress import Progress
 from ..samples.samples import Samples
@@ -35,8 +36,9 @@ def cluster_splits(
     unit = tiles.units(samples, size)
     count = _cluster_count(samples, protocol, size, int(unit.max()) + 1)
     points = group_means(_likeness_space(samples, protocol.spectral_weight), unit)
-    kind = "k-means cluster" if protocol.method == Method.K_MEANS else "connected region"
-    progress.note(f"The blocks are {counted(count, kind)}.")
+    k_means = protocol.method == Method.K_MEANS
+    blocks = counted(count, "k-means cluster") if k_means else counted(count, "connected region")
+    progress.note(tr("The blocks are {blocks}.", blocks=blocks))
     links = None
     if protocol.method == Method.REGIONS:
         unit_at = np.empty(samples.sites.place.max() + 1, int)
@@ -51,7 +53,7 @@ def cluster_splits(
             cluster = _regions(points, links, count, generator)
         block = renumber(cluster[unit])
         if block.max() + 1 < protocol.piles:
-            raise InputError("The samples are too alike to cluster. Lower SPECTRAL_WEIGHT.")
+            raise InputError(tr("The samples are too alike to cluster. Lower SPECTRAL_WEIGHT."))
         return Split(block, deal(block, samples.labels.strata(), protocol, generator))
 
     return draw_split
@@ -67,8 +69,13 @@ def _cluster_count(samples: Samples, protocol: Protocol, size: float, units: int
     most = min(MAX_CLUSTERS, units)
     if not protocol.piles <= count <= most:
         raise InputError(
-            f"There would be {counted(count, 'cluster')}. For these samples and {protocol.piles} "
-            f"folds, set CLUSTERS from {protocol.piles} to {most:,}."
+            tr(
+                "There would be {clusters}. For these samples and {folds} folds, set CLUSTERS from "
+                "{folds} to {most:,}.",
+                clusters=counted(count, "cluster"),
+                folds=protocol.piles,
+                most=most,
+            )
         )
     return count
 
@@ -78,7 +85,9 @@ def _likeness_space(samples: Samples, spectral_weight: float) -> Array:
     parts = [(samples.sites.space - samples.sites.space.mean(axis=0), 1 - spectral_weight)]
     if spectral_weight:
         if not np.ptp(samples.spectra, axis=0).any():
-            raise InputError("SPECTRAL_WEIGHT needs labelled spectra. Give them, or set it to 0.")
+            raise InputError(
+                tr("SPECTRAL_WEIGHT needs labelled spectra. Give them, or set it to 0.")
+            )
         parts.append((principal_components(samples.spectra, SPECTRAL_COMPONENTS), spectral_weight))
     return np.hstack([part * np.sqrt(share / part.var(axis=0).sum()) for part, share in parts])
 

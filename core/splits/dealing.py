@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..arrays import Array, crosstab
+from ..language import tr
 from .protocol import Dealing, Protocol, check_fold_count
 from .split import TRAINING_ONLY
 
@@ -21,7 +22,7 @@ def deal(block: Array, strata: Array, protocol: Protocol, generator: np.random.G
     if protocol.dealing == Dealing.SYSTEMATIC:
         return np.arange(blocks) % protocol.folds + 1
     if protocol.dealing == Dealing.LEAVE_ONE_OUT:
-        check_fold_count(blocks, len(block), "Use balanced folds instead.")
+        check_fold_count(blocks, len(block), tr("Use balanced folds instead."))
         return np.arange(blocks) + 1
     counts = crosstab(block, strata, (blocks, strata.max() + 1))
     if protocol.dealing == Dealing.HOLD_OUT:

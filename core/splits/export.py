@@ -12,6 +12,7 @@ from ..arrays import Array
 from ..errors import InputError
 from ..geo.grid import Grid
 from ..geo.writing import write_raster
+from ..language import tr
 from ..phrases import counted, listed
 from ..progress import Progress
 from ..samples.labels import Labels
@@ -32,7 +33,7 @@ def label_image(samples: Samples, chosen: Array, progress: Progress) -> tuple[Ar
     """
     grid, pixels, labels = samples.sites.grid, samples.sites.pixels, samples.labels
     if grid is None or pixels is None:
-        raise InputError("Label rasters need a pixel grid. Give RASTER, or skip this output.")
+        raise InputError(tr("Label rasters need a pixel grid. Give RASTER, or skip this output."))
     cells, cell = np.unique(
         np.ravel_multi_index(tuple(pixels[chosen].T), grid.shape), return_inverse=True
     )
@@ -44,7 +45,7 @@ def label_image(samples: Samples, chosen: Array, progress: Progress) -> tuple[Ar
         return numbers, grid, np.nan
     agreed = np.bincount(cell, values != means[cell]) == 0
     if not agreed.all():
-        progress.warn("Pixels with conflicting classes are left empty in the label rasters.")
+        progress.warn(tr("Pixels with conflicting classes are left empty in the label rasters."))
     image = np.zeros(grid.shape, np.int32)
     image.flat[cells[agreed]] = class_codes(labels)[means[agreed].astype(int)]
     return image, grid, 0
@@ -64,8 +65,12 @@ def export_folds(
     in_the_way = (found - planned) | (planned & set(inputs))
     if in_the_way:
         raise InputError(
-            f"{folder} holds {listed(sorted(path.name for path in in_the_way), 3)}, from another "
-            "split or in use as input. Export to an empty folder."
+            tr(
+                "{folder} holds {names}, from another split or in use as input. Export to an empty "
+                "folder.",
+                folder=folder,
+                names=listed(sorted(path.name for path in in_the_way), 3),
+            )
         )
     names, codes = samples.labels.classes or (), class_codes(samples.labels)
     folder.mkdir(parents=True, exist_ok=True)
@@ -85,4 +90,4 @@ def export_folds(
         )
     legend = json.dumps(dict(zip(codes.tolist(), names)), ensure_ascii=False, indent=1)
     (folder / "classes.json").write_text(legend, encoding="utf-8")
-    progress.note(f"Exported {counted(len(folds), 'fold')} as label rasters.")
+    progress.note(tr("Exported {folds} as label rasters.", folds=counted(len(folds), "fold")))

@@ -13,6 +13,7 @@ from ..geo import shapes
 from ..geo.grid import Grid, extent_text
 from ..geo.ground import Ground
 from ..geo.sites import Sites
+from ..language import tr
 from ..phrases import counted, listed
 from ..progress import Progress
 from ..samples.label_layer import LabelLayer
@@ -52,21 +53,36 @@ def read_blocks(layer: LabelLayer, ground: Ground, progress: Progress) -> Blocks
     names = sorted(set(texts) - {""}, key=reading_order)
     if not names or len(set(texts)) < 2:
         raise InputError(
-            f"{layer.origin} gives {counted(len(names), 'fold')} on "
-            f"{counted(len(found), 'polygon')}. Give polygons in at least two folds."
+            tr(
+                "{origin} gives {folds} on {polygons}. Give polygons in at least two folds.",
+                origin=layer.origin,
+                folds=counted(len(names), "fold"),
+                polygons=counted(len(found), "polygon"),
+            )
         )
     if len(names) > MAX_FOLDS:
         raise InputError(
-            f"{layer.origin} has {len(names):,} values; the limit is {MAX_FOLDS} folds. "
-            "Choose the field that holds the fold."
+            tr(
+                "{origin} has {count:,} values; the limit is {limit} folds. Choose the field that "
+                "holds the fold.",
+                origin=layer.origin,
+                count=len(names),
+                limit=MAX_FOLDS,
+            )
         )
     if all(name.isdecimal() and 1 <= int(name) <= MAX_FOLDS for name in names):
         number = {name: int(name) for name in names}
     else:
         number = {name: index for index, name in enumerate(names, 1)}
-        progress.note(f"Folds count from 1: {listed(f'{a} is {b}' for a, b in number.items())}.")
+        folds = listed(tr("{name} is {number}", name=a, number=b) for a, b in number.items())
+        progress.note(tr("Folds count from 1: {folds}.", folds=folds))
     if "" in texts:
-        progress.note(f"{counted(texts.count(''), 'block')} without a fold: used only to train.")
+        progress.note(
+            tr(
+                "{blocks} without a fold: used only to train.",
+                blocks=counted(texts.count(""), "block"),
+            )
+        )
     folds = np.array([number.get(text, TRAINING_ONLY) for text in texts])
     return Blocks(layer.name, [polygon for polygon, _ in found], folds)
 
@@ -78,21 +94,34 @@ def split_by_blocks(samples: Samples, blocks: Blocks, progress: Progress) -> tup
     if len(np.unique(blocks.folds[block[inside]])) < 2:
         corners = np.vstack([shapes.bounds(polygon) for polygon in blocks.polygons])
         raise InputError(
-            f"The samples lie in fewer than two folds of '{blocks.name}'. The blocks span "
-            f"{extent_text(corners)}; the samples span {extent_text(samples.sites.xy)}. "
-            "Give blocks that cover the samples and do not overlap."
+            tr(
+                "The samples lie in fewer than two folds of '{blocks}'. The blocks span {extent}; "
+                "the samples span {sample_extent}. Give blocks that cover the samples and do not "
+                "overlap.",
+                blocks=blocks.name,
+                extent=extent_text(corners),
+                sample_extent=extent_text(samples.sites.xy),
+            )
         )
-    _check_overlap(blocks, disputed, int(inside.sum()), "sample", progress)
+    _check_overlap(blocks, disputed, int(inside.sum()), counted(disputed, "sample"), progress)
     if not inside.all():
         progress.warn(
-            f"Dropped {counted(int((~inside).sum()), 'sample')} outside the blocks"
-            f"{samples.labels.take(~inside).tally()}."
+            tr(
+                "Dropped {samples} outside the blocks{by_class}.",
+                samples=counted(int((~inside).sum()), "sample"),
+                by_class=samples.labels.take(~inside).tally(),
+            )
         )
         samples = samples.take(inside)
     split = Split(block[inside], blocks.folds)
     cut = np.bincount(np.unique(samples.shape * OUTSIDE + split.fold) // OUTSIDE) > 1
     if cut.any():
-        progress.note(f"The blocks divide {counted(int(cut.sum()), 'label shape')} between folds.")
+        progress.note(
+            tr(
+                "The blocks divide {shapes} between folds.",
+                shapes=counted(int(cut.sum()), "label shape"),
+            )
+        )
     return samples, split
 
 
@@ -111,10 +140,15 @@ def fold_raster(blocks: Blocks, grid: Grid, progress: Progress) -> Array:
     if not covered:
         corners = np.vstack([shapes.bounds(polygon) for polygon in blocks.polygons])
         raise InputError(
-            f"No block of '{blocks.name}' lies on the image. They span {extent_text(corners)}; "
-            f"the image spans {extent_text(grid.corners())}. Check the CRS of both."
+            tr(
+                "No block of '{blocks}' lies on the image. They span {extent}; the image spans "
+                "{image_extent}. Check the CRS of both.",
+                blocks=blocks.name,
+                extent=extent_text(corners),
+                image_extent=extent_text(grid.corners()),
+            )
         )
-    _check_overlap(blocks, disputed, covered, "pixel", progress)
+    _check_overlap(blocks, disputed, covered, counted(disputed, "pixel"), progress)
     return folds
 
 
@@ -149,10 +183,23 @@ def _locate(sites: Sites, blocks: Blocks, progress: Progress) -> tuple[Array, in
 
 
 def _check_overlap(
-    blocks: Blocks, disputed: int, total: int, noun: str, progress: Progress
+    blocks: Blocks, disputed: int, total: int, places: str, progress: Progress
 ) -> None:
-    overlap = f"Blocks of different folds in '{blocks.name}' overlap in {counted(disputed, noun)}"
     if disputed > OVERLAP_LIMIT * total:
-        raise InputError(f"{overlap}. Give a layer in which each place has one fold.")
+        raise InputError(
+            tr(
+                "Blocks of different folds in '{blocks}' overlap in {places}. Give a layer in "
+                "which each place has one fold.",
+                blocks=blocks.name,
+                places=places,
+            )
+        )
     if disputed:
-        progress.warn(f"{overlap}; these go to the higher fold.")
+        progress.warn(
+            tr(
+                "Blocks of different folds in '{blocks}' overlap in {places}; these go to the "
+                "higher fold.",
+                blocks=blocks.name,
+                places=places,
+            )
+        )

@@ -11,6 +11,7 @@ from scipy.spatial import cKDTree
 
 from ..arrays import Array, linked
 from ..errors import InputError
+from ..language import tr
 from ..phrases import counted
 from ..progress import Progress
 from ..samples.labels import Labels
@@ -20,35 +21,46 @@ from .protocol import Protocol, Stream
 from .split import Split
 
 
+def _counted_groups(samples: Samples, count: int) -> str:
+    if samples.from_raster and samples.sites.pixels is not None:
+        return counted(count, "connected patch", "connected patches")
+    return counted(count, "group") if samples.grouped else counted(count, "label shape")
+
+
 def group_splits(
     samples: Samples, protocol: Protocol, progress: Progress
 ) -> Callable[[int], Split | None]:
     """Groups that share a place are joined."""
     if samples.from_raster and samples.sites.pixels is not None:
-        noun, group = (
-            ("connected patch", "connected patches"),
-            patches(samples.sites.pixels, samples.labels),
-        )
-    elif samples.grouped:
-        noun, group = ("group", "groups"), samples.shape
-    elif samples.shape.max() + 1 < len(samples):
-        noun, group = ("label shape", "label shapes"), samples.shape
+        group = patches(samples.sites.pixels, samples.labels)
+    elif samples.grouped or samples.shape.max() + 1 < len(samples):
+        group = samples.shape
     else:
         raise InputError(
-            "The groups method needs groups, and these samples are single points. Give "
-            "GROUP_FIELD, label polygons or a label raster, or choose another METHOD."
+            tr(
+                "The groups method needs groups, and these samples are single points. Give "
+                "GROUP_FIELD, label polygons or a label raster, or choose another METHOD."
+            )
         )
     block = linked(group, samples.sites.place)
-    found = counted(int(block.max()) + 1, *noun)
+    groups = _counted_groups(samples, int(block.max()) + 1)
     named = len(np.unique(group if samples.group is None else samples.group))
     if block.max() + 1 < named:
-        found += f" ({named:,} before those that share a place were joined)"
+        groups = tr(
+            "{groups} ({named:,} before those that share a place were joined)",
+            groups=groups,
+            named=named,
+        )
     if block.max() + 1 < protocol.piles:
         raise InputError(
-            f"The samples form {found}, too few for {protocol.piles} folds. "
-            "Lower FOLDS, or choose another METHOD."
+            tr(
+                "The samples form {groups}, too few for {folds} folds. Lower FOLDS, or choose "
+                "another METHOD.",
+                groups=groups,
+                folds=protocol.piles,
+            )
         )
-    progress.note(f"The blocks are {found}.")
+    progress.note(tr("The blocks are {blocks}.", blocks=groups))
     strata = samples.labels.strata()
     return lambda draw: Split(
         block, deal(block, strata, protocol, protocol.generator(Stream.SPLIT, draw))

@@ -12,7 +12,8 @@ from scipy.spatial import cKDTree
 from ..arrays import TIE, Array
 from ..errors import InputError
 from ..geo.grid import Grid
-from ..phrases import listed, round_down
+from ..language import tr
+from ..phrases import round_down, sentences
 from ..progress import Progress
 from ..samples.samples import Samples
 from .buffers import clearances
@@ -52,18 +53,33 @@ class Zoning:
         present[self.folds[self.coverage]] = True
         numbers = [n for n in np.flatnonzero(present).tolist() if n not in (TRAINING_ONLY, OUTSIDE)]
         if not numbers:
-            raise InputError("No fold lies on the image's data. Give blocks that do.")
+            raise InputError(tr("No fold lies on the image's data. Give blocks that do."))
         if len(numbers) * self.folds.size > MAX_MASK_CELLS:
             raise InputError(
-                f"{len(numbers)} masks of {self.folds.size:,} pixels exceed the limit of "
-                f"{MAX_MASK_CELLS:,} in all. Use fewer folds, or clip the image."
+                tr(
+                    "{count} masks of {pixels:,} pixels exceed the limit of {limit:,} in all. Use "
+                    "fewer folds, or clip the image.",
+                    count=len(numbers),
+                    pixels=self.folds.size,
+                    limit=MAX_MASK_CELLS,
+                )
             )
         masks = {}
         for done, fold in enumerate(numbers):
             step = progress.part(done / len(numbers), (done + 1) / len(numbers))
             masks[fold] = roles = self.roles(fold, step)
-            counts = (f"{np.count_nonzero(roles == r):,} {r.name.lower()}" for r in list(Role)[1:])
-            progress.note(f"Band {done + 1}, fold {fold}: {listed(counts)} pixels.")
+            training, test, buffer = (np.count_nonzero(roles == r) for r in list(Role)[1:])
+            progress.note(
+                tr(
+                    "Band {band}, fold {fold}: {training:,} training, {test:,} test, {buffer:,} "
+                    "buffer pixels.",
+                    band=done + 1,
+                    fold=fold,
+                    training=training,
+                    test=test,
+                    buffer=buffer,
+                )
+            )
         return masks
 
     def roles(self, fold: int, progress: Progress) -> Array:
@@ -74,14 +90,19 @@ class Zoning:
         usable = self.coverage & (self.folds != OUTSIDE)
         test, train = usable & (self.folds == fold), usable & (self.folds != fold)
         if not train.any():
-            raise InputError(f"Only fold {fold} lies on the image's data. Give blocks that do.")
+            raise InputError(
+                tr("Only fold {fold} lies on the image's data. Give blocks that do.", fold=fold)
+            )
         if self.both_sides:
             test &= ~self._near(train, self.buffer / 2, self.window // 2, progress.part(0, 0.5))
             progress = progress.part(0.5, 1)
             if not test.any():
                 raise InputError(
-                    f"A buffer on both sides leaves fold {fold} nothing to test. "
-                    "Use larger blocks, a narrower BUFFER or WINDOW, or one side only."
+                    tr(
+                        "A buffer on both sides leaves fold {fold} nothing to test. Use larger "
+                        "blocks, a narrower BUFFER or WINDOW, or one side only.",
+                        fold=fold,
+                    )
                 )
         kept = train & ~self._near(test, self.buffer, self.window - 1, progress)
         if not kept.any():
@@ -97,11 +118,20 @@ class Zoning:
     def _nothing_left(self, fold: int) -> InputError:
         samples, split = sampled_split(self.folds, self.coverage, self.grid)
         widest = min(c.distance.max() for c in clearances(samples.sites, split, self.window))
-        remedy = f"The widest BUFFER that works is about {round_down(widest * 0.9, 2):g}"
-        return InputError(
-            f"A buffer of {self.grid.ground.length(self.buffer)} with a window of {self.window} "
-            f"leaves fold {fold} nothing to train on. {remedy if widest > 0 else 'Lower WINDOW'}."
+        fault = tr(
+            "A buffer of {distance} with a window of {window} leaves fold {fold} nothing to train "
+            "on.",
+            distance=self.grid.ground.length(self.buffer),
+            window=self.window,
+            fold=fold,
         )
+        remedy = tr("Lower WINDOW.")
+        if widest > 0:
+            remedy = tr(
+                "The widest BUFFER that works is about {widest:g}.",
+                widest=round_down(widest * 0.9, 2),
+            )
+        return InputError(sentences(fault, remedy))
 
 
 def sampled_split(folds: Array, coverage: Array, grid: Grid) -> tuple[Samples, Split]:

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from ..arrays import Array
 from ..autocorrelation.fit import Structure
 from ..autocorrelation.semivariogram import Semivariogram
 from ..errors import InputError
-from ..phrases import counted
+from ..language import tr
+from ..phrases import counted, sentences
 from ..progress import Progress
 from ..samples.samples import Samples
 from . import tiles
@@ -44,7 +45,7 @@ class Choice:
     """A distance, and why it was used."""
 
     value: float
-    reason: str = "as given"
+    reason: str = field(default_factory=lambda: tr("as given"))
 
 
 @dataclass(frozen=True)
@@ -72,17 +73,24 @@ def plan_splits(
 ) -> Plan:
     """Make the splits, or take the `given` one, and settle the buffer."""
     if len(samples) < LEAST_SAMPLES:
+        fault = tr(
+            "There is only 1 usable sample; a split needs at least {least}.", least=LEAST_SAMPLES
+        )
+        if len(samples) != 1:
+            fault = tr(
+                "There are only {samples}; a split needs at least {least}.",
+                samples=counted(len(samples), "usable sample"),
+                least=LEAST_SAMPLES,
+            )
         raise InputError(
-            f"There {'is' if len(samples) == 1 else 'are'} only "
-            f"{counted(len(samples), 'usable sample')}; a split needs at least {LEAST_SAMPLES}. "
-            "Add labels, or check in the log why some were dropped."
+            sentences(fault, tr("Add labels, or check in the log why some were dropped."))
         )
     if given is None:
         splits, size = make_splits(samples, protocol, scene, progress.part(0, 0.6))
     else:
         splits, size = (given,), None
         protocol = replace(protocol, method=Method.GRID)
-        progress.note("The blocks are given, so there is one split and one repeat.")
+        progress.note(tr("The blocks are given, so there is one split and one repeat."))
     apart = []
     for done, split in enumerate(splits):
         progress.update(0.6 + 0.4 * done / len(splits))
@@ -99,12 +107,16 @@ def make_splits(
     """Up to `protocol.repeats` splits that really differ, and the block size if there is one."""
     if samples.sites.place.max() + 1 < protocol.piles:
         raise InputError(
-            f"The samples lie at {counted(samples.sites.place.max() + 1, 'place')}, too few for "
-            f"{protocol.piles} folds. Add samples elsewhere, or lower FOLDS."
+            tr(
+                "The samples lie at {places}, too few for {folds} folds. Add samples elsewhere, or "
+                "lower FOLDS.",
+                places=counted(samples.sites.place.max() + 1, "place"),
+                folds=protocol.piles,
+            )
         )
     draw_split, size = _drawer(samples, protocol, scene, progress)
     if protocol.dealing == Dealing.CHECKERBOARD:
-        progress.note("A checkerboard has two folds, whatever FOLDS says.")
+        progress.note(tr("A checkerboard has two folds, whatever FOLDS says."))
 
     splits: list[Split] = []
     for draw in range(protocol.repeats * DRAWS_PER_REPEAT):
@@ -115,15 +127,25 @@ def make_splits(
         if len(splits) == protocol.repeats:
             break
         if protocol.dealing == Dealing.LEAVE_ONE_OUT:
-            progress.note("Each block is left out once, so there is one repeat.")
+            progress.note(tr("Each block is left out once, so there is one repeat."))
             break
     else:
-        progress.warn(
-            f"These blocks give only {counted(len(splits), 'distinct split')}, so there "
-            f"{'is 1 repeat' if len(splits) == 1 else f'are {len(splits)} repeats'}, "
-            f"not {protocol.repeats}."
-        )
+        progress.warn(_fewer_repeats(len(splits), protocol.repeats))
     return tuple(splits), size
+
+
+def _fewer_repeats(count: int, wanted: int) -> str:
+    if count == 1:
+        return tr(
+            "These blocks give only 1 distinct split, so there is 1 repeat, not {wanted}.",
+            wanted=wanted,
+        )
+    return tr(
+        "These blocks give only {count} distinct splits, so there are {count} repeats, not "
+        "{wanted}.",
+        count=count,
+        wanted=wanted,
+    )
 
 
 def choose_buffer(
@@ -138,34 +160,49 @@ def choose_buffer(
     check_training(folds, protocol.buffer or 0, sites, protocol.window)
     if protocol.window > 1:
         progress.note(
-            f"Training pixels within {protocol.window - 1} pixels of a test pixel are left out "
-            "at any buffer, since their windows would overlap."
+            tr(
+                "Training pixels within {reach} pixels of a test pixel are left out at any buffer, "
+                "since their windows would overlap.",
+                reach=protocol.window - 1,
+            )
         )
     if protocol.buffer is not None:
         return Choice(protocol.buffer), False
     if protocol.method == Method.DISTANCE_MATCHED:
-        progress.note("Buffer: none, since it would spoil the match of the distances.")
-        return Choice(0.0, "since it would spoil the match of the distances"), False
+        progress.note(tr("Buffer: none, since it would spoil the match of the distances."))
+        return Choice(0.0, tr("since it would spoil the match of the distances")), False
 
     found = find_range()
     width = affordable_buffer(folds, samples.labels, found.reach, sites)
     narrowed = width < found.reach or found.fit.structure == Structure.NO_SILL
     if found.reach == 0:
-        reason = f"since the semivariogram of {found.name} shows {found.finding}"
+        reason = tr(
+            "since the semivariogram of {name} shows {finding}",
+            name=found.name,
+            finding=found.finding,
+        )
     elif width < found.reach:
-        reason = (
-            f"the widest that leaves enough samples and classes to train on; the semivariogram "
-            f"of {found.name} asks for {sites.ground.length(found.reach)}"
+        reason = tr(
+            "the widest that leaves enough samples and classes to train on; the semivariogram of "
+            "{name} asks for {distance}",
+            name=found.name,
+            distance=sites.ground.length(found.reach),
         )
     elif narrowed:
-        reason = f"the longest lag in the semivariogram of {found.name}, which shows no sill"
+        reason = tr(
+            "the longest lag in the semivariogram of {name}, which shows no sill", name=found.name
+        )
     else:
-        reason = f"the range of {found.name}"
-    progress.note(f"Buffer: {sites.ground.length(width)}, {reason}.")
+        reason = tr("the range of {name}", name=found.name)
+    progress.note(
+        tr("Buffer: {distance}, {reason}.", distance=sites.ground.length(width), reason=reason)
+    )
     if narrowed:
         progress.warn(
-            "The buffer is narrower than the range, so some leakage may remain: the leakage "
-            "found is a lower bound."
+            tr(
+                "The buffer is narrower than the range, so some leakage may remain: the leakage "
+                "found is a lower bound."
+            )
         )
     return Choice(width, reason), narrowed
 
@@ -176,7 +213,7 @@ def _drawer(
     """The method's way to draw a split, and its block size if it has one."""
     if protocol.method in (Method.GROUPS, Method.DISTANCE_MATCHED):
         if protocol.block_size is not None:
-            progress.warn("BLOCK_SIZE is not used: this method makes its own blocks.")
+            progress.warn(tr("BLOCK_SIZE is not used: this method makes its own blocks."))
         if protocol.method == Method.GROUPS:
             return group_splits(samples, protocol, progress), None
         return matched_splits(samples, protocol, scene.map_distances(), progress), None
@@ -190,5 +227,11 @@ def _drawer(
             return draw, None
     else:
         draw = partial(tiles.tile_split, samples, protocol, size.value)
-    progress.note(f"Block size: {samples.sites.ground.length(size.value)}, {size.reason}.")
+    progress.note(
+        tr(
+            "Block size: {distance}, {reason}.",
+            distance=samples.sites.ground.length(size.value),
+            reason=size.reason,
+        )
+    )
     return draw, size

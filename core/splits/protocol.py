@@ -8,6 +8,7 @@ from enum import IntEnum
 import numpy as np
 
 from ..errors import InputError
+from ..language import tr
 
 MAX_FOLDS = 1000
 MAX_WINDOW = 101
@@ -61,26 +62,42 @@ class Protocol:
     def __post_init__(self) -> None:
         check_buffer(self.buffer, self.window)
         if self.block_size is not None and not 0 < self.block_size < np.inf:
-            raise InputError("BLOCK_SIZE must be above 0. Leave it unset to have it chosen.")
+            raise InputError(tr("BLOCK_SIZE must be above 0. Leave it unset to have it chosen."))
         if not 2 <= self.folds <= MAX_FOLDS:
-            raise InputError(f"FOLDS is {self.folds}. Give a number from 2 to {MAX_FOLDS}.")
+            raise InputError(
+                tr(
+                    "FOLDS is {folds}. Give a number from 2 to {limit}.",
+                    folds=self.folds,
+                    limit=MAX_FOLDS,
+                )
+            )
         if self.repeats < 1 or self.seed < 0:
-            raise InputError("REPEATS must be 1 or more, and SEED 0 or more.")
+            raise InputError(tr("REPEATS must be 1 or more, and SEED 0 or more."))
         if not 0 < self.test_share < 1:
-            raise InputError(f"TEST_SHARE is {self.test_share}. Give a share between 0 and 1.")
+            raise InputError(
+                tr(
+                    "TEST_SHARE is {test_share}. Give a share between 0 and 1.",
+                    test_share=self.test_share,
+                )
+            )
         if not 0 <= self.spectral_weight <= 1:
             raise InputError(
-                f"SPECTRAL_WEIGHT is {self.spectral_weight}. Give a share from 0 to 1."
+                tr(
+                    "SPECTRAL_WEIGHT is {spectral_weight}. Give a share from 0 to 1.",
+                    spectral_weight=self.spectral_weight,
+                )
             )
         if (self.clusters or self.spectral_weight) and not self.clustering:
             raise InputError(
-                "CLUSTERS and SPECTRAL_WEIGHT apply only to k-means and connected regions. "
-                "Choose one of these as METHOD, or unset them."
+                tr(
+                    "CLUSTERS and SPECTRAL_WEIGHT apply only to k-means and connected regions. "
+                    "Choose one of these as METHOD, or unset them."
+                )
             )
         if self.dealing == Dealing.CHECKERBOARD and self.method != Method.GRID:
-            raise InputError("A checkerboard needs square blocks. Choose the grid METHOD.")
+            raise InputError(tr("A checkerboard needs square blocks. Choose the grid METHOD."))
         if self.dealing != Dealing.BALANCED and self.method == Method.DISTANCE_MATCHED:
-            raise InputError("Distance-matched folds deal their own blocks. Unset ASSIGNMENT.")
+            raise InputError(tr("Distance-matched folds deal their own blocks. Unset ASSIGNMENT."))
 
     @property
     def clustering(self) -> bool:
@@ -97,11 +114,15 @@ class Protocol:
 
 def check_buffer(buffer: float | None, window: int) -> None:
     if buffer is not None and not 0 <= buffer < np.inf:
-        raise InputError("BUFFER must be 0 or more. Leave it unset to have it chosen.")
+        raise InputError(tr("BUFFER must be 0 or more. Leave it unset to have it chosen."))
     if window % 2 == 0 or not 1 <= window <= MAX_WINDOW:
         raise InputError(
-            f"WINDOW is {window}, but a window has a centre pixel. "
-            f"Give an odd number from 1 to {MAX_WINDOW}."
+            tr(
+                "WINDOW is {window}, but a window has a centre pixel. Give an odd number from 1 to "
+                "{limit}.",
+                window=window,
+                limit=MAX_WINDOW,
+            )
         )
 
 
@@ -110,6 +131,12 @@ def check_fold_count(folds: int, samples: int, remedy: str) -> None:
     most = min(MAX_FOLDS, max(20_000_000 // samples, 5))
     if folds > most:
         raise InputError(
-            f"Leaving out one at a time would take {folds:,} fits; with {samples:,} samples the "
-            f"limit is {most:,}. {remedy}"
+            tr(
+                "Leaving out one at a time would take {folds:,} fits; with {samples:,} samples the "
+                "limit is {most:,}. {remedy}",
+                folds=folds,
+                samples=samples,
+                most=most,
+                remedy=remedy,
+            )
         )

@@ -10,7 +10,8 @@ from scipy import ndimage
 from ..arrays import Array, linked
 from ..errors import InputError
 from ..geo.sites import Sites
-from ..phrases import counted, round_down
+from ..language import tr
+from ..phrases import counted, round_down, sentences, unit_name
 from ..samples.samples import Samples
 from .dealing import deal
 from .protocol import Dealing, Method, Protocol, Stream
@@ -40,8 +41,10 @@ def tile_split(samples: Samples, protocol: Protocol, size: float, draw: int) -> 
     if draw:
         return None
     raise fault or InputError(
-        "All samples lie on squares of one colour of the checkerboard. "
-        "Choose another BLOCK_SIZE, or balanced folds."
+        tr(
+            "All samples lie on squares of one colour of the checkerboard. Choose another "
+            "BLOCK_SIZE, or balanced folds."
+        )
     )
 
 
@@ -64,9 +67,16 @@ def lay_tiles(sites: Sites, size: float, method: Method, shift: Array | None = N
 def check_tile_count(extent: Array, size: float, unit: str) -> None:
     tiles = float(np.prod(np.floor(extent / size) + 1))
     if tiles > MAX_TILES:
+        unit = unit_name(unit)
         raise InputError(
-            f"Blocks of {size:g} {unit} would make {tiles:,.0f} blocks; the limit is "
-            f"{MAX_TILES:,}. BLOCK_SIZE is in {unit}: raise it, or leave it unset."
+            tr(
+                "Blocks of {size:g} {unit} would make {tiles:,.0f} blocks; the limit is {limit:,}. "
+                "BLOCK_SIZE is in {unit}: raise it, or leave it unset.",
+                size=size,
+                unit=unit,
+                tiles=tiles,
+                limit=MAX_TILES,
+            )
         )
 
 
@@ -92,12 +102,12 @@ def automatic_size(samples: Samples, reach: float, protocol: Protocol) -> tuple[
     size, reason = size_for_range(extent, reach)
     widest = shape_extents(samples).max() + 1.5 * (square_pixel(sites) or size / 50)
     if size < widest <= size_for_range(extent, np.inf)[0]:
-        size, reason = widest, "just enough to keep the largest label shape whole"
+        size, reason = widest, tr("just enough to keep the largest label shape whole")
     size = whole_pixels(size, sites)
     tried = (size_giving(samples, size, protocol.method, n * protocol.piles) for n in (2, 1))
     smaller = next(filter(None, tried), size)
     if smaller < size:
-        reason = "the largest that spreads these clustered samples over enough blocks"
+        reason = tr("the largest that spreads these clustered samples over enough blocks")
     return smaller, reason
 
 
@@ -106,10 +116,12 @@ def size_for_range(extent: Array, reach: float) -> tuple[float, str]:
     side = max(float(np.sqrt(extent.prod())), extent.max() / 5)
     smallest, largest = (side * share for share in SIDE_SHARES)
     if RANGES_PER_BLOCK * reach > largest:
-        return largest, "a fifth of the area's side, since four ranges would leave too few blocks"
+        return largest, tr(
+            "a fifth of the area's side, since four ranges would leave too few blocks"
+        )
     if RANGES_PER_BLOCK * reach < smallest:
-        return smallest, "a twelfth of the area's side, which is more than four ranges"
-    return RANGES_PER_BLOCK * reach, "about four times the range"
+        return smallest, tr("a twelfth of the area's side, which is more than four ranges")
+    return RANGES_PER_BLOCK * reach, tr("about four times the range")
 
 
 def size_giving(samples: Samples, size: float, method: Method, blocks: int) -> float | None:
@@ -125,12 +137,16 @@ def size_giving(samples: Samples, size: float, method: Method, blocks: int) -> f
 def too_few_blocks(samples: Samples, size: float, found: int, protocol: Protocol) -> InputError:
     ground, piles = samples.sites.ground, protocol.piles
     working = size_giving(samples, size, protocol.method, piles)
-    remedy = f"A BLOCK_SIZE of {working:g} works, as does" if working else "Add samples, or use"
-    return InputError(
-        f"With blocks of {ground.length(size)}, the samples lie in {counted(found, 'block')}, "
-        f"too few for {piles} folds. {remedy} "
-        f"{'leaving it unset' if working else 'fewer FOLDS'}."
+    fault = tr(
+        "With blocks of {distance}, the samples lie in {blocks}, too few for {piles} folds.",
+        distance=ground.length(size),
+        blocks=counted(found, "block"),
+        piles=piles,
     )
+    remedy = tr("Add samples, or use fewer FOLDS.")
+    if working:
+        remedy = tr("A BLOCK_SIZE of {size:g} works, as does leaving it unset.", size=working)
+    return InputError(sentences(fault, remedy))
 
 
 def whole_pixels(distance: float, sites: Sites) -> float:

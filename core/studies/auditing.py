@@ -12,6 +12,7 @@ from ..errors import InputError
 from ..geo import shapes
 from ..geo.crs import ground_for
 from ..geo.ground import MAP_UNITS
+from ..language import tr
 from ..phrases import counted, listed
 from ..progress import Progress
 from ..samples.label_layer import LabelLayer
@@ -55,16 +56,25 @@ def run_audit(request: AuditRequest, progress: Progress) -> Audited:
         if found.fit.structure != Structure.TOO_FEW_PAIRS:
             reach = found.reach
     elif reach is None:
-        progress.note("The autocorrelation range is not checked. For that, give RANGE or RASTER.")
+        progress.note(
+            tr("The autocorrelation range is not checked. For that, give RANGE or RASTER.")
+        )
     result = audit(samples, is_test, request.window, reach)
     overall = result.overall
     progress.note(
-        f"{counted(overall.test, 'test sample')} against {overall.train:,} for training. "
-        f"Without those that leak, {overall.kept:,} training samples are left."
+        tr(
+            "{samples} against {train:,} for training. Without those that leak, {kept:,} training "
+            "samples are left.",
+            samples=counted(overall.test, "test sample"),
+            train=overall.train,
+            kept=overall.kept,
+        )
     )
     emptied = [shares.name for shares in result.classes if shares.train and not shares.kept]
     if emptied:
-        progress.warn(f"The repair leaves no training sample of: {listed(emptied)}.")
+        progress.warn(
+            tr("The repair leaves no training sample of: {names}.", names=listed(emptied))
+        )
     return Audited(samples, is_test, result)
 
 
@@ -74,7 +84,7 @@ def _load(request: AuditRequest, progress: Progress) -> tuple[Samples, Array]:
     grid = Raster(rasters[0]).measured(progress) if rasters else None
     layers = [side for side in sides if isinstance(side, LabelLayer)]
     if grid is None and (request.window > 1 or not all(map(_only_points, layers))):
-        raise InputError("Polygons, lines and WINDOW need the image's pixels. Give RASTER.")
+        raise InputError(tr("Polygons, lines and WINDOW need the image's pixels. Give RASTER."))
     train, test = (
         locate_labels(side, grid, request.task, request.zero_is_label, progress.part(at, at + 0.3))
         for side, at in zip(sides, (0, 0.3))
@@ -87,9 +97,12 @@ def _load(request: AuditRequest, progress: Progress) -> tuple[Samples, Array]:
     if request.image is not None:
         samples = with_spectra(samples, Raster(request.image), 1, progress.part(0.6, 1))
     is_test = np.asarray(samples.row) >= len(train)
-    if is_test.all() or not is_test.any():
-        side = "training" if is_test.all() else "test"
-        raise InputError(f"Every {side} sample lies on NoData. Check that RASTER is their image.")
+    if is_test.all():
+        raise InputError(
+            tr("Every training sample lies on NoData. Check that RASTER is their image.")
+        )
+    if not is_test.any():
+        raise InputError(tr("Every test sample lies on NoData. Check that RASTER is their image."))
     return samples, is_test
 
 

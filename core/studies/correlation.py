@@ -13,6 +13,7 @@ from ..autocorrelation.moran import (
 )
 from ..autocorrelation.semivariogram import Lags, site_lag_sums, surface_lag_sums
 from ..geo.grid import Surface
+from ..language import tr
 from ..progress import Progress
 from ..samples.samples import Samples
 
@@ -36,13 +37,18 @@ def label_correlation(samples: Samples, lags: Lags, progress: Progress) -> Corre
     values = samples.labels.columns()
     overall = site_autocorrelation(samples.sites, values, queen=True)
     sums = site_lag_sums(samples.sites, values, lags, progress)
-    name = "the class indicators" if samples.labels.classes else "the labels"
+    name = tr("the class indicators") if samples.labels.classes else tr("the labels")
     return _logged(Correlation(name, sums.unit, overall, correlogram(sums, len(values))), progress)
 
 
 def _logged(found: Correlation, progress: Progress) -> Correlation:
     progress.note(
-        f"Moran's I of {found.name}: {found.overall.moran:.3f}; Geary's C: "
-        f"{found.overall.geary:.3f} (weights: {found.overall.weights})."
+        tr(
+            "Moran's I of {name}: {moran:.3f}; Geary's C: {geary:.3f} (weights: {weights}).",
+            name=found.name,
+            moran=found.overall.moran,
+            geary=found.overall.geary,
+            weights=found.overall.weights,
+        )
     )
     return found

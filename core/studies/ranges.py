@@ -22,7 +22,8 @@ from ..autocorrelation.within_class import class_semivariograms, residual_semiva
 from ..errors import InputError
 from ..geo.grid import Surface
 from ..geo.ground import Ground
-from ..phrases import counted, round_down
+from ..language import tr
+from ..phrases import counted, round_down, unit_name
 from ..progress import Progress
 from ..samples.raster import Raster, RasterSource
 from ..samples.samples import Samples
@@ -75,7 +76,7 @@ def sample_ranges(
     measuring = progress.part(0.5, 0.8)
     if image is None:
         name, values = (
-            "the first principal component",
+            tr("the first principal component"),
             principal_components(samples.spectra, 1)[:, 0],
         )
         sums = site_lag_sums(samples.sites, values[:, None], Lags(), measuring, directions=True)
@@ -95,7 +96,10 @@ def point_ranges(
     overall, directions = _fit(name, sums, model, progress)
     if overall.fit.structure == Structure.TOO_FEW_PAIRS and len(points) < 10:
         raise InputError(
-            f"{counted(len(points), 'point')} cannot show a semivariogram. Give 30 or more."
+            tr(
+                "{points} cannot show a semivariogram. Give 30 or more.",
+                points=counted(len(points), "point"),
+            )
         )
     advice = _advise(overall, np.ptp(points.sites.uv, axis=0), None, progress)
     return Ranges(overall, directions, advice)
@@ -113,7 +117,7 @@ def image_range(surface: Surface, progress: Progress) -> Semivariogram:
 
 
 def _logged(found: Semivariogram, progress: Progress) -> Semivariogram:
-    progress.note(f"Semivariogram of {found.name}: {found.finding}.")
+    progress.note(tr("Semivariogram of {name}: {finding}.", name=found.name, finding=found.finding))
     return found
 
 
@@ -122,8 +126,12 @@ def _fit(
 ) -> tuple[Semivariogram, Anisotropy]:
     if not sums.pairs.any():
         raise InputError(
-            f"No two values lie within {Ground(sums.unit).length(sums.edges[-1])} of each other. "
-            f"MAX_LAG is in {sums.unit}: raise it, or give more points."
+            tr(
+                "No two values lie within {distance} of each other. MAX_LAG is in {unit}: raise "
+                "it, or give more points.",
+                distance=Ground(sums.unit).length(sums.edges[-1]),
+                unit=unit_name(sums.unit),
+            )
         )
     overall = _logged(semivariogram(name, sums, model), progress)
     return overall, anisotropy(sums, overall)
@@ -141,7 +149,11 @@ def _advise(
         size, reason = automatic_size(samples, basis.reach, Protocol())
     ground = Ground(basis.unit)
     progress.note(
-        f"Recommended: blocks of {ground.length(size)} ({reason}) "
-        f"and a buffer of {ground.length(basis.reach)}."
+        tr(
+            "Recommended: blocks of {size} ({reason}) and a buffer of {buffer}.",
+            size=ground.length(size),
+            reason=reason,
+            buffer=ground.length(basis.reach),
+        )
     )
     return Advice(size, reason, basis.reach, basis.name)

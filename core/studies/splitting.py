@@ -11,6 +11,8 @@ from ..autocorrelation.semivariogram import Semivariogram
 from ..errors import InputError
 from ..evaluation.arms import random_folds
 from ..geo.shapes import Geometry
+from ..language import tr
+from ..phrases import sentences
 from ..progress import Progress
 from ..reporting.sketches import sketch_split
 from ..samples.census import take_census
@@ -53,8 +55,12 @@ class Splitting:
     def showing(self, repeat: int) -> Splitting:
         if repeat >= len(self.plan.splits):
             raise InputError(
-                f"REPEAT is {repeat + 1}, but the last repeat is {len(self.plan.splits)}. "
-                "Lower REPEAT, or raise REPEATS."
+                tr(
+                    "REPEAT is {repeat}, but the last repeat is {count}. Lower REPEAT, or raise "
+                    "REPEATS.",
+                    repeat=repeat + 1,
+                    count=len(self.plan.splits),
+                )
             )
         return replace(self, repeat=repeat)
 
@@ -71,11 +77,18 @@ class Splitting:
         from_map = self.scene.map_distances()
         distances = compare_distances(samples.sites, from_map, random, plan.folds(repeat))
         found, length = distances.clustering, samples.sites.ground.length
-        progress.note(
-            f"The labels are {'' if found.clustered else 'not '}clustered. The mean distance to "
-            f"the nearest sample is {length(found.between_samples)} from a sample, and "
-            f"{length(found.from_map)} from a place on the map."
+        kind = (
+            tr("The labels are clustered.")
+            if found.clustered
+            else tr("The labels are not clustered.")
         )
+        means = tr(
+            "The mean distance to the nearest sample is {from_sample} from a sample, and "
+            "{from_map} from a place on the map.",
+            from_sample=length(found.between_samples),
+            from_map=length(found.from_map),
+        )
+        progress.note(sentences(kind, means))
         return {
             "samples": take_census(samples),
             "split": account_for(samples, plan, progress, repeat),
@@ -103,8 +116,10 @@ def split_image(source: RasterSource, request: SplitRequest, progress: Progress)
     protocol = request.protocol
     if protocol.method in (Method.GROUPS, Method.DISTANCE_MATCHED) or request.blocks:
         raise InputError(
-            "Groups, distance-matched folds and ready-made BLOCKS need labels. "
-            "Give LABELS or LABEL_RASTER, or choose another METHOD."
+            tr(
+                "Groups, distance-matched folds and ready-made BLOCKS need labels. Give LABELS or "
+                "LABEL_RASTER, or choose another METHOD."
+            )
         )
     image = Raster(source)
     grid = image.measured(progress)
@@ -119,7 +134,7 @@ def split_image(source: RasterSource, request: SplitRequest, progress: Progress)
 def _map_distances(samples: Samples, request: SplitRequest, progress: Progress) -> Array:
     sites = samples.sites
     if request.area is not None:
-        progress.note(f"The area to be mapped is '{request.area.name}'.")
+        progress.note(tr("The area to be mapped is '{name}'.", name=request.area.name))
         xy = points_in_polygons(request.area, sites.ground, MAP_POINTS)
     elif request.image is not None and sites.grid is not None:
         bands = [band.number for band in samples.bands]
@@ -127,8 +142,13 @@ def _map_distances(samples: Samples, request: SplitRequest, progress: Progress) 
             pixels_with_data(Raster(request.image), bands, MAP_POINTS, progress)
         )
     else:
-        extent = "the label raster's extent" if sites.grid else "the samples' convex hull"
-        progress.note(f"With no image or PREDICTION_AREA, the area to be mapped is {extent}.")
+        extent = tr("the label raster's extent") if sites.grid else tr("the samples' convex hull")
+        progress.note(
+            tr(
+                "With no image or PREDICTION_AREA, the area to be mapped is {extent}.",
+                extent=extent,
+            )
+        )
         return distance_from(default_map_points(sites), sites)
     return distance_from(by_true_area(xy, sites.ground), sites)
 

@@ -13,6 +13,7 @@ from ..diagnosis.diagnosis import conclude, map_predictions, resampler_for
 from ..diagnosis.transfer import Target, transfer
 from ..evaluation.evaluation import Evaluation, check_learnable, evaluate
 from ..evaluation.models import Model
+from ..language import tr
 from ..progress import Progress
 from ..reporting.sketches import sketch_errors, sketch_fit
 from ..samples.loading import SampleSource, load_samples
@@ -128,7 +129,13 @@ def diagnose(
     diagnosis = conclude(
         samples, plan, scene, evaluation, same_mix, on_map, moved, required, resampler
     )
-    progress.note(f"Verdict: {diagnosis.verdict.code}. {diagnosis.verdict.sentence}")
+    progress.note(
+        tr(
+            "Verdict: {code}. {sentence}",
+            code=diagnosis.verdict.code,
+            sentence=diagnosis.verdict.sentence,
+        )
+    )
     return replace(found, sections={**found.sections, "curve": curve, "diagnosis": diagnosis})
 
 
@@ -150,7 +157,9 @@ def _curve(
     samples, plan, scene = splitting.samples, splitting.plan, splitting.scene
     if widest is None:
         widest = default_reach(samples, plan, reach)
-        progress.note(f"The buffer curve runs to {samples.sites.ground.length(widest)}.")
+        progress.note(
+            tr("The buffer curve runs to {distance}.", distance=samples.sites.ground.length(widest))
+        )
     widths, resampler = equal_widths(widest, steps), resampler_for(samples, plan, scene)
     known = scene.find_range().fit.range
     return buffer_curve(

@@ -123,9 +123,9 @@ def _read_request(arguments: Arguments, progress: Progress) -> AuditRequest:
     for side in ("TRAIN", "TEST"):
         layer, raster = arguments[side], arguments[f"{side}_RASTER"]
         if bool(layer) == bool(raster):
-            raise InputError(f"Give either {side} or {side}_RASTER.")
+            raise InputError(tr("Give either {side} or {side}_RASTER.", side=side))
         if raster and arguments["GROUP_FIELD"]:
-            raise InputError("GROUP_FIELD needs both sides as layers. Unset it.")
+            raise InputError(tr("GROUP_FIELD needs both sides as layers. Unset it."))
         field, group = arguments["FIELD"], arguments["GROUP_FIELD"]
         sides.append(raster or layer.read(field, crs, progress, group=group, needs_field=False))
         crs = sides[0].crs if crs is None else crs

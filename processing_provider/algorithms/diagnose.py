@@ -60,7 +60,10 @@ class DiagnoseAlgorithm(EvaluateAlgorithm):
         required = arguments["REQUIRED_SCORE"]
         if required is not None and required > 1:
             raise InputError(
-                f"REQUIRED_SCORE is {required:g}, but scores run to 1. For 85 %, give 0.85."
+                tr(
+                    "REQUIRED_SCORE is {required:g}, but scores run to 1. For 85 %, give 0.85.",
+                    required=required,
+                )
             )
         request = read_request(arguments, progress.part(0, 0.01))
         target = read_target(arguments, progress.part(0.01, 0.02))

@@ -63,7 +63,9 @@ class ReplayAlgorithm(Algorithm):
         self._record = read_record(path)
         known = self.provider().algorithm(self._record["algorithm"])
         if known is None or known.name() == self.ID or not known.parameterDefinition("RECORD"):
-            raise InputError(f"'{path.name}' is a record of an algorithm that this release lacks.")
+            raise InputError(
+                tr("'{file}' is a record of an algorithm that this release lacks.", file=path.name)
+            )
         self._recorded = type(known)()
         self._recorded.initAlgorithm()
         values = {}
@@ -79,7 +81,7 @@ class ReplayAlgorithm(Algorithm):
                     )
         except (KeyError, TypeError, AttributeError) as error:
             raise InputError(
-                f"The inputs in '{path.name}' are damaged. Use an intact copy."
+                tr("The inputs in '{file}' are damaged. Use an intact copy.", file=path.name)
             ) from error
         return {**read_arguments(self._recorded, values, context), "INPUT": path}
 
@@ -91,13 +93,12 @@ class ReplayAlgorithm(Algorithm):
         rerun = outputs.only_record(self._recorded, arguments)
         self._recorded.execute(arguments, rerun, progress.part(0, 0.98))
         found = compare_records(self._record, rerun.record)
-        differences = [f"the input {name} has changed" for name in found["inputs"]] + found[
-            "results"
-        ]
-        progress.note("Reproduced." if found["reproduced"] else "Not reproduced.")
+        changed = [tr("the input {name} has changed", name=name) for name in found["inputs"]]
+        differences = changed + found["results"]
+        progress.note(tr("Reproduced.") if found["reproduced"] else tr("Not reproduced."))
         for line in differences:
-            progress.warn(f"Differs: {line}.")
+            progress.warn(tr("Differs: {difference}.", difference=line))
         for line in found["versions"]:
-            progress.note(f"Version: {line}.")
+            progress.note(tr("Version: {difference}.", difference=line))
         outputs.figures(REPRODUCED=found["reproduced"], DIFFERENCES="; ".join(differences))
         outputs.write_record({**rerun.record, "replay": found})

@@ -55,12 +55,14 @@ def read_lags(arguments: Arguments) -> Lags:
 
 def read_points(arguments: Arguments, task: Task, progress: Progress) -> Samples:
     if arguments["RASTER"] or has_labels(arguments):
-        raise InputError("Give POINTS alone, or RASTER and labels without POINTS.")
+        raise InputError(tr("Give POINTS alone, or RASTER and labels without POINTS."))
     layer = arguments["POINTS"].read(arguments["FIELD"], None, progress.part(0, 0.5))
     return load_samples(SampleSource(layer, task=task), progress.part(0.5, 1))
 
 
 def read_image_surface(arguments: Arguments, progress: Progress) -> Surface:
     if arguments["RASTER"] is None:
-        raise InputError("There is nothing to measure. Give RASTER, or POINTS with their FIELD.")
+        raise InputError(
+            tr("There is nothing to measure. Give RASTER, or POINTS with their FIELD.")
+        )
     return read_surface(Raster(arguments["RASTER"]), arguments["BAND"], progress)
