@@ -16,6 +16,7 @@ _MODULES = (
     "decomposition",
     "discriminant_analysis",
     "ensemble",
+    "isotonic",
     "linear_model",
     "neighbors",
     "svm",

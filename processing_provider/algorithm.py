@@ -50,6 +50,7 @@ class Algorithm(QgsProcessingAlgorithm):
         return {
             "autocorrelation": tr("Autocorrelation"),
             "data": tr("Data"),
+            "fieldwork": tr("Maps and field work"),
             "splits": tr("Splits"),
             "validation": tr("Validation"),
         }[self.GROUP]
@@ -85,7 +86,8 @@ class Algorithm(QgsProcessingAlgorithm):
             raise QgsProcessingException(self._refusal)
         with _as_processing_errors():
             outputs = Outputs(self, arguments, parameters, context)
-            self.execute(arguments, outputs, _progress(feedback))
+            with outputs.delivering():
+                self.execute(arguments, outputs, _progress(feedback))
         feedback.setProgress(100)
         return outputs.results
 
@@ -97,10 +99,6 @@ def _as_processing_errors() -> Iterator[None]:
         yield
     except (InputError, MissingLibraryError, CancelledError) as error:
         raise QgsProcessingException(str(error)) from None
-    except OSError as error:
-        raise QgsProcessingException(
-            f"Cannot write {error.filename} ({error.strerror}). Choose a folder with write access."
-        ) from None
 
 
 def _progress(feedback: Any) -> Progress:

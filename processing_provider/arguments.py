@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import Any
 
 from qgis.core import QgsProcessingFeatureSourceDefinition
 
 from ..core.errors import InputError
 from ..core.language import tr
+from ..core.studies.outside import FoldFolder
 from . import compat
 from .layers import VectorSource, raster_source
 
@@ -39,6 +41,9 @@ def _read(algorithm: Any, definition: Any, parameters: dict[str, Any], context: 
     text = algorithm.parameterAsString(*call)  # The number readers turn "not set" into 0.
     if not text:
         return None
+    if kind == "file":
+        path = Path(text).resolve()
+        return FoldFolder(path) if definition.behavior() == compat.FOLDER else path
     if kind == "band":
         band = algorithm.parameterAsInt(*call)
         return None if band == -1 else band

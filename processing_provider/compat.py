@@ -14,6 +14,7 @@ from qgis.core import (
     QgsProcessingFeatureSource,
     QgsProcessingParameterDefinition,
     QgsProcessingParameterField,
+    QgsProcessingParameterFile,
     QgsProcessingParameterNumber,
     QgsWkbTypes,
 )
@@ -23,6 +24,7 @@ ADVANCED = QgsProcessingParameterDefinition.Flag.FlagAdvanced
 INTEGER = QgsProcessingParameterNumber.Type.Integer
 DOUBLE = QgsProcessingParameterNumber.Type.Double
 ANY_FIELD = QgsProcessingParameterField.DataType.Any
+FOLDER = QgsProcessingParameterFile.Behavior.Folder
 
 ANY_LAYER = QgsProcessing.SourceType.TypeVectorAnyGeometry
 POINT_LAYER = QgsProcessing.SourceType.TypeVectorPoint

@@ -114,6 +114,10 @@ class VectorSource:
             {names[index]: columns[index] for index in measured},
         )
 
+    def field(self, name: str | None) -> str:
+        """A field's name as the layer spells it."""
+        return str(self.features.fields().names()[self._index(name)])
+
     def rows(self) -> Iterator[bytes]:
         """Each feature's attributes and geometry, for a fingerprint. Row numbers are left out."""
         fields = self.features.fields()

@@ -15,10 +15,12 @@ from qgis.core import (
 )
 
 from ..core.errors import InputError
+from ..core.geo.packages import package_contents
 from ..core.language import tr
 from ..core.progress import Progress
 from ..core.reporting.provenance import file_fingerprint, rows_fingerprint
 from ..core.samples.raster import Raster, RasterSource
+from ..core.studies.outside import FoldFolder
 from . import compat
 from .arguments import Arguments
 from .layers import VectorSource
@@ -42,11 +44,28 @@ def local_file(source: RasterSource | VectorSource) -> tuple[Path | None, dict[s
     return path.resolve(), {key: value for key, value in chosen.items() if value not in ("", [])}
 
 
+def files_of(argument: Any) -> list[tuple[Path, str | None]]:
+    """The local files that an argument reads, each with its layer if it is a GeoPackage's."""
+    if isinstance(argument, Path):
+        return [(argument, None)]
+    if isinstance(argument, FoldFolder):
+        return [(Path(file), None) for file in argument.files]
+    if isinstance(argument, RasterSource):
+        return [(Path(file).resolve(), None) for file in Raster(argument).files]
+    path, parts = local_file(argument) if isinstance(argument, VectorSource) else (None, {})
+    if path is None:
+        return []
+    first = package_contents(path)[int(parts.get("layerId", 0)) :]
+    layer = parts.get("layerName") or next(iter(first), None)
+    endings = (".shp", ".dbf", ".shx") if path.suffix.lower() == ".shp" else ()
+    return [(path, layer), *((path.with_suffix(ending), None) for ending in endings)]
+
+
 def describe(arguments: Arguments, folder: Path | None, progress: Progress) -> dict[str, Any]:
     """The arguments that are set. `folder` is where the record will lie, if it is kept."""
     return {
         name: _origin(value, folder, progress)
-        if isinstance(value, (RasterSource, VectorSource))
+        if isinstance(value, (RasterSource, VectorSource, FoldFolder))
         else value
         for name, value in arguments.items()
         if value is not None
@@ -54,13 +73,15 @@ def describe(arguments: Arguments, folder: Path | None, progress: Progress) -> d
 
 
 def _origin(
-    source: RasterSource | VectorSource, folder: Path | None, progress: Progress
+    source: RasterSource | VectorSource | FoldFolder, folder: Path | None, progress: Progress
 ) -> dict[str, Any]:
-    path, parts = local_file(source)
+    path, parts = (source.path, {}) if isinstance(source, FoldFolder) else local_file(source)
     origin: dict[str, Any] = {"name": source.name, "parts": parts, "path": path and str(path)}
     if path is not None and folder is not None and path.anchor == folder.anchor:
         origin["relative_path"] = Path(os.path.relpath(path, folder)).as_posix()
-    if isinstance(source, RasterSource):
+    if isinstance(source, FoldFolder):
+        origin.update(provider="folder", fingerprint=file_fingerprint(source.files, progress))
+    elif isinstance(source, RasterSource):
         missing = [
             [band, *map(str, span)] for band, spans in source.missing.items() for span in spans
         ]
@@ -76,13 +97,13 @@ def _origin(
 
 def reopen(name: str, origin: dict[str, Any], folder: Path, context: Any) -> Any:
     """The layer that `origin` describes: as it lay from the record, where it was, or beside it."""
-    former = origin["path"] if origin["provider"] in FILE_PROVIDERS else None
+    former = origin["path"] if origin["provider"] in (*FILE_PROVIDERS, "folder") else None
     places = (
         [origin.get("relative_path"), former, Path(former.replace("\\", "/")).name]
         if former
         else []
     )
-    path = next((folder / place for place in places if place and (folder / place).is_file()), None)
+    path = next((folder / place for place in places if place and (folder / place).exists()), None)
     if path is None:
         layer = origin["name"]
         if former:
@@ -102,6 +123,8 @@ def reopen(name: str, origin: dict[str, Any], folder: Path, context: Any) -> Any
                 layer=layer,
             )
         )
+    if origin["provider"] == "folder":
+        return str(path)
     parts = {key: value for key, value in origin["parts"].items() if key in URI_PARTS}
     uri = QgsProviderRegistry.instance().encodeUri(
         origin["provider"], {**parts, "path": str(path.resolve())}

@@ -1,11 +1,10 @@
-"""Writing an algorithm's layers, files and figures."""
+"""Writing an algorithm's layers, files and figures. Nothing appears unless the run succeeds."""
 
 from __future__ import annotations
 
-import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -15,25 +14,27 @@ from qgis.core import (
     QgsFeature,
     QgsFields,
     QgsGeometry,
-    QgsProcessing,
+    QgsProcessingContext,
     QgsProcessingOutputLayerDefinition,
     QgsRasterFileWriter,
 )
 
 from ..core.arrays import Array
 from ..core.errors import InputError
-from ..core.geo.grid import Grid
-from ..core.geo.writing import write_raster
+from ..core.geo.grid import Grid, Window
+from ..core.geo.packages import add_layer, is_whole, package_contents
+from ..core.geo.writing import RasterLayout, Write, raster_writer, unwritable
+from ..core.language import tr
 from ..core.progress import Progress
 from ..core.reporting.provenance import library_versions
 from ..core.reporting.record import Record, make_record, plain, record_text
 from ..core.reporting.report import render_report
-from ..core.samples.raster import RasterSource
+from ..core.staging import Staging
 from ..ui.styles import Style, Styler
 from . import compat
 from .arguments import Arguments
-from .layers import VectorSource
-from .origins import describe, local_file
+from .destinations import check_destinations, find_destinations
+from .origins import describe, files_of
 
 #: A field's type (int, float or str) and its values.
 Column = tuple[type, Iterable[Any]]
@@ -48,22 +49,47 @@ class Table:
 
 
 class Outputs:
-    """Collects the results of one run."""
+    """Collects the results of one run. Write inside `delivering`."""
 
     def __init__(
         self, algorithm: Any, arguments: Arguments, parameters: dict[str, Any], context: Any
     ) -> None:
         self.results: dict[str, Any] = {}
         self.record: Record = {}
+        self.sections: dict[str, Any] = {}
         self._figures: dict[str, Any] = {}
         self._algorithm, self._arguments, self._context = algorithm, arguments, context
-        self._parameters = dict(parameters)
-        self._check_destinations()
+        self._places = find_destinations(algorithm, parameters, context)
+        self._staging = Staging()
+        #: Layers that join a GeoPackage: their draft, the package and their name in it.
+        self._joining: list[tuple[Path, Path, str]] = []
+        self._styles: dict[str, Style | None] = {}
+        record = self._places.get("RECORD")
+        self._record_folder = record.path.parent if record and record.path else None
+
+    @contextmanager
+    def delivering(self) -> Iterator[None]:
+        """Check the destinations first, and move the files into place at the end."""
+        kinds = {name: self._algorithm.parameterDefinition(name).type() for name in self._places}
+        sinks = {name for name, kind in kinds.items() if kind == "sink"}
+        check_destinations(self._places, self._arguments, sinks)
+        try:
+            for name, place in self._places.items():
+                if place.path is not None and kinds[name] != "folderDestination":
+                    self._staging.draft(place.path)
+            yield
+            for draft, package, table in self._joining:
+                add_layer(draft, package, table)
+            self._staging.commit()
+        except OSError as error:
+            raise unwritable(self._staging.named(error.filename), error.strerror) from error
+        finally:
+            self._staging.discard()
+        for name, style in self._styles.items():
+            self._load(name, style)
 
     def wanted(self, name: str) -> bool:
-        if name in self._parameters:
-            return bool(self._parameters[name])
-        return self._algorithm.parameterDefinition(name).createByDefault()
+        return name in self._places
 
     def figures(self, **figures: Any) -> None:
         self._figures.update(plain(figures))
@@ -72,27 +98,24 @@ class Outputs:
     def layer(
         self, name: str, table: Table, progress: Progress, style: Style | None = None
     ) -> None:
-        fields = QgsFields()
-        for field, (kind, _) in table.columns.items():
-            fields.append(compat.field(field, kind))
-        crs = QgsCoordinateReferenceSystem.fromWkt(table.crs)
-        sink, target = self._algorithm.parameterAsSink(
-            self._destination(name), name, self._context, fields, table.geometry_type, crs
-        )
-        spreadsheet = target.lower().endswith(".csv")
-        columns = [_values(*column, spreadsheet) for column in table.columns.values()]
-        geometries = iter(table.geometries)
-        for done, row in enumerate(zip(*columns)):
-            if done % 1000 == 0:
-                progress.update(done / len(columns[0]))
-            feature = QgsFeature(fields)
-            feature.setAttributes(list(row))
-            feature.setGeometry(next(geometries, QgsGeometry()))
-            if not sink.addFeature(feature):
-                raise _unwritable(target, sink.lastError())
-        if not sink.flushBuffer():
-            raise _unwritable(target, sink.lastError())
-        self._deliver(name, target, style)
+        place = self._places[name]
+        self._styles[name] = style
+        if place.path is None:
+            target = place.text if place.definition is None else place.definition
+            self.results[name] = self._fill(name, target, table, progress)[0]
+            return
+        draft, held = self._staging.draft(place.path), package_contents(place.path)
+        if place.table and (held or draft.exists()):
+            package, draft = draft, self._staging.scratch(place.path) / draft.name
+            self._joining.append((draft, place.path if held else package, place.table))
+        target = QgsProcessingOutputLayerDefinition(str(draft))
+        options = place.definition.createOptions if place.definition else {}
+        named = {"layerName": place.table} if place.table else {}
+        target.createOptions = {**options, **named, "fileEncoding": "UTF-8"}
+        if not is_whole(draft, self._fill(name, target, table, progress)[1]):
+            raise unwritable(place.text, tr("it does not read back whole"))
+        among = place.text.startswith("ogr:") or set(held) - {place.table}
+        self.results[name] = f"{place.path}|layername={place.table}" if among else place.text
 
     def raster(
         self,
@@ -102,98 +125,99 @@ class Outputs:
         nodata: float,
         style: Style | None = None,
     ) -> None:
-        path = self._algorithm.parameterAsOutputLayer(self._destination(name), name, self._context)
-        driver = QgsRasterFileWriter.driverForExtension(Path(path).suffix) or "GTiff"
-        write_raster(path, bands, grid, nodata, driver)
-        self._deliver(name, path, style)
+        layout = RasterLayout(grid, list(bands), next(iter(bands.values())).dtype.name, nodata)
+        with self.raster_tiles(name, layout, style) as write:
+            write(Window(0, 0, *grid.shape), list(bands.values()))
 
-    def folder(self, name: str) -> Path:
-        path = self._algorithm.parameterAsString(self._destination(name), name, self._context)
-        self.results[name] = path
-        return Path(path)
+    @contextmanager
+    def raster_tiles(
+        self, name: str, layout: RasterLayout, style: Style | None = None
+    ) -> Iterator[Write]:
+        draft = self._draft(name)
+        driver = QgsRasterFileWriter.driverForExtension(draft.suffix) or "GTiff"
+        if driver == "VRT":
+            raise InputError(tr("{name} cannot be a VRT, which holds no pixels.", name=name))
+        self._styles[name] = style
+        with raster_writer(str(draft), layout, driver) as write:
+            yield write
+
+    def folder(self, name: str) -> tuple[Path, Path]:
+        """The folder, and where to write the files that are to join it."""
+        self.results[name] = self._places[name].text
+        folder = Path(self.results[name]).resolve()
+        return folder, self._staging.draft_folder(folder)
 
     @property
-    def input_files(self) -> dict[Path, str]:
-        """The name of the parameter that reads each file."""
-        files = {name: _input_file(value) for name, value in self._arguments.items()}
-        return {path: name for name, path in files.items() if path}
+    def input_files(self) -> set[Path]:
+        return {path for argument in self._arguments.values() for path, _ in files_of(argument)}
 
     def report(self, sections: Mapping[str, Any], progress: Progress) -> None:
         """Make the record, from the figures given so far, and write REPORT and RECORD."""
         inputs = describe(self._arguments, self._record_folder, progress.part(1, 1))
         versions = {"QGIS": Qgis.version(), **library_versions()}
         parts = {"inputs": inputs, "results": self._figures, **sections}
-        self.record = make_record(self._algorithm.name(), versions, progress.notes, parts)
-        self.write_record(self.record)
+        self.sections.update(sections)
+        self.write_record(make_record(self._algorithm.name(), versions, progress.notes, parts))
 
     def write_record(self, record: Record) -> None:
+        self.record = record
         for name, render in (("RECORD", record_text), ("REPORT", render_report)):
             if self.wanted(name):
-                self._path(name).write_text(render(record), encoding="utf-8")
+                text = render(record)
+                try:
+                    self._draft(name).write_text(text, encoding="utf-8")
+                except OSError as error:  # A full disk names no file.
+                    raise unwritable(self._places[name].text, error.strerror) from error
 
     def only_record(self, algorithm: Any, arguments: Arguments) -> Outputs:
         """Outputs for another algorithm that write nothing, and keep its record."""
         skipped = dict.fromkeys(each.name() for each in algorithm.destinationParameterDefinitions())
         inner = Outputs(algorithm, arguments, skipped, self._context)
-        inner._record_folder = self._record_folder
+        inner._record_folder, inner.sections = self._record_folder, self.sections
         return inner
 
-    @cached_property
-    def _record_folder(self) -> Path | None:
-        return self._path("RECORD").resolve().parent if self.wanted("RECORD") else None
+    def _draft(self, name: str) -> Path:
+        self.results[name] = self._places[name].text
+        return self._staging.draft(Path(self.results[name]))
 
-    def _path(self, name: str) -> Path:
-        """A file output's path. It is asked for once, since a temporary one is new each time."""
-        if name not in self.results:
-            destination = self._destination(name)
-            self.results[name] = self._algorithm.parameterAsFileOutput(
-                destination, name, self._context
-            )
-        return Path(self.results[name])
+    def _fill(self, name: str, target: Any, table: Table, progress: Progress) -> tuple[str, int]:
+        """Write a sink and close it. Gives QGIS's name for it, and the number of features."""
+        fields = QgsFields()
+        for field, (kind, _) in table.columns.items():
+            fields.append(compat.field(field, kind))
+        crs, shown = QgsCoordinateReferenceSystem.fromWkt(table.crs), self._places[name].text
+        sink, made = self._algorithm.parameterAsSink(
+            {name: target}, name, self._context, fields, table.geometry_type, crs
+        )
+        spreadsheet = shown.lower().endswith(".csv")
+        columns = [_values(*column, spreadsheet) for column in table.columns.values()]
+        geometries = iter(table.geometries)
+        try:
+            for done, row in enumerate(zip(*columns)):
+                if done % 1000 == 0:
+                    progress.update(done / len(columns[0]))
+                feature = QgsFeature(fields)
+                feature.setAttributes(list(row))
+                feature.setGeometry(next(geometries, QgsGeometry()))
+                if not sink.addFeature(feature):
+                    raise unwritable(shown, sink.lastError())
+            if not sink.flushBuffer():
+                raise unwritable(shown, sink.lastError())
+        finally:
+            del sink  # A traceback would keep the file open.
+        return made, len(columns[0])
 
-    def _deliver(self, name: str, target: str, style: Style | None) -> None:
-        self.results[name] = target
-        if style is not None and self._context.willLoadLayerOnCompletion(target):
-            self._context.layerToLoadOnCompletionDetails(target).setPostProcessor(Styler(style))
-
-    def _destination(self, name: str) -> dict[str, Any]:
-        """The parameters, with a default for an output that the user did not name."""
-        if name in self._parameters:
-            return self._parameters
-        if not compat.in_shell():
-            return {name: QgsProcessing.TEMPORARY_OUTPUT}
-        extension = self._algorithm.parameterDefinition(name).defaultFileExtension()
-        return {name: str(self._kept_folder / f"{name.lower()}.{extension}")}
-
-    @cached_property
-    def _kept_folder(self) -> Path:
-        """qgis_process deletes its own temporary files on exit, before anyone can open them."""
-        return Path(tempfile.mkdtemp(prefix=f"geoholdout-{self._algorithm.name()}-"))
-
-    def _check_destinations(self) -> None:
-        """Refuse, before any work, an output that would overwrite an input or another output."""
-        taken = {path: f"the input {name}" for path, name in self.input_files.items()}
-        for definition in self._algorithm.destinationParameterDefinitions():
-            name = definition.name()
-            value = self._parameters.get(name)
-            if isinstance(value, QgsProcessingOutputLayerDefinition):
-                value = value.sink.staticValue()
-            if not isinstance(value, str) or not Path(value).suffix or value.startswith("ogr:"):
-                continue
-            path = _file(value)
-            if path in taken:
-                raise InputError(f"{name} would overwrite {taken[path]}. Give it another file.")
-            taken[path] = f"the output {name}"
-
-
-def _input_file(argument: Any) -> Path | None:
-    if isinstance(argument, (RasterSource, VectorSource)):
-        return local_file(argument)[0]
-    return argument if isinstance(argument, Path) else None
-
-
-def _file(source: str) -> Path:
-    return Path(source.partition("|")[0]).resolve()
+    def _load(self, name: str, style: Style | None) -> None:
+        """Have QGIS load and style a layer, if the user asked for that."""
+        place, target, context = self._places[name], self.results[name], self._context
+        project = place.definition and place.definition.destinationProject
+        if project is not None and place.path is not None:
+            title = self._algorithm.parameterDefinition(name).description()
+            title = place.definition.destinationName or title
+            details = QgsProcessingContext.LayerDetails(title, project, name)
+            context.addLayerToLoadOnCompletion(target, details)
+        if style is not None and context.willLoadLayerOnCompletion(target):
+            context.layerToLoadOnCompletionDetails(target).setPostProcessor(Styler(style))
 
 
 def _values(kind: type, values: Iterable[Any], spreadsheet: bool) -> list[Any]:
@@ -202,7 +226,3 @@ def _values(kind: type, values: Iterable[Any], spreadsheet: bool) -> list[Any]:
         return [f"'{cell}" if cell and cell[0] in "=+-@" else cell for cell in cells]
     convert = int if kind is compat.Count else kind
     return [None if cell is None else convert(cell) for cell in cells]
-
-
-def _unwritable(path: str, cause: str | None) -> InputError:
-    return InputError(f"Cannot write {path} ({cause}). Choose a folder that you can write to.")

@@ -16,7 +16,10 @@ from ..core.geo.sites import Sites
 from ..core.samples.labels import Labels
 from ..core.samples.samples import Samples
 from ..core.splits.distances import distance_to_training
+from ..core.studies.assessing import Assessment
 from ..core.studies.auditing import Audited
+from ..core.studies.planning import TrainingPlan, ValidationPlan
+from ..core.studies.scoring import Scoring
 from ..core.studies.splitting import Splitting
 from . import compat
 from .outputs import Column, Table
@@ -107,6 +110,76 @@ def prediction_table(splitting: Splitting, evaluation: Evaluation) -> Table:
     columns["rand_pred"] = label_column(labels, random.values[0])
     columns["rand_dist"] = (float, distance_to_training(sites, random.folds[0]))
     return sample_table(splitting, columns)
+
+
+def scored_table(scoring: Scoring) -> Table:
+    found = scoring.predicted
+    labels = found.samples.labels
+    columns: dict[str, Column] = {"predicted": label_column(labels, found.values)}
+    if labels.classes is None:
+        columns["error"] = (float, found.values - labels.values)
+    else:
+        columns["correct"] = (int, 1 - found.loss)
+    unknown = [None] * len(found.values)
+    columns["block"] = (int, scoring.numbers[scoring.split.block])
+    columns["fold"] = (int, unknown if found.fold is None else found.fold)
+    columns["distance"] = (float, unknown if found.distance is None else found.distance)
+    return label_table(found.samples, columns)
+
+
+def error_block_table(scoring: Scoring) -> Table:
+    blocks = scoring.errors.blocks
+    columns: dict[str, Column] = {"block": (int, scoring.numbers), "samples": (int, blocks.samples)}
+    columns.update({"error": (float, blocks.error), "expected": (float, blocks.expected)})
+    columns["hotspot"] = (int, blocks.spot)
+    for name in ("z", "q", "gi_z", "gi_q", "local_i", "local_q"):
+        columns[name] = (float, getattr(blocks, name))
+    return polygons(scoring.outlines, scoring.predicted.samples.sites.crs, columns)
+
+
+def training_site_table(plan: TrainingPlan) -> Table:
+    count = len(plan.sites)
+    columns: dict[str, Column] = {
+        "site": (int, range(1, count + 1)),
+        "label": (str, [None] * count),
+        "dissim": (float, plan.dissimilarity),
+    }
+    return points(plan.sites, columns)
+
+
+def validation_site_table(plan: ValidationPlan) -> Table:
+    count, stratum = len(plan.sites), label_column(plan.strata, plan.strata.values)
+    columns: dict[str, Column] = {
+        "site": (int, range(1, count + 1)),
+        "label": (stratum[0], [None] * count),
+        "stratum": stratum,
+        "weight": (float, plan.weights),
+    }
+    return points(plan.sites, columns)
+
+
+def area_table(found: Assessment) -> Table:
+    accuracy, hectares = found.accuracy, found.hectares or np.nan
+    codes, area = np.arange(len(accuracy.classes)), accuracy.area
+    columns: dict[str, Column] = {
+        "label": label_column(Labels(codes, accuracy.classes), codes),
+        "samples": (int, accuracy.counts.sum(axis=1)),
+        "mapped_ha": (float, accuracy.mapped * hectares),
+        "area_ha": (float, area.value * hectares),
+        "area_margin_ha": (float, area.margin * hectares),
+        "area_low_ha": (float, area.low * hectares),
+        "area_high_ha": (float, area.high * hectares),
+    }
+    for name, first, figures in (
+        ("share", "share", area),
+        ("users", "users_accuracy", accuracy.users),
+        ("producers", "producers_accuracy", accuracy.producers),
+    ):
+        columns[first] = (float, figures.value)
+        columns.update(
+            {f"{name}_{key}": (float, getattr(figures, key)) for key in ("margin", "low", "high")}
+        )
+    return Table(columns)
 
 
 def curve_table(curve: Curve) -> Table:

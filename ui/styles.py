@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from qgis.core import (
     QgsCategorizedSymbolRenderer,
+    QgsColorRampShader,
     QgsPalettedRasterRenderer,
     QgsProcessingLayerPostProcessorInterface,
+    QgsRasterShader,
     QgsRendererCategory,
+    QgsSingleBandPseudoColorRenderer,
     QgsSymbol,
 )
 from qgis.PyQt.QtGui import QColor
@@ -29,7 +32,7 @@ def by_fold(layer: Any) -> None:
 def by_role(layer: Any) -> None:
     """All folds' zones lie on top of each other, so the first fold's are shown."""
     first = layer.minimumValue(layer.fields().indexOf("fold"))
-    entries = [(role, colour, role) for role, colour in palette.ROLES.items()]
+    entries = [(role, *shown) for role, shown in zip(palette.ROLES, _roles())]
     _categorise(layer, f'if("fold" = {int(first)}, "role", NULL)', entries)
 
 
@@ -47,22 +50,87 @@ def by_leak(layer: Any) -> None:
     _categorise(layer, "exposed", entries)
 
 
+def by_spot(layer: Any) -> None:
+    entries = [
+        (1, palette.VERMILION, tr("hot spot")),
+        (0, palette.PALE, tr("as expected")),
+        (-1, palette.BLUE, tr("cold spot")),
+    ]
+    _categorise(layer, "hotspot", entries)
+
+
+def sites(layer: Any) -> None:
+    """A site changes colour once its label has been filled in."""
+    entries = [(1, palette.YELLOW, tr("to label")), (0, palette.BLUE, tr("labelled"))]
+    _categorise(layer, '"label" IS NULL', entries, opacity=1)
+
+
 def role_raster(layer: Any) -> None:
+    _paint(layer, [(code, *role) for code, role in enumerate(_roles(), 1)])
+
+
+def applicability(layer: Any) -> None:
+    _paint(layer, [(0, palette.VERMILION, tr("outside")), (1, palette.SKY, tr("inside"))])
+
+
+def prediction(layer: Any) -> None:
+    """Classes come with their colours. QGIS would list a palette's unused values too."""
+    if isinstance(layer.renderer(), QgsPalettedRasterRenderer):
+        entries = [(c.value, c.color.name(), c.label) for c in layer.renderer().classes()]
+        black = QColor(0, 0, 0).name()
+        _paint(layer, [entry for entry in entries if entry[1] != black], opacity=1)
+    else:
+        _shade(layer, palette.RISING)
+
+
+def dissimilarity(layer: Any) -> None:
+    _shade(layer, palette.RISING)
+
+
+def expected_score(layer: Any) -> None:
+    _shade(layer, palette.RISING[::-1])
+
+
+def _roles() -> list[tuple[str, str]]:
+    return list(zip(palette.ROLES.values(), (tr("training"), tr("test"), tr("buffer"))))
+
+
+def _paint(layer: Any, entries: list[tuple[int, str, str]], opacity: float = 0.6) -> None:
     classes = [
-        QgsPalettedRasterRenderer.Class(code, QColor(colour), role)
-        for code, (role, colour) in enumerate(palette.ROLES.items(), 1)
+        QgsPalettedRasterRenderer.Class(code, QColor(colour), label)
+        for code, colour, label in entries
     ]
     renderer = QgsPalettedRasterRenderer(layer.dataProvider(), 1, classes)
-    renderer.setOpacity(0.6)
+    renderer.setOpacity(opacity)
     layer.setRenderer(renderer)
 
 
-def _categorise(layer: Any, expression: str, entries: list[tuple[Any, str, str]]) -> None:
+def _shade(layer: Any, colours: Sequence[str]) -> None:
+    """Between the 2nd and the 98th percentile, so that a few extremes do not take all contrast."""
+    provider = layer.dataProvider()
+    low, high = provider.cumulativeCut(1, 0.02, 0.98, layer.extent(), 250_000)
+    low, high = (low, high) if low < high else (0, 1)
+    steps = [low + (high - low) * step / (len(colours) - 1) for step in range(len(colours))]
+    ramp = QgsColorRampShader(low, high)
+    ramp.setColorRampItemList(
+        [QgsColorRampShader.ColorRampItem(v, QColor(c), f"{v:.3g}") for v, c in zip(steps, colours)]
+    )
+    shader = QgsRasterShader(low, high)
+    shader.setRasterShaderFunction(ramp)
+    renderer = QgsSingleBandPseudoColorRenderer(provider, 1, shader)
+    renderer.setClassificationMin(low)
+    renderer.setClassificationMax(high)
+    layer.setRenderer(renderer)
+
+
+def _categorise(
+    layer: Any, expression: str, entries: list[tuple[Any, str, str]], opacity: float = 0.6
+) -> None:
     categories = []
     for value, colour, label in entries:
         symbol = QgsSymbol.defaultSymbol(layer.geometryType())
         symbol.setColor(QColor(colour))
-        symbol.setOpacity(0.6)
+        symbol.setOpacity(opacity)
         categories.append(QgsRendererCategory(value, symbol, label))
     layer.setRenderer(QgsCategorizedSymbolRenderer(expression, categories))
 

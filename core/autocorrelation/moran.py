@@ -99,7 +99,8 @@ def site_autocorrelation(sites: Sites, values: Array, *, queen: bool = False) ->
     if queen and sites.pixels is not None:
         links = cKDTree(sites.pixels).query_pairs(1, p=np.inf, output_type="ndarray")
     if len(np.unique(links)) < len(sites) / 2:
-        weights, links = _nearest_links(sites)
+        wanted, links = nearest_links(sites.space)
+        weights = tr("binary, {wanted} nearest neighbours", wanted=wanted)
     z = values - values.mean(axis=0)
     square = (z**2).sum(axis=1)
     degree = np.bincount(links.ravel(), minlength=len(z)).astype(float)
@@ -131,19 +132,16 @@ def correlogram(sums: LagSums, count: int) -> Correlogram:
     return Correlogram(distance, moran, geary, pairs, fades_at, correlated)
 
 
-def _nearest_links(sites: Sites) -> tuple[str, Array]:
-    """Link each site to its nearest ones. Ties count too, so their order cannot matter."""
-    wanted = int(np.clip(len(sites) // 4, 1, NEIGHBOURS))
-    tree = cKDTree(sites.space)
-    reach = tree.query(sites.space, [wanted + 1])[0][:, 0]
-    near = tree.query_ball_point(sites.space, reach * (1 + TIE))
-    first = np.repeat(np.arange(len(sites)), [len(found) for found in near])
+def nearest_links(space: Array) -> tuple[int, Array]:
+    """How many neighbours a point asks for, and the pairs. Ties count, so order cannot matter."""
+    wanted = int(np.clip(len(space) // 4, 1, NEIGHBOURS))
+    tree = cKDTree(space)
+    near = tree.query_ball_point(space, tree.query(space, [wanted + 1])[0][:, 0] * (1 + TIE))
+    first = np.repeat(np.arange(len(space)), [len(found) for found in near])
     second = np.concatenate(near)
-    codes = np.unique(np.minimum(first, second) * len(sites) + np.maximum(first, second))
-    links = np.column_stack(np.divmod(codes, len(sites)))
-    return tr("binary, {wanted} nearest neighbours", wanted=wanted), links[
-        links[:, 0] != links[:, 1]
-    ]
+    codes = np.unique(np.minimum(first, second) * len(space) + np.maximum(first, second))
+    links = np.column_stack(np.divmod(codes, len(space)))
+    return wanted, links[links[:, 0] != links[:, 1]]
 
 
 def _statistics(

@@ -42,6 +42,23 @@ CLASSES_ONLY = (Kind.MAXIMUM_LIKELIHOOD, Kind.MINIMUM_DISTANCE, Kind.SPECTRAL_AN
 
 
 @dataclass(frozen=True)
+class Fitted:
+    """A trained model. Call it with features to predict."""
+
+    steps: list[Any]
+    estimator: Any
+    precision: type
+    centre: float
+    spread: float
+
+    def __call__(self, features: Array) -> Array:
+        features = features.astype(self.precision, copy=False)
+        for step in self.steps:
+            features = step.transform(features)
+        return self.estimator.predict(features) * self.spread + self.centre
+
+
+@dataclass(frozen=True)
 class Model:
     """A kind of model, its scikit-learn parameters, and how many principal components it sees."""
 
@@ -123,8 +140,8 @@ class Model:
 
     def fit(
         self, features: Array, labels: Labels, seed: int, check_cancel: Callable[[], None]
-    ) -> Callable[[Array], Array]:
-        """Fit scaling, PCA and the model on these samples alone; give back their `predict`."""
+    ) -> Fitted:
+        """Fit scaling, PCA and the model on these samples alone."""
         from sklearn.decomposition import PCA
         from sklearn.preprocessing import StandardScaler
 
@@ -148,13 +165,7 @@ class Model:
         else:
             estimator.fit(features, targets)
 
-        def predict(new: Array) -> Array:
-            new = new.astype(precision, copy=False)
-            for step in steps:
-                new = step.transform(new)
-            return estimator.predict(new) * spread + centre
-
-        return predict
+        return Fitted(steps, estimator, precision, centre, spread)
 
     def _estimator(self, labels: Labels, seed: int) -> Any:
         from sklearn import discriminant_analysis, ensemble, linear_model, neighbors, svm

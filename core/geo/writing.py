@@ -1,50 +1,140 @@
-"""Writing rasters on an image's grid."""
+"""Writing rasters on an image's grid, whole or tile by tile."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
 
+import numpy as np
 from osgeo import gdal
 
 from ..arrays import Array
 from ..errors import InputError
-from .grid import Grid
+from ..language import tr
+from .grid import Grid, Window
 
 #: Without PHOTOMETRIC, three or four byte bands would be taken for colours and transparency.
-_GEOTIFF = ["COMPRESS=DEFLATE", "PHOTOMETRIC=MINISBLACK", "INTERLEAVE=BAND", "BIGTIFF=IF_SAFER"]
+_GEOTIFF = ["COMPRESS=DEFLATE", "INTERLEAVE=BAND", "BIGTIFF=IF_SAFER"]
 _TYPES = {
     "uint8": gdal.GDT_Byte,
+    "int16": gdal.GDT_Int16,
+    "uint16": gdal.GDT_UInt16,
     "int32": gdal.GDT_Int32,
+    "uint32": gdal.GDT_UInt32,
     "float32": gdal.GDT_Float32,
     "float64": gdal.GDT_Float64,
 }
+#: Colour tables and category names have a row for every value up to the highest.
+MAX_LEGEND_CODE = 65_534
+
+#: Writes one array per band into a window.
+Write = Callable[[Window, Sequence[Array]], None]
 
 
-def write_raster(
-    path: str, bands: Mapping[str, Array], grid: Grid, nodata: float, driver: str = "GTiff"
-) -> None:
-    """Write named bands of one type. A grid without georeferencing gives a file without it."""
-    height, width = grid.shape
-    kind = _TYPES[next(iter(bands.values())).dtype.name]
-    raster = gdal.GetDriverByName("MEM").Create("", width, height, len(bands), kind)
+@dataclass(frozen=True)
+class RasterLayout:
+    """`legend` has the name and '#rrggbb' colour of each class code."""
+
+    grid: Grid
+    bands: Sequence[str]
+    dtype: str
+    nodata: float | None
+    legend: Mapping[int, tuple[str, str]] = field(default_factory=dict)
+    tags: Mapping[str, str] = field(default_factory=dict)
+    #: The shape of the windows that will be written: whole rows, or multiples of 16.
+    tile: tuple[int, int] | None = None
+
+
+def write_raster(path: str, bands: Mapping[str, Array], grid: Grid, nodata: float | None) -> None:
+    """Write named bands of one type as GeoTIFF."""
+    layout = RasterLayout(grid, list(bands), next(iter(bands.values())).dtype.name, nodata)
+    with raster_writer(path, layout) as write:
+        write(Window(0, 0, *grid.shape), list(bands.values()))
+
+
+@contextmanager
+def raster_writer(path: str, layout: RasterLayout, driver: str = "GTiff") -> Iterator[Write]:
+    """No tile stays in memory. A grid without georeferencing gives a file without it.
+
+    Most formats cannot be written in pieces, so they are copied from a GeoTIFF beside them.
+    """
+    draft = path if driver == "GTiff" else f"{path}.draft.tif"
+    held = [checked(path, _create, draft, layout)]
+
+    def write(window: Window, bands: Sequence[Array]) -> None:
+        place = (window.left, window.top, window.shape[1], window.shape[0])
+        for number, values in enumerate(bands, 1):
+            data = np.asarray(values, layout.dtype).tobytes()
+            checked(path, held[0].GetRasterBand(number).WriteRaster, *place, data)
+            checked(path, held[0].FlushCache)
+
+    try:
+        yield write
+        if draft != path:
+            held.append(checked(path, gdal.GetDriverByName(driver).CreateCopy, path, held[0]))
+        checked(path, held.clear)
+    finally:
+        held.clear()
+        for name in (draft, f"{draft}.aux.xml") if draft != path else ():
+            Path(name).unlink(missing_ok=True)
+
+
+def _create(path: str, layout: RasterLayout) -> Any:
+    grid, (height, width) = layout.grid, layout.grid.shape
+    options = [*_GEOTIFF, f"PHOTOMETRIC={'PALETTE' if layout.legend else 'MINISBLACK'}"]
+    if layout.tile:
+        options.append(f"BLOCKYSIZE={layout.tile[0]}")
+    if layout.tile and layout.tile[1] < width:
+        options[-1:] = ["TILED=YES", *(f"BLOCK{axis}SIZE={layout.tile[1]}" for axis in "XY")]
+    size = (width, height, len(layout.bands), _TYPES[layout.dtype])
+    raster = gdal.GetDriverByName("GTiff").Create(path, *size, options)
+    if raster is None:
+        raise RuntimeError(gdal.GetLastErrorMsg())
     if grid.georeferenced:
         raster.SetGeoTransform(grid.transform)
     if grid.crs:
         raster.SetProjection(grid.crs)
-    for number, (name, values) in enumerate(bands.items(), 1):
+    raster.SetMetadata(dict(layout.tags))
+    for number, name in enumerate(layout.bands, 1):
         band = raster.GetRasterBand(number)
         band.SetDescription(name)
-        band.SetNoDataValue(nodata)
-        band.WriteRaster(0, 0, width, height, values.tobytes())
-    options = _GEOTIFF if driver == "GTiff" else []
+        if layout.nodata is not None:
+            band.SetNoDataValue(layout.nodata)
+        if layout.legend:
+            _set_legend(band, layout.legend)
+    return raster
+
+
+def _set_legend(band: Any, legend: Mapping[int, tuple[str, str]]) -> None:
+    names, colours = [""] * (max(legend) + 1), gdal.ColorTable()
+    for code, (name, colour) in legend.items():
+        names[code] = name
+        colours.SetColorEntry(code, (*bytes.fromhex(colour[1:]), 255))
+    band.SetCategoryNames(names)
+    band.SetColorTable(colours)
+
+
+def checked(path: str, function: Any, *arguments: Any) -> Any:
+    """Call GDAL, whose exceptions may be on or off in the host program."""
     try:
         gdal.ErrorReset()
-        written = gdal.GetDriverByName(driver).CreateCopy(path, raster, options=options)
-        if written is not None:
-            written.FlushCache()
-        if written is None or gdal.GetLastErrorType() >= gdal.CE_Failure:
+        result = function(*arguments)
+        if gdal.GetLastErrorType() >= gdal.CE_Failure:
             raise RuntimeError(gdal.GetLastErrorMsg())
     except RuntimeError as error:
-        raise InputError(
-            f"Cannot write {path} ({error}). Choose a .tif file in a folder that you can write to."
-        ) from error
+        raise unwritable(Path(path).name, error) from error
+    return result
+
+
+def unwritable(file: str, cause: object) -> InputError:
+    return InputError(
+        tr(
+            "Cannot write {file} ({cause}). Choose a file in a folder that you can write to, on a "
+            "disk with room.",
+            file=file,
+            cause=cause,
+        )
+    )

@@ -5,6 +5,8 @@ SKY, PURPLE, YELLOW, GREY = "#56B4E9", "#CC79A7", "#F0E442", "#999999"
 INK, PALE = "#222222", "#CCCCCC"
 
 SERIES = (BLUE, ORANGE, GREEN, PURPLE, SKY, VERMILION, YELLOW, INK)
+#: From pale to dark, for numbers.
+RISING = ("#FFF7D6", YELLOW, ORANGE, VERMILION, "#4D1A00")
 PROTOCOLS = {"random": ORANGE, "matched": SKY, "spatial": BLUE}
 ROLES = {"training": BLUE, "test": ORANGE, "buffer": PALE}
 
@@ -12,3 +14,14 @@ ROLES = {"training": BLUE, "test": ORANGE, "buffer": PALE}
 def fold_colour(fold: int) -> str:
     """Folds count from 1; blocks that only train are pale."""
     return SERIES[(fold - 1) % len(SERIES)] if fold else PALE
+
+
+def class_colours(count: int) -> list[str]:
+    """The series, then lighter and darker rounds of it, since no larger set is safe for all."""
+    colours = []
+    for index in range(count):
+        turn, base = divmod(index, len(SERIES) - 1)
+        towards, share = 255 * (turn % 2), 1 - 0.55 ** ((turn + 1) // 2)
+        parts = (round(part + (towards - part) * share) for part in bytes.fromhex(SERIES[base][1:]))
+        colours.append(f"#{bytes(parts).hex()}")
+    return colours

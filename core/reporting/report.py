@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 
 from ..language import catalogue, language_tag
 from ..phrases import counted, figure, listed, unit_name
-from .plots import autocorrelation, diagnosis, distances, maps, scores
+from .plots import autocorrelation, diagnosis, distances, errors, maps, scores
 from .record import Record
 
 MISSING = "\N{EN DASH}"
@@ -43,7 +43,7 @@ def render_report(record: Record) -> str:
         listed=listed,
         unit=unit_name,
     )
-    modules = (autocorrelation, diagnosis, distances, maps, scores)
+    modules = (autocorrelation, diagnosis, distances, errors, maps, scores)
     plots = {module.__name__.rpartition(".")[2]: module for module in modules}
     environment.globals.update(picture=_picture, plots=plots, zip=zip, language=language_tag())
     return environment.get_template(f"{record['algorithm']}.html").render(record=record)

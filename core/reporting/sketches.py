@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -34,8 +35,8 @@ class Canvas:
     shown: Array
 
     @classmethod
-    def over(cls, sites: Sites) -> Canvas:
-        cell = np.ptp(sites.uv, axis=0).max() / MAP_CELLS or 1.0
+    def over(cls, sites: Sites, side: int = MAP_CELLS) -> Canvas:
+        cell = np.ptp(sites.uv, axis=0).max() / side or 1.0
         pixel = square_pixel(sites) or (max(sites.grid.pixel_size) if sites.grid else None)
         if pixel:
             cell = max(np.ceil(cell / pixel), 1) * pixel
@@ -73,6 +74,7 @@ class CodeSketch:
     row: Array
     column: Array
     code: Array
+    outlines: list[Array]
 
 
 @dataclass(frozen=True)
@@ -92,12 +94,6 @@ def sketch_split(
     first = plan.folds(repeat)[0]
     role = np.full(len(samples), Role.BUFFER)
     role[first.test], role[first.train] = Role.TEST, Role.TRAINING
-    tolerance = np.ptp(sites.xy, axis=0).max() / MAP_CELLS / 2
-    rings = [
-        canvas.place(sites.plane.forward(ring))
-        for outline in (outlines if len(outlines) <= MAX_OUTLINES else [])
-        for ring in shapes.rings(outline.SimplifyPreserveTopology(tolerance))
-    ]
     return SplitSketch(
         sites.ground.unit,
         canvas.cell,
@@ -106,8 +102,17 @@ def sketch_split(
         plan.splits[repeat].fold[canvas.shown],
         role[canvas.shown],
         first.number,
-        rings,
+        _rings(sites, canvas, outlines),
     )
+
+
+def _rings(sites: Sites, canvas: Canvas, outlines: Sequence[shapes.Geometry]) -> list[Array]:
+    tolerance = np.ptp(sites.xy, axis=0).max() / MAP_CELLS / 2
+    return [
+        canvas.place(sites.plane.forward(ring))
+        for outline in (outlines if len(outlines) <= MAX_OUTLINES else [])
+        for ring in shapes.rings(outline.SimplifyPreserveTopology(tolerance))
+    ]
 
 
 def sketch_audit(samples: Samples, is_test: Array, audit: Audit) -> CodeSketch:
@@ -115,7 +120,7 @@ def sketch_audit(samples: Samples, is_test: Array, audit: Audit) -> CodeSketch:
     code = np.ones(len(samples), int)
     code[audit.repaired] = 0
     code[is_test] = 2 + audit.exposed
-    return _sketch_codes(samples.sites, code)
+    return sketch_codes(samples.sites, code)
 
 
 def sketch_errors(samples: Samples, evaluation: Evaluation) -> CodeSketch:
@@ -128,13 +133,22 @@ def sketch_errors(samples: Samples, evaluation: Evaluation) -> CodeSketch:
     loss = 1 - mean_over_repeats(sample_merit(labels, evaluation.predictions["spatial"].values))
     limits = [1e-9, 1 - 1e-9] if labels.classes else [0.25, 1]
     code = np.where(np.isnan(loss), 3, np.searchsorted(limits, loss))
-    return _sketch_codes(samples.sites, code)
+    return sketch_codes(samples.sites, code)
 
 
-def _sketch_codes(sites: Sites, code: Array) -> CodeSketch:
-    canvas = Canvas.over(sites)
+def sketch_codes(
+    sites: Sites, code: Array, outlines: Sequence[shapes.Geometry] = (), cells: int = MAP_CELLS
+) -> CodeSketch:
+    canvas = Canvas.over(sites, cells)
     rows, columns = canvas.cells.T
-    return CodeSketch(sites.ground.unit, canvas.cell, rows, columns, code[canvas.shown])
+    return CodeSketch(
+        sites.ground.unit,
+        canvas.cell,
+        rows,
+        columns,
+        code[canvas.shown],
+        _rings(sites, canvas, outlines),
+    )
 
 
 def sketch_fit(samples: Samples, evaluation: Evaluation) -> FitSketch | None:

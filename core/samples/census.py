@@ -28,6 +28,6 @@ def take_census(samples: Samples) -> Census:
         samples.sites.ground.unit,
         samples.bands,
         labels.classes,
-        np.bincount(labels.values) if labels.classes else None,
+        np.bincount(labels.values, minlength=len(labels.classes)) if labels.classes else None,
         None if labels.classes else np.quantile(labels.values, [0, 0.5, 1]),
     )

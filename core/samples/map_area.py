@@ -17,23 +17,29 @@ from .spectra import read_pixels
 
 #: The side of the grid on which polygons are drawn to find points in them.
 AREA_CELLS = 1500
+#: In an image that is nearly all NoData, the search ends at this many tries per pixel wanted.
+MOST_TRIES = 200
 
 
-def pixels_with_data(image: Raster, bands: list[int], count: int, progress: Progress) -> Array:
-    """About `count` pixels spread over the image's data. Only some of its rows are read."""
+def pixels_with_data(
+    image: Raster, bands: list[int], count: int, progress: Progress, *, complete: bool = True
+) -> Array:
+    """About `count` pixels spread over the image's data. Only some of its rows are read.
+
+    A pixel needs data in all of the bands if `complete`, and else in any.
+    """
     height, width = image.grid.shape
     generator = np.random.default_rng(0)
     step = max(np.sqrt(height * width / count), 1)
     while True:
         rows = _jittered(height, step, generator)
         pixels = np.array([(row, c) for row in rows for c in _jittered(width, step, generator)])
-        batches = np.array_split(pixels, len(pixels) // count + 1)
-        valid = [
-            ~np.isnan(read_pixels(image, batch, bands, 0, progress)).any(axis=(1, 2))
-            for batch in batches
-        ]
+        valid, tried = [], len(pixels)
+        for batch in np.array_split(pixels, tried // count + 1):
+            present = ~np.isnan(read_pixels(image, batch, bands, 0, progress)[:, 0])
+            valid.append(present.all(axis=1) if complete else present.any(axis=1))
         pixels = pixels[np.concatenate(valid)]
-        if len(pixels) >= count / 2 or step == 1:
+        if len(pixels) >= count / 2 or step == 1 or tried > MOST_TRIES * count:
             return pixels
         step = max(step / 2, 1)
 
@@ -60,13 +66,13 @@ def points_in_polygons(layer: LabelLayer, ground: Ground, count: int) -> Array:
     return grid.centres(np.random.default_rng(0).choice(np.argwhere(inside), count))
 
 
-def by_true_area(xy: Array, ground: Ground) -> Array:
-    """Thin points that are even on the map until they are even on the ground."""
+def even_on_ground(xy: Array, ground: Ground) -> Array:
+    """Which to keep of points that are even on the map, so that they are even on the ground."""
     if ground.flat:
-        return xy
+        return np.ones(len(xy), bool)
     steps = ground.steps(xy, *np.eye(2) * (np.ptp(xy, axis=0).max() or 1) / 1000)
     areas = np.nan_to_num(np.linalg.norm(np.cross(steps[:, 0], steps[:, 1]), axis=1))
-    return xy[np.random.default_rng(0).random(len(xy)) * areas.max() < areas]
+    return np.random.default_rng(0).random(len(xy)) * areas.max() < areas
 
 
 def _jittered(size: int, step: float, generator: np.random.Generator) -> list[int]:

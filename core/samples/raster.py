@@ -21,6 +21,7 @@ from ..progress import Progress
 
 #: Values held at once: pixels times bands.
 READ_CELLS = 4_000_000
+TILE_PIXELS = 512**2
 #: Fill values near the float32 limit are missing, however their NoData tag was rounded.
 LARGEST_VALUE = 1e38
 
@@ -101,6 +102,16 @@ class Raster:
         band = self._bands[1]
         return bool(band.GetCategoryNames()) or band.GetColorTable() is not None
 
+    @property
+    def legend(self) -> dict[int, str]:
+        """The first band's class names, by value."""
+        names = enumerate(self._bands[1].GetCategoryNames() or ())
+        return {code: " ".join(name.split()) for code, name in names if name.strip()}
+
+    @property
+    def tags(self) -> dict[str, str]:
+        return dict(self._dataset.GetMetadata())
+
     def band_name(self, number: int) -> str:
         return self._bands[number].GetDescription() or tr("band {number}", number=number)
 
@@ -162,8 +173,22 @@ class Raster:
 
     def windows(self, band_count: int) -> list[Window]:
         """Cover the raster with windows that follow its blocks and fit in memory."""
+        return self._cover(*self._tile(band_count, least_rows=self.grid.shape[0]))
+
+    def tiles(self, band_count: int) -> list[Window]:
+        """Windows that fit in memory, and that a GeoTIFF can have as its blocks."""
+        width, pixels = self.grid.shape[1], min(READ_CELLS // band_count, TILE_PIXELS)
+        side = max(2 ** int(np.log2(pixels) / 2), 16)
+        if self._bands[1].GetBlockSize()[0] < width > side:
+            return self._cover(side, side)
+        return self._cover(max(pixels // width, 1), width)
+
+    def forget(self) -> None:
+        """Drop the blocks that were read. GDAL would keep them, up to 5 % of all memory."""
+        self._dataset.FlushCache()
+
+    def _cover(self, rows: int, columns: int) -> list[Window]:
         height, width = self.grid.shape
-        rows, columns = self._tile(band_count, least_rows=height)
         return [
             Window(top, left, min(top + rows, height), min(left + columns, width))
             for top in range(0, height, rows)

@@ -15,7 +15,7 @@ from ..phrases import counted, figure, listed, sentences
 from ..progress import Progress
 from .labels import Task
 from .loading import SampleSource, load_samples
-from .raster import Raster
+from .raster import Raster, RasterSource
 from .samples import Band, Samples
 
 #: Typical values that differ by this factor suggest two scalings, not two landscapes.
@@ -26,21 +26,32 @@ def load_target(
     samples: Samples, training: SampleSource, source: SampleSource, window: int, progress: Progress
 ) -> tuple[Samples, Samples]:
     """The training and the target samples, both cut to the bands that they share."""
-    if training.image and source.image:
-        counts = [Raster(image).band_count for image in (training.image, source.image)]
-        if counts[0] != counts[1]:
+    task = Task.NUMBERS if samples.labels.classes is None else Task.CLASSES
+    target = load_samples(replace(source, task=task), progress.about(tr("Target")), window)
+    return share_bands(samples, training.image, target, source.image, progress)
+
+
+def share_bands(
+    samples: Samples,
+    image: RasterSource | None,
+    target: Samples,
+    target_image: RasterSource | None,
+    progress: Progress,
+) -> tuple[Samples, Samples]:
+    """Check that two sets of samples have the same bands, and drop those that either lacks."""
+    if target_image is not None:
+        count = Raster(image).band_count if image else samples.bands[-1].number
+        if count != Raster(target_image).band_count:
             raise InputError(
                 tr(
                     "'{image}' has {bands}, but the target '{target}' has {count}. Give images "
                     "with the same bands.",
-                    image=training.image.name,
-                    bands=counted(counts[0], "band"),
-                    target=source.image.name,
-                    count=counts[1],
+                    image=image.name if image else "FEATURE_FIELDS",
+                    bands=counted(count, "band"),
+                    target=target_image.name,
+                    count=Raster(target_image).band_count,
                 )
             )
-    task = Task.NUMBERS if samples.labels.classes is None else Task.CLASSES
-    target = load_samples(replace(source, task=task), progress.about(tr("Target")), window)
     theirs = {band.number: band for band in target.bands}
     shared = [band for band in samples.bands if band.number in theirs]
     if not shared:

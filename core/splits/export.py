@@ -55,13 +55,18 @@ def export_folds(
     samples: Samples,
     folds: Sequence[Fold],
     folder: Path,
+    drafts: Path,
     inputs: Collection[Path],
     progress: Progress,
 ) -> None:
-    """Write fold_N_train.tif, fold_N_test.tif and fold_N.npz for every fold, and classes.json."""
+    """Write fold_N_train.tif, fold_N_test.tif and fold_N.npz for every fold, and classes.json.
+
+    They go to `drafts`, on their way to `folder`. Predictions there would be of another split.
+    """
     endings = ("_train.tif", "_test.tif", ".npz")
     planned = {folder.resolve() / f"fold_{f.number}{end}" for f in folds for end in endings}
     found = {path for end in endings for path in folder.resolve().glob(f"fold_*{end}")}
+    found.update(folder.resolve().glob("fold_*_predicted.*"))
     in_the_way = (found - planned) | (planned & set(inputs))
     if in_the_way:
         raise InputError(
@@ -73,21 +78,20 @@ def export_folds(
             )
         )
     names, codes = samples.labels.classes or (), class_codes(samples.labels)
-    folder.mkdir(parents=True, exist_ok=True)
     for done, fold in enumerate(folds):
         progress.update(done / len(folds))
         images = {}
         for role, chosen in (("train", fold.train), ("test", fold.test)):
             images[role], grid, nodata = label_image(samples, chosen, progress)
-            path = folder / f"fold_{fold.number}_{role}.tif"
+            path = drafts / f"fold_{fold.number}_{role}.tif"
             write_raster(str(path), {role: images[role]}, grid, nodata)
         np.savez_compressed(
-            folder / f"fold_{fold.number}.npz",
+            drafts / f"fold_{fold.number}.npz",
             train=images["train"],
             test=images["test"],
             class_codes=codes,
             class_names=np.array(names, str),
         )
     legend = json.dumps(dict(zip(codes.tolist(), names)), ensure_ascii=False, indent=1)
-    (folder / "classes.json").write_text(legend, encoding="utf-8")
+    (drafts / "classes.json").write_text(legend, encoding="utf-8")
     progress.note(tr("Exported {folds} as label rasters.", folds=counted(len(folds), "fold")))

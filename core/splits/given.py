@@ -89,7 +89,7 @@ def read_blocks(layer: LabelLayer, ground: Ground, progress: Progress) -> Blocks
 
 def split_by_blocks(samples: Samples, blocks: Blocks, progress: Progress) -> tuple[Samples, Split]:
     """The samples that lie in a block, and their split."""
-    block, disputed = _locate(samples.sites, blocks, progress)
+    block, disputed = locate_in_blocks(samples.sites, blocks, progress)
     inside = block >= 0
     if len(np.unique(blocks.folds[block[inside]])) < 2:
         corners = np.vstack([shapes.bounds(polygon) for polygon in blocks.polygons])
@@ -152,7 +152,7 @@ def fold_raster(blocks: Blocks, grid: Grid, progress: Progress) -> Array:
     return folds
 
 
-def _locate(sites: Sites, blocks: Blocks, progress: Progress) -> tuple[Array, int]:
+def locate_in_blocks(sites: Sites, blocks: Blocks, progress: Progress) -> tuple[Array, int]:
     """Each site's block or -1, and how many lie in several folds.
 
     A site on an edge goes where `shapes.burn` puts its pixel; one on the outer border goes inside.

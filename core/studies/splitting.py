@@ -17,7 +17,7 @@ from ..progress import Progress
 from ..reporting.sketches import sketch_split
 from ..samples.census import take_census
 from ..samples.label_layer import LabelLayer
-from ..samples.map_area import by_true_area, pixels_with_data, points_in_polygons
+from ..samples.map_area import even_on_ground, pixels_with_data, points_in_polygons
 from ..samples.raster import Raster, RasterSource
 from ..samples.samples import Samples
 from ..samples.surface import read_coverage, read_surface
@@ -150,7 +150,7 @@ def _map_distances(samples: Samples, request: SplitRequest, progress: Progress) 
             )
         )
         return distance_from(default_map_points(sites), sites)
-    return distance_from(by_true_area(xy, sites.ground), sites)
+    return distance_from(xy[even_on_ground(xy, sites.ground)], sites)
 
 
 def zone_image(

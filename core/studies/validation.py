@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ..autocorrelation.semivariogram import Lags
+from ..diagnosis.applicability import calibrate
 from ..diagnosis.comparison import compare_models
 from ..diagnosis.controls import same_mix_predictions
 from ..diagnosis.curve import Curve, buffer_curve, default_reach, equal_widths, settle_buffer
@@ -17,11 +18,15 @@ from ..language import tr
 from ..progress import Progress
 from ..reporting.sketches import sketch_errors, sketch_fit
 from ..samples.loading import SampleSource, load_samples
+from ..samples.raster import Raster, RasterSource
 from ..samples.samples import Samples
+from ..samples.scene import load_scene, sample_scene
 from ..samples.target import load_target, place_on
 from ..splits.protocol import Method
 from .correlation import label_correlation
+from .coverage import coverage_of
 from .ranges import sample_ranges
+from .scoring import Scoring, first_repeat
 from .splitting import SplitRequest, Splitting, split_samples
 
 #: The steps of the buffer curve in a diagnosis. The second is the automatic buffer.
@@ -53,10 +58,12 @@ class Validation:
     splitting: Splitting
     evaluation: Evaluation
     sections: dict[str, Any]
+    #: The first repeat's errors by block, in a diagnosis.
+    scoring: Scoring | None = None
 
 
 def run_evaluation(request: Request, progress: Progress) -> Validation:
-    samples = _load(request, progress.part(0, 0.05))
+    samples = load_request(request, progress.part(0, 0.05))
     splitting = split_samples(samples, request.split, progress.part(0.05, 0.12))
     return _validate(splitting, request.trial, progress.part(0.12, 1))
 
@@ -65,7 +72,7 @@ def run_buffer_curve(
     request: Request, widest: float | None, steps: int, progress: Progress
 ) -> dict[str, Any]:
     """The sections of the record. The curve sets its own buffers, on one split."""
-    samples = _load(request, progress.part(0, 0.05))
+    samples = load_request(request, progress.part(0, 0.05))
     protocol = replace(request.split.protocol, buffer=request.split.protocol.buffer or 0, repeats=1)
     splitting = split_samples(
         samples, replace(request.split, protocol=protocol), progress.part(0.05, 0.1)
@@ -76,23 +83,70 @@ def run_buffer_curve(
 
 
 def run_diagnosis(
-    request: Request, target_source: SampleSource | None, required: float | None, progress: Progress
+    request: Request,
+    target_source: SampleSource | None,
+    scene_source: RasterSource | None,
+    required: float | None,
+    progress: Progress,
 ) -> Validation:
-    samples, target = _load(request, progress.part(0, 0.02)), None
+    """`scene_source` is the image to be mapped, if it is not the labelled one."""
+    window, image = request.split.protocol.window, request.source.image
+    samples, target, scene = load_request(request, progress.part(0, 0.02)), None, None
     if target_source is not None:
-        window, loading = request.split.protocol.window, progress.part(0.02, 0.03)
+        loading = progress.part(0.02, 0.03)
         samples, found = load_target(samples, request.source, target_source, window, loading)
         target = Target(found, place_on(samples.sites, found.sites, progress))
+    elif scene_source is not None:
+        samples, scene = load_scene(samples, image, scene_source, window, progress.part(0.02, 0.03))
     data_notes = len(progress.notes)
     splitting = split_samples(samples, request.split, progress.part(0.03, 0.06))
     samples, residual = splitting.samples, splitting.scene.find_range()
     evidence = {
         "data_notes": data_notes,
-        "ranges": sample_ranges(samples, request.source.image, residual, progress.part(0.06, 0.08)),
+        "ranges": sample_ranges(samples, image, residual, progress.part(0.06, 0.08)),
         "correlation": label_correlation(samples, Lags(), progress.part(0.08, 0.1)),
     }
-    result = diagnose(splitting, request.trial, target, required, progress.part(0.1, 1))
-    return replace(result, sections={**evidence, **result.sections})
+    result = diagnose(splitting, request.trial, target, required, progress.part(0.1, 0.95))
+    return _locate_faults(
+        replace(result, sections={**evidence, **result.sections}),
+        scene_source or image,
+        scene,
+        request.trial.threads,
+        progress.part(0.95, 1),
+    )
+
+
+def _locate_faults(
+    found: Validation,
+    image: RasterSource | None,
+    scene: Samples | None,
+    threads: int | None,
+    progress: Progress,
+) -> Validation:
+    """Add the map of the errors, and the share of the image that the model does not apply to."""
+    samples, protocol = found.splitting.samples, found.splitting.plan.protocol
+    spatial, diagnosis = found.evaluation.predictions["spatial"], found.sections["diagnosis"]
+    sections: dict[str, Any] = {
+        **found.sections,
+        "error_map": None,
+        "spots": None,
+        "coverage": None,
+    }
+    scoring, verdict = (
+        first_repeat(found.splitting, spatial, progress.part(0, 0.2)),
+        diagnosis.verdict,
+    )
+    if scoring is not None:
+        sections.update(scoring.error_sections(progress))
+    if image is not None:
+        known = calibrate(samples, spatial, protocol.seed, threads, progress.part(0.2, 0.8))
+        rest = progress.part(0.8, 1)
+        scene = scene or sample_scene(Raster(image), samples.bands, protocol.window, rest)
+        sections["coverage"] = coverage = coverage_of(scene, image.name, known, threads, rest)
+        progress.note(coverage.finding)
+        verdict = replace(verdict, limits=(*verdict.limits, coverage.finding))
+    sections["diagnosis"] = replace(diagnosis, verdict=verdict)
+    return replace(found, sections=sections, scoring=scoring)
 
 
 def diagnose(
@@ -139,7 +193,7 @@ def diagnose(
     return replace(found, sections={**found.sections, "curve": curve, "diagnosis": diagnosis})
 
 
-def _load(request: Request, progress: Progress) -> Samples:
+def load_request(request: Request, progress: Progress) -> Samples:
     samples = load_samples(request.source, progress, request.split.protocol.window)
     for model in (request.trial.model, *request.trial.rivals):
         check_learnable(samples, model)

@@ -87,9 +87,9 @@ class BlockSplitAlgorithm(Algorithm):
         plan = splitting.plan
         sections = splitting.sections(progress) if labelled else {}
         if outputs.wanted("EXPORT"):
-            folds, folder = plan.folds(splitting.repeat), outputs.folder("EXPORT")
+            folds, folders = plan.folds(splitting.repeat), outputs.folder("EXPORT")
             export_folds(
-                splitting.samples, folds, folder, outputs.input_files, progress.part(0.7, 0.8)
+                splitting.samples, folds, *folders, outputs.input_files, progress.part(0.7, 0.8)
             )
         outputs.figures(
             SAMPLE_COUNT=len(splitting.samples) * labelled,

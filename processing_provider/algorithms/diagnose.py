@@ -10,6 +10,7 @@ from ..arguments import Arguments
 from ..outputs import Outputs
 from ..parameters.form import Form
 from ..parameters.target import add_target, read_target
+from .errormap import add_error_outputs, write_errors
 from .evaluate import EvaluateAlgorithm, read_request, write_validation
 
 
@@ -37,6 +38,7 @@ class DiagnoseAlgorithm(EvaluateAlgorithm):
             tr("Required score"),
             tr("From 0 to 1. Missing it away from the labels counts as failing to generalise."),
         )
+        add_error_outputs(form, "ERRORS")
         form.words(VERDICT=tr("Verdict"))
         form.figures(
             SCORE_MAP=tr("Score over this map"),
@@ -54,6 +56,7 @@ class DiagnoseAlgorithm(EvaluateAlgorithm):
             PLATEAU=tr("Start of the buffer curve's plateau"),
             RANGE=tr("Range of the residuals at the labels"),
             MORAN_I=tr("Moran's I of the labels"),
+            SHARE_OUTSIDE=tr("Share of the scene outside the area of applicability"),
         )
 
     def execute(self, arguments: Arguments, outputs: Outputs, progress: Progress) -> None:
@@ -67,8 +70,10 @@ class DiagnoseAlgorithm(EvaluateAlgorithm):
             )
         request = read_request(arguments, progress.part(0, 0.01))
         target = read_target(arguments, progress.part(0.01, 0.02))
-        found = run_diagnosis(request, target, required, progress.part(0.02, 0.96))
-        diagnosis = found.sections["diagnosis"]
+        found = run_diagnosis(
+            request, target, arguments["TARGET_RASTER"], required, progress.part(0.02, 0.96)
+        )
+        diagnosis, coverage = found.sections["diagnosis"], found.sections["coverage"]
         parts, region = diagnosis.evidence.parts, diagnosis.new_region
         outputs.figures(
             VERDICT=diagnosis.verdict.code,
@@ -87,5 +92,7 @@ class DiagnoseAlgorithm(EvaluateAlgorithm):
             PLATEAU=found.sections["curve"].plateau,
             RANGE=found.sections["ranges"].residual.fit.range,
             MORAN_I=found.sections["correlation"].overall.moran,
+            SHARE_OUTSIDE=coverage and coverage.share_outside,
         )
+        write_errors(found.scoring, "ERRORS", outputs, progress.part(0.96, 0.96))
         write_validation(found, outputs, progress)

@@ -25,8 +25,20 @@ RASTERS = (
     "TARGET_LABEL_RASTER",
     "TRAIN_RASTER",
     "TEST_RASTER",
+    "PREDICTION_RASTER",
+    "MAP",
 )
-VECTORS = ("LABELS", "TARGET_LABELS", "BLOCKS", "PREDICTION_AREA", "POINTS", "TRAIN", "TEST")
+VECTORS = (
+    "LABELS",
+    "TARGET_LABELS",
+    "BLOCKS",
+    "PREDICTION_AREA",
+    "POINTS",
+    "TRAIN",
+    "TEST",
+    "PREDICTIONS",
+)
+FOLDER = "FOLD_FOLDER"
 
 
 class ReplayAlgorithm(Algorithm):
@@ -46,12 +58,18 @@ class ReplayAlgorithm(Algorithm):
         )
 
     def define(self, form: Form) -> None:
-        form.file("INPUT", tr("Record"), tr("The JSON record of an earlier run."), "json")
+        form.file(
+            "INPUT",
+            tr("Record"),
+            tr("The JSON record of an earlier run."),
+            tr("JSON files (*.json)"),
+        )
         instead = tr("Use this layer instead of the one that the record names.")
         for name in RASTERS:
             form.advanced.raster(name, name, instead)
         for name in VECTORS:
             form.advanced.vector(name, name, instead, compat.ANY_LAYER)
+        form.advanced.folder(FOLDER, FOLDER, instead)
         form.report_outputs(record_by_default=False)
         form.flags(REPRODUCED=tr("Reproduced"))
         form.words(DIFFERENCES=tr("What differs"))
@@ -59,7 +77,7 @@ class ReplayAlgorithm(Algorithm):
     def read(self, parameters: dict[str, Any], context: Any) -> Arguments:
         """The recorded run's arguments, and the record as INPUT. It never names an output."""
         given = super().read(parameters, context)
-        path = Path(given["INPUT"] or "").resolve()
+        path = given["INPUT"] or Path.cwd()
         self._record = read_record(path)
         known = self.provider().algorithm(self._record["algorithm"])
         if known is None or known.name() == self.ID or not known.parameterDefinition("RECORD"):
@@ -71,7 +89,7 @@ class ReplayAlgorithm(Algorithm):
         values = {}
         try:
             for name, value in self._record["inputs"].items():
-                if name not in RASTERS + VECTORS:
+                if name not in (*RASTERS, *VECTORS, FOLDER):
                     values[name] = value
                 else:
                     values[name] = (

@@ -71,10 +71,20 @@ class Form:
         )
         self._add(parameter, help)
 
-    def number(self, name: str, label: str, help: str, default: float | None = None) -> None:
+    def number(
+        self,
+        name: str,
+        label: str,
+        help: str,
+        default: float | None = None,
+        *,
+        signed: bool = False,
+    ) -> None:
         parameter = QgsProcessingParameterNumber(
-            name, label, compat.DOUBLE, default, optional=default is None, minValue=0
+            name, label, compat.DOUBLE, default, optional=default is None
         )
+        if not signed:
+            parameter.setMinimum(0)
         self._add(parameter, help)
 
     def choice(
@@ -88,8 +98,11 @@ class Form:
         )
         self._add(parameter, help)
 
-    def file(self, name: str, label: str, help: str, extension: str) -> None:
-        self._add(QgsProcessingParameterFile(name, label, extension=extension), help)
+    def file(self, name: str, label: str, help: str, kinds: str) -> None:
+        self._add(QgsProcessingParameterFile(name, label, fileFilter=kinds), help)
+
+    def folder(self, name: str, label: str, help: str) -> None:
+        self._add(QgsProcessingParameterFile(name, label, compat.FOLDER, optional=True), help)
 
     def switch(self, name: str, label: str, help: str) -> None:
         self._add(QgsProcessingParameterBoolean(name, label, defaultValue=False), help)

@@ -50,13 +50,17 @@ def add_samples(form: Form) -> None:
     )
 
 
-def add_label_options(form: Form) -> None:
+def add_task(form: Form) -> None:
     form.advanced.choice(
         "TASK",
         tr("The labels are"),
         tr("Automatic takes text and a few whole numbers for classes. The log states the choice."),
         [tr("Automatic"), tr("Classes"), tr("Numbers")],
     )
+
+
+def add_label_options(form: Form) -> None:
+    add_task(form)
     form.advanced.switch(
         "ZERO_IS_LABEL",
         tr("0 in the label raster is a label"),

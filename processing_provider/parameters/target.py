@@ -40,10 +40,6 @@ def read_target(arguments: Arguments, progress: Progress) -> SampleSource | None
     if layer and raster:
         raise InputError(tr("Give TARGET_LABELS or TARGET_LABEL_RASTER, not both."))
     if not (layer or raster):
-        if arguments["TARGET_RASTER"]:
-            raise InputError(
-                tr("TARGET_RASTER needs labels. Give TARGET_LABELS or TARGET_LABEL_RASTER.")
-            )
         return None
     features = arguments["FEATURE_FIELDS"] or ()
     if features and (raster or image):

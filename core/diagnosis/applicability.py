@@ -1,0 +1,161 @@
+"""The area of applicability (Meyer and Pebesma 2021), and the score to expect inside it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy.spatial.distance import pdist
+
+from ..arrays import Array, members
+from ..evaluation.models import Model
+from ..evaluation.pool import run_jobs
+from ..evaluation.predictions import Predictions
+from ..evaluation.summary import sample_merit
+from ..language import tr
+from ..phrases import counted
+from ..progress import Progress
+from ..samples.samples import Samples
+
+#: The training samples that pixels are compared with, and the test samples that calibrate.
+MAX_REFERENCES = 10_000
+MAX_TESTED = 20_000
+SCORE_BINS = 12
+CHUNK = 4096
+
+
+@dataclass(frozen=True)
+class FeatureSpace:
+    """Standardised features, weighted by importance, with a mean training distance of 1."""
+
+    centre: Array
+    scale: Array
+
+    def place(self, features: Array) -> Array:
+        return (features - self.centre) * self.scale
+
+
+class Likeness:
+    """Measures the dissimilarity index against some training samples."""
+
+    def __init__(self, space: FeatureSpace, features: Array) -> None:
+        from sklearn.neighbors import NearestNeighbors
+
+        self._space, self._known = space, space.place(features)
+        self._search = NearestNeighbors(n_neighbors=1).fit(self._known)
+
+    def __call__(self, features: Array) -> Array:
+        placed = self._space.place(features)
+        nearest = self._search.kneighbors(placed, return_distance=False)[:, 0]
+        # The search's own distances round differently with the size of the batch.
+        return np.linalg.norm(placed - self._known[nearest], axis=1).astype(np.float32)
+
+
+@dataclass(frozen=True)
+class Applicability:
+    """`score` against `dissimilarity` is measured in bins; `fitted` is its best falling curve.
+
+    `held_out` has 101 quantiles of the test samples' dissimilarity, and `held_out_outside` is the
+    share of them beyond the threshold: what a scene just like the labels would show.
+    """
+
+    threshold: float
+    held_out: Array
+    held_out_outside: float
+    dissimilarity: Array
+    score: Array
+    fitted: Array
+    importance: Array
+    measure: Likeness = field(metadata={"recorded": False})
+
+    def expected(self, index: Array) -> Array:
+        """NaN outside. Nearer than any test sample, the first bin's score stands as a floor."""
+        found = np.interp(index, self.dissimilarity, self.fitted)
+        return np.where(index <= self.threshold, found, np.nan)
+
+
+def calibrate(
+    samples: Samples, spatial: Predictions, seed: int, threads: int | None, progress: Progress
+) -> Applicability:
+    """Each test sample is measured against the training samples of its own spatial fold."""
+    generator = np.random.default_rng(seed)
+    known = _references(samples, generator)
+    if len(known) < len(samples):
+        progress.note(
+            tr(
+                "Dissimilarity is measured against {samples}, drawn evenly over the labels.",
+                samples=counted(len(known), "sample"),
+            )
+        )
+    job = partial(_importance, samples.take(known), seed)
+    weights = run_jobs([job], threads, progress.part(0, 0.3))[0]
+    space = _feature_space(samples.features[known], weights, generator)
+    shown = generator.random(spatial.values.shape) * np.sum(~np.isnan(spatial.values)) < MAX_TESTED
+    merit, merits, jobs = sample_merit(samples.labels, spatial.values), [], []
+    for repeat, folds in enumerate(spatial.folds):
+        for fold in folds:
+            test, train = fold.test[shown[repeat, fold.test]], np.intersect1d(fold.train, known)
+            if len(test) and len(train):
+                merits.append(merit[repeat, test])
+                jobs.append(partial(_held_out, space, samples.features, train, test))
+    index = np.concatenate(run_jobs(jobs, threads, progress.part(0.3, 1)))
+    first, third = np.quantile(index.astype(float), [0.25, 0.75])
+    threshold = float(np.float32(min(third + 1.5 * (third - first), index.max())))
+    inside = index <= threshold
+    return Applicability(
+        threshold,
+        np.quantile(index, np.linspace(0, 1, 101)),
+        float(1 - inside.mean()),
+        *_score_curve(index[inside], np.concatenate(merits)[inside]),
+        weights,
+        Likeness(space, samples.features[known]),
+    )
+
+
+def in_chunks(
+    function: Callable[[Array], Array], features: Array, threads: int | None, progress: Progress
+) -> Array:
+    """Apply a function of rows on threads, with prompt cancelling."""
+    rows = CHUNK * max(64 // features.shape[1], 1)
+    chunks = np.array_split(features, len(features) // rows + 1)
+    jobs = [partial(lambda chunk, _: function(chunk), chunk) for chunk in chunks]
+    return np.concatenate(run_jobs(jobs, threads, progress))
+
+
+def _references(samples: Samples, generator: np.random.Generator) -> Array:
+    """All samples, or else some of each class or value range, so that rare ones stay known."""
+    rank = np.empty(len(samples))
+    for index in members(samples.labels.strata()):
+        rank[index] = generator.permutation(len(index))
+    return np.sort(np.argsort(rank, kind="stable")[:MAX_REFERENCES])
+
+
+def _importance(samples: Samples, seed: int, check_cancel: Callable[[], None]) -> Array:
+    """From extra trees for every model. Shuffling one of 200 correlated bands would show none."""
+    forest = Model().fit(samples.features, samples.labels, seed, check_cancel).estimator
+    weights = np.nan_to_num(forest.feature_importances_)
+    return weights if weights.sum() > 0 else np.full(len(weights), 1 / len(weights))
+
+
+def _feature_space(features: Array, weights: Array, generator: Any) -> FeatureSpace:
+    centre, spread = features.mean(axis=0, dtype=float), features.std(axis=0, dtype=float)
+    scale = weights / np.where(np.ptp(features, axis=0) > 0, spread, np.inf)
+    some = features[generator.permutation(len(features))[:2000]]
+    return FeatureSpace(centre, scale / (pdist((some - centre) * scale).mean() or 1))
+
+
+def _held_out(space: FeatureSpace, features: Array, train: Array, test: Array, _: Any) -> Array:
+    return Likeness(space, features[train])(features[test])
+
+
+def _score_curve(index: Array, merit: Array) -> tuple[Array, Array, Array]:
+    from sklearn.isotonic import isotonic_regression
+
+    bins = int(np.clip(len(index) // 100, 2, SCORE_BINS))
+    groups = members(np.searchsorted(np.quantile(index, np.arange(1, bins) / bins), index))
+    middle, score = np.array([(np.median(index[g]), merit[g].mean()) for g in groups]).T
+    sizes = np.array([len(group) for group in groups], float)
+    return middle, score, isotonic_regression(score, sample_weight=sizes, increasing=False)

@@ -1,0 +1,57 @@
+"""GeoPackages, which hold the user's other layers too, and checks on written vector files."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+from osgeo import gdal
+
+from .writing import checked
+
+#: Formats whose drivers can fail while closing, unseen by QGIS, and that can be read back.
+_COUNTABLE = (".gpkg", ".shp", ".geojson", ".json", ".csv", ".fgb", ".gml", ".xlsx", ".ods")
+
+
+def is_package(path: Path) -> bool:
+    return path.suffix.lower() == ".gpkg"
+
+
+def package_contents(path: Path) -> list[str]:
+    """The names of the vector layers, then those of the rasters. None for any other file."""
+    package = _open(path) if is_package(path) and path.is_file() else None
+    if package is None or package.GetDriver().ShortName != "GPKG":
+        return []
+    names = [package.GetLayer(index).GetName() for index in range(package.GetLayerCount())]
+    rows = package.ExecuteSQL("SELECT table_name FROM gpkg_contents")
+    names += [row.GetField(0) for row in rows if row.GetField(0) not in names]
+    package.ReleaseResultSet(rows)
+    return names
+
+
+def is_whole(path: Path, features: int) -> bool:
+    """Whether a written file reads back with all of its features."""
+    if path.suffix.lower() not in _COUNTABLE:
+        return True
+    source = _open(path)
+    if source is None or source.GetLayerCount() == 0:
+        return False
+    return bool(source.GetLayer(0).GetFeatureCount() == features)
+
+
+def add_layer(draft: Path, package: Path, layer: str) -> None:
+    """Add or replace one layer, in a single transaction."""
+
+    def copy() -> None:
+        options = ["-overwrite", "-ds_transaction", "-gt", "unlimited", "-nln", layer]
+        if gdal.VectorTranslate(str(package), str(draft), options=options) is None:
+            raise RuntimeError(gdal.GetLastErrorMsg())
+
+    checked(str(package), copy)
+
+
+def _open(path: Path) -> Any:
+    try:
+        return gdal.OpenEx(str(path), gdal.OF_VECTOR | gdal.OF_RASTER)
+    except RuntimeError:
+        return None

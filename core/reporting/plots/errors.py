@@ -1,0 +1,100 @@
+"""Where errors lie, and how far a scene is from the training samples."""
+
+from __future__ import annotations
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from ...language import tr
+from ...phrases import figure, unit_name
+from ...splits.distances import QUANTILES
+from .. import palette
+from ..record import Record
+from .axes import label_axes, legend_below, score_name
+from .maps import draw_map
+
+
+def spots(axes: Axes, sketch: Record) -> None:
+    legend = {
+        1: (tr("hot spot"), palette.VERMILION),
+        0: (tr("as expected"), palette.PALE),
+        -1: (tr("cold spot"), palette.BLUE),
+    }
+    draw_map(axes, sketch, sketch["code"], legend)
+
+
+def blocks(axes: Axes, record: Record) -> None:
+    found = {key: np.array(values) for key, values in record["error_map"]["blocks"].items()}
+    sizes = 8 + 110 * found["samples"] / found["samples"].max()
+    for spot, marker, colour, label in (
+        (0, "o", palette.GREY, tr("as expected")),
+        (-1, "v", palette.BLUE, tr("cold spot")),
+        (1, "^", palette.VERMILION, tr("hot spot")),
+    ):
+        chosen = found["spot"] == spot
+        x, y = found["expected"][chosen], found["error"][chosen]
+        axes.scatter(x, y, sizes[chosen], colour, marker=marker, alpha=0.75, lw=0)
+        axes.plot([], [], marker, c=colour, label=label)
+    ends = [found["expected"].min(), found["expected"].max()]
+    axes.plot(ends, ends, c=palette.INK, lw=1)
+    label_axes(axes, tr("Error that the block's labels explain"), _error_name(record))
+    legend_below(axes, 3)
+
+
+def by_distance(axes: Axes, record: Record) -> None:
+    """Classes show their score, as elsewhere; numbers their error, since R² needs a spread."""
+    rings, classes = record["error_map"]["by_distance"], bool(record["samples"]["classes"])
+    table = [
+        [*map(ring["error"].get, ("value", "low", "high")), ring["expected"]] for ring in rings
+    ]
+    value, low, high, expected = (
+        1 - np.array(table, float) if classes else np.array(table, float)
+    ).T
+    distance = [ring["key"] for ring in rings]
+    axes.fill_between(distance, low, high, color=palette.BLUE, alpha=0.15, lw=0)
+    axes.plot(distance, value, "o-", ms=4, c=palette.BLUE, label=tr("measured"))
+    axes.plot(distance, expected, "s--", ms=3, c=palette.ORANGE, label=tr("from the label mix"))
+    axes.set_xlim(left=0)
+    unit = unit_name(record["samples"]["unit"])
+    title = score_name(record) if classes else _error_name(record)
+    label_axes(axes, tr("Distance to training ({unit})", unit=unit), title)
+    legend_below(axes, 2)
+
+
+def outside(axes: Axes, coverage: Record) -> None:
+    legend = {0: (tr("inside"), palette.SKY), 1: (tr("outside"), palette.VERMILION)}
+    draw_map(axes, coverage["sketch"], coverage["sketch"]["code"], legend)
+
+
+def dissimilarities(axes: Axes, coverage: Record) -> None:
+    known = coverage["applicability"]
+    axes.plot(coverage["quantiles"], QUANTILES, c=palette.INK, lw=2.2, label=tr("the scene"))
+    axes.plot(known["held_out"], QUANTILES, c=palette.BLUE, label=tr("test samples"))
+    axes.set_xlim(0, max(coverage["quantiles"][97], 1.5 * known["threshold"]) or 1)
+    axes.set_ylim(0, 1.02)
+    _finish(axes, known, tr("Share up to this dissimilarity"))
+
+
+def score_by_dissimilarity(axes: Axes, record: Record) -> None:
+    known = record["coverage"]["applicability"]
+    axes.plot(
+        known["dissimilarity"], known["score"], "o", ms=4, c=palette.BLUE, label=tr("measured")
+    )
+    along = [0, *known["dissimilarity"], known["threshold"]]
+    fitted = [known["fitted"][0], *known["fitted"], known["fitted"][-1]]
+    axes.plot(along, fitted, c=palette.INK, lw=1.2, label=tr("expected"))
+    axes.set_xlim(left=0)
+    _finish(axes, known, score_name(record))
+
+
+def _finish(axes: Axes, known: Record, title: str) -> None:
+    label = tr("threshold {value}", value=figure(float(f"{known['threshold']:.2g}")))
+    axes.axvline(known["threshold"], c=palette.VERMILION, ls="--", lw=1.2, label=label)
+    label_axes(axes, tr("Dissimilarity index"), title)
+    legend_below(axes, 3)
+
+
+def _error_name(record: Record) -> str:
+    return (
+        tr("Share of wrong classes") if record["samples"]["classes"] else tr("Mean absolute error")
+    )

@@ -1,0 +1,153 @@
+"""Arrays in the files of MATLAB and numpy. Nothing is ever unpickled."""
+
+from __future__ import annotations
+
+import zipfile
+import zlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from osgeo import gdal
+from scipy import io, sparse
+
+from ..arrays import Array
+from ..errors import InputError
+from ..language import tr
+from ..phrases import listed
+
+ENDINGS = (".mat", ".npy", ".npz")
+_MATLAB_NUMBERS = ("double", "single", "logical", "sparse", "int", "uint")
+_DAMAGE = (OSError, ValueError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error)
+
+
+@dataclass(frozen=True)
+class Variable:
+    shape: tuple[int, ...]
+    load: Callable[[], Array]
+
+    @property
+    def is_raster(self) -> bool:
+        return sum(size > 1 for size in self.shape) in (2, 3)
+
+
+def shape_text(shape: tuple[int, ...]) -> str:
+    return " \N{MULTIPLICATION SIGN} ".join(map(str, shape))
+
+
+def read_array(path: Path, name: str | None) -> tuple[dict[str, Variable], Array]:
+    """All of a file's variables of numbers, and the one named, or the only one that can be meant.
+
+    Axes are in the order that MATLAB or numpy shows, without those of length 1.
+    """
+    if path.suffix.lower() not in ENDINGS:
+        raise InputError(
+            tr("'{file}' is no .mat, .npy or .npz file. Load it as a raster.", file=path.name)
+        )
+    try:
+        variables = _matlab(path) if path.suffix.lower() == ".mat" else _numpy(path)
+        array = variables[_choose(variables, name, path)].load()
+    except InputError:
+        raise
+    except (*_DAMAGE, io.matlab.MatReadError) as error:
+        raise InputError(
+            tr(
+                "'{file}' cannot be read as arrays of numbers ({cause}). If it is damaged, or "
+                "holds Python objects, save the array again on its own.",
+                file=path.name,
+                cause=str(error).split(". ")[0],
+            )
+        ) from error
+    if array.dtype.kind not in "biuf":
+        raise InputError(
+            tr("'{file}' holds complex numbers or text. Save real numbers.", file=path.name)
+        )
+    return variables, np.squeeze(array)
+
+
+def _choose(variables: dict[str, Variable], name: str | None, path: Path) -> str:
+    rasters = [key for key, variable in variables.items() if variable.is_raster]
+    if name in rasters or (name is None and len(rasters) == 1):
+        return name or rasters[0]
+    choices = listed((f"'{key}' ({shape_text(variables[key].shape)})" for key in rasters), 30)
+    if not rasters:
+        raise InputError(
+            tr(
+                "'{file}' has no array of numbers with two or three axes. Save the image or the "
+                "labels as a variable of their own, outside any struct or cell.",
+                file=path.name,
+            )
+        )
+    raise InputError(
+        tr(
+            "Set VARIABLE to one of the arrays in '{file}': {choices}.",
+            file=path.name,
+            choices=choices,
+        )
+    )
+
+
+def _numpy(path: Path) -> dict[str, Variable]:
+    loaded = np.load(path, mmap_mode="r", allow_pickle=False)
+    if isinstance(loaded, np.ndarray):
+        return {path.stem: Variable(loaded.shape, lambda: loaded)}
+    variables = {}
+    with loaded:
+        for name in loaded.files:
+            with loaded.zip.open(f"{name}.npy") as stream:
+                first = np.lib.format.read_magic(stream)[0] == 1
+                read = (
+                    np.lib.format.read_array_header_1_0
+                    if first
+                    else np.lib.format.read_array_header_2_0
+                )
+                shape, _, dtype = read(stream)
+            if dtype.kind in "biufc":
+                variables[name] = Variable(shape, partial(_from_archive, path, name))
+    return variables
+
+
+def _from_archive(path: Path, name: str) -> Array:
+    with np.load(path, allow_pickle=False) as archive:
+        return archive[name]
+
+
+def _matlab(path: Path) -> dict[str, Variable]:
+    if io.matlab.matfile_version(str(path))[0] == 2:
+        return _hdf5(path)
+
+    def load(name: str) -> Array:
+        array = io.loadmat(str(path), variable_names=[name])[name]
+        return array.toarray() if sparse.issparse(array) else array
+
+    return {
+        name: Variable(shape, partial(load, name))
+        for name, shape, kind in io.whosmat(str(path))
+        if kind.startswith(_MATLAB_NUMBERS)
+    }
+
+
+def _hdf5(path: Path) -> dict[str, Variable]:
+    """Version 7.3 is HDF5, with the axes stored in reverse."""
+    dataset = gdal.OpenEx(f'HDF5:"{path}"', gdal.OF_MULTIDIM_RASTER)
+    if dataset is None:
+        raise RuntimeError(gdal.GetLastErrorMsg())
+    root = dataset.GetRootGroup()
+
+    def load(array: Any) -> Array:
+        values = array.ReadAsArray()
+        if values is None:
+            raise RuntimeError(gdal.GetLastErrorMsg())
+        return values.T
+
+    arrays = {name: root.OpenMDArray(name) for name in root.GetMDArrayNames() or ()}
+    return {
+        name: Variable(
+            tuple(d.GetSize() for d in array.GetDimensions())[::-1], partial(load, array)
+        )
+        for name, array in arrays.items()
+        if array is not None and array.GetDataType().GetClass() == gdal.GEDTC_NUMERIC
+    }

@@ -1,0 +1,52 @@
+"""How much of a scene lies outside the area of applicability, from a sample of its pixels."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Array
+from ..diagnosis.applicability import Applicability, in_chunks
+from ..language import tr
+from ..progress import Progress
+from ..reporting.sketches import CodeSketch, sketch_codes
+from ..samples.samples import Samples
+from ..splits.distances import QUANTILES
+
+#: Few enough that nearly every cell holds one of the sampled pixels.
+SKETCH_CELLS = 48
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """`sampled` is how many pixels `share_outside` rests on; None for all."""
+
+    name: str
+    share_outside: float
+    sampled: int | None
+    quantiles: Array
+    sketch: CodeSketch
+    applicability: Applicability
+
+    recorded = ("finding",)
+
+    @property
+    def finding(self) -> str:
+        return tr(
+            "{share:.0%} of '{name}' lies outside the area of applicability, against "
+            "{usual:.0%} of the spatial test samples. No score is known to hold there.",
+            share=self.share_outside,
+            name=self.name,
+            usual=self.applicability.held_out_outside,
+        )
+
+
+def coverage_of(
+    scene: Samples, name: str, known: Applicability, threads: int | None, progress: Progress
+) -> Coverage:
+    index = in_chunks(known.measure, scene.features, threads, progress)
+    outside = index > known.threshold
+    sketch = sketch_codes(scene.sites, outside.astype(int), cells=SKETCH_CELLS)
+    quantiles = np.quantile(index, QUANTILES)
+    return Coverage(name, float(outside.mean()), len(scene), quantiles, sketch, known)

@@ -1,0 +1,98 @@
+"""The importarray job."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from ..arrays import Array
+from ..errors import InputError
+from ..geo.grid import Grid, Window
+from ..geo.writing import RasterLayout
+from ..language import tr
+from ..phrases import counted
+from ..progress import Progress
+from ..samples.array_axes import Axes, as_cube
+from ..samples.array_files import Variable, read_array
+from ..samples.raster import READ_CELLS, Raster, RasterSource
+
+#: The variables in which the unmixing benchmarks give their image's height.
+HEIGHTS = ("nRow", "H", "rows")
+MAX_BANDS = 10_000
+
+
+@dataclass(frozen=True)
+class Imported:
+    cube: Array
+    layout: RasterLayout
+
+    def tiles(self, progress: Progress) -> Iterator[tuple[Window, list[Array]]]:
+        (height, width), rows = self.layout.grid.shape, (self.layout.tile or (1,))[0]
+        for top in range(0, height, rows):
+            progress.update(top / height)
+            yield (
+                Window(top, 0, min(top + rows, height), width),
+                list(self.cube[:, top : top + rows]),
+            )
+
+
+def import_array(
+    path: Path,
+    variable: str | None,
+    axes: Axes,
+    rows: int | None,
+    pixel_size: float | None,
+    like: RasterSource | None,
+    nodata: float | None,
+    progress: Progress,
+) -> Imported:
+    if pixel_size is not None and (like or pixel_size <= 0):
+        raise InputError(tr("Give a PIXEL_SIZE above 0, or a raster as LIKE, not both."))
+    variables, array = read_array(path, variable)
+    grid = Raster(like).grid if like else None
+    rows = rows or (grid.shape[0] if grid else _height(variables, array))
+    cube = as_cube(array, axes, rows, path.suffix.lower() == ".mat")
+    bands, height, width = cube.shape
+    size = tr(
+        "{bands} of {rows} and {columns}",
+        bands=counted(bands, "band"),
+        rows=counted(height, "row"),
+        columns=counted(width, "column"),
+    )
+    if bands > MAX_BANDS or (grid and grid.shape != (height, width)):
+        raise InputError(
+            tr(
+                "The array would give {size}, which is over {limit:,} bands or not the size of "
+                "LIKE. Set AXES, or choose another VARIABLE.",
+                size=size,
+                limit=MAX_BANDS,
+            )
+        )
+    progress.note(tr("Read {size}. If that is wrong, set AXES.", size=size))
+    step = pixel_size or 1.0
+    grid = grid or Grid((height, width), (0.0, step, 0.0, 0.0, 0.0, -step))
+    names = [f"band {number}" for number in range(1, bands + 1)]
+    tile = (int(np.clip(READ_CELLS // (bands * width), 1, min(height, 64))), width)
+    return Imported(cube, RasterLayout(grid, names, _storage(cube), nodata, tile=tile))
+
+
+def _height(variables: dict[str, Variable], array: Array) -> int | None:
+    """From a variable that states it, or from the labels that lie beside a cube."""
+    for name in HEIGHTS:
+        if name in variables and np.prod(variables[name].shape) == 1:
+            return int(np.ravel(variables[name].load())[0])
+    planes = (array.shape[:2], array.shape[1:]) if array.ndim == 3 else ()
+    heights = {each.shape[0] for each in variables.values() if each.shape in planes}
+    return heights.pop() if len(heights) == 1 else None
+
+
+def _storage(cube: Array) -> str:
+    """A type that every GDAL writes, and that holds the values exactly."""
+    name = cube.dtype.name
+    if name in ("int64", "uint64"):
+        return "int32" if int(cube.min()) >= -(2**31) and int(cube.max()) < 2**31 else "float64"
+    wider = {"bool": "uint8", "int8": "int16", "float16": "float32", "float128": "float64"}
+    return wider.get(name, name)

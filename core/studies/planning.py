@@ -1,0 +1,212 @@
+"""The samplingplan job: new training sites, or a validation sample of a class map."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Array
+from ..autocorrelation.within_class import residual_semivariogram
+from ..errors import InputError
+from ..fieldwork import allocation
+from ..fieldwork.drawing import draw_pixels
+from ..fieldwork.training_sites import SitePicker
+from ..geo import shapes
+from ..geo.crs import same_crs
+from ..geo.grid import Grid, Window
+from ..geo.sites import Sites
+from ..language import tr
+from ..phrases import counted, listed, round_down
+from ..progress import Progress
+from ..samples.class_map import measure_cover, single_band, value_tiles
+from ..samples.label_layer import LabelLayer
+from ..samples.labels import Labels, spelling
+from ..samples.raster import Raster, RasterSource
+from ..samples.samples import Samples
+from ..samples.spectra import read_pixels
+from .mapping import RANGE_TAG
+
+CANDIDATES = 20_000
+SITES, MAX_SITES = 50, 2000
+MARGIN, PER_CLASS, MAX_VALIDATION = 0.05, 50, 100_000
+
+
+@dataclass(frozen=True)
+class TrainingPlan:
+    """The sites that stand for the most unfamiliar ground come first."""
+
+    sites: Sites
+    dissimilarity: Array
+    spacing: float
+
+
+@dataclass(frozen=True)
+class ValidationPlan:
+    """Sites in random order. `weights` are the shares of the map that each stands for."""
+
+    sites: Sites
+    strata: Labels
+    weights: Array
+    margin: float
+
+
+def plan_training(
+    source: RasterSource,
+    image: RasterSource | None,
+    area: LabelLayer | None,
+    count: int,
+    spacing: float | None,
+    seed: int,
+    progress: Progress,
+) -> TrainingPlan:
+    raster = single_band(Raster(source))
+    grid = raster.measured(progress)
+    tiles, allowed = value_tiles(raster, grid, progress.part(0, 0.5)), _allowed(area, grid)
+    pixels, index = draw_pixels(tiles, allowed, np.array([CANDIDATES]), seed)
+    if not count <= min(len(pixels), MAX_SITES):
+        raise InputError(
+            tr(
+                "COUNT is {count:,}, but at most {most:,} sites can be chosen here. Lower it, or "
+                "check that the accessible area lies on the data of '{name}'.",
+                count=count,
+                most=min(len(pixels), MAX_SITES),
+                name=raster.name,
+            )
+        )
+    if index.min() < 0:
+        raise InputError(
+            tr("'{name}' has negative values. Give a dissimilarity index.", name=raster.name)
+        )
+    sites = Sites.on_grid(grid, pixels)
+    picker = SitePicker(sites, index, _spectra(image, sites, progress.part(0.5, 0.8)), count, seed)
+    wanted = _range(raster, sites, index, progress.part(0.8, 1)) if spacing is None else spacing
+    used, chosen, length = wanted, picker.pick(wanted), grid.ground.length
+    while len(chosen) < count:
+        progress.update(1)
+        used = round_down(used * min(0.9, np.sqrt(len(chosen) / count)))
+        chosen = picker.pick(used)
+    values = {"count": count, "wanted": length(wanted), "used": length(used)}
+    if used < wanted and spacing is not None:
+        raise InputError(
+            tr(
+                "There is no room for {count} sites that are {wanted} apart; there is at {used}. "
+                "Lower COUNT or RANGE.",
+                **values,
+            )
+        )
+    if used < wanted:
+        progress.warn(
+            tr("There is no room for {count} sites that are a range ({wanted}) apart.", **values)
+        )
+    progress.note(tr("The {count} sites are at least {used} apart.", **values))
+    return TrainingPlan(sites.take(chosen), index[chosen], used)
+
+
+def plan_validation(
+    source: RasterSource,
+    count: int | None,
+    margin: float | None,
+    accuracy: float,
+    least: int | None,
+    zero_is_class: bool,
+    seed: int,
+    progress: Progress,
+) -> ValidationPlan:
+    if count is not None and margin is not None:
+        raise InputError(tr("Give COUNT or MARGIN, not both."))
+    if not (0 < accuracy < 1 and (margin is None or 0 < margin < 0.5)):
+        raise InputError(
+            tr("MARGIN and EXPECTED_ACCURACY are shares. For 5 % and 80 %, give 0.05 and 0.8.")
+        )
+    raster = single_band(Raster(source))
+    grid = raster.measured(progress.quiet())
+    cover = measure_cover(raster, grid, zero_is_class, progress.part(0, 0.4))
+    shares = cover.areas / cover.areas.sum()
+    if count is None:
+        least = least or PER_CLASS
+        sizes = allocation.for_margin(shares, cover.pixels, margin or MARGIN, accuracy, least)
+        _check_count(int(sizes.sum()), 0, cover.pixels)
+    else:
+        least = least or int(np.clip(count // (2 * len(shares)), 2, PER_CLASS))
+        _check_count(count, least, cover.pixels)
+        sizes = allocation.for_count(shares, cover.pixels, count, least)
+
+    def stratum_of(_: Window, values: Array) -> Array:
+        return np.where(np.isin(values, cover.codes), np.searchsorted(cover.codes, values), -1)
+
+    tiles = value_tiles(raster, grid, progress.part(0.4, 1))
+    pixels, values = draw_pixels(tiles, stratum_of, sizes, seed)
+    order = np.random.default_rng(seed).permutation(len(pixels))
+    stratum = np.searchsorted(cover.codes, values[order])
+    legend = raster.legend
+    names = tuple(legend.get(int(code)) or spelling(code) for code in cover.codes.tolist())
+    expected = allocation.expected_margin(shares, sizes, accuracy)
+    progress.note(
+        tr(
+            "Drew {samples} ({classes}). If the map's accuracy is {accuracy:g}, its 95 % margin "
+            "will be {margin:.3f}.",
+            samples=counted(len(pixels), "sample"),
+            classes=listed((f"{name}: {size:,}" for name, size in zip(names, sizes)), 30),
+            accuracy=accuracy,
+            margin=expected,
+        )
+    )
+    sites = Sites.on_grid(grid, pixels[order])
+    return ValidationPlan(sites, Labels(stratum, names), (shares / sizes)[stratum], expected)
+
+
+def _check_count(count: int, least: int, pixels: Array) -> None:
+    fewest, most = np.minimum(least, pixels).sum(), min(pixels.sum(), MAX_VALIDATION)
+    if not fewest <= count <= most:
+        raise InputError(
+            tr(
+                "The plan would have {count:,} samples; this map takes {fewest:,} to {most:,}. "
+                "Change COUNT, MARGIN or MIN_PER_CLASS.",
+                count=count,
+                fewest=max(fewest, 1),
+                most=most,
+            )
+        )
+
+
+def _allowed(area: LabelLayer | None, grid: Grid) -> Callable[[Window, Array], Array]:
+    """Stratum 0 is the pixels with data in the accessible area."""
+    wkbs = [wkb for wkb in (area.geometries if area else ()) if wkb is not None]
+    polygons = list(
+        shapes.parts(shapes.multipolygon(shapes.from_wkb(w, grid.ground) for w in wkbs))
+    )
+
+    def stratum_of(window: Window, values: Array) -> Array:
+        inside = np.full(window.shape, area is None)
+        tile = Grid(window.shape, grid.transform_from(*window[:2]))
+        for burnt in filter(None, (shapes.burn(polygon, tile) for polygon in polygons)):
+            inside[burnt[0].slices] |= burnt[1]
+        return np.where(inside & ~np.isnan(values), 0, -1)
+
+    return stratum_of
+
+
+def _spectra(source: RasterSource | None, sites: Sites, progress: Progress) -> Array:
+    if source is None:
+        progress.note(tr("Without RASTER, the sites are spread in space, but not in spectrum."))
+        return np.empty((len(sites), 0))
+    image = Raster(source)
+    pixels, inside = image.grid.pixels_at(sites.xy)
+    if not (inside.all() and same_crs(image.grid.crs, sites.crs)):
+        raise InputError(
+            tr(
+                "'{name}' is not the image of this dissimilarity raster. Give that.",
+                name=image.name,
+            )
+        )
+    spectra = read_pixels(image, pixels, image.good_bands(progress), 0, progress)[:, 0]
+    return spectra[:, ~np.isnan(spectra).any(axis=0)]
+
+
+def _range(raster: Raster, sites: Sites, index: Array, progress: Progress) -> float:
+    """The range at the labels, which `applicability` passes on, or else the raster's own."""
+    if RANGE_TAG in raster.tags:
+        return float(raster.tags[RANGE_TAG])
+    return residual_semivariogram(Samples.located(sites, Labels(index)), progress.quiet()).reach

@@ -1,0 +1,187 @@
+"""The errormap and scorepredictions jobs: judging predictions without fitting anything."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Array
+from ..autocorrelation.within_class import residual_semivariogram
+from ..diagnosis.error_map import ErrorMap, map_errors
+from ..diagnosis.resampling import Estimate, Resampler
+from ..errors import InputError
+from ..evaluation import scores
+from ..evaluation.predictions import Predictions
+from ..evaluation.summary import pooled_score
+from ..geo import shapes
+from ..language import tr
+from ..phrases import counted, sentences
+from ..progress import Progress
+from ..reporting.sketches import sketch_codes
+from ..samples.census import take_census
+from ..samples.label_layer import LabelLayer
+from ..samples.labels import Labels
+from ..samples.predicted import Predicted
+from ..splits import tiles
+from ..splits.distances import distance_to_training
+from ..splits.given import Blocks, locate_in_blocks
+from ..splits.outlines import block_outlines
+from ..splits.plan import LEAST_SAMPLES
+from ..splits.protocol import Method, Protocol
+from ..splits.split import Split
+from .splitting import Splitting
+
+#: A split's own blocks are too small to judge if they hold fewer samples than this on average.
+LEAST_PER_BLOCK = 3
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Pooled over all predictions. `blocks` is how many of equal size the interval rests on."""
+
+    score: Estimate
+    figures: dict[str, float]
+    blocks: float
+    matrix: Array | None
+    classes: scores.ClassScores | None
+    fold_scores: list[float]
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """Predictions in blocks. `numbers` and the given `polygons` follow the split's blocks."""
+
+    predicted: Predicted
+    split: Split
+    numbers: Array
+    polygons: list[shapes.Geometry] | None = None
+    seed: int = 0
+
+    @cached_property
+    def resampler(self) -> Resampler:
+        return Resampler(self.predicted.samples.labels, self.split.block, self.seed)
+
+    @cached_property
+    def errors(self) -> ErrorMap:
+        return map_errors(self.predicted, self.split.block, self.resampler)
+
+    @cached_property
+    def outlines(self) -> list[shapes.Geometry]:
+        return self.polygons or block_outlines(self.predicted.samples, self.split)
+
+    @cached_property
+    def scores(self) -> Scores:
+        labels, values = self.predicted.samples.labels, self.predicted.values[None].astype(float)
+        matrix, classes = None, None
+        if labels.classes is None:
+            figures = scores.number_figures(labels.values, values[0])
+        else:
+            matrix = scores.error_matrix(labels.values, self.predicted.values, len(labels.classes))
+            figures, classes = scores.matrix_figures(matrix), scores.class_scores(matrix)
+        fold, loss = self.predicted.fold, self.predicted.loss
+        merit = 1 - (loss if labels.classes else loss**2 / (labels.values.var() or np.nan))
+        numbers = [] if fold is None else np.unique(fold).tolist()
+        return Scores(
+            self.resampler.score(pooled_score(labels, values), values),
+            figures,
+            self.resampler.blocks,
+            matrix,
+            classes,
+            [float(merit[fold == number].mean()) for number in numbers],
+        )
+
+    def error_sections(self, progress: Progress) -> dict[str, Any]:
+        progress.note(self.errors.finding)
+        spot = self.errors.blocks.spot[self.split.block]
+        sketch = sketch_codes(self.predicted.samples.sites, spot, self.outlines)
+        return {"error_map": self.errors, "spots": sketch}
+
+    def sections(self, progress: Progress) -> dict[str, Any]:
+        census = take_census(self.predicted.samples)
+        return {"samples": census, "scores": self.scores, **self.error_sections(progress)}
+
+
+def in_blocks(
+    predicted: Predicted, given: LabelLayer | None, size: float | None, progress: Progress
+) -> Scoring:
+    """By the `given` polygons, by squares of `size`, by the samples' own blocks, or by squares."""
+    count = len(predicted.samples)
+    if count < LEAST_SAMPLES:
+        raise InputError(
+            tr(
+                "Only {samples} have a label and a prediction; it takes at least {least}.",
+                samples=counted(count, "sample"),
+                least=LEAST_SAMPLES,
+            )
+        )
+    if given is not None and size is not None:
+        raise InputError(tr("Give BLOCKS or BLOCK_SIZE, not both."))
+    if given is not None:
+        return _in_polygons(predicted, given, progress)
+    if size is None and predicted.block is not None:
+        numbers, block = np.unique(predicted.block, return_inverse=True)
+        if 1 < len(numbers) <= count / LEAST_PER_BLOCK:
+            return Scoring(predicted, Split(block, np.ones(len(numbers), int)), numbers)
+    samples = predicted.samples
+    if samples.sites.place.max() == 0:
+        raise InputError(tr("All samples lie at one place. Give samples from several places."))
+    size = Protocol(block_size=size).block_size
+    if size is None:
+        errors = replace(samples, labels=Labels(predicted.loss), features=samples.features[:, :0])
+        reach = residual_semivariogram(replace(errors, bands=()), progress.quiet()).reach
+        size = tiles.automatic_size(samples, reach, Protocol())[0]
+    length = samples.sites.ground.length(size)
+    progress.note(tr("Errors are gathered in square blocks of {size}.", size=length))
+    tiling = tiles.lay_tiles(samples.sites, size, Method.GRID)
+    block, cells = tiles.assign_tiles(samples, tiling)
+    if len(cells) < 2:
+        raise InputError(tr("One block holds all samples. Lower BLOCK_SIZE, or leave it unset."))
+    split = Split(block, np.ones(len(cells), int), tiling, cells)
+    return Scoring(predicted, split, np.arange(len(cells)) + 1)
+
+
+def first_repeat(splitting: Splitting, spatial: Predictions, progress: Progress) -> Scoring | None:
+    """What `errormap` makes of an evaluation's layer of predictions, if it can make anything."""
+    samples, split = splitting.samples, splitting.plan.splits[0]
+    distance, made = distance_to_training(samples.sites, spatial.folds[0]), spatial.values[0]
+    found = Predicted(samples, made, distance, split.block + 1).take(~np.isnan(made))
+    try:
+        scoring = in_blocks(found, None, None, progress)
+    except InputError as error:
+        progress.warn(sentences(tr("The errors are not mapped by block."), str(error)))
+        return None
+    if scoring.split.tiling is not None:
+        return scoring
+    return replace(scoring, polygons=[splitting.outlines[n - 1] for n in scoring.numbers])
+
+
+def _in_polygons(predicted: Predicted, layer: LabelLayer, progress: Progress) -> Scoring:
+    """Blocks keep the numbers of the layer's cells, if these are distinct and whole."""
+    sites = predicted.samples.sites
+    rows = [row for row, wkb in enumerate(layer.geometries) if wkb is not None]
+    found = [shapes.from_wkb(layer.geometries[row] or b"", sites.ground) for row in rows]
+    polygons = [shapes.multipolygon([geometry]) for geometry in found]
+    block = locate_in_blocks(sites, Blocks(layer.name, polygons, np.ones(len(rows))), progress)[0]
+    held, index = np.unique(block[block >= 0], return_inverse=True)
+    if len(held) < 2:
+        raise InputError(
+            tr(
+                "The samples lie in fewer than two polygons of '{name}'. Give blocks that cover "
+                "them, or leave BLOCKS unset.",
+                name=layer.name,
+            )
+        )
+    if (block < 0).any():
+        lost = counted(int((block < 0).sum()), "sample")
+        progress.warn(tr("Dropped {samples} outside the blocks.", samples=lost))
+    cells = [layer.cells[rows[each]] for each in held]
+    own = all(isinstance(cell, int) for cell in cells) and len(set(cells)) == len(cells)
+    return Scoring(
+        predicted.take(block >= 0),
+        Split(index, np.ones(len(held), int)),
+        np.array(cells) if own else held + 1,
+        [polygons[each] for each in held],
+    )

@@ -1,0 +1,104 @@
+"""geoholdout:applicability"""
+
+from __future__ import annotations
+
+from contextlib import ExitStack
+
+from ...core.language import tr
+from ...core.progress import Progress
+from ...core.studies.mapping import prepare_maps
+from ...ui import styles
+from ..algorithm import Algorithm
+from ..arguments import Arguments
+from ..outputs import Outputs
+from ..parameters.form import Form
+from ..parameters.model import add_model
+from ..parameters.protocol import add_protocol
+from ..parameters.samples import add_samples
+from .evaluate import read_request
+
+#: By output: the map's name in the core, and its style.
+MAPS = {
+    "PREDICTION": ("prediction", styles.prediction),
+    "DISSIMILARITY": ("dissimilarity", styles.dissimilarity),
+    "OUTPUT": ("inside", styles.applicability),
+    "EXPECTED_SCORE": ("expected", styles.expected_score),
+}
+
+
+class ApplicabilityAlgorithm(Algorithm):
+    ID = "applicability"
+    GROUP = "fieldwork"
+    TAGS = "area of applicability,AOA,dissimilarity index,predict,classify,extrapolation"
+
+    def displayName(self) -> str:
+        return tr("Map and area of applicability")
+
+    def shortHelpString(self) -> str:
+        return tr(
+            "Fits the model to all labels and predicts the whole image, or another scene.\n"
+            "Beside the map, it shows how unlike the training samples each pixel is, where that "
+            "is more than the spatial folds ever tested, and the score to expect elsewhere."
+        )
+
+    def needs_scikit_learn(self, arguments: Arguments) -> bool:
+        return True
+
+    def define(self, form: Form) -> None:
+        add_samples(form)
+        form.raster(
+            "TARGET_RASTER",
+            tr("Image to map, if another"),
+            tr("Another scene or date with the same bands. The outputs are then on its grid."),
+        )
+        add_protocol(form)
+        add_model(form)
+        form.raster_output(
+            "PREDICTION", tr("Predicted map"), tr("Numbers, or classes with names and colours.")
+        )
+        form.raster_output(
+            "DISSIMILARITY",
+            tr("Dissimilarity index"),
+            tr("The distance to the most similar training sample, over their mean distance."),
+        )
+        form.raster_output(
+            "OUTPUT", tr("Area of applicability"), tr("1 inside, 0 outside, 255 for no data.")
+        )
+        form.raster_output(
+            "EXPECTED_SCORE",
+            tr("Expected score"),
+            tr("The spatial score of test samples that were as dissimilar. Empty outside."),
+        )
+        form.report_outputs()
+        form.figures(
+            SHARE_OUTSIDE=tr("Share of the scene outside"),
+            THRESHOLD=tr("Highest dissimilarity inside"),
+            SCORE_SPATIAL=tr("Score, spatial folds"),
+            RANGE=tr("Range of the residuals at the labels"),
+            SAMPLE_COUNT=tr("Samples"),
+        )
+
+    def execute(self, arguments: Arguments, outputs: Outputs, progress: Progress) -> None:
+        request, target = (
+            read_request(arguments, progress.part(0, 0.01)),
+            arguments["TARGET_RASTER"],
+        )
+        mapper = prepare_maps(request, target, outputs.wanted("PREDICTION"), progress.part(0, 0.5))
+        with ExitStack() as files:
+            writers = {
+                key: files.enter_context(outputs.raster_tiles(name, mapper.layouts[key], style))
+                for name, (key, style) in MAPS.items()
+                if outputs.wanted(name)
+            }
+            for window, maps in mapper.tiles(progress.part(0.5, 1)):
+                for key, write in writers.items():
+                    write(window, [maps[key]])
+        progress.note(mapper.coverage.finding)
+        outputs.figures(
+            SHARE_OUTSIDE=mapper.coverage.share_outside,
+            THRESHOLD=mapper.applicability.threshold,
+            SCORE_SPATIAL=mapper.sections["spatial"].score.mean,
+            RANGE=mapper.range,
+            SAMPLE_COUNT=len(mapper.samples),
+        )
+        outputs.report({**mapper.sections, "coverage": mapper.coverage}, progress)

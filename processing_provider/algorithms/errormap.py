@@ -1,0 +1,88 @@
+"""geoholdout:errormap"""
+
+from __future__ import annotations
+
+from ...core.language import tr
+from ...core.progress import Progress
+from ...core.studies.scoring import Scoring
+from ...ui import styles
+from .. import compat
+from ..algorithm import Algorithm
+from ..arguments import Arguments
+from ..outputs import Outputs
+from ..parameters.form import Form
+from ..parameters.predictions import add_error_blocks, read_predicted_fields, read_scoring
+from ..parameters.samples import add_task
+from ..tables import error_block_table
+
+
+class ErrorMapAlgorithm(Algorithm):
+    ID = "errormap"
+    GROUP = "validation"
+    TAGS = "residuals,hot spots,Getis-Ord,local Moran,LISA,edges"
+
+    def displayName(self) -> str:
+        return tr("Error map")
+
+    def shortHelpString(self) -> str:
+        return tr(
+            "Shows where predictions go wrong: by block and by class, at class edges and inside, "
+            "and by distance to training. Give it the predictions of an evaluation.\n"
+            "Errors are local when some blocks hold more than their mix of labels and their sample "
+            "counts explain: label there. Uniform errors point to the model or its features."
+        )
+
+    def define(self, form: Form) -> None:
+        form.vector(
+            "PREDICTIONS",
+            tr("Predictions"),
+            tr("Points with a label and a prediction, such as an evaluation writes."),
+            compat.ANY_LAYER,
+            optional=False,
+        )
+        add_error_blocks(form)
+        form.advanced.field(
+            "FIELD", tr("Label field"), tr("The field of true values."), "PREDICTIONS", "label"
+        )
+        form.advanced.field(
+            "PREDICTED_FIELD",
+            tr("Prediction field"),
+            tr("The field of predicted values."),
+            "PREDICTIONS",
+            "predicted",
+        )
+        add_task(form)
+        add_error_outputs(form, "OUTPUT")
+        form.report_outputs()
+        form.figures(MEAN_ERROR=tr("Mean error"), MORAN_I=tr("Moran's I of the errors"))
+
+    def execute(self, arguments: Arguments, outputs: Outputs, progress: Progress) -> None:
+        predicted = read_predicted_fields(
+            arguments["PREDICTIONS"], arguments, progress.part(0, 0.5)
+        )
+        scoring = read_scoring(predicted, arguments, progress.part(0.5, 0.7))
+        sections, errors = scoring.sections(progress), scoring.errors
+        outputs.figures(MEAN_ERROR=errors.error, MORAN_I=errors.moran and errors.moran.moran)
+        write_errors(scoring, "OUTPUT", outputs, progress.part(0.9, 1))
+        outputs.report(sections, progress)
+
+
+def add_error_outputs(form: Form, name: str, *, by_default: bool = True) -> None:
+    form.layer_output(
+        name,
+        tr("Errors by block"),
+        tr("Polygons with their error, the error that their labels explain, and hot spots."),
+        compat.POLYGON_LAYER,
+        by_default=by_default,
+    )
+    form.words(PATTERN=tr("Pattern of the errors"))
+    form.figures(HOT_SPOTS=tr("Blocks that are hot spots"))
+
+
+def write_errors(scoring: Scoring | None, name: str, outputs: Outputs, progress: Progress) -> None:
+    errors = scoring and scoring.errors
+    outputs.figures(
+        PATTERN=errors and errors.pattern, HOT_SPOTS=errors and (errors.blocks.spot > 0).sum()
+    )
+    if scoring and outputs.wanted(name):
+        outputs.layer(name, error_block_table(scoring), progress, styles.by_spot)

@@ -1,0 +1,124 @@
+"""geoholdout:samplingplan"""
+
+from __future__ import annotations
+
+from ...core.errors import InputError
+from ...core.language import tr
+from ...core.progress import Progress
+from ...core.studies.planning import SITES, plan_training, plan_validation
+from ...ui import styles
+from .. import compat
+from ..algorithm import Algorithm
+from ..arguments import Arguments
+from ..outputs import Outputs
+from ..parameters.form import Form
+from ..tables import training_site_table, validation_site_table
+
+TRAINING_ONLY = ("RASTER", "AREA", "RANGE")
+VALIDATION_ONLY = ("MARGIN", "MIN_PER_CLASS")
+
+
+class SamplingPlanAlgorithm(Algorithm):
+    ID = "samplingplan"
+    GROUP = "fieldwork"
+    TAGS = "field work,active learning,stratified random sample,sample size,validation points"
+
+    def displayName(self) -> str:
+        return tr("Sampling plan")
+
+    def shortHelpString(self) -> str:
+        return tr(
+            "With a dissimilarity raster: new training sites where the model is least applicable, "
+            "spread in space and in spectrum, at least a range apart.\n"
+            "With a class map: a stratified random sample to validate it, sized for a wanted "
+            "margin. Fill in its field 'label', and give it to Map accuracy and areas."
+        )
+
+    def define(self, form: Form) -> None:
+        form.raster(
+            "DISSIMILARITY",
+            tr("Dissimilarity raster, for training sites"),
+            tr("The dissimilarity index that the area of applicability wrote."),
+        )
+        form.raster(
+            "RASTER", tr("Image"), tr("The image behind that raster, to spread sites in spectrum.")
+        )
+        form.vector(
+            "AREA",
+            tr("Accessible area"),
+            tr("Polygons that training sites must lie in."),
+            compat.POLYGON_LAYER,
+        )
+        form.raster(
+            "MAP", tr("Class map, for a validation sample"), tr("Its classes are the strata.")
+        )
+        form.integer(
+            "COUNT", tr("Sites"), tr("Unset, 50 training sites, or as many as the margin needs.")
+        )
+        form.number(
+            "MARGIN",
+            tr("Wanted margin of overall accuracy (unset: 0.05)"),
+            tr("Half the width of its 95 % interval, as a share."),
+        )
+        more = form.advanced
+        more.number(
+            "RANGE",
+            tr("Least distance (m; unset: the range)"),
+            tr("Between training sites. Unset, the range at the labels, as far as there is room."),
+        )
+        more.integer(
+            "MIN_PER_CLASS",
+            tr("Least sites per class (unset: 50)"),
+            tr("Rare classes get this many. Unset, fewer if the count is small."),
+            least=2,
+        )
+        more.number(
+            "EXPECTED_ACCURACY",
+            tr("Expected accuracy"),
+            tr("0.5 reaches the margin for any map. A better map needs fewer samples."),
+            0.5,
+        )
+        more.switch("ZERO_IS_LABEL", tr("0 in the map is a class"), tr("Otherwise it is unmapped."))
+        more.integer("SEED", tr("Seed"), tr("One seed gives one result."), 0, least=0)
+        form.layer_output(
+            "OUTPUT",
+            tr("Sites to label"),
+            tr("Points in the order of visiting, with an empty field 'label'."),
+            compat.POINT_LAYER,
+        )
+        form.figures(
+            SAMPLE_COUNT=tr("Sites"),
+            RANGE_USED=tr("Least distance between training sites"),
+            EXPECTED_MARGIN=tr("Expected margin of overall accuracy"),
+        )
+
+    def execute(self, arguments: Arguments, outputs: Outputs, progress: Progress) -> None:
+        index, classes = arguments["DISSIMILARITY"], arguments["MAP"]
+        if bool(index) == bool(classes):
+            raise InputError(tr("Give DISSIMILARITY for training sites, or MAP for validation."))
+        for name in VALIDATION_ONLY if index else TRAINING_ONLY:
+            if arguments[name] is not None:
+                given = "DISSIMILARITY" if index else "MAP"
+                raise InputError(
+                    tr("{name} does not apply with {given}. Unset it.", name=name, given=given)
+                )
+        count, seed, work = arguments["COUNT"], arguments["SEED"], progress.part(0, 0.95)
+        if index:
+            area = arguments["AREA"]
+            area = area and area.read(None, index.crs, progress.part(0, 0), needs_field=False)
+            image, spacing = arguments["RASTER"], arguments["RANGE"]
+            sites = plan_training(index, image, area, count or SITES, spacing, seed, work)
+            outputs.figures(
+                SAMPLE_COUNT=len(sites.sites), RANGE_USED=sites.spacing, EXPECTED_MARGIN=None
+            )
+            table = training_site_table(sites)
+        else:
+            names = ("MARGIN", "EXPECTED_ACCURACY", "MIN_PER_CLASS", "ZERO_IS_LABEL")
+            margin, accuracy, least, zero = (arguments[name] for name in names)
+            plan = plan_validation(classes, count, margin, accuracy, least, zero, seed, work)
+            outputs.figures(
+                SAMPLE_COUNT=len(plan.sites), RANGE_USED=None, EXPECTED_MARGIN=plan.margin
+            )
+            table = validation_site_table(plan)
+        if outputs.wanted("OUTPUT"):
+            outputs.layer("OUTPUT", table, progress.part(0.95, 1), styles.sites)

@@ -1,0 +1,143 @@
+"""geoholdout:scorepredictions"""
+
+from __future__ import annotations
+
+from ...core.errors import InputError
+from ...core.language import tr
+from ...core.progress import Progress
+from ...core.samples.predicted import Predicted
+from ...core.studies.outside import read_fold_folder, read_prediction_raster, with_training
+from ...ui import styles
+from .. import compat
+from ..algorithm import Algorithm
+from ..arguments import Arguments
+from ..outputs import Outputs
+from ..parameters.form import Form
+from ..parameters.predictions import (
+    add_class_names,
+    add_error_blocks,
+    read_class_names,
+    read_predicted_fields,
+    read_scoring,
+)
+from ..parameters.samples import add_labels, has_labels, read_sample_source
+from ..tables import scored_table
+from .errormap import add_error_outputs, write_errors
+
+
+class ScorePredictionsAlgorithm(Algorithm):
+    ID = "scorepredictions"
+    GROUP = "validation"
+    TAGS = "accuracy,deep learning,neural network,external model,error matrix,leakage"
+
+    def displayName(self) -> str:
+        return tr("Score predictions made elsewhere")
+
+    def shortHelpString(self) -> str:
+        return tr(
+            "Scores the predictions of any model, with an interval and an error map. Give test "
+            "labels with a raster or a field of predictions, or a folder of exported folds to "
+            "which you have added fold_N_predicted.tif or .npy.\n"
+            "With the training samples, it shows the error against the distance from them, so "
+            "that leakage shows without training again."
+        )
+
+    def define(self, form: Form) -> None:
+        add_labels(form)
+        form.raster(
+            "PREDICTION_RASTER",
+            tr("Raster of predictions"),
+            tr("One band of predicted classes or numbers."),
+        )
+        form.field(
+            "PREDICTED_FIELD",
+            tr("Prediction field"),
+            tr("The label layer's field of predictions, instead of a raster."),
+            "LABELS",
+        )
+        form.folder(
+            "FOLD_FOLDER",
+            tr("Folder of exported folds"),
+            tr("Instead of all other inputs: the block split's export, with your predictions."),
+        )
+        form.vector(
+            "TRAIN",
+            tr("Training samples"),
+            tr("Where the model was trained. Labels at those very places are not scored."),
+            compat.ANY_LAYER,
+        )
+        form.raster(
+            "TRAIN_RASTER", tr("Training raster"), tr("The training labels as a raster instead.")
+        )
+        add_class_names(form)
+        add_error_blocks(form.advanced)
+        form.layer_output(
+            "PREDICTIONS",
+            tr("Predictions"),
+            tr("A point per sample, with its prediction and distance to training."),
+            compat.POINT_LAYER,
+        )
+        add_error_outputs(form, "ERRORS")
+        form.report_outputs()
+        form.figures(
+            SCORE=tr("Score"),
+            SCORE_LOW=tr("Lower end of its 95 % interval"),
+            SCORE_HIGH=tr("Upper end of its 95 % interval"),
+            KAPPA=tr("Kappa"),
+            RMSE=tr("RMSE"),
+            NEAR_GAIN=tr("Error far from training minus error near it"),
+            SAMPLE_COUNT=tr("Samples"),
+        )
+
+    def execute(self, arguments: Arguments, outputs: Outputs, progress: Progress) -> None:
+        predicted = _read(arguments, progress.part(0, 0.6))
+        scoring = read_scoring(predicted, arguments, progress.part(0.6, 0.7))
+        sections, scores, gain = (
+            scoring.sections(progress),
+            scoring.scores,
+            scoring.errors.near_gain,
+        )
+        outputs.figures(
+            SCORE=scores.score.value,
+            SCORE_LOW=scores.score.low,
+            SCORE_HIGH=scores.score.high,
+            KAPPA=scores.figures.get("kappa"),
+            RMSE=scores.figures.get("rmse"),
+            NEAR_GAIN=gain and gain.value,
+            SAMPLE_COUNT=len(scoring.predicted.samples),
+        )
+        write_errors(scoring, "ERRORS", outputs, progress.part(0.8, 0.9))
+        if outputs.wanted("PREDICTIONS"):
+            outputs.layer(
+                "PREDICTIONS", scored_table(scoring), progress.part(0.9, 1), styles.by_error
+            )
+        outputs.report(sections, progress)
+
+
+def _read(arguments: Arguments, progress: Progress) -> Predicted:
+    raster, field, folder = (
+        arguments[n] for n in ("PREDICTION_RASTER", "PREDICTED_FIELD", "FOLD_FOLDER")
+    )
+    train = [arguments[name] for name in ("TRAIN", "TRAIN_RASTER") if arguments[name]]
+    if sum(map(bool, (raster, field, folder))) != 1:
+        raise InputError(tr("Give one of PREDICTION_RASTER, PREDICTED_FIELD and FOLD_FOLDER."))
+    if len(train) > 1:
+        raise InputError(tr("Give TRAIN or TRAIN_RASTER, not both."))
+    if folder:
+        if train or has_labels(arguments):
+            raise InputError(
+                tr("FOLD_FOLDER holds the test and training labels. Unset the others.")
+            )
+        return read_fold_folder(folder, read_class_names(arguments), progress)
+    if raster:
+        source = read_sample_source({**arguments, "RASTER": raster}, progress.part(0, 0.2))
+        found = read_prediction_raster(source, read_class_names(arguments), progress.part(0.2, 0.7))
+    elif arguments["LABELS"] and not arguments["LABEL_RASTER"]:
+        found = read_predicted_fields(arguments["LABELS"], arguments, progress.part(0, 0.7))
+    else:
+        raise InputError(tr("PREDICTED_FIELD is a field of LABELS. Give that layer as the labels."))
+    if not train:
+        return found
+    crs, rest = found.samples.sites.crs, progress.part(0.7, 1)
+    trained = arguments["TRAIN_RASTER"] or train[0].read(None, crs, rest, needs_field=False)
+    return with_training(found, trained, arguments["ZERO_IS_LABEL"], rest)

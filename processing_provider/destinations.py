@@ -1,0 +1,134 @@
+"""Where each output goes, and the refusal of any that would destroy something."""
+
+from __future__ import annotations
+
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from qgis.core import (
+    QgsDataSourceUri,
+    QgsProcessing,
+    QgsProcessingOutputLayerDefinition,
+    QgsProcessingUtils,
+    QgsProperty,
+)
+
+from ..core.errors import InputError
+from ..core.geo.packages import is_package, package_contents
+from ..core.language import tr
+from . import compat
+from .arguments import Arguments
+from .origins import files_of
+
+
+@dataclass(frozen=True)
+class Destination:
+    """`path` is None for a layer in memory or in a database; `table` is a GeoPackage's layer."""
+
+    text: str
+    path: Path | None
+    table: str | None
+    #: How QGIS is to write and load it.
+    definition: Any
+
+
+def find_destinations(
+    algorithm: Any, parameters: dict[str, Any], context: Any
+) -> dict[str, Destination]:
+    """The outputs that are wanted. Those that the user did not name are temporary."""
+    found, kept = {}, None
+    for parameter in algorithm.destinationParameterDefinitions():
+        name = parameter.name()
+        given = parameters.get(name, parameter.createByDefault() and QgsProcessing.TEMPORARY_OUTPUT)
+        definition = given if isinstance(given, QgsProcessingOutputLayerDefinition) else None
+        value = given if definition is None else definition.sink
+        if isinstance(value, QgsProperty):
+            value = value.valueAsString(context.expressionContext())[0]
+        if not value:
+            continue
+        text = str(value)
+        if text == QgsProcessing.TEMPORARY_OUTPUT:
+            folder, extension = (
+                parameter.type() == "folderDestination",
+                parameter.defaultFileExtension(),
+            )
+            file = name.lower() if folder else f"{name.lower()}.{extension}"
+            if compat.in_shell() and name not in parameters:
+                # qgis_process deletes its own temporary files before anyone can open them.
+                kept = kept or Path(tempfile.mkdtemp(prefix=f"geoholdout-{algorithm.name()}-"))
+                text = str(kept / file)
+            elif parameter.type() != "sink":
+                text = QgsProcessingUtils.generateTempFilename(file)
+        found[name] = _destination(text, parameter, definition)
+    return found
+
+
+def check_destinations(
+    found: dict[str, Destination], arguments: Arguments, sinks: set[str]
+) -> None:
+    """Refuse, before any work, an output that would overwrite an input, an output or a layer."""
+    taken = [
+        (path, layer, tr("the input {name}", name=name))
+        for name, argument in arguments.items()
+        for path, layer in files_of(argument)
+    ]
+    for name, place in found.items():
+        if place.path is None:
+            continue
+        own = place.table and place.table.casefold()
+        for path, layer, what in taken:
+            same = path == place.path or (path.exists() and _same_file(path, place.path))
+            named = place.text.startswith("ogr:")
+            if same and not (named and layer and layer.casefold() != own):
+                raise InputError(
+                    tr("{name} would overwrite {what}. Give it another file.", name=name, what=what)
+                )
+        others = [n for n in package_contents(place.path) if n != place.path.stem]
+        if others and name not in sinks:
+            raise InputError(
+                tr(
+                    "{name} would overwrite the layers of '{file}'. Give it a file of its own.",
+                    name=name,
+                    file=place.path.name,
+                )
+            )
+        taken.append((place.path, place.table, tr("the output {name}", name=name)))
+
+
+def _destination(text: str, parameter: Any, definition: Any) -> Destination:
+    if parameter.type() == "folderDestination":
+        return Destination(text, Path(text).resolve(), None, definition)
+    if parameter.type() == "sink":
+        uri = QgsDataSourceUri(text.removeprefix("ogr:"))
+        appended = definition is not None and definition.useRemapping()
+        if text.startswith("ogr:") and is_package(Path(uri.database())) and not appended:
+            path = Path(uri.database()).resolve()
+            return Destination(text, path, uri.table() or path.stem, definition)
+        if appended or text == QgsProcessing.TEMPORARY_OUTPUT or _names_provider(text):
+            return Destination(text, None, None, definition)
+    if "|" in text:
+        raise InputError(
+            tr(
+                "{name} must be a file. For a layer of a GeoPackage, write {example}.",
+                name=parameter.name(),
+                example="ogr:dbname='file.gpkg' table=\"layer\" (geom)",
+            )
+        )
+    if not Path(text).suffix:
+        text = f"{text}.{parameter.defaultFileExtension()}"
+    path = Path(text).resolve()
+    table = path.stem if parameter.type() == "sink" and is_package(path) else None
+    return Destination(text, path, table, definition)
+
+
+def _names_provider(text: str) -> bool:
+    """As in 'memory:' or 'postgres://'. One letter is a Windows drive."""
+    scheme, colon, _ = text.partition(":")
+    return bool(colon) and len(scheme) > 1 and scheme.isalpha()
+
+
+def _same_file(first: Path, second: Path) -> bool:
+    """Paths can differ by case, or by a hard link."""
+    return second.exists() and first.samefile(second)
