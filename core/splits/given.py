@@ -74,8 +74,8 @@ def read_blocks(layer: LabelLayer, ground: Ground, progress: Progress) -> Blocks
         number = {name: int(name) for name in names}
     else:
         number = {name: index for index, name in enumerate(names, 1)}
-        folds = listed(tr("{name} is {number}", name=a, number=b) for a, b in number.items())
-        progress.note(tr("Folds count from 1: {folds}.", folds=folds))
+        pairs = listed(tr("{name} is {number}", name=a, number=b) for a, b in number.items())
+        progress.note(tr("Folds count from 1: {pairs}.", pairs=pairs))
     if "" in texts:
         progress.note(
             tr(
