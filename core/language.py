@@ -21,7 +21,7 @@ def catalogue() -> gettext.NullTranslations:
 
 
 def language_tag() -> str:
-    """The language that texts come out in, as HTML names it: 'en', 'zh-CN'."""
+    """The language that texts come out in, as HTML names it: 'en', 'zh-Hans-CN'."""
     return _catalogue.info().get("language", "en").replace("_", "-")
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 FILES = ("__init__.py", "plugin.py", "metadata.txt", "requirements.txt", "LICENSE", "README.md")
-FOLDERS = ("core", "processing_provider", "ui", "resources")
+FOLDERS = ("core", "processing_provider", "ui", "resources", "i18n")
 
 
 def shipped() -> list[Path]:
