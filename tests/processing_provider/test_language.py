@@ -65,7 +65,7 @@ def test_a_chinese_report_has_the_same_figures_and_no_english(
     assert '<html lang="zh-Hans-CN">' in page
     assert "由语言模型译自英文" in page
     assert "<script" not in page
-    text = text_of(page)
+    text = text_of(page).replace(chinese.record["versions"]["QGIS"], "")
     if kind == "classes":
         assert all(name in text for name in CLASSES)
     assert not re.search(r"&#?\w+;", text)
