@@ -147,9 +147,7 @@ def check_intervals(landsat: Array) -> None:
     found = [
         assess(crosstab(mapped[at], truth[at], (7, 7)), areas, tuple("1234567")) for at in places
     ]
-    print(
-        f"\nCoverage in {SAMPLES} default plans of {len(plans[0].sites)} sites: mean (worst class).\n"
-    )
+    print(f"\nCoverage in {SAMPLES} plans of {len(plans[0].sites)} sites: mean (worst class).\n")
     print("| Figure | ± margin | Interval |\n|---|---|---|")
     for name, value in wanted.items():
         figures = [getattr(each, name) for each in found]
@@ -157,7 +155,6 @@ def check_intervals(landsat: Array) -> None:
         by_interval = np.mean([(f.low <= value) & (value <= f.high) for f in figures], axis=0)
         cells = (f"{share.mean():.1%} ({share.min():.1%})" for share in (by_margin, by_interval))
         print(f"| {name} | {' | '.join(cells)} |")
-        print(f"|  by class | {np.round(by_margin, 2)} | {np.round(by_interval, 2)} |")
     print(f"\nTrue shares of the classes: {np.round(wanted['area'], 3)}")
 
 

@@ -67,6 +67,16 @@ class Algorithm(QgsProcessingAlgorithm):
     def initAlgorithm(self, config: Any = None) -> None:
         self.define(Form(self))
 
+    def checkParameterValues(self, parameters: dict[str, Any], context: Any) -> tuple[bool, str]:
+        """QGIS would only say that a value is incorrect."""
+        valid, message = super().checkParameterValues(parameters, context)
+        if not valid:
+            try:
+                read_arguments(self, parameters, context)
+            except InputError as error:
+                return False, str(error)
+        return valid, message
+
     def prepareAlgorithm(self, parameters: dict[str, Any], context: Any, feedback: Any) -> bool:
         """Runs on the main thread: read the layers' settings, and make the first imports."""
         self._refusal, self._arguments = "", {}

@@ -9,6 +9,7 @@ from qgis.core import QgsProcessingFeatureSourceDefinition
 
 from ..core.errors import InputError
 from ..core.language import tr
+from ..core.samples.array_files import refuse_array_file
 from ..core.studies.outside import FoldFolder
 from . import compat
 from .layers import VectorSource, raster_source
@@ -78,6 +79,7 @@ def _read_layer(algorithm: Any, kind: str, call: tuple[Any, ...]) -> Any:
             )
     given = algorithm.parameterAsString(*call)
     if parameters.get(name) and given:
+        refuse_array_file(given)
         raise InputError(
             tr(
                 "{name}: '{given}' cannot be opened. Check the path and the format.",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 from qgis.core import (
@@ -64,8 +65,9 @@ def is_null(value: Any) -> bool:
 
 
 def wkt(crs: QgsCoordinateReferenceSystem) -> str:
-    """'' for a layer without a CRS."""
-    return crs.toWkt(QgsCoordinateReferenceSystem.WktVariant.WKT_PREFERRED) if crs.isValid() else ""
+    """'' for a layer without a CRS. Older GeoPackages fill in a stand-in, which claims degrees."""
+    text = crs.toWkt(QgsCoordinateReferenceSystem.WktVariant.WKT_PREFERRED) if crs.isValid() else ""
+    return "" if re.match(r'\w+\["Undefined (geographic |Cartesian )?SRS"', text, re.I) else text
 
 
 def every_feature(source: Any, attributes: list[int]) -> Any:

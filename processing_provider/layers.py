@@ -151,7 +151,7 @@ class VectorSource:
     def _transform(self, own: Any, crs: str, progress: Progress) -> Any:
         if same_crs(compat.wkt(own), crs):
             return None
-        if own.isValid() and crs:
+        if compat.wkt(own) and crs:
             target = QgsCoordinateReferenceSystem.fromWkt(crs)
             transform = QgsCoordinateTransform(own, target, self.transform_context)
             if not transform.isValid():
@@ -166,7 +166,7 @@ class VectorSource:
         progress.warn(
             sentences(
                 tr("'{layer}' has a CRS, unlike the layer that it is used with.", layer=self.name)
-                if own.isValid()
+                if compat.wkt(own)
                 else tr(
                     "'{layer}' has no CRS, unlike the layer that it is used with.", layer=self.name
                 ),

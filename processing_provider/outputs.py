@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +22,7 @@ from qgis.core import (
 from ..core.arrays import Array
 from ..core.errors import InputError
 from ..core.geo.grid import Grid, Window
-from ..core.geo.packages import add_layer, is_whole, package_contents
+from ..core.geo.packages import add_layer, is_whole, no_crs, package_contents
 from ..core.geo.writing import RasterLayout, Write, raster_writer, unwritable
 from ..core.language import tr
 from ..core.progress import Progress
@@ -112,6 +112,8 @@ class Outputs:
         options = place.definition.createOptions if place.definition else {}
         named = {"layerName": place.table} if place.table else {}
         target.createOptions = {**options, **named, "fileEncoding": "UTF-8"}
+        if place.table and not table.crs:
+            table = replace(table, crs=no_crs())
         if not is_whole(draft, self._fill(name, target, table, progress)[1]):
             raise unwritable(place.text, tr("it does not read back whole"))
         among = place.text.startswith("ogr:") or set(held) - {place.table}

@@ -53,11 +53,11 @@ def point_lag_sums(
     )
 
 
-def thin_in_clusters(sites: Sites, most: int) -> Array:
+def thin_in_clusters(sites: Sites, most: int, size: int = CLUSTER) -> Array:
     """Indices of about `most` sites. Whole clusters are drawn, so short lags keep their pairs."""
     if len(sites) <= most:
         return np.arange(len(sites))
-    clusters = _neighbourhoods(sites.space, CLUSTER)
+    clusters = _neighbourhoods(sites.space, size)
     order = np.random.default_rng(0).permutation(len(clusters))
     return np.sort(np.concatenate([clusters[index] for index in order])[:most])
 

@@ -18,11 +18,10 @@ from ..phrases import listed
 from ..samples.labels import Labels
 from ..samples.samples import Samples
 from ..splits.split import Fold
+from .forests import grow, predict_once
 
 #: Settings that the evaluation itself controls.
 RESERVED = frozenset({"n_jobs", "random_state", "verbose", "warm_start"})
-#: A forest grows by about this many trees times training values between two looks at Cancel.
-WORK_PER_STEP = 20_000_000
 
 
 class Kind(IntEnum):
@@ -123,8 +122,12 @@ class Model:
     ) -> Array:
         labels = samples.labels.take(fold.train)
         try:
-            predict = self.fit(samples.features[fold.train], labels, seed, check_cancel)
-            return predict(samples.features[fold.test])
+            train, test = samples.features[fold.train], samples.features[fold.test]
+            if self.kind not in FORESTS or self.components:
+                return self.fit(train, labels, seed, check_cancel)(test)
+            forest = self._estimator(labels, seed).set_params(**self.parameters)
+            train, test = (np.ascontiguousarray(each, np.float32) for each in (train, test))
+            return predict_once(forest, train, labels.values, test, check_cancel)
         except (ValueError, TypeError) as error:
             raise InputError(
                 tr(
@@ -161,7 +164,7 @@ class Model:
         targets = (labels.values - centre) / spread if standardise else labels.values
         estimator = self._estimator(labels, seed).set_params(**self.parameters)
         if self.kind in FORESTS:
-            _grow(estimator, features, targets, check_cancel)
+            list(grow(estimator, features, targets, check_cancel))
         else:
             estimator.fit(features, targets)
 
@@ -207,14 +210,3 @@ def parse_parameters(text: str) -> dict[str, Any]:
     if not isinstance(parameters, dict):
         raise InputError(tr("MODEL_PARAMETERS is not a JSON object. {example}", example=example))
     return parameters
-
-
-def _grow(forest: Any, features: Array, targets: Array, check_cancel: Callable[[], None]) -> None:
-    """Fit a forest in steps. The trees are the same as from one call of `fit`."""
-    total = forest.n_estimators
-    step = int(np.clip(WORK_PER_STEP // features.size, 2, 200))
-    if isinstance(total, int) and not (forest.oob_score or forest.class_weight):
-        for trees in range(step, total, step):
-            forest.set_params(n_estimators=trees, warm_start=True).fit(features, targets)
-            check_cancel()
-    forest.set_params(n_estimators=total).fit(features, targets)

@@ -17,8 +17,14 @@ def is_package(path: Path) -> bool:
     return path.suffix.lower() == ".gpkg"
 
 
+def no_crs() -> str:
+    """Before GDAL 3.9, a layer without a CRS would be declared to be in degrees."""
+    older = int(gdal.VersionInfo()) < 3090000
+    return 'LOCAL_CS["Undefined Cartesian SRS",UNIT["metre",1]]' if older else ""
+
+
 def package_contents(path: Path) -> list[str]:
-    """The names of the vector layers, then those of the rasters. None for any other file."""
+    """The names of the vector layers, then those of the rasters. Empty for any other file."""
     package = _open(path) if is_package(path) and path.is_file() else None
     if package is None or package.GetDriver().ShortName != "GPKG":
         return []

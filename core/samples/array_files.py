@@ -38,6 +38,17 @@ def shape_text(shape: tuple[int, ...]) -> str:
     return " \N{MULTIPLICATION SIGN} ".join(map(str, shape))
 
 
+def refuse_array_file(path: str) -> None:
+    """GDAL opens some of these files, but with their axes reversed."""
+    if any(path.lower().endswith(end) or f'{end}":' in path.lower() for end in ENDINGS):
+        raise InputError(
+            tr(
+                "'{file}' holds bare arrays, not a raster. Convert it with geoholdout:importarray.",
+                file=Path(path).name,
+            )
+        )
+
+
 def read_array(path: Path, name: str | None) -> tuple[dict[str, Variable], Array]:
     """All of a file's variables of numbers, and the one named, or the only one that can be meant.
 

@@ -97,7 +97,6 @@ def value_tiles(
     for done, window in enumerate(tiles):
         progress.update(done / len(tiles))
         yield window, raster.read(window, [1])[0], areas.within(window)
-        raster.forget()
 
 
 def measure_cover(raster: Raster, grid: Grid, zero_is_class: bool, progress: Progress) -> Cover:

@@ -1,12 +1,16 @@
-"""Where a sample lies in its patch of labels."""
+"""Patches of labels, and where a sample lies in its patch."""
 
 from __future__ import annotations
 
 from enum import IntEnum
 
 import numpy as np
+from scipy.sparse import coo_matrix
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial import cKDTree
 
 from ..arrays import Array
+from .labels import Labels
 from .samples import Samples
 
 
@@ -42,3 +46,12 @@ def positions(samples: Samples) -> Array | None:
         other |= labelled & (held[at] != labels.values)
     kinds = [Position.BORDER, Position.INTERIOR, Position.RIM]
     return np.select([other, alike == 8, alike > 0], kinds, Position.ALONE)
+
+
+def patches(pixels: Array, labels: Labels) -> Array:
+    """Number the patches of pixels that touch, corners included, and are of one class."""
+    pairs = cKDTree(pixels).query_pairs(1, p=np.inf, output_type="ndarray")
+    if labels.classes is not None:
+        pairs = pairs[labels.values[pairs[:, 0]] == labels.values[pairs[:, 1]]]
+    graph = coo_matrix((np.ones(len(pairs), bool), pairs.T), (len(pixels),) * 2)
+    return connected_components(graph, directed=False)[1]

@@ -16,8 +16,9 @@ from ..geo.crs import ground_for
 from ..geo.grid import PIXEL_TRANSFORM, Grid, Window
 from ..geo.ground import CurvedGround
 from ..language import tr
-from ..phrases import counted, listed
 from ..progress import Progress
+from .array_files import refuse_array_file
+from .bands import usable_bands
 
 #: Values held at once: pixels times bands.
 READ_CELLS = 4_000_000
@@ -38,6 +39,8 @@ class RasterSource:
     missing: Mapping[int, Sequence[tuple[float, float]]] = field(default_factory=dict)
     #: Bands whose NoData tag is switched off.
     untagged: frozenset[int] = frozenset()
+    #: Bands that the user leaves out.
+    dropped: frozenset[int] = frozenset()
 
 
 class Raster:
@@ -46,6 +49,9 @@ class Raster:
     def __init__(self, source: RasterSource) -> None:
         self.source = source
         self.name = source.name
+        refuse_array_file(source.path)
+        #: The blocks that were read last, and how many values GDAL has cached.
+        self._blocks, self._cached = (0,), 0
         self._dataset = self._call(gdal.Open, source.path)
         if self._dataset.RasterCount == 0:
             raise InputError(
@@ -64,6 +70,7 @@ class Raster:
             )
         #: The file's layout; `measured` gives the same grid with its ground.
         self.grid = self._grid()
+        self._check_length()
 
     def measured(self, progress: Progress) -> Grid:
         """The grid, with the ground that measures distances on it."""
@@ -126,32 +133,20 @@ class Raster:
         """The numbers of the bands that are neither alpha nor flagged bad (`bbl`)."""
         header = (self._dataset.GetMetadataItem("bbl", "ENVI") or "").strip("{} ")
         flags = dict(enumerate(header.split(","), 1))
-        good, bad = [], []
-        for number, band in self._bands.items():
-            flag = band.GetMetadataItem("bbl") or flags.get(number, "")
-            if flag.strip() and not flag.strip(" 0."):
-                bad.append(number)
-            elif band.GetColorInterpretation() != gdal.GCI_AlphaBand:
-                good.append(number)
-        if not good:
-            raise InputError(
-                tr(
-                    "Every band of '{raster}' is flagged bad. Correct its bbl list.",
-                    raster=self.name,
-                )
-            )
-        if bad:
-            progress.note(
-                tr(
-                    "Dropped {bands} flagged bad: {names}.",
-                    bands=counted(len(bad), "band"),
-                    names=listed(bad),
-                )
-            )
-        return good
+        marks = {
+            n: band.GetMetadataItem("bbl") or flags.get(n, "") for n, band in self._bands.items()
+        }
+        bad = [number for number, mark in marks.items() if mark.strip() and not mark.strip(" 0.")]
+        measured = [
+            number
+            for number, band in self._bands.items()
+            if band.GetColorInterpretation() != gdal.GCI_AlphaBand
+        ]
+        return usable_bands(self.name, measured, bad, self.source.dropped, progress)
 
     def read(self, window: Window, bands: Sequence[int]) -> Array:
         """Physical values, shaped (bands, rows, columns), with NaN where there is no data."""
+        self._bound_cache(window, len(bands))
         place = (window.left, window.top, window.shape[1], window.shape[0])
         data = self._call(
             self._dataset.ReadRaster, *place, buf_type=gdal.GDT_Float64, band_list=list(bands)
@@ -173,7 +168,9 @@ class Raster:
 
     def windows(self, band_count: int) -> list[Window]:
         """Cover the raster with windows that follow its blocks and fit in memory."""
-        return self._cover(*self._tile(band_count, least_rows=self.grid.shape[0]))
+        windows = self._cover(*self._tile(band_count, least_rows=self.grid.shape[0]))
+        rows = self._bands[1].GetBlockSize()[1]
+        return sorted(windows, key=lambda window: (window.top // rows, window.left, window.top))
 
     def tiles(self, band_count: int) -> list[Window]:
         """Windows that fit in memory, and that a GeoTIFF can have as its blocks."""
@@ -183,9 +180,37 @@ class Raster:
             return self._cover(side, side)
         return self._cover(max(pixels // width, 1), width)
 
-    def forget(self) -> None:
-        """Drop the blocks that were read. GDAL would keep them, up to 5 % of all memory."""
-        self._dataset.FlushCache()
+    def _bound_cache(self, window: Window, band_count: int) -> None:
+        """GDAL would keep the blocks that it has read, up to 5 % of all memory."""
+        columns, rows = self._bands[1].GetBlockSize()
+        ends = (window.top, window.left, window.bottom - 1, window.right - 1)
+        blocks = tuple(end // size for end, size in zip(ends, (rows, columns) * 2))
+        if blocks != self._blocks:
+            if self._cached > READ_CELLS:
+                self._dataset.FlushCache()
+                self._cached = 0
+            count = (blocks[2] - blocks[0] + 1) * (blocks[3] - blocks[1] + 1)
+            self._blocks = blocks
+            self._cached += count * rows * columns * band_count
+
+    def _check_length(self) -> None:
+        """GDAL reads the missing end of an ENVI file as zeros."""
+        dataset = self._dataset
+        if dataset.GetDriver().ShortName != "ENVI" or not Path(self.source.path).is_file():
+            return
+        header = dataset.GetMetadata("ENVI")
+        depth = gdal.GetDataTypeSize(self._bands[1].DataType) // 8 * self.band_count
+        wanted = depth * self.grid.shape[0] * self.grid.shape[1]
+        found = Path(self.source.path).stat().st_size - int(header.get("header_offset", 0))
+        if found < wanted and header.get("file_compression", "0") == "0":
+            raise InputError(
+                tr(
+                    "'{raster}' is incomplete: it has {found:,} of {wanted:,} bytes. Copy it again.",
+                    raster=self.name,
+                    found=found,
+                    wanted=wanted,
+                )
+            )
 
     def _cover(self, rows: int, columns: int) -> list[Window]:
         height, width = self.grid.shape
@@ -197,15 +222,17 @@ class Raster:
 
     def tiles_holding(self, pixels: Array, band_count: int, halo: int) -> Iterator[Array]:
         """Group pixels by the block of the file that holds them."""
-        tile = pixels // self._tile(band_count, least_rows=1 + 8 * halo)
-        yield from members(tile[:, 0] * self.grid.shape[1] + tile[:, 1])
+        (height, width), rows = self.grid.shape, self._bands[1].GetBlockSize()[1]
+        size = self._tile(band_count, least_rows=1 + 8 * halo)
+        down, across = (pixels // size).T
+        yield from members((down * size[0] // rows * width + across) * height + down)
 
     def _tile(self, band_count: int, least_rows: int) -> tuple[int, int]:
         """Whole blocks, stacked to `least_rows` if memory allows, or a slice of a huge block."""
         columns, rows = self._bands[1].GetBlockSize()
         fitting = max(READ_CELLS // (band_count * columns), 1)
         if fitting < rows:
-            return fitting, columns
+            return 2 ** int(np.log2(fitting)), columns
         return rows * min(-(-least_rows // rows), fitting // rows), columns
 
     def _missing(self, number: int, values: Array) -> Array:

@@ -17,6 +17,8 @@ from ..progress import Progress
 from .labels import Labels
 
 MAX_SAMPLES = 5_000_000
+#: Samples times features.
+MAX_VALUES = 1_000_000_000
 
 
 @dataclass(frozen=True)
@@ -98,25 +100,32 @@ def check_count(count: int, origin: str) -> None:
         )
 
 
+def check_values(samples: int, features: int) -> None:
+    if samples * features > MAX_VALUES:
+        raise InputError(
+            tr(
+                "{samples:,} samples of {features:,} features would take {size:.1f} GB; the limit "
+                "is {limit:g} GB. Give fewer labels, or leave bands out with DROP_BANDS.",
+                samples=samples,
+                features=features,
+                size=samples * features * 4 / 1e9,
+                limit=MAX_VALUES * 4 / 1e9,
+            )
+        )
+
+
 def drop_missing(samples: Samples, source: str, progress: Progress) -> Samples:
-    """Drop the bands that are empty at every sample, then the samples that lack a value."""
+    """Drop the bands that are empty at most samples with data, then the samples that lack a value."""
     on_grid = samples.sites.grid is not None
     names = np.array([band.number if on_grid else band.name for band in samples.bands])
     present = ~np.isnan(samples.spectra)
-    filled = np.asarray(present.any(axis=0))
+    counts = present.sum(axis=0)
+    filled = 2 * counts >= max(counts.max(), 1)
     usable = np.asarray(present[:, filled].all(axis=1))
     if not filled.any() or not usable.any():
         raise _nothing_usable(len(samples), source, on_grid)
     if not filled.all():
-        empty = int((~filled).sum())
-        columns = counted(empty, "band") if on_grid else counted(empty, "field")
-        progress.note(
-            tr(
-                "Dropped {columns} with no data at any sample: {names}.",
-                columns=columns,
-                names=listed(names[~filled]),
-            )
-        )
+        _note_dropped(names[counts == 0], names[~filled & (counts > 0)], on_grid, progress)
         samples = samples.with_bands([band.number for band in compress(samples.bands, filled)])
     if usable.all():
         return samples
@@ -131,6 +140,19 @@ def drop_missing(samples: Samples, source: str, progress: Progress) -> Samples:
         sentences(lost, _partly_missing(len(partial), listed(gaps), on_grid) if len(gaps) else "")
     )
     return samples.take(usable)
+
+
+def _note_dropped(empty: Array, sparse: Array, on_grid: bool, progress: Progress) -> None:
+    def values(names: Array) -> dict[str, str]:
+        columns = counted(len(names), "band") if on_grid else counted(len(names), "field")
+        return {"columns": columns, "names": listed(names)}
+
+    if len(empty):
+        progress.note(tr("Dropped {columns} with no data at any sample: {names}.", **values(empty)))
+    if len(sparse):
+        progress.warn(
+            tr("Dropped {columns} with no data at most samples: {names}.", **values(sparse))
+        )
 
 
 def _nothing_usable(count: int, source: str, on_grid: bool) -> InputError:

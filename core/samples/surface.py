@@ -16,10 +16,13 @@ from .raster import Raster
 
 #: Values (pixels times bands) from which the principal component is estimated.
 COMPONENT_CELLS = 20_000_000
+#: One layer of the image is held in memory.
+MAX_PIXELS = 500_000_000
 
 
 def read_surface(image: Raster, band: int | None, progress: Progress) -> Surface:
     """Read one band, or the first principal component of the bands' covariance."""
+    _check_size(image)
     grid = image.measured(progress)
     if band is not None and not 1 <= band <= image.band_count:
         raise InputError(
@@ -50,6 +53,7 @@ def read_surface(image: Raster, band: int | None, progress: Progress) -> Surface
 
 def read_coverage(image: Raster, progress: Progress) -> Array:
     """Whether each pixel has data in every band that has any."""
+    _check_size(image)
     bands = image.good_bands(progress)
     counts = np.empty(image.grid.shape, np.uint16)
     filled = np.zeros(len(bands), bool)
@@ -61,6 +65,20 @@ def read_coverage(image: Raster, progress: Progress) -> Array:
     if not covered.any():
         raise _no_data(image, tr("all bands"))
     return covered
+
+
+def _check_size(image: Raster) -> None:
+    height, width = image.grid.shape
+    if height * width > MAX_PIXELS:
+        raise InputError(
+            tr(
+                "'{raster}' has {pixels:,} pixels; the limit is {limit:,}. Clip it to the labelled "
+                "area, for which a VRT will do.",
+                raster=image.name,
+                pixels=height * width,
+                limit=MAX_PIXELS,
+            )
+        )
 
 
 def _first_component(

@@ -18,8 +18,8 @@ from .loading import SampleSource, load_samples
 from .raster import Raster, RasterSource
 from .samples import Band, Samples
 
-#: Typical values that differ by this factor suggest two scalings, not two landscapes.
-SUSPECT_RATIO = 5
+#: Typical values that differ by this factor suggest two scalings, or leave no doubt of it.
+SUSPECT_RATIO, SCALED_RATIO = 5, 50
 
 
 def load_target(
@@ -27,6 +27,8 @@ def load_target(
 ) -> tuple[Samples, Samples]:
     """The training and the target samples, both cut to the bands that they share."""
     task = Task.NUMBERS if samples.labels.classes is None else Task.CLASSES
+    if training.image and source.image:
+        source = replace(source, image=replace(source.image, dropped=training.image.dropped))
     target = load_samples(replace(source, task=task), progress.about(tr("Target")), window)
     return share_bands(samples, training.image, target, source.image, progress)
 
@@ -70,13 +72,22 @@ def share_bands(
     numbers = [band.number for band in shared]
     samples, target = samples.with_bands(numbers), target.with_bands(numbers)
     typical = [float(np.median(np.abs(each.spectra))) for each in (samples, target)]
+    two_images = image and target_image and image.path != target_image.path
+    values = {"training": figure(typical[0]), "target": figure(typical[1])}
+    if max(typical) > SCALED_RATIO * min(typical) > 0 and two_images:
+        raise InputError(
+            tr(
+                "Typical values are {training} in training and {target} in the target, so the two "
+                "images are scaled differently. Give both in one unit, or set each band's scale.",
+                **values,
+            )
+        )
     if max(typical) > SUSPECT_RATIO * min(typical) > 0:
         progress.warn(
             tr(
                 "Typical values are {training} in training and {target} in the target. If the two "
                 "are scaled differently, that alone will read as shift.",
-                training=figure(typical[0]),
-                target=figure(typical[1]),
+                **values,
             )
         )
     return samples, target

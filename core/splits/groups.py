@@ -5,16 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable
 
 import numpy as np
-from scipy.sparse import coo_matrix
-from scipy.sparse.csgraph import connected_components
-from scipy.spatial import cKDTree
 
-from ..arrays import Array, linked
+from ..arrays import linked
 from ..errors import InputError
 from ..language import tr
 from ..phrases import counted
 from ..progress import Progress
-from ..samples.labels import Labels
+from ..samples.edges import patches
 from ..samples.samples import Samples
 from .dealing import deal
 from .protocol import Protocol, Stream
@@ -65,12 +62,3 @@ def group_splits(
     return lambda draw: Split(
         block, deal(block, strata, protocol, protocol.generator(Stream.SPLIT, draw))
     )
-
-
-def patches(pixels: Array, labels: Labels) -> Array:
-    """Number the patches of pixels that touch, corners included, and are of one class."""
-    pairs = cKDTree(pixels).query_pairs(1, p=np.inf, output_type="ndarray")
-    if labels.classes is not None:
-        pairs = pairs[labels.values[pairs[:, 0]] == labels.values[pairs[:, 1]]]
-    graph = coo_matrix((np.ones(len(pairs), bool), pairs.T), (len(pixels),) * 2)
-    return connected_components(graph, directed=False)[1]

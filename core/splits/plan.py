@@ -19,7 +19,7 @@ from .buffers import Clearance, affordable_buffer, check_training, clearances
 from .clusters import cluster_splits
 from .distance_matched import matched_splits
 from .groups import group_splits
-from .protocol import Dealing, Method, Protocol
+from .protocol import Dealing, Method, Protocol, check_plan_size
 from .split import Fold, Split
 
 LEAST_SAMPLES = 10
@@ -85,6 +85,7 @@ def plan_splits(
         raise InputError(
             sentences(fault, tr("Add labels, or check in the log why some were dropped."))
         )
+    check_plan_size(len(samples), protocol)
     if given is None:
         splits, size = make_splits(samples, protocol, scene, progress.part(0, 0.6))
     else:

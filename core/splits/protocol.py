@@ -12,6 +12,9 @@ from ..language import tr
 
 MAX_FOLDS = 1000
 MAX_WINDOW = 101
+MAX_REPEATS = 100
+#: Samples times folds times repeats.
+MAX_PLAN = 200_000_000
 
 
 class Method(IntEnum):
@@ -122,6 +125,20 @@ def check_buffer(buffer: float | None, window: int) -> None:
                 "{limit}.",
                 window=window,
                 limit=MAX_WINDOW,
+            )
+        )
+
+
+def check_plan_size(samples: int, protocol: Protocol) -> None:
+    """Every fold of every repeat keeps each sample's distance."""
+    if protocol.repeats > MAX_REPEATS or samples * protocol.piles * protocol.repeats > MAX_PLAN:
+        raise InputError(
+            tr(
+                "The limits are {repeats} repeats, and {limit:,} for samples times folds times "
+                "repeats. With {samples:,} samples, lower FOLDS or REPEATS.",
+                repeats=MAX_REPEATS,
+                limit=MAX_PLAN,
+                samples=samples,
             )
         )
 

@@ -55,7 +55,6 @@ class Mapper:
         areas, outside, total = PixelAreas(self.layouts["inside"].grid), 0.0, 0.0
         for done, window in enumerate(windows):
             maps = self._draw(window, progress.part(done / len(windows), (done + 1) / len(windows)))
-            self.image.forget()
             area = areas.within(window)
             outside += area[maps["inside"] == 0].sum()
             total += area[maps["inside"] != NO_FLAG].sum()

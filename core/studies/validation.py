@@ -14,9 +14,11 @@ from ..diagnosis.diagnosis import conclude, map_predictions, resampler_for
 from ..diagnosis.transfer import Target, transfer
 from ..evaluation.evaluation import Evaluation, check_learnable, evaluate
 from ..evaluation.models import Model
+from ..evaluation.workload import bearable
 from ..language import tr
 from ..progress import Progress
 from ..reporting.sketches import sketch_errors, sketch_fit
+from ..samples.checks import check_data, giveaways
 from ..samples.loading import SampleSource, load_samples
 from ..samples.raster import Raster, RasterSource
 from ..samples.samples import Samples
@@ -42,6 +44,7 @@ class Trial:
     #: How many samples buffered leave-one-out tests.
     left_out: int = 0
     threads: int | None = None
+    max_samples: int | None = None
 
 
 @dataclass(frozen=True)
@@ -136,6 +139,7 @@ def _locate_faults(
         first_repeat(found.splitting, spatial, progress.part(0, 0.2)),
         diagnosis.verdict,
     )
+    limits = [*giveaways(samples), *verdict.limits]
     if scoring is not None:
         sections.update(scoring.error_sections(progress))
     if image is not None:
@@ -144,8 +148,8 @@ def _locate_faults(
         scene = scene or sample_scene(Raster(image), samples.bands, protocol.window, rest)
         sections["coverage"] = coverage = coverage_of(scene, image.name, known, threads, rest)
         progress.note(coverage.finding)
-        verdict = replace(verdict, limits=(*verdict.limits, coverage.finding))
-    sections["diagnosis"] = replace(diagnosis, verdict=verdict)
+        limits.append(coverage.finding)
+    sections["diagnosis"] = replace(diagnosis, verdict=replace(verdict, limits=tuple(limits)))
     return replace(found, sections=sections, scoring=scoring)
 
 
@@ -195,9 +199,11 @@ def diagnose(
 
 def load_request(request: Request, progress: Progress) -> Samples:
     samples = load_samples(request.source, progress, request.split.protocol.window)
-    for model in (request.trial.model, *request.trial.rivals):
+    models = (request.trial.model, *request.trial.rivals)
+    for model in models:
         check_learnable(samples, model)
-    return samples
+    check_data(samples, progress)
+    return bearable(samples, models, request.trial.max_samples, progress)
 
 
 def _curve(

@@ -5,6 +5,7 @@ from __future__ import annotations
 from ...core.errors import InputError
 from ...core.language import tr
 from ...core.progress import Progress
+from ...core.samples.checks import check_data
 from ...core.samples.loading import load_samples
 from ...core.splits.export import export_folds
 from ...core.studies.splitting import split_image, split_samples
@@ -75,6 +76,7 @@ class BlockSplitAlgorithm(Algorithm):
             source = read_sample_source(arguments, progress.part(0, 0.05), needs_image=False)
             request = read_split_request(arguments, source.crs, progress.part(0.05, 0.05))
             samples = load_samples(source, progress.part(0.05, 0.3))
+            check_data(samples, progress)
             splitting = split_samples(samples, request, progress.part(0.3, 0.7))
         elif outputs.wanted("SAMPLES") or outputs.wanted("EXPORT"):
             raise InputError(

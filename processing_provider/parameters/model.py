@@ -28,6 +28,12 @@ def add_model(form: Form) -> None:
         least=0,
     )
     form.advanced.integer(
+        "MAX_SAMPLES",
+        tr("Most samples to use (unset: 60,000)"),
+        tr("Of more labels, this many are drawn in whole patches, and serve all protocols alike."),
+        least=10,
+    )
+    form.advanced.integer(
         "THREADS",
         tr("Threads (unset: all cores)"),
         tr("How many models are fitted at once. The result does not depend on it."),
@@ -55,7 +61,13 @@ def read_trial(arguments: Arguments) -> Trial:
     model = Model(Kind(arguments["MODEL"]), parameters, arguments["PCA"] or None)
     others = sorted(set(arguments.get("COMPARE_MODELS") or ()) - {model.kind})
     rivals = tuple(Model(Kind(kind), {}, model.components) for kind in others)
-    return Trial(model, rivals, arguments.get("LEAVE_ONE_OUT") or 0, arguments["THREADS"])
+    return Trial(
+        model,
+        rivals,
+        arguments.get("LEAVE_ONE_OUT") or 0,
+        arguments["THREADS"],
+        arguments["MAX_SAMPLES"],
+    )
 
 
 def _names() -> list[str]:

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from ...core.errors import InputError
 from ...core.language import tr
 from ...core.progress import Progress
+from ...core.samples.bands import parse_bands
 from ...core.samples.labels import Task
 from ...core.samples.loading import SampleSource
 from .. import compat
@@ -42,6 +45,11 @@ def add_labels(form: Form, field: str = "FIELD") -> None:
 def add_samples(form: Form) -> None:
     add_image(form)
     add_labels(form)
+    form.advanced.text(
+        "DROP_BANDS",
+        tr("Bands to leave out"),
+        tr("Their numbers, counting from 1, such as 104-108, 150-163, 220."),
+    )
     form.advanced.fields(
         "FEATURE_FIELDS",
         tr("Feature fields, instead of an image"),
@@ -89,6 +97,10 @@ def read_sample_source(
         )
     if needs_image and not (image or features):
         raise InputError(tr("There are no features. Give RASTER, or FEATURE_FIELDS of the labels."))
+    if arguments.get("DROP_BANDS"):
+        if image is None:
+            raise InputError(tr("DROP_BANDS applies to RASTER. Unset it."))
+        image = replace(image, dropped=parse_bands(arguments["DROP_BANDS"]))
     field, crs = arguments.get("LABEL_FIELD") or arguments["FIELD"], image.crs if image else None
     labels = raster or layer.read(field, crs, progress, group=group, features=features)
     return SampleSource(labels, image, Task(arguments["TASK"]), arguments["ZERO_IS_LABEL"])

@@ -1,0 +1,57 @@
+"""Keeping the number of samples within what many fits can bear."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ..autocorrelation.point_lags import thin_in_clusters
+from ..errors import InputError
+from ..language import tr
+from ..phrases import counted
+from ..progress import Progress
+from ..samples.samples import Samples
+from .models import Kind, Model
+
+MAX_SAMPLES = 60_000
+#: The drawn samples lie in about this many patches.
+PATCHES = 200
+#: A support vector machine's time grows with the square of the samples, or faster.
+SVM_SLOW, SVM_TOO_SLOW = 12_000, 30_000
+
+
+def bearable(
+    samples: Samples, models: Sequence[Model], most: int | None, progress: Progress
+) -> Samples:
+    """At most about `most` samples. Whole patches are drawn, since neighbours are what leaks."""
+    count = min(len(samples), most or MAX_SAMPLES)
+    if count > SVM_SLOW and any(model.kind == Kind.SVM for model in models):
+        text = tr(
+            "A support vector machine is slow on {samples}: this may take hours. Choose another "
+            "MODEL, or set MAX_SAMPLES: to {few:,} for a quick answer, or higher to wait.",
+            samples=counted(count, "sample"),
+            few=SVM_SLOW,
+        )
+        if most is None and count > SVM_TOO_SLOW:
+            raise InputError(text)
+        progress.warn(text)
+    if count == len(samples):
+        return samples
+    kept = thin_in_clusters(samples.sites, count, max(count // PATCHES, 8))
+    labels = samples.labels
+    if labels.classes is not None:
+        missed = np.setdiff1d(labels.values, labels.values[kept])
+        spare = [np.flatnonzero(labels.values == code)[: count // PATCHES + 1] for code in missed]
+        kept = np.sort(np.concatenate([kept, *spare]))
+    progress.warn(
+        tr(
+            "To bound the time, every protocol and model uses the same {kept:,} of the {samples}, "
+            "drawn in whole patches. For more, raise MAX_SAMPLES.",
+            kept=len(kept),
+            samples=counted(len(samples), "sample"),
+        )
+    )
+    samples = samples.take(kept)
+    return replace(samples, labels=samples.labels.compact())
