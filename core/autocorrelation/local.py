@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from scipy.stats import pearson3
+from scipy.stats import chi2, pearson3
 
 from ..arrays import Array, crosstab
 
@@ -28,14 +28,23 @@ class LocalTest:
         return (np.sign(self.z) * (self.q < level)).astype(int)
 
 
-def group_excess(values: Array, group: Array, strata: Array) -> tuple[Array, LocalTest]:
-    """Each group's expected sum, and its test, when values are shuffled within their strata."""
+def group_excess(
+    values: Array, group: Array, strata: Array, quarter: Array | None = None
+) -> tuple[Array, LocalTest]:
+    """Each group's expected sum, and its test, when values are shuffled within their strata.
+
+    Neighbours err together, so they count as fewer values. How many fewer shows in how much each
+    value's `quarter` of its group (0 to 3) differs from the other three.
+    """
     counts = crosstab(group, strata, (group.max() + 1, strata.max() + 1))
     sizes = np.maximum(counts.sum(axis=0), 1)
     means = np.bincount(strata, values) / sizes
     second, third = (np.bincount(strata, (values - means[strata]) ** k) / sizes for k in (2, 3))
     variance, skew = (part.sum(axis=1) for part in _cumulants(counts, sizes, second, third))
     slack = 0.5 if np.array_equal(values, values.astype(bool)) else 0.0  # Counts move in steps.
+    if quarter is not None:
+        effect = _design_effect(values - means[strata], second[strata], 4 * group + quarter)
+        variance, skew = variance * effect, skew * effect**2
     expected = counts @ means
     return expected, _test(np.bincount(group, values) - expected, variance, skew, slack)
 
@@ -66,6 +75,22 @@ def false_discovery(p: Array) -> Array:
     q = np.empty(len(p))
     q[order] = np.minimum.accumulate(p[order] * len(p) / np.arange(len(p), 0, -1))
     return q
+
+
+def _design_effect(residuals: Array, variances: Array, cell: Array) -> Array:
+    """Kish's factor for each group, from the median group, which a hot spot does not move."""
+    sums, spreads, counts = (
+        np.bincount(cell, weights, cell.max() // 4 * 4 + 4).reshape(-1, 4)
+        for weights in (residuals, variances, None)
+    )
+    sizes = counts.mean(axis=1)
+    usable = (spreads > 0).all(axis=1) & (sizes >= 2)
+    if not usable.any():
+        return np.ones(len(sizes))
+    sums, spreads = sums[usable], spreads[usable]
+    between = (sums**2 / spreads).sum(axis=1) - sums.sum(axis=1) ** 2 / spreads.sum(axis=1)
+    likeness = np.median((between / chi2.median(3) - 1) / (sizes[usable] - 1))
+    return 1 + np.clip(likeness, 0, 1) * np.maximum(sizes - 1, 0)
 
 
 def _weights(links: Array, count: int) -> Any:

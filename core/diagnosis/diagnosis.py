@@ -18,7 +18,7 @@ from ..splits.distances import clustering_of
 from ..splits.plan import Plan, Scene, plan_splits
 from ..splits.protocol import Method, Protocol
 from .baselines import location_only, no_skill
-from .parts import new_region, split_drop
+from .parts import luck_of_mix, new_region, split_drop
 from .resampling import Estimate, Resampler
 from .transfer import Transfer
 from .verdict import Evidence, Verdict, judge
@@ -115,11 +115,12 @@ def conclude(
         clustered=clustering_of(samples.sites, scene.map_distances()).clustered,
     )
     matched = plan.protocol.method == Method.DISTANCE_MATCHED
+    luck = luck_of_mix(labels, arms["spatial"].values, resampler)
     return Diagnosis(
         beside=scored(arms["random"].values),
         map=None if on_map is None else scored(on_map),
         spatial=spatial,
-        new_region=None if matched else new_region(spatial, parts, resampler),
+        new_region=None if matched else new_region(spatial, parts, luck, resampler),
         target=target,
         location_only=pooled_score(labels, location_only(samples, arms["random"].folds)),
         location_only_spatial=pooled_score(labels, location_only(samples, arms["spatial"].folds)),

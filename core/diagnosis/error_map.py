@@ -113,7 +113,7 @@ def map_errors(predicted: Predicted, block: Array, resampler: Resampler) -> Erro
 def _block_errors(sites: Sites, loss: Array, block: Array, strata: Array) -> BlockErrors:
     """The neighbourhood tests run on the blocks' z, which is free of label mix and size."""
     counts = np.bincount(block)
-    expected, own = group_excess(loss, block, strata)
+    expected, own = group_excess(loss, block, strata, _quarters(sites.uv, block))
     error, expected = np.bincount(block, loss) / counts, expected / counts
     links = nearest_links(group_means(sites.space, block))[1]
     around = getis_ord(own.z, links)
@@ -123,6 +123,17 @@ def _block_errors(sites: Sites, loss: Array, block: Array, strata: Array) -> Blo
     return BlockErrors(
         counts, error, expected, own.z, own.q, around.z, around.q, local_i, alike.q, spot
     )
+
+
+def _quarters(uv: Array, block: Array) -> Array:
+    """Halve each block's samples from west to east, and each half from south to north."""
+    part = block
+    for along in (uv.T[::-1], uv.T):
+        order, sizes = np.lexsort((*along, part)), np.bincount(part)
+        rank = np.empty(len(part), int)
+        rank[order] = np.arange(len(part)) - (np.cumsum(sizes) - sizes)[part[order]]
+        part = 2 * part + (2 * rank >= sizes[part])
+    return part % 4
 
 
 def _rings(distance: Array) -> list[tuple[float, Array]]:

@@ -57,17 +57,36 @@ def split_drop(
     )
 
 
-def new_region(spatial: Estimate, parts: Parts, resampler: Resampler) -> Estimate:
+def new_region(spatial: Estimate, parts: Parts, luck: float, resampler: Resampler) -> Estimate:
     """Where the score of a like region, as large as the labelled one, should fall.
 
     That region varies as much as this one, which doubles the variance. Its model trains on all
-    labels, so it may win back what sample size and unseen classes cost here.
+    labels, so it may win back what sample size and unseen classes cost here. It may lose
+    the `luck` of this mix of classes.
     """
     spread = Estimate.around(spatial.value, spatial.error * np.sqrt(2), resampler.blocks)
     regained = max(parts.sample_size.value, 0) + parts.unseen_classes.value
     return resampler.within_scale(
-        Estimate(spread.value, spread.low, spread.high + regained, spread.error)
+        Estimate(spread.value, spread.low - luck, spread.high + regained, spread.error)
     )
+
+
+def luck_of_mix(labels: Labels, predicted: Array, resampler: Resampler) -> float:
+    """What the score owes to classes that are common among these labels only by chance.
+
+    A model does best on its commonest classes. Their shares are shrunk towards equal ones, as far
+    as the blocks' own variation explains their differences (James and Stein).
+    """
+    if labels.classes is None:
+        return 0.0
+    right = sample_merit(labels, predicted)
+    tested = ~np.isnan(right).all(axis=0)
+    members = [tested & (labels.values == code) for code in np.unique(labels.values[tested])]
+    shares = np.array([own.sum() for own in members]) / tested.sum()
+    recalls = np.array([np.nanmean(right[:, own]) for own in members])
+    draws = (resampler.means(np.where(tested, own, np.nan)[None]) for own in members)
+    chance, uneven = sum(np.nanvar(each) for each in draws), shares - 1 / len(shares)
+    return max(float(uneven @ recalls * chance / max(uneven @ uneven, chance, 1e-12)), 0.0)
 
 
 def _unseen_loss(labels: Labels, evaluation: Evaluation) -> Array:

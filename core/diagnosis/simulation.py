@@ -30,6 +30,7 @@ PIXEL = 10.0
 PATCH = 18
 CLUSTER_RADIUS = 4
 TARGET_SAMPLES = 1000
+LABEL_DRAWS = 20
 #: Without leakage or shift, the best possible accuracy is about 0.8, and R² about 0.7.
 CLASS_SIGNAL, NUMBER_SIGNAL = 2.1, 1.5
 CLASS_OFFSET, NUMBER_OFFSET = 4.0, 2.0
@@ -120,7 +121,12 @@ def simulate(recipe: Recipe, crs: str = "") -> Simulation:
     east = pixels[pixels[:, 1] >= size // 2 + recipe.range / PIXEL]
     target = generator.choice(east, min(TARGET_SAMPLES, len(east) // 2), replace=False)
     grid = Grid((size, size), (500_000.0, PIXEL, 0.0, 5_000_000.0, 0.0, -PIXEL), crs, Ground("m"))
-    return Simulation(grid, cube, truth, _label_pixels(west, recipe, generator), target, offset)
+    # A class without labels would be a failure to generalise that the recipe did not ask for.
+    for _ in range(LABEL_DRAWS):
+        labelled = _label_pixels(west, recipe, generator)
+        if len(np.unique(truth.values.reshape(size, size)[tuple(labelled.T)])) >= len(CLASSES):
+            break
+    return Simulation(grid, cube, truth, labelled, target, offset)
 
 
 def random_field(size: int, reach: float, generator: np.random.Generator) -> Array:

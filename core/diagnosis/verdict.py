@@ -16,6 +16,8 @@ OPEN = 0.05
 #: A lead over a constant answer that may be this large is not ruled out as skill.
 SKILL = 0.15
 LEAST_BLOCKS = 5
+#: With fewer blocks than this, an open loss on the target leaves "leakage" and "both" undecided.
+FEW_BLOCKS = 12
 MOST_UNSEEN = 0.25
 
 
@@ -50,9 +52,18 @@ def judge(evidence: Evidence) -> Verdict:
     parts, limits = evidence.parts, _limits(evidence)
     leaks, failures = counts(parts.net_leakage), _failures(evidence)
     obstacles = _obstacles(evidence) or ([] if leaks or failures else _doubts(evidence))
+    clear = ""
+    if (
+        leaks
+        and not (obstacles or failures)
+        and evidence.blocks < FEW_BLOCKS
+        and _is_open(parts.net_shift)
+    ):
+        obstacles, clear = _doubts(evidence), _conclusion(parts, leaks, "")[1]
     if obstacles:
         reasons = tr("; ").join(why for why, _ in obstacles)
         sentence = tr("These labels cannot settle it: {reasons}.", reasons=reasons)
+        sentence = sentences(sentence, clear)
         return Verdict(
             "inconclusive", sentence, limits, tuple(dict.fromkeys(r for _, r in obstacles))
         )
@@ -102,6 +113,10 @@ def _conclusion(parts: Parts, leaks: bool, failure: str) -> tuple[str, str]:
     if parts.net_shift is not None:
         sentence = sentences(sentence, tr("So is the loss on the target, like for like."))
     return "none", sentence
+
+
+def _is_open(part: Estimate | None) -> bool:
+    return part is not None and part.value >= OPEN and not counts(part)
 
 
 def _is_only_mix(part: Estimate | None, net: Estimate | None) -> bool:
@@ -183,9 +198,9 @@ def _open_questions(evidence: Evidence) -> list[str]:
     """Effects that look large, but that the blocks are too few or too varied to confirm."""
     parts, found = evidence.parts, []
     leakage, shift = parts.net_leakage, parts.net_shift
-    if leakage.value >= OPEN and not counts(leakage):
+    if _is_open(leakage):
         found.append(tr("leakage is real, at {leakage}", leakage=_shown(leakage)))
-    if shift is not None and shift.value >= OPEN and not counts(shift):
+    if shift is not None and _is_open(shift):
         found.append(tr("the loss on the target is real, at {shift}", shift=_shown(shift)))
     if evidence.skill.low <= 0 and not _without_skill(evidence.skill):
         found.append(

@@ -30,7 +30,7 @@ def grow(
 def predict_once(
     forest: Any, features: Array, targets: Array, test: Array, check_cancel: Callable[[], None]
 ) -> Array:
-    """What the fitted forest would predict. Each tree votes and is dropped, which saves gigabytes."""
+    """What the forest would predict. Each tree votes and is dropped, which saves gigabytes."""
     votes: Any = 0.0
     for new in grow(forest, features, targets, check_cancel):
         classes = hasattr(forest, "classes_")

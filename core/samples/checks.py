@@ -120,7 +120,7 @@ def _check_twins(samples: Samples, progress: Progress) -> None:
     spectra = samples.spectra
     if spectra.shape[1] < 6:
         return
-    weights, key = np.random.default_rng(0).random(spectra.shape[1]), np.zeros(len(samples))
+    weights, key = np.random.default_rng(0).uniform(1, 2, spectra.shape[1:]), np.zeros(len(samples))
     for weight, band in zip(weights, spectra.T):
         key += weight * band.astype(float)
     twin = renumber(key)

@@ -205,7 +205,7 @@ class Raster:
         if found < wanted and header.get("file_compression", "0") == "0":
             raise InputError(
                 tr(
-                    "'{raster}' is incomplete: it has {found:,} of {wanted:,} bytes. Copy it again.",
+                    "'{raster}' is incomplete: {found:,} of {wanted:,} bytes. Copy it again.",
                     raster=self.name,
                     found=found,
                     wanted=wanted,

@@ -115,7 +115,7 @@ def check_values(samples: int, features: int) -> None:
 
 
 def drop_missing(samples: Samples, source: str, progress: Progress) -> Samples:
-    """Drop the bands that are empty at most samples with data, then the samples that lack a value."""
+    """Drop the bands that are empty at most samples, then the samples that lack a value."""
     on_grid = samples.sites.grid is not None
     names = np.array([band.number if on_grid else band.name for band in samples.bands])
     present = ~np.isnan(samples.spectra)

@@ -15,7 +15,7 @@ from ..samples.samples import Samples
 from ..splits.distances import QUANTILES
 
 #: Few enough that nearly every cell holds one of the sampled pixels.
-SKETCH_CELLS = 48
+SKETCH_CELLS = 44
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from scenes import (
     centres,
     leaky_scene,
     patches,
+    random_field,
     read_layer,
     read_raster,
     write_layer,
@@ -43,6 +44,18 @@ def test_noise_that_depends_only_on_the_label_is_uniform(run, tmp_path, numbers)
     layers = [noisy(tmp_path, seed, numbers) for seed in range(20)]
     found = [run("errormap", PREDICTIONS=layer, OUTPUT=None)["PATTERN"] for layer in layers]
     assert found.count("uniform") >= 18
+
+
+def test_small_clumps_of_errors_all_over_the_map_are_uniform(run, tmp_path):
+    pixels, found = np.argwhere(np.ones((64, 64))), []
+    for seed in range(10):
+        generator = np.random.default_rng(seed)
+        kind = patches((64, 64), 4, 20, generator).ravel()
+        wrong = random_field((64, 64), 4, generator).ravel() > 0.5
+        fields = {"label": NAMES[kind], "predicted": NAMES[(kind + wrong) % 4]}
+        layer = write_points(tmp_path / f"{seed}.gpkg", centres(pixels), **fields)
+        found.append(run("errormap", PREDICTIONS=layer, OUTPUT=None)["PATTERN"])
+    assert found.count("uniform") >= 9
 
 
 @pytest.mark.parametrize("numbers", [False, True])

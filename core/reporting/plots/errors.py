@@ -84,6 +84,7 @@ def score_by_dissimilarity(axes: Axes, record: Record) -> None:
     fitted = [known["fitted"][0], *known["fitted"], known["fitted"][-1]]
     axes.plot(along, fitted, c=palette.INK, lw=1.2, label=tr("expected"))
     axes.set_xlim(left=0)
+    axes.set_ylim(min(axes.get_ylim()[0], 0), 1.03)
     _finish(axes, known, score_name(record))
 
 
