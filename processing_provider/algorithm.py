@@ -69,13 +69,13 @@ class Algorithm(QgsProcessingAlgorithm):
 
     def checkParameterValues(self, parameters: dict[str, Any], context: Any) -> tuple[bool, str]:
         """QGIS would only say that a value is incorrect."""
-        valid, message = super().checkParameterValues(parameters, context)
-        if not valid:
-            try:
-                read_arguments(self, parameters, context)
-            except InputError as error:
-                return False, str(error)
-        return valid, message
+        if super().checkParameterValues(parameters, context)[0]:
+            return True, ""
+        try:
+            read_arguments(self, parameters, context)  # This also loads subdatasets.
+        except InputError as error:
+            return False, str(error)
+        return super().checkParameterValues(parameters, context)
 
     def prepareAlgorithm(self, parameters: dict[str, Any], context: Any, feedback: Any) -> bool:
         """Runs on the main thread: read the layers' settings, and make the first imports."""

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 from typing import Any
 
-from qgis.core import QgsProcessingFeatureSourceDefinition
+from qgis.core import QgsProcessingFeatureSourceDefinition, QgsRasterLayer
 
 from ..core.errors import InputError
 from ..core.language import tr
@@ -13,6 +14,7 @@ from ..core.samples.array_files import refuse_array_file
 from ..core.studies.outside import FoldFolder
 from . import compat
 from .layers import VectorSource, raster_source
+from .text_layers import unread_rows
 
 #: By parameter name. What is not set is None.
 Arguments = dict[str, Any]
@@ -66,7 +68,9 @@ def _read(algorithm: Any, definition: Any, parameters: dict[str, Any], context: 
 def _read_layer(algorithm: Any, kind: str, call: tuple[Any, ...]) -> Any:
     parameters, name, context = call
     if kind == "raster":
-        layer = algorithm.parameterAsRasterLayer(*call)
+        layer = algorithm.parameterAsRasterLayer(*call) or _subdataset(
+            parameters.get(name), context
+        )
         if layer is not None:
             return raster_source(layer)
     else:
@@ -74,9 +78,9 @@ def _read_layer(algorithm: Any, kind: str, call: tuple[Any, ...]) -> Any:
         if features is not None:
             layer = _layer_behind(algorithm, *call)
             path, provider = ("", "") if layer is None else (layer.source(), layer.providerType())
-            return VectorSource(
-                features, features.sourceName(), path, provider, context.transformContext()
-            )
+            unread = unread_rows(layer) if provider == "delimitedtext" else 0
+            transform = context.transformContext()
+            return VectorSource(features, features.sourceName(), path, provider, transform, unread)
     given = algorithm.parameterAsString(*call)
     if parameters.get(name) and given:
         refuse_array_file(given)
@@ -88,6 +92,14 @@ def _read_layer(algorithm: Any, kind: str, call: tuple[Any, ...]) -> Any:
             )
         )
     return None
+
+
+def _subdataset(value: Any, context: Any) -> Any:
+    """Processing in QGIS 3.22 does not load a source such as NETCDF:"file.nc":variable."""
+    if not (isinstance(value, str) and re.match(r'\w{2,}:"', value)):
+        return None
+    layer = QgsRasterLayer(value, value.rpartition(":")[2])
+    return context.temporaryLayerStore().addMapLayer(layer) if layer.isValid() else None
 
 
 def _layer_behind(algorithm: Any, parameters: dict[str, Any], name: str, context: Any) -> Any:

@@ -19,13 +19,14 @@ from qgis.core import (
     QgsProcessingParameterNumber,
     QgsWkbTypes,
 )
-from qgis.PyQt.QtCore import QMetaType, QVariant
+from qgis.PyQt.QtCore import QMetaType, QUrl, QVariant
 
 ADVANCED = QgsProcessingParameterDefinition.Flag.FlagAdvanced
 INTEGER = QgsProcessingParameterNumber.Type.Integer
 DOUBLE = QgsProcessingParameterNumber.Type.Double
 ANY_FIELD = QgsProcessingParameterField.DataType.Any
 FOLDER = QgsProcessingParameterFile.Behavior.Folder
+DECODED = QUrl.ComponentFormattingOption.FullyDecoded
 
 ANY_LAYER = QgsProcessing.SourceType.TypeVectorAnyGeometry
 POINT_LAYER = QgsProcessing.SourceType.TypeVectorPoint

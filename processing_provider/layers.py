@@ -59,6 +59,8 @@ class VectorSource:
     path: str
     provider: str
     transform_context: Any
+    #: Rows of a text file whose coordinates QGIS could not read.
+    unread: int = 0
 
     def read(
         self,
@@ -71,6 +73,24 @@ class VectorSource:
         needs_field: bool = True,
     ) -> LabelLayer:
         """Some fields and the geometries, in the CRS `crs` or, if that is None, their own."""
+        if self.features.wkbType() == compat.NO_GEOMETRY:
+            raise InputError(
+                tr(
+                    "'{layer}' has no geometry. Add it as delimited text with its X and Y fields "
+                    "and its CRS; in a shell, as {example}.",
+                    layer=self.name,
+                    example="delimitedtext://file:///path/labels.csv?xField=x&yField=y&crs=EPSG:4326",
+                )
+            )
+        if self.unread:
+            rows = counted(self.unread, "row")
+            progress.warn(
+                tr(
+                    "Dropped {rows} of '{layer}' with unreadable coordinates.",
+                    rows=rows,
+                    layer=self.name,
+                )
+            )
         names = self.features.fields().names()
         label = self._index(field) if field or needs_field else None
         grouping = self._index(group) if group else None
@@ -96,6 +116,16 @@ class VectorSource:
             for index, cells in columns.items():
                 cells.append(_cell(feature.attribute(index)))
             geometries.append(_wkb(geometry, transform))
+        for index, cells in columns.items():
+            if any(isinstance(cell, str) and "\N{REPLACEMENT CHARACTER}" in cell for cell in cells):
+                raise InputError(
+                    tr(
+                        "The field '{field}' of '{layer}' has unreadable characters, so different "
+                        "names could look alike. Set the layer's encoding, or save it as UTF-8.",
+                        field=names[index],
+                        layer=self.name,
+                    )
+                )
         if repaired:
             progress.note(
                 tr(

@@ -143,7 +143,7 @@ def _matlab(path: Path) -> dict[str, Variable]:
 
 def _hdf5(path: Path) -> dict[str, Variable]:
     """Version 7.3 is HDF5, with the axes stored in reverse."""
-    dataset = gdal.OpenEx(f'HDF5:"{path}"', gdal.OF_MULTIDIM_RASTER)
+    dataset = gdal.OpenEx(str(path), gdal.OF_MULTIDIM_RASTER)
     if dataset is None:
         raise RuntimeError(gdal.GetLastErrorMsg())
     root = dataset.GetRootGroup()
