@@ -53,6 +53,7 @@ class Algorithm(QgsProcessingAlgorithm):
         return {
             "autocorrelation": tr("Autocorrelation"),
             "data": tr("Data"),
+            "fieldwork": tr("Maps and field work"),
             "splits": tr("Splits"),
             "validation": tr("Validation"),
         }[self.GROUP]
@@ -68,6 +69,16 @@ class Algorithm(QgsProcessingAlgorithm):
 
     def initAlgorithm(self, config: Any = None) -> None:
         self.define(Form(self))
+
+    def checkParameterValues(self, parameters: dict[str, Any], context: Any) -> tuple[bool, str]:
+        """QGIS would only say that a value is incorrect."""
+        if super().checkParameterValues(parameters, context)[0]:
+            return True, ""
+        try:
+            read_arguments(self, parameters, context)  # This also loads subdatasets.
+        except InputError as error:
+            return False, str(error)
+        return super().checkParameterValues(parameters, context)
 
     def prepareAlgorithm(self, parameters: dict[str, Any], context: Any, feedback: Any) -> bool:
         """Runs on the main thread: read the layers' settings, and make the first imports."""
@@ -93,7 +104,8 @@ class Algorithm(QgsProcessingAlgorithm):
             progress.update(0)
             fill_snapshots(arguments)
             outputs = Outputs(self, arguments, parameters, context)
-            self.execute(arguments, outputs, progress.part(0, 0.98))
+            with outputs.delivering():
+                self.execute(arguments, outputs, progress.part(0, 0.98))
             if self._listener is not None and outputs.record:
                 atlas = atlas_of(arguments, outputs.sections, progress.part(0.99, 0.99))
                 run = Run.of(outputs.record, atlas)
@@ -110,14 +122,6 @@ def _as_processing_errors() -> Iterator[None]:
         yield
     except (InputError, MissingLibraryError, CancelledError) as error:
         raise QgsProcessingException(str(error)) from None
-    except OSError as error:
-        raise QgsProcessingException(
-            tr(
-                "Cannot write {path} ({cause}). Choose a folder with write access.",
-                path=error.filename,
-                cause=error.strerror,
-            )
-        ) from None
 
 
 def _progress(feedback: Any) -> Progress:

@@ -2,13 +2,19 @@
 
 from __future__ import annotations
 
+import re
+from pathlib import Path
 from typing import Any
 
-from qgis.core import QgsProcessingFeatureSourceDefinition
+from qgis.core import QgsProcessingFeatureSourceDefinition, QgsRasterLayer
 
 from ..core.errors import InputError
+from ..core.language import tr
+from ..core.samples.array_files import refuse_array_file
+from ..core.studies.outside import FoldFolder
 from . import compat
 from .layers import VectorSource, raster_source
+from .text_layers import unread_rows
 
 #: By parameter name. What is not set is None.
 Arguments = dict[str, Any]
@@ -38,13 +44,23 @@ def _read(algorithm: Any, definition: Any, parameters: dict[str, Any], context: 
     text = algorithm.parameterAsString(*call)  # The number readers turn "not set" into 0.
     if not text:
         return None
+    if kind == "file":
+        path = Path(text).resolve()
+        return FoldFolder(path) if definition.behavior() == compat.FOLDER else path
     if kind == "band":
         band = algorithm.parameterAsInt(*call)
         return None if band == -1 else band
     if kind == "number":
         number = algorithm.parameterAsDouble(*call)
         if not definition.minimum() <= number <= definition.maximum():
-            raise InputError(f"{definition.name()} cannot be {text}. {definition.help()}")
+            raise InputError(
+                tr(
+                    "{parameter} cannot be {value}. {help}",
+                    parameter=definition.name(),
+                    value=text,
+                    help=definition.help(),
+                )
+            )
         return number if definition.dataType() == definition.Type.Double else round(number)
     return text
 
@@ -52,7 +68,9 @@ def _read(algorithm: Any, definition: Any, parameters: dict[str, Any], context: 
 def _read_layer(algorithm: Any, kind: str, call: tuple[Any, ...]) -> Any:
     parameters, name, context = call
     if kind == "raster":
-        layer = algorithm.parameterAsRasterLayer(*call)
+        layer = algorithm.parameterAsRasterLayer(*call) or _subdataset(
+            parameters.get(name), context
+        )
         if layer is not None:
             return raster_source(layer)
     else:
@@ -60,13 +78,28 @@ def _read_layer(algorithm: Any, kind: str, call: tuple[Any, ...]) -> Any:
         if features is not None:
             layer = _layer_behind(algorithm, *call)
             path, provider = ("", "") if layer is None else (layer.source(), layer.providerType())
-            return VectorSource(
-                features, features.sourceName(), path, provider, context.transformContext()
-            )
+            unread = unread_rows(layer) if provider == "delimitedtext" else 0
+            transform = context.transformContext()
+            return VectorSource(features, features.sourceName(), path, provider, transform, unread)
     given = algorithm.parameterAsString(*call)
     if parameters.get(name) and given:
-        raise InputError(f"{name}: '{given}' cannot be opened. Check the path and the format.")
+        refuse_array_file(given)
+        raise InputError(
+            tr(
+                "{name}: '{given}' cannot be opened. Check the path and the format.",
+                name=name,
+                given=given,
+            )
+        )
     return None
+
+
+def _subdataset(value: Any, context: Any) -> Any:
+    """Processing in QGIS 3.22 does not load a source such as NETCDF:"file.nc":variable."""
+    if not (isinstance(value, str) and re.match(r'\w{2,}:"', value)):
+        return None
+    layer = QgsRasterLayer(value, value.rpartition(":")[2])
+    return context.temporaryLayerStore().addMapLayer(layer) if layer.isValid() else None
 
 
 def _layer_behind(algorithm: Any, parameters: dict[str, Any], name: str, context: Any) -> Any:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 from qgis.core import (
@@ -14,15 +15,18 @@ from qgis.core import (
     QgsProcessingFeatureSource,
     QgsProcessingParameterDefinition,
     QgsProcessingParameterField,
+    QgsProcessingParameterFile,
     QgsProcessingParameterNumber,
     QgsWkbTypes,
 )
-from qgis.PyQt.QtCore import QMetaType, QVariant
+from qgis.PyQt.QtCore import QMetaType, QUrl, QVariant
 
 ADVANCED = QgsProcessingParameterDefinition.Flag.FlagAdvanced
 INTEGER = QgsProcessingParameterNumber.Type.Integer
 DOUBLE = QgsProcessingParameterNumber.Type.Double
 ANY_FIELD = QgsProcessingParameterField.DataType.Any
+FOLDER = QgsProcessingParameterFile.Behavior.Folder
+DECODED = QUrl.ComponentFormattingOption.FullyDecoded
 
 ANY_LAYER = QgsProcessing.SourceType.TypeVectorAnyGeometry
 POINT_LAYER = QgsProcessing.SourceType.TypeVectorPoint
@@ -62,8 +66,9 @@ def is_null(value: Any) -> bool:
 
 
 def wkt(crs: QgsCoordinateReferenceSystem) -> str:
-    """'' for a layer without a CRS."""
-    return crs.toWkt(QgsCoordinateReferenceSystem.WktVariant.WKT_PREFERRED) if crs.isValid() else ""
+    """'' for a layer without a CRS. Older GeoPackages fill in a stand-in, which claims degrees."""
+    text = crs.toWkt(QgsCoordinateReferenceSystem.WktVariant.WKT_PREFERRED) if crs.isValid() else ""
+    return "" if re.match(r'\w+\["Undefined (geographic |Cartesian )?SRS"', text, re.I) else text
 
 
 def every_feature(source: Any, attributes: list[int]) -> Any:

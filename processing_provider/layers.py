@@ -16,7 +16,8 @@ from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime
 
 from ..core.errors import InputError
 from ..core.geo.crs import same_crs
-from ..core.phrases import counted, listed
+from ..core.language import tr
+from ..core.phrases import counted, listed, sentences
 from ..core.progress import Progress
 from ..core.samples.label_layer import LabelLayer
 from ..core.samples.raster import RasterSource
@@ -27,8 +28,12 @@ def raster_source(layer: Any) -> RasterSource:
     """The layer as QGIS shows it: with the CRS and the NoData that the user has set."""
     if layer.providerType() != "gdal":
         raise InputError(
-            f"'{layer.name()}' is a {layer.providerType()} layer, not a raster file with measured "
-            "values. Save the image as a GeoTIFF, and use that."
+            tr(
+                "'{layer}' is a {provider} layer, not a raster file with measured values. Save the "
+                "image as a GeoTIFF, and use that.",
+                layer=layer.name(),
+                provider=layer.providerType(),
+            )
         )
     provider = layer.dataProvider()
     bands = range(1, layer.bandCount() + 1)
@@ -54,6 +59,8 @@ class VectorSource:
     path: str
     provider: str
     transform_context: Any
+    #: Rows of a text file whose coordinates QGIS could not read.
+    unread: int = 0
 
     def read(
         self,
@@ -66,12 +73,32 @@ class VectorSource:
         needs_field: bool = True,
     ) -> LabelLayer:
         """Some fields and the geometries, in the CRS `crs` or, if that is None, their own."""
+        if self.features.wkbType() == compat.NO_GEOMETRY:
+            raise InputError(
+                tr(
+                    "'{layer}' has no geometry. Add it as delimited text with its X and Y fields "
+                    "and its CRS; in a shell, as {example}.",
+                    layer=self.name,
+                    example="delimitedtext://file:///path/labels.csv?xField=x&yField=y&crs=EPSG:4326",
+                )
+            )
+        if self.unread:
+            rows = counted(self.unread, "row")
+            progress.warn(
+                tr(
+                    "Dropped {rows} of '{layer}' with unreadable coordinates.",
+                    rows=rows,
+                    layer=self.name,
+                )
+            )
         names = self.features.fields().names()
         label = self._index(field) if field or needs_field else None
         grouping = self._index(group) if group else None
         measured = [self._index(name) for name in features]
         if label in measured:
-            raise InputError(f"'{field}' is the label, so it cannot be among FEATURE_FIELDS too.")
+            raise InputError(
+                tr("'{field}' is the label, so it cannot be among FEATURE_FIELDS too.", field=field)
+            )
         wanted = [index for index in (label, grouping, *measured) if index is not None]
         columns: dict[int, list[object]] = {index: [] for index in wanted}
         own = self.features.sourceCrs()
@@ -89,8 +116,24 @@ class VectorSource:
             for index, cells in columns.items():
                 cells.append(_cell(feature.attribute(index)))
             geometries.append(_wkb(geometry, transform))
+        for index, cells in columns.items():
+            if any(isinstance(cell, str) and "\N{REPLACEMENT CHARACTER}" in cell for cell in cells):
+                raise InputError(
+                    tr(
+                        "The field '{field}' of '{layer}' has unreadable characters, so different "
+                        "names could look alike. Set the layer's encoding, or save it as UTF-8.",
+                        field=names[index],
+                        layer=self.name,
+                    )
+                )
         if repaired:
-            progress.note(f"Repaired {counted(repaired, 'invalid polygon')} of '{self.name}'.")
+            progress.note(
+                tr(
+                    "Repaired {polygons} of '{layer}'.",
+                    polygons=counted(repaired, "invalid polygon"),
+                    layer=self.name,
+                )
+            )
         return LabelLayer(
             self.name,
             "" if label is None else names[label],
@@ -100,6 +143,10 @@ class VectorSource:
             None if grouping is None else columns[grouping],
             {names[index]: columns[index] for index in measured},
         )
+
+    def field(self, name: str | None) -> str:
+        """A field's name as the layer spells it."""
+        return str(self.features.fields().names()[self._index(name)])
 
     def rows(self) -> Iterator[bytes]:
         """Each feature's attributes and geometry, for a fingerprint. Row numbers are left out."""
@@ -113,26 +160,48 @@ class VectorSource:
         fields = self.features.fields()
         index = fields.lookupField(field or "")
         if index < 0:
-            fault = f"'{self.name}' has no field '{field}'" if field else "FIELD is not set"
-            choices = listed((f"'{name}'" for name in fields.names()), 30) or "none"
-            raise InputError(f"{fault}. Choose one of the fields of '{self.name}': {choices}.")
+            fault = (
+                tr("'{layer}' has no field '{field}'.", layer=self.name, field=field)
+                if field
+                else tr("FIELD is not set.")
+            )
+            choices = listed((f"'{name}'" for name in fields.names()), 30) or tr("none")
+            raise InputError(
+                sentences(
+                    fault,
+                    tr(
+                        "Choose one of the fields of '{layer}': {choices}.",
+                        layer=self.name,
+                        choices=choices,
+                    ),
+                )
+            )
         return index
 
     def _transform(self, own: Any, crs: str, progress: Progress) -> Any:
         if same_crs(compat.wkt(own), crs):
             return None
-        if own.isValid() and crs:
+        if compat.wkt(own) and crs:
             target = QgsCoordinateReferenceSystem.fromWkt(crs)
             transform = QgsCoordinateTransform(own, target, self.transform_context)
             if not transform.isValid():
                 raise InputError(
-                    f"The CRS of '{self.name}' cannot be transformed to that of the other input. "
-                    "Assign each layer the CRS that it was made in."
+                    tr(
+                        "The CRS of '{layer}' cannot be transformed to that of the other input. "
+                        "Assign each layer the CRS that it was made in.",
+                        layer=self.name,
+                    )
                 )
             return transform
         progress.warn(
-            f"'{self.name}' has {'a' if own.isValid() else 'no'} CRS, unlike the layer that it "
-            "is used with. Their coordinates are compared as they are."
+            sentences(
+                tr("'{layer}' has a CRS, unlike the layer that it is used with.", layer=self.name)
+                if compat.wkt(own)
+                else tr(
+                    "'{layer}' has no CRS, unlike the layer that it is used with.", layer=self.name
+                ),
+                tr("Their coordinates are compared as they are."),
+            )
         )
         return None
 

@@ -9,6 +9,7 @@ from ..errors import InputError
 from ..evaluation.evaluation import Evaluation
 from ..evaluation.predictions import predict_folds
 from ..evaluation.summary import pooled_score
+from ..language import tr
 from ..progress import Progress
 from ..samples.samples import Samples
 from ..splits import tiles
@@ -17,7 +18,7 @@ from ..splits.distances import clustering_of
 from ..splits.plan import Plan, Scene, plan_splits
 from ..splits.protocol import Method, Protocol
 from .baselines import location_only, no_skill
-from .parts import new_region, split_drop
+from .parts import luck_of_mix, new_region, split_drop
 from .resampling import Estimate, Resampler
 from .transfer import Transfer
 from .verdict import Evidence, Verdict, judge
@@ -75,7 +76,7 @@ def map_predictions(
     try:
         matched = plan_splits(samples, protocol, scene, progress.part(0, 0.1).quiet())
     except InputError as error:
-        progress.warn(f"There is no score for this map. {error}")
+        progress.warn(tr("There is no score for this map. {error}", error=error))
         return None
     folds = [matched.folds(repeat) for repeat in range(len(matched.splits))]
     return predict_folds(
@@ -114,11 +115,12 @@ def conclude(
         clustered=clustering_of(samples.sites, scene.map_distances()).clustered,
     )
     matched = plan.protocol.method == Method.DISTANCE_MATCHED
+    luck = luck_of_mix(labels, arms["spatial"].values, resampler)
     return Diagnosis(
         beside=scored(arms["random"].values),
         map=None if on_map is None else scored(on_map),
         spatial=spatial,
-        new_region=None if matched else new_region(spatial, parts, resampler),
+        new_region=None if matched else new_region(spatial, parts, luck, resampler),
         target=target,
         location_only=pooled_score(labels, location_only(samples, arms["random"].folds)),
         location_only_spatial=pooled_score(labels, location_only(samples, arms["spatial"].folds)),

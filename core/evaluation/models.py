@@ -13,15 +13,15 @@ import numpy as np
 from ..arrays import Array
 from ..dependencies import require_scikit_learn
 from ..errors import InputError
+from ..language import tr
 from ..phrases import listed
 from ..samples.labels import Labels
 from ..samples.samples import Samples
 from ..splits.split import Fold
+from .forests import grow, predict_once
 
 #: Settings that the evaluation itself controls.
 RESERVED = frozenset({"n_jobs", "random_state", "verbose", "warm_start"})
-#: A forest grows by about this many trees times training values between two looks at Cancel.
-WORK_PER_STEP = 20_000_000
 
 
 class Kind(IntEnum):
@@ -36,19 +36,25 @@ class Kind(IntEnum):
     PLS = 8
 
 
-NAMES = (
-    "extra trees",
-    "random forest",
-    "support vector machine",
-    "nearest neighbours",
-    "linear model",
-    "Gaussian maximum likelihood",
-    "minimum distance",
-    "spectral angle",
-    "partial least squares",
-)
 FORESTS = (Kind.EXTRA_TREES, Kind.RANDOM_FOREST)
 CLASSES_ONLY = (Kind.MAXIMUM_LIKELIHOOD, Kind.MINIMUM_DISTANCE, Kind.SPECTRAL_ANGLE)
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """A trained model. Call it with features to predict."""
+
+    steps: list[Any]
+    estimator: Any
+    precision: type
+    centre: float
+    spread: float
+
+    def __call__(self, features: Array) -> Array:
+        features = features.astype(self.precision, copy=False)
+        for step in self.steps:
+            features = step.transform(features)
+        return self.estimator.predict(features) * self.spread + self.centre
 
 
 @dataclass(frozen=True)
@@ -63,29 +69,52 @@ class Model:
 
     @property
     def name(self) -> str:
-        return NAMES[self.kind]
+        return {
+            Kind.EXTRA_TREES: tr("extra trees"),
+            Kind.RANDOM_FOREST: tr("random forest"),
+            Kind.SVM: tr("support vector machine"),
+            Kind.NEAREST_NEIGHBOURS: tr("nearest neighbours"),
+            Kind.LINEAR: tr("linear model"),
+            Kind.MAXIMUM_LIKELIHOOD: tr("Gaussian maximum likelihood"),
+            Kind.MINIMUM_DISTANCE: tr("minimum distance"),
+            Kind.SPECTRAL_ANGLE: tr("spectral angle"),
+            Kind.PLS: tr("partial least squares"),
+        }[self.kind]
 
     def check(self, labels: Labels, feature_count: int) -> None:
         """Refuse, before any fit, what this model cannot do."""
         require_scikit_learn()
         if labels.classes is None and self.kind in CLASSES_ONLY:
             raise InputError(
-                f"The model '{self.name}' only predicts classes, and the labels are numbers. "
-                "Choose another MODEL, or set TASK to classes."
+                tr(
+                    "The model '{model}' only predicts classes, and the labels are numbers. Choose "
+                    "another MODEL, or set TASK to classes.",
+                    model=self.name,
+                )
             )
         if self.components and self.kind == Kind.SPECTRAL_ANGLE:
-            raise InputError("The spectral angle needs the spectra as they are. Unset PCA.")
+            raise InputError(tr("The spectral angle needs the spectra as they are. Unset PCA."))
         if self.components and self.components > feature_count:
             raise InputError(
-                f"PCA asks for {self.components} components, but there are {feature_count} "
-                "features. Ask for fewer, or unset it."
+                tr(
+                    "PCA asks for {components} components, but there are {feature_count} features. "
+                    "Ask for fewer, or unset it.",
+                    components=self.components,
+                    feature_count=feature_count,
+                )
             )
         known = set(self._estimator(labels, 0).get_params()) - RESERVED
         unknown = sorted(set(self.parameters) - known)
         if unknown:
+            takes = listed(sorted(known), 30) or tr("no parameters")
             raise InputError(
-                f"MODEL_PARAMETERS cannot set {listed(unknown)} for the model '{self.name}'. "
-                f"It takes {listed(sorted(known), 30) or 'no parameters'}."
+                tr(
+                    "MODEL_PARAMETERS cannot set {names} for the model '{model}'. "
+                    "It takes {known}.",
+                    names=listed(unknown),
+                    model=self.name,
+                    known=takes,
+                )
             )
 
     def predict_fold(
@@ -93,19 +122,29 @@ class Model:
     ) -> Array:
         labels = samples.labels.take(fold.train)
         try:
-            predict = self.fit(samples.features[fold.train], labels, seed, check_cancel)
-            return predict(samples.features[fold.test])
+            train, test = samples.features[fold.train], samples.features[fold.test]
+            if self.kind not in FORESTS or self.components:
+                return self.fit(train, labels, seed, check_cancel)(test)
+            forest = self._estimator(labels, seed).set_params(**self.parameters)
+            train, test = (np.ascontiguousarray(each, np.float32) for each in (train, test))
+            return predict_once(forest, train, labels.values, test, check_cancel)
         except (ValueError, TypeError) as error:
             raise InputError(
-                f"The model '{self.name}' cannot be fitted to the {len(fold.train):,} training "
-                f"samples of fold {fold.number}: {str(error).rstrip('.')}. Check MODEL_PARAMETERS, "
-                "narrow the BUFFER, or choose another MODEL."
+                tr(
+                    "The model '{model}' cannot be fitted to the {count:,} training samples of "
+                    "fold {fold}: {error}. Check MODEL_PARAMETERS, narrow the BUFFER, or choose "
+                    "another MODEL.",
+                    model=self.name,
+                    count=len(fold.train),
+                    fold=fold.number,
+                    error=str(error).rstrip("."),
+                )
             ) from error
 
     def fit(
         self, features: Array, labels: Labels, seed: int, check_cancel: Callable[[], None]
-    ) -> Callable[[Array], Array]:
-        """Fit scaling, PCA and the model on these samples alone; give back their `predict`."""
+    ) -> Fitted:
+        """Fit scaling, PCA and the model on these samples alone."""
         from sklearn.decomposition import PCA
         from sklearn.preprocessing import StandardScaler
 
@@ -125,17 +164,11 @@ class Model:
         targets = (labels.values - centre) / spread if standardise else labels.values
         estimator = self._estimator(labels, seed).set_params(**self.parameters)
         if self.kind in FORESTS:
-            _grow(estimator, features, targets, check_cancel)
+            list(grow(estimator, features, targets, check_cancel))
         else:
             estimator.fit(features, targets)
 
-        def predict(new: Array) -> Array:
-            new = new.astype(precision, copy=False)
-            for step in steps:
-                new = step.transform(new)
-            return estimator.predict(new) * spread + centre
-
-        return predict
+        return Fitted(steps, estimator, precision, centre, spread)
 
     def _estimator(self, labels: Labels, seed: int) -> Any:
         from sklearn import discriminant_analysis, ensemble, linear_model, neighbors, svm
@@ -167,22 +200,13 @@ class Model:
 
 def parse_parameters(text: str) -> dict[str, Any]:
     """MODEL_PARAMETERS, which is a JSON object or empty."""
-    example = 'Write a JSON object, such as {"n_estimators": 200}.'
+    example = tr('Write a JSON object, such as {"n_estimators": 200}.')
     try:
         parameters = json.loads(text.strip() or "{}")
     except json.JSONDecodeError as error:
-        raise InputError(f"MODEL_PARAMETERS is not JSON: {error}. {example}") from error
+        raise InputError(
+            tr("MODEL_PARAMETERS is not JSON: {error}. {example}", error=error, example=example)
+        ) from error
     if not isinstance(parameters, dict):
-        raise InputError(f"MODEL_PARAMETERS is not a JSON object. {example}")
+        raise InputError(tr("MODEL_PARAMETERS is not a JSON object. {example}", example=example))
     return parameters
-
-
-def _grow(forest: Any, features: Array, targets: Array, check_cancel: Callable[[], None]) -> None:
-    """Fit a forest in steps. The trees are the same as from one call of `fit`."""
-    total = forest.n_estimators
-    step = int(np.clip(WORK_PER_STEP // features.size, 2, 200))
-    if isinstance(total, int) and not (forest.oob_score or forest.class_weight):
-        for trees in range(step, total, step):
-            forest.set_params(n_estimators=trees, warm_start=True).fit(features, targets)
-            check_cancel()
-    forest.set_params(n_estimators=total).fit(features, targets)

@@ -15,11 +15,14 @@ from ..errors import InputError
 from ..geo.crs import ground_for
 from ..geo.grid import PIXEL_TRANSFORM, Grid, Window
 from ..geo.ground import CurvedGround
-from ..phrases import counted, listed
+from ..language import tr
 from ..progress import Progress
+from .array_files import refuse_array_file
+from .bands import usable_bands
 
 #: Values held at once: pixels times bands.
 READ_CELLS = 4_000_000
+TILE_PIXELS = 512**2
 #: Fill values near the float32 limit are missing, however their NoData tag was rounded.
 LARGEST_VALUE = 1e38
 
@@ -36,6 +39,8 @@ class RasterSource:
     missing: Mapping[int, Sequence[tuple[float, float]]] = field(default_factory=dict)
     #: Bands whose NoData tag is switched off.
     untagged: frozenset[int] = frozenset()
+    #: Bands that the user leaves out.
+    dropped: frozenset[int] = frozenset()
 
 
 class Raster:
@@ -44,25 +49,39 @@ class Raster:
     def __init__(self, source: RasterSource) -> None:
         self.source = source
         self.name = source.name
+        refuse_array_file(source.path)
+        #: The blocks that were read last, and how many values GDAL has cached.
+        self._blocks, self._cached = (0,), 0
         self._dataset = self._call(gdal.Open, source.path)
         if self._dataset.RasterCount == 0:
             raise InputError(
-                f"'{self.name}' is a container of several rasters. Load one of its subdatasets."
+                tr(
+                    "'{raster}' is a container of several rasters. Load one of its subdatasets.",
+                    raster=self.name,
+                )
             )
         self._bands = {
             number: self._dataset.GetRasterBand(number)
             for number in range(1, self._dataset.RasterCount + 1)
         }
         if any(gdal.DataTypeIsComplex(band.DataType) for band in self._bands.values()):
-            raise InputError(f"'{self.name}' holds complex numbers. Convert it to amplitudes.")
+            raise InputError(
+                tr("'{raster}' holds complex numbers. Convert it to amplitudes.", raster=self.name)
+            )
         #: The file's layout; `measured` gives the same grid with its ground.
         self.grid = self._grid()
+        self._check_length()
 
     def measured(self, progress: Progress) -> Grid:
         """The grid, with the ground that measures distances on it."""
         grid = self.grid
         if not grid.georeferenced:
-            progress.note(f"'{self.name}' has no georeferencing, so distances are in pixels.")
+            progress.note(
+                tr(
+                    "'{raster}' has no georeferencing, so distances are in pixels.",
+                    raster=self.name,
+                )
+            )
             return grid
         corners = grid.corners()
         ground = ground_for(grid.crs, corners, self.name, progress)
@@ -90,8 +109,18 @@ class Raster:
         band = self._bands[1]
         return bool(band.GetCategoryNames()) or band.GetColorTable() is not None
 
+    @property
+    def legend(self) -> dict[int, str]:
+        """The first band's class names, by value."""
+        names = enumerate(self._bands[1].GetCategoryNames() or ())
+        return {code: " ".join(name.split()) for code, name in names if name.strip()}
+
+    @property
+    def tags(self) -> dict[str, str]:
+        return dict(self._dataset.GetMetadata())
+
     def band_name(self, number: int) -> str:
-        return self._bands[number].GetDescription() or f"band {number}"
+        return self._bands[number].GetDescription() or tr("band {number}", number=number)
 
     def wavelength(self, number: int) -> str | None:
         """A band's wavelength with its unit, as the file gives them."""
@@ -104,21 +133,20 @@ class Raster:
         """The numbers of the bands that are neither alpha nor flagged bad (`bbl`)."""
         header = (self._dataset.GetMetadataItem("bbl", "ENVI") or "").strip("{} ")
         flags = dict(enumerate(header.split(","), 1))
-        good, bad = [], []
-        for number, band in self._bands.items():
-            flag = band.GetMetadataItem("bbl") or flags.get(number, "")
-            if flag.strip() and not flag.strip(" 0."):
-                bad.append(number)
-            elif band.GetColorInterpretation() != gdal.GCI_AlphaBand:
-                good.append(number)
-        if not good:
-            raise InputError(f"Every band of '{self.name}' is flagged bad. Correct its bbl list.")
-        if bad:
-            progress.note(f"Dropped {counted(len(bad), 'band')} flagged bad: {listed(bad)}.")
-        return good
+        marks = {
+            n: band.GetMetadataItem("bbl") or flags.get(n, "") for n, band in self._bands.items()
+        }
+        bad = [number for number, mark in marks.items() if mark.strip() and not mark.strip(" 0.")]
+        measured = [
+            number
+            for number, band in self._bands.items()
+            if band.GetColorInterpretation() != gdal.GCI_AlphaBand
+        ]
+        return usable_bands(self.name, measured, bad, self.source.dropped, progress)
 
     def read(self, window: Window, bands: Sequence[int]) -> Array:
         """Physical values, shaped (bands, rows, columns), with NaN where there is no data."""
+        self._bound_cache(window, len(bands))
         place = (window.left, window.top, window.shape[1], window.shape[0])
         data = self._call(
             self._dataset.ReadRaster, *place, buf_type=gdal.GDT_Float64, band_list=list(bands)
@@ -140,8 +168,52 @@ class Raster:
 
     def windows(self, band_count: int) -> list[Window]:
         """Cover the raster with windows that follow its blocks and fit in memory."""
+        windows = self._cover(*self._tile(band_count, least_rows=self.grid.shape[0]))
+        rows = self._bands[1].GetBlockSize()[1]
+        return sorted(windows, key=lambda window: (window.top // rows, window.left, window.top))
+
+    def tiles(self, band_count: int) -> list[Window]:
+        """Windows that fit in memory, and that a GeoTIFF can have as its blocks."""
+        width, pixels = self.grid.shape[1], min(READ_CELLS // band_count, TILE_PIXELS)
+        side = max(2 ** int(np.log2(pixels) / 2), 16)
+        if self._bands[1].GetBlockSize()[0] < width > side:
+            return self._cover(side, side)
+        return self._cover(max(pixels // width, 1), width)
+
+    def _bound_cache(self, window: Window, band_count: int) -> None:
+        """GDAL would keep the blocks that it has read, up to 5 % of all memory."""
+        columns, rows = self._bands[1].GetBlockSize()
+        ends = (window.top, window.left, window.bottom - 1, window.right - 1)
+        blocks = tuple(end // size for end, size in zip(ends, (rows, columns) * 2))
+        if blocks != self._blocks:
+            if self._cached > READ_CELLS:
+                self._dataset.FlushCache()
+                self._cached = 0
+            count = (blocks[2] - blocks[0] + 1) * (blocks[3] - blocks[1] + 1)
+            self._blocks = blocks
+            self._cached += count * rows * columns * band_count
+
+    def _check_length(self) -> None:
+        """GDAL reads the missing end of an ENVI file as zeros."""
+        dataset = self._dataset
+        if dataset.GetDriver().ShortName != "ENVI" or not Path(self.source.path).is_file():
+            return
+        header = dataset.GetMetadata("ENVI")
+        depth = gdal.GetDataTypeSize(self._bands[1].DataType) // 8 * self.band_count
+        wanted = depth * self.grid.shape[0] * self.grid.shape[1]
+        found = Path(self.source.path).stat().st_size - int(header.get("header_offset", 0))
+        if found < wanted and header.get("file_compression", "0") == "0":
+            raise InputError(
+                tr(
+                    "'{raster}' is incomplete: {found:,} of {wanted:,} bytes. Copy it again.",
+                    raster=self.name,
+                    found=found,
+                    wanted=wanted,
+                )
+            )
+
+    def _cover(self, rows: int, columns: int) -> list[Window]:
         height, width = self.grid.shape
-        rows, columns = self._tile(band_count, least_rows=height)
         return [
             Window(top, left, min(top + rows, height), min(left + columns, width))
             for top in range(0, height, rows)
@@ -150,15 +222,17 @@ class Raster:
 
     def tiles_holding(self, pixels: Array, band_count: int, halo: int) -> Iterator[Array]:
         """Group pixels by the block of the file that holds them."""
-        tile = pixels // self._tile(band_count, least_rows=1 + 8 * halo)
-        yield from members(tile[:, 0] * self.grid.shape[1] + tile[:, 1])
+        (height, width), rows = self.grid.shape, self._bands[1].GetBlockSize()[1]
+        size = self._tile(band_count, least_rows=1 + 8 * halo)
+        down, across = (pixels // size).T
+        yield from members((down * size[0] // rows * width + across) * height + down)
 
     def _tile(self, band_count: int, least_rows: int) -> tuple[int, int]:
         """Whole blocks, stacked to `least_rows` if memory allows, or a slice of a huge block."""
         columns, rows = self._bands[1].GetBlockSize()
         fitting = max(READ_CELLS // (band_count * columns), 1)
         if fitting < rows:
-            return fitting, columns
+            return 2 ** int(np.log2(fitting)), columns
         return rows * min(-(-least_rows // rows), fitting // rows), columns
 
     def _missing(self, number: int, values: Array) -> Array:
@@ -184,8 +258,11 @@ class Raster:
         transform = dataset.GetGeoTransform(can_return_null=True)
         if transform is None and (dataset.GetGCPCount() or dataset.GetMetadata("RPC")):
             raise InputError(
-                f"'{self.name}' is placed by control points, not on a map grid. "
-                "Warp it first (Raster > Projections > Warp)."
+                tr(
+                    "'{raster}' is placed by control points, not on a map grid. Warp it first "
+                    "(Raster > Projections > Warp).",
+                    raster=self.name,
+                )
             )
         crs = dataset.GetProjection() if self.source.crs is None else self.source.crs
         return Grid(shape, tuple(transform or PIXEL_TRANSFORM), crs if transform else "")
@@ -199,7 +276,11 @@ class Raster:
             result, cause = None, str(error)
         if result is None:
             raise InputError(
-                f"'{self.name}' cannot be read ({cause}). If the file is damaged or incomplete, "
-                "copy or export it again."
+                tr(
+                    "'{raster}' cannot be read ({cause}). If the file is damaged or incomplete, "
+                    "copy or export it again.",
+                    raster=self.name,
+                    cause=cause,
+                )
             )
         return result

@@ -11,11 +11,14 @@ import numpy as np
 from ..arrays import Array, renumber
 from ..errors import InputError
 from ..geo.sites import Sites
-from ..phrases import counted, listed
+from ..language import tr
+from ..phrases import counted, listed, sentences
 from ..progress import Progress
 from .labels import Labels
 
 MAX_SAMPLES = 5_000_000
+#: Samples times features.
+MAX_VALUES = 1_000_000_000
 
 
 @dataclass(frozen=True)
@@ -88,39 +91,95 @@ class Samples:
 def check_count(count: int, origin: str) -> None:
     if count > MAX_SAMPLES:
         raise InputError(
-            f"{origin} gives more than {MAX_SAMPLES:,} samples, which is the limit. "
-            "Draw a sample of points from it, and use those as labels."
+            tr(
+                "{origin} gives more than {limit:,} samples, which is the limit. Draw a sample of "
+                "points from it, and use those as labels.",
+                origin=origin,
+                limit=MAX_SAMPLES,
+            )
+        )
+
+
+def check_values(samples: int, features: int) -> None:
+    if samples * features > MAX_VALUES:
+        raise InputError(
+            tr(
+                "{samples:,} samples of {features:,} features would take {size:.1f} GB; the limit "
+                "is {limit:g} GB. Give fewer labels, or leave bands out with DROP_BANDS.",
+                samples=samples,
+                features=features,
+                size=samples * features * 4 / 1e9,
+                limit=MAX_VALUES * 4 / 1e9,
+            )
         )
 
 
 def drop_missing(samples: Samples, source: str, progress: Progress) -> Samples:
-    """Drop the bands that are empty at every sample, then the samples that lack a value."""
-    noun = "band" if samples.sites.grid else "field"
-    names = np.array([band.number if samples.sites.grid else band.name for band in samples.bands])
+    """Drop the bands that are empty at most samples, then the samples that lack a value."""
+    on_grid = samples.sites.grid is not None
+    names = np.array([band.number if on_grid else band.name for band in samples.bands])
     present = ~np.isnan(samples.spectra)
-    filled = np.asarray(present.any(axis=0))
+    counts = present.sum(axis=0)
+    filled = 2 * counts >= max(counts.max(), 1)
     usable = np.asarray(present[:, filled].all(axis=1))
     if not filled.any() or not usable.any():
-        raise InputError(
-            f"Each of the {counted(len(samples), 'sample')} has no data in some {noun} of "
-            f"'{source}'. Check its NoData, and remove {noun}s that cover another area."
-        )
+        raise _nothing_usable(len(samples), source, on_grid)
     if not filled.all():
-        progress.note(
-            f"Dropped {counted(int((~filled).sum()), noun)} with no data at any sample: "
-            f"{listed(names[~filled])}."
-        )
+        _note_dropped(names[counts == 0], names[~filled & (counts > 0)], on_grid, progress)
         samples = samples.with_bands([band.number for band in compress(samples.bands, filled)])
     if usable.all():
         return samples
     partial = present[~usable & present.any(axis=1)]
     gaps = names[filled & ~partial.all(axis=0)]
-    cause = f" {len(partial):,} lack only some of the {noun}s {listed(gaps)}." if len(gaps) else ""
+    lost = tr(
+        "Dropped {samples} on NoData{by_class}.",
+        samples=counted(int((~usable).sum()), "sample"),
+        by_class=samples.labels.take(~usable).tally(),
+    )
     progress.warn(
-        f"Dropped {counted(int((~usable).sum()), 'sample')} on NoData"
-        f"{samples.labels.take(~usable).tally()}.{cause}"
+        sentences(lost, _partly_missing(len(partial), listed(gaps), on_grid) if len(gaps) else "")
     )
     return samples.take(usable)
+
+
+def _note_dropped(empty: Array, sparse: Array, on_grid: bool, progress: Progress) -> None:
+    def values(names: Array) -> dict[str, str]:
+        columns = counted(len(names), "band") if on_grid else counted(len(names), "field")
+        return {"columns": columns, "names": listed(names)}
+
+    if len(empty):
+        progress.note(tr("Dropped {columns} with no data at any sample: {names}.", **values(empty)))
+    if len(sparse):
+        progress.warn(
+            tr("Dropped {columns} with no data at most samples: {names}.", **values(sparse))
+        )
+
+
+def _nothing_usable(count: int, source: str, on_grid: bool) -> InputError:
+    samples = counted(count, "sample")
+    if on_grid:
+        return InputError(
+            tr(
+                "Each of the {samples} has no data in some band of '{source}'. Check its NoData, "
+                "and remove bands that cover another area.",
+                samples=samples,
+                source=source,
+            )
+        )
+    return InputError(
+        tr(
+            "Each of the {samples} has no data in some field of '{source}'. Check its NoData, and "
+            "remove fields that cover another area.",
+            samples=samples,
+            source=source,
+        )
+    )
+
+
+def _partly_missing(count: int, names: str, on_grid: bool) -> str:
+    if on_grid:
+        return tr("{count:,} lack only some of the bands {names}.", count=count, names=names)
+    return tr("{count:,} lack only some of the fields {names}.", count=count, names=names)
 
 
 def take_stock(samples: Samples, progress: Progress) -> Samples:
@@ -128,20 +187,34 @@ def take_stock(samples: Samples, progress: Progress) -> Samples:
     labels = samples.labels.compact()
     lost = [name for name in samples.labels.classes or () if name not in (labels.classes or ())]
     if lost:
-        progress.warn(f"No usable sample is left of: {listed(lost)}.")
+        progress.warn(tr("No usable sample is left of: {names}.", names=listed(lost)))
     place = samples.sites.place
     shared = np.bincount(place)[place] > 1
     if shared.any():
         pairs = np.unique(place[shared] + 1j * labels.values[shared])
         conflicts = np.count_nonzero(np.bincount(pairs.real.astype(int)) > 1)
-        where = "pixel" if samples.sites.grid else "point"
+        count = len(np.unique(place[shared]))
+        places = counted(count, "pixel") if samples.sites.grid else counted(count, "point")
         progress.warn(
-            f"{counted(int(shared.sum()), 'sample')} share "
-            f"{counted(len(np.unique(place[shared])), where)}; in {conflicts:,} of these the "
-            "labels differ. All are kept, and a spatial split never separates them."
+            tr(
+                "{samples} share {places}; in {conflicts:,} of these the labels differ. All are "
+                "kept, and a spatial split never separates them.",
+                samples=counted(int(shared.sum()), "sample"),
+                places=places,
+                conflicts=conflicts,
+            )
         )
-    kinds = f" in {counted(len(labels.classes), 'class', 'classes')}" if labels.classes else ""
-    column = "band" if samples.sites.grid else "feature"
-    bands = f", with {counted(len(samples.bands), column)}" if samples.bands else ""
-    progress.note(f"Using {counted(len(samples), 'sample')}{kinds}{bands}.")
+    progress.note(_stock(samples, len(labels.classes or ())))
     return replace(samples, labels=labels)
+
+
+def _stock(samples: Samples, class_count: int) -> str:
+    used, count = counted(len(samples), "sample"), len(samples.bands)
+    if class_count:
+        used = tr(
+            "{samples} in {classes}", samples=used, classes=counted(class_count, "class", "classes")
+        )
+    if not count:
+        return tr("Using {samples}.", samples=used)
+    columns = counted(count, "band") if samples.sites.grid else counted(count, "feature")
+    return tr("Using {samples}, with {columns}.", samples=used, columns=columns)

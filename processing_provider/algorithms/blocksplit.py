@@ -5,6 +5,7 @@ from __future__ import annotations
 from ...core.errors import InputError
 from ...core.language import tr
 from ...core.progress import Progress
+from ...core.samples.checks import check_data
 from ...core.samples.loading import load_samples
 from ...core.splits.export import export_folds
 from ...core.studies.splitting import split_image, split_samples
@@ -75,9 +76,12 @@ class BlockSplitAlgorithm(Algorithm):
             source = read_sample_source(arguments, progress.part(0, 0.05), needs_image=False)
             request = read_split_request(arguments, source.crs, progress.part(0.05, 0.05))
             samples = load_samples(source, progress.part(0.05, 0.3))
+            check_data(samples, progress)
             splitting = split_samples(samples, request, progress.part(0.3, 0.7))
         elif outputs.wanted("SAMPLES") or outputs.wanted("EXPORT"):
-            raise InputError("SAMPLES and EXPORT need labels. Give some, or skip these outputs.")
+            raise InputError(
+                tr("SAMPLES and EXPORT need labels. Give some, or skip these outputs.")
+            )
         else:
             request = read_split_request(arguments, arguments["RASTER"].crs, progress.part(0, 0))
             splitting = split_image(arguments["RASTER"], request, progress.part(0, 0.7))
@@ -85,9 +89,9 @@ class BlockSplitAlgorithm(Algorithm):
         plan = splitting.plan
         sections = splitting.sections(progress) if labelled else {}
         if outputs.wanted("EXPORT"):
-            folds, folder = plan.folds(splitting.repeat), outputs.folder("EXPORT")
+            folds, folders = plan.folds(splitting.repeat), outputs.folder("EXPORT")
             export_folds(
-                splitting.samples, folds, folder, outputs.input_files, progress.part(0.7, 0.8)
+                splitting.samples, folds, *folders, outputs.input_files, progress.part(0.7, 0.8)
             )
         outputs.figures(
             SAMPLE_COUNT=len(splitting.samples) * labelled,

@@ -25,8 +25,20 @@ RASTERS = (
     "TARGET_LABEL_RASTER",
     "TRAIN_RASTER",
     "TEST_RASTER",
+    "PREDICTION_RASTER",
+    "MAP",
 )
-VECTORS = ("LABELS", "TARGET_LABELS", "BLOCKS", "PREDICTION_AREA", "POINTS", "TRAIN", "TEST")
+VECTORS = (
+    "LABELS",
+    "TARGET_LABELS",
+    "BLOCKS",
+    "PREDICTION_AREA",
+    "POINTS",
+    "TRAIN",
+    "TEST",
+    "PREDICTIONS",
+)
+FOLDER = "FOLD_FOLDER"
 
 
 class ReplayAlgorithm(Algorithm):
@@ -46,12 +58,18 @@ class ReplayAlgorithm(Algorithm):
         )
 
     def define(self, form: Form) -> None:
-        form.file("INPUT", tr("Record"), tr("The JSON record of an earlier run."), "json")
+        form.file(
+            "INPUT",
+            tr("Record"),
+            tr("The JSON record of an earlier run."),
+            tr("JSON files (*.json)"),
+        )
         instead = tr("Use this layer instead of the one that the record names.")
         for name in RASTERS:
             form.advanced.raster(name, name, instead)
         for name in VECTORS:
             form.advanced.vector(name, name, instead, compat.ANY_LAYER)
+        form.advanced.folder(FOLDER, FOLDER, instead)
         form.report_outputs(record_by_default=False)
         form.flags(REPRODUCED=tr("Reproduced"))
         form.words(DIFFERENCES=tr("What differs"))
@@ -59,17 +77,19 @@ class ReplayAlgorithm(Algorithm):
     def read(self, parameters: dict[str, Any], context: Any) -> Arguments:
         """The recorded run's arguments, and the record as INPUT. It never names an output."""
         given = super().read(parameters, context)
-        path = Path(given["INPUT"] or "").resolve()
+        path = given["INPUT"] or Path.cwd()
         self._record = read_record(path)
         known = self.provider().algorithm(self._record["algorithm"])
         if known is None or known.name() == self.ID or not known.parameterDefinition("RECORD"):
-            raise InputError(f"'{path.name}' is a record of an algorithm that this release lacks.")
+            raise InputError(
+                tr("'{file}' is a record of an algorithm that this release lacks.", file=path.name)
+            )
         self._recorded = type(known)()
         self._recorded.initAlgorithm()
         values = {}
         try:
             for name, value in self._record["inputs"].items():
-                if name not in RASTERS + VECTORS:
+                if name not in (*RASTERS, *VECTORS, FOLDER):
                     values[name] = value
                 else:
                     values[name] = (
@@ -79,7 +99,7 @@ class ReplayAlgorithm(Algorithm):
                     )
         except (KeyError, TypeError, AttributeError) as error:
             raise InputError(
-                f"The inputs in '{path.name}' are damaged. Use an intact copy."
+                tr("The inputs in '{file}' are damaged. Use an intact copy.", file=path.name)
             ) from error
         return {**read_arguments(self._recorded, values, context), "INPUT": path}
 
@@ -91,13 +111,12 @@ class ReplayAlgorithm(Algorithm):
         rerun = outputs.only_record(self._recorded, arguments)
         self._recorded.execute(arguments, rerun, progress.part(0, 0.98))
         found = compare_records(self._record, rerun.record)
-        differences = [f"the input {name} has changed" for name in found["inputs"]] + found[
-            "results"
-        ]
-        progress.note("Reproduced." if found["reproduced"] else "Not reproduced.")
+        changed = [tr("the input {name} has changed", name=name) for name in found["inputs"]]
+        differences = changed + found["results"]
+        progress.note(tr("Reproduced.") if found["reproduced"] else tr("Not reproduced."))
         for line in differences:
-            progress.warn(f"Differs: {line}.")
+            progress.warn(tr("Differs: {difference}.", difference=line))
         for line in found["versions"]:
-            progress.note(f"Version: {line}.")
+            progress.note(tr("Version: {difference}.", difference=line))
         outputs.figures(REPRODUCED=found["reproduced"], DIFFERENCES="; ".join(differences))
         outputs.write_record({**rerun.record, "replay": found})

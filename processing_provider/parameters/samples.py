@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from ...core.errors import InputError
 from ...core.language import tr
 from ...core.progress import Progress
+from ...core.samples.bands import parse_bands
 from ...core.samples.labels import Task
 from ...core.samples.loading import SampleSource
 from .. import compat
@@ -42,6 +45,11 @@ def add_labels(form: Form, field: str = "FIELD") -> None:
 def add_samples(form: Form) -> None:
     add_image(form)
     add_labels(form)
+    form.advanced.text(
+        "DROP_BANDS",
+        tr("Bands to leave out"),
+        tr("Their numbers, counting from 1, such as 104-108, 150-163, 220."),
+    )
     form.advanced.fields(
         "FEATURE_FIELDS",
         tr("Feature fields, instead of an image"),
@@ -50,13 +58,17 @@ def add_samples(form: Form) -> None:
     )
 
 
-def add_label_options(form: Form) -> None:
+def add_task(form: Form) -> None:
     form.advanced.choice(
         "TASK",
         tr("The labels are"),
         tr("Automatic takes text and a few whole numbers for classes. The log states the choice."),
         [tr("Automatic"), tr("Classes"), tr("Numbers")],
     )
+
+
+def add_label_options(form: Form) -> None:
+    add_task(form)
     form.advanced.switch(
         "ZERO_IS_LABEL",
         tr("0 in the label raster is a label"),
@@ -73,16 +85,22 @@ def read_sample_source(
 ) -> SampleSource:
     image, layer, raster = arguments["RASTER"], arguments["LABELS"], arguments["LABEL_RASTER"]
     if layer and raster:
-        raise InputError("The labels are given twice. Give LABELS or LABEL_RASTER, not both.")
+        raise InputError(tr("The labels are given twice. Give LABELS or LABEL_RASTER, not both."))
     if not (layer or raster):
-        raise InputError("There are no labels. Give LABELS with its FIELD, or LABEL_RASTER.")
+        raise InputError(tr("There are no labels. Give LABELS with its FIELD, or LABEL_RASTER."))
     features, group = arguments.get("FEATURE_FIELDS") or (), arguments.get("GROUP_FIELD")
     if raster and (features or group):
-        raise InputError("A label raster has no fields. Unset FEATURE_FIELDS and GROUP_FIELD.")
+        raise InputError(tr("A label raster has no fields. Unset FEATURE_FIELDS and GROUP_FIELD."))
     if image and features:
-        raise InputError("The features are given twice. Give RASTER or FEATURE_FIELDS, not both.")
+        raise InputError(
+            tr("The features are given twice. Give RASTER or FEATURE_FIELDS, not both.")
+        )
     if needs_image and not (image or features):
-        raise InputError("There are no features. Give RASTER, or FEATURE_FIELDS of the labels.")
+        raise InputError(tr("There are no features. Give RASTER, or FEATURE_FIELDS of the labels."))
+    if arguments.get("DROP_BANDS"):
+        if image is None:
+            raise InputError(tr("DROP_BANDS applies to RASTER. Unset it."))
+        image = replace(image, dropped=parse_bands(arguments["DROP_BANDS"]))
     field, crs = arguments.get("LABEL_FIELD") or arguments["FIELD"], image.crs if image else None
     labels = raster or layer.read(field, crs, progress, group=group, features=features)
     return SampleSource(labels, image, Task(arguments["TASK"]), arguments["ZERO_IS_LABEL"])
