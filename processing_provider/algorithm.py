@@ -106,13 +106,20 @@ class Algorithm(QgsProcessingAlgorithm):
             outputs = Outputs(self, arguments, parameters, context)
             with outputs.delivering():
                 self.execute(arguments, outputs, progress.part(0, 0.98))
-            if self._listener is not None and outputs.record:
-                atlas = atlas_of(arguments, outputs.sections, progress.part(0.99, 0.99))
-                run = Run.of(outputs.record, atlas)
-                progress.update(1)
+                run = self._listener and _run(arguments, outputs, progress.part(0.99, 0.99))
+            if self._listener and run:
                 self._listener(run)
         feedback.setProgress(100)
         return outputs.results
+
+
+def _run(arguments: Arguments, outputs: Outputs, progress: Progress) -> Run | None:
+    """What the dock is to show, if the algorithm makes a record."""
+    if not outputs.record:
+        return None
+    run = Run.of(outputs.record, atlas_of(arguments, outputs.sections, progress))
+    progress.update(1)
+    return run
 
 
 @contextmanager

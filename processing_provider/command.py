@@ -34,7 +34,7 @@ class Command:
             definition = algorithm.parameterDefinition(name)
             if definition is None or definition.isDestination():
                 raise InputError(tr("This release has no input {name}.", name=name))
-            if definition.type() in ("raster", "source"):
+            if definition.type() in ("raster", "source", "file"):
                 self._inputs[name] = value
                 self._values[name] = _source(name, value, folder, context)
             elif value != [] and value != definition.defaultValue():
@@ -71,7 +71,7 @@ def cmd_quote(word: str) -> str:
 def _source(name: str, origin: Record, folder: Path, context: Any) -> str:
     options = origin["parts"].get("openOptions", ())
     secret = any(_SECRET.search(option.partition("=")[0]) for option in options)
-    if secret or not origin["path"] or origin["provider"] not in FILE_PROVIDERS:
+    if secret or not origin["path"] or origin["provider"] not in (*FILE_PROVIDERS, "folder"):
         raise InputError(
             tr(
                 "'{layer}' is a temporary layer, or its source may hold a password. Export it to "
@@ -80,6 +80,8 @@ def _source(name: str, origin: Record, folder: Path, context: Any) -> str:
             )
         )
     layer = reopen(name, origin, folder, context)
+    if origin["provider"] == "folder":
+        return str(layer)
     source, provider = layer.source(), layer.providerType()
     context.temporaryLayerStore().removeMapLayer(layer)  # Or it would answer for its source.
     return source if provider in ("gdal", "ogr") else f"{provider}://{source}"

@@ -13,15 +13,16 @@ from ..core.language import tr
 from ..core.progress import Progress
 from ..core.reporting.atlas import Atlas, make_atlas
 from ..core.reporting.record import plain
+from ..core.samples.census import take_census
 from ..core.samples.loading import load_samples
-from ..core.samples.target import load_target
 from ..core.splits.account import account_for
 from ..core.splits.plan import Plan
 from ..core.studies.splitting import Splitting, split_samples
+from ..core.studies.validation import Request, load_request
 from .arguments import Arguments
+from .parameters.model import read_trial
 from .parameters.protocol import read_split_request
 from .parameters.samples import read_sample_source
-from .parameters.target import read_target
 
 
 def atlas_of(arguments: Arguments, sections: Mapping[str, Any], progress: Progress) -> Atlas | None:
@@ -32,7 +33,11 @@ def atlas_of(arguments: Arguments, sections: Mapping[str, Any], progress: Progre
     splitting = _split_again(arguments, sections, quiet)
     predictions = sections["evaluation"].predictions if "evaluation" in sections else {}
     counts = account_for(splitting.samples, splitting.plan, quiet, splitting.repeat).folds
-    if plain(counts) != plain(sections["split"].folds) or (
+    laid, used = (
+        (take_census(splitting.samples), counts),
+        (sections["samples"], sections["split"].folds),
+    )
+    if plain(laid) != plain(used) or (
         predictions and not _same_folds(splitting.plan, predictions["spatial"].folds)
     ):
         progress.warn(tr("An input changed during the run, so the dock cannot map its folds."))
@@ -46,14 +51,16 @@ def _split_again(
 ) -> Splitting:
     account = sections["split"]
     source = read_sample_source(arguments, progress, needs_image=False)
-    window = account.protocol.window if {"evaluation", "curve"} & set(sections) else 1
-    samples = load_samples(source, progress, window)
-    target = read_target(arguments, progress) if "diagnosis" in sections else None
-    if target is not None:
-        samples = load_target(samples, source, target, window, progress)[0]
+    request = read_split_request(arguments, source.crs, progress)
+    if "MODEL" in arguments:
+        samples = load_request(Request(source, request, read_trial(arguments)), progress)
+    else:
+        samples = load_samples(source, progress)
+    if samples.bands:  # A target may have lacked some.
+        samples = samples.with_bands([band.number for band in sections["samples"].bands])
     size = account.block_size and account.block_size.value
     protocol = replace(account.protocol, block_size=size, buffer=account.buffer.value)
-    request = replace(read_split_request(arguments, source.crs, progress), protocol=protocol)
+    request = replace(request, protocol=protocol)
     return split_samples(samples, request, progress).showing(arguments.get("REPEAT", 1) - 1)
 
 

@@ -20,6 +20,7 @@ class FeatureSnapshot:
 
     def __init__(self, source: Any) -> None:
         self._fields, self._crs, self._source = source.fields(), source.sourceCrs(), source
+        self._type = source.wkbType()
         self._unread = compat.every_feature(source, self._fields.allAttributesList())
         self._features: list[Any] = []
 
@@ -34,11 +35,15 @@ class FeatureSnapshot:
     def sourceCrs(self) -> Any:
         return self._crs
 
+    def wkbType(self) -> Any:
+        return self._type
+
     def featureCount(self) -> int:
         self.fill()
         return len(self._features)
 
     def getFeatures(self, request: Any, flags: Any) -> Iterator[Any]:
+        """All features with all attributes, as `compat.every_feature` may ask for them."""
         self.fill()
         return iter(self._features)
 

@@ -69,8 +69,10 @@ class History(QObject):
         entry = _entry(max(_stored_numbers(), default=0) + 1, run, path)
         QgsProject.instance().writeEntry(SCOPE, _key(entry.number), run.text)
         self.entries.append(entry)
-        for old in self.entries[:-MOST_RUNS]:
-            self._forget(old)
+        if len(self.entries) > MOST_RUNS:  # The oldest goes, but runs that fitted models go last.
+            self._forget(
+                min(self.entries[:-1], key=lambda old: "MODEL" in old.run.record["inputs"])
+            )
         self.changed.emit()
 
     def remove(self, entry: Entry) -> None:
@@ -106,6 +108,7 @@ def _entry(number: int, run: Run, path: Path | None = None) -> Entry:
         known = algorithm(record["algorithm"])
         model = (record.get("evaluation") or record).get("model")
         layers = [given["name"] for given in record["inputs"].values() if isinstance(given, dict)]
-        words = [known.displayName() if known else record["algorithm"], *layers[:1]]
-        words += [model["name"]] if model else []
+        words = [tr("Replay")] if "replay" in record else []
+        words += [known.displayName() if known else record["algorithm"]]
+        words += [model["name"], *layers[:1]] if model else layers[:1]
         return Entry(number, f"{number}. " + " \N{MIDDLE DOT} ".join(words), run, path)

@@ -13,6 +13,7 @@ from qgis.core import (
     QgsProcessingUtils,
     QgsProject,
     QgsTask,
+    QgsVectorLayer,
 )
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
@@ -145,8 +146,8 @@ def _load_layers(context: QgsProcessingContext) -> dict[str, Any]:
         if details.postProcessor():
             details.postProcessor().postProcessLayer(layer, context, QgsProcessingFeedback())
         loaded[details.outputName] = context.temporaryLayerStore().takeMapLayer(layer)
-    on_top_last = sorted(loaded.values(), key=lambda layer: hasattr(layer, "fields"))
-    for layer in on_top_last:
+    rasters_first = sorted(loaded.values(), key=lambda layer: isinstance(layer, QgsVectorLayer))
+    for layer in rasters_first:
         QgsProject.instance().addMapLayer(layer, False)
         QgsProject.instance().layerTreeRoot().insertLayer(0, layer)
     return loaded

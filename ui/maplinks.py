@@ -12,11 +12,10 @@ from qgis.PyQt.QtCore import pyqtSignal
 from qgis.PyQt.QtWidgets import QComboBox, QLabel, QWidget
 
 from ..core.language import tr
-from ..core.phrases import figure
+from ..core.phrases import figure, unit_name
 from ..core.progress import Progress
 from ..core.reporting import palette, previews
 from ..core.reporting.atlas import Atlas
-from ..core.reporting.plots.axes import unit_name
 from ..core.reporting.record import Record
 from ..core.reporting.runs import Run
 from .jobs import Jobs
@@ -51,7 +50,7 @@ class MapLinks(QWidget):
         self._legend = holding(row(*self._counts.values()))
         clear = button(tr("Clear"), "clear_map", self.clear)
         choice = row(QLabel(tr("On the map")), self._folds, clear)
-        self.setLayout(column(choice, self._caption, self._legend))
+        self.setLayout(column(choice, self._legend, self._caption))
 
     def set_run(self, run: Run | None) -> None:
         self.clear()
@@ -139,9 +138,9 @@ class MapLinks(QWidget):
 
         def draw(found: previews.FoldPreview) -> None:
             for role, wkb in found.zones.items():
-                self.overlay.draw(f"{role} zone", wkb, palette.ROLES[role], 0.3)
+                self.overlay.draw(f"{role} zone", wkb, palette.ROLES[role], 0.45)
             for role, wkb in found.samples.items():
-                self.overlay.draw(f"{role} samples", wkb, palette.ROLES[role], 0.85)
+                self.overlay.draw(f"{role} samples", wkb, palette.ROLES[role], 0.95)
             self._explain(arm, index, step, found.counts)
             self.showing.emit((arm, index) if step is None else step)
             if zoom:

@@ -25,7 +25,7 @@ REACH = 30
 
 
 class Plot(QWidget):
-    """It shows a picture that Agg has drawn, so a record is read only in `show_chart`'s caller."""
+    """It paints a finished picture, so a damaged record fails in `show_chart`, not in painting."""
 
     #: With the key of the row that was clicked.
     picked = pyqtSignal(object)
@@ -52,7 +52,7 @@ class Plot(QWidget):
             self.show()
 
     def mark(self, key: Any) -> None:
-        """Ring the row with this key, which is the one on the map."""
+        """Outline the row with this key, which is the one on the map."""
         self._marked = key
         self.update()
 
@@ -75,11 +75,8 @@ class Plot(QWidget):
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setPen(QPen(QColor(palette.VERMILION), 2))
         for row in self.chart.sheet.rows if self.chart and self._marked is not None else ():
-            if row.key == self._marked and row.y is None:
-                x, box = self.place(row).x(), self.figure.axes[0].bbox
-                painter.drawLine(*(QPointF(x, self._on_screen(0, y).y()) for y in box.intervaly))
-            elif row.key == self._marked:
-                painter.drawEllipse(self.place(row), 9, 9)
+            if row.key == self._marked:
+                self._outline(painter, row)
         painter.end()
 
     def resizeEvent(self, event: Any) -> None:
@@ -98,6 +95,17 @@ class Plot(QWidget):
         row = self._row_at(event.pos())
         if event.button() == Qt.MouseButton.LeftButton and row is not None and row.key is not None:
             self.picked.emit(row.key)
+
+    def _outline(self, painter: QPainter, row: Row) -> None:
+        axes, at = self.figure.axes[0], self.place(row)
+        if row.x is None or row.y is None:
+            ends = (self._on_screen(0, y).y() for y in axes.bbox.intervaly)
+            painter.drawLine(*(QPointF(at.x(), y) for y in ends))
+        elif axes.images:
+            corners = (Row((), row.x + half, row.y + half) for half in (-0.5, 0.5))
+            painter.drawRect(QRectF(*map(self.place, corners)))
+        else:
+            painter.drawEllipse(at, 7, 7)
 
     def _redraw(self) -> None:
         if self.chart is not None:

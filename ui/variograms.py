@@ -67,7 +67,7 @@ class Variograms(QWidget):
         layer = self._layer.currentLayer()
         if layer is None or self._band.layer() is not layer:
             self._band.setLayer(layer)
-            self._band.setCurrentIndex(0)
+            self._band.setCurrentIndex(-1 if layer is None else 0)
         self._band.setEnabled(layer is not None)
 
     def _choose_layer(self) -> None:

@@ -9,10 +9,10 @@ from typing import Any
 from qgis.PyQt.QtWidgets import QComboBox, QLabel, QPushButton, QWidget
 
 from ..core.language import tr
+from ..core.phrases import listed
 from ..core.reporting import charts, comparing
 from ..core.reporting.charts import Chart
 from ..core.reporting.previews import PickedBlock
-from ..core.reporting.record import Record
 from .history import Entry, History
 from .jobs import Jobs, algorithm
 from .maplinks import MapLinks
@@ -77,7 +77,8 @@ class Views(QWidget):
         self.links.showing.connect(self._mark)
 
     def show_entry(self, entry: Entry | None) -> None:
-        former = self._views.currentData() if self._entry else None
+        kinds = [each and each.run.record["algorithm"] for each in (self._entry, entry)]
+        former = self._views.currentData() if kinds[0] == kinds[1] else None
         self._entry, self._block = entry, None
         self._makers = {"semivariogram": self._semivariogram}
         self._class.clear()
@@ -173,10 +174,14 @@ class Views(QWidget):
         pair = (entry, self._rival.currentData())
         records = [each.run.record for each in pair]
         names = [tr("Run {number}", number=each.number) for each in pair]
-        differences = dict(
-            _described(name, values, records)
-            for name, values in comparing.differing_inputs(*records).items()
-        )
+        known = [algorithm(record["algorithm"]) for record in records]
+        differences = {}
+        for name, values in comparing.differing_inputs(*records).items():
+            definitions = [each and each.parameterDefinition(name) for each in known]
+            if all(definitions):
+                differences[definitions[0].description()] = [
+                    _in_words(*given) for given in zip(values, definitions)
+                ]
         return comparing.with_differences(comparing.comparison_chart(records, names), differences)
 
     def _export(self, kind: str) -> None:
@@ -188,20 +193,12 @@ class Views(QWidget):
             save_as(self, name, f"{kind.upper()} (*.{kind})", write)
 
 
-def _described(name: str, values: tuple[Any, Any], records: list[Record]) -> tuple[str, Any]:
-    """A parameter and its two values, in the words of the algorithm's dialog."""
-    known = (algorithm(record["algorithm"]) for record in records)
-    definition = next(
-        filter(None, (each and each.parameterDefinition(name) for each in known)), None
-    )
-
-    def words(value: Any) -> Any:
-        if isinstance(value, dict):
-            return f"{value['name']} ({value['fingerprint'][:6]})"
-        if isinstance(value, list):
-            return ", ".join(str(words(each)) for each in value) or None
-        if definition is not None and definition.type() == "enum" and value is not None:
-            return dict(enumerate(definition.options())).get(value, value)
-        return value
-
-    return name if definition is None else definition.description(), [words(v) for v in values]
+def _in_words(value: Any, definition: Any) -> Any:
+    """A parameter's value as the algorithm's dialog shows it."""
+    if isinstance(value, dict):
+        return f"{value['name']} ({value['fingerprint'][:6]})"
+    if isinstance(value, list):
+        return listed(_in_words(each, definition) for each in value) or None
+    if definition.type() == "enum":
+        return dict(enumerate(definition.options())).get(value, value)
+    return value

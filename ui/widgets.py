@@ -21,7 +21,7 @@ from qgis.PyQt.QtWidgets import (
     QWidget,
 )
 
-from ..core.errors import InputError
+from ..core.geo.writing import unwritable
 from ..core.language import tr
 
 BAR = 6
@@ -41,12 +41,12 @@ class Text(QLabel):
         style = f"font-size: {size:.1f}pt;" if scale != 1 else ""
         self.setStyleSheet(f"QLabel {{ {style} {'font-weight: bold;' if bold else ''} }}")
         self._colour = ""
-        self.setText(text)
+        self.setText(_unbroken(text))
         if not text:
             self.hide()
 
     def say(self, text: str) -> None:
-        self.setText(text)
+        self.setText(_unbroken(text))
         self.setVisible(bool(text))
 
     def mark(self, colour: str) -> None:
@@ -148,8 +148,11 @@ def save_as(parent: QWidget, name: str, kinds: str, write: Callable[[Path], Any]
         try:
             write(Path(path))
         except OSError as error:
-            text = tr("Cannot write {path} ({cause}). Choose a folder with write access.")
-            raise InputError(text.format(path=path, cause=error.strerror)) from error
+            raise unwritable(path, error.strerror) from error
+
+
+def _unbroken(text: str) -> str:
+    return text.replace("95 %", "95\N{NO-BREAK SPACE}%")
 
 
 def _filled(layout: Any, items: tuple[Any, ...]) -> Any:

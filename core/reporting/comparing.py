@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -35,12 +35,14 @@ def differing_inputs(first: Record, second: Record) -> dict[str, tuple[Any, Any]
     return found
 
 
-def with_differences(chart: Chart, differences: dict[str, Sequence[Any]]) -> Chart:
+def with_differences(chart: Chart, differences: Mapping[str, Sequence[Any]]) -> Chart:
     lines = [
         tr("{name}: {first} against {second}", name=name, first=shown(one), second=shown(other))
         for name, (one, other) in differences.items()
     ]
-    return replace(chart, finding="\n".join(lines) or tr("Inputs and settings are the same."))
+    return replace(
+        chart, finding="\n".join(lines) or tr("The settings that they share are the same.")
+    )
 
 
 def _identity(value: Any) -> Any:

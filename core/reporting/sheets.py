@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..language import tr
-from ..phrases import figure
+from ..phrases import figure, unit_name
 from ..splits.distances import QUANTILES
 from .plots.autocorrelation import peak
-from .plots.axes import distance_title, score_name, unit_name
+from .plots.axes import distance_title, score_name
 from .plots.diagnosis import buffer_title, waterfall_bars
 from .plots.scores import arm_names, fold_positions
 from .plots.spectra import band_axis
@@ -54,6 +54,8 @@ class Sheet:
 def shown(cell: Cell) -> str:
     if cell is None:
         return "\N{EN DASH}"
+    if isinstance(cell, float) and 0 < abs(cell) < 1e-6:
+        return f"{cell:.3g}"
     return figure(cell) if type(cell) in (int, float) else str(cell)
 
 

@@ -53,6 +53,15 @@ def test_names_are_neither_formulas_nor_hidden():
     assert len(axes.get_legend().get_texts()) == 2
 
 
+def test_many_long_names_do_not_overlap():
+    axes, _ = drawn(
+        classes.error_matrix, matrix_of(*(f"{n} 建筑用地和道路 and more" for n in range(30)))
+    )
+    boxes = [label.get_window_extent() for label in axes.get_xticklabels()]
+    assert len(boxes) > 8
+    assert all(left.x1 <= right.x0 + 1 for left, right in zip(boxes, boxes[1:]))
+
+
 def test_spectra_go_by_wavelength_only_where_all_bands_share_its_unit():
     def axis(*wavelengths):
         bands = [{"number": n, "wavelength": each} for n, each in enumerate(wavelengths, 3)]

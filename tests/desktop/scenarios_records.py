@@ -152,6 +152,23 @@ def test_a_record_without_plots_shows_its_figures_and_report(desk, files):
     assert "Audit of a split" in browser.page
 
 
+def test_the_records_of_the_other_algorithms_are_shown(desk, diagnosis, files):
+    labels = {"LABELS": files["points"], "FIELD": "crop"}
+    predicted = {"LABELS": diagnosis["PREDICTIONS"], "FIELD": "label"}
+    for name, parameters, first_view in (
+        ("errormap", {"PREDICTIONS": diagnosis["PREDICTIONS"]}, "semivariogram"),
+        ("scorepredictions", {**predicted, "PREDICTED_FIELD": "predicted"}, "semivariogram"),
+        ("autocorrelation", labels, "correlogram"),
+        ("buffercurve", {"RASTER": files["image"], **labels, **FAST}, "curve"),
+        ("applicability", {"RASTER": files["image"], **labels, **FAST}, "spectra"),
+    ):
+        run(desk, name, **parameters)
+        assert views(desk)[0] == first_view
+        assert not desk["notice"].text() + desk["plot_notice"].text()
+        assert copied_command(desk).startswith(f"qgis_process run geoholdout:{name} ")
+    assert len(run_titles(desk)) == 5
+
+
 def test_the_copied_command_gives_the_same_scores(desk, files, tmp_path):
     points = desk.load(files["points"])
     points.setSubsetString('"id" % 3 != 0 AND "note" = \'x\'')

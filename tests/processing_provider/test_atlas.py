@@ -69,6 +69,18 @@ def test_ready_made_blocks(run, scene, announced, tmp_path):
     check_zones(announced[1])
 
 
+def test_thinned_samples_and_a_target_that_lacks_a_band(run, scene, announced, tmp_path):
+    cube, _ = leaky_scene()
+    cube[2] = np.nan
+    settings = {"MODEL": 6, "REPEATS": 1, "BUFFER": 100, "MAX_SAMPLES": 600, "DROP_BANDS": "8"}
+    settings["TARGET_RASTER"] = write_raster(tmp_path / "target.tif", cube)
+    for name in ("diagnose", "applicability"):
+        run(name, **scene, **settings)
+        atlas = check_zones(announced[-1])
+        assert len(atlas.arrays["xy"]) <= 600
+        assert atlas.arrays["block_spectra"].shape[2] == 6
+
+
 def test_degrees_with_numbers_and_without_an_image(run, announced, tmp_path):
     cube, labels = leaky_scene()
     pixels = np.argwhere(labels)[::4]

@@ -10,10 +10,10 @@ from matplotlib.axes import Axes
 
 from ...autocorrelation.moran import FADED
 from ...language import tr
-from ...phrases import figure
+from ...phrases import figure, unit_name
 from .. import palette
 from ..record import Record
-from .axes import distance_title, label_axes, legend_below, range_label, unit_name
+from .axes import distance_title, label_axes, legend_below, range_label
 from .lettering import literal
 
 

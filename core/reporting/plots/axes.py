@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-from unicodedata import east_asian_width
-
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.transforms import ScaledTranslation
 
 from ...language import tr
-from ...phrases import figure
+from ...phrases import figure, unit_name
 from ..record import Record
-from .lettering import choose_fonts, literal
+from .lettering import breadth, choose_fonts, literal
 
 
 def label_axes(axes: Axes, x: str, y: str) -> None:
@@ -43,17 +41,13 @@ def legend_below(axes: Axes, columns: int, drop: float = 0.2) -> None:
 
 
 def _legend_width(labels: list[str], columns: int) -> float:
-    """In inches, roughly. Chinese characters are twice as wide as others."""
-    letters = [sum(1 + (east_asian_width(each) in "WF") for each in label) for label in labels]
+    """In inches, roughly."""
+    letters = [breadth(label) for label in labels]
     return sum(0.42 + 0.06 * max(part, default=0) for part in np.array_split(letters, columns))
 
 
 def score_name(record: Record) -> str:
     return tr("Overall accuracy") if record["samples"]["classes"] else "R²"
-
-
-def unit_name(unit: str) -> str:
-    return {"map units": tr("map units"), "px": tr("px")}.get(unit, unit)
 
 
 def distance_title(unit: str) -> str:

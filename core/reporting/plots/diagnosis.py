@@ -6,10 +6,10 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from ...language import tr
-from ...phrases import figure
+from ...phrases import figure, unit_name
 from .. import palette
 from ..record import Record
-from .axes import label_axes, legend_below, score_name, unit_name
+from .axes import label_axes, legend_below, score_name
 
 
 def waterfall_bars(record: Record) -> list[tuple[str, Record, str | None]]:

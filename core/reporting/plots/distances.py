@@ -5,10 +5,11 @@ from __future__ import annotations
 from matplotlib.axes import Axes
 
 from ...language import tr
+from ...phrases import unit_name
 from ...splits.distances import QUANTILES
 from .. import palette
 from ..record import Record
-from .axes import label_axes, legend_below, range_label, unit_name
+from .axes import label_axes, legend_below, range_label
 
 
 def against_map(axes: Axes, distances: Record) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from functools import cache
 from pathlib import Path
+from unicodedata import east_asian_width
 
 from matplotlib import font_manager
 from matplotlib.axes import Axes
@@ -35,9 +36,15 @@ CJK_FONTS = (
 )
 
 
+def breadth(text: str) -> int:
+    """In letters. Chinese characters are twice as wide as others."""
+    return sum(1 + (east_asian_width(letter) in "WF") for letter in text)
+
+
 def literal(text: str, most: int = 60) -> str:
     """A label that matplotlib neither reads as a formula nor leaves out of a legend."""
-    if len(text) > most:  # Names that are alike usually differ at their ends.
+    if breadth(text) > most:  # Names that are alike usually differ at their ends.
+        most = most * len(text) // breadth(text)
         head = most // 2
         text = text[:head] + "\N{HORIZONTAL ELLIPSIS}" + text[len(text) - (most - head - 1) :]
     return (" " if text.startswith("_") else "") + text.replace("$", r"\$")

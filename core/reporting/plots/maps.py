@@ -8,10 +8,10 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import to_rgba_array
 
 from ...language import tr
-from ...phrases import figure, round_down
+from ...phrases import figure, round_down, unit_name
 from .. import palette
 from ..record import Record
-from .axes import legend_below, unit_name
+from .axes import legend_below
 from .lettering import choose_fonts
 
 #: Maps with fewer cells than this show dots, since single cells would be too small to see.

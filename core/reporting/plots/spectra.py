@@ -6,6 +6,7 @@ import re
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
 
 from ...arrays import Array
 from ...language import tr
@@ -50,5 +51,7 @@ def block_spectra(axes: Axes, spectra: Record) -> None:
             axes.fill_between(x, mean - sd, mean + sd, color=colour, alpha=0.2, lw=0)
             style = "o-" if len(positions) <= 20 else "-"
             axes.plot(x, mean, style, ms=3, c=colour, label=label.format(count=found["count"]))
+    whole = bool((positions == positions.round()).all())
+    axes.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=whole))
     label_axes(axes, literal(title), tr("Value"))
     legend_below(axes, 2)
