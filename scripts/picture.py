@@ -6,8 +6,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-from demo import CREDIT, fetch_scene
-from desk import Desk, launch
+from demo import CREDIT, fetch_scene  # type: ignore[import-not-found]
+from desk import Desk, launch  # type: ignore[import-not-found]
+from PIL import Image
 from qgis.PyQt.QtWidgets import QDockWidget, QToolBar
 from qgis.utils import iface
 
@@ -49,9 +50,9 @@ def main(target: Path) -> None:
 
 def shrink(source: Path, target: Path) -> None:
     """To a palette of 256 colours, with Pillow, which matplotlib brings."""
-    from PIL import Image
-
-    Image.open(source).convert("RGB").quantize(256, Image.FASTOCTREE).save(target, optimize=True)
+    Image.open(source).convert("RGB").quantize(256, Image.Quantize.FASTOCTREE).save(
+        target, optimize=True
+    )
 
 
 if __name__ == "__main__":

@@ -48,6 +48,7 @@ class Inputs(QWidget):
         found = {name: _value(name, widget) for name, widget in self._settings.items()}
         image, labels, target = (x.currentLayer() for x in (self.image, self.labels, self.target))
         found["RASTER"] = image and image.id()
+        found["COMPARE_MODELS"] = []  # QGIS reads an unset list of choices as its first choice.
         if isinstance(labels, QgsVectorLayer):
             found.update(LABELS=labels.id(), FIELD=self._field.currentField())
         elif labels is not None:
