@@ -134,7 +134,7 @@ def check_intervals(landsat: Array) -> None:
     wanted = {
         "overall": right.sum() / whole.sum(),
         "area": true / whole.sum(),
-        "users": right / areas,
+        "users": right / np.maximum(areas, 1),
         "producers": right / true,
     }
     with tempfile.TemporaryDirectory() as folder:
@@ -151,9 +151,13 @@ def check_intervals(landsat: Array) -> None:
     print("| Figure | ± margin | Interval |\n|---|---|---|")
     for name, value in wanted.items():
         figures = [getattr(each, name) for each in found]
-        by_margin = np.mean([np.abs(f.value - value) <= f.margin for f in figures], axis=0)
-        by_interval = np.mean([(f.low <= value) & (value <= f.high) for f in figures], axis=0)
-        cells = (f"{share.mean():.1%} ({share.min():.1%})" for share in (by_margin, by_interval))
+        given = np.sum([~np.isnan(each.value) for each in figures], axis=0)
+        by_margin = np.sum([np.abs(f.value - value) <= f.margin for f in figures], axis=0)
+        by_interval = np.sum([(f.low <= value) & (value <= f.high) for f in figures], axis=0)
+        shares = (
+            np.extract(given, hits) / np.extract(given, given) for hits in (by_margin, by_interval)
+        )
+        cells = (f"{share.mean():.1%} ({share.min():.1%})" for share in shares)
         print(f"| {name} | {' | '.join(cells)} |")
     print(f"\nTrue shares of the classes: {np.round(wanted['area'], 3)}")
 

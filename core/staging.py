@@ -17,6 +17,12 @@ class Staging:
     def __init__(self) -> None:
         self._drafts: dict[Path, Path] = {}
         self._scratch: list[Path] = []
+        self._new: list[Path] = []
+
+    def new_folder(self, prefix: str) -> Path:
+        """A folder among the system's temporary files, which stays only if the run succeeds."""
+        self._new.append(Path(tempfile.mkdtemp(prefix=prefix)))
+        return self._new[-1]
 
     def draft(self, path: Path) -> Path:
         """Where to write what is to become `path`. Files beside the draft are moved with it."""
@@ -59,9 +65,10 @@ class Staging:
                 for was, now in reversed(moves[:done]):
                     now.replace(was)
                 raise
+        self._new.clear()
 
     def discard(self) -> None:
-        for folder in self._scratch:
+        for folder in self._scratch + self._new:
             shutil.rmtree(folder, ignore_errors=True)
 
     def named(self, path: str | None) -> str:

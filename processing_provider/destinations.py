@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -18,6 +17,7 @@ from qgis.core import (
 from ..core.errors import InputError
 from ..core.geo.packages import is_package, package_contents
 from ..core.language import tr
+from ..core.staging import Staging
 from . import compat
 from .arguments import Arguments
 from .origins import files_of
@@ -35,7 +35,7 @@ class Destination:
 
 
 def find_destinations(
-    algorithm: Any, parameters: dict[str, Any], context: Any
+    algorithm: Any, parameters: dict[str, Any], context: Any, staging: Staging
 ) -> dict[str, Destination]:
     """The outputs that are wanted. Those that the user did not name are temporary."""
     found, kept = {}, None
@@ -57,7 +57,7 @@ def find_destinations(
             file = name.lower() if folder else f"{name.lower()}.{extension}"
             if compat.in_shell() and name not in parameters:
                 # qgis_process deletes its own temporary files before anyone can open them.
-                kept = kept or Path(tempfile.mkdtemp(prefix=f"geoholdout-{algorithm.name()}-"))
+                kept = kept or staging.new_folder(f"geoholdout-{algorithm.name()}-")
                 text = str(kept / file)
             elif parameter.type() != "sink":
                 text = QgsProcessingUtils.generateTempFilename(file)

@@ -15,6 +15,7 @@ from qgis.core import (
     QgsFields,
     QgsGeometry,
     QgsProcessingContext,
+    QgsProcessingException,
     QgsProcessingOutputLayerDefinition,
     QgsRasterFileWriter,
 )
@@ -59,8 +60,8 @@ class Outputs:
         self.sections: dict[str, Any] = {}
         self._figures: dict[str, Any] = {}
         self._algorithm, self._arguments, self._context = algorithm, arguments, context
-        self._places = find_destinations(algorithm, parameters, context)
         self._staging = Staging()
+        self._places = find_destinations(algorithm, parameters, context, self._staging)
         #: Layers that join a GeoPackage: their draft, the package and their name in it.
         self._joining: list[tuple[Path, Path, str]] = []
         self._styles: dict[str, Style | None] = {}
@@ -72,8 +73,8 @@ class Outputs:
         """Check the destinations first, and move the files into place at the end."""
         kinds = {name: self._algorithm.parameterDefinition(name).type() for name in self._places}
         sinks = {name for name, kind in kinds.items() if kind == "sink"}
-        check_destinations(self._places, self._arguments, sinks)
         try:
+            check_destinations(self._places, self._arguments, sinks)
             for name, place in self._places.items():
                 if place.path is not None and kinds[name] != "folderDestination":
                     self._staging.draft(place.path)
@@ -188,9 +189,12 @@ class Outputs:
         for field, (kind, _) in table.columns.items():
             fields.append(compat.field(field, kind))
         crs, shown = QgsCoordinateReferenceSystem.fromWkt(table.crs), self._places[name].text
-        sink, made = self._algorithm.parameterAsSink(
-            {name: target}, name, self._context, fields, table.geometry_type, crs
-        )
+        try:
+            sink, made = self._algorithm.parameterAsSink(
+                {name: target}, name, self._context, fields, table.geometry_type, crs
+            )
+        except QgsProcessingException as error:
+            raise unwritable(shown, error) from None
         spreadsheet = shown.lower().endswith(".csv")
         columns = [_values(*column, spreadsheet) for column in table.columns.values()]
         geometries = iter(table.geometries)

@@ -40,7 +40,16 @@ def unread_rows(layer: Any) -> int:
                 layer=layer.name(),
             )
         )
-    rows = [[feature.attribute(index) for index in columns] for feature in table.getFeatures()]
+    whole = [feature.attributes() for feature in table.getFeatures()]
+    if any(isinstance(cell, str) and "\r" in cell.strip() for row in whole for cell in row):
+        raise InputError(
+            tr(
+                "'{layer}' mixes kinds of line ends, so QGIS runs rows together. Open it in a "
+                "spreadsheet, and save it again.",
+                layer=layer.name(),
+            )
+        )
+    rows = [[row[index] for index in columns] for row in whole]
     cells = [[cell for cell in row if not compat.is_null(cell) and cell.strip()] for row in rows]
     unread = sum(map(bool, cells)) - sum(f.hasGeometry() for f in shown.getFeatures())
     commas = (cell for row in cells for cell in row if _DECIMAL_COMMA.fullmatch(cell))

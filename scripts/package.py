@@ -12,6 +12,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 FILES = ("__init__.py", "plugin.py", "metadata.txt", "requirements.txt", "LICENSE", "README.md")
 FOLDERS = ("core", "processing_provider", "ui", "resources", "i18n")
+#: For publication, these are taken from the environment variables of the same names in capitals.
+LINKS = ("repository", "tracker", "homepage", "email")
 
 
 def shipped() -> list[Path]:
@@ -27,7 +29,13 @@ def build_zip(folder: Path) -> None:
     target = folder / f"geoholdout-{metadata['general']['version']}.zip"
     with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED) as archive:
         for path in shipped():
-            archive.write(ROOT / path, "geoholdout" / path)
+            if path.name != "metadata.txt":
+                archive.write(ROOT / path, "geoholdout" / path)
+        links = [
+            f"{key}={os.environ[key.upper()]}\n" for key in LINKS if os.environ.get(key.upper())
+        ]
+        text = (ROOT / "metadata.txt").read_text(encoding="utf-8")
+        archive.writestr("geoholdout/metadata.txt", text + "".join(links))
     print(target)
 
 

@@ -11,8 +11,10 @@ import numpy as np
 from ..arrays import Array
 from ..dependencies import require_scikit_learn
 from ..evaluation import evaluation
+from ..evaluation.pool import CallersBackend
 from ..evaluation.summary import Summary
 from ..progress import Note, Progress
+from ..reporting.record import plain
 from ..samples.labels import Task
 from ..samples.samples import Samples
 from ..splits.account import SplitAccount, account_for
@@ -33,6 +35,11 @@ class Result:
     notes: list[Note]
     #: The first repeat's spatial predictions in the caller's order, masked where untested.
     predictions: np.ma.MaskedArray
+
+    @property
+    def record(self) -> dict[str, Any]:
+        """All of the result as JSON data."""
+        return plain(self)
 
 
 @dataclass(frozen=True)
@@ -75,7 +82,8 @@ def evaluate(
     """Score an estimator under random, size-matched random and `cv`'s spatial folds.
 
     The estimator is cloned for every fit, so a pipeline's scaling stays inside the fold. Where it
-    has no `random_state`, it gets one from `cv`'s seed. `n_jobs` threads default to one per core.
+    has no `random_state`, it gets one from `cv`'s seed. Fits run on the joblib backend that the
+    caller has chosen, or else on threads; `n_jobs` defaults to one per core.
     """
     require_scikit_learn()
     from sklearn.base import is_classifier
@@ -86,7 +94,7 @@ def evaluate(
     samples, plan = cv.plan(X, y, groups, task, progress)
     account = account_for(samples, plan, progress)
     learner = _CallersEstimator(estimator, X, y, classes)
-    found = evaluation.evaluate(samples, plan, learner, n_jobs, progress)
+    found = evaluation.evaluate(samples, plan, learner, CallersBackend(n_jobs), progress)
     values = found.predictions["spatial"].values[0][np.argsort(np.asarray(samples.row))]
     named = values if classes is None else classes[np.nan_to_num(values).astype(int)]
     predictions = np.ma.masked_array(named, np.isnan(values))

@@ -15,6 +15,7 @@ from ..evaluation.models import Model
 from ..evaluation.pool import run_jobs
 from ..evaluation.predictions import Predictions
 from ..evaluation.summary import sample_merit
+from ..evaluation.workload import lighter
 from ..language import tr
 from ..phrases import counted
 from ..progress import Progress
@@ -93,8 +94,10 @@ def calibrate(
     job = partial(_importance, samples.take(known), seed)
     weights = run_jobs([job], threads, progress.part(0, 0.3))[0]
     space = _feature_space(samples.features[known], weights, generator)
-    shown = generator.random(spatial.values.shape) * np.sum(~np.isnan(spatial.values)) < MAX_TESTED
     merit, merits, jobs = sample_merit(samples.labels, spatial.values), [], []
+    shown = ~np.isnan(merit) & (
+        generator.random(merit.shape) * np.sum(~np.isnan(merit)) < MAX_TESTED
+    )
     for repeat, folds in enumerate(spatial.folds):
         for fold in folds:
             test, train = fold.test[shown[repeat, fold.test]], np.intersect1d(fold.train, known)
@@ -135,7 +138,8 @@ def _references(samples: Samples, generator: np.random.Generator) -> Array:
 
 def _importance(samples: Samples, seed: int, check_cancel: Callable[[], None]) -> Array:
     """From extra trees for every model. Shuffling one of 200 correlated bands would show none."""
-    forest = Model().fit(samples.features, samples.labels, seed, check_cancel).estimator
+    model = lighter(Model(), samples)
+    forest = model.fit(samples.features, samples.labels, seed, check_cancel).estimator
     weights = np.nan_to_num(forest.feature_importances_)
     return weights if weights.sum() > 0 else np.full(len(weights), 1 / len(weights))
 

@@ -9,6 +9,7 @@ from ..errors import InputError
 from ..evaluation.evaluation import Evaluation
 from ..evaluation.predictions import predict_folds
 from ..evaluation.summary import pooled_score
+from ..evaluation.workload import MANY_SAMPLES
 from ..language import tr
 from ..progress import Progress
 from ..samples.samples import Samples
@@ -69,7 +70,7 @@ def map_predictions(
         return evaluation.predictions["random"].values
     if given.method == Method.DISTANCE_MATCHED and not plan.buffer.value and given.window == 1:
         return evaluation.predictions["spatial"].values
-    repeats = min(given.repeats, MAP_REPEATS)
+    repeats = min(given.repeats, MAP_REPEATS if len(samples) < MANY_SAMPLES else 1)
     protocol = Protocol(
         Method.DISTANCE_MATCHED, folds=given.folds, repeats=repeats, seed=given.seed
     )

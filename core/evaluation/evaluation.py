@@ -8,14 +8,17 @@ import numpy as np
 
 from ..errors import InputError
 from ..language import tr
+from ..phrases import counted
 from ..progress import Progress
 from ..samples.samples import Samples
 from ..splits.buffers import left_out_folds
 from ..splits.plan import Plan
 from .arms import matched_folds, random_folds
 from .models import Model
+from .pool import Workers
 from .predictions import Learner, Predictions, predict_folds
 from .summary import Summary, summarise
+from .workload import MANY_SAMPLES, RANDOM_REPEATS
 
 
 @dataclass(frozen=True)
@@ -71,14 +74,22 @@ def evaluate(
     samples: Samples,
     plan: Plan,
     model: Learner,
-    threads: int | None,
+    threads: Workers,
     progress: Progress,
     left_out: int = 0,
 ) -> Evaluation:
     repeats = range(len(plan.splits))
     strata = samples.labels.strata()
+    few = repeats[:RANDOM_REPEATS] if len(samples) >= MANY_SAMPLES else repeats
+    if len(few) < len(repeats):
+        progress.note(
+            tr(
+                "With this many samples the random score barely varies, so it has {repeats}.",
+                repeats=counted(len(few), "repeat"),
+            )
+        )
     arms = {
-        "random": [random_folds(plan, repeat, strata) for repeat in repeats],
+        "random": [random_folds(plan, repeat, strata) for repeat in few],
         "matched": [matched_folds(plan, repeat) for repeat in repeats],
         "spatial": [plan.folds(repeat) for repeat in repeats],
     }

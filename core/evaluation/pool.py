@@ -6,7 +6,8 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, wait
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from dataclasses import dataclass
+from typing import Any, TypeVar, Union
 
 from ..errors import CancelledError
 from ..progress import Progress
@@ -22,12 +23,26 @@ _lock = threading.Lock()
 _runs: list[Any] = []
 
 
-def run_jobs(jobs: Sequence[Job[Result]], threads: int | None, progress: Progress) -> list[Result]:
-    """The jobs' results, in the jobs' order. `threads` defaults to one per core."""
+@dataclass(frozen=True)
+class CallersBackend:
+    """Whatever joblib backend the caller has chosen, and threads if none."""
+
+    n_jobs: int | None = None
+
+
+#: A number of threads, or None for one per core.
+Workers = Union[int, None, CallersBackend]
+
+
+def run_jobs(jobs: Sequence[Job[Result]], threads: Workers, progress: Progress) -> list[Result]:
+    """The jobs' results, in the jobs' order."""
     from joblib import Parallel, delayed
     from threadpoolctl import ThreadpoolController
 
     libraries = ThreadpoolController()
+    if isinstance(threads, CallersBackend):
+        with _one_blas_thread(libraries):
+            return Parallel(threads.n_jobs or -1, prefer="threads")(map(delayed(_run_alone), jobs))
     stop = threading.Event()
     finished: list[None] = []
     outcome: Future[list[Result]] = Future()
@@ -62,6 +77,14 @@ def run_jobs(jobs: Sequence[Job[Result]], threads: int | None, progress: Progres
             stop.set()
             wait([outcome], timeout=PATIENCE)
     return outcome.result()
+
+
+def _run_alone(job: Job[Result]) -> Result:
+    """In what may be another process, with its own thread pools."""
+    from threadpoolctl import threadpool_limits
+
+    with threadpool_limits(1):
+        return job(lambda: None)
 
 
 @contextmanager

@@ -14,7 +14,7 @@ from ..arrays import Array
 from ..progress import Progress
 from ..samples.samples import Samples
 from ..splits.split import Fold
-from .pool import run_jobs
+from .pool import Workers, run_jobs
 
 #: The folds of each repeat of one protocol.
 Repeats = Sequence[Sequence[Fold]]
@@ -44,7 +44,7 @@ def predict_folds(
     samples: Samples,
     trials: Sequence[tuple[Learner, Repeats]],
     seed: int,
-    threads: int | None,
+    threads: Workers,
     progress: Progress,
 ) -> list[Predictions]:
     """Test each model on its folds. All fits share one pool of threads, and none runs twice."""

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Array
+from ..errors import InputError
+from ..language import tr
 from ..samples.labels import Labels
 from ..splits.account import assessable
 from . import scores
@@ -36,6 +38,7 @@ class Summary:
     fold_sd: float
     worst_fold: float
     training_size: float
+    repeats: int
     #: Summed over the repeats.
     matrix: Array | None = None
     classes: scores.ClassScores | None = None
@@ -48,6 +51,10 @@ def summarise(labels: Labels, predictions: Predictions) -> Summary:
     fold_scores = np.array(
         [row[fold.test].mean() for row, repeat in zip(merit, predictions.folds) for fold in repeat]
     )
+    if np.isnan(fold_scores).all():
+        raise InputError(
+            tr("The test samples all have one value, so they give no R². Test more of the labels.")
+        )
     pairs = [(truth[~np.isnan(row)], row[~np.isnan(row)]) for row in predictions.values]
     matrix, classes = None, None
     if labels.classes is None:
@@ -65,8 +72,9 @@ def summarise(labels: Labels, predictions: Predictions) -> Summary:
         spreads,
         fold_scores,
         scores.deviation(fold_scores),
-        float(fold_scores.min()),
+        float(np.nanmin(fold_scores)),
         float(np.mean([len(fold.train) for fold in folds])),
+        len(predictions.folds),
         matrix,
         classes,
     )

@@ -13,13 +13,28 @@ from ..language import tr
 from ..phrases import counted
 from ..progress import Progress
 from ..samples.samples import Samples
-from .models import Kind, Model
+from .models import FORESTS, Kind, Model
 
 MAX_SAMPLES = 60_000
 #: The drawn samples lie in about this many patches.
 PATCHES = 200
 #: A support vector machine's time grows with the square of the samples, or faster.
 SVM_SLOW, SVM_TOO_SLOW = 12_000, 30_000
+#: From this many samples on, what barely varies gets fewer repeats, and side questions fewer trees.
+MANY_SAMPLES = 5000
+RANDOM_REPEATS = 2
+FEW_TREES = 30
+
+
+def lighter(model: Model, samples: Samples) -> Model:
+    """A forest of fewer trees where samples are many, unless the user has set their number."""
+    if (
+        len(samples) < MANY_SAMPLES
+        or model.kind not in FORESTS
+        or "n_estimators" in model.parameters
+    ):
+        return model
+    return replace(model, parameters={**model.parameters, "n_estimators": FEW_TREES})
 
 
 def bearable(

@@ -15,7 +15,7 @@ from ..geo.grid import Grid, Window
 from ..language import tr
 from ..phrases import counted, listed
 from ..progress import Progress
-from .labels import MAX_CLASSES, spelling
+from .labels import MAX_CLASSES, name_key, spelling
 from .raster import Raster
 
 #: Class names by pixel value.
@@ -62,8 +62,8 @@ def name_codes(codes: Array, legend: Legend, classes: Sequence[str], name: str) 
     check_whole(codes, name)
     numbers = [spelling(code) for code in codes.tolist()]
     names = [legend.get(int(code)) or number for code, number in zip(codes, numbers)]
-    known = {each.casefold() for each in classes}
-    by_name, by_number = (sum(w.casefold() in known for w in words) for words in (names, numbers))
+    known = {name_key(each) for each in classes}
+    by_name, by_number = (sum(name_key(w) in known for w in words) for words in (names, numbers))
     if classes and not (by_name or by_number):
         raise InputError(
             tr(

@@ -22,6 +22,7 @@ MAX_CLASSES = 500
 #: Bins that stand in for classes when folds are balanced on numbers.
 QUANTILE_BINS = 5
 
+_NARROW = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
 
@@ -92,7 +93,12 @@ def spelling(value: object) -> str:
         return str(value).lower()
     if isinstance(value, float) and value.is_integer():
         value = int(value)
-    return " ".join(unicodedata.normalize("NFC", str(value)).split())
+    return " ".join(unicodedata.normalize("NFC", str(value)).replace("\0", " ").split())
+
+
+def name_key(name: str) -> str:
+    """Equal for names that differ only in case, or in the width of their letters."""
+    return name.translate(_NARROW).casefold()
 
 
 def read_cells(cells: Sequence[object], task: Task, origin: str, progress: Progress) -> Labels:
@@ -149,7 +155,7 @@ def read_measurements(cells: Sequence[object], field: str, layer: str) -> Array:
 
 def group_keys(cells: Sequence[object]) -> list[str]:
     """Text that is equal where two cells name the same group or fold."""
-    return ["" if is_blank(cell) else spelling(cell).casefold() for cell in cells]
+    return ["" if is_blank(cell) else name_key(spelling(cell)) for cell in cells]
 
 
 def are_measurements(numbers: Array) -> bool:
@@ -180,7 +186,7 @@ def _join_spellings(
     uses = Counter(texts)
     variants: dict[str, set[str]] = {}
     for cell, text in set(zip(cells, texts)):
-        variants.setdefault(text.casefold(), set()).add(cell if isinstance(cell, str) else text)
+        variants.setdefault(name_key(text), set()).add(cell if isinstance(cell, str) else text)
     names, code_of = [], {}
     for code, key in enumerate(sorted(variants, key=reading_order)):
         written = sorted(variants[key])

@@ -10,7 +10,7 @@ from ..arrays import Array, renumber
 from ..errors import InputError
 from ..geo.sites import Sites
 from ..language import tr
-from .labels import Labels, reading_order
+from .labels import Labels, name_key, reading_order
 from .samples import Samples
 
 
@@ -18,10 +18,10 @@ def join_labels(first: Labels, second: Labels) -> Labels:
     """Classes of one name are one class. If either side has numbers, both are numbers."""
     if first.classes is None or second.classes is None:
         return Labels(np.concatenate([_as_numbers(first), _as_numbers(second)]))
-    spelt = {name.casefold(): name for name in second.classes + first.classes}
+    spelt = {name_key(name): name for name in second.classes + first.classes}
     keys = sorted(spelt, key=reading_order)
     values = [
-        np.array([keys.index(name.casefold()) for name in side.classes or ()])[side.values]
+        np.array([keys.index(name_key(name)) for name in side.classes or ()])[side.values]
         for side in (first, second)
     ]
     return Labels(np.concatenate(values), tuple(spelt[key] for key in keys))

@@ -16,7 +16,7 @@ from ..phrases import counted, listed
 from ..progress import Progress
 from .class_map import Legend, name_codes
 from .label_layer import LabelLayer, label_points
-from .labels import Labels, Task, is_blank, read_cells, read_measurements
+from .labels import Labels, Task, is_blank, name_key, read_cells, read_measurements
 from .pairing import join_labels
 from .samples import Samples
 
@@ -85,10 +85,10 @@ def _named(numbers: Array, truth: Labels, legend: Legend, name: str) -> Labels:
     """Class codes by their names. A network's argmax counts from 0, where labels count from 1."""
     codes, index = np.unique(numbers, return_inverse=True)
     classes = truth.classes or ()
-    wanted = np.array([each.casefold() for each in classes])[truth.values]
+    wanted = np.array([name_key(each) for each in classes])[truth.values]
 
     def hits(names: Sequence[str]) -> float:
-        return float(np.mean(np.array([each.casefold() for each in names])[index] == wanted))
+        return float(np.mean(np.array([name_key(each) for each in names])[index] == wanted))
 
     names = name_codes(codes, legend, classes, name)
     raised = [legend.get(int(code) + 1) or str(int(code) + 1) for code in codes]

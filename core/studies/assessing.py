@@ -14,7 +14,7 @@ from ..phrases import counted, listed
 from ..progress import Progress
 from ..samples.class_map import Legend, measure_cover, name_codes, single_band
 from ..samples.label_layer import LabelLayer, label_pixels
-from ..samples.labels import Labels, Task
+from ..samples.labels import Labels, Task, name_key
 from ..samples.pairing import join_labels
 from ..samples.raster import Raster, RasterSource
 from .outside import values_at
@@ -50,7 +50,7 @@ def assess_map(
         )
     classes = samples.labels.classes or ()
     legend = legend or raster.legend
-    zero_is_class |= any(name.casefold() in ("0", legend.get(0, "").casefold()) for name in classes)
+    zero_is_class |= any(name_key(name) in ("0", name_key(legend.get(0, ""))) for name in classes)
     cover = measure_cover(raster, grid, zero_is_class, progress.part(0.2, 0.9))
     values = values_at(raster, samples, progress.part(0.9, 1))
     on_map = np.isin(values, cover.codes)

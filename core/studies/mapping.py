@@ -100,6 +100,7 @@ def prepare_maps(
     sections = splitting.sections(progress)
     trials = [(trial.model, [plan.folds(repeat) for repeat in range(len(plan.splits))])]
     spatial = predict_folds(samples, trials, seed, trial.threads, progress.part(0.2, 0.75))[0]
+    sections.update(model=trial.model, spatial=summarise(samples.labels, spatial))
     known = calibrate(samples, spatial, seed, trial.threads, progress.part(0.75, 0.9))
     model = None
     if predict:
@@ -120,7 +121,6 @@ def prepare_maps(
         "inside": RasterLayout(grid, ["inside"], "uint8", NO_FLAG, flags, tile=tile),
         "expected": replace(numbers, bands=["expected score"]),
     }
-    sections.update(model=trial.model, spatial=summarise(samples.labels, spatial))
     window, threads = protocol.window, trial.threads
     return Mapper(image, samples, window, model, known, threads, reach, layouts, coverage, sections)
 

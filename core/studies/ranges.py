@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -28,13 +29,14 @@ from ..progress import Progress
 from ..samples.raster import Raster, RasterSource
 from ..samples.samples import Samples
 from ..samples.surface import read_surface
+from ..splits.plan import Scene, plan_splits
 from ..splits.protocol import Protocol
 from ..splits.tiles import automatic_size, size_for_range
 
 
 @dataclass(frozen=True)
 class Advice:
-    """A block size and buffer to start from. A split may still have to narrow the buffer."""
+    """A block size and buffer to start from. With labels, they are those of the default split."""
 
     block_size: float
     block_reason: str
@@ -142,18 +144,22 @@ def _advise(
 ) -> Advice | None:
     if basis.fit.structure in (Structure.NO_VARIANCE, Structure.TOO_FEW_PAIRS):
         return None
+    buffer = basis.reach
     if samples is None:
         size, reason = size_for_range(extent, basis.reach)
         size = round_down(size)
     else:
         size, reason = automatic_size(samples, basis.reach, Protocol())
+        with suppress(InputError):  # Too few samples for any split.
+            scene = Scene(lambda: basis, lambda: np.empty(0))
+            buffer = plan_splits(samples, Protocol(), scene, progress.quiet()).buffer.value
     ground = Ground(basis.unit)
     progress.note(
         tr(
             "Recommended: blocks of {size} ({reason}) and a buffer of {buffer}.",
             size=ground.length(size),
             reason=reason,
-            buffer=ground.length(basis.reach),
+            buffer=ground.length(buffer),
         )
     )
-    return Advice(size, reason, basis.reach, basis.name)
+    return Advice(size, reason, buffer, basis.name)

@@ -14,7 +14,7 @@ from ..diagnosis.diagnosis import conclude, map_predictions, resampler_for
 from ..diagnosis.transfer import Target, transfer
 from ..evaluation.evaluation import Evaluation, check_learnable, evaluate
 from ..evaluation.models import Model
-from ..evaluation.workload import bearable
+from ..evaluation.workload import FEW_TREES, bearable, lighter
 from ..language import tr
 from ..progress import Progress
 from ..reporting.sketches import sketch_errors, sketch_fit
@@ -163,7 +163,10 @@ def diagnose(
     """Settle the buffer by its curve, evaluate, and find the cause of the drop."""
     samples, plan, scene = splitting.samples, splitting.plan, splitting.scene
     reach = plan.buffer.value or scene.find_range().reach
-    curve = _curve(splitting, trial, reach, None, DIAGNOSIS_STEPS, progress.part(0, 0.25))
+    light = replace(trial, model=lighter(trial.model, samples))
+    if light != trial:
+        progress.note(tr("The buffer curve uses forests of {count} trees.", count=FEW_TREES))
+    curve = _curve(splitting, light, reach, None, DIAGNOSIS_STEPS, progress.part(0, 0.25))
     if plan.protocol.buffer is None and plan.protocol.method != Method.DISTANCE_MATCHED:
         plan = settle_buffer(samples, plan, curve, progress)
     end = 0.9 if target is None else 0.8

@@ -1,6 +1,10 @@
 """The Python interface, inside scikit-learn and against the QGIS algorithms."""
 
 import doctest
+import json
+import subprocess
+import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -66,6 +70,13 @@ def test_predictions_come_back_in_the_callers_order(model, y):
         cross_val_predict(model, features, y, cv=cv),
     )
     assert found.predictions.tolist() == pytest.approx(expected.tolist())
+
+
+def test_a_dask_cluster_gives_the_same_record(tmp_path):
+    script = Path(__file__).with_name("on_dask.py")
+    found = json.loads(subprocess.check_output([sys.executable, script], cwd=tmp_path, timeout=300))
+    assert found["threads"] == found["dask"]
+    assert found["tasks"] > 0
 
 
 def test_leave_one_out_splitters():

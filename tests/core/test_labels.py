@@ -29,6 +29,11 @@ def test_classes_are_shown_as_written(cells, classes):
     assert read(cells).classes == classes
 
 
+def test_full_width_letters_are_the_same_class():
+    cells = ["Oak", "Oak", "\uff2f\uff41\uff4b", "elm\0"]
+    assert read_cells(cells, Task.AUTOMATIC, "", Progress()).classes == ("elm", "Oak")
+
+
 def test_spellings_are_joined_and_logged():
     progress = Progress()
     labels = read(["Forest", " forest ", "Forest", "fore\u0302t", "forêt"], progress=progress)

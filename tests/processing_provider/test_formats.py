@@ -124,6 +124,7 @@ def test_text_that_qgis_misreads_is_named(run, clean, rows, tmp_path):
     refused(text_layer(tmp_path, semicolons, delimiter=";"), "decimal")
     refused(tmp_path / "l.csv", "has no geometry.*X and Y")
     refused(text_layer(tmp_path, table(rows), "gbk"), "encoding")
+    refused(text_layer(tmp_path, table(rows).replace("l\n", "l\r", 5)), "line ends")
     # Spreadsheets write whole numbers without a decimal comma, so QGIS would keep only those rows.
     some_whole = semicolons.replace(",25", "", 600)
     refused(text_layer(tmp_path, some_whole, delimiter=";"), "decimal")

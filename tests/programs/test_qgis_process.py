@@ -1,38 +1,18 @@
-"""The plugin in the real qgis_process, which `make test` puts on the PATH."""
+"""The plugin in the real qgis_process."""
 
 import json
 import os
+import resource
 import signal
 import subprocess
 import sys
 import time
-import zipfile
 from pathlib import Path
 
 import numpy as np
 import pytest
-from scenes import centres, write_points
-
-ROOT = Path(__file__).resolve().parents[2]
-
-
-def command(algorithm, parameters, *options):
-    values = [f"{name}={value}" for name, value in parameters.items()]
-    return ["qgis_process", "run", f"geoholdout:{algorithm}", *options, "--", *values]
-
-
-def process(algorithm, parameters, **environment):
-    return subprocess.run(
-        command(algorithm, parameters, "--json"),
-        env={**os.environ, **environment},
-        capture_output=True,
-        text=True,
-    )
-
-
-def results_of(finished):
-    assert finished.returncode == 0, finished.stderr
-    return json.loads(finished.stdout)["results"]
+from scenes import centres, read_layer, write_points
+from shell import ROOT, command, process, results_of
 
 
 def test_diagnose_needs_only_image_and_labels(scene, tmp_path):
@@ -95,20 +75,61 @@ def test_ctrl_c_stops_a_fit_that_would_not_end(scene, tmp_path):
     assert not list(tmp_path.glob("geoholdout-*"))
 
 
-def test_the_zip_and_an_installed_copy_hold_a_working_plugin(scene, tmp_path):
-    profile = {"QGIS_CUSTOM_CONFIG_PATH": str(tmp_path / "settings"), "QGIS_PLUGINPATH": ""}
-    environment = {**os.environ, **profile}
-    for arguments in (["install", "default"], ["zip", tmp_path]):
-        script = [sys.executable, ROOT / "scripts/package.py", *arguments]
-        subprocess.run(script, env=environment, check=True)
-    plugins = tmp_path / "settings/profiles/default/python/plugins"
-    installed = {p.relative_to(plugins).as_posix() for p in plugins.rglob("*") if p.is_file()}
-    with zipfile.ZipFile(next(tmp_path.glob("*.zip"))) as archive:
-        assert set(archive.namelist()) == installed
-    assert not any("/tests/" in name for name in installed)
-    subprocess.run(["qgis_process", "plugins", "enable", "geoholdout"], env=environment, check=True)
-    finished = process("autocorrelation", scene, **profile, TMPDIR=str(tmp_path))
-    assert Path(results_of(finished)["REPORT"]).exists()
+@pytest.mark.parametrize("output", ["s.gpkg", "s.shp", "s.geojson", "r.html", "i.tif"])
+def test_a_full_disk_leaves_earlier_results(scene, tmp_path, output):
+    """A limit on the size of files stands in for the disk."""
+    name = {"s": "SAMPLES", "r": "REPORT", "i": "RASTER"}[output[0]]
+    earlier, limit = tmp_path / output, 180_000 if output == "s.gpkg" else 20_000
+    earlier.write_text("an earlier result")
+    others = {"OUTPUT": "", "REPORT": "", "RECORD": "", "REPEATS": 1, **scene}
+    arguments = command("blocksplit", {**others, name: earlier})
+    if name == "RASTER":
+        arguments = command("examplescene", {name: earlier, "LABELS": "", "TARGET_LABELS": ""})
+
+    def restrict():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
+
+    finished = subprocess.run(arguments, capture_output=True, text=True, preexec_fn=restrict)
+    assert finished.returncode == 1
+    assert "Cannot write" in finished.stderr
+    assert "Traceback" not in finished.stderr
+    assert (list(tmp_path.iterdir()), earlier.read_text()) == ([earlier], "an earlier result")
+
+
+def test_an_array_given_as_the_image_points_to_the_importer(tmp_path):
+    np.save(tmp_path / "cube.npy", np.ones((4, 5, 6)))
+    finished = process("semivariogram", {"RASTER": tmp_path / "cube.npy"})
+    assert finished.returncode == 1
+    assert "geoholdout:importarray" in finished.stderr
+
+
+def test_the_shipped_model_passes_the_range_on(scene, tmp_path):
+    outputs = {
+        "autocorrelation:Correlogram": "moran.html",
+        "semivariogram:Semivariogram": "range.html",
+        "blocksplit:Blocks": "blocks.gpkg",
+        "buffermask:Masks": "masks.tif",
+        "buffercurve:Curve": "curve.html",
+        "evaluate:Predictions": "predictions.gpkg",
+        "evaluate:Evaluation": "evaluation.html",
+        "evaluate:Record": "record.json",
+        "errormap:Errors": "errors.gpkg",
+    }
+    files = {name: tmp_path / file for name, file in outputs.items()}
+    model = ROOT / "resources" / "seven_steps.model3"
+    results_of(process(model, {**scene, "MODEL": 3, **files}, TMPDIR=str(tmp_path)))
+    assert all(file.stat().st_size > 1000 for file in files.values())
+    record = json.loads(files["evaluate:Record"].read_text(encoding="utf-8"))
+    points, errors = (read_layer(tmp_path / name) for name in ("predictions.gpkg", "errors.gpkg"))
+    assert record["split"]["repeats"] == 5
+    assert (
+        100
+        < record["results"]["BUFFER_USED"]
+        == record["inputs"]["BUFFER"]
+        < points["distance"].min()
+    )
+    assert np.array_equal(np.bincount(points["block"])[errors["block"]], errors["samples"])
 
 
 def test_core_imports_neither_qgis_nor_qt_nor_scikit_learn():

@@ -1,0 +1,146 @@
+"""Times as ratios against peers in the same run. Usage: speed.py DATA, after scripts/peers."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
+from sklearn.model_selection import cross_val_predict, cross_val_score
+
+from geoholdout.core.arrays import Array
+from geoholdout.core.autocorrelation.moran import raster_autocorrelation
+from geoholdout.core.autocorrelation.semivariogram import Lags, site_lag_sums, surface_lag_sums
+from geoholdout.core.evaluation import predictions
+from geoholdout.core.evaluation.arms import random_folds
+from geoholdout.core.evaluation.models import Model
+from geoholdout.core.geo.sites import Sites
+from geoholdout.core.progress import Progress
+from geoholdout.core.samples.loading import SampleSource, load_samples
+from geoholdout.core.samples.raster import Raster, RasterSource
+from geoholdout.core.samples.surface import read_surface
+from geoholdout.core.splits.protocol import Protocol
+from geoholdout.core.studies.splitting import SplitRequest, split_samples
+from geoholdout.core.studies.validation import Request, Trial, run_evaluation
+
+CACHE = Path(os.environ["GEOHOLDOUT_CACHE"])
+GSTAT = """
+a <- commandArgs(TRUE); d <- read.csv(a[1]); suppressMessages(library(gstat))
+run <- function() variogram(z ~ 1, ~ x + y, d, cutoff = as.numeric(a[2]), width = as.numeric(a[3]))
+seconds <- min(replicate(3, system.time(v <<- run())[["elapsed"]]))
+cat(seconds, format(v$gamma[1], digits = 15))
+"""
+
+
+def timed(job: Callable[[], Any], runs: int = 1) -> tuple[float, Any]:
+    """The best time of some runs, and the result."""
+    seconds = []
+    for _ in range(runs):
+        start = time.perf_counter()
+        result = job()
+        seconds.append(time.perf_counter() - start)
+    return min(seconds), result
+
+
+def row(job: str, peer: str, ours: float, theirs: float) -> None:
+    print(f"| {job} | {peer} | {ours:.3g} | {theirs:.3g} | {theirs / ours:,.2f} |", flush=True)
+
+
+def peer_time(command: list[Any], figure: float) -> float:
+    environment = {"PATH": os.defpath, "HOME": tempfile.gettempdir()}
+    seconds, theirs = map(float, subprocess.check_output(command, env=environment).split())
+    if not np.isclose(theirs, figure, rtol=1e-9):
+        sys.exit(f"The peer computed {theirs}, and GeoHoldout {figure}.")
+    return seconds
+
+
+def gstat(folder: Path, xy: Array, values: Array, sums: Any) -> float:
+    table, script = folder / "points.csv", folder / "gstat.R"
+    np.savetxt(table, np.column_stack([xy, values]), "%.17g", ",", header="x,y,z", comments="")
+    script.write_text(GSTAT)
+    lags = [str(sums.edges[-1]), str(sums.edges[1])]
+    return peer_time([CACHE / "gstat/bin/Rscript", script, table, *lags], first_bin(sums))
+
+
+def first_bin(sums: Any) -> float:
+    return float(sums.squared_differences[:, 0].sum() / (2 * sums.pairs[:, 0].sum()))
+
+
+def autocorrelation(image: RasterSource, folder: Path) -> None:
+    surface = read_surface(Raster(image), None, Progress())
+    np.save(folder / "grid.npy", surface.values)
+    python = [CACHE / "peers/bin/python", "-W", "ignore", Path(__file__).with_name("peers.py")]
+    ours, sums = timed(lambda: surface_lag_sums(surface, Lags(66, 22), Progress()), 20)
+    pixels, job = np.argwhere(np.ones(surface.grid.shape)), "Raster semivariogram"
+    row(job, "gstat", ours, gstat(folder, pixels, surface.values.ravel(), sums))
+    row(job, "GSTools", ours, peer_time([*python, "gstools", folder / "grid.npy"], first_bin(sums)))
+
+    generator = np.random.default_rng(0)
+    xy, values = generator.random((20_000, 2)) * 1e4, generator.normal(size=(20_000, 1))
+    measure = partial(site_lag_sums, Sites(xy), values, Lags(4500, 15), Progress(), directions=True)
+    ours, sums = timed(measure, 3)
+    row("Semivariogram of 20,000 points", "gstat", ours, gstat(folder, xy, values, sums))
+
+    ours, found = timed(lambda: raster_autocorrelation(surface.values), 20)
+    theirs = peer_time([*python, "esda", folder / "grid.npy"], found.moran)
+    row("Moran's I and Geary's C", "esda", ours, theirs)
+
+
+def evaluation(source: SampleSource) -> float:
+    """Gives the time of the plain cross-validation that a diagnosis is held against."""
+    request = Request(source, SplitRequest(Protocol(), source.image), Trial(Model()))
+    samples = load_samples(source, Progress())
+    plan = split_samples(samples, request.split, Progress()).plan
+    X, y, folds = (
+        samples.features,
+        samples.labels.values,
+        random_folds(plan, 0, samples.labels.values),
+    )
+    cv = [(fold.train, fold.test) for fold in folds]
+    ours, found = timed(
+        lambda: predictions.predict_folds(samples, [(Model(), [folds])], 0, None, Progress()), 3
+    )
+    forest = ExtraTreesClassifier(random_state=0)
+    theirs, same = timed(lambda: cross_val_predict(forest, X, y, cv=cv, n_jobs=-1), 3)
+    if not np.array_equal(found[0].values[0], same):
+        sys.exit("The predictions differ from scikit-learn's.")
+    row("Five folds of extra trees", "`cross_val_predict`, all cores", ours, theirs)
+
+    fitting, run_jobs = [], predictions.run_jobs
+
+    def clocked(*arguments: Any) -> Any:
+        seconds, result = timed(partial(run_jobs, *arguments))
+        fitting.append(seconds)
+        return result
+
+    vars(predictions)["run_jobs"] = clocked
+    whole = timed(lambda: run_evaluation(request, Progress()))[0]
+    row("`evaluate`, outside the fits", "Its whole time", whole - sum(fitting), whole)
+    return timed(lambda: cross_val_score(RandomForestClassifier(), X, y, cv=5))[0]
+
+
+def main(data: str) -> None:
+    image, labels = (Path(data, "indian_pines/derived", name) for name in ("cube.tif", "gt.tif"))
+    source = SampleSource(RasterSource(str(labels), "labels"), RasterSource(str(image), "image"))
+    print("| Job | Against | Ours (s) | Theirs (s) | Times faster |\n|---|---|---|---|---|")
+    with tempfile.TemporaryDirectory() as folder:
+        autocorrelation(RasterSource(str(image), "image"), Path(folder))
+        plain = evaluation(source)
+        for model, name in enumerate(("extra trees", "random forest")):
+            command = ["qgis_process", "run", "geoholdout:diagnose", "--", f"MODEL={model}"]
+            command += [f"RASTER={image}", f"LABEL_RASTER={labels}"]
+            environment = {**os.environ, "TMPDIR": folder}
+            run = partial(subprocess.run, command, env=environment, check=True, capture_output=True)
+            row(f"`diagnose`, {name}", "One plain `cross_val_score`", timed(run)[0], plain)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])
