@@ -24,7 +24,7 @@ from ..core.arrays import Array
 from ..core.errors import InputError
 from ..core.geo.grid import Grid, Window
 from ..core.geo.packages import add_layer, is_whole, no_crs, package_contents
-from ..core.geo.writing import RasterLayout, Write, raster_writer, unwritable
+from ..core.geo.writing import RasterLayout, Write, checked, raster_writer, unwritable
 from ..core.language import tr
 from ..core.progress import Progress
 from ..core.reporting.provenance import library_versions
@@ -190,7 +190,7 @@ class Outputs:
             fields.append(compat.field(field, kind))
         crs, shown = QgsCoordinateReferenceSystem.fromWkt(table.crs), self._places[name].text
         try:
-            sink, made = self._algorithm.parameterAsSink(
+            *held, made = self._algorithm.parameterAsSink(
                 {name: target}, name, self._context, fields, table.geometry_type, crs
             )
         except QgsProcessingException as error:
@@ -205,12 +205,13 @@ class Outputs:
                 feature = QgsFeature(fields)
                 feature.setAttributes(list(row))
                 feature.setGeometry(next(geometries, QgsGeometry()))
-                if not sink.addFeature(feature):
-                    raise unwritable(shown, sink.lastError())
-            if not sink.flushBuffer():
-                raise unwritable(shown, sink.lastError())
+                if not held[0].addFeature(feature):
+                    raise unwritable(shown, held[0].lastError())
+            if not held[0].flushBuffer():
+                raise unwritable(shown, held[0].lastError())
+            checked(shown, held.clear)  # Dropping the sink closes its file.
         finally:
-            del sink  # A traceback would keep the file open.
+            held.clear()
         return made, len(columns[0])
 
     def _load(self, name: str, style: Style | None) -> None:
