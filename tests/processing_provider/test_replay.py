@@ -121,7 +121,7 @@ def test_bad_records(run, study, change, message):
         run("replay", INPUT=study["RECORD"])
 
 
-def test_the_manual_names_every_key_of_a_record(run, scene):
+def test_the_manual_names_every_key_of_a_record(run, scene, tmp_path):
     def keys(value):
         if isinstance(value, list):
             return {key for item in value[:2] for key in keys(item)}
@@ -131,10 +131,15 @@ def test_the_manual_names_every_key_of_a_record(run, scene):
 
     sides = {"TRAIN_RASTER": scene["LABEL_RASTER"], "TEST_RASTER": scene["LABEL_RASTER"]}
     more = {"TARGET_LABEL_RASTER": scene["LABEL_RASTER"], "COMPARE_MODELS": [4]}
+    labels = scene["LABEL_RASTER"]
+    points = run("blocksplit", **scene, SAMPLES=tmp_path / "samples.gpkg")["SAMPLES"]
     records = [
         run("diagnose", **scene, MODEL=6, REPEATS=1, **more).record,
         run("semivariogram", **scene).record,
         run("auditsplit", **sides).record,
+        run("applicability", **scene, MODEL=6, REPEATS=1).record,
+        run("scorepredictions", LABEL_RASTER=labels, PREDICTION_RASTER=labels).record,
+        run("mapaccuracy", MAP=labels, LABELS=points).record,
     ]
     for record in records:
         record["versions"] = None

@@ -1,0 +1,66 @@
+"""The manual's commands run as they are written, and its pages agree with the product."""
+
+import os
+import re
+import subprocess
+import sys
+
+from qgis.core import QgsApplication
+from shell import ROOT
+
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
+#: These pages' examples follow on from each other.
+RUN = ("tutorial.md", "recipes.md", "networks.md")
+
+
+def text(page):
+    return page.read_text(encoding="utf-8")
+
+
+def test_the_commands_run_as_written(tmp_path):
+    printed = ""
+    for name in RUN:
+        for language, code in re.findall(
+            r"```(\w+)\n(.*?)```", text(ROOT / "docs" / name), re.DOTALL
+        ):
+            program = ["bash", "-ec"] if language == "sh" else [sys.executable, "-c"]
+            environment = {**os.environ, "TMPDIR": str(tmp_path)}
+            done = subprocess.run(
+                [*program, code], cwd=tmp_path, env=environment, capture_output=True, text=True
+            )
+            assert done.returncode == 0, code + done.stderr
+            printed += done.stdout
+    for line in ("VERDICT:\tleakage", "REPRODUCED:\ttrue", "SHARE_OVERLAPPING:\t0\n"):
+        assert line in printed
+
+
+def test_commands_name_only_parameters_that_exist(qgis_app):
+    """qgis_process ignores a misspelt one."""
+    commands = [
+        c
+        for page in PAGES
+        for c in re.findall(r"run (geoholdout:\w+)(.*)", text(page).replace("\\\n", ""))
+    ]
+    assert len(commands) > 15
+    for name, rest in commands:
+        algorithm = QgsApplication.processingRegistry().algorithmById(name)
+        assert all(map(algorithm.parameterDefinition, re.findall(r"[ \"]([A-Z_]+)=", rest))), rest
+
+
+def test_links_lead_somewhere():
+    for page in PAGES:
+        for file, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", text(page)):
+            target = page.parent / file if file else page
+            assert target.exists(), (page.name, file)
+            if anchor:
+                headings = re.findall(r"^#+ (.*)", text(target), re.MULTILINE)
+                assert anchor in [
+                    re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings
+                ]
+
+
+def test_the_reference_is_current():
+    current = subprocess.check_output(
+        [sys.executable, ROOT / "scripts/reference.py"], encoding="utf-8"
+    )
+    assert current == text(ROOT / "docs/algorithms.md"), "run `make reference`"
