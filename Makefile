@@ -3,7 +3,7 @@ PYTHON ?= python3
 PROFILE ?= default
 DATA ?= ../shared/data
 
-.PHONY: demo picture test bench calibrate lint install package clean
+.PHONY: demo picture reference test bench calibrate lint install package clean
 
 demo:
 	@scripts/with-qgis python scripts/demo.py build/demo
@@ -11,12 +11,19 @@ demo:
 picture:
 	scripts/with-qgis python scripts/picture.py docs/dock.png
 
+reference:
+	scripts/with-qgis python scripts/reference.py > docs/algorithms.md
+
 test:
 	scripts/with-qgis python -m pytest $(TESTS)
 
 bench:
 	scripts/with-qgis python benchmarks/split_memory.py
 	scripts/with-qgis python benchmarks/map_scores.py "$(DATA)"
+	scripts/with-qgis python benchmarks/fieldwork.py "$(DATA)"
+	scripts/peers
+	scripts/with-qgis python benchmarks/speed.py "$(DATA)"
+	scripts/with-qgis python benchmarks/scale.py build/scenes
 
 calibrate:
 	scripts/with-qgis python benchmarks/calibration.py

@@ -27,10 +27,10 @@ def row(parameter: Any) -> str:
 
 def lines(algorithms: list[Any]) -> Iterator[str]:
     yield "# Algorithm reference\n"
-    yield "`make reference` writes this page from the algorithms. Their ids start with `geoholdout:`."
+    yield "`make reference` writes this page. Each algorithm's id starts with `geoholdout:`."
     yield "A parameter that several share is described under the first.\n"
     yield " · ".join(f"[{each.name()}](#{each.name()})" for each in algorithms)
-    described = set()
+    described: set[str] = set()
     for algorithm in algorithms:
         yield f"\n## {algorithm.name()}\n\n**{algorithm.displayName()}** ({algorithm.group()}).\n"
         yield algorithm.shortHelpString().replace("\n", "\n\n")

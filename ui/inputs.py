@@ -45,7 +45,7 @@ class Inputs(QWidget):
 
     def parameters(self) -> dict[str, Any]:
         """What is set so far. Layers are given by their ids."""
-        found = {name: _value(name, widget) for name, widget in self._settings.items()}
+        found: dict[str, Any] = {name: _value(name, each) for name, each in self._settings.items()}
         image, labels, target = (x.currentLayer() for x in (self.image, self.labels, self.target))
         found["RASTER"] = image and image.id()
         found["COMPARE_MODELS"] = []  # QGIS reads an unset list of choices as its first choice.
