@@ -86,8 +86,8 @@ def semivariogram_chart(curves: Sequence[Record]) -> Chart:
 
 def spectra_chart(found: Record) -> Chart:
     guide = tr(
-        "Lines are means, and bands one standard deviation. Where the block leaves the training "
-        "band, the model meets spectra that it has not learnt."
+        "Lines are means, and shading one standard deviation. Where the block leaves the training "
+        "shading, the model meets spectra that it has not learnt."
     )
     finding = "" if found["training"]["count"] else tr("This fold trains without this class.")
     return _chart(spectra.block_spectra, sheets.block_spectra, found, guide, finding)

@@ -35,7 +35,7 @@ def as_cube(array: Array, axes: Axes, rows: int | None, matlab: bool) -> Array:
     if array.ndim == 3:
         if axes == Axes.BANDS_BY_PIXELS:
             raise InputError(
-                tr("The array has three axes, so it is no list of pixels. Unset AXES.")
+                tr("The array has three axes, so it is not a list of pixels. Unset AXES.")
             )
         return array.transpose(_ORDERS[axes or _guess(array, rows, matlab)])
     listing = max(array.shape) >= OBLONG * min(array.shape) and rows != len(array)

@@ -56,7 +56,7 @@ def read_array(path: Path, name: str | None) -> tuple[dict[str, Variable], Array
     """
     if path.suffix.lower() not in ENDINGS:
         raise InputError(
-            tr("'{file}' is no .mat, .npy or .npz file. Load it as a raster.", file=path.name)
+            tr("'{file}' is not a .mat, .npy or .npz file. Load it as a raster.", file=path.name)
         )
     try:
         variables = _matlab(path) if path.suffix.lower() == ".mat" else _numpy(path)

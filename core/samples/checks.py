@@ -36,7 +36,9 @@ def check_data(samples: Samples, progress: Progress) -> None:
         constant = np.ptp(samples.spectra, axis=0) == 0
         if constant.any():
             names = _names(samples, constant)
-            progress.note(tr("Constant at all samples, so of no use: {names}.", names=names))
+            progress.note(
+                tr("These are constant at all samples, so of no use: {names}.", names=names)
+            )
         _check_twins(samples, progress)
         for text in giveaways(samples):
             progress.warn(text)

@@ -100,7 +100,7 @@ def _check_strata(sizes: Array, shares: Array, classes: Array, progress: Progres
         progress.warn(
             tr(
                 "No sample lies in the map's classes {classes}. Their {share:.2%} of the map "
-                "counts as wrong and for no class, and widens every interval.",
+                "counts as wrong, is credited to no class, and widens every interval.",
                 **values,
             )
         )

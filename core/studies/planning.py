@@ -91,7 +91,7 @@ def plan_training(
     if used < wanted and spacing is not None:
         raise InputError(
             tr(
-                "There is no room for {count} sites that are {wanted} apart; there is at {used}. "
+                "There is no room for {count} sites that are {wanted} apart; they fit at {used}. "
                 "Lower COUNT or RANGE.",
                 **values,
             )

@@ -38,7 +38,7 @@ class ApplicabilityAlgorithm(Algorithm):
         return tr(
             "Fits the model to all labels and predicts the whole image, or another scene.\n"
             "Beside the map, it shows how unlike the training samples each pixel is, where that "
-            "is more than the spatial folds ever tested, and the score to expect elsewhere."
+            "is beyond what the spatial folds tested, and the score to expect in the rest."
         )
 
     def needs_scikit_learn(self, arguments: Arguments) -> bool:
@@ -59,7 +59,7 @@ class ApplicabilityAlgorithm(Algorithm):
         form.raster_output(
             "DISSIMILARITY",
             tr("Dissimilarity index"),
-            tr("The distance to the most similar training sample, over their mean distance."),
+            tr("The distance to the most similar training sample, over the mean among them."),
         )
         form.raster_output(
             "OUTPUT", tr("Area of applicability"), tr("1 inside, 0 outside, 255 for no data.")

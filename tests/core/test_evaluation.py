@@ -19,6 +19,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 from geoholdout.core.arrays import renumber
 from geoholdout.core.errors import CancelledError, InputError
 from geoholdout.core.evaluation.evaluation import evaluate
+from geoholdout.core.evaluation.forests import predict_once
 from geoholdout.core.evaluation.models import CLASSES_ONLY, FORESTS, Kind, Model, parse_parameters
 from geoholdout.core.evaluation.pool import run_jobs
 from geoholdout.core.progress import Progress
@@ -114,6 +115,9 @@ def test_a_forest_grown_in_steps_is_the_same_forest():
     twin = ExtraTreesClassifier(45, random_state=3).fit(features, codes)
     assert np.array_equal(predict(-features), twin.predict(-features))
     assert len(looks) == 2
+    fresh = ExtraTreesClassifier(45, random_state=3)
+    train = features.astype(np.float32)
+    assert np.array_equal(predict_once(fresh, train, codes, -train, list), twin.predict(-features))
 
 
 def test_maximum_likelihood_without_pooling_is_qda():

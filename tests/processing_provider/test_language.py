@@ -74,6 +74,23 @@ def test_a_chinese_report_has_the_same_figures_and_no_english(
     assert words - own - set(NAMES.split()) == set()
 
 
+def test_the_reports_after_the_verdict_have_no_english(run, scene, tmp_path):
+    points = run("evaluate", **scene, MODEL=6, REPEATS=1, PREDICTIONS=tmp_path / "P.gpkg")
+    labels = {"LABELS": points["PREDICTIONS"], "FIELD": "label"}
+    use_language("zh_CN")
+    for algorithm, given in (
+        ("applicability", {**scene, "MODEL": 6, "REPEATS": 1}),
+        ("errormap", {"PREDICTIONS": points["PREDICTIONS"]}),
+        ("scorepredictions", {**labels, "PREDICTED_FIELD": "predicted"}),
+        ("mapaccuracy", {**labels, "MAP": scene["LABEL_RASTER"]}),
+    ):
+        record = run(algorithm, **given, REPORT=tmp_path / "r.html").record
+        text = text_of((tmp_path / "r.html").read_text(encoding="utf-8"))
+        text = text.replace(record["versions"]["QGIS"], "")
+        words = set(re.findall(r"[A-Za-z-]*[a-z]{3}[A-Za-z-]*", text))
+        assert words - {"image", "labels"} - set(NAMES.split()) == set()
+
+
 def test_a_replay_compares_codes_and_class_names_but_not_wording(run, scene, tmp_path):
     path = tmp_path / "record.json"
     run("buffercurve", **scene, MODEL=6, RECORD=path)
@@ -112,8 +129,8 @@ def test_a_refusal_is_translated(run, scene):
 @pytest.mark.parametrize(
     ("language", "expected"),
     [
-        ("fi", "1 class|1,200 classes|2 features|2 features|a, b and 1 more|A. B.|px"),
-        ("zh_CN", "1 个类别|1,200 个类别|2 个特征|2 个要素|a、b，另有 1 项|A.B.|像元"),  # noqa: RUF001
+        ("fi", "1 class|1,200 classes|2 features|2 features|a, b and 1 more|A. B.|px|map units"),
+        ("zh_CN", "1 个类别|1,200 个类别|2 个特征|2 个要素|a、b，另有 1 项|A.B.|像元|地图单位"),  # noqa: RUF001
     ],
 )
 def test_phrases_follow_the_language_or_else_stay_english(language, expected):
@@ -126,4 +143,5 @@ def test_phrases_follow_the_language_or_else_stay_english(language, expected):
         listed("abc", 2),
         sentences("A.", "", "B."),
         unit_name("px"),
+        unit_name("map units"),
     ] == expected.split("|")

@@ -44,6 +44,7 @@ def edit(path, change):
         ("blocksplit", {"METHOD": 2}),
         ("semivariogram", {"LAGS": 9}),
         ("autocorrelation", {}),
+        ("applicability", {"MODEL": 6, "REPEATS": 1}),
     ],
 )
 def test_a_moved_folder_reproduces(run, study, tmp_path, algorithm, settings):
@@ -54,6 +55,19 @@ def test_a_moved_folder_reproduces(run, study, tmp_path, algorithm, settings):
     assert (results["REPRODUCED"], results["DIFFERENCES"]) == (True, "")
     assert "This replay reproduced its record" in (tmp_path / "r.html").read_text(encoding="utf-8")
     assert set(moved.rglob("*")) == before
+
+
+def test_scores_of_finished_predictions_reproduce(run, scene, study, tmp_path):
+    points = run("evaluate", **study, MODEL=6, REPEATS=1, PREDICTIONS=tmp_path / "p.gpkg")
+    labels = {"LABELS": points["PREDICTIONS"], "FIELD": "label"}
+    for algorithm, inputs in (
+        ("errormap", {"PREDICTIONS": points["PREDICTIONS"]}),
+        ("scorepredictions", {**labels, "PREDICTED_FIELD": "predicted"}),
+        ("mapaccuracy", {**labels, "MAP": scene["LABEL_RASTER"]}),
+    ):
+        run(algorithm, **inputs, RECORD=study["RECORD"])
+        results = run("replay", INPUT=study["RECORD"])
+        assert (results["REPRODUCED"], results["DIFFERENCES"]) == (True, "")
 
 
 def test_a_changed_input_and_a_changed_result_are_named(run, study):

@@ -10,6 +10,8 @@ from qgis.core import (
     QgsRenderContext,
 )
 
+from geoholdout.core.reporting import palette
+
 
 def loaded(run, algorithm, output, **parameters):
     context, project = QgsProcessingContext(), QgsProject.instance()
@@ -46,3 +48,24 @@ def test_roles(run, scene, tmp_path):
     mask = loaded(run, "buffermask", "OUTPUT", **inputs)
     classes = mask.renderer().classes()
     assert [entry.label for entry in classes] == ["training", "test", "buffer"]
+
+
+def test_the_maps_of_applicability(run, scene):
+    inputs = {**scene, "MODEL": 6, "REPEATS": 1}
+    for output, labels in (("OUTPUT", ["outside", "inside"]), ("PREDICTION", ["1", "2", "3"])):
+        layer = loaded(run, "applicability", output, **inputs)
+        assert [entry.label for entry in layer.renderer().classes()] == labels
+    for output in ("DISSIMILARITY", "EXPECTED_SCORE"):
+        layer = loaded(run, "applicability", output, **inputs)
+        assert layer.renderer().type() == "singlebandpseudocolor"
+        assert layer.renderer().classificationMin() < layer.renderer().classificationMax()
+
+
+def test_hot_spots_and_sites(run, scene):
+    labels = scene["LABEL_RASTER"]
+    right = {"LABEL_RASTER": labels, "PREDICTION_RASTER": labels}
+    assert len(colours(loaded(run, "samplingplan", "OUTPUT", MAP=labels, COUNT=30))) == 1
+    points = run("scorepredictions", **right)["PREDICTIONS"]
+    blocks = loaded(run, "errormap", "OUTPUT", PREDICTIONS=points)
+    assert blocks.renderer().classAttribute() == "hotspot"
+    assert colours(blocks) == {palette.PALE.lower()}
