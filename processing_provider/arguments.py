@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from qgis.core import QgsProcessingFeatureSourceDefinition, QgsRasterLayer
+from qgis.core import NULL, QgsProcessingFeatureSourceDefinition, QgsRasterLayer
 
 from ..core.errors import InputError
 from ..core.language import tr
@@ -34,11 +34,11 @@ def _read(algorithm: Any, definition: Any, parameters: dict[str, Any], context: 
         return _read_layer(algorithm, kind, call)
     if kind == "boolean":
         return algorithm.parameterAsBoolean(*call)
+    if kind == "enum" and definition.allowMultiple():
+        unset = parameters.get(definition.name()) in (None, NULL, "")
+        return [] if unset else algorithm.parameterAsEnums(*call)  # It would give the first choice.
     if kind == "enum":
-        read = (
-            algorithm.parameterAsEnums if definition.allowMultiple() else algorithm.parameterAsEnum
-        )
-        return read(*call)
+        return algorithm.parameterAsEnum(*call)
     if kind == "field" and definition.allowMultiple():
         return compat.field_names(algorithm, *call) or None
     text = algorithm.parameterAsString(*call)  # The number readers turn "not set" into 0.

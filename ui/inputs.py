@@ -48,7 +48,6 @@ class Inputs(QWidget):
         found: dict[str, Any] = {name: _value(name, each) for name, each in self._settings.items()}
         image, labels, target = (x.currentLayer() for x in (self.image, self.labels, self.target))
         found["RASTER"] = image and image.id()
-        found["COMPARE_MODELS"] = []  # QGIS reads an unset list of choices as its first choice.
         if isinstance(labels, QgsVectorLayer):
             found.update(LABELS=labels.id(), FIELD=self._field.currentField())
         elif labels is not None:

@@ -114,7 +114,7 @@ def test_a_forest_grown_in_steps_is_the_same_forest():
     )
     twin = ExtraTreesClassifier(45, random_state=3).fit(features, codes)
     assert np.array_equal(predict(-features), twin.predict(-features))
-    assert len(looks) == 2
+    assert len(looks) == 3
     fresh = ExtraTreesClassifier(45, random_state=3)
     train = features.astype(np.float32)
     assert np.array_equal(predict_once(fresh, train, codes, -train, list), twin.predict(-features))

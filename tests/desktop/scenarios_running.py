@@ -1,6 +1,7 @@
 """Starting runs, and everything that can happen to them on the way."""
 
 import threading
+from pathlib import Path
 
 from harness import FAST, bands, run_titles, scores
 from qgis import processing, utils
@@ -183,6 +184,21 @@ def test_a_models_runs_appear(desk, files):
     processing.run(model, {}, feedback=QgsProcessingFeedback())
     desk.settle()
     assert sorted(title.split()[1] for title in run_titles(desk)) == ["Block", "Semivariogram"]
+
+
+def test_the_shipped_model_opens_in_the_designer(desk):
+    from processing.modeler.ModelerDialog import ModelerDialog
+    from qgis.gui import QgsModelChildAlgorithmGraphicItem
+
+    dialog = ModelerDialog.create()
+    dialog.loadModel(str(Path(__file__).parents[2] / "resources/seven_steps.model3"))
+    dialog.show()
+    desk.settle()
+    model, items = dialog.model(), dialog.view().scene().items()
+    steps = sum(isinstance(item, QgsModelChildAlgorithmGraphicItem) for item in items)
+    assert steps == len(model.childAlgorithms()) >= 5
+    assert model.validate() == (True, [])
+    dialog.close()
 
 
 def test_unloading_during_runs_leaves_nothing(diagnosed, files):

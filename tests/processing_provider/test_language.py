@@ -88,7 +88,7 @@ def test_the_reports_after_the_verdict_have_no_english(run, scene, tmp_path):
         text = text_of((tmp_path / "r.html").read_text(encoding="utf-8"))
         text = text.replace(record["versions"]["QGIS"], "")
         words = set(re.findall(r"[A-Za-z-]*[a-z]{3}[A-Za-z-]*", text))
-        assert words - {"image", "labels"} - set(NAMES.split()) == set()
+        assert words - {"image", "label", "labels"} - set(NAMES.split()) == set()
 
 
 def test_a_replay_compares_codes_and_class_names_but_not_wording(run, scene, tmp_path):

@@ -144,3 +144,17 @@ def test_cancelling_during_the_fits_raises_and_writes_nothing(run, scene, tmp_pa
         run("evaluate", feedback=feedback, **scene, PREDICTIONS=tmp_path / "p.gpkg")
     assert feedback.progress() < 40
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("given", "rivals"),
+    [
+        ({}, []),
+        *(({"COMPARE_MODELS": v}, []) for v in (None, "", [])),
+        ({"COMPARE_MODELS": 0}, [0]),
+    ],
+)
+def test_no_further_model_is_fitted_unless_asked_for(run, scene, given, rivals):
+    record = run("evaluate", **scene, MODEL=6, REPEATS=1, FOLDS=2, **given).record
+    assert record["inputs"]["COMPARE_MODELS"] == rivals
+    assert len(record["models"]) == 2 * len(rivals)

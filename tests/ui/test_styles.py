@@ -61,11 +61,11 @@ def test_the_maps_of_applicability(run, scene):
         assert layer.renderer().classificationMin() < layer.renderer().classificationMax()
 
 
-def test_hot_spots_and_sites(run, scene):
+def test_hot_spots_and_sites(run, scene, tmp_path):
     labels = scene["LABEL_RASTER"]
     right = {"LABEL_RASTER": labels, "PREDICTION_RASTER": labels}
     assert len(colours(loaded(run, "samplingplan", "OUTPUT", MAP=labels, COUNT=30))) == 1
-    points = run("scorepredictions", **right)["PREDICTIONS"]
+    points = run("scorepredictions", **right, PREDICTIONS=tmp_path / "p.gpkg")["PREDICTIONS"]
     blocks = loaded(run, "errormap", "OUTPUT", PREDICTIONS=points)
     assert blocks.renderer().classAttribute() == "hotspot"
     assert colours(blocks) == {palette.PALE.lower()}
