@@ -17,6 +17,7 @@ from geoholdout.core.reporting.provenance import compare_records
 CLASSES = ("<script>", 'A&"B"', "{0}%s")
 #: The only Latin words, besides names in capitals, that a Chinese report may hold.
 NAMES = "GeoHoldout Python numpy scipy scikit-learn Kappa Queen Wasserstein kNNDM Linnenbrink"
+NAMES += " Olofsson"
 QUICK = {"MODEL": 3, "REPEATS": 2, "COMPARE_MODELS": [4]}
 
 
