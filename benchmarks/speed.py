@@ -20,7 +20,6 @@ from geoholdout.core.arrays import Array
 from geoholdout.core.autocorrelation.moran import raster_autocorrelation
 from geoholdout.core.autocorrelation.semivariogram import Lags, site_lag_sums, surface_lag_sums
 from geoholdout.core.evaluation import predictions
-from geoholdout.core.evaluation.arms import random_folds
 from geoholdout.core.evaluation.models import Model
 from geoholdout.core.geo.sites import Sites
 from geoholdout.core.progress import Progress
@@ -28,7 +27,7 @@ from geoholdout.core.samples.loading import SampleSource, load_samples
 from geoholdout.core.samples.raster import Raster, RasterSource
 from geoholdout.core.samples.surface import read_surface
 from geoholdout.core.splits.protocol import Protocol
-from geoholdout.core.studies.splitting import SplitRequest, split_samples
+from geoholdout.core.studies.splitting import SplitRequest
 from geoholdout.core.studies.validation import Request, Trial, run_evaluation
 
 CACHE = Path(os.environ["GEOHOLDOUT_CACHE"])
@@ -78,7 +77,7 @@ def autocorrelation(image: RasterSource, folder: Path) -> None:
     surface = read_surface(Raster(image), None, Progress())
     np.save(folder / "grid.npy", surface.values)
     python = [CACHE / "peers/bin/python", "-W", "ignore", Path(__file__).with_name("peers.py")]
-    ours, sums = timed(lambda: surface_lag_sums(surface, Lags(66, 22), Progress()), 20)
+    ours, sums = timed(lambda: surface_lag_sums(surface, Lags(66, 22), Progress()), 100)
     pixels, job = np.argwhere(np.ones(surface.grid.shape)), "Raster semivariogram"
     row(job, "gstat", ours, gstat(folder, pixels, surface.values.ravel(), sums))
     row(job, "GSTools", ours, peer_time([*python, "gstools", folder / "grid.npy"], first_bin(sums)))
@@ -89,31 +88,13 @@ def autocorrelation(image: RasterSource, folder: Path) -> None:
     ours, sums = timed(measure, 3)
     row("Semivariogram of 20,000 points", "gstat", ours, gstat(folder, xy, values, sums))
 
-    ours, found = timed(lambda: raster_autocorrelation(surface.values), 20)
+    ours, found = timed(lambda: raster_autocorrelation(surface.values), 100)
     theirs = peer_time([*python, "esda", folder / "grid.npy"], found.moran)
     row("Moran's I and Geary's C", "esda", ours, theirs)
 
 
-def evaluation(source: SampleSource) -> float:
-    """Gives the time of the plain cross-validation that a diagnosis is held against."""
-    request = Request(source, SplitRequest(Protocol(), source.image), Trial(Model()))
-    samples = load_samples(source, Progress())
-    plan = split_samples(samples, request.split, Progress()).plan
-    X, y, folds = (
-        samples.features,
-        samples.labels.values,
-        random_folds(plan, 0, samples.labels.values),
-    )
-    cv = [(fold.train, fold.test) for fold in folds]
-    ours, found = timed(
-        lambda: predictions.predict_folds(samples, [(Model(), [folds])], 0, None, Progress()), 3
-    )
-    forest = ExtraTreesClassifier(random_state=0)
-    theirs, same = timed(lambda: cross_val_predict(forest, X, y, cv=cv, n_jobs=-1), 3)
-    if not np.array_equal(found[0].values[0], same):
-        sys.exit("The predictions differ from scikit-learn's.")
-    row("Five folds of extra trees", "`cross_val_predict`, all cores", ours, theirs)
-
+def evaluation(source: SampleSource) -> None:
+    """A whole default evaluation, from reading the files on, against its fits alone."""
     fitting, run_jobs = [], predictions.run_jobs
 
     def clocked(*arguments: Any) -> Any:
@@ -122,8 +103,25 @@ def evaluation(source: SampleSource) -> float:
         return result
 
     vars(predictions)["run_jobs"] = clocked
-    whole = timed(lambda: run_evaluation(request, Progress()))[0]
-    row("`evaluate`, outside the fits", "Its whole time", whole - sum(fitting), whole)
+    request = Request(source, SplitRequest(Protocol(), source.image), Trial(Model()))
+    ours, found = timed(lambda: run_evaluation(request, Progress()))
+    samples, theirs = found.splitting.samples, 0.0
+    X, y = samples.features, samples.labels.values
+    for arm in found.evaluation.predictions.values():
+        for repeat, folds in enumerate(arm.folds):
+            cv = [(fold.train, fold.test) for fold in folds]
+            forest = ExtraTreesClassifier(random_state=repeat)
+            seconds, same = timed(partial(cross_val_predict, forest, X, y, cv=cv, n_jobs=-1))
+            theirs += seconds
+            if not np.array_equal(arm.values[repeat], same):
+                sys.exit("The predictions differ from scikit-learn's.")
+    row("`evaluate`", "`cross_val_predict` on its folds, all cores", ours, theirs)
+    row("`evaluate`, outside the fits", "Its whole time", ours - sum(fitting), ours)
+
+
+def plain_validation(source: SampleSource) -> float:
+    samples = load_samples(source, Progress())
+    X, y = samples.features, samples.labels.values
     return timed(lambda: cross_val_score(RandomForestClassifier(), X, y, cv=5))[0]
 
 
@@ -133,7 +131,8 @@ def main(data: str) -> None:
     print("| Job | Against | Ours (s) | Theirs (s) | Times faster |\n|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         autocorrelation(RasterSource(str(image), "image"), Path(folder))
-        plain = evaluation(source)
+        evaluation(source)
+        plain = plain_validation(source)
         for model, name in enumerate(("extra trees", "random forest")):
             command = ["qgis_process", "run", "geoholdout:diagnose", "--", f"MODEL={model}"]
             command += [f"RASTER={image}", f"LABEL_RASTER={labels}"]

@@ -76,7 +76,9 @@ def _tiles(grid: Grid) -> list[Window]:
 
 def _tile_sums(values: Array, mean: float, tile: Window, grid: Grid, edges: Array) -> Array:
     """Sum over the ordered pairs whose first pixel lies in the tile."""
-    centre = np.argwhere(~np.isnan(values[tile.slices])).mean(axis=0) + tile[:2] + 0.5
+    present = ~np.isnan(values[tile.slices])
+    counts = (np.count_nonzero(present, axis=axis) for axis in (1, 0))
+    centre = np.array([np.arange(len(n)) @ n / n.sum() for n in counts]) + tile[:2] + 0.5
     steps = grid.pixel_steps(centre[None])[0]
     slack = 1 + TIE if grid.ground.flat else 1.5
     reach = edges[-1] * slack * np.sqrt(np.diag(np.linalg.inv(steps @ steps.T)))
@@ -88,24 +90,32 @@ def _tile_sums(values: Array, mean: float, tile: Window, grid: Grid, edges: Arra
     second = _spectra(values[around.slices] - mean, size)
     first = second if around == tile else _spectra(values[tile.slices] - mean, size)
     rows, columns = (np.arange(-length, length + 1) for length in halo)
+    mirrored = around == tile and grid.ground.flat  # Then an offset equals its opposite.
+    rows = rows[halo[0] :] if mirrored else rows
     # The tile's spectra start at its own corner, which shifts every offset by the margin.
-    wanted = np.ix_(
-        (rows + tile.top - around.top) % size[0], (columns + tile.left - around.left) % size[1]
-    )
-    pairs = np.rint(fft.irfft2(first[0].conj() * second[0], size)[wanted])
-    products = fft.irfft2(first[1].conj() * second[1], size)[wanted]
-    squares = fft.irfft2(first[2].conj() * second[0] + first[0].conj() * second[2], size)[wanted]
+    down, across = rows + tile.top - around.top, columns + tile.left - around.left
+
+    def at_offsets(spectrum: Array) -> Array:
+        """One axis at a time, so that only the wanted rows are transformed back."""
+        return fft.irfft(fft.ifft(spectrum, axis=0, overwrite_x=True)[down], size[1])[:, across]
+
+    pairs = np.rint(at_offsets(first[0].conj() * second[0]))
+    products = at_offsets(first[1].conj() * second[1])
+    squares = at_offsets(first[2].conj() * second[0] + first[0].conj() * second[2])
 
     distances, direction = _offsets(grid, centre, steps, rows, columns)
     bins = np.where(pairs > 0, bin_of(distances, edges), -1)
     terms = [pairs, pairs * distances, np.maximum(squares - 2 * products, 0), products]
-    return add_up(direction, bins, len(edges) - 1, terms)
+    if mirrored:
+        bins[0, : halo[1]] = -1
+    return add_up(direction, bins, len(edges) - 1, terms) * (2 if mirrored else 1)
 
 
 def _spectra(centred: Array, size: list[int]) -> list[Array]:
     mask = ~np.isnan(centred)
     filled = np.where(mask, centred, 0)
-    return [fft.rfft2(layer, size) for layer in (mask.astype(float), filled, filled**2)]
+    layers = (mask.astype(float), filled, filled**2)
+    return [fft.fft(fft.rfft(layer, size[1]), size[0], axis=0) for layer in layers]
 
 
 def _offsets(

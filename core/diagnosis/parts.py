@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import cycle
 
 import numpy as np
 
@@ -100,7 +101,7 @@ def _unseen_loss(labels: Labels, evaluation: Evaluation) -> Array:
     tested = np.bincount(labels.values, (~np.isnan(matched)).sum(axis=0))
     usual = np.bincount(labels.values, np.nansum(matched, axis=0)) / np.maximum(tested, 1)
     matched = np.where(np.isnan(matched), usual[labels.values], matched)
-    for row, merit, folds in zip(lost, matched, spatial.folds):
+    for row, merit, folds in zip(lost, cycle(matched), spatial.folds):  # It may have fewer repeats.
         for fold in folds:
             unseen = fold.test[~np.isin(labels.values[fold.test], labels.values[fold.train])]
             row[unseen] = merit[unseen]

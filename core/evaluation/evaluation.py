@@ -84,13 +84,13 @@ def evaluate(
     if len(few) < len(repeats):
         progress.note(
             tr(
-                "With this many samples the random score barely varies, so it has {repeats}.",
+                "With this many samples the random scores barely vary, so they have {repeats}.",
                 repeats=counted(len(few), "repeat"),
             )
         )
     arms = {
         "random": [random_folds(plan, repeat, strata) for repeat in few],
-        "matched": [matched_folds(plan, repeat) for repeat in repeats],
+        "matched": [matched_folds(plan, repeat) for repeat in few],
         "spatial": [plan.folds(repeat) for repeat in repeats],
     }
     if left_out:

@@ -172,3 +172,12 @@ def test_cancelling_skips_waiting_jobs_and_leaves_a_stuck_one():
     time.sleep(0.3)
     assert len(started) == 2
     assert threadpool_info() == limits
+
+
+def test_many_samples_give_the_random_protocols_their_first_repeats(monkeypatch):
+    samples, model = scattered_samples(GRID, 1), Model(Kind.MINIMUM_DISTANCE)
+    full = evaluated(samples, model, repeats=3).predictions
+    monkeypatch.setattr("geoholdout.core.evaluation.evaluation.MANY_SAMPLES", len(samples))
+    fewer = evaluated(samples, model, repeats=3).predictions
+    for arm, repeats in (("random", 2), ("matched", 2), ("spatial", 3)):
+        assert np.array_equal(fewer[arm].values, full[arm].values[:repeats])
