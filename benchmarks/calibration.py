@@ -1,6 +1,6 @@
 """How often the verdict is right, on simulated scenes whose true effects are measured.
 
-Usage: calibration.py [FIRST_SEED [SCENES [ROWS.json]]]. The rules were tuned on seeds below 20,000.
+Usage: calibration.py [FIRST_SEED [SCENES [ROWS.json]]]. The rules were tuned on seeds below 30,000.
 """
 
 from __future__ import annotations
@@ -155,7 +155,7 @@ def report(rows: list[Row]) -> None:
         print(f"| {name} | {' | '.join(cells)} |")
 
 
-def main(first: str = "20000", count: str = "216", keep: str = "") -> None:
+def main(first: str = "30000", count: str = "240", keep: str = "") -> None:
     seeds = range(int(first), int(first) + int(count))
     rows = Parallel(-1)(delayed(run_scene)(seed) for seed in seeds)
     if keep:

@@ -13,6 +13,9 @@ from .resampling import Estimate
 COUNTS = 0.03
 #: A part of this size that does not count leaves the question open.
 OPEN = 0.05
+#: A loss on the target of this size is the costly one to miss, so it is tested one-sidedly. That
+#: test's margin is at most this share of the two-sided one, for any number of blocks.
+LARGE_LOSS, ONE_SIDED = 0.10, 0.84
 #: A lead over a constant answer that may be this large is not ruled out as skill.
 SKILL = 0.15
 LEAST_BLOCKS = 5
@@ -46,6 +49,11 @@ class Verdict:
 
 def counts(part: Estimate | None) -> bool:
     return part is not None and part.value > COUNTS and part.low > 0
+
+
+def _is_loss(shift: Estimate) -> bool:
+    likely = shift.value >= LARGE_LOSS and shift.value > ONE_SIDED * (shift.value - shift.low)
+    return counts(shift) or likely
 
 
 def judge(evidence: Evidence) -> Verdict:
@@ -160,10 +168,17 @@ def _obstacles(evidence: Evidence) -> list[tuple[str, str]]:
 
 def _failures(evidence: Evidence) -> list[tuple[str, str]]:
     found, shift, skill = [], evidence.parts.net_shift, evidence.skill
-    if shift is not None and counts(shift):
+    if shift is not None and _is_loss(shift):
+        if counts(shift):
+            why = tr("like for like, it scores {shift} lower on the target", shift=_shown(shift))
+        else:
+            why = tr(
+                "like for like, it probably scores lower on the target, by {shift}",
+                shift=_shown(shift),
+            )
         found.append(
             (
-                tr("like for like, it scores {shift} lower on the target", shift=_shown(shift)),
+                why,
                 tr(
                     "Add training labels from the target, and check that both are calibrated alike."
                 ),
@@ -200,7 +215,7 @@ def _open_questions(evidence: Evidence) -> list[str]:
     leakage, shift = parts.net_leakage, parts.net_shift
     if _is_open(leakage):
         found.append(tr("leakage is real, at {leakage}", leakage=_shown(leakage)))
-    if shift is not None and _is_open(shift):
+    if shift is not None and _is_open(shift) and not _is_loss(shift):
         found.append(tr("the loss on the target is real, at {shift}", shift=_shown(shift)))
     if evidence.skill.low <= 0 and not _without_skill(evidence.skill):
         found.append(

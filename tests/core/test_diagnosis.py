@@ -177,6 +177,8 @@ def estimate(value, margin):
         ((0.3, 0.1), None, {"clustered": False}, "leakage", "random score is the right one"),
         ((0.3, 0.1), None, {"required": 0.8}, "both", "misses the required 0.8"),
         ((0.0, 0.02), (0.2, 0.1), {}, "generalisation", "0.30) lower on the target"),
+        ((0.3, 0.1), (0.2, 0.22), {}, "both", "probably scores lower"),
+        ((0.3, 0.1), (0.08, 0.088), {}, "leakage", "open whether the loss"),
         ((0.0, 0.02), (0.2, 0.3), {}, "inconclusive", "loss on the target"),
     ],
 )
