@@ -25,6 +25,9 @@ SCENES = {
     "tile-ninth": (3660, 10, 50_000),
 }
 ALGORITHMS = ("semivariogram", "blocksplit", "buffermask", "diagnose", "applicability")
+#: Applicability with a model that is cheap for each pixel, to show how it grows with the raster.
+LIGHT, LIGHT_SETTINGS = "applicability-light", ("MODEL=4", "MAX_SAMPLES=1000")
+JOBS = {"tenfold": ALGORITHMS[:-1], "tile": (*ALGORITHMS, LIGHT), "tile-ninth": (LIGHT,)}
 CLASSES, FIELD, PATCH, ROWS = 12, 10, 40, 200
 
 
@@ -68,7 +71,8 @@ def measure(algorithm: str, folder: Path) -> tuple[float, float]:
         values["OUTPUT"] = "blocks.gpkg"
     if algorithm == "buffermask":
         values = {"RASTER": "image.tif", "BLOCKS": "blocks.gpkg"}
-    command = ["qgis_process", "run", f"geoholdout:{algorithm}", "--"]
+    command = ["qgis_process", "run", f"geoholdout:{algorithm.partition('-')[0]}", "--"]
+    command += LIGHT_SETTINGS if algorithm == LIGHT else ()
     command += [f"{name}={folder / file}" for name, file in values.items()]
     start, environment = time.perf_counter(), {**os.environ, "TMPDIR": str(folder)}
     with (folder / f"{algorithm}.log").open("w") as log:
@@ -88,8 +92,7 @@ def main(root: Path, wanted: list[str]) -> None:
             # A child's peak starts from its parent's size, so this one must stay small.
             subprocess.run([sys.executable, __file__, "--write", str(folder)], check=True)
             (folder / "complete").touch()
-        usual = {"tenfold": ALGORITHMS[:-1], "tile-ninth": ALGORITHMS[-1:]}.get(name, ALGORITHMS)
-        for algorithm in only.split(",") if only else usual:
+        for algorithm in only.split(",") if only else JOBS.get(name, ALGORITHMS):
             seconds, peak = measure(algorithm, folder)
             print(f"| {name} | {algorithm} | {seconds:,.0f} | {peak:.2f} |", flush=True)
 
