@@ -166,15 +166,24 @@ def _stratum_name(labels: Labels, chosen: Array) -> str:
 
 
 def _finding(pattern: str, blocks: BlockErrors, sample_share: float, error_share: float) -> str:
+    hot = int((blocks.spot > 0).sum())
     if pattern == "local":
         return tr(
             "The errors are local. Hot spots ({hot:,} of {blocks:,} blocks) hold {errors:.0%} of "
             "the error and {samples:.0%} of the samples, which their mix of labels does not "
             "explain. Check the labels there, and add labels from places like them.",
-            hot=int((blocks.spot > 0).sum()),
+            hot=hot,
             blocks=len(blocks.spot),
             errors=error_share,
             samples=sample_share,
+        )
+    if hot:
+        return tr(
+            "Hot spots ({hot:,} of {blocks:,} blocks) hold more error than their labels explain, "
+            "but too little of the whole to call the errors local. The rest points to the model or "
+            "its features, as far as these samples can show.",
+            hot=hot,
+            blocks=len(blocks.spot),
         )
     if not blocks.error.any():
         return tr("There are no errors to map.")
