@@ -50,6 +50,10 @@ def text_of(page):
     return html.unescape(re.sub(r"<style>.*</style>|<[^>]*>", " ", page, flags=re.S))
 
 
+def english_in(text):
+    return set(re.findall(r"[A-Za-z-]*[a-z]{3}[A-Za-z-]*", text)) - set(NAMES.split())
+
+
 @pytest.mark.parametrize("kind", ["classes", "numbers"])
 @pytest.mark.parametrize("algorithm", ["diagnose", "evaluate", "auditsplit", "semivariogram"])
 def test_a_chinese_report_has_the_same_figures_and_no_english(
@@ -70,9 +74,8 @@ def test_a_chinese_report_has_the_same_figures_and_no_english(
     if kind == "classes":
         assert all(name in text for name in CLASSES)
     assert not re.search(r"&#?\w+;", text)
-    words = set(re.findall(r"[A-Za-z-]*[a-z]{3}[A-Za-z-]*", text))
     own = {"script", "image", chinese.get("VERDICT")}
-    assert words - own - set(NAMES.split()) == set()
+    assert english_in(text) - own == set()
 
 
 def test_the_reports_after_the_verdict_have_no_english(run, scene, tmp_path):
@@ -88,8 +91,7 @@ def test_the_reports_after_the_verdict_have_no_english(run, scene, tmp_path):
         record = run(algorithm, **given, REPORT=tmp_path / "r.html").record
         text = text_of((tmp_path / "r.html").read_text(encoding="utf-8"))
         text = text.replace(record["versions"]["QGIS"], "")
-        words = set(re.findall(r"[A-Za-z-]*[a-z]{3}[A-Za-z-]*", text))
-        assert words - {"image", "label", "labels"} - set(NAMES.split()) == set()
+        assert english_in(text) - {"image", "label", "labels"} == set()
 
 
 def test_a_replay_compares_codes_and_class_names_but_not_wording(run, scene, tmp_path):
