@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy.spatial import cKDTree
 from scipy.spatial.distance import pdist
 
 from ..arrays import Array, members
@@ -26,6 +27,8 @@ MAX_REFERENCES = 10_000
 MAX_TESTED = 20_000
 SCORE_BINS = 12
 CHUNK = 4096
+#: With more features than this, comparing with every sample is quicker than a k-d tree.
+MOST_TREE_FEATURES = 15
 
 
 @dataclass(frozen=True)
@@ -43,14 +46,12 @@ class Likeness:
     """Measures the dissimilarity index against some training samples."""
 
     def __init__(self, space: FeatureSpace, features: Array) -> None:
-        from sklearn.neighbors import NearestNeighbors
-
         self._space, self._known = space, space.place(features)
-        self._search = NearestNeighbors(n_neighbors=1).fit(self._known)
+        self._nearest = _search_among(self._known)
 
     def __call__(self, features: Array) -> Array:
         placed = self._space.place(features)
-        nearest = self._search.kneighbors(placed, return_distance=False)[:, 0]
+        nearest = self._nearest(placed)
         # The search's own distances round differently with the size of the batch.
         return np.linalg.norm(placed - self._known[nearest], axis=1).astype(np.float32)
 
@@ -126,6 +127,19 @@ def in_chunks(
     chunks = np.array_split(features, len(features) // rows + 1)
     jobs = [partial(lambda chunk, _: function(chunk), chunk) for chunk in chunks]
     return np.concatenate(run_jobs(jobs, threads, progress))
+
+
+def _search_among(known: Array) -> Callable[[Array], Array]:
+    """An exact search for each row's nearest known row."""
+    from sklearn.neighbors import NearestNeighbors
+
+    if known.shape[1] > MOST_TREE_FEATURES:
+        search = NearestNeighbors(n_neighbors=1, algorithm="brute").fit(known)
+        return lambda rows: search.kneighbors(rows, return_distance=False)[:, 0]
+    # Bands are correlated, so cuts along their principal axes rule out more samples.
+    axes = np.linalg.eigh(known.T @ known)[1]
+    tree = cKDTree(known @ axes, leafsize=48)
+    return lambda rows: tree.query(rows @ axes)[1]
 
 
 def _references(samples: Samples, generator: np.random.Generator) -> Array:
