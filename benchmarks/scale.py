@@ -10,6 +10,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 from osgeo import gdal, osr
@@ -24,6 +25,7 @@ SCENES = {
     "tile": (10_980, 10, 50_000),
     "tile-ninth": (3660, 10, 50_000),
 }
+SMALLER = {"tenfold": "usual", "tile": "tile-ninth"}
 ALGORITHMS = ("semivariogram", "blocksplit", "buffermask", "diagnose", "applicability")
 #: Applicability with a model that is cheap for each pixel, to show how it grows with the raster.
 LIGHT, LIGHT_SETTINGS = "applicability-light", ("MODEL=4", "MAX_SAMPLES=1000")
@@ -74,17 +76,29 @@ def measure(algorithm: str, folder: Path) -> tuple[float, float]:
     command = ["qgis_process", "run", f"geoholdout:{algorithm.partition('-')[0]}", "--"]
     command += LIGHT_SETTINGS if algorithm == LIGHT else ()
     command += [f"{name}={folder / file}" for name, file in values.items()]
-    start, environment = time.perf_counter(), {**os.environ, "TMPDIR": str(folder)}
-    with (folder / f"{algorithm}.log").open("w") as log:
+    with (folder / f"{algorithm}.log").open("w") as log, TemporaryDirectory(dir=folder) as outputs:
+        start, environment = time.perf_counter(), {**os.environ, "TMPDIR": outputs}
         process = subprocess.Popen(command, stdout=log, stderr=log, env=environment)
         _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - start
     if status:
         sys.exit(f"{algorithm} failed; see {log.name}.")
-    return time.perf_counter() - start, usage.ru_maxrss / 1024**2
+    return seconds, usage.ru_maxrss / 1024**2
+
+
+def print_growth(times: dict[tuple[str, str], float]) -> None:
+    print("\n| Scenes | Algorithm | Times the pixels | Times as long |\n|---|---|---|---|")
+    for (name, algorithm), seconds in times.items():
+        smaller = SMALLER.get(name, "")
+        if (smaller, algorithm) in times:
+            pixels = (SCENES[name][0] / SCENES[smaller][0]) ** 2
+            longer = seconds / times[smaller, algorithm]
+            print(f"| {name} over {smaller} | {algorithm} | {pixels:.1f} | {longer:.1f} |")
 
 
 def main(root: Path, wanted: list[str]) -> None:
     print("| Scene | Algorithm | Seconds | Peak (GB) |\n|---|---|---|---|")
+    times = {}
     for name, _, only in (each.partition(":") for each in wanted or SCENES):
         folder = root.resolve() / name
         if not (folder / "complete").exists():
@@ -95,6 +109,8 @@ def main(root: Path, wanted: list[str]) -> None:
         for algorithm in only.split(",") if only else JOBS.get(name, ALGORITHMS):
             seconds, peak = measure(algorithm, folder)
             print(f"| {name} | {algorithm} | {seconds:,.0f} | {peak:.2f} |", flush=True)
+            times[name, algorithm] = seconds
+    print_growth(times)
 
 
 if __name__ == "__main__":
