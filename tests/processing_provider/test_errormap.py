@@ -73,6 +73,20 @@ def test_a_planted_patch_is_the_hot_spot(run, tmp_path, numbers):
     assert "<b>town" not in (tmp_path / "r.html").read_text(encoding="utf-8")
 
 
+def test_a_hot_spot_too_small_to_make_the_errors_local_is_still_named(run, tmp_path):
+    pixels = np.argwhere(np.ones((100, 100)))
+    kind = pixels[:, 1] % 2
+    wrong = (np.random.default_rng(0).random(len(kind)) < 0.3) | (pixels < 10).all(axis=1)
+    fields = {"label": NAMES[kind], "predicted": NAMES[kind ^ wrong]}
+    layer = write_points(tmp_path / "p.gpkg", centres(pixels), **fields)
+    squares = [box(y, x, y + 10, x + 10) for y in range(0, 100, 10) for x in range(0, 100, 10)]
+    blocks = write_layer(tmp_path / "s.gpkg", squares, number=list(range(100)))
+    found = run("errormap", PREDICTIONS=layer, BLOCKS=blocks, OUTPUT=tmp_path / "b.gpkg")
+    hot = (read_layer(found["OUTPUT"])["hotspot"] == 1).sum()
+    assert (found["PATTERN"], hot > 0) == ("uniform", True)
+    assert found.record["error_map"]["finding"].startswith(f"Hot spots ({hot} of 100 blocks)")
+
+
 @pytest.mark.parametrize("given", [False, True])
 def test_blocks_agree_with_a_recount_and_with_diagnose(run, scene, tmp_path, given):
     files = {name: tmp_path / f"{name}.gpkg" for name in ("PREDICTIONS", "SPLIT", "ERRORS")}
