@@ -19,7 +19,6 @@ from . import announcing, compat
 from .arguments import Arguments, read_arguments
 from .outputs import Outputs
 from .parameters.form import Form
-from .retracing import atlas_of
 from .snapshots import detached, fill_snapshots
 
 
@@ -106,18 +105,18 @@ class Algorithm(QgsProcessingAlgorithm):
             outputs = Outputs(self, arguments, parameters, context)
             with outputs.delivering():
                 self.execute(arguments, outputs, progress.part(0, 0.98))
-                run = self._listener and _run(arguments, outputs, progress.part(0.99, 0.99))
+                run = self._listener and _run(outputs, progress.part(0.99, 0.99))
             if self._listener and run:
                 self._listener(run)
         feedback.setProgress(100)
         return outputs.results
 
 
-def _run(arguments: Arguments, outputs: Outputs, progress: Progress) -> Run | None:
+def _run(outputs: Outputs, progress: Progress) -> Run | None:
     """What the dock is to show, if the algorithm makes a record."""
     if not outputs.record:
         return None
-    run = Run.of(outputs.record, atlas_of(arguments, outputs.sections, progress))
+    run = Run.of(outputs.record, outputs.atlas(progress.quiet()) if outputs.atlas else None)
     progress.update(1)
     return run
 

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -27,10 +28,12 @@ from ..core.geo.packages import add_layer, is_whole, no_crs, package_contents
 from ..core.geo.writing import RasterLayout, Write, checked, raster_writer, unwritable
 from ..core.language import tr
 from ..core.progress import Progress
+from ..core.reporting.atlas import Atlas, make_atlas
 from ..core.reporting.provenance import library_versions
 from ..core.reporting.record import Record, make_record, plain, record_text
 from ..core.reporting.report import render_report
 from ..core.staging import Staging
+from ..core.studies.splitting import Splitting
 from ..ui.styles import Style, Styler
 from . import compat
 from .arguments import Arguments
@@ -57,7 +60,8 @@ class Outputs:
     ) -> None:
         self.results: dict[str, Any] = {}
         self.record: Record = {}
-        self.sections: dict[str, Any] = {}
+        #: Makes the dock's map data, if the run split samples.
+        self.atlas: Callable[[Progress], Atlas] | None = None
         self._figures: dict[str, Any] = {}
         self._algorithm, self._arguments, self._context = algorithm, arguments, context
         self._staging = Staging()
@@ -154,12 +158,14 @@ class Outputs:
     def input_files(self) -> set[Path]:
         return {path for argument in self._arguments.values() for path, _ in files_of(argument)}
 
-    def report(self, sections: Mapping[str, Any], progress: Progress) -> None:
+    def report(
+        self, sections: Mapping[str, Any], progress: Progress, splitting: Splitting | None = None
+    ) -> None:
         """Make the record, from the figures given so far, and write REPORT and RECORD."""
         inputs = describe(self._arguments, self._record_folder, progress.part(1, 1))
         versions = {"QGIS": Qgis.version(), **library_versions()}
         parts = {"inputs": inputs, "results": self._figures, **sections}
-        self.sections.update(sections)
+        self.atlas = None if splitting is None else partial(make_atlas, splitting, sections)
         self.write_record(make_record(self._algorithm.name(), versions, progress.notes, parts))
 
     def write_record(self, record: Record) -> None:
@@ -176,7 +182,7 @@ class Outputs:
         """Outputs for another algorithm that write nothing, and keep its record."""
         skipped = dict.fromkeys(each.name() for each in algorithm.destinationParameterDefinitions())
         inner = Outputs(algorithm, arguments, skipped, self._context)
-        inner._record_folder, inner.sections = self._record_folder, self.sections
+        inner._record_folder = self._record_folder
         return inner
 
     def _draft(self, name: str) -> Path:

@@ -17,7 +17,6 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Array, members
-from ..evaluation.predictions import Predictions
 from ..geo import shapes
 from ..geo.crs import ground_for
 from ..geo.grid import Grid
@@ -91,13 +90,10 @@ class Atlas:
         return Grid((height, width), tuple(self.facts["transform"]), self.crs, ground)
 
 
-def make_atlas(
-    splitting: Splitting,
-    predictions: Mapping[str, Predictions],
-    widths: Sequence[float],
-    progress: Progress,
-) -> Atlas:
-    """`predictions` are by protocol, and `widths` those of the buffer curve. Both may be empty."""
+def make_atlas(splitting: Splitting, sections: Mapping[str, Any], progress: Progress) -> Atlas:
+    """`sections` are the parts of the run's record, with or without an evaluation and a curve."""
+    predictions = sections["evaluation"].predictions if "evaluation" in sections else {}
+    widths = [step.width for step in sections["curve"].steps] if "curve" in sections else []
     samples, plan, shown = splitting.samples, splitting.plan, splitting.repeat
     sites, count = samples.sites, len(samples)
     spatial = [plan.folds(repeat) for repeat in range(len(plan.splits))]

@@ -23,11 +23,10 @@ from ..progress import Progress
 from ..reporting import palette
 from ..samples.labels import Labels
 from ..samples.raster import Raster, RasterSource
-from ..samples.samples import Samples
 from ..samples.scene import load_scene, sample_scene
 from ..samples.spectra import read_pixels
 from .coverage import Coverage, coverage_of
-from .splitting import split_samples
+from .splitting import Splitting, split_samples
 from .validation import Request, load_request
 
 #: The tag in which a dissimilarity raster passes the samples' range on to a sampling plan.
@@ -40,8 +39,7 @@ class Mapper:
     """Draws the four maps of a scene. `share_outside` is known once all tiles have been drawn."""
 
     image: Raster
-    samples: Samples
-    window: int
+    splitting: Splitting
     model: Fitted | None
     applicability: Applicability
     threads: int | None
@@ -51,7 +49,7 @@ class Mapper:
     sections: dict[str, Any]
 
     def tiles(self, progress: Progress) -> Iterator[tuple[Window, dict[str, Array]]]:
-        windows = self.image.tiles(self.samples.features.shape[1])
+        windows = self.image.tiles(self.splitting.samples.features.shape[1])
         areas, outside, total = PixelAreas(self.layouts["inside"].grid), 0.0, 0.0
         for done, window in enumerate(windows):
             maps = self._draw(window, progress.part(done / len(windows), (done + 1) / len(windows)))
@@ -63,8 +61,9 @@ class Mapper:
 
     def _draw(self, window: Window, progress: Progress) -> dict[str, Array]:
         pixels = np.argwhere(np.ones(window.shape, bool)) + window[:2]
-        bands = [band.number for band in self.samples.bands]
-        features = read_pixels(self.image, pixels, bands, self.window // 2, progress.part(0, 0.1))
+        samples, halo = self.splitting.samples, self.splitting.plan.protocol.window // 2
+        bands = [band.number for band in samples.bands]
+        features = read_pixels(self.image, pixels, bands, halo, progress.part(0, 0.1))
         features = features.reshape(len(pixels), -1)
         valid = ~np.isnan(features).any(axis=1)
         maps = {
@@ -78,7 +77,7 @@ class Mapper:
             maps["inside"][valid] = index <= known.threshold
             if self.model is not None:
                 made = in_chunks(self.model, features, self.threads, progress.part(0.6, 1))
-                labels = self.samples.labels
+                labels = samples.labels
                 maps["prediction"][valid] = _codes(labels)[made] if labels.classes else made
         return {name: values.reshape(window.shape) for name, values in maps.items()}
 
@@ -121,8 +120,7 @@ def prepare_maps(
         "inside": RasterLayout(grid, ["inside"], "uint8", NO_FLAG, flags, tile=tile),
         "expected": replace(numbers, bands=["expected score"]),
     }
-    window, threads = protocol.window, trial.threads
-    return Mapper(image, samples, window, model, known, threads, reach, layouts, coverage, sections)
+    return Mapper(image, splitting, model, known, trial.threads, reach, layouts, coverage, sections)
 
 
 def _codes(labels: Labels) -> Array:

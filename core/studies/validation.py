@@ -73,8 +73,8 @@ def run_evaluation(request: Request, progress: Progress) -> Validation:
 
 def run_buffer_curve(
     request: Request, widest: float | None, steps: int, progress: Progress
-) -> dict[str, Any]:
-    """The sections of the record. The curve sets its own buffers, on one split."""
+) -> tuple[Splitting, dict[str, Any]]:
+    """The curve's one split, on which it sets its own buffers, and the sections of the record."""
     samples = load_request(request, progress.part(0, 0.05))
     protocol = replace(request.split.protocol, buffer=request.split.protocol.buffer or 0, repeats=1)
     splitting = split_samples(
@@ -82,7 +82,7 @@ def run_buffer_curve(
     )
     reach = splitting.scene.find_range().reach
     curve = _curve(splitting, request.trial, reach, widest, steps, progress.part(0.1, 1))
-    return {**splitting.sections(progress), "model": request.trial.model, "curve": curve}
+    return splitting, {**splitting.sections(progress), "model": request.trial.model, "curve": curve}
 
 
 def run_diagnosis(

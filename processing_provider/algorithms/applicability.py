@@ -99,6 +99,6 @@ class ApplicabilityAlgorithm(Algorithm):
             THRESHOLD=mapper.applicability.threshold,
             SCORE_SPATIAL=mapper.sections["spatial"].score.mean,
             RANGE=mapper.range,
-            SAMPLE_COUNT=len(mapper.samples),
+            SAMPLE_COUNT=len(mapper.splitting.samples),
         )
-        outputs.report({**mapper.sections, "coverage": mapper.coverage}, progress)
+        outputs.report({**mapper.sections, "coverage": mapper.coverage}, progress, mapper.splitting)

@@ -105,4 +105,4 @@ class BlockSplitAlgorithm(Algorithm):
             outputs.layer("OUTPUT", blocks, progress.part(0.8, 0.9), styles.by_fold)
         if outputs.wanted("SAMPLES"):
             outputs.layer("SAMPLES", sample_table(splitting), progress.part(0.9, 1), styles.by_fold)
-        outputs.report(sections, progress)
+        outputs.report(sections, progress, splitting if labelled else None)

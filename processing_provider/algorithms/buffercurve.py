@@ -60,11 +60,11 @@ class BufferCurveAlgorithm(Algorithm):
     def execute(self, arguments: Arguments, outputs: Outputs, progress: Progress) -> None:
         request = read_request(arguments, progress.part(0, 0.02))
         widest, steps = arguments["MAX_BUFFER"], arguments["STEPS"]
-        sections = run_buffer_curve(request, widest, steps, progress.part(0.02, 0.98))
+        splitting, sections = run_buffer_curve(request, widest, steps, progress.part(0.02, 0.98))
         curve = sections["curve"]
         outputs.figures(
             PLATEAU=curve.plateau, RANGE=curve.range, FINDING=curve.finding, UNIT=curve.unit
         )
         if outputs.wanted("OUTPUT"):
             outputs.layer("OUTPUT", curve_table(curve), progress.part(0.98, 1))
-        outputs.report(sections, progress)
+        outputs.report(sections, progress, splitting)

@@ -100,4 +100,4 @@ def write_validation(found: Validation, outputs: Outputs, progress: Progress) ->
     if outputs.wanted("PREDICTIONS"):
         table = prediction_table(splitting, evaluation)
         outputs.layer("PREDICTIONS", table, progress.part(0.97, 1), styles.by_error)
-    outputs.report(found.sections, progress)
+    outputs.report(found.sections, progress, splitting)

@@ -119,4 +119,5 @@ class ReplayAlgorithm(Algorithm):
         for line in found["versions"]:
             progress.note(tr("Version: {difference}.", difference=line))
         outputs.figures(REPRODUCED=found["reproduced"], DIFFERENCES="; ".join(differences))
+        outputs.atlas = rerun.atlas
         outputs.write_record({**rerun.record, "replay": found})

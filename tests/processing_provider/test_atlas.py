@@ -69,6 +69,22 @@ def test_ready_made_blocks(run, scene, announced, tmp_path):
     check_zones(announced[1])
 
 
+def test_a_curve_and_its_replay_keep_every_width(run, scene, announced, tmp_path):
+    run("buffercurve", **scene, MODEL=6, MAX_BUFFER=120, STEPS=2, RECORD=tmp_path / "r.json")
+    run("replay", INPUT=tmp_path / "r.json")
+    for each in (announced[0], announced[1]):
+        atlas = each.atlas
+        assert atlas.facts["widths"] == [0, 60, 120]
+        for index, step in enumerate(each.record["curve"]["steps"]):
+            sizes = [atlas.chosen("curve_train", index, fold).sum() for fold in range(5)]
+            assert np.mean(sizes) == pytest.approx(step["training_size"])
+
+
+def test_an_image_split_without_labels_has_no_atlas(run, scene, announced):
+    run("blocksplit", RASTER=scene["RASTER"], OUTPUT=None)
+    assert announced[0].atlas is None
+
+
 def test_thinned_samples_and_a_target_that_lacks_a_band(run, scene, announced, tmp_path):
     cube, _ = leaky_scene()
     cube[2] = np.nan
