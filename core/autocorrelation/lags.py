@@ -15,6 +15,8 @@ AZIMUTHS = (0, 45, 90, 135)
 MAX_LAGS = 1000
 
 _SECTOR = np.tan(np.pi / 8)
+#: Comparing all distances with this many edges is still quicker than a search for each.
+_MOST_COUNTED_EDGES = 24
 
 
 @dataclass(frozen=True)
@@ -45,21 +47,28 @@ def equal_edges(max_lag: float, lags: int) -> Array:
 
 def bin_of(distances: Array, edges: Array) -> Array:
     """The bin of each distance: -1 for zero, and one past the last for those beyond it."""
-    return np.searchsorted(edges * (1 + TIE), distances) - 1
+    edges = edges * (1 + TIE)
+    span = distances.min(), distances.max()
+    first, last = np.searchsorted(edges, span)
+    if last - first > _MOST_COUNTED_EDGES or np.isnan(span[0]):
+        return np.searchsorted(edges, distances) - 1
+    bins = np.full(distances.shape, first - 1, np.int16)
+    for edge in edges[first:last]:
+        bins += distances > edge
+    return bins
 
 
 def direction_of(east: Array, north: Array) -> Array:
     """The index into `AZIMUTHS` of each offset."""
     across, along = np.abs(east), np.abs(north)
-    direction = np.where(east * north > 0, 1, 3)
-    direction[across <= _SECTOR * along] = 0
-    direction[along <= _SECTOR * across] = 2
-    return direction
+    diagonal = np.int16(3) - np.int16(2) * (east * north > 0)
+    off_north, off_east = across > _SECTOR * along, along > _SECTOR * across
+    return diagonal * (off_north & off_east) + np.int16(2) * ~off_east
 
 
 def add_up(direction: Array | int, bins: Array, lags: int, terms: list[Array | None]) -> Array:
     """Sum each term (None counts) by direction and bin: shape (terms, directions, lags)."""
-    cells = (direction * (lags + 2) + bins + 1).ravel()
+    cells = (direction * (lags + 2) + bins + 1).astype(np.intp).ravel()
     size = len(AZIMUTHS) * (lags + 2)
     sums = [np.bincount(cells, None if term is None else term.ravel(), size) for term in terms]
     return np.reshape(sums, (len(terms), len(AZIMUTHS), lags + 2))[:, :, 1:-1]

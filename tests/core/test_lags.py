@@ -5,7 +5,7 @@ import pytest
 from scenes import GRIDS, true_distances
 
 from geoholdout.core.autocorrelation import point_lags, raster_lags
-from geoholdout.core.autocorrelation.lags import equal_edges
+from geoholdout.core.autocorrelation.lags import bin_of, equal_edges
 from geoholdout.core.geo.grid import Grid
 from geoholdout.core.geo.ground import CurvedGround
 from geoholdout.core.geo.sites import Sites
@@ -114,3 +114,11 @@ def test_thinning_keeps_neighbours_together():
     assert len(np.unique(kept, axis=0)) == 1000
     assert ((true_distances(kept, kept, sites.ground) == 1).sum(axis=1) > 0).mean() > 0.99
     assert np.ptp(kept, axis=0).min() > 150
+
+
+@pytest.mark.parametrize("lags", [3, 1000])
+@pytest.mark.parametrize("extra", [[], [0.0, 2000], [np.nan]])
+def test_a_bin_includes_its_upper_edge_however_many_there_are(lags, extra):
+    distances, width = np.array([*range(400, 1001), *extra], float), 1000 / lags
+    expected = np.fmin(np.ceil(distances / width - 1e-9) - 1, lags)
+    np.testing.assert_array_equal(bin_of(distances, equal_edges(1000, lags)), expected)
