@@ -7,12 +7,12 @@ to memorise and no change in the spectra. For numbers, quantile bins stand in fo
 
 from __future__ import annotations
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..arrays import Array
-from ..evaluation.predictions import Learner, Predictions, predict_folds
+from ..evaluation.predictions import Learner, Predictions, Repeats, predict_folds
 from ..progress import Progress
 from ..samples.labels import Labels
 from ..samples.samples import Samples
@@ -31,14 +31,24 @@ TAIL, NEW_VALUES = 0.02, 1 / 3
 FEW_TARGET_BLOCKS = 8
 
 
-def same_mix_predictions(
-    samples: Samples, plan: Plan, model: Learner, threads: int | None, progress: Progress
-) -> tuple[Array, Array]:
+@dataclass(frozen=True)
+class SameMix:
     """The spatial folds again, after samples of one label have swapped places at random.
 
-    Every fold keeps its counts per class, but test samples get their neighbours back. The same
-    errors come filed twice: under each sample itself, and under the one whose place it took.
+    Every fold keeps its counts per class, but test samples get their neighbours back.
     """
+
+    folds: Repeats
+    #: Per repeat, the sample that has taken each one's place.
+    stand_ins: Array
+
+    def filed_twice(self, labels: Labels, predicted: Array) -> tuple[Array, Array]:
+        """The same errors under each sample itself, and under the one whose place it took."""
+        errors = np.take_along_axis(predicted - labels.values, self.stand_ins, axis=1)
+        return predicted, errors + labels.values
+
+
+def same_mix_folds(samples: Samples, plan: Plan) -> SameMix:
     labels = samples.labels
     strata = labels.values
     if labels.classes is None:
@@ -52,9 +62,7 @@ def same_mix_predictions(
         [Fold(fold.number, row[fold.test], row[fold.train]) for fold in plan.folds(repeat)]
         for repeat, row in enumerate(stand_ins)
     ]
-    predicted = predict_folds(samples, [(model, folds)], plan.protocol.seed, threads, progress)[0]
-    errors = np.take_along_axis(predicted.values - labels.values, stand_ins, axis=1)
-    return predicted.values, errors + labels.values
+    return SameMix(folds, stand_ins)
 
 
 def same_mix_shift(

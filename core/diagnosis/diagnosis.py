@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from ..arrays import Array
 from ..errors import InputError
 from ..evaluation.evaluation import Evaluation
-from ..evaluation.predictions import predict_folds
+from ..evaluation.predictions import Repeats, predict_folds
 from ..evaluation.summary import pooled_score
 from ..evaluation.workload import MANY_SAMPLES
 from ..language import tr
@@ -19,6 +19,7 @@ from ..splits.distances import clustering_of
 from ..splits.plan import Plan, Scene, plan_splits
 from ..splits.protocol import Method, Protocol
 from .baselines import location_only, no_skill
+from .controls import same_mix_folds
 from .parts import luck_of_mix, new_region, split_drop
 from .resampling import Estimate, Resampler
 from .transfer import Transfer
@@ -56,33 +57,50 @@ def resampler_for(samples: Samples, plan: Plan, scene: Scene) -> Resampler:
     return Resampler(samples.labels, block, plan.protocol.seed)
 
 
-def map_predictions(
+def predict_controls(
     samples: Samples,
     plan: Plan,
     scene: Scene,
     evaluation: Evaluation,
     threads: int | None,
     progress: Progress,
-) -> Array | None:
-    """Predictions under distance-matched folds, which are random ones for unclustered labels."""
+) -> tuple[tuple[Array, Array], Array | None]:
+    """The same-mix control's predictions, and those for the score over this map.
+
+    The map's few, large fits go first into a shared pool, so that no core waits for them.
+    """
+    given, same_mix = plan.protocol, same_mix_folds(samples, plan)
+    known = _arm_like_the_map(samples, plan, scene)
+    folds = None if known else _map_folds(samples, given, scene, progress.part(0, 0.05))
+    trials = [(evaluation.model, each) for each in (folds, same_mix.folds) if each]
+    found = predict_folds(samples, trials, given.seed, threads, progress.part(0.05, 1))
+    on_map = evaluation.predictions[known].values if known else found[0].values if folds else None
+    return same_mix.filed_twice(samples.labels, found[-1].values), on_map
+
+
+def _arm_like_the_map(samples: Samples, plan: Plan, scene: Scene) -> str | None:
+    """The evaluation's arm that is distance-matched already, as random folds of spread labels."""
     given = plan.protocol
     if not clustering_of(samples.sites, scene.map_distances()).clustered:
-        return evaluation.predictions["random"].values
+        return "random"
     if given.method == Method.DISTANCE_MATCHED and not plan.buffer.value and given.window == 1:
-        return evaluation.predictions["spatial"].values
+        return "spatial"
+    return None
+
+
+def _map_folds(
+    samples: Samples, given: Protocol, scene: Scene, progress: Progress
+) -> Repeats | None:
     repeats = min(given.repeats, MAP_REPEATS if len(samples) < MANY_SAMPLES else 1)
     protocol = Protocol(
         Method.DISTANCE_MATCHED, folds=given.folds, repeats=repeats, seed=given.seed
     )
     try:
-        matched = plan_splits(samples, protocol, scene, progress.part(0, 0.1).quiet())
+        matched = plan_splits(samples, protocol, scene, progress.quiet())
     except InputError as error:
         progress.warn(tr("There is no score for this map. {error}", error=error))
         return None
-    folds = [matched.folds(repeat) for repeat in range(len(matched.splits))]
-    return predict_folds(
-        samples, [(evaluation.model, folds)], given.seed, threads, progress.part(0.1, 1)
-    )[0].values
+    return [matched.folds(repeat) for repeat in range(len(matched.splits))]
 
 
 def conclude(

@@ -8,9 +8,8 @@ from typing import Any
 from ..autocorrelation.semivariogram import Lags
 from ..diagnosis.applicability import calibrate
 from ..diagnosis.comparison import compare_models
-from ..diagnosis.controls import same_mix_predictions
 from ..diagnosis.curve import Curve, buffer_curve, default_reach, equal_widths, settle_buffer
-from ..diagnosis.diagnosis import conclude, map_predictions, resampler_for
+from ..diagnosis.diagnosis import conclude, predict_controls, resampler_for
 from ..diagnosis.transfer import Target, transfer
 from ..evaluation.evaluation import Evaluation, check_learnable, evaluate
 from ..evaluation.models import Model
@@ -176,11 +175,8 @@ def diagnose(
         trial.threads,
         resampler_for(samples, plan, scene),
     )
-    same_mix = same_mix_predictions(
-        samples, plan, trial.model, threads, progress.part(end - 0.15, end)
-    )
-    on_map = map_predictions(
-        samples, plan, scene, evaluation, threads, progress.part(end, end + 0.1)
+    same_mix, on_map = predict_controls(
+        samples, plan, scene, evaluation, threads, progress.part(end - 0.15, end + 0.1)
     )
     moved = None
     if target is not None:
