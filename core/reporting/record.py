@@ -79,6 +79,10 @@ def plain(value: Any) -> Any:
     A dataclass gives its fields, but for those marked `metadata={"recorded": False}`, and the
     properties that it lists in `recorded`.
     """
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else None
+    if type(value) in (int, str):  # With floats, nearly all of a large table's cells.
+        return value
     if dataclasses.is_dataclass(value):
         fields = [f.name for f in dataclasses.fields(value) if f.metadata.get("recorded", True)]
         names = (*fields, *getattr(value, "recorded", ()))
@@ -91,6 +95,4 @@ def plain(value: Any) -> Any:
         return {key: plain(item) for key, item in value.items()}
     if isinstance(value, (list, tuple)):
         return [plain(item) for item in value]
-    if isinstance(value, float) and not math.isfinite(value):
-        return None
     return value
