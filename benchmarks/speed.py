@@ -50,7 +50,11 @@ def timed(job: Callable[[], Any], runs: int = 1) -> tuple[float, Any]:
 
 
 def row(job: str, peer: str, ours: float, theirs: float) -> None:
-    print(f"| {job} | {peer} | {ours:.3g} | {theirs:.3g} | {theirs / ours:,.2f} |", flush=True)
+    ratio = max(theirs / ours, ours / theirs)
+    sense = "faster" if ours <= theirs else "as long"
+    print(
+        f"| {job} | {peer} | {ours:.3g} | {theirs:.3g} | {ratio:,.2f} times {sense} |", flush=True
+    )
 
 
 def peer_time(command: list[Any], figure: float) -> float:
@@ -116,29 +120,34 @@ def evaluation(source: SampleSource) -> None:
             if not np.array_equal(arm.values[repeat], same):
                 sys.exit("The predictions differ from scikit-learn's.")
     row("`evaluate`", "`cross_val_predict` on its folds, all cores", ours, theirs)
-    row("`evaluate`, outside the fits", "Its whole time", ours - sum(fitting), ours)
+    outside = ours - sum(fitting)
+    print(
+        f"| `evaluate`, outside the fits | | {outside:.3g} | | {outside / ours:.1%} of its time |"
+    )
 
 
-def plain_validation(source: SampleSource) -> float:
+def diagnosis(source: SampleSource, inputs: list[str], folder: str) -> None:
+    """The two sides take turns, so that a slow spell of the machine meets both."""
     samples = load_samples(source, Progress())
     X, y = samples.features, samples.labels.values
-    return timed(lambda: cross_val_score(RandomForestClassifier(), X, y, cv=5))[0]
+    command = ["qgis_process", "run", "geoholdout:diagnose", "--", *inputs]
+    environment = {**os.environ, "TMPDIR": folder}
+    run = partial(subprocess.run, env=environment, check=True, capture_output=True)
+    jobs = (partial(run, command), partial(cross_val_score, RandomForestClassifier(), X, y, cv=5))
+    ours, plain = np.median([[timed(job)[0] for job in jobs] for _ in range(3)], axis=0)
+    forest = timed(partial(run, [*command, "MODEL=1"]))[0]
+    for name, seconds in (("extra trees", ours), ("random forest", forest)):
+        row(f"`diagnose`, {name}", "One plain `cross_val_score`", seconds, plain)
 
 
 def main(data: str) -> None:
     image, labels = (Path(data, "indian_pines/derived", name) for name in ("cube.tif", "gt.tif"))
     source = SampleSource(RasterSource(str(labels), "labels"), RasterSource(str(image), "image"))
-    print("| Job | Against | Ours (s) | Theirs (s) | Times faster |\n|---|---|---|---|---|")
+    print("| Job | Against | Ours (s) | Theirs (s) | Ratio |\n|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         autocorrelation(RasterSource(str(image), "image"), Path(folder))
         evaluation(source)
-        plain = plain_validation(source)
-        for model, name in enumerate(("extra trees", "random forest")):
-            command = ["qgis_process", "run", "geoholdout:diagnose", "--", f"MODEL={model}"]
-            command += [f"RASTER={image}", f"LABEL_RASTER={labels}"]
-            environment = {**os.environ, "TMPDIR": folder}
-            run = partial(subprocess.run, command, env=environment, check=True, capture_output=True)
-            row(f"`diagnose`, {name}", "One plain `cross_val_score`", timed(run)[0], plain)
+        diagnosis(source, [f"RASTER={image}", f"LABEL_RASTER={labels}"], folder)
 
 
 if __name__ == "__main__":
