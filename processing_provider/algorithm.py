@@ -131,12 +131,20 @@ def _as_processing_errors() -> Iterator[None]:
 
 
 def _progress(feedback: Any) -> Progress:
+    bar_moved = False
+
     def log(note: Note) -> None:
+        nonlocal bar_moved
+        if bar_moved:  # End the bar's line, or its "90." and a note's "1%" would read as 90.1%.
+            feedback.setProgressText("")
+            bar_moved = False
         (feedback.pushWarning if note.warning else feedback.pushInfo)(note.text)
 
     def advance(share: float) -> None:
+        nonlocal bar_moved
         feedback.setProgress(100 * share)
         if compat.in_shell():  # qgis_process looks for Ctrl-C only when the figure changes.
+            bar_moved = True
             QCoreApplication.processEvents()
 
     return Progress(advance, log, feedback.isCanceled)

@@ -42,6 +42,16 @@ def test_faults_exit_with_status_1_and_a_remedy(scene, tmp_path, offset, setting
     assert not report.exists()
 
 
+def test_the_progress_bar_lends_no_digits_to_a_note(scene, tmp_path):
+    settings = {**scene, "MODEL": 6, "REPEATS": 1, "RECORD": tmp_path / "r.json"}
+    environment = {**os.environ, "TMPDIR": str(tmp_path)}
+    printed = subprocess.check_output(command("diagnose", settings), env=environment, text=True)
+    notes = json.loads(settings["RECORD"].read_text(encoding="utf-8"))["notes"]
+    texts = {note["text"] for note in notes if not note["warning"]}
+    assert any(text[0].isdigit() for text in texts)
+    assert texts <= set(printed.splitlines())
+
+
 def test_without_scikit_learn(scene, tmp_path):
     for name in ("sklearn", "joblib", "threadpoolctl"):
         (tmp_path / f"{name}.py").write_text(f"raise ImportError('No module named {name}')")
