@@ -62,7 +62,9 @@ def install(profile: str) -> None:
             (target / path).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(ROOT / path, target / path)
         print(f"Installed in {target}")
-    print("Enable it in QGIS's plugin manager, or run: qgis_process plugins enable geoholdout")
+    # Debian's qgis_process wrapper passes an option that the program rejects.
+    program = "qgis_process.bin" if shutil.which("qgis_process.bin") else "qgis_process"
+    print(f"Enable it in QGIS's plugin manager, or run: {program} plugins enable geoholdout")
 
 
 if __name__ == "__main__":
