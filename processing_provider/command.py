@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 import re
 import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -27,19 +29,18 @@ class Command:
 
     def __init__(self, algorithm: Any, record: Record, folder: Path) -> None:
         self._algorithm, self._inputs = algorithm.id(), {}
-        # Without the project, so that files are opened afresh, as qgis_process will open them.
-        self._context = context = QgsProcessingContext()
         self._values: dict[str, Any] = {}
-        for name, value in record["inputs"].items():
-            definition = algorithm.parameterDefinition(name)
-            if definition is None or definition.isDestination():
-                raise InputError(tr("This release has no input {name}.", name=name))
-            if definition.type() in ("raster", "source", "file"):
-                self._inputs[name] = value
-                self._values[name] = _source(name, value, folder, context)
-            elif value != [] and value != definition.defaultValue():
-                self._values[name] = value
-        self._arguments = detached(read_arguments(algorithm, self._values, context))
+        with _bare_context() as context:
+            for name, value in record["inputs"].items():
+                definition = algorithm.parameterDefinition(name)
+                if definition is None or definition.isDestination():
+                    raise InputError(tr("This release has no input {name}.", name=name))
+                if definition.type() in ("raster", "source", "file"):
+                    self._inputs[name] = value
+                    self._values[name] = _source(name, value, folder, context)
+                elif value != [] and value != definition.defaultValue():
+                    self._values[name] = value
+            self._arguments = detached(read_arguments(algorithm, self._values, context))
 
     def line(self, progress: Progress) -> str:
         """Refuses where the files would not give qgis_process what the run was given."""
@@ -66,6 +67,19 @@ def cmd_quote(word: str) -> str:
         word = " ".join(word.splitlines())
     pieces = (re.sub(r'(\\*)("|\Z)', r"\1\1\2\2", piece) for piece in word.split("%"))
     return "^%".join(f'"{piece}"' for piece in pieces)
+
+
+@contextmanager
+def _bare_context() -> Iterator[Any]:
+    """Without the project, so that files are opened afresh, as qgis_process will open them.
+
+    Its layers end here. The garbage collector could end them on a worker, which crashes QGIS.
+    """
+    context = QgsProcessingContext()
+    try:
+        yield context
+    finally:
+        context.temporaryLayerStore().removeAllMapLayers()
 
 
 def _source(name: str, origin: Record, folder: Path, context: Any) -> str:

@@ -1,9 +1,11 @@
 """pytest inside QGIS: the scenarios' fixtures, and a log of outcomes that survives a crash."""
 
 import faulthandler
+import gc
 import json
 import os
 import sys
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +14,7 @@ from desk import Desk
 from qgis import processing
 from qgis.core import QgsProcessingFeedback
 from qgis.gui import QgsRubberBand
-from qgis.PyQt.QtCore import QMetaObject, Qt, QTimer
+from qgis.PyQt.QtCore import QMetaObject, QObject, Qt, QTimer
 from qgis.PyQt.QtWidgets import QApplication, QLabel, QLineEdit
 from scenes import UTM, centres, leaky_scene, write_points, write_raster
 
@@ -38,7 +40,31 @@ class Log:
             self.failures = []
 
 
+class Witness(QObject):
+    def __init__(self):
+        super().__init__()
+        self.events = []
+
+    def eventFilter(self, watched, event):
+        self.events.append((type(watched).__name__, int(event.type())))
+        return False
+
+
+def events_from_garbage():
+    """What Qt's objects are sent when a worker collects the garbage, as any worker may.
+
+    QGIS passes each such event on to the main thread after it has gone, which sometimes crashes.
+    """
+    witness, worker = Witness(), threading.Thread(target=gc.collect)
+    QApplication.instance().installEventFilter(witness)
+    worker.start()
+    worker.join()
+    QApplication.instance().removeEventFilter(witness)
+    return witness.events
+
+
 def inside(log, search_path, *scenarios):
+    gc.disable()  # All garbage is left for `events_from_garbage`.
     os.environ["PATH"] = search_path  # It has the qgis_process that works.
     QApplication.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
     options = ["--noconftest", "--tb=short", "--no-summary", "-s", "-p", "no:faulthandler"]
@@ -62,6 +88,8 @@ def desk():
     sys.excepthook = hook
     if raised:
         raise raised[0]
+    events = events_from_garbage()
+    assert not events, f"Garbage that is unsafe on a worker thread: {events}"
 
 
 @pytest.fixture(scope="session")

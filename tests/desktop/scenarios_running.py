@@ -3,7 +3,8 @@
 import threading
 from pathlib import Path
 
-from harness import FAST, bands, run_titles, scores
+import pytest
+from harness import FAST, bands, run, run_titles, scores
 from qgis import processing, utils
 from qgis.core import (
     QgsApplication,
@@ -11,6 +12,7 @@ from qgis.core import (
     QgsNewsFeedParser,
     QgsProcessingAlgRunnerTask,
     QgsProcessingContext,
+    QgsProcessingException,
     QgsProcessingFeedback,
 )
 from qgis.PyQt.QtCore import Qt
@@ -128,6 +130,18 @@ def test_cancel_before_the_run_has_begun(desk, files):
     desk["run"].click()
     desk.press("cancel")
     assert desk["notice"].text() == "Cancelled."
+    assert not run_titles(desk)
+
+
+def test_a_scripts_refused_or_cancelled_run_is_not_shown(desk, files):
+    given = {"RASTER": files["image"], "LABELS": files["points"], "REPORT": None, **FAST}
+    with pytest.raises(QgsProcessingException, match="nothing to tell apart"):
+        run(desk, "diagnose", **given, FIELD="note")
+    feedback = QgsProcessingFeedback()
+    feedback.progressChanged.connect(lambda percent: percent > 40 and feedback.cancel())
+    with pytest.raises(QgsProcessingException, match="Cancelled"):
+        processing.run("geoholdout:diagnose", {**given, "FIELD": "crop"}, feedback=feedback)
+    desk.settle()
     assert not run_titles(desk)
 
 
