@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from qgis.core import QgsProcessingAlgorithm, QgsProcessingException
@@ -95,10 +93,19 @@ class Algorithm(QgsProcessingAlgorithm):
     def processAlgorithm(
         self, parameters: dict[str, Any], context: Any, feedback: Any
     ) -> dict[str, Any]:
+        try:
+            return self._deliver(parameters, context, feedback)
+        except (InputError, MissingLibraryError, CancelledError) as error:
+            why = str(error)
+        # Only an exception makes qgis_process exit with status 1. QGIS never frees it, so it is
+        # raised out here, where it has no tie to the run's samples, models and open files.
+        raise QgsProcessingException(why)
+
+    def _deliver(self, parameters: dict[str, Any], context: Any, feedback: Any) -> dict[str, Any]:
         arguments, self._arguments = self._arguments, {}  # Their open files end with the run.
         if self._refusal:
-            raise QgsProcessingException(self._refusal)
-        with announcing.running(feedback), _as_processing_errors():
+            raise InputError(self._refusal)
+        with announcing.running(feedback):
             progress = _progress(feedback)
             progress.update(0)
             fill_snapshots(arguments)
@@ -119,15 +126,6 @@ def _run(outputs: Outputs, progress: Progress) -> Run | None:
     run = Run.of(outputs.record, outputs.atlas(progress.quiet()) if outputs.atlas else None)
     progress.update(1)
     return run
-
-
-@contextmanager
-def _as_processing_errors() -> Iterator[None]:
-    """Only an exception makes qgis_process exit with status 1."""
-    try:
-        yield
-    except (InputError, MissingLibraryError, CancelledError) as error:
-        raise QgsProcessingException(str(error)) from None
 
 
 def _progress(feedback: Any) -> Progress:
