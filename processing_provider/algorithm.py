@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import gc
 from typing import Any
 
-from qgis.core import QgsProcessingAlgorithm, QgsProcessingException
-from qgis.PyQt.QtCore import QCoreApplication
+from qgis.core import QgsApplication, QgsProcessingAlgorithm, QgsProcessingException
+from qgis.PyQt.QtCore import QCoreApplication, QThread
 
 from ..core.dependencies import require_scikit_learn
 from ..core.errors import CancelledError, InputError, MissingLibraryError
@@ -88,6 +89,7 @@ class Algorithm(QgsProcessingAlgorithm):
                 require_scikit_learn()
         except (InputError, MissingLibraryError) as error:
             self._refusal = str(error)  # Raised here, QGIS would hide it behind "execution failed".
+        _collect_garbage()
         return True
 
     def processAlgorithm(
@@ -97,6 +99,8 @@ class Algorithm(QgsProcessingAlgorithm):
             return self._deliver(parameters, context, feedback)
         except (InputError, MissingLibraryError, CancelledError) as error:
             why = str(error)
+        finally:
+            _collect_garbage()
         # Only an exception makes qgis_process exit with status 1. QGIS never frees it, so it is
         # raised out here, where it has no tie to the run's samples, models and open files.
         raise QgsProcessingException(why)
@@ -117,6 +121,16 @@ class Algorithm(QgsProcessingAlgorithm):
                 self._listener(run)
         feedback.setProgress(100)
         return outputs.results
+
+
+def _collect_garbage() -> None:
+    """On the desktop's main thread, before a worker can: a layer destroyed there may crash QGIS.
+
+    Libraries leave cycles that hold the whole stack, and so the caller's context with its layers.
+    """
+    on_main_thread = QThread.currentThread() == QCoreApplication.instance().thread()
+    if on_main_thread and QgsApplication.platform() == "desktop":
+        gc.collect()
 
 
 def _run(outputs: Outputs, progress: Progress) -> Run | None:

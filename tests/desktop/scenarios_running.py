@@ -1,10 +1,11 @@
 """Starting runs, and everything that can happen to them on the way."""
 
+import inspect
 import threading
 from pathlib import Path
 
 import pytest
-from harness import FAST, bands, run, run_titles, scores
+from harness import FAST, bands, events_from_garbage, run, run_titles, scores
 from qgis import processing, utils
 from qgis.core import (
     QgsApplication,
@@ -14,6 +15,7 @@ from qgis.core import (
     QgsProcessingContext,
     QgsProcessingException,
     QgsProcessingFeedback,
+    QgsProcessingUtils,
 )
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import QAction, QApplication, QDialog, QProgressBar, QToolBar
@@ -143,6 +145,28 @@ def test_a_scripts_refused_or_cancelled_run_is_not_shown(desk, files):
         processing.run("geoholdout:diagnose", {**given, "FIELD": "crop"}, feedback=feedback)
     desk.settle()
     assert not run_titles(desk)
+
+
+def test_garbage_from_a_scripts_run_is_not_left_to_a_worker(desk, files):
+    def leave_cycle(percent):
+        frame = inspect.currentframe()  # It holds the whole stack, as pyparsing's errors do.
+        assert frame.f_back
+
+    feedback = QgsProcessingFeedback()
+    feedback.progressChanged.connect(leave_cycle)
+    parameters = {"RASTER": files["image"], "REPORT": None}
+    processing.run("geoholdout:semivariogram", parameters, feedback=feedback)
+    assert not events_from_garbage()
+
+
+def test_earlier_garbage_is_not_left_to_a_runs_workers(desk, files):
+    desk.load(files["image"]), desk.load(files["points"])
+    context = QgsProcessingContext()
+    assert QgsProcessingUtils.mapLayerFromString(files["raster"], context).isValid()
+    context.cycle = context
+    del context
+    desk.press("run")
+    assert not events_from_garbage()
 
 
 def test_removing_the_layers_during_a_run(desk, files, diagnosis):
