@@ -9,10 +9,12 @@ from xml.dom import minidom
 
 import pytest
 from harness import CLASSES, FAST, press_for_file, run, run_titles, scores
+from osgeo import gdal
 from qgis.core import (
     QgsCoordinateReferenceSystem,
     QgsFeatureRequest,
     QgsProcessingFeatureSourceDefinition,
+    QgsVectorLayer,
 )
 from qgis.PyQt.QtCore import QEvent, QObject, Qt, QUrl, pyqtSlot
 from qgis.PyQt.QtGui import QDesktopServices, QImage
@@ -183,6 +185,20 @@ def test_the_copied_command_gives_the_same_scores(desk, files, tmp_path):
     record = json.loads((tmp_path / "record.json").read_bytes())
     assert record["results"] == pytest.approx({name: own[name] for name in record["results"]})
     assert len(record["models"]) == 3
+
+
+def test_a_command_is_copied_for_labels_in_other_formats(desk, files, tmp_path):
+    gdal.VectorTranslate(str(tmp_path / "survey.shp"), files["points"])
+    gdal.VectorTranslate(
+        str(tmp_path / "survey.csv"), files["points"], layerCreationOptions=["GEOMETRY=AS_XY"]
+    )
+    text = f"{(tmp_path / 'survey.csv').as_uri()}?type=csv&xField=X&yField=Y&crs=EPSG:32633"
+    for name, layer in (
+        ("survey.shp", QgsVectorLayer(str(tmp_path / "survey.shp"), "shapes")),
+        ("survey.csv", QgsVectorLayer(text, "rows", "delimitedtext")),
+    ):
+        run(desk, "blocksplit", LABELS=layer, FIELD="crop", REPEATS=1, OUTPUT=None)
+        assert name in copied_command(desk)
 
 
 def test_no_command_is_copied_that_would_give_another_result(desk, files):
