@@ -59,7 +59,7 @@ def bin_of(distances: Array, edges: Array) -> Array:
 
 
 def direction_of(east: Array, north: Array) -> Array:
-    """The index into `AZIMUTHS` of each offset."""
+    """The index into `AZIMUTHS` of each offset. Arithmetic, since it runs for every pair."""
     across, along = np.abs(east), np.abs(north)
     diagonal = np.int16(3) - np.int16(2) * (east * north > 0)
     off_north, off_east = across > _SECTOR * along, along > _SECTOR * across

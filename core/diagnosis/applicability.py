@@ -27,7 +27,7 @@ MAX_REFERENCES = 10_000
 MAX_TESTED = 20_000
 SCORE_BINS = 12
 CHUNK = 4096
-#: With more features than this, comparing with every sample is quicker than a k-d tree.
+#: Above this, scikit-learn too gives up its k-d tree and compares with every sample.
 MOST_TREE_FEATURES = 15
 
 

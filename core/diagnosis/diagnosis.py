@@ -74,8 +74,10 @@ def predict_controls(
     folds = None if known else _map_folds(samples, given, scene, progress.part(0, 0.05))
     trials = [(evaluation.model, each) for each in (folds, same_mix.folds) if each]
     found = predict_folds(samples, trials, given.seed, threads, progress.part(0.05, 1))
-    on_map = evaluation.predictions[known].values if known else found[0].values if folds else None
-    return same_mix.filed_twice(samples.labels, found[-1].values), on_map
+    control = same_mix.filed_twice(samples.labels, found[-1].values)
+    if known:
+        return control, evaluation.predictions[known].values
+    return control, found[0].values if folds else None
 
 
 def _arm_like_the_map(samples: Samples, plan: Plan, scene: Scene) -> str | None:
