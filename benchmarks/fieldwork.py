@@ -23,9 +23,10 @@ from geoholdout.core.fieldwork.map_accuracy import assess
 from geoholdout.core.geo.grid import Grid
 from geoholdout.core.geo.writing import raster_writer, write_raster
 from geoholdout.core.progress import Progress
-from geoholdout.core.samples.labels import Labels, Task
+from geoholdout.core.samples.labels import Labels
 from geoholdout.core.samples.loading import SampleSource
 from geoholdout.core.samples.raster import RasterSource
+from geoholdout.core.samples.task import Task
 from geoholdout.core.splits.protocol import Protocol
 from geoholdout.core.studies.mapping import prepare_maps
 from geoholdout.core.studies.planning import plan_training, plan_validation

@@ -43,6 +43,9 @@ class Progress:
     def update(self, fraction: float) -> None:
         """Say how far the present step is, and stop here if the user has cancelled."""
         self.on_fraction(self._overall(fraction))
+        self.check_cancel()
+
+    def check_cancel(self) -> None:
         if self.is_cancelled():
             raise CancelledError(tr("Cancelled."))
 

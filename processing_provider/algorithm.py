@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import gc
+import traceback
 from typing import Any
 
 from qgis.core import QgsApplication, QgsProcessingAlgorithm, QgsProcessingException
 from qgis.PyQt.QtCore import QCoreApplication, QThread
 
 from ..core.dependencies import require_scikit_learn
-from ..core.errors import CancelledError, InputError, MissingLibraryError
+from ..core.errors import CancelledError, InputError, MissingLibraryError, unexpected
 from ..core.language import tr
 from ..core.progress import Note, Progress
 from ..core.reporting.runs import Run
@@ -18,6 +19,7 @@ from . import announcing, compat
 from .arguments import Arguments, read_arguments
 from .outputs import Outputs
 from .parameters.form import Form
+from .parameters.samples import add_keep_fill
 from .snapshots import detached, fill_snapshots
 
 
@@ -27,6 +29,7 @@ class Algorithm(QgsProcessingAlgorithm):
     ID = ""
     GROUP = ""
     TAGS = ""
+    READS_RASTERS = True
 
     def define(self, form: Form) -> None:
         raise NotImplementedError
@@ -67,6 +70,8 @@ class Algorithm(QgsProcessingAlgorithm):
 
     def initAlgorithm(self, config: Any = None) -> None:
         self.define(Form(self))
+        if self.READS_RASTERS:
+            add_keep_fill(Form(self))
 
     def checkParameterValues(self, parameters: dict[str, Any], context: Any) -> tuple[bool, str]:
         """QGIS would only say that a value is incorrect."""
@@ -99,6 +104,11 @@ class Algorithm(QgsProcessingAlgorithm):
             return self._deliver(parameters, context, feedback)
         except (InputError, MissingLibraryError, CancelledError) as error:
             why = str(error)
+        except MemoryError as error:
+            why = unexpected(error)
+        except Exception as error:
+            why = unexpected(error)
+            feedback.pushDebugInfo(traceback.format_exc())
         finally:
             _collect_garbage()
         # Only an exception makes qgis_process exit with status 1. QGIS never frees it, so it is
@@ -137,7 +147,8 @@ def _run(outputs: Outputs, progress: Progress) -> Run | None:
     """What the dock is to show, if the algorithm makes a record."""
     if not outputs.record:
         return None
-    run = Run.of(outputs.record, outputs.atlas(progress.quiet()) if outputs.atlas else None)
+    atlas = outputs.atlas(progress.quiet()) if outputs.atlas else None
+    run = Run.of(outputs.record, atlas, stored=False)
     progress.update(1)
     return run
 

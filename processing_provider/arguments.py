@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +12,11 @@ from qgis.core import NULL, QgsProcessingFeatureSourceDefinition, QgsRasterLayer
 from ..core.errors import InputError
 from ..core.language import tr
 from ..core.samples.array_files import refuse_array_file
-from ..core.studies.outside import FoldFolder
+from ..core.samples.raster import Raster, RasterSource
+from ..core.studies.fold_folder import FoldFolder
 from . import compat
 from .layers import VectorSource, raster_source
-from .text_layers import unread_rows
+from .lost_rows import rows_without_coordinates
 
 #: By parameter name. What is not set is None.
 Arguments = dict[str, Any]
@@ -72,18 +74,21 @@ def _read_layer(algorithm: Any, kind: str, call: tuple[Any, ...]) -> Any:
             parameters.get(name), context
         )
         if layer is not None:
-            return raster_source(layer)
+            keep_fill = algorithm.parameterAsBoolean(parameters, "KEEP_FILL", context)
+            return replace(raster_source(layer), keep_fill=keep_fill)
     else:
         features = algorithm.parameterAsSource(*call)
         if features is not None:
             layer = _layer_behind(algorithm, *call)
             path, provider = ("", "") if layer is None else (layer.source(), layer.providerType())
-            unread = unread_rows(layer) if provider == "delimitedtext" else 0
+            unread = 0 if layer is None else rows_without_coordinates(layer)
             transform = context.transformContext()
             return VectorSource(features, features.sourceName(), path, provider, transform, unread)
     given = algorithm.parameterAsString(*call)
     if parameters.get(name) and given:
         refuse_array_file(given)
+        if kind == "raster" and Path(given).is_file():  # GDAL knows why.
+            Raster(RasterSource(given, Path(given).name))
         raise InputError(
             tr(
                 "{name}: '{given}' cannot be opened. Check the path and the format.",

@@ -22,6 +22,7 @@ from ..core.progress import Progress
 from ..core.samples.label_layer import LabelLayer
 from ..core.samples.raster import RasterSource
 from . import compat
+from .spreadsheets import read_places
 
 
 def raster_source(layer: Any) -> RasterSource:
@@ -73,15 +74,7 @@ class VectorSource:
         needs_field: bool = True,
     ) -> LabelLayer:
         """Some fields and the geometries, in the CRS `crs` or, if that is None, their own."""
-        if self.features.wkbType() == compat.NO_GEOMETRY:
-            raise InputError(
-                tr(
-                    "'{layer}' has no geometry. Add it as delimited text with its X and Y fields "
-                    "and its CRS; in a shell, as {example}.",
-                    layer=self.name,
-                    example="delimitedtext://file:///path/labels.csv?xField=x&yField=y&crs=EPSG:4326",
-                )
-            )
+        own, placing, geometry_of = read_places(self.features, self.name)
         if self.unread:
             rows = counted(self.unread, "row")
             progress.warn(
@@ -101,14 +94,13 @@ class VectorSource:
             )
         wanted = [index for index in (label, grouping, *measured) if index is not None]
         columns: dict[int, list[object]] = {index: [] for index in wanted}
-        own = self.features.sourceCrs()
         transform = None if crs is None else self._transform(own, crs, progress)
         geometries, repaired = [], 0
         total = max(self.features.featureCount(), 1)
-        for done, feature in enumerate(compat.every_feature(self.features, list(columns))):
+        for done, feature in enumerate(compat.every_feature(self.features, [*columns, *placing])):
             if done % 500 == 0:
                 progress.update(min(done / total, 1))
-            geometry = feature.geometry()
+            geometry = geometry_of(feature)
             if not geometry.isEmpty() and geometry.constGet().dimension() == 2:
                 valid = geometry.isGeosValid()
                 repaired += not valid
@@ -143,6 +135,9 @@ class VectorSource:
             None if grouping is None else columns[grouping],
             {names[index]: columns[index] for index in measured},
         )
+
+    def has(self, field: str) -> bool:
+        return bool(self.features.fields().lookupField(field) >= 0)
 
     def field(self, name: str | None) -> str:
         """A field's name as the layer spells it."""

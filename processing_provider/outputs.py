@@ -39,6 +39,7 @@ from . import compat
 from .arguments import Arguments
 from .destinations import check_destinations, find_destinations
 from .origins import describe, files_of
+from .spreadsheets import ENDINGS, place_columns
 
 #: A field's type (int, float or str) and its values.
 Column = tuple[type, Iterable[Any]]
@@ -109,6 +110,9 @@ class Outputs:
             target = place.text if place.definition is None else place.definition
             self.results[name] = self._fill(name, target, table, progress)[0]
             return
+        if place.path.suffix.lower() in ENDINGS and table.geometry_type != compat.NO_GEOMETRY:
+            places = place_columns(table.geometries, table.geometry_type == compat.POINT, table.crs)
+            table, self._styles[name] = Table({**table.columns, **places}), None
         draft, held = self._staging.draft(place.path), package_contents(place.path)
         if place.table and (held or draft.exists()):
             package, draft = draft, self._staging.scratch(place.path) / draft.name
@@ -201,7 +205,7 @@ class Outputs:
             )
         except QgsProcessingException as error:
             raise unwritable(shown, error) from None
-        spreadsheet = shown.lower().endswith(".csv")
+        spreadsheet = shown.lower().endswith((".csv", ".tsv"))
         columns = [_values(*column, spreadsheet) for column in table.columns.values()]
         geometries = iter(table.geometries)
         try:

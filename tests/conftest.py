@@ -57,3 +57,10 @@ def scene(tmp_path_factory):
         "RASTER": write_raster(folder / "image.tif", cube),
         "LABEL_RASTER": write_raster(folder / "labels.tif", labels),
     }
+
+
+@pytest.fixture
+def land(tmp_path):
+    from land import Land
+
+    return Land(tmp_path)

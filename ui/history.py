@@ -103,7 +103,7 @@ def _stored_numbers() -> list[int]:
 
 
 def _entry(number: int, run: Run, path: Path | None = None) -> Entry:
-    with distrusting():
+    with distrusting(run.stored):
         record = run.record
         known = algorithm(record["algorithm"])
         model = (record.get("evaluation") or record).get("model")

@@ -59,12 +59,13 @@ class Jobs(QObject):
         work: Callable[[Progress], Any],
         done: Callable[[Any], None],
         failed: Failed,
+        stored: bool = False,
     ) -> None:
-        """Call a function of the core, which may read a record."""
+        """Call a function of the core, which may read a `stored` record."""
         results = []
 
         def run(task: Any) -> None:
-            with distrusting():
+            with distrusting(stored):
                 progress = Progress(
                     lambda x: task.setProgress(100 * x), is_cancelled=task.isCanceled
                 )

@@ -37,7 +37,7 @@ class MapLinks(QWidget):
         self._canvas, self._jobs, self._pan = iface.mapCanvas(), jobs, iface.actionPan()
         self._atlas, self._record = Atlas({}, {}), Record()
         self._step: int | None = None
-        self._picking = False
+        self._picking = self._stored = False
         self.overlay = Overlay(self._canvas, self)
         self._tool = QgsMapToolEmitPoint(self._canvas)
         self._tool.canvasClicked.connect(self._pick_block)
@@ -54,6 +54,7 @@ class MapLinks(QWidget):
 
     def set_run(self, run: Run | None) -> None:
         self.clear()
+        self._stored = run is not None and run.stored
         self._folds.clear()
         self.hide()
         if run is None or run.atlas is None:
@@ -189,7 +190,7 @@ class MapLinks(QWidget):
             self._caption.tell(text.format(block=block.number, fold=block.fold, repeat=repeat))
             self.block_picked.emit(block)
 
-        with self._caption.refusals():
+        with self._caption.refusals(self._stored):
             at = self.overlay.from_canvas(point)
             self._compute(
                 "block", lambda _: previews.pick_block(atlas, record, at.x(), at.y()), show
@@ -199,10 +200,10 @@ class MapLinks(QWidget):
         self, purpose: str, work: Callable[[Progress], Any], show: Callable[[Any], None]
     ) -> None:
         def done(found: Any) -> None:
-            with self._caption.refusals():
+            with self._caption.refusals(self._stored):
                 show(found)
 
-        self._jobs.compute(purpose, work, done, self._caption.refuse)
+        self._jobs.compute(purpose, work, done, self._caption.refuse, self._stored)
 
 
 def _fold_name(fold: tuple[int, int]) -> str:

@@ -25,10 +25,10 @@ class Notice(Text):
         self.say(text)
 
     @contextmanager
-    def refusals(self) -> Iterator[None]:
-        """Around code that reads a record: show why it stops, if it does."""
+    def refusals(self, stored: bool = False) -> Iterator[None]:
+        """Show why the code within stops, if it does. It may be reading a `stored` record."""
         try:
-            with distrusting():
+            with distrusting(stored):
                 yield
         except InputError as error:
             self.refuse(str(error))

@@ -54,7 +54,7 @@ class Results(QWidget):
 
     def replay(self) -> None:
         """Run the record again, which also gives it its map data."""
-        with self._notice.refusals():
+        with self._notice.refusals(self._stored):
             path = self._entry.path
             if path is None or not path.is_file() or read_record(path) != self._entry.run.record:
                 path = Path(QgsProcessingUtils.generateTempFilename("record.json"))
@@ -64,6 +64,10 @@ class Results(QWidget):
     @property
     def _entry(self) -> Entry:
         return self._history.entries[self._runs.currentIndex()]
+
+    @property
+    def _stored(self) -> bool:
+        return self._entry.run.stored
 
     def _list(self) -> None:
         self._runs.blockSignals(True)
@@ -80,7 +84,7 @@ class Results(QWidget):
         self._runs.setToolTip(tip(entry.title) if entry else "")
         self._notice.say("")
         if entry is not None:
-            with self._notice.refusals():
+            with self._notice.refusals(self._stored):
                 summary = summary_of(entry.run.record)
         self.layout().replaceWidget(self._summary, summary)
         sip.delete(self._summary)
@@ -91,13 +95,13 @@ class Results(QWidget):
         kinds = tr("JSON files (*.json)")
         path = QFileDialog.getOpenFileName(self, tr("Open a record"), "", kinds)[0]
         if path:
-            with self._notice.refusals():
+            with self._notice.refusals(stored=True):
                 record = read_record(Path(path))
                 headline(record)  # A record that cannot be shown is not to be kept.
                 self._history.add(Run.of(record), Path(path))
 
     def _save_record(self) -> None:
-        with self._notice.refusals():
+        with self._notice.refusals(self._stored):
             data = record_text(self._entry.run.record).encode()
             save_as(self, "record.json", tr("JSON files (*.json)"), lambda to: to.write_bytes(data))
 
@@ -114,14 +118,14 @@ class Results(QWidget):
                 self._notice.refuse(tr("No browser opened. The report is at {path}.", path=path))
 
         self._notice.tell(tr("Drawing the report…"))
-        self._jobs.compute("report", write, show, self._notice.refuse)
+        self._jobs.compute("report", write, show, self._notice.refuse, self._stored)
 
     def _copy_command(self) -> None:
         def copy(line: str) -> None:
             QApplication.clipboard().setText(line)
             self._notice.tell(tr("The command is on the clipboard."))
 
-        with self._notice.refusals():
+        with self._notice.refusals(self._stored):
             entry = self._entry
             known = algorithm(entry.run.record["algorithm"])
             if known is None:
@@ -130,7 +134,7 @@ class Results(QWidget):
                 )
             folder = entry.path.parent if entry.path else Path(QgsProject.instance().homePath())
             command = Command(known, entry.run.record, folder)
-            self._jobs.compute("command", command.line, copy, self._notice.refuse)
+            self._jobs.compute("command", command.line, copy, self._notice.refuse, self._stored)
 
     def _remove(self) -> None:
         self._history.remove(self._entry)

@@ -19,6 +19,8 @@ from qgis.PyQt.QtGui import QColor
 
 from ..core.language import tr
 from ..core.reporting import palette
+from ..core.samples.raster import Raster
+from ..processing_provider.layers import raster_source
 
 Style = Callable[[Any], None]
 
@@ -76,7 +78,11 @@ def applicability(layer: Any) -> None:
 def prediction(layer: Any) -> None:
     """Classes come with their colours. QGIS would list a palette's unused values too."""
     if isinstance(layer.renderer(), QgsPalettedRasterRenderer):
-        entries = [(c.value, c.color.name(), c.label) for c in layer.renderer().classes()]
+        names = Raster(raster_source(layer)).legend
+        entries = [
+            (c.value, c.color.name(), names.get(c.value, c.label))
+            for c in layer.renderer().classes()
+        ]
         black = QColor(0, 0, 0).name()
         _paint(layer, [entry for entry in entries if entry[1] != black], opacity=1)
     else:

@@ -84,7 +84,7 @@ class Variograms(QWidget):
         key = (layer.id(), band)
 
         def measure(progress: Progress) -> Record:
-            surface = read_surface(Raster(source), band, progress.part(0, 0.7))
+            surface = read_surface(Raster(source, progress), band, progress.part(0, 0.7))
             found = plain(image_ranges(surface, None, Lags(), None, progress.part(0.7, 1)).overall)
             name = tr("{layer}, band {band}") if band else tr("{layer}, first component")
             return {**found, "name": name.format(layer=source.name, band=band)}

@@ -89,7 +89,7 @@ class Views(QWidget):
         self._views.blockSignals(True)
         self._views.clear()
         fault = Notice("")
-        with fault.refusals():
+        with fault.refusals(self._stored):
             if entry is not None:
                 self._read(entry)
         for view, title in charts.view_titles().items():
@@ -100,6 +100,10 @@ class Views(QWidget):
         self._choose_view()
         if fault.text():
             self._notice.refuse(fault.text())
+
+    @property
+    def _stored(self) -> bool:
+        return self._entry is not None and self._entry.run.stored
 
     def _read(self, entry: Entry) -> None:
         record, atlas = entry.run.record, entry.run.atlas
@@ -130,7 +134,7 @@ class Views(QWidget):
         view = self._views.currentData()
         self._notice.say("")
         self._plot.show_chart(None)
-        with self._notice.refusals():
+        with self._notice.refusals(self._stored):
             self._plot.show_chart(self._makers[view]())
         chart, hint = self._plot.chart, ""
         if view == "spectra" and chart is None:
@@ -149,7 +153,7 @@ class Views(QWidget):
 
     def _follow_click(self, key: Any) -> None:
         if not self.links.isHidden():
-            with self._notice.refusals():
+            with self._notice.refusals(self._stored):
                 self._clicks[self._views.currentData()][0](key)
 
     def _take_block(self, block: PickedBlock) -> None:
@@ -185,7 +189,7 @@ class Views(QWidget):
         return comparing.with_differences(comparing.comparison_chart(records, names), differences)
 
     def _export(self, kind: str) -> None:
-        with self._notice.refusals():
+        with self._notice.refusals(self._stored):
             name, write = (
                 f"{self._views.currentData()}.{kind}",
                 partial(self._plot.export, kind=kind),

@@ -13,12 +13,13 @@ from ..dependencies import require_scikit_learn
 from ..evaluation import evaluation
 from ..evaluation.pool import CallersBackend
 from ..evaluation.summary import Summary
-from ..progress import Note, Progress
+from ..progress import Note
 from ..reporting.record import plain
-from ..samples.labels import Task
 from ..samples.samples import Samples
+from ..samples.task import Task
 from ..splits.account import SplitAccount, account_for
 from ..splits.split import Fold
+from .places import warning_progress
 from .splitters import SpatialKFold
 
 
@@ -29,6 +30,8 @@ class Result:
     random: Summary
     matched: Summary
     spatial: Summary
+    #: Whole sites held out, where the samples lie at a few that are far apart.
+    sites: Summary | None
     gap: float
     classes: Array | None
     split: SplitAccount
@@ -88,15 +91,16 @@ def evaluate(
     require_scikit_learn()
     from sklearn.base import is_classifier
 
-    progress, y = Progress(), np.asarray(y)
-    classes = np.unique(y) if is_classifier(estimator) else None
-    task = Task.NUMBERS if classes is None else Task.CLASSES
+    progress, y = warning_progress(), np.asarray(y)
+    task = Task.CLASSES if is_classifier(estimator) else Task.NUMBERS
     samples, plan = cv.plan(X, y, groups, task, progress)
+    classes = np.unique(y[samples.row]) if task == Task.CLASSES else None
     account = account_for(samples, plan, progress)
     learner = _CallersEstimator(estimator, X, y, classes)
     found = evaluation.evaluate(samples, plan, learner, CallersBackend(n_jobs), progress)
-    values = found.predictions["spatial"].values[0][np.argsort(np.asarray(samples.row))]
+    values = np.full(len(y), np.nan)
+    values[samples.row] = found.predictions["spatial"].values[0]
     named = values if classes is None else classes[np.nan_to_num(values).astype(int)]
     predictions = np.ma.masked_array(named, np.isnan(values))
-    scores = found.random, found.matched, found.spatial, found.gap
+    scores = found.random, found.matched, found.spatial, found.sites, found.gap
     return Result(*scores, classes, account, progress.notes, predictions)

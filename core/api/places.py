@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from dataclasses import replace
 from typing import Any
 
@@ -9,14 +10,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arrays import Array
-from ..errors import InputError
+from ..errors import InputError, InputWarning
 from ..geo.grid import Grid
 from ..geo.ground import CurvedGround, middle_meridian
 from ..geo.sites import Sites
 from ..language import tr
-from ..progress import Progress
-from ..samples.labels import Labels, Task, read_numbers
+from ..phrases import counted
+from ..progress import Note, Progress
+from ..samples.labels import Labels, missing_cells, read_numbers
+from ..samples.missing import is_marked
 from ..samples.samples import Samples
+from ..samples.task import Task, guess_task
 
 
 def from_degrees(longitude: ArrayLike, latitude: ArrayLike) -> Sites:
@@ -49,7 +53,9 @@ def as_sites(places: Sites | ArrayLike) -> Sites:
     return Sites(xy)
 
 
-def as_samples(sites: Sites, features: Any, y: Any, groups: Any, task: Task) -> Samples:
+def as_samples(
+    sites: Sites, features: Any, y: Any, groups: Any, task: Task, progress: Progress
+) -> Samples:
     """`Samples.row` leads back to the caller's order."""
     for name, given in (("X", features), ("y", y), ("groups", groups)):
         if given is not None and np.shape(given)[0] != len(sites):
@@ -63,25 +69,63 @@ def as_samples(sites: Sites, features: Any, y: Any, groups: Any, task: Task) -> 
                 )
             )
     group = None if groups is None else np.unique(np.asarray(groups), return_inverse=True)[1]
-    samples = Samples.located(sites, _labels(y, len(sites), task), group, _numeric(features))
-    return samples if group is None else replace(samples, group=samples.shape)
-
-
-def _labels(y: Any, count: int, task: Task) -> Labels:
-    """Classes are numbered in the order of `numpy.unique(y)`."""
-    values = np.zeros(count, int) if y is None else np.asarray(y)
+    values, table = np.zeros(len(sites), int) if y is None else np.asarray(y), _numeric(features)
     if values.ndim != 1 or (values.dtype.kind == "f" and not np.isfinite(values).all()):
         raise InputError(tr("y must hold one class or one finite number per sample."))
+    missing = np.zeros(len(sites), bool)
     if values.dtype.kind in "iuf":
-        return read_numbers(values, task, "y", Progress())
-    names, codes = np.unique(values, return_inverse=True)
-    return Labels(codes, tuple(map(str, names)))
+        missing = missing_cells(values.tolist(), task)
+    if table is not None:
+        marked = np.column_stack([is_marked(column) for column in table.T])
+        missing |= (marked & ~np.isnan(table)).all(axis=1)
+        table = np.where(marked, np.nan, table)
+    rows = np.flatnonzero(~missing)
+    if missing.any():
+        progress.warn(
+            tr(
+                "{rows} are in no fold, since y or all of X is a mark for no value, such as -9999.",
+                rows=counted(int(missing.sum()), "row"),
+            )
+        )
+    samples = Samples.located(
+        sites.take(rows),
+        _labels(values[rows], task),
+        None if group is None else group[rows],
+        None if table is None else _filled(table[rows]),
+    )
+    group = None if group is None else samples.shape
+    return replace(samples, row=rows[np.asarray(samples.row)], group=group)
+
+
+def _labels(values: Array, task: Task) -> Labels:
+    """Classes are numbered in the order of `numpy.unique(y)`."""
+    if values.dtype.kind not in "iuf":
+        names, codes = np.unique(values, return_inverse=True)
+        return Labels(codes, tuple(map(str, names)))
+    real = values.dtype.kind == "f"
+    task = task or guess_task(*np.unique(values, return_counts=True), real)
+    # A splitter only balances its folds on y, so where the values do not tell, their type does.
+    return read_numbers(values, task or (Task.NUMBERS if real else Task.CLASSES), "y")
 
 
 def _numeric(features: Any) -> Array | None:
-    """The complete columns of a numeric table. They serve only to find the range."""
     table = np.asarray(features)
-    if table.ndim < 2 or table.dtype.kind not in "biuf":
+    if table.ndim < 2 or table.dtype.kind not in "biuf" or table.size == 0:
         return None
-    table = table.reshape(len(table), -1).astype(np.float32, copy=False)
-    return table[:, np.isfinite(table).all(axis=0)]
+    return table.reshape(len(table), -1).astype(np.float32, copy=False)
+
+
+def _filled(table: Array) -> Array:
+    """The features serve only to find the range, for which a gap may take its column's mean."""
+    table = table[:, 2 * np.isnan(table).sum(axis=0) < len(table)]
+    return np.where(np.isnan(table), np.nanmean(table, axis=0), table)
+
+
+def warning_progress() -> Progress:
+    """Passes a run's warnings on to Python's own."""
+
+    def pass_on(note: Note) -> None:
+        if note.warning:
+            warnings.warn(note.text, InputWarning, stacklevel=2)
+
+    return Progress(on_note=pass_on)

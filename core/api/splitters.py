@@ -15,14 +15,15 @@ from ..errors import InputError
 from ..geo.sites import Sites
 from ..language import tr
 from ..progress import Progress
-from ..samples.labels import Task
 from ..samples.samples import Samples
+from ..samples.task import Task
+from ..splits.account import account_for
 from ..splits.buffers import left_out_folds
 from ..splits.distances import default_map_points, distance_from
 from ..splits.plan import Plan, Scene, plan_splits
 from ..splits.protocol import Dealing, Method, Protocol
 from ..splits.split import Fold
-from .places import as_samples, as_sites
+from .places import as_samples, as_sites, warning_progress
 
 
 class SpatialKFold:
@@ -94,12 +95,21 @@ class SpatialKFold:
         self, X: Any, y: Any, groups: Any, task: Task, progress: Progress
     ) -> tuple[Samples, Plan]:
         """The samples in the core's own order, and their splits."""
-        samples = as_samples(self.sites, X, y, self.groups if groups is None else groups, task)
+        groups, protocol = self.groups if groups is None else groups, self.protocol
+        samples = as_samples(self.sites, X, y, groups, task, progress)
+        varies = np.ptp(samples.labels.values) or np.ptp(samples.features, axis=0).any()
+        if protocol.buffer is None and protocol.method != Method.DISTANCE_MATCHED and not varies:
+            raise InputError(
+                tr(
+                    "An automatic buffer is measured from the data. Give split() the samples' X "
+                    "and y, or give the splitter a buffer; buffer=0 means none."
+                )
+            )
         scene = Scene(
             cache(partial(residual_semivariogram, samples, progress)),
             lambda: distance_from(
                 default_map_points(samples.sites) if self.map_xy is None else self.map_xy,
-                self.sites,
+                samples.sites,
             ),
         )
         return samples, plan_splits(samples, self.protocol, scene, progress)
@@ -108,7 +118,8 @@ class SpatialKFold:
         self, X: Any = None, y: Any = None, groups: Any = None
     ) -> Iterator[tuple[Array, Array]]:
         """Yield training and test indices for every fold of every repeat."""
-        samples, plan = self.plan(X, y, groups, Task.AUTOMATIC, Progress())
+        progress = warning_progress()
+        samples, plan = self.plan(X, y, groups, Task.AUTOMATIC, progress)
         if len(plan.splits) < self.protocol.repeats:
             raise InputError(
                 tr(
@@ -116,6 +127,7 @@ class SpatialKFold:
                     count=len(plan.splits),
                 )
             )
+        account_for(samples, plan, progress)
         for repeat in range(len(plan.splits)):
             yield from _in_callers_order(samples, plan.folds(repeat))
 
@@ -178,7 +190,7 @@ class BufferedLeaveOneOut:
     def split(
         self, X: Any = None, y: Any = None, groups: Any = None
     ) -> Iterator[tuple[Array, Array]]:
-        samples = as_samples(self.sites, X, y, None, Task.AUTOMATIC)
+        samples = as_samples(self.sites, X, y, None, Task.AUTOMATIC, warning_progress())
         folds = left_out_folds(samples.sites, self.n_samples, self.buffer, self.protocol)
         yield from _in_callers_order(samples, folds)
 

@@ -14,7 +14,7 @@ from scipy import ndimage
 from scipy.spatial import cKDTree
 from scipy.special import erfc
 
-from ..arrays import TIE, Array
+from ..arrays import TIE, Array, group_means
 from ..errors import InputError
 from ..geo.sites import Sites
 from ..language import tr
@@ -92,8 +92,17 @@ def raster_autocorrelation(values: Array) -> Autocorrelation:
     )
 
 
+def place_means(sites: Sites, values: Array) -> tuple[Sites, Array]:
+    """One site per place, with its mean values: a place is not its own neighbour."""
+    first = np.unique(sites.place, return_index=True)[1]
+    if len(first) == len(sites):
+        return sites, values
+    return sites.take(first), group_means(values, sites.place)
+
+
 def site_autocorrelation(sites: Sites, values: Array, *, queen: bool = False) -> Autocorrelation:
     """Binary weights: queen between pixels if most have a neighbour, else the nearest sites."""
+    sites, values = place_means(sites, values)
     _check_varies(bool(np.ptp(values, axis=0).any()))
     weights, links = tr("binary queen"), np.empty((0, 2), int)
     if queen and sites.pixels is not None:

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..errors import InputError
+from ..geo.far_sites import far_sites
 from ..geo.grid import Surface, Window
 from ..geo.ground import Ground
 from ..geo.sites import Sites
@@ -20,6 +21,8 @@ from .point_lags import point_lag_sums, thin_in_clusters
 from .raster_lags import raster_lag_sums
 
 MAX_POINTS = 30_000
+#: Smaller groups of points hold too few pairs for a semivariogram of their own.
+MOST_GROUPS, LEAST_PER_GROUP = 100, 25
 
 
 @dataclass(frozen=True)
@@ -110,7 +113,11 @@ def site_lag_sums(
     if sites.diagonal == 0:
         raise InputError(tr("All samples lie at one place. Give samples from several places."))
     count = int(np.clip(np.sqrt(len(sites)) / 3, 15, 100))
-    edges = _edges(lags, sites.diagonal, count, sites.ground, progress)
+    span = _span(sites) if lags.max_lag is None else sites.diagonal
+    if span < sites.diagonal:
+        progress.note(tr("The points lie in groups far apart, so the lags suit one group's width."))
+        lags = Lags(span / 3, lags.count)
+    edges = _edges(lags, span, count, sites.ground, progress)
     kept = thin_in_clusters(sites, MAX_POINTS)
     if len(kept) < len(sites):
         progress.note(
@@ -155,6 +162,15 @@ def anisotropy(sums: LagSums, overall: Semivariogram) -> Anisotropy:
     )
     open_ended = directions[longest].fit.range is None
     return Anisotropy(directions, reaches[longest] / min(ranges), AZIMUTHS[longest], open_ended)
+
+
+def _span(sites: Sites) -> float:
+    """The distance over which pairs exist: the diagonal, or that of the fullest far-off group."""
+    site = far_sites(sites, min(MOST_GROUPS, (sites.place.max() + 1) // LEAST_PER_GROUP))
+    if site is None:
+        return sites.diagonal
+    places = np.bincount(site[np.unique(sites.place, return_index=True)[1]])
+    return _span(sites.take(site == places.argmax()))
 
 
 def _edges(lags: Lags, diagonal: float, count: int, ground: Ground, progress: Progress) -> Array:

@@ -24,5 +24,6 @@ def location_only(samples: Samples, repeats: Repeats) -> Array:
 
 def no_skill(labels: Labels, like: Array) -> Array:
     """The best constant answer, the commonest class or the mean, wherever `like` has a value."""
-    best = labels.values.mean() if labels.classes is None else np.bincount(labels.values).argmax()
+    values = labels.values
+    best = values.mean() if labels.classes is None else values[np.bincount(values)[values].argmax()]
     return np.where(np.isnan(like), np.nan, best)

@@ -7,6 +7,7 @@ to memorise and no change in the spectra. For numbers, quantile bins stand in fo
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -58,11 +59,12 @@ def same_mix_folds(samples: Samples, plan: Plan) -> SameMix:
     for repeat, row in enumerate(stand_ins):
         luck = plan.protocol.generator(Stream.SAME_MIX, repeat).random(len(samples))
         row[np.argsort(strata, kind="stable")] = np.lexsort((luck, strata))
-    folds = [
-        [Fold(fold.number, row[fold.test], row[fold.train]) for fold in plan.folds(repeat)]
-        for repeat, row in enumerate(stand_ins)
-    ]
+    folds = [swap_places(plan.folds(repeat), row) for repeat, row in enumerate(stand_ins)]
     return SameMix(folds, stand_ins)
+
+
+def swap_places(folds: Sequence[Fold], stand_ins: Array) -> list[Fold]:
+    return [Fold(fold.number, stand_ins[fold.test], stand_ins[fold.train]) for fold in folds]
 
 
 def same_mix_shift(

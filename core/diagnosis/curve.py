@@ -21,7 +21,7 @@ from ..splits.buffers import Clearance, affordable_buffer, check_training
 from ..splits.plan import Choice, Plan
 from ..splits.protocol import Stream
 from ..splits.split import Fold
-from .resampling import Estimate, Resampler
+from .resampling import DRAWS, Estimate, Resampler
 
 MAX_STEPS = 50
 #: The difference has levelled off once it gains less than this, or than its standard error.
@@ -127,7 +127,7 @@ def read_plateau(steps: Sequence[Step], differences: Sequence[Array]) -> tuple[S
     for start in range(readable - 1):
         if all(
             steps[later].difference.value - steps[start].difference.value
-            <= max(LEVEL, np.nan_to_num(differences[later] - differences[start]).std())
+            <= max(LEVEL, np.nan_to_num(differences[later] - differences[start])[:DRAWS].std())
             for later in range(start + 1, readable)
         ):
             return Shape.PLATEAU, steps[start].width
@@ -152,8 +152,7 @@ def settle_buffer(samples: Samples, plan: Plan, curve: Curve, progress: Progress
         and at_wanted.low > 0
         and at_wanted.value > at_old.value + LEVEL
     ):
-        folds = [fold for repeat in plan.clearances for fold in repeat]
-        width = max(width, affordable_buffer(folds, samples.labels, wanted, samples.sites))
+        width = max(width, affordable_buffer(plan.basis, samples.labels, wanted, samples.sites))
         plan = replace(plan, narrowed=plan.narrowed or width < wanted or curve.plateau is None)
     if width == old.value:
         return replace(
@@ -167,7 +166,7 @@ def settle_buffer(samples: Samples, plan: Plan, curve: Curve, progress: Progress
         distance=length(old.value),
     )
     progress.note(tr("Buffer: {distance}, {reason}.", distance=length(width), reason=reason))
-    return replace(plan, buffer=Choice(width, reason))
+    return plan.with_buffer(Choice(width, reason))
 
 
 def _controls(

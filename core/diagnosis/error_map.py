@@ -2,13 +2,19 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.spatial import cKDTree
 
 from ..arrays import Array, group_means
 from ..autocorrelation.local import getis_ord, group_excess, local_moran
-from ..autocorrelation.moran import Autocorrelation, nearest_links, site_autocorrelation
+from ..autocorrelation.moran import (
+    Autocorrelation,
+    nearest_links,
+    place_means,
+    site_autocorrelation,
+)
 from ..geo.sites import Sites
 from ..language import tr
 from ..samples.edges import Position, positions
@@ -56,7 +62,8 @@ class Subset:
 class ErrorMap:
     """An error is 1 for a wrong class, and the absolute error for a number.
 
-    `near_gain` is how much less the nearest samples err than the furthest, label for label.
+    `near_gain` is how much less the nearest samples err than the furthest, label for label. It can
+    be leakage only if the test `has_neighbours` in training.
     """
 
     error: float
@@ -69,6 +76,7 @@ class ErrorMap:
     by_position: tuple[Subset, ...]
     by_distance: tuple[Subset, ...]
     near_gain: Estimate | None
+    has_neighbours: bool
     moran: Autocorrelation | None
 
 
@@ -84,8 +92,9 @@ def map_errors(predicted: Predicted, block: Array, resampler: Resampler) -> Erro
         error = resampler.estimate(float(loss[chosen].mean()), draws)
         if len(np.unique(block[chosen])) < 2:
             error = Estimate(error.value, np.nan, np.nan, np.nan)
-        low, high = np.clip([error.low, error.high], 0, 1 if labels.classes else np.inf).tolist()
-        error = Estimate(error.value, low, high, error.error)
+        if labels.classes:
+            error = resampler.as_share(error, chosen)
+        error = replace(error, low=float(np.maximum(error.low, 0)))
         return Subset(key, int(chosen.sum()), error, float(usual[chosen].mean()))
 
     blocks = _block_errors(sites, loss, block, strata)
@@ -95,6 +104,8 @@ def map_errors(predicted: Predicted, block: Array, resampler: Resampler) -> Erro
     pattern = "local" if surplus >= SURPLUS else "uniform"
     place = positions(samples)
     kinds = [kind for kind in Position if place is not None and (place == kind).any()]
+    in_order = strata[np.unique(labels.values if labels.classes else strata, return_index=True)[1]]
+    places, by_place = place_means(sites, loss[:, None])
     rings = [] if predicted.distance is None else _rings(predicted.distance)
     return ErrorMap(
         float(loss.mean()),
@@ -102,11 +113,12 @@ def map_errors(predicted: Predicted, block: Array, resampler: Resampler) -> Erro
         _finding(pattern, blocks, *shares),
         *shares,
         blocks,
-        tuple(subset(_stratum_name(labels, strata == s), strata == s) for s in np.unique(strata)),
+        tuple(subset(_stratum_name(labels, strata == s), strata == s) for s in in_order),
         tuple(subset(kind.name.lower(), np.asarray(place == kind)) for kind in kinds),
         tuple(subset(distance, ring) for distance, ring in rings),
         _near_gain(loss - usual, [ring for _, ring in rings], resampler),
-        site_autocorrelation(sites, loss[:, None], queen=True) if np.ptp(loss) else None,
+        predicted.distance is not None and _has_neighbours(places, predicted.distance),
+        site_autocorrelation(places, by_place, queen=True) if np.ptp(by_place) else None,
     )
 
 
@@ -147,6 +159,12 @@ def _rings(distance: Array) -> list[tuple[float, Array]]:
             rings.append((float(np.median(distance[ring])), ring))
             left = left & ~ring
     return rings
+
+
+def _has_neighbours(places: Sites, distance: Array) -> bool:
+    """Whether some test samples are as near to training as the nearest are to each other."""
+    spacing = places.ground.arc(cKDTree(places.space).query(places.space, [2])[0])
+    return bool(np.nanquantile(distance, 0.01) <= 1.5 * np.quantile(spacing, 0.1))
 
 
 def _near_gain(excess: Array, rings: list[Array], resampler: Resampler) -> Estimate | None:

@@ -11,7 +11,7 @@ from ..arrays import Array
 from ..evaluation.evaluation import Evaluation
 from ..evaluation.summary import pooled_score, sample_merit
 from ..samples.labels import Labels
-from .resampling import Estimate, Resampler
+from .resampling import DRAWS, Estimate, Resampler
 from .transfer import Transfer
 
 
@@ -72,6 +72,25 @@ def new_region(spatial: Estimate, parts: Parts, luck: float, resampler: Resample
     )
 
 
+def site_loss(
+    labels: Labels, evaluation: Evaluation, control: Array, parts: Parts, resampler: Resampler
+) -> Estimate:
+    """What a model loses at a site that it has not seen, beyond what it loses to the buffer.
+
+    A site's folds are also smaller and of another mix of labels. The `control` has the same of
+    both, but it has neighbours too, so the smaller of the two differences is taken.
+    """
+    sites, spatial = (evaluation.predictions[arm].values for arm in ("sites", "spatial"))
+    score, draws = pooled_score(labels, sites), resampler.scores(sites)
+    losses = (
+        resampler.estimate(
+            pooled_score(labels, each) - less - score, resampler.scores(each) - draws
+        )
+        for each, less in ((spatial, 0.0), (control, max(parts.net_leakage.value, 0.0)))
+    )
+    return min(losses, key=lambda loss: loss.value)
+
+
 def luck_of_mix(labels: Labels, predicted: Array, resampler: Resampler) -> float:
     """What the score owes to classes that are common among these labels only by chance.
 
@@ -86,7 +105,7 @@ def luck_of_mix(labels: Labels, predicted: Array, resampler: Resampler) -> float
     shares = np.array([own.sum() for own in members]) / tested.sum()
     recalls = np.array([np.nanmean(right[:, own]) for own in members])
     draws = (resampler.means(np.where(tested, own, np.nan)[None]) for own in members)
-    chance, uneven = sum(np.nanvar(each) for each in draws), shares - 1 / len(shares)
+    chance, uneven = sum(np.nanvar(each[:DRAWS]) for each in draws), shares - 1 / len(shares)
     return max(float(uneven @ recalls * chance / max(uneven @ uneven, chance, 1e-12)), 0.0)
 
 

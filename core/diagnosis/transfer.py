@@ -71,7 +71,8 @@ def transfer(
     Target samples within the buffer of training samples are scored instead by models that were
     trained without those neighbours, so a later date of the same fields can be a target too.
     """
-    labels, count = join_labels(samples.labels, target.samples.labels), len(samples)
+    labels = join_labels(samples.labels, target.samples.labels, keep_codes=True)
+    count = len(samples)
     truth = labels.take(np.arange(count, len(labels.values)))
     if truth.classes is None and np.ptp(truth.values) == 0:
         raise InputError(
@@ -95,8 +96,11 @@ def transfer(
     predicted = found[0].values[:, count:]
 
     size = plan.block_size.value if plan.block_size else samples.sites.diagonal / 7
-    cells = Tiling(size, (0.0, 0.0)).cells(target.samples.sites.uv)
-    resampler = Resampler(truth, cells[:, 0] + 1j * cells[:, 1], seed + 1)
+    uv = target.samples.sites.uv
+    cells = Tiling(size, (uv[:, 0].min() - size / 1e4, uv[:, 1].max() + size / 1e4)).cells(uv)
+    resampler = Resampler(
+        truth, cells[:, 0] + 1j * cells[:, 1], seed + 1, target.samples.sites.place
+    )
     score = resampler.score(pooled_score(truth, predicted), predicted)
     spatial, resamplers = evaluation.predictions["spatial"], (home, resampler)
     here = home.score(evaluation.spatial.score.mean, spatial.values)

@@ -37,6 +37,10 @@ class Evidence:
     required: float | None = None
     narrowed: bool = False
     clustered: bool = True
+    #: What whole sites lose beyond the spatial split, where the labels lie at far-apart sites.
+    site_loss: Estimate | None = None
+    #: The bands that give the answer away, in words.
+    label_copies: str = ""
 
 
 @dataclass(frozen=True)
@@ -54,6 +58,10 @@ def counts(part: Estimate | None) -> bool:
 def _is_loss(shift: Estimate) -> bool:
     likely = shift.value >= LARGE_LOSS and shift.value > ONE_SIDED * (shift.value - shift.low)
     return counts(shift) or likely
+
+
+def is_site_loss(loss: Estimate | None) -> bool:
+    return loss is not None and loss.value >= OPEN and counts(loss)
 
 
 def judge(evidence: Evidence) -> Verdict:
@@ -146,6 +154,16 @@ def _shown(part: Estimate) -> str:
 def _obstacles(evidence: Evidence) -> list[tuple[str, str]]:
     """Why no verdict can be trusted, each with its remedy."""
     found = []
+    if evidence.label_copies:
+        found.append(
+            (
+                tr(
+                    "a copy of the label gives the answer away: {names}",
+                    names=evidence.label_copies,
+                ),
+                tr("Leave that copy out with DROP_BANDS, or from FEATURE_FIELDS, and run again."),
+            )
+        )
     if evidence.blocks < LEAST_BLOCKS:
         found.append(
             (
@@ -181,6 +199,19 @@ def _failures(evidence: Evidence) -> list[tuple[str, str]]:
                 why,
                 tr(
                     "Add training labels from the target, and check that both are calibrated alike."
+                ),
+            )
+        )
+    if evidence.site_loss is not None and is_site_loss(evidence.site_loss):
+        found.append(
+            (
+                tr(
+                    "like for like, it scores {loss} lower at a labelled site that it was not "
+                    "trained on",
+                    loss=_shown(evidence.site_loss),
+                ),
+                tr(
+                    "Label more sites, and check that the image is calibrated alike at all of them."
                 ),
             )
         )

@@ -10,15 +10,19 @@ from ..errors import InputError
 from ..language import tr
 from ..phrases import counted
 from ..progress import Progress
-from ..samples.samples import Samples
+from ..samples.samples import Samples, one_class_fault
+from ..splits.account import count_unseen
 from ..splits.buffers import left_out_folds
 from ..splits.plan import Plan
+from ..splits.whole_sites import site_folds
 from .arms import matched_folds, random_folds
 from .models import Model
 from .pool import Workers
 from .predictions import Learner, Predictions, predict_folds
 from .summary import Summary, summarise
 from .workload import MANY_SAMPLES, RANDOM_REPEATS
+
+COMPARED = ("random", "matched", "spatial")
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,8 @@ class Evaluation:
     predictions: dict[str, Predictions] = field(metadata={"recorded": False})
     #: Buffered leave-one-out, where it was asked for.
     left_out: Summary | None = None
+    #: Whole sites held out, where the labels lie at a few that are far apart.
+    sites: Summary | None = None
 
     recorded = ("gap",)
 
@@ -46,14 +52,7 @@ def check_learnable(samples: Samples, model: Model) -> None:
     labels = samples.labels
     if np.ptp(labels.values) == 0:
         if labels.classes:
-            name = labels.classes[labels.values[0]]
-            raise InputError(
-                tr(
-                    "All usable samples have the class '{name}', so there is nothing to tell "
-                    "apart. Label at least two classes, or choose another field.",
-                    name=name,
-                )
-            )
+            raise InputError(one_class_fault(samples))
         raise InputError(
             tr(
                 "All usable samples have one value, so there is nothing to tell apart. Label at "
@@ -97,7 +96,22 @@ def evaluate(
         arms["left_out"] = [
             left_out_folds(samples.sites, left_out, plan.buffer.value, plan.protocol)
         ]
+    if whole := site_folds(samples.sites, plan):
+        arms["sites"] = [whole]
     trials = [(model, folds) for folds in arms.values()]
     found = predict_folds(samples, trials, plan.protocol.seed, threads, progress)
-    random, matched, spatial, *more = (summarise(samples.labels, each) for each in found)
-    return Evaluation(model, random, matched, spatial, dict(zip(arms, found)), *more)
+    predictions, labels, among = dict(zip(arms, found)), samples.labels, None
+    if labels.classes:  # A hold-out may test only some classes.
+        tested = [count_unseen(labels, folds)[0] > 0 for arm in COMPARED for folds in arms[arm]]
+        among = np.all(tested, axis=0)
+    summaries = {arm: summarise(labels, each, among) for arm, each in predictions.items()}
+    if whole:
+        progress.note(
+            tr(
+                "The labels lie at sites that are far apart, so whole sites are held out too. They "
+                "score {sites:.2f}, against {spatial:.2f} for blocks within the sites.",
+                sites=summaries["sites"].score.mean,
+                spatial=summaries["spatial"].score.mean,
+            )
+        )
+    return Evaluation(model, predictions=predictions, **summaries)

@@ -13,6 +13,16 @@ from ..arrays import Array
 WORK_PER_STEP = 20_000_000
 
 
+def stretch_for_trees(features: Array) -> Callable[[Array], Array]:
+    """scikit-learn's trees take values within 1e-7 for equal, whatever their unit.
+
+    So each feature is multiplied by a power of two, which changes no digit and no split.
+    """
+    exponents = np.frexp(np.ptp(features, axis=0))[1]
+    factors = np.ldexp(1.0, np.minimum(20 - exponents, 100)).astype(np.float32)
+    return lambda rows: np.multiply(rows, factors, dtype=np.float32, order="C")
+
+
 def grow(
     forest: Any, features: Array, targets: Array, check_cancel: Callable[[], None]
 ) -> Iterator[range]:

@@ -6,11 +6,12 @@ import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Array, renumber
 from ..dependencies import require_scikit_learn
 from ..errors import InputError
 from ..language import tr
@@ -18,10 +19,14 @@ from ..phrases import listed
 from ..samples.labels import Labels
 from ..samples.samples import Samples
 from ..splits.split import Fold
-from .forests import grow, predict_once
+from .forests import grow, predict_once, stretch_for_trees
 
 #: Settings that the evaluation itself controls.
 RESERVED = frozenset({"n_jobs", "random_state", "verbose", "warm_start"})
+
+#: With nearly as many bands as samples, an unpenalised linear model fits the noise.
+SHRUNK = {"solver": "lsqr", "shrinkage": "auto"}
+RIDGE_PENALTIES = np.logspace(-1, 4, 11)
 
 
 class Kind(IntEnum):
@@ -44,17 +49,14 @@ CLASSES_ONLY = (Kind.MAXIMUM_LIKELIHOOD, Kind.MINIMUM_DISTANCE, Kind.SPECTRAL_AN
 class Fitted:
     """A trained model. Call it with features to predict."""
 
-    steps: list[Any]
+    steps: list[Callable[[Array], Array]]
     estimator: Any
-    precision: type
-    centre: float
-    spread: float
+    decode: Callable[[Array], Array]
 
     def __call__(self, features: Array) -> Array:
-        features = features.astype(self.precision, copy=False)
         for step in self.steps:
-            features = step.transform(features)
-        return self.estimator.predict(features) * self.spread + self.centre
+            features = step(features)
+        return self.decode(self.estimator.predict(features))
 
 
 @dataclass(frozen=True)
@@ -126,8 +128,9 @@ class Model:
             if self.kind not in FORESTS or self.components:
                 return self.fit(train, labels, seed, check_cancel)(test)
             forest = self._estimator(labels, seed).set_params(**self.parameters)
-            train, test = (np.ascontiguousarray(each, np.float32) for each in (train, test))
-            return predict_once(forest, train, labels.values, test, check_cancel)
+            stretch, (targets, decode) = stretch_for_trees(train), self._targets(labels)
+            train, test = stretch(train), stretch(test)
+            return decode(predict_once(forest, train, targets, test, check_cancel))
         except (ValueError, TypeError) as error:
             raise InputError(
                 tr(
@@ -148,27 +151,40 @@ class Model:
         from sklearn.decomposition import PCA
         from sklearn.preprocessing import StandardScaler
 
-        steps = []
+        transformers = []
         if self.components or self.kind not in (*FORESTS, Kind.SPECTRAL_ANGLE):
-            steps.append(StandardScaler())
+            transformers.append(StandardScaler())
         if self.components:
-            steps.append(PCA(min(self.components, len(features)), svd_solver="full"))
-        precision = np.float32 if self.kind in FORESTS and not steps else float
-        features = features.astype(precision, copy=False)
-        for step in steps:
-            features = step.fit_transform(features)
+            transformers.append(PCA(min(self.components, len(features)), svd_solver="full"))
+        steps: list[Callable[[Array], Array]] = [partial(np.asarray, dtype=float)]
+        if self.kind in FORESTS and not transformers:
+            steps = [stretch_for_trees(features)]
+        features = steps[0](features)
+        for transformer in transformers:
+            features = transformer.fit_transform(features)
+            steps.append(transformer.transform)
 
-        # The SVM's margin and penalty are in the label's units, so numbers are standardised.
-        standardise = self.kind == Kind.SVM and labels.classes is None
-        centre, spread = (labels.values.mean(), labels.values.std()) if standardise else (0, 1)
-        targets = (labels.values - centre) / spread if standardise else labels.values
+        targets, decode = self._targets(labels)
         estimator = self._estimator(labels, seed).set_params(**self.parameters)
         if self.kind in FORESTS:
             list(grow(estimator, features, targets, check_cancel))
         else:
             estimator.fit(features, targets)
+        return Fitted(steps, estimator, decode)
 
-        return Fitted(steps, estimator, precision, centre, spread)
+    def _targets(self, labels: Labels) -> tuple[Array, Callable[[Array], Array]]:
+        """What the estimator learns, free of the classes' names and the numbers' unit, and back."""
+        values = labels.values
+        if "priors" in self.parameters:  # They are given in the order of the names.
+            return values, np.asarray
+        if labels.classes is not None:  # A tied vote goes to the lowest code.
+            codes = renumber(values)
+            return codes, values[np.unique(codes, return_index=True)[1]].take
+        # The SVM's margin and penalty are in the label's unit, and so are others' tolerances.
+        centre, spread = values.mean(), values.std() or 1.0
+        if self.kind != Kind.SVM and spread > 1e-3:
+            return values, np.asarray
+        return (values - centre) / spread, lambda made: made * spread + centre
 
     def _estimator(self, labels: Labels, seed: int) -> Any:
         from sklearn import discriminant_analysis, ensemble, linear_model, neighbors, svm
@@ -182,7 +198,9 @@ class Model:
                 Kind.RANDOM_FOREST: ensemble.RandomForestRegressor(random_state=seed),
                 Kind.SVM: svm.SVR(C=3.0),
                 Kind.NEAREST_NEIGHBOURS: neighbors.KNeighborsRegressor(near),
-                Kind.LINEAR: linear_model.Ridge(random_state=seed),
+                Kind.LINEAR: linear_model.Ridge(random_state=seed)
+                if self.parameters
+                else linear_model.RidgeCV(RIDGE_PENALTIES),
                 Kind.PLS: estimators.PartialLeastSquares(),
             }[self.kind]
         return {
@@ -190,7 +208,9 @@ class Model:
             Kind.RANDOM_FOREST: ensemble.RandomForestClassifier(random_state=seed),
             Kind.SVM: svm.SVC(C=100.0, random_state=seed),
             Kind.NEAREST_NEIGHBOURS: neighbors.KNeighborsClassifier(near),
-            Kind.LINEAR: discriminant_analysis.LinearDiscriminantAnalysis(),
+            Kind.LINEAR: discriminant_analysis.LinearDiscriminantAnalysis(
+                **({} if self.parameters.get("solver") == "svd" else SHRUNK)
+            ),
             Kind.MAXIMUM_LIKELIHOOD: estimators.MaximumLikelihood(),
             Kind.MINIMUM_DISTANCE: estimators.MinimumDistance(),
             Kind.SPECTRAL_ANGLE: estimators.SpectralAngle(),

@@ -34,11 +34,11 @@ def class_scores(matrix: Array, assessable: Array | None = None) -> ClassScores:
     return ClassScores(*(np.where(shown, ratio, np.nan) for ratio in ratios))
 
 
-def matrix_figures(matrix: Array, assessable: Array | None = None) -> dict[str, float]:
-    """Overall accuracy and kappa count every sample; the two means only the assessable classes."""
+def matrix_figures(matrix: Array, among: Array | None = None) -> dict[str, float]:
+    """The two means are over the classes that have test samples, and are `among` those chosen."""
     shares = matrix / matrix.sum()
     overall, chance = np.trace(shares), shares.sum(axis=0) @ shares.sum(axis=1)
-    classes = class_scores(matrix, assessable)
+    classes = class_scores(matrix, among)
     return {
         "overall_accuracy": float(overall),
         "average_accuracy": mean(classes.producers),

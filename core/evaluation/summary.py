@@ -44,7 +44,8 @@ class Summary:
     classes: scores.ClassScores | None = None
 
 
-def summarise(labels: Labels, predictions: Predictions) -> Summary:
+def summarise(labels: Labels, predictions: Predictions, among: Array | None = None) -> Summary:
+    """Protocols that are set side by side take their means `among` the same classes."""
     truth = labels.values
     folds = [fold for repeat in predictions.folds for fold in repeat]
     merit = sample_merit(labels, predictions.values)
@@ -63,7 +64,7 @@ def summarise(labels: Labels, predictions: Predictions) -> Summary:
         count = len(labels.classes)
         shown = assessable(labels, folds)
         matrices = [scores.error_matrix(true, made.astype(int), count) for true, made in pairs]
-        figures = [scores.matrix_figures(each, shown) for each in matrices]
+        figures = [scores.matrix_figures(each, among) for each in matrices]
         matrix = np.sum(matrices, axis=0)
         classes = scores.class_scores(matrix, shown)
     spreads = {name: Spread.of(np.array([each[name] for each in figures])) for name in figures[0]}

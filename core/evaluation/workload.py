@@ -68,5 +68,4 @@ def bearable(
             samples=counted(len(samples), "sample"),
         )
     )
-    samples = samples.take(kept)
-    return replace(samples, labels=samples.labels.compact())
+    return replace(samples.take(kept), labels=labels.take(kept).compact(), drawn_from=samples.sites)

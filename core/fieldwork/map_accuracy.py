@@ -7,7 +7,7 @@ strata's own binomial intervals (MOVER; Zou and Donner 2008).
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.stats import beta
@@ -40,8 +40,16 @@ class MapAccuracy:
     users: Figures
     producers: Figures
     area: Figures
-    quantity: float
-    allocation: float
+
+    recorded = ("quantity", "allocation")
+
+    @property
+    def quantity(self) -> float:
+        return float(np.abs(self.shares.sum(axis=0) - self.shares.sum(axis=1)).sum() / 2)
+
+    @property
+    def allocation(self) -> float:
+        return float(self.shares.sum() - np.trace(self.shares) - self.quantity)
 
 
 def assess(counts: Array, areas: Array, classes: tuple[str, ...]) -> MapAccuracy:
@@ -52,7 +60,7 @@ def assess(counts: Array, areas: Array, classes: tuple[str, ...]) -> MapAccuracy
     weights, sizes = (areas / areas.sum())[:, None], counts.sum(axis=1, keepdims=True)
     rates = counts / np.maximum(sizes, 1)
     variances = np.where(sizes > 1, rates * (1 - rates) / np.maximum(sizes - 1, 1), 0.25)
-    low, high = _binomial_interval(counts, sizes)
+    low, high = binomial_interval(counts, sizes)
     shares = weights * rates
     # Per cell: the square of its margin, and of its distance to each end of its interval.
     squares = weights**2 * np.array([Z**2 * variances, (rates - low) ** 2, (high - rates) ** 2])
@@ -60,7 +68,6 @@ def assess(counts: Array, areas: Array, classes: tuple[str, ...]) -> MapAccuracy
     right, true = np.diag(shares), shares.sum(axis=0)
     mapped = weights[:, 0]
     users = [np.diag(part) for part in (rates, Z * np.sqrt(variances), low, high)]
-    quantity = float(np.abs(true - shares.sum(axis=1)).sum() / 2)
     return MapAccuracy(
         classes,
         counts,
@@ -71,12 +78,18 @@ def assess(counts: Array, areas: Array, classes: tuple[str, ...]) -> MapAccuracy
         Figures(*np.where(sizes[:, 0] > 0, users, np.nan)),
         _producers(right, true, own, np.maximum(squares.sum(axis=1) - own, 0)),
         _figures(true, squares.sum(axis=1)),
-        quantity,
-        float(shares.sum() - right.sum() - quantity),
     )
 
 
-def _binomial_interval(hits: Array, sizes: Array) -> tuple[Array, Array]:
+def allow_for_skipped(accuracy: MapAccuracy, share: float) -> MapAccuracy:
+    """People skip the hard points, so the map may be wrong at all of them, or right."""
+    overall = accuracy.overall
+    margin = overall.margin + share * np.maximum(overall.value, 1 - overall.value)
+    low, high = overall.low * (1 - share), overall.high * (1 - share) + share
+    return replace(accuracy, overall=Figures(overall.value, margin, low, high))
+
+
+def binomial_interval(hits: Array, sizes: Array) -> tuple[Array, Array]:
     """Jeffreys' interval."""
     low, high = (beta.ppf(tail, hits + 0.5, sizes - hits + 0.5) for tail in (0.025, 0.975))
     return np.where(hits > 0, low, 0), np.where(hits < sizes, high, 1)

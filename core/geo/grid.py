@@ -40,6 +40,21 @@ class Window(NamedTuple):
             min(self.right + columns, shape[1]),
         )
 
+    def overlap(self, other: Window) -> Window | None:
+        both = Window(*map(max, self[:2], other[:2]), *map(min, self[2:], other[2:]))
+        return both if min(both.shape) > 0 else None
+
+    def relative_to(self, outer: Window) -> Window:
+        return Window(*np.subtract(self, outer[:2] * 2).tolist())
+
+    def tiles(self, rows: int, columns: int) -> list[Window]:
+        """Cover this window with windows of at most this size, in reading order."""
+        return [
+            Window(top, left, min(top + rows, self.bottom), min(left + columns, self.right))
+            for top in range(self.top, self.bottom, rows)
+            for left in range(self.left, self.right, columns)
+        ]
+
     @classmethod
     def around(cls, pixels: Array) -> Window:
         """The smallest window that holds the given (row, column) pairs."""
@@ -54,6 +69,13 @@ class Grid:
     transform: tuple[float, ...] = PIXEL_TRANSFORM
     crs: str = ""
     ground: Ground = PIXELS
+    #: The window that holds the data, if it is known to be less than the raster.
+    footprint: Window | None = None
+
+    @property
+    def mapped(self) -> Window:
+        """Blocks and random pixels are laid over this window, so a collar does not move them."""
+        return self.footprint or Window(0, 0, *self.shape)
 
     @property
     def georeferenced(self) -> bool:

@@ -18,6 +18,7 @@ Geometry = Any
 #: Pixel centres are tested this far (in pixels) down and to the right, so that a centre that is
 #: exactly on the edge between two polygons falls in one of them.
 NUDGE = 1e-5
+STRIP_PIXELS = 4_000_000
 
 
 def from_wkb(wkb: bytes, ground: Ground) -> Geometry:
@@ -98,9 +99,20 @@ def faces(segments: Array) -> list[Geometry]:
     return list(parts(ogr.CreateGeometryFromWkb(wkb).Polygonize()))
 
 
-def burn(geometry: Geometry, grid: Grid) -> tuple[Window, Array] | None:
-    """The pixels whose centres a polygon covers, or that a line touches; None off the grid."""
+def covered_pixels(geometry: Geometry, grid: Grid) -> Iterator[Array]:
+    """The pixels that `burn` gives, strip by strip, so that a huge shape takes little memory."""
     window = grid.window_over(bounds(geometry))
+    for strip in window.tiles(STRIP_PIXELS // window.shape[1] + 1, grid.shape[1]) if window else ():
+        burnt = burn(geometry, grid, strip)
+        if burnt is not None and burnt[1].any():
+            yield np.argwhere(burnt[1]) + strip[:2]
+
+
+def burn(
+    geometry: Geometry, grid: Grid, window: Window | None = None
+) -> tuple[Window, Array] | None:
+    """The pixels whose centres a polygon covers, or that a line touches; None off the grid."""
+    window = window or grid.window_over(bounds(geometry))
     if window is None:
         return None
     transform = grid.transform_from(window.top + NUDGE, window.left + NUDGE)

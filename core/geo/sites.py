@@ -45,7 +45,7 @@ class Sites:
     def frame(self) -> Array:
         """The corners of the mapped area: the image, or a little more than the points' bounds."""
         if self.grid is not None:
-            return self.grid.corners()
+            return self.grid.corners(self.grid.mapped)
         margin = np.ptp(self.xy, axis=0).max() / 100 or 1e-6
         (west, south), (east, north) = self.xy.min(axis=0) - margin, self.xy.max(axis=0) + margin
         return np.array([[west, north], [east, north], [east, south], [west, south]])

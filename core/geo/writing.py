@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -29,6 +30,8 @@ _TYPES = {
 }
 #: Colour tables and category names have a row for every value up to the highest.
 MAX_LEGEND_CODE = 65_534
+#: GDAL keeps a GeoTIFF's class names in a file beside it, which is easily lost. So we tag them too.
+CLASSES_TAG = "GEOHOLDOUT_CLASSES"
 
 #: Writes one array per band into a window.
 Write = Callable[[Window, Sequence[Array]], None]
@@ -48,9 +51,13 @@ class RasterLayout:
     tile: tuple[int, int] | None = None
 
 
-def write_raster(path: str, bands: Mapping[str, Array], grid: Grid, nodata: float | None) -> None:
+def write_raster(
+    path: str, bands: Mapping[str, Array], grid: Grid, nodata: float | None, **tags: str
+) -> None:
     """Write named bands of one type as GeoTIFF."""
-    layout = RasterLayout(grid, list(bands), next(iter(bands.values())).dtype.name, nodata)
+    layout = RasterLayout(
+        grid, list(bands), next(iter(bands.values())).dtype.name, nodata, tags=tags
+    )
     with raster_writer(path, layout) as write:
         write(Window(0, 0, *grid.shape), list(bands.values()))
 
@@ -97,7 +104,8 @@ def _create(path: str, layout: RasterLayout) -> Any:
         raster.SetGeoTransform(grid.transform)
     if grid.crs:
         raster.SetProjection(grid.crs)
-    raster.SetMetadata(dict(layout.tags))
+    names = {code: name for code, (name, _) in layout.legend.items()}
+    raster.SetMetadata({**layout.tags, **({CLASSES_TAG: json.dumps(names)} if names else {})})
     for number, name in enumerate(layout.bands, 1):
         band = raster.GetRasterBand(number)
         band.SetDescription(name)

@@ -111,10 +111,18 @@ def _protocols(record: Record) -> tuple[Card, ...]:
             tr("The same, with as few training samples as the spatial split leaves."),
         ),
         "spatial": (tr("Spatial"), tr("Test samples lie apart from the training samples.")),
+        "sites": (
+            tr("Whole sites"),
+            tr(
+                "The labels lie at sites that are far apart, and each is tested by a model of the "
+                "others."
+            ),
+        ),
     }
     return tuple(
         Card(title, _score(record["evaluation"][arm]["score"]["mean"]), "", advice)
         for arm, (title, advice) in arms.items()
+        if record["evaluation"].get(arm)
     )
 
 

@@ -23,8 +23,10 @@ CIRCUMSTANCES = ("format", "version", "versions", "inputs", "notes", "data_notes
 #: The keys that hold wording, which changes with the language and the release.
 WORDING = (
     *("name", "basis", "weights", "reason", "block_reason"),
-    *("finding", "FINDING", "sentence", "limits", "next_steps"),
+    *("finding", "FINDING", "sentence", "limits", "next_steps", "label_copies"),
 )
+#: The results and parts that records of an earlier release lack.
+ADDED = ("SCORE_SITES", "SHARE_SCORED", "class_codes")
 
 
 def library_versions() -> dict[str, str]:
@@ -51,6 +53,13 @@ def rows_fingerprint(rows: Iterable[bytes]) -> str:
     return hashlib.sha256(
         b"".join(sorted(hashlib.sha256(row).digest() for row in rows))
     ).hexdigest()
+
+
+def lost_parts(old: Record, new: Record) -> list[str]:
+    """The results and parts that a record has lost. Without them, any replay would agree."""
+    lost = [key for key in new["results"] if key not in old["results"]]
+    lost += [key for key in new if new[key] and old.get(key, {}) == {} and key != "notes"]
+    return [key for key in lost if key not in ADDED]
 
 
 def compare_records(old: Record, new: Record) -> Record:

@@ -57,16 +57,16 @@ def read_record(path: Path) -> Record:
                 latest=VERSION,
             )
         )
-    damaged = [key for key, kind in kinds.items() if not isinstance(record.get(key), kind)]
-    if damaged:
-        raise InputError(
-            tr(
-                "'{file}' is damaged: it lacks '{key}'. Use an intact copy.",
-                file=path.name,
-                key=damaged[0],
-            )
-        )
+    for key, kind in kinds.items():
+        if not (isinstance(record.get(key), kind) and record[key]):
+            raise lacking(path.name, key)
     return record
+
+
+def lacking(file: str, key: str) -> InputError:
+    return InputError(
+        tr("'{file}' is damaged: it lacks '{key}'. Use an intact copy.", file=file, key=key)
+    )
 
 
 def record_text(record: Record) -> str:

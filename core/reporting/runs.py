@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 from jinja2 import TemplateError
 
-from ..errors import InputError
+from ..errors import CancelledError, InputError, unexpected
 from ..language import tr
 from . import record as records
 from .atlas import Atlas
@@ -31,7 +31,6 @@ _DAMAGE = (
     AttributeError,
     ArithmeticError,
     RuntimeError,
-    MemoryError,
     EOFError,
     TemplateError,
     zipfile.BadZipFile,
@@ -47,14 +46,17 @@ class Run:
     atlas: Atlas | None
     #: The run as a project keeps it.
     text: str
+    #: Whether it was read from a file, which anyone may have changed.
+    stored: bool = True
 
     @classmethod
-    def of(cls, record: Record, atlas: Atlas | None = None) -> Run:
+    def of(cls, record: Record, atlas: Atlas | None = None, *, stored: bool = True) -> Run:
         packed = atlas.packed() if atlas else b""
         kept = base64.b64encode(packed).decode() if 0 < len(packed) <= MOST_ATLAS_BYTES else None
         entry = {"format": FORMAT, "version": VERSION, "record": record, "atlas": kept}
-        with distrusting():
-            return cls(record, atlas, json.dumps(entry, separators=(",", ":"), allow_nan=False))
+        with distrusting(stored):
+            text = json.dumps(entry, separators=(",", ":"), allow_nan=False)
+        return cls(record, atlas, text, stored)
 
     @classmethod
     def from_text(cls, text: str) -> Run:
@@ -70,13 +72,15 @@ class Run:
 
 
 @contextmanager
-def distrusting() -> Iterator[None]:
-    """Around code that reads a record or an atlas, which may come from anyone's file."""
+def distrusting(stored: bool = True) -> Iterator[None]:
+    """Turn errors into messages. Only a `stored` record or atlas can be to blame for one."""
     try:
         yield
-    except InputError:
+    except (InputError, CancelledError, OSError):
         raise
-    except _DAMAGE as error:
+    except Exception as error:
+        if not (stored and isinstance(error, _DAMAGE)):
+            raise InputError(unexpected(error)) from error
         cause = f"{type(error).__name__}: {str(error)[:80]}"
         raise InputError(
             tr("The record is damaged ({cause}). Use an intact copy, or run it again.", cause=cause)

@@ -82,7 +82,7 @@ def fold_scores(record: Record) -> Sheet:
     numbers, rows = [fold["number"] for fold in record["split"]["folds"]], []
     for position, (arm, name) in enumerate(arm_names().items()):
         scores = record["evaluation"][arm]["fold_scores"]
-        regular = len(scores) == len(numbers) * record["split"]["repeats"]
+        regular = len(scores) == len(numbers) * record["evaluation"][arm]["repeats"]
         for index, (x, score) in enumerate(zip(fold_positions(position, len(scores)), scores)):
             repeat, place = divmod(index, len(numbers))
             which = (repeat + 1, numbers[place]) if regular else (None, None)

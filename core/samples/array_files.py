@@ -43,13 +43,16 @@ def refuse_array_file(path: str) -> None:
     if any(path.lower().endswith(end) or f'{end}":' in path.lower() for end in ENDINGS):
         raise InputError(
             tr(
-                "'{file}' holds bare arrays, not a raster. Convert it with geoholdout:importarray.",
+                "'{file}' holds bare arrays, not a raster. Convert it with geoholdout:importarray. "
+                "For labels or predictions, give their image as LIKE.",
                 file=Path(path).name,
             )
         )
 
 
-def read_array(path: Path, name: str | None) -> tuple[dict[str, Variable], Array]:
+def read_array(
+    path: Path, name: str | None, *, any_shape: bool = False
+) -> tuple[dict[str, Variable], Array]:
     """All of a file's variables of numbers, and the one named, or the only one that can be meant.
 
     Axes are in the order that MATLAB or numpy shows, without those of length 1.
@@ -60,7 +63,9 @@ def read_array(path: Path, name: str | None) -> tuple[dict[str, Variable], Array
         )
     try:
         variables = _matlab(path) if path.suffix.lower() == ".mat" else _numpy(path)
-        array = variables[_choose(variables, name, path)].load()
+        array = variables[
+            next(iter(variables)) if any_shape else _choose(variables, name, path)
+        ].load()
     except InputError:
         raise
     except (*_DAMAGE, io.matlab.MatReadError) as error:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 from scipy import ndimage
+from scipy.stats import rankdata
 
 from ..arrays import Array, group_means, renumber
 from ..language import tr
@@ -40,18 +41,30 @@ def check_data(samples: Samples, progress: Progress) -> None:
                 tr("These are constant at all samples, so of no use: {names}.", names=names)
             )
         _check_twins(samples, progress)
-        for text in giveaways(samples):
+        if copies := label_copies(samples):
+            progress.warn(
+                tr(
+                    "A copy of the label gives the answer away: {names}. Unless it is known "
+                    "wherever you will predict, no score here holds. Leave it out with DROP_BANDS, "
+                    "or from FEATURE_FIELDS.",
+                    names=copies,
+                )
+            )
+        for text in coordinate_warning(samples):
             progress.warn(text)
 
 
-def giveaways(samples: Samples) -> list[str]:
-    """A sentence on the bands that copy the label, and one on those that are coordinates."""
-    some = samples.take(np.arange(0, len(samples), len(samples) // MOST_CHECKED + 1))
-    bands, labels, found = some.spectra.astype(float), some.labels.compact(), []
-    if len(np.unique(some.sites.place)) < 10:
-        return []
+def label_copies(samples: Samples) -> str:
+    """The bands that the label explains, or that nearly always equal it, in words."""
+    some = _some(samples)
+    if some is None:
+        return ""
+    bands, labels = some.spectra.astype(float), some.labels.compact()
     if labels.classes is None:
         copies = _explained(bands, _fitted(bands, labels.values[:, None]))
+        ranks = rankdata(bands, axis=0)  # A logarithm of the label, for one.
+        ranked = _explained(ranks, _fitted(ranks, rankdata(labels.values)[:, None]), 0.99999)
+        copies |= ranked & (len(some) >= TINY_CLASS)
     else:
         copies = _explained(bands, group_means(bands, labels.values)[labels.values])
         copies &= len(some) >= 2 * len(labels.classes)
@@ -61,27 +74,30 @@ def giveaways(samples: Samples) -> list[str]:
         same = np.isclose(bands, written[:, None], rtol=1e-6, atol=0).mean(axis=0)
         commonest = np.unique(written, return_counts=True)[1].max() / len(written)
         copies |= 1 - same < 0.05 * (1 - commonest)
+    return _names(samples, copies)
+
+
+def coordinate_warning(samples: Samples) -> list[str]:
+    """A sentence on the bands that are coordinates, if there are any."""
+    some = _some(samples)
+    if some is None:
+        return []
+    bands = some.spectra.astype(float)
     coordinates = _explained(bands, _fitted(bands, some.sites.xy))
     coordinates |= _explained(bands, _fitted(bands, some.sites.uv))
-    if copies.any():
-        found.append(
-            tr(
-                "A copy of the label gives the answer away: {names}. Unless it is known wherever "
-                "you will predict, no score here holds. Leave it out with DROP_BANDS, or from "
-                "FEATURE_FIELDS.",
-                names=_names(samples, copies),
-            )
-        )
-    if coordinates.any():
-        found.append(
-            tr(
-                "Coordinates are among the features: {names}. They let a model look up its "
-                "neighbours' labels, and are of no use in a new region. Leave them out with "
-                "DROP_BANDS, or from FEATURE_FIELDS.",
-                names=_names(samples, coordinates),
-            )
-        )
-    return found
+    text = tr(
+        "Coordinates are among the features: {names}. They let a model look up its "
+        "neighbours' labels, and are of no use in a new region. Leave them out with "
+        "DROP_BANDS, or from FEATURE_FIELDS.",
+        names=_names(samples, coordinates),
+    )
+    return [text] if coordinates.any() else []
+
+
+def _some(samples: Samples) -> Samples | None:
+    """Enough samples to judge the bands by, if there are that many."""
+    some = samples.take(np.arange(0, len(samples), len(samples) // MOST_CHECKED + 1))
+    return some if samples.bands and len(np.unique(some.sites.place)) >= 10 else None
 
 
 def _check_classes(samples: Samples, progress: Progress) -> None:
@@ -148,9 +164,9 @@ def _fitted(bands: Array, causes: Array) -> Array:
     return causes @ np.linalg.lstsq(causes, bands - mean, rcond=None)[0] + mean
 
 
-def _explained(bands: Array, fitted: Array) -> Array:
+def _explained(bands: Array, fitted: Array, share: float = EXPLAINED) -> Array:
     varies = np.ptp(bands, axis=0) > 0
-    return varies & ((bands - fitted).var(axis=0) < (1 - EXPLAINED) * bands.var(axis=0))
+    return varies & ((bands - fitted).var(axis=0) < (1 - share) * bands.var(axis=0))
 
 
 def _names(samples: Samples, chosen: Array) -> str:

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,35 +12,43 @@ from ..errors import InputError
 from ..geo.areas import PixelAreas
 from ..geo.grid import Grid, Window
 from ..language import tr
-from ..phrases import counted, listed
+from ..phrases import counted
 from ..progress import Progress
-from .labels import MAX_CLASSES, name_key, spelling
-from .raster import Raster
+from .collar import COLLAR_VALUES
+from .labels import MAX_CLASSES
+from .map_area import Polygons
+from .missing import background_codes
+from .raster import Raster, RasterSource
 
-#: Class names by pixel value.
-Legend = Mapping[int, str]
+#: Where each class lies is kept in this many rows and columns of cells.
+CELLS = 128
 
 
 @dataclass(frozen=True)
 class Cover:
-    """The codes of a class map in rising order, and their pixels and ground areas."""
+    """The codes of a class map in rising order, their pixels, and their ground area by cell."""
 
     codes: Array
     pixels: Array
-    areas: Array
+    cells: Array
+
+    @property
+    def areas(self) -> Array:
+        return self.cells.sum(axis=(1, 2))
+
+    @property
+    def chances(self) -> Array:
+        """Each class's shares of its own area, by cell."""
+        return self.cells / self.areas[:, None, None]
 
 
-def parse_legend(text: str | bytes, origin: str) -> Legend:
-    try:
-        return {int(code): spelling(name) for code, name in json.loads(text or "{}").items()}
-    except (ValueError, AttributeError) as error:
-        raise InputError(
-            tr(
-                "{origin} is not a JSON object of class names by code, such as {example}.",
-                origin=origin,
-                example='{"1": "forest", "2": "water"}',
-            )
-        ) from error
+def cell_of(pixels: Array, shape: tuple[int, int]) -> Array:
+    return pixels * CELLS // shape
+
+
+def open_class_map(source: RasterSource, progress: Progress) -> Raster:
+    """Its fill is told from its classes by their codes, not by where they lie."""
+    return single_band(Raster(source, progress, never_fill=COLLAR_VALUES))
 
 
 def single_band(raster: Raster) -> Raster:
@@ -55,26 +62,6 @@ def single_band(raster: Raster) -> Raster:
             )
         )
     return raster
-
-
-def name_codes(codes: Array, legend: Legend, classes: Sequence[str], name: str) -> list[str]:
-    """Each code as the labels' `classes` would call it: by its name, or else by its number."""
-    check_whole(codes, name)
-    numbers = [spelling(code) for code in codes.tolist()]
-    names = [legend.get(int(code)) or number for code, number in zip(codes, numbers)]
-    known = {name_key(each) for each in classes}
-    by_name, by_number = (sum(name_key(w) in known for w in words) for words in (names, numbers))
-    if classes and not (by_name or by_number):
-        raise InputError(
-            tr(
-                "'{name}' has the classes {mapped}, and the labels have {labels}. Choose the "
-                "label field that holds the same codes, or name the codes in CLASS_NAMES.",
-                name=name,
-                mapped=listed(names, 6),
-                labels=listed(classes, 6),
-            )
-        )
-    return names if by_name >= by_number else numbers
 
 
 def check_whole(codes: Array, name: str) -> None:
@@ -99,24 +86,42 @@ def value_tiles(
         yield window, raster.read(window, [1])[0], areas.within(window)
 
 
-def measure_cover(raster: Raster, grid: Grid, zero_is_class: bool, progress: Progress) -> Cover:
-    totals: dict[float, Array] = {}
-    for _, values, areas in value_tiles(raster, grid, progress):
-        mapped = ~np.isnan(values)
-        codes, code = np.unique(values[mapped], return_inverse=True)
-        check_whole(np.union1d(codes, list(totals)), raster.name)
-        sums = np.column_stack([np.bincount(code), np.bincount(code, areas[mapped])])
-        totals.update({key: totals.get(key, 0) + row for key, row in zip(codes.tolist(), sums)})
-    if 0 in totals and not (zero_is_class or raster.legend.get(0) == "0"):
+def measure_cover(
+    raster: Raster,
+    grid: Grid,
+    classes: Collection[float],
+    progress: Progress,
+    area: Polygons | None = None,
+) -> Cover:
+    """0 and fill are unmapped, unless they are among the codes that are known to be `classes`."""
+    pixels: dict[float, int] = {}
+    cells: dict[float, Array] = {}
+    for window, values, areas in value_tiles(raster, grid, progress):
+        mapped = ~np.isnan(values) & (True if area is None else area.cover(window))
+        codes, code, counts = np.unique(values[mapped], return_inverse=True, return_counts=True)
+        check_whole(np.union1d(codes, list(pixels)), raster.name)
+        rows, columns = (np.r_[at] * CELLS // size for at, size in zip(window.slices, grid.shape))
+        cell = np.add.outer(rows * CELLS, columns)[mapped]
+        sums = np.bincount(code * CELLS**2 + cell, areas[mapped], len(codes) * CELLS**2)
+        for key, count, own in zip(codes.tolist(), counts, sums.reshape(-1, CELLS, CELLS)):
+            pixels[key], cells[key] = pixels.get(key, 0) + count, cells.get(key, 0) + own
+    fill = [] if raster.source.keep_fill else background_codes(pixels, [*classes, *raster.legend])
+    for value in fill:
+        text = tr(
+            "{pixels} of the fill value {value:g} count as unmapped. If it is a class, set "
+            "KEEP_FILL."
+        )
+        progress.warn(text.format(pixels=counted(pixels.pop(value), "pixel"), value=value))
+    if 0 in pixels and not (0 in classes or raster.legend.get(0) == "0"):
         progress.note(
             tr(
                 "{pixels} of value 0 count as unmapped. If 0 is a class, set ZERO_IS_LABEL.",
-                pixels=counted(int(totals.pop(0)[0]), "pixel"),
+                pixels=counted(pixels.pop(0), "pixel"),
             )
         )
-    if not totals:
+    if not pixels:
         raise InputError(
             tr("'{name}' holds only 0 and NoData. Give the class map.", name=raster.name)
         )
-    pixels, areas = np.array([totals[code] for code in sorted(totals)]).T
-    return Cover(np.array(sorted(totals)), pixels.astype(np.int64), areas)
+    codes = np.array(sorted(pixels))
+    return Cover(codes, *(np.array([each[code] for code in codes]) for each in (pixels, cells)))

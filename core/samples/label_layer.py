@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
+from typing import Any
 
 import numpy as np
 
@@ -15,10 +17,19 @@ from ..geo.grid import Grid, extent_text
 from ..geo.ground import Ground
 from ..geo.sites import Sites
 from ..language import tr
-from ..phrases import counted
+from ..phrases import counted, sentences
 from ..progress import Progress
-from .labels import Labels, Task, group_keys, is_blank, read_cells, read_measurements
+from .labels import (
+    Labels,
+    group_keys,
+    is_blank,
+    missing_cells,
+    name_marks,
+    read_cells,
+    read_measurements,
+)
 from .samples import Band, Samples, check_count, drop_missing
+from .task import Task
 
 
 @dataclass(frozen=True)
@@ -34,6 +45,22 @@ class LabelLayer:
     groups: Sequence[object] | None = None
     attributes: Mapping[str, Sequence[object]] | None = None
 
+    def take(self, rows: Sequence[int]) -> LabelLayer:
+        def some(column: Sequence[Any]) -> list[Any]:
+            return [column[row] for row in rows]
+
+        groups = None if self.groups is None else some(self.groups)
+        attributes = {name: some(cells) for name, cells in (self.attributes or {}).items()}
+        return LabelLayer(
+            self.name,
+            self.field,
+            some(self.cells),
+            some(self.geometries),
+            self.crs,
+            groups,
+            attributes,
+        )
+
     @property
     def origin(self) -> str:
         return tr("The field '{field}' of '{layer}'", field=self.field, layer=self.name)
@@ -47,11 +74,13 @@ def label_pixels(layer: LabelLayer, grid: Grid, task: Task, progress: Progress) 
     for row, part in _parts(layer, usable, grid.ground, progress):
         if part.GetDimension() > 0:
             extent.append(shapes.bounds(part))
-            burnt = shapes.burn(part, grid)
-            if burnt is not None and burnt[1].any():
-                count += int(np.count_nonzero(burnt[1]))
+            covered = []
+            for strip in shapes.covered_pixels(part, grid):
+                count += len(strip)
                 check_count(count, f"'{layer.name}'")
-                areas.append((row, np.argwhere(burnt[1]) + burnt[0][:2]))
+                covered.append(strip)
+            if covered:
+                areas.append((row, np.vstack(covered)))
                 continue
         # A shape that covers no pixel centre counts as a point.
         points.append((row, *shapes.inner_point(part)))
@@ -75,6 +104,14 @@ def label_pixels(layer: LabelLayer, grid: Grid, task: Task, progress: Progress) 
         area_rows, area_pixels, area_shape = _merge_overlaps(areas, labels, grid, progress)
         shape = np.concatenate([shape, area_shape + len(rows)])
         rows, pixels = np.concatenate([rows, area_rows]), np.vstack([pixels, area_pixels])
+    if len(rows) == 0:
+        raise InputError(
+            tr(
+                "Every pixel of '{layer}' lies in shapes with different labels. Filter it to one "
+                "label for each place, such as one date.",
+                layer=layer.name,
+            )
+        )
     return _gather(
         layer, np.array(usable)[rows], Sites.on_grid(grid, pixels), labels.take(rows), shape
     )
@@ -124,7 +161,7 @@ def _gather(layer: LabelLayer, index: Array, sites: Sites, labels: Labels, shape
         shape = linked(shape, group)
     attributes = layer.attributes or {}
     columns = [read_measurements(cells, name, layer.name) for name, cells in attributes.items()]
-    features = np.column_stack(columns)[index] if columns else None
+    features = np.column_stack(columns).astype(np.float32)[index] if columns else None
     bands = tuple(Band(number, name) for number, name in enumerate(attributes, 1))
     samples = Samples.located(sites, labels, shape, features)
     return replace(samples, bands=bands, group=None if group is None else group[samples.row])
@@ -148,7 +185,8 @@ def off_image(name: str, xy: Array, grid: Grid) -> InputError:
 
 def _read(layer: LabelLayer, task: Task, progress: Progress) -> tuple[list[int], Labels]:
     """The features that have a label and a geometry, and their labels."""
-    labelled = [index for index, cell in enumerate(layer.cells) if not is_blank(cell)]
+    missing = missing_cells(layer.cells, task)
+    labelled = np.flatnonzero(~missing).tolist()
     usable = [index for index in labelled if layer.geometries[index] is not None]
     if not usable:
         raise InputError(
@@ -164,14 +202,13 @@ def _read(layer: LabelLayer, task: Task, progress: Progress) -> tuple[list[int],
         )
     if len(labelled) < len(layer.cells):
         features = _features(len(layer.cells) - len(labelled))
-        progress.warn(
-            tr(
-                "Dropped {features} of '{layer}' without a value in '{field}'.",
-                features=features,
-                layer=layer.name,
-                field=layer.field,
-            )
+        lost = tr(
+            "Dropped {features} of '{layer}' without a value in '{field}'.",
+            features=features,
+            layer=layer.name,
+            field=layer.field,
         )
+        progress.warn(sentences(lost, name_marks(compress(layer.cells, missing))))
     if len(usable) < len(labelled):
         features = _features(len(labelled) - len(usable))
         progress.warn(
@@ -198,14 +235,25 @@ def _parts(
 def _merge_overlaps(
     areas: list[tuple[int, Array]], labels: Labels, grid: Grid, progress: Progress
 ) -> tuple[Array, Array, Array]:
-    """Count a pixel once per label, and make one shape of the shapes that share a pixel."""
+    """Count a pixel once, drop it where labels differ, and join the shapes that share one."""
     sizes = [len(pixels) for _, pixels in areas]
     rows = np.repeat([row for row, _ in areas], sizes)
     shape = np.repeat(np.arange(len(areas)), sizes)
     pixels = np.vstack([pixels for _, pixels in areas])
     place = pixels[:, 0] * grid.shape[1] + pixels[:, 1]
-    shape = linked(shape, place)
-    keep = np.unique(place + 1j * labels.values[rows], return_index=True)[1]
+    places, kinds = np.unique(np.unique(place + 1j * labels.values[rows]).real, return_counts=True)
+    agreed = ~np.isin(place, places[kinds > 1])
+    if not agreed.all():
+        progress.warn(
+            tr(
+                "Dropped {pixels} where shapes with different labels overlap{by_class}.",
+                pixels=counted(int((kinds > 1).sum()), "pixel"),
+                by_class=labels.take(rows[~agreed]).tally(),
+            )
+        )
+        rows, shape, pixels, place = rows[agreed], shape[agreed], pixels[agreed], place[agreed]
+    shape = linked(shape, place) if len(rows) else shape
+    keep = np.unique(place, return_index=True)[1]
     if len(keep) < len(rows):
         progress.note(
             tr(

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import replace
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 from osgeo import gdal
+from scipy import ndimage
 
 from ..arrays import Array
 from ..errors import InputError
@@ -17,129 +19,189 @@ from ..geo.sites import Sites
 from ..language import tr
 from ..phrases import counted
 from ..progress import Progress
+from .label_codes import LabelCodes, interpret_codes
 from .label_layer import off_image
-from .labels import Task, are_measurements, read_numbers
+from .labels import note_task
 from .raster import Raster
 from .samples import Samples, check_count
+from .task import Task
+
+#: Of a larger label raster, only the part over the image is read.
+MOST_READ_WHOLE = 25_000_000
+TILE = 1024
+
+
+@dataclass(frozen=True)
+class _Overlay:
+    """The way from one grid to another."""
+
+    source: Grid
+    target: Grid
+    move: Callable[[Array], Array]
+
+    @classmethod
+    def of(cls, source: Grid, target: Grid) -> _Overlay:
+        if same_crs(source.crs, target.crs):
+            return cls(source, target, target.ground.wrap)
+        transform = transformer(reference(source.crs), reference(target.crs))
+        return cls(source, target, lambda xy: target.ground.wrap(transform(xy)))
+
+    def pixels(self, pixels: Array) -> tuple[Array, Array]:
+        """The target's pixel under the centre of each, and whether there is one."""
+        return self.target.pixels_at(self.move(self.source.centres(pixels)))
+
+    def window(self, window: Window) -> Window | None:
+        across = np.linspace(window[:2], window[2:], 21)
+        xy = self.move(self.source.to_map(np.stack(np.meshgrid(*across.T), -1).reshape(-1, 2)))
+        xy = xy[np.isfinite(xy).all(axis=1)]
+        found = self.target.window_over(xy) if len(xy) else None
+        return found and found.grown(2, 2, self.target.shape)
+
+    def pixel_area(self, window: Window) -> float:
+        """How many of the target's pixels one pixel covers, in the middle of a window."""
+        ends = np.add(window[:2], window[2:]) / 2 + np.array([[0, 0], [1, 0], [0, 1]])
+        ends = self.target.from_map(self.move(self.source.to_map(ends)))
+        return float(np.nan_to_num(abs(np.linalg.det(np.nan_to_num(ends[1:] - ends[0]))))) or 1.0
 
 
 def label_raster_pixels(
-    raster: Raster, grid: Grid, task: Task, zero_is_label: bool, progress: Progress
+    raster: Raster,
+    grid: Grid,
+    task: Task,
+    zero_is_label: bool,
+    progress: Progress,
+    classes: Collection[str] = (),
 ) -> Samples:
-    """A sample per pixel of `grid` whose centre has a label in `raster`."""
-    if raster.band_count > 1:
-        raise InputError(
-            tr(
-                "The label raster '{raster}' has {band_count} bands. Give a raster with one band "
-                "of labels, and check that the image and the labels are not swapped.",
-                raster=raster.name,
-                band_count=raster.band_count,
-            )
-        )
-    origin = tr("The label raster '{raster}'", raster=raster.name)
-    task, zero_is_label = _settle_zero(raster, task, zero_is_label, origin, progress.part(0, 0.4))
+    """A sample per labelled pixel of `grid`. `classes` are known from other labels."""
     own = _own_grid(raster, grid, progress)
-    same = own.shape == grid.shape and same_crs(own.crs, grid.crs)
-    same = same and np.allclose(
-        grid.from_map(own.corners()), grid.from_map(grid.corners()), 0, 1e-3
+    onto, whole = _Overlay.of(own, grid), Window(0, 0, *own.shape)
+    shared = whole if own is grid else _Overlay.of(grid, own).window(Window(0, 0, *grid.shape))
+    if shared is None:
+        raise off_image(raster.name, onto.move(own.corners()), grid)
+    large = np.prod(own.shape, dtype=float) > MOST_READ_WHOLE
+    region = shared if large else whole
+    if region != whole:
+        progress.note(tr("Only the part of '{raster}' over the image is read.", raster=raster.name))
+    # On another grid, up to half of the region may lie beside the image.
+    density = large * (1 if own is grid else onto.pixel_area(shared) / 2)
+    judging = progress.part(0, 0.4)
+    codes = interpret_codes(raster, region, density, task, zero_is_label, classes, judging)
+
+    reading, found, count = progress.part(0.4, 1), [], 0
+    parts = (
+        _read(codes, region, reading) if own is grid else _resample(codes, onto, shared, reading)
     )
-    if not same:
-        progress.note(
-            tr(
-                "{origin} is on another grid. Each pixel takes the label at its centre.",
-                origin=origin,
-            )
-        )
-    to_image = _mover(own, grid)
-
-    found, outside = [], []
-    count = 0
-    windows = raster.windows(4)
-    for done, window in enumerate(windows):
-        progress.update(0.4 + 0.6 * done / len(windows))
-        values = raster.read(window, [1])[0]
-        if not zero_is_label:
-            values[values == 0] = np.nan
-        if not same and not np.isnan(values).all():
-            labelled = np.argwhere(~np.isnan(values))
-            inside = grid.pixels_at(to_image(own.centres(labelled + window[:2])))[1]
-            outside.append(values[tuple(labelled[~inside].T)])
-            window, values = _resample(values, window, own, grid, to_image)
-        labelled = np.argwhere(~np.isnan(values))
-        found.append((labelled + window[:2], values[tuple(labelled.T)]))
-        count += len(labelled)
-        check_count(count, origin)
+    for part in parts:
+        found.append(part)
+        count += len(part[0])
+        check_count(count, codes.origin)
     if count == 0:
-        raise off_image(raster.name, to_image(own.corners()), grid)
-
-    pixels = np.vstack([pixels for pixels, _ in found])
-    numbers = np.concatenate([numbers for _, numbers in found] + outside)
-    labels = read_numbers(numbers, task, origin, progress)
-    if len(numbers) > count:
+        raise off_image(raster.name, onto.move(own.corners()), grid)
+    pixels, values = (np.concatenate(column) for column in zip(*found))
+    outside = Counter() if own is grid else _outside(codes, onto, region, progress.part(1, 1))
+    others = list(outside) if codes.task == Task.CLASSES else []
+    labels = codes.labels(np.append(values, others))
+    if task == Task.AUTOMATIC and not raster.has_classes:
+        note_task(labels, codes.origin, progress)
+    if outside:
         progress.warn(
             tr(
                 "Dropped {pixels} off the image{by_class}.",
-                pixels=counted(len(numbers) - count, "label pixel"),
-                by_class=labels.take(np.arange(count, len(numbers))).tally(),
+                pixels=counted(sum(outside.values()), "label pixel"),
+                by_class=labels.take(count + np.arange(len(others))).tally(list(outside.values())),
             )
         )
     samples = Samples.located(Sites.on_grid(grid, pixels), labels.take(np.arange(count)))
-    return replace(samples, from_raster=True)
+    return replace(samples, from_raster=True, legend=raster.legend)
 
 
-def _settle_zero(
-    raster: Raster, task: Task, zero_is_label: bool, origin: str, progress: Progress
-) -> tuple[Task, bool]:
-    """Decide what 0 means: nothing in a class raster, and a value in a raster of numbers."""
-    zeros, others = 0, []
-    windows = raster.windows(4)
+def _read(codes: LabelCodes, region: Window, progress: Progress) -> Iterator[tuple[Array, Array]]:
+    """The label raster's own labelled pixels, with their values."""
+    windows = list(filter(None, map(region.overlap, codes.raster.windows(4))))
     for done, window in enumerate(windows):
         progress.update(done / len(windows))
-        values = raster.read(window, [1])[0]
-        zeros += int(np.count_nonzero(values == 0))
-        others.append(values[(values != 0) & ~np.isnan(values)].astype(np.float32))
-    numbers = np.concatenate(others)
-    if len(numbers) == 0:
-        raise InputError(
-            tr(
-                "{origin} holds only 0 and NoData. Give the raster that has the labels.",
-                origin=origin,
-            )
-        )
-    if task == Task.AUTOMATIC and raster.has_classes:
-        task = Task.CLASSES
-    if zero_is_label or zeros == 0:
-        return task, True
-    if task == Task.CLASSES or (task == Task.AUTOMATIC and not are_measurements(numbers)):
-        progress.note(
-            tr(
-                "{pixels} of value 0 count as unlabelled. If 0 is a class, set ZERO_IS_LABEL.",
-                pixels=counted(zeros, "pixel"),
-            )
-        )
-        return task, False
-    if zeros > len(numbers):
-        raise InputError(
-            tr(
-                "{origin} holds numbers, and {share:.0%} of them are 0. If 0 means unlabelled, "
-                "make it the NoData value; if it is a measurement, set ZERO_IS_LABEL; if the "
-                "values are class codes, set TASK to classes.",
-                origin=origin,
-                share=zeros / (zeros + len(numbers)),
-            )
-        )
+        values = codes.read(window)
+        yield np.argwhere(~np.isnan(values)) + window[:2], values[~np.isnan(values)]
+
+
+def _outside(
+    codes: LabelCodes, onto: _Overlay, region: Window, progress: Progress
+) -> Counter[float]:
+    """The label pixels beside the image, by class."""
+    outside: Counter[float] = Counter()
+    ends = np.linspace(region[:2], np.subtract(region[2:], 1), 21)
+    if onto.pixels(np.stack(np.meshgrid(*ends.T), -1).reshape(-1, 2))[1].all():
+        return outside
+    for pixels, values in _read(codes, region, progress):
+        if len(values):
+            lost = values[~onto.pixels(pixels)[1]] * (codes.task == Task.CLASSES)
+            distinct, counts = np.unique(lost, return_counts=True)
+            outside.update(dict(zip(distinct.tolist(), counts.tolist())))
+    return outside
+
+
+def _resample(
+    codes: LabelCodes, onto: _Overlay, shared: Window, progress: Progress
+) -> Iterator[tuple[Array, Array]]:
+    """As for polygons: the pixels whose centres have a label, and those under smaller patches."""
+    own, grid, area = onto.source, onto.target, onto.pixel_area(shared)
+    back, cover = _Overlay.of(grid, own), onto.window(shared)
+    side = int(np.clip(TILE * np.sqrt(area), 8, TILE))
+    tiles, rims, small = cover.tiles(side, side) if cover else [], 0, 0
     progress.note(
         tr(
-            "{origin} holds numbers, so its {pixels} of 0 are samples.",
-            origin=origin,
-            pixels=counted(zeros, "pixel"),
+            "{origin} is on another grid. Each pixel takes the label at its centre.",
+            origin=codes.origin,
         )
     )
-    return Task.NUMBERS, True
+    for done, tile in enumerate(tiles):
+        progress.update(done / len(tiles))
+        around = tile.grown(2, 2, grid.shape)
+        window = back.window(around)
+        values = np.empty(0) if window is None else codes.read(window)
+        if window is None or np.isnan(values).all():
+            continue
+        index = _nearest(window, own, around, grid)
+        taken = np.where(index >= 0, values.ravel()[index], np.nan)
+        inner = taken[tile.relative_to(around).slices]
+        yield np.argwhere(~np.isnan(inner)) + tile[:2], inner[~np.isnan(inner)]
+        if area > 2 or not np.isnan(inner).any():
+            continue
+        patch = ndimage.label(~np.isnan(values), np.ones((3, 3)))[0]
+        sizes = np.bincount(patch.ravel())
+        missed = (sizes * area <= 0.5) | ~np.isin(
+            np.arange(len(sizes)), patch.flat[index[index >= 0]]
+        )
+        labelled = np.argwhere(patch)
+        pixels, inside = onto.pixels(labelled + window[:2])
+        lost = inside & ((pixels >= tile[:2]) & (pixels < tile[2:])).all(axis=1)
+        lost[lost] = np.isnan(inner[tuple((pixels[lost] - tile[:2]).T)])
+        kept = lost & missed[patch[patch > 0]]
+        table = np.unique(np.column_stack([pixels[kept], values[patch > 0][kept]]), axis=0)
+        rims, small = rims + int((lost & ~kept).sum()), small + len(table)
+        yield table[:, :2].astype(np.int64), table[:, 2]
+    if small:
+        text = tr("{pixels} more take the label of a patch that covers no pixel's centre.")
+        progress.note(text.format(pixels=counted(small, "pixel")))
+    if rims:
+        text = tr("Dropped {pixels} at the rims of patches, in pixels whose centres have no label.")
+        progress.warn(text.format(pixels=counted(rims, "label pixel")))
+
+
+def _nearest(window: Window, own: Grid, target: Window, image: Grid) -> Array:
+    """For each pixel of `target`, the flat index of the label pixel at its centre, or -1."""
+    index = np.arange(np.prod(window.shape), dtype=float).reshape(window.shape)
+    source = memory_raster(index, own.transform_from(*window[:2]))
+    result = memory_raster(np.full(target.shape, -1.0), image.transform_from(*target[:2]))
+    if not same_crs(own.crs, image.crs):
+        source.SetProjection(own.crs)
+        result.SetProjection(image.crs)
+    gdal.Warp(result, source, resampleAlg="near", errorThreshold=0)
+    return np.frombuffer(result.ReadRaster(), float).reshape(target.shape).astype(np.int64)
 
 
 def _own_grid(raster: Raster, image: Grid, progress: Progress) -> Grid:
-    """Where the labels lie, when they or the image lack georeferencing or a CRS."""
+    """Where the labels lie. It is `image` itself if the two match pixel by pixel."""
     own = raster.grid
     if not (own.georeferenced and image.georeferenced):
         if own.shape != image.shape:
@@ -168,32 +230,14 @@ def _own_grid(raster: Raster, image: Grid, progress: Progress) -> Grid:
                 raster=raster.name,
             )
         )
-        return replace(own, crs=image.crs)
-    return own
-
-
-def _mover(own: Grid, image: Grid) -> Callable[[Array], Array]:
-    if same_crs(own.crs, image.crs):
-        return image.ground.wrap
-    transform = transformer(reference(own.crs), reference(image.crs))
-    return lambda xy: image.ground.wrap(transform(xy))
-
-
-def _resample(
-    values: Array, window: Window, own: Grid, image: Grid, to_image: Callable[[Array], Array]
-) -> tuple[Window, Array]:
-    """Nearest-neighbour labels for the part of the image that a window of labels covers."""
-    across = np.linspace(window[:2], window[2:], 21)
-    xy = to_image(own.to_map(np.stack(np.meshgrid(*across.T), axis=-1).reshape(-1, 2)))
-    xy = xy[np.isfinite(xy).all(axis=1)]
-    target = image.window_over(xy) if len(xy) else None
-    if target is None:
-        return window, np.empty((0, 0))
-    target = target.grown(2, 2, image.shape)
-    source = memory_raster(values, own.transform_from(window.top, window.left))
-    result = memory_raster(np.full(target.shape, np.nan), image.transform_from(*target[:2]))
-    if not same_crs(own.crs, image.crs):
-        source.SetProjection(own.crs)
-        result.SetProjection(image.crs)
-    gdal.Warp(result, source, resampleAlg="near", errorThreshold=0)
-    return target, np.frombuffer(result.ReadRaster(), float).reshape(target.shape)
+        own = replace(own, crs=image.crs)
+    if own.shape == image.shape and same_crs(own.crs, image.crs):
+        shift = np.abs(image.from_map(own.corners()) - image.from_map(image.corners())).max()
+        # Half a pixel is the difference between naming a pixel's corner and its centre.
+        if 1e-3 < shift < 0.501:
+            progress.note(
+                tr("'{raster}' is matched to the image pixel by pixel.", raster=raster.name)
+            )
+        if shift < 0.501:
+            return image
+    return replace(own, ground=raster.measured(progress.quiet()).ground)

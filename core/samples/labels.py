@@ -6,30 +6,30 @@ import math
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from enum import IntEnum
+from itertools import compress
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Array, renumber
 from ..errors import InputError
 from ..language import tr
 from ..phrases import listed
 from ..progress import Progress
+from .missing import is_marked, is_missing_word
+from .task import Task, guess_task, undecided
 
 MAX_CLASSES = 500
 #: Bins that stand in for classes when folds are balanced on numbers.
 QUANTILE_BINS = 5
 
 _NARROW = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
+_INVISIBLE = {0: " ", **dict.fromkeys((0xAD, 0x200B, 0x200E, 0x200F, 0x2060, 0xFEFF))}
+#: A whole number as pandas or a spreadsheet writes it, and the apostrophe that guards a CSV cell.
+_REWRITTEN = re.compile(r"^(-?\d+)(?:\.0+|,00?)$|^'(?=[=+@-])")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
-
-
-class Task(IntEnum):
-    AUTOMATIC = 0
-    CLASSES = 1
-    NUMBERS = 2
+_DECORATED = re.compile(r"[<>~$\u20ac\xa3 ]*([+-]?\d[\d.,' ]*?)( ?[%\u20ac]| [^\d ]{1,6})?")
 
 
 @dataclass(frozen=True)
@@ -50,9 +50,12 @@ class Labels:
         return Labels(values, tuple(self.classes[index] for index in present))
 
     def strata(self) -> Array:
-        """What folds are balanced on: the class, or the quantile bin of the number."""
+        """What folds are balanced on: the class, or the quantile bin of the number.
+
+        Classes are numbered as they first occur, so that no draw or tie depends on their names.
+        """
         if self.classes is not None:
-            return self.values
+            return renumber(self.values)
         edges = np.quantile(self.values, np.arange(1, QUANTILE_BINS) / QUANTILE_BINS)
         return np.unique(np.searchsorted(edges, self.values), return_inverse=True)[1]
 
@@ -69,14 +72,12 @@ class Labels:
             return [int(name) for name in names]
         return None
 
-    def tally(self) -> str:
+    def tally(self, weights: Sequence[int] | None = None) -> str:
         """' (forest 3, water 1)' for classes, to follow a count in a message."""
         if self.classes is None:
             return ""
-        present, counts = np.unique(self.values, return_counts=True)
-        each = (
-            tr("{name}: {count:,}", name=self.classes[c], count=n) for c, n in zip(present, counts)
-        )
+        counts = np.bincount(self.values, weights).astype(int)
+        each = (tr("{name}: {count:,}", name=c, count=n) for c, n in zip(self.classes, counts) if n)
         return tr(" ({classes})", classes=listed(each))
 
 
@@ -93,51 +94,98 @@ def spelling(value: object) -> str:
         return str(value).lower()
     if isinstance(value, float) and value.is_integer():
         value = int(value)
-    return " ".join(unicodedata.normalize("NFC", str(value)).replace("\0", " ").split())
+    text = unicodedata.normalize("NFC", str(value)).translate(_INVISIBLE)
+    return _REWRITTEN.sub(r"\1", " ".join(text.split()))
 
 
 def name_key(name: str) -> str:
-    """Equal for names that differ only in case, or in the width of their letters."""
-    return name.translate(_NARROW).casefold()
+    """Equal for names that differ only in case, in the width of letters, or by leading zeros."""
+    key = name.translate(_NARROW).casefold()
+    if key.isdecimal():
+        return key.lstrip("0") or "0"
+    return {"false": "0", "true": "1"}.get(key, key)  # QGIS may read a column of 0 and 1 so.
+
+
+def missing_cells(cells: Sequence[object], task: Task, classes: Collection[str] = ()) -> Array:
+    """Which cells hold no label: blanks, words such as NA, and marks such as -9999.
+
+    For predictions, `classes` are those of the labels. A word that is one of them is a class.
+    """
+    text_of = {cell: spelling(cell) for cell in set(cells) if not is_blank(cell)}
+    texts = set(text_of.values())
+    numeric = sorted(text for text in texts if _NUMBER.fullmatch(text))
+    missing = {text for text in texts if is_missing_word(text)}
+    words = texts - missing - set(numeric)
+    if words and all(re.fullmatch("[A-Z]{2}", word) for word in words):
+        missing.discard("NA")  # North America, or Namibia.
+    nothing = {word for word in words if name_key(word) in ("none", "missing")}
+    if classes or (numeric and words == nothing):  # Among names, "none" may be one.
+        missing |= nothing
+    numbers = np.array(numeric, float)
+    typed = task == Task.NUMBERS or (
+        task == Task.AUTOMATIC and (len(numbers) > 100 or (numbers % 1 > 0).any())
+    )
+    missing.update(compress(numeric, is_marked(numbers, typed=bool(typed))))
+    known = set(map(name_key, classes))
+    missing = {text for text in missing if name_key(text) not in known}
+    return np.array([cell not in text_of or text_of[cell] in missing for cell in cells], bool)
+
+
+def name_marks(missing: Iterable[object]) -> str:
+    """A sentence on those of some missing cells that are not simply blank."""
+    marks = sorted({spelling(cell) for cell in missing if not is_blank(cell)})
+    return tr("These stand for no value: {marks}.", marks=listed(marks)) if marks else ""
+
+
+def has_fractions(cells: Sequence[object]) -> bool:
+    texts = (spelling(cell).replace(",", ".") for cell in set(cells) if not is_blank(cell))
+    return any(_NUMBER.fullmatch(text) and float(text) % 1 > 0 for text in texts)
 
 
 def read_cells(cells: Sequence[object], task: Task, origin: str, progress: Progress) -> Labels:
-    """Interpret the non-blank cells of a field. `origin` names it in messages."""
-    texts = [spelling(cell) for cell in cells]
-    distinct = set(texts)
-    words = sorted(text for text in distinct if not _NUMBER.fullmatch(text))
-    if task != Task.CLASSES and not words:
-        numbers = np.array(texts, dtype=float)
-        if task == Task.NUMBERS or are_measurements(numbers):
-            return _as_numbers(numbers, task, origin, progress)
-    elif task == Task.NUMBERS or (task == Task.AUTOMATIC and _are_spoilt_numbers(texts)):
+    """Interpret the cells of a field that hold a label. `origin` names it in messages."""
+    texts, automatic = [spelling(cell) for cell in cells], task == Task.AUTOMATIC
+    words = sorted(text for text in set(texts) if not _NUMBER.fullmatch(text))
+    if words and (task == Task.NUMBERS or (automatic and _are_spoilt_numbers(texts))):
         raise InputError(
             tr(
-                "{origin} holds text that is not a number, such as '{example}'. Use decimal points "
-                "and leave missing values empty. Classes need TASK set to classes, and have no "
-                "semivariogram.",
+                "{origin} holds text that is not a number, such as '{example}'. Write plain "
+                "numbers with decimal points, and leave missing values empty. Classes need TASK "
+                "set to classes.",
                 origin=origin,
                 example=words[0],
             )
         )
-    names, code_of = _join_spellings(cells, texts, progress)
-    return _as_classes(np.array([code_of[text] for text in texts]), names, task, origin, progress)
+    if automatic and not words:
+        values, counts = np.unique(np.array(texts, float), return_counts=True)
+        task = guess_task(values, counts, any("." in str(cell) for cell in set(cells)))
+        if task == Task.AUTOMATIC:
+            raise undecided(values, origin)
+    if task == Task.NUMBERS:
+        labels = Labels(np.array(texts, float))
+    else:
+        names, code_of = _join_spellings(cells, texts, progress)
+        labels = _as_classes(np.array([code_of[text] for text in texts]), names, origin)
+    if automatic:
+        note_task(labels, origin, progress)
+    return labels
 
 
-def read_numbers(numbers: Array, task: Task, origin: str, progress: Progress) -> Labels:
-    """Interpret an array of values, such as the pixels of a label raster."""
-    if task == Task.NUMBERS or (task == Task.AUTOMATIC and are_measurements(numbers)):
-        return _as_numbers(numbers, task, origin, progress)
+def read_numbers(numbers: Array, task: Task, origin: str) -> Labels:
+    """An array of values, such as the pixels of a label raster, as numbers or else as classes."""
+    if task == Task.NUMBERS:
+        return Labels(numbers.astype(float))
     distinct, codes = np.unique(numbers, return_inverse=True)
-    names = [spelling(value) for value in distinct.tolist()]
-    return _as_classes(codes, names, task, origin, progress)
+    return _as_classes(codes, [spelling(value) for value in distinct.tolist()], origin)
 
 
 def read_measurements(cells: Sequence[object], field: str, layer: str) -> Array:
-    """A field of features as numbers, with NaN for empty cells."""
-    values = np.full(len(cells), np.nan, np.float32)
+    """A field of features as numbers, with NaN for the cells that hold none."""
+    values = np.full(len(cells), np.nan)
     for index, cell in enumerate(cells):
-        if isinstance(cell, str) and cell.strip() and not _NUMBER.fullmatch(cell.strip()):
+        if isinstance(cell, (int, float)) or _NUMBER.fullmatch(str(cell).strip()):
+            values[index] = cell if isinstance(cell, (int, float)) else float(str(cell))
+        elif not (is_blank(cell) or is_missing_word(str(cell).strip())):
             raise InputError(
                 tr(
                     "The feature field '{field}' of '{layer}' holds '{cell}', which is not a "
@@ -148,9 +196,7 @@ def read_measurements(cells: Sequence[object], field: str, layer: str) -> Array:
                     cell=cell,
                 )
             )
-        if not is_blank(cell):
-            values[index] = cell if isinstance(cell, (int, float)) else float(str(cell))
-    return values
+    return np.where(is_marked(values), np.nan, values)
 
 
 def group_keys(cells: Sequence[object]) -> list[str]:
@@ -158,25 +204,16 @@ def group_keys(cells: Sequence[object]) -> list[str]:
     return ["" if is_blank(cell) else name_key(spelling(cell)) for cell in cells]
 
 
-def are_measurements(numbers: Array) -> bool:
-    """Tell measurements from class codes, which are whole, few, and used again and again."""
-    distinct, counts = np.unique(numbers, return_counts=True)
-    if (distinct != np.round(distinct)).any() or len(distinct) > 100:
-        return True
-    if len(distinct) <= 20:
-        return len(distinct) > 10 and bool(np.mean(counts == 1) > 0.75)
-    gapless = len(distinct) > 0.8 * (distinct[-1] - distinct[0] + 1)  # As per-cent cover is.
-    swing = counts - counts.mean()
-    tails_off = counts[-1] <= 2 and swing[1:] @ swing[:-1] > swing @ swing / 2  # As counts do.
-    return bool(counts.mean() < 3 or tails_off or (gapless and len(distinct) > 50))
-
-
 def _are_spoilt_numbers(texts: list[str]) -> bool:
-    """Whether text is measurements with decimal commas, or with words for missing values."""
-    mended = [text.replace(",", ".") for text in texts]
+    """Whether text is measurements with commas, units or other signs, or with words among them."""
+    found = (_DECORATED.fullmatch(text.replace("\N{MINUS SIGN}", "-")) for text in texts)
+    mended = [re.sub(r"[.,' ](?=.*[.,])|[' ]", "", m[1]).replace(",", ".") for m in found if m]
     numbers = np.array([text for text in mended if _NUMBER.fullmatch(text)], dtype=float)
-    many = len(np.unique(numbers)) > max(10, 0.7 * len(set(texts)))
-    return many and are_measurements(numbers)
+    values, counts = np.unique(numbers, return_counts=True)
+    if len(values) <= max(4, 0.7 * len(set(texts))):
+        return False
+    percent = any(text.endswith("%") for text in texts)
+    return percent or (len(values) > 10 and guess_task(values, counts, False) != Task.CLASSES)
 
 
 def _join_spellings(
@@ -210,22 +247,29 @@ def reading_order(text: str) -> tuple[float, list[tuple[int, str]]]:
     return float(text) if _NUMBER.fullmatch(text) else math.inf, pieces
 
 
-def _as_numbers(numbers: Array, task: Task, origin: str, progress: Progress) -> Labels:
-    if task == Task.AUTOMATIC:
+def note_task(labels: Labels, origin: str, progress: Progress) -> None:
+    """State how labels that are written as numbers were read."""
+    if labels.classes is None:
         progress.note(
             tr(
                 "{origin} is read as numbers ({count:,} distinct values). If they are class codes, "
                 "set TASK to classes.",
                 origin=origin,
-                count=len(np.unique(numbers)),
+                count=len(np.unique(labels.values)),
             )
         )
-    return Labels(numbers.astype(float))
+    elif all(_NUMBER.fullmatch(name) for name in labels.classes):
+        progress.note(
+            tr(
+                "{origin} is read as {count} classes. If its values are measurements or counts, "
+                "set TASK to numbers.",
+                origin=origin,
+                count=len(labels.classes),
+            )
+        )
 
 
-def _as_classes(
-    codes: Array, names: list[str], task: Task, origin: str, progress: Progress
-) -> Labels:
+def _as_classes(codes: Array, names: list[str], origin: str) -> Labels:
     if len(names) > MAX_CLASSES:
         raise InputError(
             tr(
@@ -234,15 +278,6 @@ def _as_classes(
                 origin=origin,
                 count=len(names),
                 limit=MAX_CLASSES,
-            )
-        )
-    if task == Task.AUTOMATIC and all(_NUMBER.fullmatch(name) for name in names):
-        progress.note(
-            tr(
-                "{origin} is read as {count} classes. If its values are measurements or counts, "
-                "set TASK to numbers.",
-                origin=origin,
-                count=len(names),
             )
         )
     return Labels(codes, tuple(names))

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ..geo.grid import Grid
 from ..progress import Progress
+from .class_pairing import ClassNames
+from .collar import COLLAR_VALUES
 from .label_layer import LabelLayer, label_pixels, label_points
 from .label_raster import label_raster_pixels
-from .labels import Task
 from .raster import Raster, RasterSource
 from .samples import Samples, take_stock
 from .spectra import with_spectra
+from .task import Task
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,10 @@ class SampleSource:
     image: RasterSource | None = None
     task: Task = Task.AUTOMATIC
     zero_is_label: bool = False
+    #: The classes that other labels have shown to exist.
+    classes: tuple[str, ...] = ()
+    #: For a target: what the training labels call its classes.
+    names: ClassNames = field(default_factory=ClassNames)
 
     @property
     def crs(self) -> str:
@@ -31,10 +37,16 @@ class SampleSource:
 
 def load_samples(source: SampleSource, progress: Progress, window: int = 1) -> Samples:
     """Without an image, the features are the label layer's attributes, if it has any."""
-    image = Raster(source.image) if source.image else None
-    grid = image.measured(progress) if image else None
-    locating = progress.part(0, 0.4)
-    samples = locate_labels(source.labels, grid, source.task, source.zero_is_label, locating)
+    image = Raster(source.image, progress) if source.image else None
+    grid = image.mapped_grid(progress) if image else None
+    samples = locate_labels(
+        source.labels,
+        grid,
+        source.task,
+        source.zero_is_label,
+        progress.part(0, 0.4),
+        source.classes,
+    )
     if image:
         samples = with_spectra(samples, image, window, progress.part(0.4, 1))
     return take_stock(samples, progress)
@@ -46,12 +58,13 @@ def locate_labels(
     task: Task,
     zero_is_label: bool,
     progress: Progress,
+    classes: tuple[str, ...] = (),
 ) -> Samples:
     """Labels as pixels of `grid`; with no grid, a label raster's own pixels, or points."""
     if isinstance(labels, RasterSource):
-        raster = Raster(labels)
+        raster = Raster(labels, progress, never_fill=COLLAR_VALUES)
         grid = grid or raster.measured(progress)
-        return label_raster_pixels(raster, grid, task, zero_is_label, progress)
+        return label_raster_pixels(raster, grid, task, zero_is_label, progress, classes)
     if grid is None:
         return label_points(labels, task, progress)
     return label_pixels(labels, grid, task, progress)

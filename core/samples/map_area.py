@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Array, members
 from ..errors import InputError
 from ..geo import shapes
-from ..geo.grid import Grid
+from ..geo.grid import Grid, Window
 from ..geo.ground import Ground
 from ..language import tr
 from ..progress import Progress
@@ -21,6 +23,43 @@ AREA_CELLS = 1500
 MOST_TRIES = 200
 
 
+@dataclass(frozen=True)
+class Polygons:
+    """An area that the user has drawn, on a grid."""
+
+    parts: list[shapes.Geometry]
+    grid: Grid
+
+    @classmethod
+    def of(cls, layer: LabelLayer, grid: Grid) -> Polygons:
+        return cls(_polygons(layer, grid.ground), grid)
+
+    def cover(self, window: Window) -> Array:
+        """The pixels of a window whose centres lie in the area."""
+        inside = np.zeros(window.shape, bool)
+        tile = Grid(window.shape, self.grid.transform_from(*window[:2]))
+        for burnt in filter(None, (shapes.burn(polygon, tile) for polygon in self.parts)):
+            inside[burnt[0].slices] |= burnt[1]
+        return inside
+
+    def hold(self, pixels: Array) -> Array:
+        held = np.zeros(len(pixels), bool)
+        for index in members((pixels // AREA_CELLS) @ (self.grid.shape[1], 1)):
+            window = Window.around(pixels[index])
+            held[index] = self.cover(window)[tuple((pixels[index] - window[:2]).T)]
+        return held
+
+
+def _polygons(layer: LabelLayer, ground: Ground) -> list[shapes.Geometry]:
+    found = (shapes.from_wkb(wkb, ground) for wkb in layer.geometries if wkb is not None)
+    polygons = list(shapes.parts(shapes.multipolygon(found)))
+    if not polygons:
+        raise InputError(
+            tr("'{layer}' has no polygon. Give the area as polygons.", layer=layer.name)
+        )
+    return polygons
+
+
 def pixels_with_data(
     image: Raster, bands: list[int], count: int, progress: Progress, *, complete: bool = True
 ) -> Array:
@@ -28,13 +67,14 @@ def pixels_with_data(
 
     A pixel needs data in all of the bands if `complete`, and else in any.
     """
-    height, width = image.grid.shape
+    mapped = image.footprint or Window(0, 0, *image.grid.shape)
+    height, width = mapped.shape
     generator = np.random.default_rng(0)
     step = max(np.sqrt(height * width / count), 1)
     while True:
         rows = _jittered(height, step, generator)
         pixels = np.array([(row, c) for row in rows for c in _jittered(width, step, generator)])
-        valid, tried = [], len(pixels)
+        valid, tried, pixels = [], len(pixels), pixels + mapped[:2]
         for batch in np.array_split(pixels, tried // count + 1):
             present = ~np.isnan(read_pixels(image, batch, bands, 0, progress)[:, 0])
             valid.append(present.all(axis=1) if complete else present.any(axis=1))
@@ -46,21 +86,12 @@ def pixels_with_data(
 
 def points_in_polygons(layer: LabelLayer, ground: Ground, count: int) -> Array:
     """`count` random map points inside a layer's polygons."""
-    found = (shapes.from_wkb(wkb, ground) for wkb in layer.geometries if wkb is not None)
-    polygons = list(shapes.parts(shapes.multipolygon(found)))
-    if not polygons:
-        raise InputError(
-            tr("'{layer}' has no polygon. Give the area that is to be mapped.", layer=layer.name)
-        )
+    polygons = _polygons(layer, ground)
     corners = np.vstack([shapes.bounds(polygon) for polygon in polygons])
     width, height = np.ptp(corners, axis=0) / AREA_CELLS
     transform = (corners[:, 0].min(), width, 0, corners[:, 1].max(), 0, -height)
     grid = Grid((AREA_CELLS, AREA_CELLS), transform, ground=ground)
-    inside = np.zeros(grid.shape, bool)
-    for polygon in polygons:
-        burnt = shapes.burn(polygon, grid)
-        if burnt is not None:
-            inside[burnt[0].slices] |= burnt[1]
+    inside = Polygons(polygons, grid).cover(grid.mapped)
     if not inside.any():
         return np.array([shapes.inner_point(polygon) for polygon in polygons])
     return grid.centres(np.random.default_rng(0).choice(np.argwhere(inside), count))

@@ -14,12 +14,17 @@ from .labels import Labels, name_key, reading_order
 from .samples import Samples
 
 
-def join_labels(first: Labels, second: Labels) -> Labels:
-    """Classes of one name are one class. If either side has numbers, both are numbers."""
+def join_labels(first: Labels, second: Labels, *, keep_codes: bool = False) -> Labels:
+    """Classes of one name are one class. If either side has numbers, both are numbers.
+
+    With `keep_codes`, new classes come last, so that predictions for `first` keep their meaning.
+    """
     if first.classes is None or second.classes is None:
         return Labels(np.concatenate([_as_numbers(first), _as_numbers(second)]))
     spelt = {name_key(name): name for name in second.classes + first.classes}
     keys = sorted(spelt, key=reading_order)
+    if keep_codes:
+        keys = list(dict.fromkeys([*map(name_key, first.classes), *keys]))
     values = [
         np.array([keys.index(name_key(name)) for name in side.classes or ()])[side.values]
         for side in (first, second)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
@@ -12,13 +13,24 @@ from ..arrays import Array
 from ..errors import InputError
 from ..geo.lattice import with_pixels
 from ..language import tr
-from ..phrases import counted, listed
+from ..phrases import counted, sentences
 from ..progress import Progress
-from .class_map import Legend, name_codes
+from .class_map import check_whole
+from .class_pairing import ClassNames, Legend, check_pairing
 from .label_layer import LabelLayer, label_points
-from .labels import Labels, Task, is_blank, name_key, read_cells, read_measurements
+from .labels import (
+    Labels,
+    has_fractions,
+    missing_cells,
+    name_marks,
+    read_cells,
+    read_measurements,
+    read_numbers,
+)
+from .missing import background_codes, is_marked
 from .pairing import join_labels
 from .samples import Samples
+from .task import Task
 
 
 @dataclass(frozen=True)
@@ -33,6 +45,12 @@ class Predicted:
     distance: Array | None = None
     block: Array | None = None
     fold: Array | None = None
+    #: The samples that have a label, but no prediction.
+    unscored: Samples | None = None
+
+    @property
+    def share_scored(self) -> float:
+        return len(self.samples) / (len(self.samples) + len(self.unscored or ()))
 
     @cached_property
     def loss(self) -> Array:
@@ -42,87 +60,86 @@ class Predicted:
 
     def take(self, index: Array) -> Predicted:
         more = (self.distance, self.block, self.fold)
-        taken = (None if each is None else each[index] for each in more)
-        return Predicted(self.samples.take(index), self.values[index], *taken)
+        distance, block, fold = (None if each is None else each[index] for each in more)
+        samples, values = self.samples.take(index), self.values[index]
+        return Predicted(samples, values, distance, block, fold, self.unscored)
 
 
 def from_fields(
-    layer: LabelLayer, field: str, task: Task, legend: Legend, progress: Progress
+    layer: LabelLayer, field: str, task: Task, names: ClassNames | None, progress: Progress
 ) -> Predicted:
-    """The layer's attributes hold the predictions in `field`, and may hold distance and block."""
+    """The layer's attributes hold the predictions in `field`, and may hold distance and block.
+
+    `names` is None for a layer of ours, whose two fields name the classes alike.
+    """
     columns = dict(layer.attributes or {})
     cells = columns.pop(field)
-    if task == Task.AUTOMATIC and any(isinstance(c, float) and c % 1 > 0 for c in cells):
+    if task == Task.AUTOMATIC and has_fractions(cells):
         task = Task.NUMBERS
     samples = label_points(replace(layer, attributes={"row": range(len(cells))}), task, progress)
-    rows = samples.features[:, 0].astype(int)
+    rows, classes = samples.features[:, 0].astype(int), samples.labels.classes
     samples = replace(samples, features=samples.features[:, :0], bands=())
-    made = np.array([not is_blank(cells[row]) for row in rows])
-    samples, rows = _drop_unpredicted(samples, made, field, progress), rows[made]
-    kind = Task.CLASSES if samples.labels.classes else Task.NUMBERS
-    origin = replace(layer, field=field).origin
-    values = read_cells([cells[row] for row in rows], kind, origin, progress)
-    codes = values.whole_codes()
-    if codes:
-        values = _named(np.array(codes)[values.values], samples.labels, legend, field)
-    found = _pair(replace(samples, sites=with_pixels(samples.sites)), values, field)
-    distance, block = (_numbers(columns, name, layer.name, rows) for name in ("distance", "block"))
+    cells, kind = [cells[row] for row in rows], Task.CLASSES if classes else Task.NUMBERS
+    made = ~missing_cells(cells, kind, classes or ())
+    _count_unpredicted(samples, made, field, name_marks(compress(cells, ~made)), progress)
+    values = read_cells(
+        [*compress(cells, made)], kind, replace(layer, field=field).origin, progress
+    )
+    found = _pair(
+        replace(samples, sites=with_pixels(samples.sites)), made, values, {}, names, field
+    )
+    distance, block = (_numbers(columns, n, layer.name, rows[made]) for n in ("distance", "block"))
     return replace(found, distance=distance, block=block)
 
 
 def from_pixels(
-    samples: Samples, numbers: Array, legend: Legend, name: str, progress: Progress
+    samples: Samples,
+    numbers: Array,
+    legend: Legend,
+    names: ClassNames,
+    name: str,
+    progress: Progress,
 ) -> Predicted:
     """`numbers` are the values of the raster `name` at the samples, and NaN on its NoData."""
-    made = ~np.isnan(numbers)
-    samples, numbers = _drop_unpredicted(samples, made, name, progress), numbers[made]
-    if samples.labels.classes is None:
-        return _pair(samples, Labels(numbers.astype(float)), name)
-    return _pair(samples, _named(numbers, samples.labels, legend, name), name)
+    made, classes = ~is_marked(numbers), samples.labels.classes
+    if classes:
+        codes, counts = np.unique(numbers[made], return_counts=True)
+        check_whole(codes, name)
+        known = [*(samples.labels.whole_codes() or ()), *legend]
+        known += [code for code in codes.tolist() if f"{code:g}" in names.given]
+        made &= ~np.isin(numbers, background_codes(dict(zip(codes.tolist(), counts)), known))
+    _count_unpredicted(
+        samples, made, name, name_marks(np.unique(numbers[~made]).tolist()), progress
+    )
+    values = read_numbers(numbers[made], Task.CLASSES if classes else Task.NUMBERS, name)
+    return _pair(samples, made, values, legend, names, name)
 
 
-def _named(numbers: Array, truth: Labels, legend: Legend, name: str) -> Labels:
-    """Class codes by their names. A network's argmax counts from 0, where labels count from 1."""
-    codes, index = np.unique(numbers, return_inverse=True)
-    classes = truth.classes or ()
-    wanted = np.array([name_key(each) for each in classes])[truth.values]
-
-    def hits(names: Sequence[str]) -> float:
-        return float(np.mean(np.array([name_key(each) for each in names])[index] == wanted))
-
-    names = name_codes(codes, legend, classes, name)
-    raised = [legend.get(int(code) + 1) or str(int(code) + 1) for code in codes]
-    if codes[0] == 0 and names[0] not in classes and hits(raised) > max(2 * hits(names), 0.3):
-        raise InputError(
-            tr(
-                "The classes in '{name}' seem to count from 0: {now:.0%} match the labels, and "
-                "{raised:.0%} would with 1 added. Write them with the labels' own codes, or name "
-                "the codes in CLASS_NAMES.",
-                name=name,
-                now=hits(names),
-                raised=hits(raised),
-            )
-        )
-    return Labels(index, tuple(names))
+def _pair(
+    samples: Samples,
+    made: Array,
+    values: Labels,
+    legend: Legend,
+    names: ClassNames | None,
+    name: str,
+) -> Predicted:
+    """`values` are the predictions for the samples `made`."""
+    scored = samples.take(made)
+    truth, count = scored.labels.compact(), len(scored)
+    if truth.classes and names is not None:
+        written = names.translate(values.classes or (), legend, truth.classes, samples.legend)
+        values = Labels(values.values, written)
+        check_pairing(values, truth, name, names)
+    both = join_labels(truth, values)
+    scored = replace(scored, labels=both.take(np.arange(count)))
+    return Predicted(
+        scored, both.values[count:], unscored=None if made.all() else samples.take(~made)
+    )
 
 
-def _pair(samples: Samples, made: Labels, name: str) -> Predicted:
-    truth = samples.labels.compact()
-    both, count = join_labels(truth, made), len(samples)
-    if truth.classes and len(both.classes or ()) == len(truth.classes) + len(made.classes or ()):
-        raise InputError(
-            tr(
-                "No class in '{name}' ({predicted}) is among the labels ({labels}). Give "
-                "predictions that name the classes as the labels do.",
-                name=name,
-                predicted=listed(made.classes or (), 6),
-                labels=listed(truth.classes, 6),
-            )
-        )
-    return Predicted(replace(samples, labels=both.take(np.arange(count))), both.values[count:])
-
-
-def _drop_unpredicted(samples: Samples, made: Array, name: str, progress: Progress) -> Samples:
+def _count_unpredicted(
+    samples: Samples, made: Array, name: str, marks: str, progress: Progress
+) -> None:
     if not made.any():
         raise InputError(
             tr(
@@ -131,15 +148,13 @@ def _drop_unpredicted(samples: Samples, made: Array, name: str, progress: Progre
             )
         )
     if not made.all():
-        progress.warn(
-            tr(
-                "Dropped {samples} without a prediction in '{name}'{tally}.",
-                samples=counted(int((~made).sum()), "sample"),
-                name=name,
-                tally=samples.labels.take(~made).tally(),
-            )
+        lost = tr(
+            "Dropped {samples} without a prediction in '{name}'{tally}.",
+            samples=counted(int((~made).sum()), "sample"),
+            name=name,
+            tally=samples.labels.take(~made).tally(),
         )
-    return samples.take(made)
+        progress.warn(sentences(lost, marks))
 
 
 def _numbers(
@@ -147,5 +162,5 @@ def _numbers(
 ) -> Array | None:
     if field not in columns:
         return None
-    values = read_measurements(columns[field], field, layer)[rows].astype(float)
+    values = read_measurements(columns[field], field, layer)[rows]
     return None if np.isnan(values).any() else values

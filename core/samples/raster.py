@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+import json
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -15,16 +17,19 @@ from ..errors import InputError
 from ..geo.crs import ground_for
 from ..geo.grid import PIXEL_TRANSFORM, Grid, Window
 from ..geo.ground import CurvedGround
+from ..geo.writing import CLASSES_TAG
 from ..language import tr
+from ..phrases import counted, listed
 from ..progress import Progress
 from .array_files import refuse_array_file
 from .bands import usable_bands
+from .fill import Fill, find_fill
+from .missing import HUGE
+from .samples import Band
 
 #: Values held at once: pixels times bands.
 READ_CELLS = 4_000_000
 TILE_PIXELS = 512**2
-#: Fill values near the float32 limit are missing, however their NoData tag was rounded.
-LARGEST_VALUE = 1e38
 
 
 @dataclass(frozen=True)
@@ -41,13 +46,27 @@ class RasterSource:
     untagged: frozenset[int] = frozenset()
     #: Bands that the user leaves out.
     dropped: frozenset[int] = frozenset()
+    #: If not empty, the only bands that are needed.
+    needed: frozenset[int] = frozenset()
+    #: Whether only declared NoData is missing.
+    keep_fill: bool = False
+    #: The fill once it has been found, since a run opens its rasters several times.
+    known_fill: dict[object, Fill] = field(default_factory=dict, compare=False, repr=False)
 
 
 class Raster:
-    """An open raster. Use it on one thread only."""
+    """An open raster. Use it on one thread only.
 
-    def __init__(self, source: RasterSource) -> None:
-        self.source = source
+    `progress` hears of undeclared fill. The values `never_fill` are not taken for a collar.
+    """
+
+    def __init__(
+        self,
+        source: RasterSource,
+        progress: Progress | None = None,
+        never_fill: Collection[float] = (),
+    ) -> None:
+        self.source, self._progress, self._never_fill = source, progress or Progress(), never_fill
         self.name = source.name
         refuse_array_file(source.path)
         #: The blocks that were read last, and how many values GDAL has cached.
@@ -56,8 +75,11 @@ class Raster:
         if self._dataset.RasterCount == 0:
             raise InputError(
                 tr(
-                    "'{raster}' is a container of several rasters. Load one of its subdatasets.",
+                    "'{raster}' holds several rasters: {names}. Give one of these subdatasets, or "
+                    "stack them as bands first (Raster > Miscellaneous > Build Virtual Raster, or "
+                    "gdalbuildvrt -separate).",
                     raster=self.name,
+                    names=listed((name for name, _ in self._dataset.GetSubDatasets()), 6),
                 )
             )
         self._bands = {
@@ -89,6 +111,39 @@ class Raster:
             ground = replace(ground, meridian=float(corners[:, 0].mean()))
         return replace(grid, ground=ground)
 
+    def mapped_grid(self, progress: Progress) -> Grid:
+        """The `measured` grid, with the window that holds the data."""
+        return replace(self.measured(progress), footprint=self.footprint)
+
+    @property
+    def footprint(self) -> Window | None:
+        return self.fill.extent(self._read_declared, self.windows)[1]
+
+    @cached_property
+    def fill(self) -> Fill:
+        source, key = self.source, (self.source.keep_fill, tuple(self._never_fill))
+        if key not in source.known_fill:
+            found = find_fill(
+                self._read_declared, self.grid.shape, self.measured_bands, self._is_data
+            )
+            marks = {
+                number: values[values != self._bands[number].GetNoDataValue()]
+                for number, values in found.marks.items()
+            }
+            source.known_fill[key] = replace(found, marks={} if source.keep_fill else marks)
+        fill = source.known_fill[key]
+        if fill.collar is not None:
+            self._progress.warn(
+                tr(
+                    "{pixels} around the data of '{raster}' hold the fill value {value:.10g}, and "
+                    "count as NoData. If they are measured, set KEEP_FILL.",
+                    pixels=counted(fill.extent(self._read_declared, self.windows)[0], "pixel"),
+                    raster=self.name,
+                    value=fill.collar.value,
+                )
+            )
+        return fill
+
     @property
     def band_count(self) -> int:
         return len(self._bands)
@@ -107,13 +162,23 @@ class Raster:
     def has_classes(self) -> bool:
         """Whether the first band names or colours its values as classes."""
         band = self._bands[1]
-        return bool(band.GetCategoryNames()) or band.GetColorTable() is not None
+        return bool(self.legend) or band.GetColorTable() is not None
 
     @property
     def legend(self) -> dict[int, str]:
         """The first band's class names, by value."""
-        names = enumerate(self._bands[1].GetCategoryNames() or ())
-        return {code: " ".join(name.split()) for code, name in names if name.strip()}
+        names = list(enumerate(self._bands[1].GetCategoryNames() or ()))
+        names = names or json.loads(self.tags.get(CLASSES_TAG, "{}")).items()
+        return {int(code): " ".join(name.split()) for code, name in names if name.strip()}
+
+    @property
+    def is_integer(self) -> bool:
+        return self._bands[1].DataType not in (gdal.GDT_Float32, gdal.GDT_Float64)
+
+    @property
+    def nodata(self) -> float | None:
+        """The first band's NoData tag."""
+        return self._bands[1].GetNoDataValue()
 
     @property
     def tags(self) -> dict[str, str]:
@@ -122,12 +187,23 @@ class Raster:
     def band_name(self, number: int) -> str:
         return self._bands[number].GetDescription() or tr("band {number}", number=number)
 
+    @property
+    def measured_bands(self) -> list[int]:
+        """The numbers of all bands but alpha."""
+        kinds = {number: band.GetColorInterpretation() for number, band in self._bands.items()}
+        return [number for number, kind in kinds.items() if kind != gdal.GCI_AlphaBand]
+
     def wavelength(self, number: int) -> str | None:
         """A band's wavelength with its unit, as the file gives them."""
         tags = self._bands[number].GetMetadata()
         if "wavelength" not in tags:
             return None
         return f"{tags['wavelength']} {tags.get('wavelength_units', '')}".strip()
+
+    def describe(self, numbers: Sequence[int] | None = None) -> tuple[Band, ...]:
+        """Some bands, or else all but alpha."""
+        chosen = numbers or self.measured_bands
+        return tuple(Band(n, self.band_name(n), self.wavelength(n)) for n in chosen)
 
     def good_bands(self, progress: Progress) -> list[int]:
         """The numbers of the bands that are neither alpha nor flagged bad (`bbl`)."""
@@ -137,15 +213,37 @@ class Raster:
             n: band.GetMetadataItem("bbl") or flags.get(n, "") for n, band in self._bands.items()
         }
         bad = [number for number, mark in marks.items() if mark.strip() and not mark.strip(" 0.")]
-        measured = [
-            number
-            for number, band in self._bands.items()
-            if band.GetColorInterpretation() != gdal.GCI_AlphaBand
-        ]
-        return usable_bands(self.name, measured, bad, self.source.dropped, progress)
+        good = usable_bands(self.name, self.measured_bands, bad, self.source.dropped, progress)
+        return [number for number in good if number in self.source.needed] or good
 
     def read(self, window: Window, bands: Sequence[int]) -> Array:
         """Physical values, shaped (bands, rows, columns), with NaN where there is no data."""
+        values = self._read_declared(window, bands)
+        for mark in self.fill.blank(values, window, bands, self._read_declared):
+            self._progress.warn(
+                tr(
+                    "'{raster}' holds {value:.10g}, far from its other values. It counts as "
+                    "NoData. If it is measured, set KEEP_FILL.",
+                    raster=self.name,
+                    value=mark,
+                )
+            )
+        for number, layer in zip(bands, values):
+            band = self._bands[number]
+            scale, offset = band.GetScale() or 1.0, band.GetOffset() or 0.0
+            if (scale, offset) != (1.0, 0.0):
+                layer *= scale
+                layer += offset
+        return values
+
+    def _is_data(self, value: float) -> bool:
+        """A NoData value that the user has switched off is no fill either."""
+        tags = [self._bands[number].GetNoDataValue() for number in self.source.untagged]
+        return self.source.keep_fill or value in (*self._never_fill, *tags)
+
+    def _read_declared(self, window: Window, bands: Sequence[int]) -> Array:
+        """Values as stored, with NaN for what the file or the user declares missing."""
+        self._progress.check_cancel()
         self._bound_cache(window, len(bands))
         place = (window.left, window.top, window.shape[1], window.shape[0])
         data = self._call(
@@ -157,10 +255,6 @@ class Raster:
             layer[self._missing(number, layer)] = np.nan
             if not band.GetMaskFlags() & (gdal.GMF_ALL_VALID | gdal.GMF_NODATA):
                 layer[self._hidden(band.GetMaskBand(), place)] = np.nan
-            scale, offset = band.GetScale() or 1.0, band.GetOffset() or 0.0
-            if (scale, offset) != (1.0, 0.0):
-                layer *= scale
-                layer += offset
         last = self._bands[self.band_count]  # GDAL masks by alpha only with two or four bands.
         if last.GetColorInterpretation() == gdal.GCI_AlphaBand:
             values[:, self._hidden(last, place)] = np.nan
@@ -213,12 +307,7 @@ class Raster:
             )
 
     def _cover(self, rows: int, columns: int) -> list[Window]:
-        height, width = self.grid.shape
-        return [
-            Window(top, left, min(top + rows, height), min(left + columns, width))
-            for top in range(0, height, rows)
-            for left in range(0, width, columns)
-        ]
+        return Window(0, 0, *self.grid.shape).tiles(rows, columns)
 
     def tiles_holding(self, pixels: Array, band_count: int, halo: int) -> Iterator[Array]:
         """Group pixels by the block of the file that holds them."""
@@ -241,10 +330,10 @@ class Raster:
         tag = band.GetNoDataValue()
         if tag is not None and number not in self.source.untagged:
             ranges.append((tag, tag))
-        missing = ~(np.abs(values) < LARGEST_VALUE)
+        missing = ~(np.abs(values) < HUGE)
         for limits in ranges:
             if band.DataType == gdal.GDT_Float32:  # The tag is a double; the pixels are not.
-                limits = tuple(np.clip(limits, -LARGEST_VALUE, LARGEST_VALUE).astype(np.float32))
+                limits = tuple(np.clip(limits, -HUGE, HUGE).astype(np.float32))
             missing |= (values >= limits[0]) & (values <= limits[1])
         return missing
 

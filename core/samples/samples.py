@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import compress
 
 import numpy as np
@@ -46,17 +46,25 @@ class Samples:
     #: The group that the user named for each sample; `shape` then follows the groups.
     group: Array | None = None
     from_raster: bool = False
+    #: The names that a label raster gives its codes.
+    legend: Mapping[int, str] = field(default_factory=dict)
+    #: All labels, if these samples were drawn from them to bound the work.
+    drawn_from: Sites | None = None
 
     @classmethod
     def located(
         cls, sites: Sites, labels: Labels, shape: Array | None = None, features: Array | None = None
     ) -> Samples:
-        """Samples in an order that the file's row order cannot affect."""
+        """Samples in an order that neither the file's row order nor the class names affect."""
         rows = np.arange(len(sites))
         features = np.empty((len(rows), 0), np.float32) if features is None else features
         across, down = (sites.xy * (1, -1)).T if sites.pixels is None else sites.pixels.T[::-1]
         samples = cls(sites, labels, rows if shape is None else shape, features, row=rows)
-        return samples.take(np.lexsort((np.nansum(features, axis=1), labels.values, across, down)))
+        label = labels.values
+        if labels.classes is not None:  # At one place, classes go by where their samples lie.
+            places = np.unique(down + 1j * across, return_inverse=True)[1]
+            label = np.bincount(label, np.sqrt(places + 1.0)).round(6)[label]
+        return samples.take(np.lexsort((np.nansum(features, axis=1), label, across, down)))
 
     def __len__(self) -> int:
         return len(self.sites)
@@ -72,11 +80,18 @@ class Samples:
             row=None if self.row is None else self.row[index],
         )
 
-    def with_bands(self, numbers: Collection[int]) -> Samples:
-        """Only these bands, and their window means."""
-        kept = [band.number in numbers for band in self.bands]
-        features = self.features[:, np.resize(kept, self.features.shape[1])]
-        return replace(self, features=features, bands=tuple(compress(self.bands, kept)))
+    def with_bands(self, numbers: Sequence[int]) -> Samples:
+        """Only these bands and their window means, in this order."""
+        position = {band.number: index for index, band in enumerate(self.bands)}
+        kept = [position[number] for number in numbers]
+        columns = np.arange(self.features.shape[1]).reshape(-1, len(self.bands))[:, kept].ravel()
+        bands = tuple(self.bands[index] for index in kept)
+        return replace(self, features=self.features[:, columns], bands=bands)
+
+    @property
+    def all_sites(self) -> Sites:
+        """Where the labels lie, also those that were not drawn."""
+        return self.sites if self.drawn_from is None else self.drawn_from
 
     @property
     def grouped(self) -> bool:
@@ -98,6 +113,17 @@ def check_count(count: int, origin: str) -> None:
                 limit=MAX_SAMPLES,
             )
         )
+
+
+def one_class_fault(samples: Samples) -> str:
+    """Why samples of one class give no score."""
+    name = (samples.labels.classes or ())[samples.labels.values[0]]
+    fault = tr(
+        "All usable samples have the class '{name}', but a score needs two classes.", name=name
+    )
+    if samples.from_raster:
+        return sentences(fault, tr("If the raster's 0 is the other class, set ZERO_IS_LABEL."))
+    return sentences(fault, tr("Label at least two classes, or choose another field."))
 
 
 def check_values(samples: int, features: int) -> None:

@@ -16,7 +16,7 @@ from .map_area import even_on_ground, pixels_with_data
 from .raster import Raster, RasterSource
 from .samples import Band, Samples
 from .spectra import read_pixels, with_spectra
-from .target import share_bands
+from .target import check_scaling, paired_source, share_bands
 
 SCENE_PIXELS = 5000
 
@@ -29,8 +29,11 @@ def load_scene(
     progress: Progress,
 ) -> tuple[Samples, Samples]:
     """The training samples and pixels of another scene, both cut to the bands that they share."""
-    scene = sample_scene(Raster(other), None, window, progress.about(tr("Target")))
-    return share_bands(samples, image, scene, other, progress)
+    other, numbers = paired_source(samples, image, other, progress)
+    scene = sample_scene(Raster(other, progress), None, window, progress.about(tr("Target")))
+    samples, scene = share_bands(samples, scene, numbers, progress)
+    check_scaling(samples, scene, progress)
+    return samples, scene
 
 
 def sample_scene(

@@ -10,7 +10,7 @@ from ..arrays import Array
 from ..geo.grid import Window
 from ..progress import Progress
 from .raster import Raster
-from .samples import Band, Samples, check_values, drop_missing
+from .samples import Samples, check_values, drop_missing
 
 
 def with_spectra(samples: Samples, image: Raster, window: int, progress: Progress) -> Samples:
@@ -24,15 +24,20 @@ def with_spectra(samples: Samples, image: Raster, window: int, progress: Progres
     numbers = image.good_bands(progress)
     check_values(len(pixels), len(numbers) * (2 if window > 1 else 1))
     features = read_pixels(image, pixels, numbers, window // 2, progress).reshape(len(pixels), -1)
-    bands = tuple(Band(n, image.band_name(n), image.wavelength(n)) for n in numbers)
+    bands = image.describe(numbers)
     return drop_missing(replace(samples, features=features, bands=bands), image.name, progress)
 
 
 def read_pixels(
-    image: Raster, pixels: Array, bands: list[int], halo: int, progress: Progress
+    image: Raster,
+    pixels: Array,
+    bands: list[int],
+    halo: int,
+    progress: Progress,
+    precision: type = np.float32,
 ) -> Array:
     """Values shaped (samples, 1 or 2, bands), from only those blocks that hold samples."""
-    values = np.empty((len(pixels), 2 if halo else 1, len(bands)), np.float32)
+    values: Array = np.empty((len(pixels), 2 if halo else 1, len(bands)), precision)
     done = 0
     for index in image.tiles_holding(pixels, len(bands), halo):
         progress.update(done / len(pixels))

@@ -16,6 +16,8 @@ from .raster import Raster
 
 #: Values (pixels times bands) from which the principal component is estimated.
 COMPONENT_CELLS = 20_000_000
+#: A band with this share of all variance would be the component by itself.
+DOMINANT = 0.9
 #: One layer of the image is held in memory.
 MAX_PIXELS = 500_000_000
 
@@ -46,8 +48,11 @@ def read_surface(image: Raster, band: int | None, progress: Progress) -> Surface
     values = np.empty(grid.shape)
     for window, cube in _cubes(image, bands, progress):
         values[window.slices] = np.einsum("b,brc->rc", weights, cube)
-    if np.isnan(values).all():
+    lacking = int(np.isnan(values).sum())
+    if lacking == values.size:
         raise _no_data(image, name)
+    if lacking:
+        progress.note(tr("Left out {pixels} without data.", pixels=counted(lacking, "pixel")))
     return Surface(values, grid, name)
 
 
@@ -117,8 +122,19 @@ def _first_component(
         )
     table -= table[0]  # Makes a constant band exactly zero.
     table -= table.mean(axis=0)
-    variances, vectors = np.linalg.eigh(table.T @ table)
-    weights = vectors[:, -1] * (np.sign(vectors[:, -1].sum()) or 1)
+    products = table.T @ table
+    squares, scale = np.diag(products), np.ones(len(products))
+    if np.count_nonzero(squares) > 2 and squares.max() > DOMINANT * squares.sum():
+        scale = 1 / np.sqrt(np.where(squares > 0, squares / len(table), np.inf))
+        progress.note(
+            tr(
+                "Band {band} would outweigh all others, as in another unit. So the bands are "
+                "standardised.",
+                band=np.array(bands)[filled][squares.argmax()],
+            )
+        )
+    variances, vectors = np.linalg.eigh(products * np.outer(scale, scale))
+    weights = vectors[:, -1] * (np.sign(vectors[:, -1].sum()) or 1) * scale
     explained = variances[-1] / variances.sum() if variances[-1] > 0 else 0.0
     return np.array(bands)[filled].tolist(), weights, float(explained)
 

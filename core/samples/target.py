@@ -5,18 +5,22 @@ from __future__ import annotations
 from dataclasses import replace
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
-from ..arrays import Array
+from ..arrays import Array, group_means
 from ..errors import InputError
 from ..geo.crs import reference, same_crs, transformer
 from ..geo.sites import Sites
 from ..language import tr
-from ..phrases import counted, figure, listed, sentences
+from ..phrases import figure, listed
 from ..progress import Progress
-from .labels import Task
+from .band_pairing import pair_bands
+from .class_pairing import check_pairing
+from .labels import Labels, name_key
 from .loading import SampleSource, load_samples
 from .raster import Raster, RasterSource
-from .samples import Band, Samples
+from .samples import Samples, one_class_fault
+from .task import Task
 
 #: Typical values that differ by this factor suggest two scalings, or leave no doubt of it.
 SUSPECT_RATIO, SCALED_RATIO = 5, 50
@@ -25,56 +29,56 @@ SUSPECT_RATIO, SCALED_RATIO = 5, 50
 def load_target(
     samples: Samples, training: SampleSource, source: SampleSource, window: int, progress: Progress
 ) -> tuple[Samples, Samples]:
-    """The training and the target samples, both cut to the bands that they share."""
-    task = Task.NUMBERS if samples.labels.classes is None else Task.CLASSES
-    if training.image and source.image:
-        source = replace(source, image=replace(source.image, dropped=training.image.dropped))
-    target = load_samples(replace(source, task=task), progress.about(tr("Target")), window)
-    return share_bands(samples, training.image, target, source.image, progress)
+    """The training and the target samples, with the same bands and the same names for classes."""
+    classes, numbers = samples.labels.classes, {band.number: band.number for band in samples.bands}
+    if source.image is not None:
+        image, numbers = paired_source(samples, training.image, source.image, progress)
+        source = replace(source, image=image)
+    source = replace(source, task=Task.CLASSES if classes else Task.NUMBERS, classes=classes or ())
+    target = load_samples(source, progress.about(tr("Target")), window)
+    samples, target = share_bands(samples, target, numbers, progress)
+    if training.image and source.image and training.image.path != source.image.path:
+        check_scaling(samples, target, progress)
+    return samples, _with_training_names(samples, target, source) if classes else target
+
+
+def paired_source(
+    samples: Samples, image: RasterSource | None, other: RasterSource, progress: Progress
+) -> tuple[RasterSource, dict[int, int]]:
+    """The `other` image cut to the samples' bands, and its number for each of them."""
+    numbers = pair_bands(samples.bands, Raster(image) if image else None, Raster(other), progress)
+    return replace(other, needed=frozenset(numbers.values())), numbers
 
 
 def share_bands(
-    samples: Samples,
-    image: RasterSource | None,
-    target: Samples,
-    target_image: RasterSource | None,
-    progress: Progress,
+    samples: Samples, target: Samples, numbers: dict[int, int], progress: Progress
 ) -> tuple[Samples, Samples]:
-    """Check that two sets of samples have the same bands, and drop those that either lacks."""
-    if target_image is not None:
-        count = Raster(image).band_count if image else samples.bands[-1].number
-        if count != Raster(target_image).band_count:
-            raise InputError(
-                tr(
-                    "'{image}' has {bands}, but the target '{target}' has {count}. Give images "
-                    "with the same bands.",
-                    image=image.name if image else "FEATURE_FIELDS",
-                    bands=counted(count, "band"),
-                    target=target_image.name,
-                    count=Raster(target_image).band_count,
-                )
-            )
-    theirs = {band.number: band for band in target.bands}
-    shared = [band for band in samples.bands if band.number in theirs]
+    """Both with the bands that have data in both, in one order. Each keeps its own numbers."""
+    theirs = {band.number for band in target.bands}
+    shared = [number for number, other in numbers.items() if other in theirs]
     if not shared:
         raise InputError(
             tr("No band has data in both the image and the target. Check their NoData.")
         )
-    if len(shared) < len(samples.bands):
-        lacking = [band.number for band in samples.bands if band not in shared]
+    if len(shared) < len(numbers):
         progress.warn(
             tr(
                 "Bands that the target lacks are left out of every score: {names}.",
-                names=listed(lacking),
+                names=listed(number for number in numbers if number not in shared),
             )
         )
-    _check_alike(shared, [theirs[band.number] for band in shared], progress)
-    numbers = [band.number for band in shared]
-    samples, target = samples.with_bands(numbers), target.with_bands(numbers)
+    return samples.with_bands(shared), target.with_bands([numbers[number] for number in shared])
+
+
+def check_scaling(samples: Samples, target: Samples, progress: Progress) -> None:
+    """Other land is brighter or darker, but only another unit stretches the spread alike."""
     typical = [float(np.median(np.abs(each.spectra))) for each in (samples, target)]
-    two_images = image and target_image and image.path != target_image.path
+    spread = [float(np.median(each.spectra.std(axis=0, dtype=float))) for each in (samples, target)]
+    if not (max(typical) > SUSPECT_RATIO * min(typical) > 0):
+        return
     values = {"training": figure(typical[0]), "target": figure(typical[1])}
-    if max(typical) > SCALED_RATIO * min(typical) > 0 and two_images:
+    stretched = 2 / 3 * spread[0] < spread[1] * typical[0] / typical[1] < 3 / 2 * spread[0]
+    if stretched or max(typical) > SCALED_RATIO * min(typical):
         raise InputError(
             tr(
                 "Typical values are {training} in training and {target} in the target, so the two "
@@ -82,15 +86,38 @@ def share_bands(
                 **values,
             )
         )
-    if max(typical) > SUSPECT_RATIO * min(typical) > 0:
-        progress.warn(
-            tr(
-                "Typical values are {training} in training and {target} in the target. If the two "
-                "are scaled differently, that alone will read as shift.",
-                **values,
-            )
+    progress.warn(
+        tr(
+            "Typical values are {training} in training and {target} in the target. If the two "
+            "are scaled differently, that alone will read as shift.",
+            **values,
         )
-    return samples, target
+    )
+
+
+def _with_training_names(samples: Samples, target: Samples, source: SampleSource) -> Samples:
+    """The nearest class mean tells whether the target's classes are the training ones."""
+    ours, theirs = samples.labels, target.labels
+    if target.from_raster and len(theirs.classes or ()) == 1 and not source.zero_is_label:
+        raise InputError(one_class_fault(target))
+    names = source.names.translate(
+        theirs.classes or (), target.legend, ours.classes or (), samples.legend
+    )
+    theirs = Labels(theirs.values, names)
+    means = group_means(samples.spectra, ours.values)
+    some = slice(None, None, len(samples) // 20_000 + 1)
+    scale = (samples.spectra[some] - means[ours.values[some]]).std(axis=0)
+    scale = np.where(np.ptp(samples.spectra, axis=0) > 0, scale + 0.01 * means.std(axis=0), np.inf)
+    means, own = means / scale, group_means(target.spectra, theirs.values) / scale
+    # A class that is like none of training's is new, whichever of them is nearest.
+    apart = cdist(own, means)
+    room = np.sort(cdist(means, means))[:, 1][apart.argmin(axis=1)]
+    known = np.isin([*map(name_key, names)], [*map(name_key, ours.classes or ())])
+    shown = np.flatnonzero((known | (apart.min(axis=1) < room / 2))[theirs.values])
+    shown = shown[:: len(shown) // 20_000 + 1]
+    nearest = Labels(cdist(target.spectra[shown] / scale, means).argmin(axis=1), ours.classes)
+    check_pairing(theirs.take(shown), nearest, source.labels.name, source.names, target=True)
+    return replace(target, labels=theirs)
 
 
 def place_on(sites: Sites, target: Sites, progress: Progress) -> Array:
@@ -106,42 +133,3 @@ def place_on(sites: Sites, target: Sites, progress: Progress) -> Array:
         tr("Without georeferencing, a target image of another size is taken to lie elsewhere.")
     )
     return np.full(target.xy.shape, np.nan)
-
-
-def _check_alike(ours: list[Band], theirs: list[Band], progress: Progress) -> None:
-    """Refuse wavelengths that are more than a band apart, and names in another order."""
-    names = [[band.name for band in bands] for bands in (ours, theirs)]
-    if names[0] != names[1] and sorted(names[0]) == sorted(names[1]):
-        raise InputError(
-            tr(
-                "The target's bands are in another order: {theirs}, against {ours}. Reorder them.",
-                theirs=listed(names[1], 6),
-                ours=listed(names[0], 6),
-            )
-        )
-    if len(ours) < 2 or not all(band.wavelength for band in ours + theirs):
-        return
-    first, second = (_nanometres(bands) for bands in (ours, theirs))
-    apart = np.abs(first - second) / np.maximum(np.abs(np.gradient(first)), 1e-9)
-    pairs = [
-        tr(
-            "band {number} ({ours} against {theirs})",
-            number=a.number,
-            ours=a.wavelength,
-            theirs=b.wavelength,
-        )
-        for a, b in zip(ours, theirs)
-    ]
-    if (apart > 0.25).any():
-        text = tr(
-            "The target's wavelengths differ: {names}.",
-            names=listed(np.array(pairs)[apart > 0.25], 3),
-        )
-        if np.median(apart) > 1:
-            raise InputError(sentences(text, tr("Resample it to the image's bands first.")))
-        progress.warn(text)
-
-
-def _nanometres(bands: list[Band]) -> Array:
-    values = np.array([(band.wavelength or "").split()[0] for band in bands], float)
-    return values * (1000 if values.max() < 100 else 1)

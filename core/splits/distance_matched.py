@@ -36,7 +36,7 @@ def matched_splits(
 ) -> Callable[[int], Split | None]:
     """The first draw deals along the principal axis; later ones along random axes."""
     sites, folds = samples.sites, protocol.folds
-    if not clustering_of(sites, from_map).clustered:
+    if not clustering_of(samples.all_sites, from_map).clustered:
         progress.note(
             tr("The samples are not clustered, so the distance-matched folds are random.")
         )

@@ -11,6 +11,7 @@ from scipy.stats import ks_2samp, wasserstein_distance
 
 from ..arrays import Array
 from ..geo.sites import Sites
+from ..samples.samples import Samples
 from .split import Fold
 
 #: Points that stand for the area to be mapped.
@@ -62,7 +63,8 @@ def default_map_points(sites: Sites) -> Array:
     """Map points all over the sites' grid or, if they have none, over their convex hull."""
     generator = np.random.default_rng(0)
     if sites.grid is not None:
-        return sites.grid.centres(generator.integers(0, sites.grid.shape, (MAP_POINTS, 2)))
+        mapped = sites.grid.mapped
+        return sites.grid.centres(generator.integers(0, mapped.shape, (MAP_POINTS, 2)) + mapped[:2])
     corners = sites.uv[ConvexHull(sites.uv, qhull_options="QJ").vertices]
     spokes = corners - corners.mean(axis=0)
     following = np.roll(spokes, -1, axis=0)
@@ -85,14 +87,15 @@ def clustering_of(sites: Sites, from_map: Array) -> Clustering:
 
 
 def compare_distances(
-    sites: Sites, from_map: Array, random: Sequence[Fold], spatial: Sequence[Fold]
+    samples: Samples, from_map: Array, random: Sequence[Fold], spatial: Sequence[Fold]
 ) -> Distances:
+    sites = samples.sites
     found = [distance_to_training(sites, folds) for folds in (random, spatial)]
     found = [distances[~np.isnan(distances)] for distances in found]
     mismatch = [float(wasserstein_distance(distances, from_map)) for distances in found]
     return Distances(
         sites.ground.unit,
-        clustering_of(sites, from_map),
+        clustering_of(samples.all_sites, from_map),
         np.quantile(from_map, QUANTILES),
         np.quantile(found[0], QUANTILES),
         np.quantile(found[1], QUANTILES),

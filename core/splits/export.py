@@ -19,6 +19,9 @@ from ..samples.labels import Labels
 from ..samples.samples import Samples
 from .split import Fold
 
+#: Every exported raster lists all folds, so that a missing one is noticed.
+FOLDS_TAG = "GEOHOLDOUT_FOLDS"
+
 
 def class_codes(labels: Labels) -> Array:
     """The classes' own codes if these are positive whole numbers, else 1, 2, 3 in their order."""
@@ -78,13 +81,14 @@ def export_folds(
             )
         )
     names, codes = samples.labels.classes or (), class_codes(samples.labels)
+    tags = {FOLDS_TAG: " ".join(str(fold.number) for fold in folds)}
     for done, fold in enumerate(folds):
         progress.update(done / len(folds))
         images = {}
         for role, chosen in (("train", fold.train), ("test", fold.test)):
             images[role], grid, nodata = label_image(samples, chosen, progress)
             path = drafts / f"fold_{fold.number}_{role}.tif"
-            write_raster(str(path), {role: images[role]}, grid, nodata)
+            write_raster(str(path), {role: images[role]}, grid, nodata, **tags)
         np.savez_compressed(
             drafts / f"fold_{fold.number}.npz",
             train=images["train"],

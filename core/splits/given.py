@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from matplotlib.path import Path
+from scipy.spatial import cKDTree
 
 from ..arrays import Array
 from ..errors import InputError
@@ -18,6 +19,7 @@ from ..phrases import counted, listed
 from ..progress import Progress
 from ..samples.label_layer import LabelLayer
 from ..samples.labels import group_keys, reading_order
+from ..samples.missing import is_missing_word
 from ..samples.samples import Samples
 from .protocol import MAX_FOLDS
 from .split import TRAINING_ONLY, Split
@@ -30,11 +32,12 @@ OVERLAP_LIMIT = 0.1
 
 @dataclass(frozen=True)
 class Blocks:
-    """Polygons with their folds, which count from 1."""
+    """Polygons with their folds, which count from 1; or else `points`, one for each sample."""
 
     name: str
     polygons: list[shapes.Geometry]
     folds: Array
+    points: Array | None = None
 
     def by_fold(self) -> list[int]:
         """The order in which blocks are laid down: where two overlap, the higher fold wins."""
@@ -44,20 +47,24 @@ class Blocks:
 def read_blocks(layer: LabelLayer, ground: Ground, progress: Progress) -> Blocks:
     """Whole numbers from 1 stay as they are; any other fold names are numbered in order."""
     found = [
-        (shapes.multipolygon([shapes.from_wkb(wkb, ground)]), cell)
+        (shapes.from_wkb(wkb, ground), cell)
         for wkb, cell in zip(layer.geometries, layer.cells)
         if wkb is not None
     ]
-    found = [(polygon, cell) for polygon, cell in found if not polygon.IsEmpty()]
-    texts = group_keys([cell for _, cell in found])
+    points = all(geometry.GetDimension() == 0 for geometry, _ in found)
+    if points:
+        found = [(point, cell) for geometry, cell in found for point in shapes.parts(geometry)]
+    else:
+        found = [(shapes.multipolygon([geometry]), cell) for geometry, cell in found]
+        found = [(polygon, cell) for polygon, cell in found if not polygon.IsEmpty()]
+    texts = ["" if is_missing_word(key) else key for key in group_keys([c for _, c in found])]
     names = sorted(set(texts) - {""}, key=reading_order)
     if not names or len(set(texts)) < 2:
         raise InputError(
             tr(
-                "{origin} gives {folds} on {polygons}. Give polygons in at least two folds.",
+                "{origin} gives {folds}. Give polygons or points in at least two folds.",
                 origin=layer.origin,
                 folds=counted(len(names), "fold"),
-                polygons=counted(len(found), "polygon"),
             )
         )
     if len(names) > MAX_FOLDS:
@@ -84,12 +91,16 @@ def read_blocks(layer: LabelLayer, ground: Ground, progress: Progress) -> Blocks
             )
         )
     folds = np.array([number.get(text, TRAINING_ONLY) for text in texts])
-    return Blocks(layer.name, [polygon for polygon, _ in found], folds)
+    xy = np.array([shapes.inner_point(point) for point, _ in found]) if points else None
+    return Blocks(layer.name, [geometry for geometry, _ in found], folds, xy)
 
 
 def split_by_blocks(samples: Samples, blocks: Blocks, progress: Progress) -> tuple[Samples, Split]:
     """The samples that lie in a block, and their split."""
-    block, disputed = locate_in_blocks(samples.sites, blocks, progress)
+    if blocks.points is None:
+        block, disputed = locate_in_blocks(samples.sites, blocks, progress)
+    else:
+        block, disputed = _points_at(samples.sites, blocks.points, blocks.folds)
     inside = block >= 0
     if len(np.unique(blocks.folds[block[inside]])) < 2:
         corners = np.vstack([shapes.bounds(polygon) for polygon in blocks.polygons])
@@ -114,6 +125,9 @@ def split_by_blocks(samples: Samples, blocks: Blocks, progress: Progress) -> tup
         )
         samples = samples.take(inside)
     split = Split(block[inside], blocks.folds)
+    if blocks.points is not None:
+        used, block = np.unique(split.block, return_inverse=True)
+        split = Split(block, blocks.folds[used])
     cut = np.bincount(np.unique(samples.shape * OUTSIDE + split.fold) // OUTSIDE) > 1
     if cut.any():
         progress.note(
@@ -127,6 +141,14 @@ def split_by_blocks(samples: Samples, blocks: Blocks, progress: Progress) -> tup
 
 def fold_raster(blocks: Blocks, grid: Grid, progress: Progress) -> Array:
     """The fold at each pixel's centre, or `OUTSIDE`."""
+    if blocks.points is not None:
+        raise InputError(
+            tr(
+                "'{blocks}' holds points, and a mask needs areas. Give it to the block split as "
+                "BLOCKS, whose OUTPUT has a polygon around each point.",
+                blocks=blocks.name,
+            )
+        )
     folds = np.full(grid.shape, OUTSIDE, np.uint16)
     disputed = 0
     for done, index in enumerate(blocks.by_fold()):
@@ -180,6 +202,19 @@ def locate_in_blocks(sites: Sites, blocks: Blocks, progress: Progress) -> tuple[
             )
             block[waiting[near[within]]] = index
     return block, disputed
+
+
+def _points_at(sites: Sites, xy: Array, folds: Array) -> tuple[Array, int]:
+    """As `locate_in_blocks`, for a point at each site's own place or in its pixel."""
+    if sites.grid is not None:
+        pixels, inside = sites.grid.pixels_at(xy)
+        xy = np.where(inside[:, None], sites.grid.centres(pixels), xy)
+    gaps, site = cKDTree(sites.xy).query(sites.ground.wrap(xy))
+    near = np.flatnonzero(gaps <= 1e-6 * np.ptp(sites.frame, axis=0).max())
+    near = near[np.argsort(folds[near], kind="stable")]
+    place, point_at = sites.place[site[near]], np.full(sites.place.max() + 1, -1)
+    point_at[place] = near
+    return point_at[sites.place], int((folds[point_at[place]] != folds[near]).sum())
 
 
 def _check_overlap(

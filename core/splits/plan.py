@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+
+import numpy as np
 
 from ..arrays import Array
 from ..autocorrelation.fit import Structure
@@ -15,17 +17,19 @@ from ..phrases import counted, sentences
 from ..progress import Progress
 from ..samples.samples import Samples
 from . import tiles
-from .buffers import Clearance, affordable_buffer, check_training, clearances
+from .buffers import LEAST_TRAINING, Clearance, affordable_buffer, check_training, clearances
 from .clusters import cluster_splits
 from .distance_matched import matched_splits
 from .groups import group_splits
-from .protocol import Dealing, Method, Protocol, check_plan_size
+from .protocol import MAX_PLAN, Dealing, Method, Protocol, check_plan_size
 from .split import Fold, Split
 
 LEAST_SAMPLES = 10
 #: Two splits that agree on more than this share of the samples count as the same split.
 SAME_SPLIT = 0.9
 DRAWS_PER_REPEAT = 6
+#: An automatic buffer suits this many splits, however many are used.
+BASIS_SPLITS = 5
 
 #: Gives the semivariogram that automatic sizes rest on. It is called only when one is needed.
 RangeSource = Callable[[], Semivariogram]
@@ -59,6 +63,18 @@ class Plan:
     buffer: Choice
     narrowed: bool = False
     given: bool = False
+    #: The folds that an automatic buffer has to suit. They do not depend on the repeats asked for.
+    basis: Sequence[Clearance] = ()
+
+    def with_buffer(self, buffer: Choice) -> Plan:
+        """A split beyond the `basis` goes if the buffer leaves it nothing to train on."""
+        kept = [
+            repeat
+            for repeat, folds in enumerate(self.clearances)
+            if min(np.count_nonzero(fold.beyond(buffer.value)) for fold in folds) >= LEAST_TRAINING
+        ]
+        splits, apart = tuple(self.splits[r] for r in kept), tuple(self.clearances[r] for r in kept)
+        return replace(self, splits=splits, clearances=apart, buffer=buffer)
 
     def folds(self, repeat: int) -> list[Fold]:
         return [fold.fold(self.buffer.value) for fold in self.clearances[repeat]]
@@ -86,8 +102,12 @@ def plan_splits(
             sentences(fault, tr("Add labels, or check in the log why some were dropped."))
         )
     check_plan_size(len(samples), protocol)
+    judged = protocol.repeats
+    if protocol.buffer is None and protocol.method != Method.DISTANCE_MATCHED:
+        judged = min(BASIS_SPLITS, MAX_PLAN // (len(samples) * protocol.piles))
     if given is None:
-        splits, size = make_splits(samples, protocol, scene, progress.part(0, 0.6))
+        count = max(judged, protocol.repeats)
+        splits, size = make_splits(samples, protocol, count, scene, progress.part(0, 0.6))
     else:
         splits, size = (given,), None
         protocol = replace(protocol, method=Method.GRID)
@@ -96,16 +116,18 @@ def plan_splits(
     for done, split in enumerate(splits):
         progress.update(0.6 + 0.4 * done / len(splits))
         apart.append(clearances(samples.sites, split, protocol.window))
-    buffer, narrowed = choose_buffer(
-        samples, [fold for folds in apart for fold in folds], protocol, scene.find_range, progress
+    basis, used = [fold for folds in apart[:judged] for fold in folds], slice(protocol.repeats)
+    buffer, narrowed = choose_buffer(samples, basis, protocol, scene.find_range, progress)
+    plan = Plan(
+        protocol, splits[used], tuple(apart[used]), size, buffer, narrowed, given is not None, basis
     )
-    return Plan(protocol, splits, tuple(apart), size, buffer, narrowed, given is not None)
+    return plan.with_buffer(buffer)
 
 
 def make_splits(
-    samples: Samples, protocol: Protocol, scene: Scene, progress: Progress
+    samples: Samples, protocol: Protocol, count: int, scene: Scene, progress: Progress
 ) -> tuple[tuple[Split, ...], Choice | None]:
-    """Up to `protocol.repeats` splits that really differ, and the block size if there is one."""
+    """Up to `count` splits that really differ, and the block size if there is one."""
     if samples.sites.place.max() + 1 < protocol.piles:
         raise InputError(
             tr(
@@ -120,18 +142,19 @@ def make_splits(
         progress.note(tr("A checkerboard has two folds, whatever FOLDS says."))
 
     splits: list[Split] = []
-    for draw in range(protocol.repeats * DRAWS_PER_REPEAT):
-        progress.update(len(splits) / protocol.repeats)
+    for draw in range(count * DRAWS_PER_REPEAT):
+        progress.update(len(splits) / count)
         split = draw_split(draw)
         if split is not None and all(split.likeness(old) <= SAME_SPLIT for old in splits):
             splits.append(split)
-        if len(splits) == protocol.repeats:
+        if len(splits) == count:
             break
         if protocol.dealing == Dealing.LEAVE_ONE_OUT:
             progress.note(tr("Each block is left out once, so there is one repeat."))
             break
     else:
-        progress.warn(_fewer_repeats(len(splits), protocol.repeats))
+        if len(splits) < protocol.repeats:
+            progress.warn(_fewer_repeats(len(splits), protocol.repeats))
     return tuple(splits), size
 
 

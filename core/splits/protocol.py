@@ -69,7 +69,8 @@ class Protocol:
         if not 2 <= self.folds <= MAX_FOLDS:
             raise InputError(
                 tr(
-                    "FOLDS is {folds}. Give a number from 2 to {limit}.",
+                    "FOLDS is {folds}. Give a number from 2 to {limit}. For one training and one "
+                    "test set, choose the hold-out as the assignment.",
                     folds=self.folds,
                     limit=MAX_FOLDS,
                 )

@@ -6,22 +6,40 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Array, crosstab
+from ..arrays import Array, crosstab, members, renumber
 from ..errors import InputError
-from ..fieldwork.map_accuracy import MapAccuracy, assess
+from ..fieldwork import spread
+from ..fieldwork.map_accuracy import MapAccuracy, allow_for_skipped, assess
+from ..fieldwork.reference_sample import UNSAMPLED, ReferenceSample, read_reference
+from ..fieldwork.weighted_accuracy import Design, assess_weighted
 from ..language import tr
-from ..phrases import counted, listed
+from ..phrases import counted, listed, sentences
 from ..progress import Progress
-from ..samples.class_map import Legend, measure_cover, name_codes, single_band
+from ..samples.class_map import Cover, cell_of, measure_cover, open_class_map
+from ..samples.class_pairing import ClassNames, check_pairing
 from ..samples.label_layer import LabelLayer, label_pixels
-from ..samples.labels import Labels, Task, name_key
+from ..samples.labels import Labels, name_key, spelling
+from ..samples.map_area import Polygons
 from ..samples.pairing import join_labels
 from ..samples.raster import Raster, RasterSource
+from ..samples.samples import Samples
+from ..samples.task import Task
 from .outside import values_at
 
-#: Classes without a sample may cover this share of the map; they then widen every margin.
-UNSAMPLED = 0.02
 FEW_SAMPLES = 20
+
+
+@dataclass(frozen=True)
+class MapRequest:
+    """Layers are in the map's CRS. `labels` has the plan's fields, and its clusters as groups."""
+
+    map: RasterSource
+    labels: LabelLayer
+    names: ClassNames
+    zero_is_class: bool = False
+    weighted: bool = False
+    #: The part of the map that was sampled.
+    area: LabelLayer | None = None
 
 
 @dataclass(frozen=True)
@@ -31,29 +49,80 @@ class Assessment:
     accuracy: MapAccuracy
     hectares: float | None
     pixels: Array
+    skipped: int
 
 
-def assess_map(
-    source: RasterSource, layer: LabelLayer, legend: Legend, zero_is_class: bool, progress: Progress
-) -> Assessment:
-    raster = single_band(Raster(source))
+def assess_map(request: MapRequest, progress: Progress) -> Assessment:
+    raster = open_class_map(request.map, progress)
     grid = raster.measured(progress.quiet())
-    samples = label_pixels(layer, grid, Task.CLASSES, progress.part(0, 0.2))
+    plan = read_reference(request.labels, request.weighted, progress)
+    samples = label_pixels(plan.layer, grid, Task.CLASSES, progress.part(0, 0.2))
     if samples.shape.max() + 1 < len(samples):
         raise InputError(
             tr(
                 "'{name}' has polygons or lines that cover several pixels. Those are no "
                 "independent samples, so the intervals would be far too narrow. Give the points "
                 "of a probability sample, such as a sampling plan makes.",
-                name=layer.name,
+                name=plan.layer.name,
             )
         )
-    classes = samples.labels.classes or ()
-    legend = legend or raster.legend
-    zero_is_class |= any(name_key(name) in ("0", name_key(legend.get(0, ""))) for name in classes)
-    cover = measure_cover(raster, grid, zero_is_class, progress.part(0.2, 0.9))
-    values = values_at(raster, samples, progress.part(0.9, 1))
+    samples, cover, code = _on_map(samples, raster, request, progress.part(0.2, 0.95))
+    truth = samples.labels.compact()
+    codes = [spelling(each) for each in cover.codes.tolist()]
+    names = request.names.translate(codes, raster.legend, truth.classes or (), {})
+    both = join_labels(truth, Labels(np.arange(len(names)), names))
+    reference, class_of = np.split(both.values, [len(truth.values)])
+    classes, mapped = both.classes or (), class_of[code]
+    areas, pixels = (np.bincount(class_of, a, len(classes)) for a in (cover.areas, cover.pixels))
+    counts = crosstab(mapped, reference, (len(classes), len(classes)))
+
+    rows = samples.features[:, 0].astype(int)
+    cluster = _clusters(plan, rows, samples, pixels[mapped], progress)
+    design = _plans_design(plan, rows, mapped, cluster, progress)
+    if design is None:
+        _check_strata(counts.sum(axis=1), areas / areas.sum(), np.array(classes), progress)
+    _check_spread(samples, code, cover, design, cluster, plan.layer.name)
+    if design is None and cluster is not None:
+        design = Design((areas / areas.sum())[mapped] / counts.sum(axis=1)[mapped], mapped, cluster)
+    if design is None:
+        accuracy = assess(counts, areas, classes)
+    else:
+        accuracy = assess_weighted(mapped, reference, design, areas, classes)
+
+    progress.note(tr("Using {samples}.", samples=counted(len(mapped), "sample")))
+    if plan.skipped:
+        text = tr(
+            "The margin of overall accuracy allows for any class at {points} without a label."
+        )
+        progress.warn(text.format(points=counted(plan.skipped, "point")))
+        accuracy = allow_for_skipped(accuracy, plan.skipped_share)
+    hectares = areas.sum() / 10_000 if grid.ground.unit == "m" else None
+    if hectares is None:
+        progress.note(tr("The map has no CRS, so areas are shares of it, not hectares."))
+    return Assessment(accuracy, hectares, pixels.astype(np.int64), plan.skipped)
+
+
+def _on_map(
+    samples: Samples, raster: Raster, request: MapRequest, progress: Progress
+) -> tuple[Samples, Cover, Array]:
+    """The samples on the mapped area, its classes, and the index of each sample's among these."""
+    grid, classes = raster.measured(progress.quiet()), samples.labels.classes or ()
+    area = Polygons.of(request.area, grid) if request.area else None
+    values = values_at(raster, samples, progress.part(0, 0.1))
+
+    def named(codes: Array) -> tuple[str, ...]:
+        spelt = [spelling(code) for code in codes.tolist()]
+        return request.names.translate(spelt, raster.legend, classes, {})
+
+    doubtful = np.array([0, 255, 65535, -1])
+    known = set(map(name_key, classes))
+    seen = np.union1d(doubtful, values[~np.isnan(values)])
+    labelled = [c for c, name in zip(seen.tolist(), named(seen)) if name_key(name) in known]
+    labelled += [0] * request.zero_is_class
+    cover = measure_cover(raster, grid, labelled, progress.part(0.1, 1), area)
     on_map = np.isin(values, cover.codes)
+    if area is not None:
+        on_map &= area.hold(np.asarray(samples.sites.pixels))
     if not on_map.any():
         raise InputError(
             tr(
@@ -61,6 +130,10 @@ def assess_map(
                 name=raster.name,
             )
         )
+    evidence = on_map | (values == 0)  # A map that counts from 0 has a class there.
+    codes = np.union1d(cover.codes, values[evidence])
+    theirs = Labels(np.searchsorted(codes, values[evidence]), named(codes))
+    check_pairing(theirs, samples.labels.take(evidence).compact(), raster.name, request.names)
     if not on_map.all():
         progress.warn(
             tr(
@@ -69,20 +142,83 @@ def assess_map(
                 tally=samples.labels.take(~on_map).tally(),
             )
         )
-    truth = samples.labels.take(on_map).compact()
-    names = tuple(name_codes(cover.codes, legend, truth.classes or (), raster.name))
-    both = join_labels(truth, Labels(np.arange(len(names)), names))
-    reference, stratum = np.split(both.values, [len(truth.values)])
-    classes = both.classes or ()
-    mapped = stratum[np.searchsorted(cover.codes, values[on_map])]
-    counts = crosstab(mapped, reference, (len(classes), len(classes)))
-    areas, pixels = (np.bincount(stratum, a, len(classes)) for a in (cover.areas, cover.pixels))
-    _check_strata(counts.sum(axis=1), areas / areas.sum(), np.array(classes), progress)
-    progress.note(tr("Using {samples}.", samples=counted(len(mapped), "sample")))
-    hectares = areas.sum() / 10_000 if grid.ground.unit == "m" else None
-    if hectares is None:
-        progress.note(tr("The map has no CRS, so areas are shares of it, not hectares."))
-    return Assessment(assess(counts, areas, classes), hectares, pixels.astype(np.int64))
+    return samples.take(on_map), cover, np.searchsorted(cover.codes, values[on_map])
+
+
+def _clusters(
+    plan: ReferenceSample, rows: Array, samples: Samples, room: Array, progress: Progress
+) -> Array | None:
+    """The user's clusters, or else pixels if many hold several points. `room` is in pixels."""
+    place = samples.sites.place
+    if plan.cluster is not None:
+        cluster = renumber(plan.cluster[rows])
+    else:
+        by_chance = sum(len(own) ** 2 / (2 * room[own[0]]) for own in members(room))
+        if not spread.beyond_chance(len(place) - place.max() - 1, by_chance, 0):
+            return None
+        cluster = place
+    if cluster.max() < 4:
+        raise InputError(tr("An interval takes at least 5 clusters. Check CLUSTER_FIELD."))
+    count = counted(cluster.max() + 1, "cluster")
+    progress.note(tr("The points lie in {clusters}, on which the margins rest.", clusters=count))
+    return cluster
+
+
+def _plans_design(
+    plan: ReferenceSample, rows: Array, mapped: Array, cluster: Array | None, progress: Progress
+) -> Design | None:
+    """None if the points have no weights, or were drawn within the classes of this very map."""
+    if plan.weight is None or plan.stratum is None:
+        return None
+    weight, stratum = plan.weight[rows], renumber(plan.stratum[rows])
+    if len(np.unique(mapped + 1j * weight)) == len(np.unique(mapped)):
+        return None
+    progress.note(
+        tr("The points were not drawn within this map's classes, so their own weights are used.")
+    )
+    return Design(weight / weight.sum(), stratum, cluster)
+
+
+def _check_spread(
+    samples: Samples,
+    code: Array,
+    cover: Cover,
+    design: Design | None,
+    cluster: Array | None,
+    name: str,
+) -> None:
+    """A cluster is judged by one of its points."""
+    grid, weight = samples.sites.grid, np.ones(len(code)) if design is None else design.weight
+    cells = cell_of(np.asarray(samples.sites.pixels), grid.shape if grid else (1, 1))
+    if cluster is not None:
+        middles = [own[len(own) // 2] for own in members(cluster)]
+        cells, code = cells[middles], code[middles]
+        weight = np.ones(len(code)) if design is None else np.bincount(cluster, weight)
+    found = np.zeros(cover.cells.shape[1:])
+    np.add.at(found, tuple(cells.T), weight / weight.sum())
+    sizes, chances = np.bincount(code, minlength=len(cover.codes)), cover.chances
+    due = sizes / len(code) if design is None else cover.areas / cover.areas.sum()
+    gap = spread.uneven_part(found, np.tensordot(due, chances, 1), weight.sum() / weight.max())
+    if gap is not None:
+        fault = tr(
+            "'{name}' is no probability sample of this map: a part that should hold {expected:.0%} "
+            "of the points has {found:.0%}.",
+            name=name,
+            expected=gap.expected,
+            found=gap.found,
+        )
+    elif design is None and spread.is_bunched(cells, chances, sizes):
+        fault = tr(
+            "'{name}' is no probability sample of this map: its points lie in bunches.", name=name
+        )
+    else:
+        return
+    ways_out = tr(
+        "If only a part was sampled, give it as AREA. If the points are plots at random places, "
+        "give CLUSTER_FIELD; if they were drawn in other strata, WEIGHT_FIELD. For any other "
+        "labels, use geoholdout:scorepredictions."
+    )
+    raise InputError(sentences(fault, ways_out))
 
 
 def _check_strata(sizes: Array, shares: Array, classes: Array, progress: Progress) -> None:

@@ -13,15 +13,15 @@ from ..geo import shapes
 from ..geo.crs import ground_for
 from ..geo.ground import MAP_UNITS
 from ..language import tr
-from ..phrases import counted, listed
+from ..phrases import counted, listed, sentences
 from ..progress import Progress
 from ..samples.label_layer import LabelLayer
-from ..samples.labels import Task
 from ..samples.loading import locate_labels
 from ..samples.pairing import join_samples
 from ..samples.raster import Raster, RasterSource
 from ..samples.samples import Samples
 from ..samples.spectra import with_spectra
+from ..samples.task import Task
 from ..splits.audit import Audit, audit
 from ..splits.protocol import check_buffer
 from .ranges import leakage_range
@@ -38,6 +38,8 @@ class AuditRequest:
     range: float | None = None
     task: Task = Task.AUTOMATIC
     zero_is_label: bool = False
+    #: Whether the repaired training samples are to be written.
+    repair: bool = False
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,15 @@ def run_audit(request: AuditRequest, progress: Progress) -> Audited:
         )
     )
     emptied = [shares.name for shares in result.classes if shares.train and not shares.kept]
-    if emptied:
+    if not overall.kept:
+        text = tr(
+            "No training sample is left once those that leak are removed, so this split cannot be "
+            "repaired. Make a new one from all labels with geoholdout:blocksplit."
+        )
+        if request.repair:
+            raise InputError(sentences(text, tr("For the audit alone, skip the repaired outputs.")))
+        progress.warn(text)
+    elif emptied:
         progress.warn(
             tr("The repair leaves no training sample of: {names}.", names=listed(emptied))
         )
@@ -95,7 +105,7 @@ def _load(request: AuditRequest, progress: Progress) -> tuple[Samples, Array]:
         sites = replace(samples.sites, xy=ground.wrap(samples.sites.xy), ground=ground)
         samples = replace(samples, sites=sites)
     if request.image is not None:
-        samples = with_spectra(samples, Raster(request.image), 1, progress.part(0.6, 1))
+        samples = with_spectra(samples, Raster(request.image, progress), 1, progress.part(0.6, 1))
     is_test = np.asarray(samples.row) >= len(train)
     if is_test.all():
         raise InputError(

@@ -8,12 +8,14 @@ from ..autocorrelation.moran import (
     Autocorrelation,
     Correlogram,
     correlogram,
+    place_means,
     raster_autocorrelation,
     site_autocorrelation,
 )
 from ..autocorrelation.semivariogram import Lags, site_lag_sums, surface_lag_sums
 from ..geo.grid import Surface
 from ..language import tr
+from ..phrases import counted
 from ..progress import Progress
 from ..samples.samples import Samples
 
@@ -34,9 +36,12 @@ def image_correlation(surface: Surface, lags: Lags, progress: Progress) -> Corre
 
 
 def label_correlation(samples: Samples, lags: Lags, progress: Progress) -> Correlation:
-    values = samples.labels.columns()
-    overall = site_autocorrelation(samples.sites, values, queen=True)
-    sums = site_lag_sums(samples.sites, values, lags, progress)
+    places, values = place_means(samples.sites, samples.labels.columns())
+    if len(places) < len(samples):
+        text = tr("For Moran's I, the samples at each of {places} count as one, with their mean.")
+        progress.note(text.format(places=counted(len(places), "place")))
+    sums = site_lag_sums(places, values, lags, progress)
+    overall = site_autocorrelation(places, values, queen=True)
     name = tr("the class indicators") if samples.labels.classes else tr("the labels")
     return _logged(Correlation(name, sums.unit, overall, correlogram(sums, len(values))), progress)
 

@@ -39,6 +39,8 @@ class Mapper:
     """Draws the four maps of a scene. `share_outside` is known once all tiles have been drawn."""
 
     image: Raster
+    #: The image's number for each of the samples' bands.
+    bands: list[int]
     splitting: Splitting
     model: Fitted | None
     applicability: Applicability
@@ -62,8 +64,7 @@ class Mapper:
     def _draw(self, window: Window, progress: Progress) -> dict[str, Array]:
         pixels = np.argwhere(np.ones(window.shape, bool)) + window[:2]
         samples, halo = self.splitting.samples, self.splitting.plan.protocol.window // 2
-        bands = [band.number for band in samples.bands]
-        features = read_pixels(self.image, pixels, bands, halo, progress.part(0, 0.1))
+        features = read_pixels(self.image, pixels, self.bands, halo, progress.part(0, 0.1))
         features = features.reshape(len(pixels), -1)
         valid = ~np.isnan(features).any(axis=1)
         maps = {
@@ -89,7 +90,7 @@ def prepare_maps(
     source, protocol, trial = target or request.source.image, request.split.protocol, request.trial
     if source is None:
         raise InputError(tr("With FEATURE_FIELDS, give the image to be mapped as TARGET_RASTER."))
-    samples, image = load_request(request, progress.part(0, 0.1)), Raster(source)
+    samples, image = load_request(request, progress.part(0, 0.1)), Raster(source, progress)
     grid, scene = image.measured(progress.quiet()), None
     if target is not None:
         loading = progress.part(0.1, 0.1)
@@ -120,7 +121,11 @@ def prepare_maps(
         "inside": RasterLayout(grid, ["inside"], "uint8", NO_FLAG, flags, tile=tile),
         "expected": replace(numbers, bands=["expected score"]),
     }
-    return Mapper(image, splitting, model, known, trial.threads, reach, layouts, coverage, sections)
+    bands = [band.number for band in scene.bands]
+    sections["class_codes"] = _codes(samples.labels) if samples.labels.classes else None
+    return Mapper(
+        image, bands, splitting, model, known, trial.threads, reach, layouts, coverage, sections
+    )
 
 
 def _codes(labels: Labels) -> Array:

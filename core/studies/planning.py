@@ -13,16 +13,16 @@ from ..errors import InputError
 from ..fieldwork import allocation
 from ..fieldwork.drawing import draw_pixels
 from ..fieldwork.training_sites import SitePicker
-from ..geo import shapes
 from ..geo.crs import same_crs
 from ..geo.grid import Grid, Window
 from ..geo.sites import Sites
 from ..language import tr
 from ..phrases import counted, listed, round_down
 from ..progress import Progress
-from ..samples.class_map import measure_cover, single_band, value_tiles
+from ..samples.class_map import measure_cover, open_class_map, single_band, value_tiles
 from ..samples.label_layer import LabelLayer
 from ..samples.labels import Labels, spelling
+from ..samples.map_area import Polygons
 from ..samples.raster import Raster, RasterSource
 from ..samples.samples import Samples
 from ..samples.spectra import read_pixels
@@ -61,7 +61,7 @@ def plan_training(
     seed: int,
     progress: Progress,
 ) -> TrainingPlan:
-    raster = single_band(Raster(source))
+    raster = single_band(Raster(source, progress, never_fill=(0,)))
     grid = raster.measured(progress)
     tiles, allowed = value_tiles(raster, grid, progress.part(0, 0.5)), _allowed(area, grid)
     pixels, index = draw_pixels(tiles, allowed, np.array([CANDIDATES]), seed)
@@ -120,9 +120,9 @@ def plan_validation(
         raise InputError(
             tr("MARGIN and EXPECTED_ACCURACY are shares. For 5 % and 80 %, give 0.05 and 0.8.")
         )
-    raster = single_band(Raster(source))
+    raster = open_class_map(source, progress)
     grid = raster.measured(progress.quiet())
-    cover = measure_cover(raster, grid, zero_is_class, progress.part(0, 0.4))
+    cover = measure_cover(raster, grid, [0] * zero_is_class, progress.part(0, 0.4))
     shares = cover.areas / cover.areas.sum()
     if count is None:
         least = least or PER_CLASS
@@ -173,17 +173,10 @@ def _check_count(count: int, least: int, pixels: Array) -> None:
 
 def _allowed(area: LabelLayer | None, grid: Grid) -> Callable[[Window, Array], Array]:
     """Stratum 0 is the pixels with data in the accessible area."""
-    wkbs = [wkb for wkb in (area.geometries if area else ()) if wkb is not None]
-    polygons = list(
-        shapes.parts(shapes.multipolygon(shapes.from_wkb(w, grid.ground) for w in wkbs))
-    )
+    polygons = Polygons.of(area, grid) if area else None
 
     def stratum_of(window: Window, values: Array) -> Array:
-        inside = np.full(window.shape, area is None)
-        tile = Grid(window.shape, grid.transform_from(*window[:2]))
-        for burnt in filter(None, (shapes.burn(polygon, tile) for polygon in polygons)):
-            inside[burnt[0].slices] |= burnt[1]
-        return np.where(inside & ~np.isnan(values), 0, -1)
+        return np.where(~np.isnan(values) & (polygons is None or polygons.cover(window)), 0, -1)
 
     return stratum_of
 
@@ -192,7 +185,7 @@ def _spectra(source: RasterSource | None, sites: Sites, progress: Progress) -> A
     if source is None:
         progress.note(tr("Without RASTER, the sites are spread in space, but not in spectrum."))
         return np.empty((len(sites), 0))
-    image = Raster(source)
+    image = Raster(source, progress)
     pixels, inside = image.grid.pixels_at(sites.xy)
     if not (inside.all() and same_crs(image.grid.crs, sites.crs)):
         raise InputError(

@@ -83,7 +83,7 @@ def sample_ranges(
         )
         sums = site_lag_sums(samples.sites, values[:, None], Lags(), measuring, directions=True)
     else:
-        surface = read_surface(Raster(image), None, progress.part(0, 0.5))
+        surface = read_surface(Raster(image, progress), None, progress.part(0, 0.5))
         name, values = surface.name, surface.at(samples.sites.xy)
         sums = surface_lag_sums(surface, Lags(), measuring)
     overall = _logged(semivariogram(name, sums), progress)
@@ -94,7 +94,10 @@ def sample_ranges(
 def point_ranges(
     points: Samples, name: str, lags: Lags, model: str | None, progress: Progress
 ) -> Ranges:
-    sums = site_lag_sums(points.sites, points.labels.columns(), lags, progress, directions=True)
+    values = points.labels.columns()
+    if points.labels.classes:  # The semivariance is then half the chance that two classes differ.
+        name, values = tr("the class indicators"), values / np.sqrt(2)
+    sums = site_lag_sums(points.sites, values, lags, progress, directions=True)
     overall, directions = _fit(name, sums, model, progress)
     if overall.fit.structure == Structure.TOO_FEW_PAIRS and len(points) < 10:
         raise InputError(

@@ -25,6 +25,7 @@ from ..samples.census import take_census
 from ..samples.label_layer import LabelLayer
 from ..samples.labels import Labels
 from ..samples.predicted import Predicted
+from ..samples.samples import one_class_fault
 from ..splits import tiles
 from ..splits.distances import distance_to_training
 from ..splits.given import Blocks, locate_in_blocks
@@ -48,6 +49,7 @@ class Scores:
     matrix: Array | None
     classes: scores.ClassScores | None
     fold_scores: list[float]
+    share_scored: float
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,8 @@ class Scoring:
 
     @cached_property
     def resampler(self) -> Resampler:
-        return Resampler(self.predicted.samples.labels, self.split.block, self.seed)
+        samples = self.predicted.samples
+        return Resampler(samples.labels, self.split.block, self.seed, samples.sites.place)
 
     @cached_property
     def errors(self) -> ErrorMap:
@@ -85,12 +88,15 @@ class Scoring:
         merit = 1 - (loss if labels.classes else loss**2 / (labels.values.var() or np.nan))
         numbers = [] if fold is None else np.unique(fold).tolist()
         return Scores(
-            self.resampler.score(pooled_score(labels, values), values),
+            _allow_for_unscored(
+                self.resampler.score(pooled_score(labels, values), values), self.predicted
+            ),
             figures,
             self.resampler.blocks,
             matrix,
             classes,
             [float(merit[fold == number].mean()) for number in numbers],
+            self.predicted.share_scored,
         )
 
     def error_sections(self, progress: Progress) -> dict[str, Any]:
@@ -102,6 +108,28 @@ class Scoring:
     def sections(self, progress: Progress) -> dict[str, Any]:
         census = take_census(self.predicted.samples)
         return {"samples": census, "scores": self.scores, **self.error_sections(progress)}
+
+
+def check_scorable(predicted: Predicted) -> None:
+    labels = predicted.samples.labels
+    if labels.classes and np.ptp(labels.values) == 0:
+        raise InputError(one_class_fault(predicted.samples))
+
+
+def _allow_for_unscored(score: Estimate, predicted: Predicted) -> Estimate:
+    """The missing predictions may all be right, or as wrong as the labels' range allows."""
+    if predicted.unscored is None:
+        return score
+    scored, rest = predicted.samples.labels, predicted.unscored.labels.values
+    share, worst = predicted.share_scored, 1.0
+    losses = (1 - np.array([score.low, score.high])) * share
+    if scored.classes is None:
+        every = np.append(scored.values, rest)
+        furthest = np.maximum(rest - every.min(), every.max() - rest)
+        losses *= scored.values.var() / (every.var() or np.nan)
+        worst = np.mean(furthest**2) / (every.var() or np.nan)
+    low, high = 1 - losses[0] - (1 - share) * worst, 1 - losses[1]
+    return replace(score, low=min(low, score.low), high=max(high, score.high))
 
 
 def in_blocks(
@@ -177,11 +205,11 @@ def _in_polygons(predicted: Predicted, layer: LabelLayer, progress: Progress) ->
     if (block < 0).any():
         lost = counted(int((block < 0).sum()), "sample")
         progress.warn(tr("Dropped {samples} outside the blocks.", samples=lost))
-    cells = [layer.cells[rows[each]] for each in held]
-    own = all(isinstance(cell, int) for cell in cells) and len(set(cells)) == len(cells)
+    cells = [str(layer.cells[rows[each]]) for each in held]
+    own = all(cell.isdecimal() for cell in cells) and len(set(cells)) == len(cells)
     return Scoring(
         predicted.take(block >= 0),
         Split(index, np.ones(len(held), int)),
-        np.array(cells) if own else held + 1,
+        np.array(cells).astype(int) if own else held + 1,
         [polygons[each] for each in held],
     )

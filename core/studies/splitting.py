@@ -66,7 +66,7 @@ class Splitting:
 
     @cached_property
     def outlines(self) -> list[Geometry]:
-        if self.blocks is not None:
+        if self.blocks is not None and self.blocks.points is None:
             return self.blocks.polygons
         return block_outlines(self.samples, self.plan.splits[self.repeat])
 
@@ -75,7 +75,7 @@ class Splitting:
         samples, plan, repeat = self.samples, self.plan, self.repeat
         random = random_folds(plan, repeat, samples.labels.strata())
         from_map = self.scene.map_distances()
-        distances = compare_distances(samples.sites, from_map, random, plan.folds(repeat))
+        distances = compare_distances(samples, from_map, random, plan.folds(repeat))
         found, length = distances.clustering, samples.sites.ground.length
         kind = (
             tr("The labels are clustered.")
@@ -121,8 +121,8 @@ def split_image(source: RasterSource, request: SplitRequest, progress: Progress)
                 "LABEL_RASTER, or choose another METHOD."
             )
         )
-    image = Raster(source)
-    grid = image.measured(progress)
+    image = Raster(source, progress)
+    grid = image.mapped_grid(progress)
     samples = cover_pixels(read_coverage(image, progress.part(0, 0.3)), grid, protocol.block_size)
     scene = Scene(
         cache(partial(_range_of, image, progress.part(0.3, 0.8))),
@@ -132,14 +132,15 @@ def split_image(source: RasterSource, request: SplitRequest, progress: Progress)
 
 
 def _map_distances(samples: Samples, request: SplitRequest, progress: Progress) -> Array:
-    sites = samples.sites
+    """To all labels: the map is made from them all, however many were drawn for its test."""
+    sites = samples.all_sites
     if request.area is not None:
         progress.note(tr("The area to be mapped is '{name}'.", name=request.area.name))
         xy = points_in_polygons(request.area, sites.ground, MAP_POINTS)
     elif request.image is not None and sites.grid is not None:
         bands = [band.number for band in samples.bands]
         xy = sites.grid.centres(
-            pixels_with_data(Raster(request.image), bands, MAP_POINTS, progress)
+            pixels_with_data(Raster(request.image, progress), bands, MAP_POINTS, progress)
         )
     else:
         extent = tr("the label raster's extent") if sites.grid else tr("the samples' convex hull")
@@ -162,7 +163,7 @@ def zone_image(
     progress: Progress,
 ) -> Zoning:
     check_buffer(buffer, window)
-    image = Raster(source)
+    image = Raster(source, progress)
     grid = image.measured(progress)
     folds = fold_raster(read_blocks(blocks, grid.ground, progress), grid, progress.part(0, 0.2))
     coverage = read_coverage(image, progress.part(0.2, 0.5))

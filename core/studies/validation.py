@@ -17,7 +17,7 @@ from ..evaluation.workload import FEW_TREES, bearable, lighter
 from ..language import tr
 from ..progress import Progress
 from ..reporting.sketches import sketch_errors, sketch_fit
-from ..samples.checks import check_data, giveaways
+from ..samples.checks import check_data, coordinate_warning
 from ..samples.loading import SampleSource, load_samples
 from ..samples.raster import Raster, RasterSource
 from ..samples.samples import Samples
@@ -95,9 +95,13 @@ def run_diagnosis(
     window, image = request.split.protocol.window, request.source.image
     samples, target, scene = load_request(request, progress.part(0, 0.02)), None, None
     if target_source is not None:
-        loading = progress.part(0.02, 0.03)
+        loading = progress.part(0.02, 0.025)
         samples, found = load_target(samples, request.source, target_source, window, loading)
         target = Target(found, place_on(samples.sites, found.sites, progress))
+        if scene_source is not None:
+            scene = sample_scene(
+                Raster(scene_source, progress), found.bands, window, progress.part(0.025, 0.03)
+            )
     elif scene_source is not None:
         samples, scene = load_scene(samples, image, scene_source, window, progress.part(0.02, 0.03))
     data_notes = len(progress.notes)
@@ -138,13 +142,13 @@ def _locate_faults(
         first_repeat(found.splitting, spatial, progress.part(0, 0.2)),
         diagnosis.verdict,
     )
-    limits = [*giveaways(samples), *verdict.limits]
+    limits = [*coordinate_warning(samples), *verdict.limits]
     if scoring is not None:
         sections.update(scoring.error_sections(progress))
     if image is not None:
         known = calibrate(samples, spatial, protocol.seed, threads, progress.part(0.2, 0.8))
         rest = progress.part(0.8, 1)
-        scene = scene or sample_scene(Raster(image), samples.bands, protocol.window, rest)
+        scene = scene or sample_scene(Raster(image, rest), samples.bands, protocol.window, rest)
         sections["coverage"] = coverage = coverage_of(scene, image.name, known, threads, rest)
         progress.note(coverage.finding)
         limits.append(coverage.finding)
@@ -175,7 +179,7 @@ def diagnose(
         trial.threads,
         resampler_for(samples, plan, scene),
     )
-    same_mix, on_map = predict_controls(
+    controls = predict_controls(
         samples, plan, scene, evaluation, threads, progress.part(end - 0.15, end + 0.1)
     )
     moved = None
@@ -183,9 +187,7 @@ def diagnose(
         moved = transfer(
             samples, target, plan, evaluation, resampler, threads, progress.part(0.9, 1)
         )
-    diagnosis = conclude(
-        samples, plan, scene, evaluation, same_mix, on_map, moved, required, resampler
-    )
+    diagnosis = conclude(samples, plan, scene, evaluation, controls, moved, required, resampler)
     progress.note(
         tr(
             "Verdict: {code}. {sentence}",

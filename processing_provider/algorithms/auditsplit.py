@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from ...core.errors import InputError
 from ...core.language import tr
 from ...core.progress import Progress
 from ...core.reporting.sketches import sketch_audit
-from ...core.samples.labels import Task
+from ...core.samples.task import Task
 from ...core.splits.export import label_image
 from ...core.studies.auditing import AuditRequest, run_audit
 from ...ui import styles
@@ -89,7 +91,8 @@ class AuditSplitAlgorithm(Algorithm):
 
     def execute(self, arguments: Arguments, outputs: Outputs, progress: Progress) -> None:
         request = _read_request(arguments, progress.part(0, 0.1))
-        found = run_audit(request, progress.part(0.1, 0.8))
+        repair = outputs.wanted("REPAIRED") or outputs.wanted("REPAIRED_RASTER")
+        found = run_audit(replace(request, repair=repair), progress.part(0.1, 0.8))
         samples, audit = found.samples, found.audit
         outputs.figures(
             SHARE_IN_WINDOW=audit.overall.in_window,

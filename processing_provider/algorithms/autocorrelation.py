@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from ...core.language import tr
 from ...core.progress import Progress
-from ...core.samples.labels import Task
 from ...core.samples.loading import load_samples
 from ...core.studies.correlation import Correlation, image_correlation, label_correlation
 from .. import compat
@@ -80,7 +79,7 @@ class AutocorrelationAlgorithm(Algorithm):
             progress.part(0.4, 1),
         )
         if arguments["POINTS"]:
-            samples = read_points(arguments, Task(arguments["TASK"]), reading)
+            samples = read_points(arguments, reading)
         elif has_labels(arguments):
             source = read_sample_source(arguments, reading.part(0, 0.3), needs_image=False)
             samples = load_samples(source, reading.part(0.3, 1))

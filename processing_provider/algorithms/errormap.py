@@ -11,7 +11,12 @@ from ..algorithm import Algorithm
 from ..arguments import Arguments
 from ..outputs import Outputs
 from ..parameters.form import Form
-from ..parameters.predictions import add_error_blocks, read_predicted_fields, read_scoring
+from ..parameters.predictions import (
+    add_class_names,
+    add_error_blocks,
+    read_predicted_fields,
+    read_scoring,
+)
 from ..parameters.samples import add_task
 from ..tables import error_block_table
 
@@ -20,6 +25,7 @@ class ErrorMapAlgorithm(Algorithm):
     ID = "errormap"
     GROUP = "validation"
     TAGS = "residuals,hot spots,Getis-Ord,local Moran,LISA,edges"
+    READS_RASTERS = False
 
     def displayName(self) -> str:
         return tr("Error map")
@@ -52,9 +58,14 @@ class ErrorMapAlgorithm(Algorithm):
             "predicted",
         )
         add_task(form)
+        add_class_names(form)
         add_error_outputs(form, "OUTPUT")
         form.report_outputs()
-        form.figures(MEAN_ERROR=tr("Mean error"), MORAN_I=tr("Moran's I of the errors"))
+        form.figures(
+            MEAN_ERROR=tr("Mean error"),
+            MORAN_I=tr("Moran's I of the errors"),
+            SHARE_SCORED=tr("Share of the labels that have a prediction"),
+        )
 
     def execute(self, arguments: Arguments, outputs: Outputs, progress: Progress) -> None:
         predicted = read_predicted_fields(
@@ -62,7 +73,11 @@ class ErrorMapAlgorithm(Algorithm):
         )
         scoring = read_scoring(predicted, arguments, progress.part(0.5, 0.7))
         sections, errors = scoring.sections(progress), scoring.errors
-        outputs.figures(MEAN_ERROR=errors.error, MORAN_I=errors.moran and errors.moran.moran)
+        outputs.figures(
+            MEAN_ERROR=errors.error,
+            MORAN_I=errors.moran and errors.moran.moran,
+            SHARE_SCORED=predicted.share_scored,
+        )
         write_errors(scoring, "OUTPUT", outputs, progress.part(0.9, 1))
         outputs.report(sections, progress)
 

@@ -19,6 +19,7 @@ class ExampleSceneAlgorithm(Algorithm):
     ID = "examplescene"
     GROUP = "data"
     TAGS = "simulate,demo,tutorial,sample data,synthetic"
+    READS_RASTERS = False
 
     def displayName(self) -> str:
         return tr("Example scene")

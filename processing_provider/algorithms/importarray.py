@@ -17,6 +17,7 @@ class ImportArrayAlgorithm(Algorithm):
     ID = "importarray"
     GROUP = "data"
     TAGS = "matlab,mat,numpy,npy,npz,convert,benchmark,hyperspectral"
+    READS_RASTERS = False
 
     def displayName(self) -> str:
         return tr("Import a MATLAB or numpy array")

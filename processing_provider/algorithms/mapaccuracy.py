@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
+from ...core.fieldwork.reference_sample import PLAN_FIELDS
 from ...core.language import tr
 from ...core.progress import Progress
-from ...core.studies.assessing import assess_map
+from ...core.studies.assessing import MapRequest, assess_map
 from .. import compat
 from ..algorithm import Algorithm
 from ..arguments import Arguments
@@ -26,8 +29,8 @@ class MapAccuracyAlgorithm(Algorithm):
         return tr(
             "Estimates a class map's accuracy, and its classes' true areas, with 95 % intervals.\n"
             "The labels must be a probability sample: random or systematic over the map, or "
-            "random within its classes, as the sampling plan draws it. Training labels, or places "
-            "chosen for being easy to reach, give figures that do not hold."
+            "a sampling plan of this or an earlier map. Points that plainly are none, such as "
+            "training labels or places that are easy to reach, are refused."
         )
 
     def define(self, form: Form) -> None:
@@ -43,6 +46,24 @@ class MapAccuracyAlgorithm(Algorithm):
             "FIELD", tr("Label field"), tr("The true class, by code or name."), "LABELS", "label"
         )
         add_class_names(form)
+        form.advanced.vector(
+            "AREA",
+            tr("Sampled area"),
+            tr("Polygons, if only this part of the map was sampled. All figures are then for it."),
+            compat.POLYGON_LAYER,
+        )
+        form.advanced.field(
+            "CLUSTER_FIELD",
+            tr("Cluster field"),
+            tr("The plot that each point belongs to, if plots were drawn and not single points."),
+            "LABELS",
+        )
+        form.advanced.field(
+            "WEIGHT_FIELD",
+            tr("Weight field"),
+            tr("The area that each point stands for, in any unit. Unset, a sampling plan's own."),
+            "LABELS",
+        )
         form.advanced.switch(
             "ZERO_IS_LABEL",
             tr("0 in the map is a class"),
@@ -64,11 +85,7 @@ class MapAccuracyAlgorithm(Algorithm):
         )
 
     def execute(self, arguments: Arguments, outputs: Outputs, progress: Progress) -> None:
-        source, legend = arguments["MAP"], read_class_names(arguments)
-        layer = arguments["LABELS"].read(arguments["FIELD"], source.crs, progress.part(0, 0.1))
-        found = assess_map(
-            source, layer, legend, arguments["ZERO_IS_LABEL"], progress.part(0.1, 0.9)
-        )
+        found = assess_map(_read(arguments, progress.part(0, 0.1)), progress.part(0.1, 0.9))
         accuracy = found.accuracy
         outputs.figures(
             OVERALL_ACCURACY=accuracy.overall.value,
@@ -80,3 +97,21 @@ class MapAccuracyAlgorithm(Algorithm):
         if outputs.wanted("OUTPUT"):
             outputs.layer("OUTPUT", area_table(found), progress.part(0.9, 1))
         outputs.report({"assessment": found}, progress)
+
+
+def _read(arguments: Arguments, progress: Progress) -> MapRequest:
+    source, points, area = (arguments[name] for name in ("MAP", "LABELS", "AREA"))
+    label, weight = points.field(arguments["FIELD"]), arguments["WEIGHT_FIELD"]
+    fields = {name: points.field(name) for name in PLAN_FIELDS if points.has(name)}
+    fields.update({"weight": points.field(weight)} if weight else {})
+    fields = {role: name for role, name in fields.items() if name != label}
+    group = arguments["CLUSTER_FIELD"]
+    layer = points.read(label, source.crs, progress, group=group, features=[*fields.values()])
+    return MapRequest(
+        source,
+        replace(layer, attributes={role: layer.attributes[name] for role, name in fields.items()}),
+        read_class_names(arguments),
+        arguments["ZERO_IS_LABEL"],
+        bool(weight),
+        area and area.read(None, source.crs, progress.part(1, 1), needs_field=False),
+    )

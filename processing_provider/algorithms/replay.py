@@ -5,11 +5,12 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
+from ...core import __version__
 from ...core.errors import InputError
 from ...core.language import tr
 from ...core.progress import Progress
-from ...core.reporting.provenance import compare_records
-from ...core.reporting.record import read_record
+from ...core.reporting.provenance import compare_records, lost_parts
+from ...core.reporting.record import lacking, read_record
 from .. import compat
 from ..algorithm import Algorithm
 from ..arguments import Arguments, read_arguments
@@ -37,6 +38,7 @@ VECTORS = (
     "TRAIN",
     "TEST",
     "PREDICTIONS",
+    "AREA",
 )
 FOLDER = "FOLD_FOLDER"
 
@@ -45,6 +47,7 @@ class ReplayAlgorithm(Algorithm):
     ID = "replay"
     GROUP = "validation"
     TAGS = "reproduce,record,review,re-run,provenance"
+    READS_RASTERS = False
 
     def displayName(self) -> str:
         return tr("Replay a record")
@@ -107,13 +110,23 @@ class ReplayAlgorithm(Algorithm):
         return self._recorded.needs_scikit_learn(arguments)
 
     def execute(self, arguments: Arguments, outputs: Outputs, progress: Progress) -> None:
+        file = arguments["INPUT"].name
         arguments = {name: value for name, value in arguments.items() if name != "INPUT"}
         rerun = outputs.only_record(self._recorded, arguments)
         self._recorded.execute(arguments, rerun, progress.part(0, 0.98))
+        for key in lost_parts(self._record, rerun.record):
+            raise lacking(file, key)
         found = compare_records(self._record, rerun.record)
         changed = [tr("the input {name} has changed", name=name) for name in found["inputs"]]
         differences = changed + found["results"]
         progress.note(tr("Reproduced.") if found["reproduced"] else tr("Not reproduced."))
+        if found["results"] and self._record["versions"].get("GeoHoldout") != __version__:
+            progress.note(
+                tr(
+                    "Another release of GeoHoldout made this record, and a better method may give "
+                    "other figures. Its changelog lists what has changed."
+                )
+            )
         for line in differences:
             progress.warn(tr("Differs: {difference}.", difference=line))
         for line in found["versions"]:

@@ -6,7 +6,9 @@ from ...core.errors import InputError
 from ...core.language import tr
 from ...core.progress import Progress
 from ...core.samples.predicted import Predicted
-from ...core.studies.outside import read_fold_folder, read_prediction_raster, with_training
+from ...core.studies.fold_folder import read_fold_folder
+from ...core.studies.outside import read_prediction_raster, with_training
+from ...core.studies.scoring import check_scorable
 from ...ui import styles
 from .. import compat
 from ..algorithm import Algorithm
@@ -87,10 +89,12 @@ class ScorePredictionsAlgorithm(Algorithm):
             RMSE=tr("RMSE"),
             NEAR_GAIN=tr("Error far from training minus error near it"),
             SAMPLE_COUNT=tr("Samples"),
+            SHARE_SCORED=tr("Share of the labels that have a prediction"),
         )
 
     def execute(self, arguments: Arguments, outputs: Outputs, progress: Progress) -> None:
         predicted = _read(arguments, progress.part(0, 0.6))
+        check_scorable(predicted)
         scoring = read_scoring(predicted, arguments, progress.part(0.6, 0.7))
         sections, scores, gain = (
             scoring.sections(progress),
@@ -105,6 +109,7 @@ class ScorePredictionsAlgorithm(Algorithm):
             RMSE=scores.figures.get("rmse"),
             NEAR_GAIN=gain and gain.value,
             SAMPLE_COUNT=len(scoring.predicted.samples),
+            SHARE_SCORED=predicted.share_scored,
         )
         write_errors(scoring, "ERRORS", outputs, progress.part(0.8, 0.9))
         if outputs.wanted("PREDICTIONS"):

@@ -5,7 +5,6 @@ from __future__ import annotations
 from ...core.autocorrelation.fit import MODELS
 from ...core.language import tr
 from ...core.progress import Progress
-from ...core.samples.labels import Task
 from ...core.samples.loading import load_samples
 from ...core.studies.ranges import Ranges, image_ranges, point_ranges
 from .. import compat
@@ -89,7 +88,7 @@ class SemivariogramAlgorithm(Algorithm):
     def _measure(self, arguments: Arguments, progress: Progress) -> Ranges:
         lags, model = read_lags(arguments), (None, *MODELS)[arguments["VARIOGRAM_MODEL"]]
         if arguments["POINTS"]:
-            points = read_points(arguments, Task.NUMBERS, progress.part(0, 0.1))
+            points = read_points(arguments, progress.part(0, 0.1))
             return point_ranges(points, arguments["FIELD"], lags, model, progress.part(0.1, 1))
         samples = None
         if has_labels(arguments):

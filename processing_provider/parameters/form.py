@@ -47,7 +47,8 @@ class Form:
         self._add(QgsProcessingParameterBand(name, label, None, parent, optional=True), help)
 
     def vector(self, name: str, label: str, help: str, kind: Any, *, optional: bool = True) -> None:
-        self._add(QgsProcessingParameterFeatureSource(name, label, [kind], optional=optional), help)
+        kinds = [kind, compat.TABLE] if kind == compat.ANY_LAYER else [kind]  # With x, y and crs.
+        self._add(QgsProcessingParameterFeatureSource(name, label, kinds, optional=optional), help)
 
     def field(
         self, name: str, label: str, help: str, parent: str, default: str | None = None

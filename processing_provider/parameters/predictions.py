@@ -5,9 +5,10 @@ from __future__ import annotations
 from ...core.errors import InputError
 from ...core.language import tr
 from ...core.progress import Progress
-from ...core.samples.class_map import Legend, parse_legend
-from ...core.samples.labels import Task
+from ...core.samples.class_pairing import ClassNames
+from ...core.samples.labels import is_blank
 from ...core.samples.predicted import Predicted, from_fields
+from ...core.samples.task import Task
 from ...core.studies.scoring import Scoring, in_blocks
 from .. import compat
 from ..arguments import Arguments
@@ -18,10 +19,10 @@ from .form import Form
 def add_class_names(form: Form) -> None:
     form.advanced.text(
         "CLASS_NAMES",
-        tr("Class names by code (JSON)"),
+        tr("What the labels call each class (JSON)"),
         tr(
-            'Such as {"1": "forest", "2": "water"}, where the labels are names and the predictions '
-            "codes. Unset, a raster's own class names are used."
+            'Such as {"1": "forest", "town": "settlement"}, where a map, predictions or a target '
+            "write the classes differently. Unset, a raster's own class names are used."
         ),
     )
 
@@ -40,8 +41,8 @@ def add_error_blocks(form: Form) -> None:
     )
 
 
-def read_class_names(arguments: Arguments) -> Legend:
-    return parse_legend(arguments.get("CLASS_NAMES") or "", "CLASS_NAMES")
+def read_class_names(arguments: Arguments) -> ClassNames:
+    return ClassNames.parse(arguments.get("CLASS_NAMES") or "", "CLASS_NAMES")
 
 
 def read_predicted_fields(
@@ -57,9 +58,16 @@ def read_predicted_fields(
         task = Task.CLASSES if "correct" in names else Task.NUMBERS
     more = ["block", "distance"] if ours else []
     if field == "rand_pred" and ours:
-        more = ["block"]  # Its distances are those of the spatial folds.
+        more = ["block", "rand_dist"]  # `distance` is that of the spatial folds.
     layer = source.read(label, None, progress.part(0, 0.5), features=[field, *more])
-    return from_fields(layer, field, task, read_class_names(arguments), progress.part(0.5, 1))
+    own_fields = ours and field in ("predicted", "rand_pred") and not arguments.get("CLASS_NAMES")
+    if ours and "fold" in names:  # A hold-out's other samples were never to be predicted.
+        cells = layer.attributes or {}
+        due = cells.get("distance") or cells.get("rand_dist") or ()
+        tested = [row for row, cell in enumerate(due) if not is_blank(cell)]
+        layer = layer.take(tested) if tested else layer
+    classes = None if own_fields else read_class_names(arguments)
+    return from_fields(layer, field, task, classes, progress.part(0.5, 1))
 
 
 def read_scoring(predicted: Predicted, arguments: Arguments, progress: Progress) -> Scoring:

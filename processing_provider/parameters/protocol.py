@@ -45,7 +45,16 @@ def add_protocol(form: Form) -> None:
         ),
     )
     add_buffer(form, form.advanced)
-    form.integer("FOLDS", tr("Folds"), tr("Each fold is tested once a repeat."), 5, least=2)
+    form.integer(
+        "FOLDS",
+        tr("Folds"),
+        tr(
+            "Each fold is tested once a repeat. For one training and one test set, leave this "
+            "and choose the hold-out (ASSIGNMENT=3) with its TEST_SHARE."
+        ),
+        5,
+        least=2,
+    )
     form.integer("REPEATS", tr("Repeats"), tr("Each repeat has another split."), 5)
     form.advanced.choice(
         "ASSIGNMENT",
@@ -112,8 +121,10 @@ def add_blocks(form: Form, *, optional: bool = True) -> None:
     form.vector(
         "BLOCKS",
         tr("Ready-made blocks") if optional else tr("Blocks"),
-        tr("Polygons with a fold field. Those with no fold are only trained on."),
-        compat.POLYGON_LAYER,
+        tr("Polygons, or the samples as points, with a fold field. Those with no fold only train.")
+        if optional
+        else tr("Polygons with a fold field. Those with no fold are only trained on."),
+        compat.ANY_LAYER if optional else compat.POLYGON_LAYER,
         optional=optional,
     )
     form.field(

@@ -8,8 +8,8 @@ from ...core.errors import InputError
 from ...core.language import tr
 from ...core.progress import Progress
 from ...core.samples.bands import parse_bands
-from ...core.samples.labels import Task
 from ...core.samples.loading import SampleSource
+from ...core.samples.task import Task
 from .. import compat
 from ..arguments import Arguments
 from .form import Form
@@ -73,6 +73,14 @@ def add_label_options(form: Form) -> None:
         "ZERO_IS_LABEL",
         tr("0 in the label raster is a label"),
         tr("Use the label raster's pixels of value 0 as samples."),
+    )
+
+
+def add_keep_fill(form: Form) -> None:
+    form.advanced.switch(
+        "KEEP_FILL",
+        tr("Only declared NoData is missing"),
+        tr("Take as data what looks like fill in a raster: a collar of 0, -9999, or a code 255."),
     )
 
 

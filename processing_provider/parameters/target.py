@@ -9,6 +9,7 @@ from ...core.samples.loading import SampleSource
 from .. import compat
 from ..arguments import Arguments
 from .form import Form
+from .predictions import add_class_names, read_class_names
 
 
 def add_target(form: Form) -> None:
@@ -32,6 +33,7 @@ def add_target(form: Form) -> None:
         tr("Target image"),
         tr("The target's image, if it is another scene or date. It needs the same bands."),
     )
+    add_class_names(form)
 
 
 def read_target(arguments: Arguments, progress: Progress) -> SampleSource | None:
@@ -50,4 +52,6 @@ def read_target(arguments: Arguments, progress: Progress) -> SampleSource | None
     if layer and not field:
         raise InputError(tr("TARGET_LABELS needs its field. Give TARGET_FIELD."))
     labels = raster or layer.read(field, crs, progress, features=features)
-    return SampleSource(labels, image, zero_is_label=arguments["ZERO_IS_LABEL"])
+    return SampleSource(
+        labels, image, zero_is_label=arguments["ZERO_IS_LABEL"], names=read_class_names(arguments)
+    )

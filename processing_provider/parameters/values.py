@@ -7,11 +7,11 @@ from ...core.errors import InputError
 from ...core.geo.grid import Surface
 from ...core.language import tr
 from ...core.progress import Progress
-from ...core.samples.labels import Task
 from ...core.samples.loading import SampleSource, load_samples
 from ...core.samples.raster import Raster
 from ...core.samples.samples import Samples
 from ...core.samples.surface import read_surface
+from ...core.samples.task import Task
 from .. import compat
 from ..arguments import Arguments
 from .form import Form
@@ -53,11 +53,11 @@ def read_lags(arguments: Arguments) -> Lags:
     return Lags(arguments["MAX_LAG"], arguments["LAGS"])
 
 
-def read_points(arguments: Arguments, task: Task, progress: Progress) -> Samples:
+def read_points(arguments: Arguments, progress: Progress) -> Samples:
     if arguments["RASTER"] or has_labels(arguments):
         raise InputError(tr("Give POINTS alone, or RASTER and labels without POINTS."))
     layer = arguments["POINTS"].read(arguments["FIELD"], None, progress.part(0, 0.5))
-    return load_samples(SampleSource(layer, task=task), progress.part(0.5, 1))
+    return load_samples(SampleSource(layer, task=Task(arguments["TASK"])), progress.part(0.5, 1))
 
 
 def read_image_surface(arguments: Arguments, progress: Progress) -> Surface:
@@ -65,4 +65,4 @@ def read_image_surface(arguments: Arguments, progress: Progress) -> Surface:
         raise InputError(
             tr("There is nothing to measure. Give RASTER, or POINTS with their FIELD.")
         )
-    return read_surface(Raster(arguments["RASTER"]), arguments["BAND"], progress)
+    return read_surface(Raster(arguments["RASTER"], progress), arguments["BAND"], progress)

@@ -11,7 +11,7 @@ import pytest
 from scenes import leaky_scene, true_distances, write_raster
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import GridSearchCV, cross_val_predict, cross_val_score
-from sklearn.neighbors import KNeighborsClassifier
+from sklearn.neighbors import KNeighborsClassifier, NearestCentroid
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -49,8 +49,8 @@ def test_evaluate_gives_the_algorithms_scores(run, tmp_path, method, splitter):
     image, labels = (
         write_raster(tmp_path / f"{n}.tif", a, None) for n, a in enumerate((CUBE, LABELS))
     )
-    expected = run("evaluate", RASTER=image, LABEL_RASTER=labels, METHOD=method, MODEL=3, REPEATS=2)
-    model = make_pipeline(StandardScaler(), KNeighborsClassifier())
+    expected = run("evaluate", RASTER=image, LABEL_RASTER=labels, METHOD=method, MODEL=6, REPEATS=2)
+    model = make_pipeline(StandardScaler(), NearestCentroid())
     found = api.evaluate(model, X.astype(float), Y, splitter(PIXELS, n_repeats=2))
     assert found.split.buffer.value == expected["BUFFER_USED"]
     for arm in ("random", "matched", "spatial"):

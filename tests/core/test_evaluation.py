@@ -10,7 +10,6 @@ from scenes import GRIDS, scattered_samples
 from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
 from sklearn.ensemble import ExtraTreesClassifier
-from sklearn.model_selection import cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier, NearestCentroid
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -93,11 +92,14 @@ def test_another_seed_gives_another_split():
 def test_predictions_equal_a_pipeline_fitted_inside_each_fold(model, twin):
     samples = scattered_samples(GRID, 1)
     samples.features[:8, 0] *= 200  # Outliers, so that scaling on all samples would show.
-    found = evaluated(samples, model, repeats=1)
+    found, truth = evaluated(samples, model, repeats=1), samples.labels.values
     for arm in ("random", "matched", "spatial"):
         folds = [(fold.train, fold.test) for fold in found.predictions[arm].folds[0]]
-        truth = samples.labels.values
-        expected = cross_val_predict(twin, samples.features.astype(float), truth, cv=folds)
+        expected, features = np.empty(len(truth)), samples.features.astype(float)
+        for train, test in folds:
+            order = list(dict.fromkeys(truth[train]))  # A tie goes to the class that came first.
+            twin.fit(features[train], [order.index(code) for code in truth[train]])
+            expected[test] = np.take(order, twin.predict(features[test]))
         assert np.array_equal(found.predictions[arm].values[0], expected)
         summary = getattr(found, arm)
         assert summary.score.mean == pytest.approx(np.mean(expected == truth))
@@ -146,7 +148,7 @@ def test_more_bands_than_samples_and_a_class_in_one_place(kind):
     found = evaluated(samples, quick(kind)).spatial
     assert np.isnan(found.classes.producers).tolist() == [False, False, True]
     assert found.figures["average_accuracy"].mean == pytest.approx(
-        found.classes.producers[:2].mean()
+        found.classes.producers[:2].sum() / 3
     )
 
 

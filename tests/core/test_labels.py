@@ -5,7 +5,8 @@ import pytest
 
 from geoholdout.core.errors import InputError
 from geoholdout.core.progress import Progress
-from geoholdout.core.samples.labels import Task, read_cells
+from geoholdout.core.samples.labels import read_cells
+from geoholdout.core.samples.task import Task
 
 GENERATOR = np.random.default_rng(0)
 

@@ -21,6 +21,8 @@ from scenes import (
 )
 from scipy.spatial.distance import cdist, pdist
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from geoholdout.core.geo.ground import CurvedGround
 from geoholdout.core.samples import raster
@@ -85,7 +87,8 @@ def test_index_threshold_and_map_against_brute_force(run, mapped, tmp_path):
     assert maps["DISSIMILARITY"][valid] == pytest.approx(index, abs=1e-5)
     assert np.array_equal(maps["OUTPUT"][valid], maps["DISSIMILARITY"][valid] <= found["THRESHOLD"])
     assert found["SHARE_OUTSIDE"] == pytest.approx(1 - maps["OUTPUT"][valid].mean())
-    model = LinearDiscriminantAnalysis().fit(train, cover[labelled] + 1)
+    model = make_pipeline(StandardScaler(), LinearDiscriminantAnalysis("lsqr", "auto"))
+    model.fit(train, cover[labelled] + 1)
     assert np.array_equal(maps["PREDICTION"][valid], model.predict(cube[:, valid].T))
     assert (maps["OUTPUT"][~valid] == 255).all()
     assert not maps["PREDICTION"][~valid].any()

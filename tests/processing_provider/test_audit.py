@@ -63,10 +63,9 @@ def test_points_in_two_crss_with_groups_and_no_image(run, sides, tmp_path):
     assert results.record["audit"]["overall"]["within_range"] is None
 
 
-def test_a_repair_that_leaves_nothing_is_said(run, scene, tmp_path):
+def test_a_repair_that_leaves_nothing_is_said(run, scene):
     sides = {"TRAIN_RASTER": scene["LABEL_RASTER"], "TEST_RASTER": scene["LABEL_RASTER"]}
-    files = {"REPAIRED": tmp_path / "r.gpkg", "REPAIRED_RASTER": tmp_path / "r.tif"}
-    results = run("auditsplit", RASTER=scene["RASTER"], **sides, **files)
+    results = run("auditsplit", RASTER=scene["RASTER"], **sides)
     assert results["RANGE_USED"] == pytest.approx(240, rel=0.25)
     assert results["TRAINING_KEPT"] == 0
-    assert "leaves no training sample of: 1, 2, 3" in results.log
+    assert "cannot be repaired" in results.log

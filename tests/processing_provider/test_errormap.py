@@ -177,7 +177,7 @@ def test_errors_that_ignore_the_distance_show_no_leakage(run, outside, tmp_path)
 def test_classes_counted_from_zero_are_refused(run, outside, tmp_path):
     labels, files = outside[0]["LABEL_RASTER"], outside[1]
     files["PREDICTION_RASTER"] = write_raster(tmp_path / "n.tif", labels.clip(1) - 1)
-    with pytest.raises(QgsProcessingException, match="count from 0"):
+    with pytest.raises(QgsProcessingException, match="counts from 0"):
         run("scorepredictions", **files)
     assert run("scorepredictions", **files, CLASS_NAMES='{"0": 1, "1": 2, "2": 3}')["SCORE"] == 1
 

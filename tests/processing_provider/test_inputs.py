@@ -108,8 +108,8 @@ def test_overlapping_polygons_count_once_and_conflicts_are_counted(sampled, tmp_
     wkts = [box(0, 0, 4, 4), box(2, 0, 6, 4), box(5, 3, 7, 5), box(30, 30, 33, 33)]
     layer = write_layer(tmp_path / "a.gpkg", wkts, name=["a", "a", "b", "b"])
     found, log = sampled(LABELS=layer, FIELD="name")
-    assert len(found) == 24 + 4 + 9
-    assert "2 samples share 1 pixel; in 1 of these the labels differ" in log
+    assert len(found) == 23 + 3 + 9
+    assert "Dropped 1 pixel where shapes with different labels overlap" in log
 
 
 def test_filter_selection_and_unsaved_edits_are_honoured(sampled, truth, tmp_path):

@@ -17,8 +17,11 @@ def test_olofssons_example(run, tmp_path):
     """Olofsson et al. (2014), tables 8 and 9 and section 5.2."""
     rows = np.array([50, 37.5, 800, 1612.5])
     image = np.repeat(np.arange(1, 5, dtype=np.uint8), (rows * 4000).astype(int)).reshape(-1, 4000)
-    starts = np.ceil(np.cumsum(rows) - rows).astype(int)
-    pixels = [(start, n) for start, row in zip(starts, OLOFSSON) for n in range(row.sum())]
+    generator = np.random.default_rng(0)
+    drawn = [
+        generator.choice(np.flatnonzero(image == c), n) for c, n in enumerate(OLOFSSON.sum(1), 1)
+    ]
+    pixels = np.column_stack(np.divmod(np.concatenate(drawn), 4000))
     truth = np.concatenate([np.repeat([1, 2, 3, 4], row) for row in OLOFSSON])
     found = run(
         "mapaccuracy",

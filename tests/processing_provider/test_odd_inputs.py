@@ -83,7 +83,7 @@ def test_a_result_or_a_named_refusal(run, tmp_path, seed):
                 assert not re.search(r"\b(nan|inf|None)\b", page)
             assert not re.search(r"\bnan\b", found.log)
             return found
-        assert "Traceback" not in refusal, refusal
+        assert "error of its own" not in refusal, refusal
         assert refusal.endswith(".")
         return None
 

@@ -101,7 +101,7 @@ CASES = [
     ("buffermask", {"RASTER": "image", "BLOCKS": "elsewhere"}, "No block of 'else' lies on"),
     ("semivariogram", {"RASTER": "image", "BAND": 9}, "from 1 to 8"),
     ("semivariogram", {"RASTER": "image", "MAX_LAG": 0.01}, "MAX_LAG is in m"),
-    ("semivariogram", {"POINTS": "points", "FIELD": "c"}, "not a number"),
+    ("semivariogram", {"POINTS": "points", "FIELD": "c", "TASK": 2}, "not a number"),
     ("semivariogram", {}, "nothing to measure"),
     ("autocorrelation", {"POINTS": "points", "FIELD": "one"}, "no variance"),
 ]
@@ -111,4 +111,4 @@ CASES = [
 def test_refusal(run, files, algorithm, parameters, message):
     with pytest.raises(QgsProcessingException, match=message) as caught:
         run(algorithm, **{name: files.get(value, value) for name, value in parameters.items()})
-    assert "Traceback" not in str(caught.value)
+    assert "error of its own" not in str(caught.value)

@@ -39,6 +39,7 @@ def test_faults_exit_with_status_1_and_a_remedy(scene, tmp_path, offset, setting
     assert finished.returncode == 1
     assert message in finished.stderr
     assert "Traceback" not in finished.stderr
+    assert "error of its own" not in finished.stderr
     assert not report.exists()
 
 
@@ -104,6 +105,7 @@ def test_a_full_disk_leaves_earlier_results(scene, tmp_path, output):
     assert finished.returncode == 1
     assert "Cannot write" in finished.stderr
     assert "Traceback" not in finished.stderr
+    assert "error of its own" not in finished.stderr
     assert (list(tmp_path.iterdir()), earlier.read_text()) == ([earlier], "an earlier result")
 
 

@@ -1,0 +1,66 @@
+"""The marks that stand for "no value" where nothing declares them: -9999, NA and their like."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Mapping
+
+import numpy as np
+
+from ..arrays import Array
+
+#: What programs write: runs of nines below zero, and the limits of the integer types.
+PROGRAM_MARKS = np.array(
+    [-999, -9999, -99999, -999999, -32768, -32767, 32767, 65535, -(2**31), 2**31 - 1, 2**32 - 1]
+)
+#: What people also type into a column of measurements. As class codes, these are ordinary.
+TYPED_MARKS = np.array([-99, -99.9, -999.9, -9999.9, 99, 999, 999.9, 9999, 9999.9, 99999])
+#: Nothing that is measured is this large. NetCDF fills with 1e20 and 9.97e36, GDAL with 3.4e38.
+HUGE = 9.9e19
+
+_MISSING_WORD = re.compile(r"#?n/?a|<na>|nan|null|no ?data|[+-]?inf|#[\w/]+[!?]|[-.?\u2013]", re.I)
+
+
+def marks_among(values: Array, *, typed: bool = False) -> Array:
+    """The marks that cannot be data, since the other `values` stay far from them."""
+    marks = np.append(PROGRAM_MARKS, TYPED_MARKS if typed else [])
+    others = values[(np.abs(values) < HUGE) & ~is_among(values, marks)]
+    if len(others) == 0:
+        return PROGRAM_MARKS[PROGRAM_MARKS < 0]
+    low, high = float(others.min()), float(others.max())
+    near = marks / np.where(is_among(marks, PROGRAM_MARKS), 2, 5)
+    # Beside one other value, a high mark is the second value of a mask.
+    return marks[np.where(marks < 0, low > near, (high < near) & (0 < high - low < np.inf))]
+
+
+def is_marked(values: Array, *, typed: bool = False) -> Array:
+    """Which of a column's values stand for none."""
+    return ~(np.abs(values) < HUGE) | is_among(values, marks_among(values, typed=typed))
+
+
+def is_among(values: Array, marks: Array) -> Array:
+    """Compared in single precision, in which a file may have kept them."""
+    return np.isin(np.clip(values, -HUGE, HUGE).astype(np.float32), marks.astype(np.float32))
+
+
+def is_missing_word(text: str) -> bool:
+    """R's NA, pandas' nan, a database's NULL, a spreadsheet's #N/A, or a dash."""
+    return bool(_MISSING_WORD.fullmatch(text))
+
+
+def background_codes(counts: Mapping[float, float], classes: Collection[float] = ()) -> list[float]:
+    """The codes of a class raster that are fill. `classes` are known to be none.
+
+    Only 255, 65535 and -1 can be: a class of any other code stays one, however much it covers.
+    """
+    others = [code for code in counts if code not in (0, 255, 65535, -1)]
+    if not others:
+        return []
+    half, top = sum(counts.values()) / 2, max(others)
+    shades = 255 % min(others) <= 3 and min(others) > 30  # Such as 85, 170, 255.
+    is_fill = {
+        255: not shades and top < 255 and (top < 128 or counts.get(255, 0) > half),
+        65535: top < 65535 and counts.get(65535, 0) > half,
+        -1: min(others) > 0 and (len(others) > 1 or 0 in counts),
+    }
+    return [code for code in counts if is_fill.get(int(code)) and code not in classes]

@@ -1,0 +1,167 @@
+"""A folder of exported folds, read back with the predictions that the user has added."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from ..arrays import Array
+from ..errors import InputError
+from ..geo.grid import Grid
+from ..geo.sites import Sites
+from ..language import tr
+from ..phrases import listed
+from ..progress import Progress
+from ..samples.array_files import read_array
+from ..samples.class_map import open_class_map
+from ..samples.class_pairing import ClassNames
+from ..samples.labels import Labels
+from ..samples.loading import locate_labels
+from ..samples.predicted import Predicted, from_pixels
+from ..samples.raster import Raster, RasterSource
+from ..samples.samples import Samples
+from ..samples.task import Task
+from ..splits.distances import distance_from
+from ..splits.export import FOLDS_TAG
+from .outside import values_at, with_distance
+
+
+@dataclass(frozen=True)
+class FoldFolder:
+    """What `blocksplit` exported, with a fold_N_predicted.tif or .npy beside each fold."""
+
+    path: Path
+
+    @property
+    def name(self) -> str:
+        return self.path.name
+
+    @property
+    def files(self) -> list[str]:
+        patterns = ("classes.json", "fold_*.tif", "fold_*.npy")
+        return [str(file) for pattern in patterns for file in sorted(self.path.glob(pattern))]
+
+
+def read_fold_folder(folder: FoldFolder, names: ClassNames, progress: Progress) -> Predicted:
+    """Each fold's test samples, with that fold's predictions and distances to training."""
+    numbers, first = _fold_numbers(folder)
+    listing = folder.path / "classes.json"
+    given = ClassNames.parse(listing.read_bytes() if listing.is_file() else "", listing.name).given
+    legend = {int(code): name for code, name in given.items() if code.isdecimal()}
+    if first.is_integer and not legend:
+        raise _incomplete(folder, [listing.name])
+    grid = first.measured(progress)
+    task, parts, trained = Task.CLASSES if legend else Task.NUMBERS, [], []
+    for done, number in enumerate(numbers):
+        step = progress.part(done / len(numbers), (done + 1) / len(numbers)).quiet()
+        test, train = (
+            locate_labels(_source(folder.path / name), grid, task, True, step.part(0, 0))
+            for name in (f"fold_{number}_test.tif", f"fold_{number}_train.tif")
+        )
+        labels = test.labels
+        codes = np.array(labels.whole_codes())[labels.values] if legend else labels.values
+        made = _fold_predictions(folder.path, number, test, grid, step)
+        distance = distance_from(test.sites.xy, train.sites)
+        parts.append((test.sites.pixels, codes, made, distance, np.full(len(test), number)))
+        trained.append(np.asarray(train.sites.pixels) @ (grid.shape[1], 1))
+    pixels, codes, made, distance, fold = (np.concatenate(column) for column in zip(*parts))
+    untested = np.setdiff1d(np.concatenate(trained), pixels @ (grid.shape[1], 1))
+    if FOLDS_TAG not in first.tags and len(numbers) > 1 and len(untested) > len(fold) / 50:
+        raise _incomplete(folder, [f"fold_{numbers[-1] + 1}_test.tif"])
+    labels = Labels(
+        np.searchsorted(sorted(legend), codes), tuple(legend[c] for c in sorted(legend))
+    )
+    samples = Samples.located(Sites.on_grid(grid, pixels), labels if legend else Labels(codes))
+    made = made[np.asarray(samples.row)]
+    found = from_pixels(samples, made, legend, names, folder.name, progress)
+    kept = np.asarray(found.samples.row)
+    return with_distance(replace(found, fold=fold[kept]), distance[kept], progress)
+
+
+def _fold_numbers(folder: FoldFolder) -> tuple[list[int], Raster]:
+    """The folds that were exported, all of which must be here, and one of their rasters."""
+    names = [path.name for path in sorted(folder.path.glob("fold_*"))]
+    tests = [name for name in names if re.fullmatch(r"fold_\d+_test\.tif", name)]
+    if not tests:
+        raise InputError(
+            tr(
+                "'{name}' holds no fold_N_test.tif. Give the folder that the block split exported.",
+                name=folder.name,
+            )
+        )
+    first = Raster(_source(folder.path / tests[0]))
+    written = (
+        re.findall(r"^fold_(\d+)", "\n".join(names), re.M) + first.tags.get(FOLDS_TAG, "").split()
+    )
+    numbers = sorted(set(map(int, written)))
+    needed = [f"fold_{number}_{role}.tif" for number in numbers for role in ("test", "train")]
+    if set(needed) - set(names):
+        raise _incomplete(folder, [name for name in needed if name not in names])
+    return numbers, first
+
+
+def _incomplete(folder: FoldFolder, absent: list[str]) -> InputError:
+    return InputError(
+        tr(
+            "'{folder}' lacks {files}, so a part of the test would be left out. Put all files of "
+            "the export back, or export again with the same settings.",
+            folder=folder.name,
+            files=listed(absent, 4),
+        )
+    )
+
+
+def _source(path: Path) -> RasterSource:
+    """Our own rasters declare their NoData."""
+    return RasterSource(str(path), path.name, keep_fill=True)
+
+
+def _fold_predictions(
+    folder: Path, number: int, test: Samples, grid: Grid, progress: Progress
+) -> Array:
+    """Matched pixel by pixel, since a network's output seldom keeps the georeferencing."""
+    paths = [folder / f"fold_{number}_predicted.{ending}" for ending in ("tif", "npy")]
+    paths = [path for path in paths if path.is_file()]
+    if len(paths) != 1:
+        raise InputError(
+            tr(
+                "'{folder}' needs either fold_{number}_predicted.tif or fold_{number}_predicted"
+                ".npy: the predictions of the model that was trained on that fold.",
+                folder=folder.name,
+                number=number,
+            )
+        )
+    made = None
+    if paths[0].suffix == ".tif":
+        raster = open_class_map(_source(paths[0]), progress)
+        made = values_at(raster, test, progress) if raster.grid.shape == grid.shape else None
+    else:
+        array = read_array(paths[0], None, any_shape=True)[1]
+        if array.shape in (grid.shape, (np.prod(grid.shape),)):
+            made = array.reshape(grid.shape)[tuple(np.asarray(test.sites.pixels).T)].astype(float)
+        elif array.shape == (len(test),):  # As `image[test > 0]` lists them.
+            made = array.astype(float)
+    if made is None:
+        raise InputError(
+            tr(
+                "'{name}' must have one value per pixel, in {rows} rows and {columns} columns, or "
+                "one for each of the {count:,} test pixels, row by row. Of class probabilities, "
+                "save the code of the likeliest class.",
+                name=paths[0].name,
+                rows=grid.shape[0],
+                columns=grid.shape[1],
+                count=len(test),
+            )
+        )
+    if not np.nan_to_num(made).any() and len(np.unique(test.labels.values)) > 1:
+        raise InputError(
+            tr(
+                "'{name}' has no prediction at that fold's test pixels. Check that it is of this "
+                "fold, and of this export.",
+                name=paths[0].name,
+            )
+        )
+    return made

@@ -1,0 +1,135 @@
+"""Rows of a file that its layer lacks. QGIS and GDAL leave them out without a word."""
+
+from __future__ import annotations
+
+import re
+import struct
+from pathlib import Path
+from typing import Any
+
+from qgis.core import QgsProviderRegistry, QgsVectorLayer
+from qgis.PyQt.QtCore import QUrl, QUrlQuery
+
+from ..core.errors import InputError
+from ..core.language import tr
+from . import compat
+
+_DIGIT = re.compile("[0-9]")
+
+
+def rows_without_coordinates(layer: Any) -> int:
+    """The rows that have words, such as n/a, for coordinates. Any other loss is refused."""
+    provider = layer.providerType()
+    if provider not in ("ogr", "delimitedtext"):
+        return 0
+    path = Path(QgsProviderRegistry.instance().decodeUri(provider, layer.source())["path"])
+    if not path.is_file():
+        return 0
+    if provider == "delimitedtext":
+        return _check_delimited_text(layer, path)
+    if path.suffix.lower() == ".shp":
+        _check_shapefile(path, layer.name())
+    elif path.suffix.lower() in (".csv", ".tsv"):
+        _check_lines(QgsVectorLayer(str(path)), path, "UTF-8", 0, layer.name())
+    return 0
+
+
+def _check_delimited_text(layer: Any, path: Path) -> int:
+    url = QUrl.fromEncoded(layer.source().encode())
+    query = QUrlQuery(url)
+    x, y, wkt, encoding, skipped = (
+        query.queryItemValue(key, compat.DECODED)
+        for key in ("xField", "yField", "wktField", "encoding", "skipLines")
+    )
+    query.removeAllQueryItems("subset")
+    shown = _with_query(url, query)
+    for key in ("xField", "yField", "wktField", "geomType", "detectTypes", "field"):
+        query.removeAllQueryItems(key)
+    query.addQueryItem("geomType", "none")
+    query.addQueryItem("detectTypes", "no")
+    table = _with_query(url, query)
+    axes = [x, y] if x and y else [wkt] * bool(wkt)
+    columns = [table.fields().lookupField(name) for name in axes]
+    if min(columns, default=0) < 0:
+        raise InputError(
+            tr(
+                "QGIS finds no columns {names} in '{layer}'. Add it again with the right "
+                "delimiter, and skip any lines above its header.",
+                names=", ".join(f"'{name}'" for name in axes),
+                layer=layer.name(),
+            )
+        )
+    rows = _check_lines(table, path, encoding, int(skipped or 0), layer.name())
+    placed = {feature.id() for feature in shown.getFeatures() if feature.hasGeometry()}
+    lost = [[row[at] for at in columns] for line, row in rows.items() if line not in placed]
+    for cells in lost:
+        if cells and all(map(_DIGIT.search, cells)):
+            raise InputError(
+                tr(
+                    "QGIS cannot read the coordinates {example} of '{layer}', and leaves such rows "
+                    "out. Correct them, or add the layer again with its decimal separator.",
+                    example=" ".join(cells)[:60],
+                    layer=layer.name(),
+                )
+            )
+    return sum(any(map(str.strip, cells)) for cells in lost)
+
+
+def _check_lines(
+    table: Any, path: Path, encoding: str, skipped: int, name: str
+) -> dict[int, list[str]]:
+    """The table's rows by id, once each line of the file with a digit is accounted for."""
+    rows = {
+        feature.id(): ["" if compat.is_null(cell) else str(cell) for cell in feature.attributes()]
+        for feature in table.getFeatures()
+    }
+    # Digits and line ends are the same bytes in every encoding but these.
+    wide = encoding if re.fullmatch(r"UTF-(16|32)([BL]E)?", encoding, re.I) else "latin-1"
+    lines = path.read_text(wide, "replace").lstrip("\r\n").split("\n")[skipped + 1 :]
+    written, read = sum(bool(_DIGIT.search(line)) for line in lines), 0
+    width = sum(not re.fullmatch(r"field_\d+", name) for name in table.fields().names())
+    for row in rows.values():
+        first, *more = re.split("[\r\n]", " ".join(row))
+        # A cell may have several lines, but not ones that are rows of their own.
+        more = [line for line in more if len(re.findall("[,;\t]", line)) < width - 1]
+        more = more if sum(map(bool, row)) <= width else []
+        read += sum(bool(_DIGIT.search(line)) for line in (first, *more))
+    if read < written:
+        raise InputError(
+            tr(
+                "QGIS reads only {read:,} of the {written:,} rows of '{layer}'. The usual causes "
+                "are mixed line ends and a stray quotation mark. Mend the file in an editor, or "
+                "save it again from a spreadsheet.",
+                read=read,
+                written=written,
+                layer=name,
+            )
+        )
+    return rows
+
+
+def _with_query(url: QUrl, query: QUrlQuery) -> Any:
+    url.setQuery(query)
+    return QgsVectorLayer(bytes(url.toEncoded()).decode(), "", "delimitedtext")
+
+
+def _check_shapefile(path: Path, name: str) -> None:
+    """Each part's header gives its length, and the index has eight bytes a shape."""
+    parts = {each.suffix.lower(): each for each in path.parent.iterdir() if each.stem == path.stem}
+    for ending in parts.keys() & {".shp", ".shx", ".dbf"}:
+        with parts[ending].open("rb") as stream:
+            head = stream.read(32).ljust(32, b"\xff")
+        wanted = 2 * struct.unpack_from(">I", head, 24)[0]
+        if ending == ".dbf":
+            count, start, size = struct.unpack_from("<IHH", head, 4)
+            shapes = (parts[".shx"].stat().st_size - 100) // 8 if ".shx" in parts else 0
+            wanted = start + max(count, shapes) * size
+        if parts[ending].stat().st_size < wanted:
+            raise InputError(
+                tr(
+                    "The {ending} file of '{layer}' is incomplete, so rows are missing. Copy it "
+                    "again.",
+                    ending=ending,
+                    layer=name,
+                )
+            )

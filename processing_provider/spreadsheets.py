@@ -1,0 +1,86 @@
+"""Layers in files that hold no geometry: their places stand in columns, and are read back."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from qgis.core import QgsCoordinateReferenceSystem, QgsGeometry, QgsPointXY
+
+from ..core.errors import InputError
+from ..core.language import tr
+from ..core.samples.labels import is_blank
+from . import compat
+
+ENDINGS = (".csv", ".tsv", ".xlsx", ".ods")
+NO_CRS = "none"
+
+
+def place_columns(
+    geometries: Iterable[QgsGeometry], points: bool, crs: str
+) -> dict[str, tuple[type, list[Any]]]:
+    """x and y, or wkt, and the CRS in every row, where no editing or mailing loses it."""
+    shapes = list(geometries)
+    system = QgsCoordinateReferenceSystem.fromWkt(crs).authid()
+    name = system if system.startswith(("EPSG:", "ESRI:")) else crs or NO_CRS
+    columns: dict[str, tuple[type, list[Any]]] = {}
+    if points:
+        columns["x"] = (float, [shape.asPoint().x() for shape in shapes])
+        columns["y"] = (float, [shape.asPoint().y() for shape in shapes])
+    else:
+        columns["wkt"] = (str, [shape.asWkt() for shape in shapes])
+    return {**columns, "crs": (str, [name] * len(shapes))}
+
+
+def read_places(source: Any, name: str) -> tuple[Any, list[int], Callable[[Any], QgsGeometry]]:
+    """A source's CRS, the columns that its geometry needs, and the way to each feature's."""
+    x, y, wkt, crs = map(source.fields().lookupField, ("x", "y", "wkt", "crs"))
+    system, spatial = source.sourceCrs(), source.wkbType() != compat.NO_GEOMETRY
+    if not spatial and (crs < 0 or max(min(x, y), wkt) < 0):
+        raise InputError(
+            tr(
+                "'{layer}' has no geometry. Give it the columns x, y and crs, or add it as "
+                "delimited text with its X and Y fields and its CRS; in a shell, as {example}.",
+                layer=name,
+                example="delimitedtext://file:///path/labels.csv?xField=x&yField=y&crs=EPSG:4326",
+            )
+        )
+    if crs >= 0 and not (spatial and compat.wkt(system)):
+        system = _system({row[crs] for row in _rows(source, crs)}, name)
+    if spatial:
+        return system, [], lambda feature: feature.geometry()
+    if min(x, y) < 0:
+        return system, [wkt], lambda feature: QgsGeometry.fromWkt(str(feature.attribute(wkt)))
+    return system, [x, y], lambda feature: _point(feature.attribute(x), feature.attribute(y), name)
+
+
+def _rows(source: Any, column: int) -> list[Any]:
+    features = compat.every_feature(source, [column])
+    return [row for row in (f.attributes() for f in features) if not compat.is_null(row[column])]
+
+
+def _system(cells: set[object], name: str) -> Any:
+    names = {str(cell).strip() for cell in cells if not is_blank(cell)}
+    system = QgsCoordinateReferenceSystem(next(iter(names), ""))
+    if len(names) != 1 or not (system.isValid() or names == {NO_CRS}):
+        raise InputError(
+            tr("The column crs of '{layer}' must name one CRS, such as EPSG:4326.", layer=name)
+        )
+    return system
+
+
+def _point(x: Any, y: Any, name: str) -> QgsGeometry:
+    if any(compat.is_null(cell) or is_blank(cell) for cell in (x, y)):
+        return QgsGeometry()
+    try:
+        return QgsGeometry.fromPointXY(QgsPointXY(float(x), float(y)))
+    except ValueError:
+        raise InputError(
+            tr(
+                "'{layer}' has the coordinates {x} and {y}. Write plain numbers with decimal "
+                "points.",
+                layer=name,
+                x=x,
+                y=y,
+            )
+        ) from None
