@@ -21,6 +21,7 @@ bench:
 	scripts/with-qgis python benchmarks/split_memory.py
 	scripts/with-qgis python benchmarks/map_scores.py "$(DATA)"
 	scripts/with-qgis python benchmarks/fieldwork.py "$(DATA)"
+	scripts/with-qgis python benchmarks/valid_samples.py "$(DATA)"
 	scripts/peers
 	scripts/with-qgis python benchmarks/speed.py "$(DATA)"
 	scripts/with-qgis python benchmarks/scale.py build/scenes

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from qgis.core import NULL, QgsProcessingFeatureSourceDefinition, QgsRasterLayer
+from qgis.PyQt.QtCore import QUrl
 
 from ..core.errors import InputError
 from ..core.language import tr
@@ -81,14 +82,25 @@ def _read_layer(algorithm: Any, kind: str, call: tuple[Any, ...]) -> Any:
         if features is not None:
             layer = _layer_behind(algorithm, *call)
             path, provider = ("", "") if layer is None else (layer.source(), layer.providerType())
-            unread = 0 if layer is None else rows_without_coordinates(layer)
+            title = features.sourceName() or Path(QUrl(path).path()).stem
+            unread = 0 if layer is None else rows_without_coordinates(layer, title)
             transform = context.transformContext()
-            return VectorSource(features, features.sourceName(), path, provider, transform, unread)
+            return VectorSource(features, title, path, provider, transform, unread)
     given = algorithm.parameterAsString(*call)
     if parameters.get(name) and given:
         refuse_array_file(given)
         if kind == "raster" and Path(given).is_file():  # GDAL knows why.
             Raster(RasterSource(given, Path(given).name))
+        if given.startswith("delimitedtext:"):
+            raise InputError(
+                tr(
+                    "{name}: QGIS finds no coordinates in '{given}'. Check the path, xField and "
+                    "yField. Add &delimiter=; or &delimiter=%5Ct if commas do not separate the "
+                    "columns, and &skipLines=2 for two lines above the header.",
+                    name=name,
+                    given=given,
+                )
+            )
         raise InputError(
             tr(
                 "{name}: '{given}' cannot be opened. Check the path and the format.",

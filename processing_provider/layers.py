@@ -22,7 +22,7 @@ from ..core.progress import Progress
 from ..core.samples.label_layer import LabelLayer
 from ..core.samples.raster import RasterSource
 from . import compat
-from .spreadsheets import read_places
+from .spreadsheets import field_index, read_places
 
 
 def raster_source(layer: Any) -> RasterSource:
@@ -137,7 +137,7 @@ class VectorSource:
         )
 
     def has(self, field: str) -> bool:
-        return bool(self.features.fields().lookupField(field) >= 0)
+        return field_index(self.features, field) >= 0
 
     def field(self, name: str | None) -> str:
         """A field's name as the layer spells it."""
@@ -153,7 +153,7 @@ class VectorSource:
 
     def _index(self, field: str | None) -> int:
         fields = self.features.fields()
-        index = fields.lookupField(field or "")
+        index = field_index(self.features, field or "")
         if index < 0:
             fault = (
                 tr("'{layer}' has no field '{field}'.", layer=self.name, field=field)

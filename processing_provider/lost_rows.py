@@ -14,10 +14,10 @@ from ..core.errors import InputError
 from ..core.language import tr
 from . import compat
 
-_DIGIT = re.compile("[0-9]")
+_DIGIT = re.compile(r"\d")
 
 
-def rows_without_coordinates(layer: Any) -> int:
+def rows_without_coordinates(layer: Any, name: str) -> int:
     """The rows that have words, such as n/a, for coordinates. Any other loss is refused."""
     provider = layer.providerType()
     if provider not in ("ogr", "delimitedtext"):
@@ -26,15 +26,15 @@ def rows_without_coordinates(layer: Any) -> int:
     if not path.is_file():
         return 0
     if provider == "delimitedtext":
-        return _check_delimited_text(layer, path)
+        return _check_delimited_text(layer, path, name)
     if path.suffix.lower() == ".shp":
-        _check_shapefile(path, layer.name())
+        _check_shapefile(path, name)
     elif path.suffix.lower() in (".csv", ".tsv"):
-        _check_lines(QgsVectorLayer(str(path)), path, "UTF-8", 0, layer.name())
+        _check_lines(QgsVectorLayer(str(path)), path, "UTF-8", 0, name)
     return 0
 
 
-def _check_delimited_text(layer: Any, path: Path) -> int:
+def _check_delimited_text(layer: Any, path: Path, name: str) -> int:
     url = QUrl.fromEncoded(layer.source().encode())
     query = QUrlQuery(url)
     x, y, wkt, encoding, skipped = (
@@ -49,17 +49,17 @@ def _check_delimited_text(layer: Any, path: Path) -> int:
     query.addQueryItem("detectTypes", "no")
     table = _with_query(url, query)
     axes = [x, y] if x and y else [wkt] * bool(wkt)
-    columns = [table.fields().lookupField(name) for name in axes]
+    columns = [table.fields().lookupField(axis) for axis in axes]
     if min(columns, default=0) < 0:
         raise InputError(
             tr(
                 "QGIS finds no columns {names} in '{layer}'. Add it again with the right "
                 "delimiter, and skip any lines above its header.",
-                names=", ".join(f"'{name}'" for name in axes),
-                layer=layer.name(),
+                names=", ".join(f"'{axis}'" for axis in axes),
+                layer=name,
             )
         )
-    rows = _check_lines(table, path, encoding, int(skipped or 0), layer.name())
+    rows = _check_lines(table, path, encoding, int(skipped or 0), name)
     placed = {feature.id() for feature in shown.getFeatures() if feature.hasGeometry()}
     lost = [[row[at] for at in columns] for line, row in rows.items() if line not in placed]
     for cells in lost:
@@ -69,7 +69,7 @@ def _check_delimited_text(layer: Any, path: Path) -> int:
                     "QGIS cannot read the coordinates {example} of '{layer}', and leaves such rows "
                     "out. Correct them, or add the layer again with its decimal separator.",
                     example=" ".join(cells)[:60],
-                    layer=layer.name(),
+                    layer=name,
                 )
             )
     return sum(any(map(str.strip, cells)) for cells in lost)

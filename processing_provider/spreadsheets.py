@@ -32,15 +32,23 @@ def place_columns(
     return {**columns, "crs": (str, [name] * len(shapes))}
 
 
+def field_index(source: Any, name: str) -> int:
+    """-1 if there is none. Case and the spaces around a heading do not matter."""
+    fields = source.fields()
+    alike = (at for at, own in enumerate(fields.names()) if own.strip().lower() == name.lower())
+    return int(fields.lookupField(name)) if fields.lookupField(name) >= 0 else next(alike, -1)
+
+
 def read_places(source: Any, name: str) -> tuple[Any, list[int], Callable[[Any], QgsGeometry]]:
     """A source's CRS, the columns that its geometry needs, and the way to each feature's."""
-    x, y, wkt, crs = map(source.fields().lookupField, ("x", "y", "wkt", "crs"))
+    x, y, wkt, crs = (field_index(source, name) for name in ("x", "y", "wkt", "crs"))
     system, spatial = source.sourceCrs(), source.wkbType() != compat.NO_GEOMETRY
     if not spatial and (crs < 0 or max(min(x, y), wkt) < 0):
         raise InputError(
             tr(
-                "'{layer}' has no geometry. Give it the columns x, y and crs, or add it as "
-                "delimited text with its X and Y fields and its CRS; in a shell, as {example}.",
+                "'{layer}' has no geometry. Name the columns x, y and crs in its first row, or add "
+                "it as delimited text with its X and Y fields and its CRS; in a shell, as "
+                "{example}.",
                 layer=name,
                 example="delimitedtext://file:///path/labels.csv?xField=x&yField=y&crs=EPSG:4326",
             )

@@ -10,6 +10,7 @@ from scipy.spatial.distance import cdist
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.covariance import ledoit_wolf
 from sklearn.cross_decomposition import PLSRegression
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from ..arrays import Array
 
@@ -19,6 +20,15 @@ class _ClassMeans(ClassifierMixin, BaseEstimator):
         self.classes_, codes = np.unique(labels, return_inverse=True)
         self.means_ = np.array([features[codes == c].mean(axis=0) for c in range(codes.max() + 1)])
         return codes
+
+
+class LinearDiscriminant(LinearDiscriminantAnalysis):
+    """A class's only sample is given twice, since shrinkage takes a covariance of each class."""
+
+    def fit(self, features: Array, labels: Array) -> LinearDiscriminant:
+        rows = np.repeat(np.arange(len(labels)), 1 + (np.bincount(labels)[labels] == 1))
+        super().fit(features[rows], labels[rows])
+        return self
 
 
 class MinimumDistance(_ClassMeans):

@@ -26,7 +26,7 @@ RESERVED = frozenset({"n_jobs", "random_state", "verbose", "warm_start"})
 
 #: With nearly as many bands as samples, an unpenalised linear model fits the noise.
 SHRUNK = {"solver": "lsqr", "shrinkage": "auto"}
-RIDGE_PENALTIES = np.logspace(-1, 4, 11)
+RIDGE_PENALTIES = np.logspace(0, 4, 9)
 
 
 class Kind(IntEnum):
@@ -187,7 +187,7 @@ class Model:
         return (values - centre) / spread, lambda made: made * spread + centre
 
     def _estimator(self, labels: Labels, seed: int) -> Any:
-        from sklearn import discriminant_analysis, ensemble, linear_model, neighbors, svm
+        from sklearn import ensemble, linear_model, neighbors, svm
 
         from . import estimators
 
@@ -208,7 +208,7 @@ class Model:
             Kind.RANDOM_FOREST: ensemble.RandomForestClassifier(random_state=seed),
             Kind.SVM: svm.SVC(C=100.0, random_state=seed),
             Kind.NEAREST_NEIGHBOURS: neighbors.KNeighborsClassifier(near),
-            Kind.LINEAR: discriminant_analysis.LinearDiscriminantAnalysis(
+            Kind.LINEAR: estimators.LinearDiscriminant(
                 **({} if self.parameters.get("solver") == "svd" else SHRUNK)
             ),
             Kind.MAXIMUM_LIKELIHOOD: estimators.MaximumLikelihood(),

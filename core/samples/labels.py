@@ -99,8 +99,8 @@ def spelling(value: object) -> str:
 
 
 def name_key(name: str) -> str:
-    """Equal for names that differ only in case, in the width of letters, or by leading zeros."""
-    key = name.translate(_NARROW).casefold()
+    """Equal for names that differ only in case, letter width, leading zeros or a full stop."""
+    key = re.sub(r"(?<=\w)\.$", "", name.translate(_NARROW).casefold())
     if key.isdecimal():
         return key.lstrip("0") or "0"
     return {"false": "0", "true": "1"}.get(key, key)  # QGIS may read a column of 0 and 1 so.

@@ -113,6 +113,13 @@ def test_damaged_records_get_a_message(desk, diagnosis, tmp_path):
     assert "damaged" in desk["notice"].text()
 
 
+def test_an_error_of_ours_is_not_blamed_on_the_record(desk, files, monkeypatch):
+    run(desk, "semivariogram", RASTER=files["image"])
+    monkeypatch.setattr("geoholdout.ui.results.record_text", lambda record: record["no such key"])
+    desk.press("save_record")
+    assert "GeoHoldout ran into an error of its own (KeyError" in desk["notice"].text()
+
+
 def test_damaged_and_later_runs_in_a_project_are_named_and_kept(diagnosed, tmp_path):
     project = diagnosed.project
     entry = json.loads(project.readEntry("GeoHoldout", "runs/run1")[0])

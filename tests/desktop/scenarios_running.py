@@ -104,7 +104,7 @@ def test_a_refusal_is_shown_as_text(desk, files):
     assert "BUFFER cannot be '1,5'" in desk["notice"].text()
     desk.choose("FIELD", "note")
     desk.press("run")
-    assert "nothing to tell apart" in desk["notice"].text()
+    assert "a score needs two classes" in desk["notice"].text()
     assert desk["notice"].textFormat() == Qt.TextFormat.PlainText
     assert desk["run"].isVisible()
     assert not run_titles(desk)
@@ -137,7 +137,7 @@ def test_cancel_before_the_run_has_begun(desk, files):
 
 def test_a_scripts_refused_or_cancelled_run_is_not_shown(desk, files):
     given = {"RASTER": files["image"], "LABELS": files["points"], "REPORT": None, **FAST}
-    with pytest.raises(QgsProcessingException, match="nothing to tell apart"):
+    with pytest.raises(QgsProcessingException, match="a score needs two classes"):
         run(desk, "diagnose", **given, FIELD="note")
     feedback = QgsProcessingFeedback()
     feedback.progressChanged.connect(lambda percent: percent > 40 and feedback.cancel())

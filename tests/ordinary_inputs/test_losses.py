@@ -2,13 +2,14 @@
 
 import json
 import re
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
 import pytest
 from land import NAMES, QUICK, figures, refused
 from osgeo import gdal
-from scenes import centres, read_layer, read_raster
+from scenes import box, centres, read_layer, read_raster, write_layer
 
 from geoholdout.core.errors import InputError
 from geoholdout.core.reporting.charts import charts_of
@@ -36,6 +37,22 @@ def test_a_text_file_gives_all_its_rows_or_is_refused(run, land, ends, delimited
     except Exception as error:
         outcome = "line ends" in str(error) or error
     assert outcome in (True, np.bincount(land.at(land.cover)).tolist())
+
+
+def test_a_sheet_as_people_type_it(run, land):
+    truth, made = NAMES[land.at(land.cover)], NAMES[land.at(land.made)]
+    typed = [[name, f"{name}.", f" {name.upper()}"][row % 3] for row, name in enumerate(truth)]
+    rows = zip(*centres(land.pixels).T, typed, made)
+    text, sheet = land.path("csv"), land.path("xlsx")
+    lines = "".join(f"{x},{y},EPSG:32633,{label},{guess}\n" for x, y, label, guess in rows)
+    text.write_text(f'"X ","Y ","crs ","Label ",predicted\n{lines}')
+    gdal.VectorTranslate(str(sheet), gdal.OpenEx(str(text), open_options=["AUTODETECT_TYPE=YES"]))
+    for path in (text, sheet):
+        found = run("scorepredictions", LABELS=path, FIELD="label", PREDICTED_FIELD="predicted")
+        assert (found["SAMPLE_COUNT"], found["SCORE"]) == (
+            500,
+            pytest.approx(np.mean(truth == made)),
+        )
 
 
 @pytest.mark.parametrize("part", ["dbf", "shp", "shx"])
@@ -148,6 +165,25 @@ def test_a_repair_that_leaves_nothing_says_what_to_use(run, land):
     with refused("cannot be repaired.*blocksplit"):
         run("auditsplit", **sides, RANGE=600, REPAIRED=land.path("gpkg"))
     assert run("auditsplit", **sides, RANGE=600)["SHARE_WITHIN_RANGE"] == 1
+
+
+@pytest.mark.parametrize("polygons", [False, True])
+def test_too_many_labels_are_refused_before_they_fill_the_memory(run, land, polygons):
+    def enlarged(values):
+        path = str(land.path("vrt"))
+        gdal.Translate(path, land.raster(values), width=20_000, height=20_000)
+        return path
+
+    labels = {"LABEL_RASTER": enlarged(np.uint8(land.cover + 1))}
+    if polygons:
+        halves = [box(0, 0, 120, 60), box(0, 60, 120, 120)]
+        labels = {"LABELS": write_layer(land.path("gpkg"), halves, c=[1, 2]), "FIELD": "c"}
+    tracemalloc.start()
+    with refused("5,000,000"):
+        run("diagnose", RASTER=enlarged(land.cube), **labels)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 400e6
 
 
 @pytest.mark.parametrize(
