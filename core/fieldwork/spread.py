@@ -9,6 +9,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.spatial import cKDTree
 from scipy.special import betainc
 from scipy.stats import poisson
 
@@ -16,7 +17,7 @@ from ..arrays import Array
 
 #: The chance of a false alarm for each of the six tests.
 FALSE_ALARM = 1e-4
-#: Smaller departures, as shares of the sample, are those of a regular grid.
+#: Smaller departures, as shares of the sample, are let pass.
 UNEVEN, BUNCHED = 0.05, 0.15
 
 
@@ -28,8 +29,12 @@ class Gap:
     expected: float
 
 
-def uneven_part(found: Array, expected: Array, count: float) -> Gap | None:
-    """`found` and `expected` are the shares of `count` samples in each cell of the map."""
+def uneven_part(found: Array, expected: Array, count: float, grid: bool) -> Gap | None:
+    """`found` and `expected` are the shares of `count` samples in each cell of the map.
+
+    On a `grid`, a whole row of points more or less along each side is no departure.
+    """
+    least = max(UNEVEN, 3 / np.sqrt(count) * grid)
     spans = [np.flatnonzero(expected.any(axis=axis))[[0, -1]] for axis in (1, 0)]
     for side in (2, 4, 16):
         edges = [np.unique(np.linspace(a, b + 1, side + 1).astype(int)) for a, b in spans]
@@ -37,10 +42,16 @@ def uneven_part(found: Array, expected: Array, count: float) -> Gap | None:
         hits, rest = has * count + 1e-9, (1 - has) * count + 1e-9
         tail = np.minimum(betainc(hits, rest + 1, due), betainc(rest, hits + 1, 1 - due))
         off = np.abs(has - due) * (2 * len(tail) * tail < FALSE_ALARM)
-        if off.max() > UNEVEN:
-            worst = int(np.where(off > UNEVEN, due - has, -1).argmax())
+        if off.max() > least:
+            worst = int(np.where(off > least, due - has, -1).argmax())
             return Gap(float(has[worst]), float(due[worst]))
     return None
+
+
+def is_grid(pixels: Array) -> bool:
+    """Whether nearly all points are as far from their nearest as most are."""
+    nearest = cKDTree(pixels).query(pixels, [2])[0]
+    return len(pixels) > 1 and bool(np.quantile(nearest, 0.1) > 0.7 * np.median(nearest))
 
 
 def is_bunched(cells: Array, chances: Array, sizes: Array) -> bool:

@@ -189,16 +189,17 @@ def _check_spread(
 ) -> None:
     """A cluster is judged by one of its points."""
     grid, weight = samples.sites.grid, np.ones(len(code)) if design is None else design.weight
-    cells = cell_of(np.asarray(samples.sites.pixels), grid.shape if grid else (1, 1))
+    pixels = np.asarray(samples.sites.pixels)
     if cluster is not None:
         middles = [own[len(own) // 2] for own in members(cluster)]
-        cells, code = cells[middles], code[middles]
+        pixels, code = pixels[middles], code[middles]
         weight = np.ones(len(code)) if design is None else np.bincount(cluster, weight)
-    found = np.zeros(cover.cells.shape[1:])
+    cells, found = cell_of(pixels, grid.shape if grid else (1, 1)), np.zeros(cover.cells.shape[1:])
     np.add.at(found, tuple(cells.T), weight / weight.sum())
     sizes, chances = np.bincount(code, minlength=len(cover.codes)), cover.chances
     due = sizes / len(code) if design is None else cover.areas / cover.areas.sum()
-    gap = spread.uneven_part(found, np.tensordot(due, chances, 1), weight.sum() / weight.max())
+    count = weight.sum() / weight.max()
+    gap = spread.uneven_part(found, np.tensordot(due, chances, 1), count, spread.is_grid(pixels))
     if gap is not None:
         fault = tr(
             "'{name}' is no probability sample of this map: a part that should hold {expected:.0%} "

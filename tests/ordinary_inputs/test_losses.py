@@ -99,7 +99,7 @@ def test_the_fold_table_names_its_folds_whatever_the_repeats(run, land):
     given = land.samples(pixels=land.random_pixels(5000))
     sheet = charts_of(run("evaluate", **given, MODEL=6, REPEATS=3).record)["folds"]().sheet
     assert {"Repeat", "Fold"} <= set(sheet.titles)
-    assert {len(row.cells) for row in sheet.rows} == {len(sheet.titles)}
+    assert all(None not in row.cells for row in sheet.rows)
 
 
 @pytest.mark.parametrize("lost", ["results", "results.RANGE", "ranges"])

@@ -48,6 +48,28 @@ def test_a_plan_keeps_its_weights_on_another_map(run, land, ending):
     assert run("mapaccuracy", MAP=land.raster(first), LABELS=plan)["OVERALL_ACCURACY"] == 1
 
 
+def test_stehmans_example():
+    """The numerical example of Stehman (2014): ten points in each of four strata."""
+    mapped, truth = (
+        np.array(["ABCD".index(letter) for letter in row.replace(" ", "")])
+        for row in (
+            "AAAAAAABBB ABBBBBBBBB BBCCCCCCBB DDDDDDDDDD",
+            "AAAAACBABC ABBBBBAABB CCCCCDDBBA DDDDDDDCCB",
+        )
+    )
+    stratum = np.arange(40) // 10
+    design = Design(np.array([0.04, 0.03, 0.02, 0.01])[stratum], stratum)
+    found = assess_weighted(mapped, truth, design, np.ones(4), tuple("ABCD"))
+    for figure, at, value, error in (
+        (found.overall, (), 0.63, 0.085),
+        (found.area, 0, 0.35, 0.082),
+        (found.users, 1, 0.574, 0.125),
+    ):
+        assert (figure.value[at], figure.margin[at] / 1.96) == pytest.approx(
+            (value, error), abs=6e-4
+        )
+
+
 def test_weighted_intervals_cover_the_truth(land):
     stratum, generator = (land.cover == 0).ravel() * 1, np.random.default_rng(0)
     truth, made = land.cover.ravel(), np.where(stratum, land.made.T.ravel(), land.made.ravel())

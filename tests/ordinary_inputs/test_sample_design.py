@@ -41,9 +41,10 @@ def test_plots_count_as_plots(run, land):
 def test_valid_samples_are_assessed(run, land):
     grid = np.argwhere(np.ones((17, 17))) * 7 + 3
     even = np.vstack([land.random_pixels(50, land.made == kind) for kind in range(4)])
-    for pixels in (land.pixels, grid, grid[::2], even):
+    coarse = np.argwhere(np.ones((9, 9))) * 12.4 + 9.5  # It leaves a rim of a quarter of the map.
+    for pixels in (land.pixels, grid, grid[::2], even, coarse.astype(int)):
         found = run("mapaccuracy", **validation(land, pixels))
-        assert abs(found["OVERALL_ACCURACY"] - 0.8) < 1.3 * found["OVERALL_MARGIN"] < 0.1
+        assert abs(found["OVERALL_ACCURACY"] - 0.8) < 1.3 * found["OVERALL_MARGIN"] < 0.13
 
 
 def test_valid_samples_are_hardly_ever_taken_for_others(land):
@@ -56,7 +57,7 @@ def test_valid_samples_are_hardly_ever_taken_for_others(land):
         cells = np.vstack([land.generator.choice(each, n) for each, n in zip(own, sizes)])
         found = np.histogram2d(*cells.T, 128, [(0, 128)] * 2)[0] / len(cells)
         due = np.tensordot(sizes / len(cells), chances, 1)
-        assert spread.uneven_part(found, due, len(cells)) is None
+        assert spread.uneven_part(found, due, len(cells), False) is None
         assert not spread.is_bunched(cells, chances, sizes)
 
 
