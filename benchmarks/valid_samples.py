@@ -67,7 +67,7 @@ def refusals(path: Path, design: Design, draws: int) -> int:
     return refused
 
 
-def main(data: str, draws: str = "2000") -> None:
+def main(data: str, draws: str = "1500") -> None:
     maps = [Path(data, "nc_landsat/strata.tif"), Path(data, "indian_pines/derived/gt.tif")]
     designs = {
         "Random": (at_random, int(draws)),
