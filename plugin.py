@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 from qgis.core import QgsApplication
 
 from .core.language import use_language
-from .processing_provider.announcing import stop_runs
 from .processing_provider.provider import GeoHoldoutProvider
+from .processing_provider.run_events import stop_runs
 
 if TYPE_CHECKING:
     from .ui.desktop import Desktop

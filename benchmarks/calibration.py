@@ -19,9 +19,9 @@ from geoholdout.core.evaluation.models import Model
 from geoholdout.core.evaluation.summary import pooled_score
 from geoholdout.core.progress import Progress
 from geoholdout.core.reporting.record import plain
-from geoholdout.core.splits.protocol import Protocol
-from geoholdout.core.studies.splitting import SplitRequest, split_samples
-from geoholdout.core.studies.validation import Trial, diagnose
+from geoholdout.core.splits.config import Protocol
+from geoholdout.core.workflows.blocksplit import SplitRequest, split_samples
+from geoholdout.core.workflows.diagnose import Trial, diagnose
 
 #: The default model with fewer trees, which makes a scene three times cheaper.
 MODEL = Model(parameters={"n_estimators": 30})

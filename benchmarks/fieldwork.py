@@ -27,11 +27,11 @@ from geoholdout.core.samples.labels import Labels
 from geoholdout.core.samples.loading import SampleSource
 from geoholdout.core.samples.raster import RasterSource
 from geoholdout.core.samples.task import Task
-from geoholdout.core.splits.protocol import Protocol
-from geoholdout.core.studies.mapping import prepare_maps
-from geoholdout.core.studies.planning import plan_training, plan_validation
-from geoholdout.core.studies.splitting import SplitRequest
-from geoholdout.core.studies.validation import Request, Trial
+from geoholdout.core.splits.config import Protocol
+from geoholdout.core.workflows.applicability import prepare_maps
+from geoholdout.core.workflows.blocksplit import SplitRequest
+from geoholdout.core.workflows.diagnose import Request, Trial
+from geoholdout.core.workflows.samplingplan import plan_training, plan_validation
 
 MODEL = Model(parameters={"n_estimators": 50})
 SITES, CLUSTERS, PER_CLUSTER = 50, 15, 20

@@ -26,9 +26,9 @@ from geoholdout.core.progress import Progress
 from geoholdout.core.samples.loading import SampleSource, load_samples
 from geoholdout.core.samples.raster import Raster, RasterSource
 from geoholdout.core.samples.surface import read_surface
-from geoholdout.core.splits.protocol import Protocol
-from geoholdout.core.studies.splitting import SplitRequest
-from geoholdout.core.studies.validation import Request, Trial, run_evaluation
+from geoholdout.core.splits.config import Protocol
+from geoholdout.core.workflows.blocksplit import SplitRequest
+from geoholdout.core.workflows.diagnose import Request, Trial, run_evaluation
 
 CACHE = Path(os.environ["GEOHOLDOUT_CACHE"])
 GSTAT = """

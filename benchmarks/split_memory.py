@@ -14,8 +14,8 @@ from geoholdout.core.api import from_pixels
 from geoholdout.core.progress import Progress
 from geoholdout.core.samples.labels import Labels
 from geoholdout.core.samples.samples import Samples
-from geoholdout.core.splits.protocol import Method, Protocol
-from geoholdout.core.studies.splitting import SplitRequest, split_samples
+from geoholdout.core.splits.config import Method, Protocol
+from geoholdout.core.workflows.blocksplit import SplitRequest, split_samples
 
 COUNT, SIDE = 200_000, 4000
 LAYOUTS = ("patches", "scattered")

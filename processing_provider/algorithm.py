@@ -14,9 +14,9 @@ from ..core.errors import CancelledError, InputError, MissingLibraryError, unexp
 from ..core.language import tr
 from ..core.progress import Note, Progress
 from ..core.reporting.runs import Run
-from ..ui.look import icon
-from . import announcing, compat
+from . import compat, run_events
 from .arguments import Arguments, read_arguments
+from .icon import icon
 from .outputs import Outputs
 from .parameters.form import Form
 from .parameters.samples import add_keep_fill
@@ -85,7 +85,7 @@ class Algorithm(QgsProcessingAlgorithm):
 
     def prepareAlgorithm(self, parameters: dict[str, Any], context: Any, feedback: Any) -> bool:
         """Runs on the main thread: read the layers' settings, and make the first imports."""
-        self._refusal, self._arguments, self._listener = "", {}, announcing.listener()
+        self._refusal, self._arguments, self._listener = "", {}, run_events.listener()
         try:
             self._arguments = self.read(parameters, context)
             if not compat.in_shell():
@@ -119,7 +119,7 @@ class Algorithm(QgsProcessingAlgorithm):
         arguments, self._arguments = self._arguments, {}  # Their open files end with the run.
         if self._refusal:
             raise InputError(self._refusal)
-        with announcing.running(feedback):
+        with run_events.running(feedback):
             progress = _progress(feedback)
             progress.update(0)
             fill_snapshots(arguments)

@@ -14,7 +14,7 @@ from ..core.errors import InputError
 from ..core.language import tr
 from ..core.samples.array_files import refuse_array_file
 from ..core.samples.raster import Raster, RasterSource
-from ..core.studies.fold_folder import FoldFolder
+from ..core.workflows.fold_folder import FoldFolder
 from . import compat
 from .layers import VectorSource, raster_source
 from .lost_rows import rows_without_coordinates

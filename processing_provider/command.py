@@ -18,7 +18,7 @@ from ..core.progress import Progress
 from ..core.reporting.comparing import differing_inputs
 from ..core.reporting.record import Record
 from .arguments import read_arguments
-from .origins import FILE_PROVIDERS, describe, reopen
+from .input_provenance import FILE_PROVIDERS, describe, reopen
 from .snapshots import detached
 
 _SECRET = re.compile(r"pass|pwd|secret|token|key|auth", re.IGNORECASE)

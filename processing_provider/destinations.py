@@ -20,7 +20,7 @@ from ..core.language import tr
 from ..core.staging import Staging
 from . import compat
 from .arguments import Arguments
-from .origins import files_of
+from .input_provenance import files_of
 
 
 @dataclass(frozen=True)

@@ -28,18 +28,18 @@ from ..core.geo.packages import add_layer, is_whole, no_crs, package_contents
 from ..core.geo.writing import RasterLayout, Write, checked, raster_writer, unwritable
 from ..core.language import tr
 from ..core.progress import Progress
-from ..core.reporting.atlas import Atlas, make_atlas
+from ..core.reporting.map_data import Atlas, make_atlas
 from ..core.reporting.provenance import library_versions
 from ..core.reporting.record import Record, make_record, plain, record_text
 from ..core.reporting.report import render_report
 from ..core.staging import Staging
-from ..core.studies.splitting import Splitting
-from ..ui.styles import Style, Styler
+from ..core.workflows.blocksplit import Splitting
 from . import compat
 from .arguments import Arguments
 from .destinations import check_destinations, find_destinations
-from .origins import describe, files_of
+from .input_provenance import describe, files_of
 from .spreadsheets import ENDINGS, place_columns
+from .styles import Style, Styler
 
 #: A field's type (int, float or str) and its values.
 Column = tuple[type, Iterable[Any]]

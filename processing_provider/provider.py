@@ -7,7 +7,6 @@ from typing import Any
 from qgis.core import QgsProcessingProvider
 
 from ..core import __version__
-from ..ui.look import icon
 from .algorithms.applicability import ApplicabilityAlgorithm
 from .algorithms.auditsplit import AuditSplitAlgorithm
 from .algorithms.autocorrelation import AutocorrelationAlgorithm
@@ -24,6 +23,7 @@ from .algorithms.replay import ReplayAlgorithm
 from .algorithms.samplingplan import SamplingPlanAlgorithm
 from .algorithms.scorepredictions import ScorePredictionsAlgorithm
 from .algorithms.semivariogram import SemivariogramAlgorithm
+from .icon import icon
 
 ALGORITHMS = (
     DiagnoseAlgorithm,

@@ -16,11 +16,11 @@ from ..core.geo.sites import Sites
 from ..core.samples.labels import Labels
 from ..core.samples.samples import Samples
 from ..core.splits.distances import distance_to_training
-from ..core.studies.assessing import Assessment
-from ..core.studies.auditing import Audited
-from ..core.studies.planning import TrainingPlan, ValidationPlan
-from ..core.studies.scoring import Scoring
-from ..core.studies.splitting import Splitting
+from ..core.workflows.auditsplit import Audited
+from ..core.workflows.blocksplit import Splitting
+from ..core.workflows.errormap import Scoring
+from ..core.workflows.mapaccuracy import Assessment
+from ..core.workflows.samplingplan import TrainingPlan, ValidationPlan
 from . import compat
 from .outputs import Column, Table
 

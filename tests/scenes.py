@@ -5,8 +5,8 @@ from osgeo import gdal, gdal_array, ogr, osr
 from scipy import ndimage
 from scipy.spatial import cKDTree
 
+from geoholdout.core.geo.distance_metric import CurvedGround, Ground
 from geoholdout.core.geo.grid import Grid
-from geoholdout.core.geo.ground import CurvedGround, Ground
 from geoholdout.core.geo.sites import Sites
 from geoholdout.core.samples.labels import Labels
 from geoholdout.core.samples.samples import Samples

@@ -8,8 +8,8 @@ from qgis.PyQt import sip
 from qgis.PyQt.QtCore import Qt
 
 from ..core.language import tr
+from ..processing_provider.icon import icon
 from .dock import Dock
-from .look import icon
 
 
 class Desktop:

@@ -12,7 +12,7 @@ from qgis.PyQt.QtCore import QObject, pyqtSignal
 from ..core.errors import InputError
 from ..core.language import tr
 from ..core.reporting.runs import Run, distrusting
-from ..processing_provider import announcing
+from ..processing_provider import run_events
 from .jobs import algorithm
 
 SCOPE = "GeoHoldout"
@@ -52,7 +52,7 @@ class History(QObject):
     def load(self) -> None:
         self._inbox = _Inbox()
         self._inbox.arrived.connect(self._receive)
-        announcing.listen(self._inbox.put)
+        run_events.listen(self._inbox.put)
         self.reset.emit()
         self.entries, faults = [], []
         for number in _stored_numbers():
@@ -80,7 +80,7 @@ class History(QObject):
         self.changed.emit()
 
     def shut_down(self) -> None:
-        announcing.listen(None)
+        run_events.listen(None)
         QgsProject.instance().cleared.disconnect(self.load)
         QgsProject.instance().readProject.disconnect(self.load)
 

@@ -14,8 +14,8 @@ from qgis.PyQt.QtWidgets import QComboBox, QLabel, QWidget
 from ..core.language import tr
 from ..core.phrases import figure, unit_name
 from ..core.progress import Progress
-from ..core.reporting import palette, previews
-from ..core.reporting.atlas import Atlas
+from ..core.reporting import fold_geometry, palette
+from ..core.reporting.map_data import Atlas
 from ..core.reporting.record import Record
 from ..core.reporting.runs import Run
 from .jobs import Jobs
@@ -94,7 +94,7 @@ class MapLinks(QWidget):
         )
 
         def find(progress: Progress) -> tuple[list[Any], int]:
-            xy, repeats = previews.matrix_cell(atlas, *key)
+            xy, repeats = fold_geometry.matrix_cell(atlas, *key)
             return sample_features(xy, repeats, reference, predicted), int(repeats.sum())
 
         def select(found: tuple[list[Any], int]) -> None:
@@ -121,7 +121,7 @@ class MapLinks(QWidget):
         self.clear()
         self._picking = True
         self._canvas.setMapTool(self._tool)
-        self._compute("map", lambda progress: previews.all_blocks(atlas), outline)
+        self._compute("map", lambda progress: fold_geometry.all_blocks(atlas), outline)
 
     def stop_picking(self) -> None:
         if self._picking:
@@ -137,7 +137,7 @@ class MapLinks(QWidget):
     def _show_fold(self, arm: str, index: int, step: int | None, *, zoom: bool = False) -> None:
         atlas = self._atlas
 
-        def draw(found: previews.FoldPreview) -> None:
+        def draw(found: fold_geometry.FoldPreview) -> None:
             for role, wkb in found.zones.items():
                 self.overlay.draw(f"{role} zone", wkb, palette.ROLES[role], 0.45)
             for role, wkb in found.samples.items():
@@ -150,7 +150,7 @@ class MapLinks(QWidget):
         self.clear()
         self._step = step
         self._folds.setCurrentIndex(index + 1 if arm == "spatial" else 0)
-        self._compute("map", lambda p: previews.preview_fold(atlas, arm, index, step, p), draw)
+        self._compute("map", lambda p: fold_geometry.preview_fold(atlas, arm, index, step, p), draw)
 
     def _explain(self, arm: str, index: int, step: int | None, counts: dict[str, int]) -> None:
         facts = self._atlas.facts
@@ -178,7 +178,7 @@ class MapLinks(QWidget):
     def _pick_block(self, point: Any) -> None:
         atlas, record = self._atlas, self._record
 
-        def show(block: previews.PickedBlock | None) -> None:
+        def show(block: fold_geometry.PickedBlock | None) -> None:
             if block is None:
                 self._caption.refuse(tr("There is no block with samples here."))
                 return
@@ -193,7 +193,7 @@ class MapLinks(QWidget):
         with self._caption.refusals(self._stored):
             at = self.overlay.from_canvas(point)
             self._compute(
-                "block", lambda _: previews.pick_block(atlas, record, at.x(), at.y()), show
+                "block", lambda _: fold_geometry.pick_block(atlas, record, at.x(), at.y()), show
             )
 
     def _compute(

@@ -13,8 +13,8 @@ from qgis.PyQt.QtGui import QColor, QImage, QPainter, QPen
 from qgis.PyQt.QtWidgets import QSizePolicy, QToolTip, QWidget
 
 from ..core.reporting import palette
+from ..core.reporting.chart_tables import Row
 from ..core.reporting.charts import Chart
-from ..core.reporting.sheets import Row
 from .widgets import tip
 
 LEAST_HEIGHT, LINE_HEIGHT = 280, 15

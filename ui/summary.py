@@ -7,9 +7,9 @@ from qgis.PyQt.QtWidgets import QGridLayout, QWidget
 
 from ..core.language import tr
 from ..core.reporting import palette
+from ..core.reporting.chart_tables import shown
 from ..core.reporting.headline import Card, Headline, headline
 from ..core.reporting.record import Record
-from ..core.reporting.sheets import shown
 from .jobs import algorithm
 from .widgets import Folding, Text, column, holding
 

@@ -12,7 +12,7 @@ from ..core.progress import Progress
 from ..core.reporting.record import Record, plain
 from ..core.samples.raster import Raster
 from ..core.samples.surface import read_surface
-from ..core.studies.ranges import image_ranges
+from ..core.workflows.semivariogram import image_ranges
 from ..processing_provider.layers import raster_source
 from .guessing import is_image
 from .jobs import Jobs

@@ -12,7 +12,7 @@ from ..core.language import tr
 from ..core.phrases import listed
 from ..core.reporting import charts, comparing
 from ..core.reporting.charts import Chart
-from ..core.reporting.previews import PickedBlock
+from ..core.reporting.fold_geometry import PickedBlock
 from .history import Entry, History
 from .jobs import Jobs, algorithm
 from .maplinks import MapLinks

@@ -11,7 +11,7 @@ import numpy as np
 from ..arrays import Array
 from ..dependencies import require_scikit_learn
 from ..evaluation import evaluation
-from ..evaluation.pool import CallersBackend
+from ..evaluation.runners import CallersBackend
 from ..evaluation.summary import Summary
 from ..progress import Note
 from ..reporting.record import plain

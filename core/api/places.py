@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 
 from ..arrays import Array
 from ..errors import InputError, InputWarning
+from ..geo.distance_metric import CurvedGround, middle_meridian
 from ..geo.grid import Grid
-from ..geo.ground import CurvedGround, middle_meridian
 from ..geo.sites import Sites
 from ..language import tr
 from ..phrases import counted

@@ -19,9 +19,9 @@ from ..samples.samples import Samples
 from ..samples.task import Task
 from ..splits.account import account_for
 from ..splits.buffers import left_out_folds
+from ..splits.config import Dealing, Method, Protocol
 from ..splits.distances import default_map_points, distance_from
 from ..splits.plan import Plan, Scene, plan_splits
-from ..splits.protocol import Dealing, Method, Protocol
 from ..splits.split import Fold
 from .places import as_samples, as_sites, warning_progress
 

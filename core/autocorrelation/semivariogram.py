@@ -8,9 +8,9 @@ import numpy as np
 
 from ..arrays import Array
 from ..errors import InputError
+from ..geo.distance_metric import Ground
 from ..geo.far_sites import far_sites
 from ..geo.grid import Surface, Window
-from ..geo.ground import Ground
 from ..geo.sites import Sites
 from ..language import tr
 from ..phrases import counted

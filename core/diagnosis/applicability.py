@@ -13,8 +13,8 @@ from scipy.spatial.distance import pdist
 
 from ..arrays import Array, members
 from ..evaluation.models import Model
-from ..evaluation.pool import run_jobs
 from ..evaluation.predictions import Predictions
+from ..evaluation.runners import run_jobs
 from ..evaluation.summary import sample_merit
 from ..evaluation.workload import lighter
 from ..language import tr

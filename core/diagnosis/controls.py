@@ -17,8 +17,8 @@ from ..evaluation.predictions import Learner, Predictions, Repeats, predict_fold
 from ..progress import Progress
 from ..samples.labels import Labels
 from ..samples.samples import Samples
+from ..splits.config import Stream
 from ..splits.plan import Plan
-from ..splits.protocol import Stream
 from ..splits.split import Fold
 from .resampling import Estimate, Resampler
 

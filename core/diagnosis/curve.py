@@ -18,8 +18,8 @@ from ..progress import Progress
 from ..samples.samples import Samples
 from ..splits.account import unseen_share
 from ..splits.buffers import Clearance, affordable_buffer, check_training
+from ..splits.config import Stream
 from ..splits.plan import Choice, Plan
-from ..splits.protocol import Stream
 from ..splits.split import Fold
 from .resampling import DRAWS, Estimate, Resampler
 

@@ -18,9 +18,9 @@ from ..samples.checks import label_copies
 from ..samples.samples import Samples
 from ..splits import tiles
 from ..splits.account import unseen_share
+from ..splits.config import Method, Protocol
 from ..splits.distances import clustering_of
 from ..splits.plan import Plan, Scene, plan_splits
-from ..splits.protocol import Method, Protocol
 from .baselines import location_only, no_skill
 from .controls import same_mix_folds, swap_places
 from .parts import luck_of_mix, new_region, site_loss, split_drop

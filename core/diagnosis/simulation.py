@@ -16,8 +16,8 @@ from scipy.spatial import cKDTree
 
 from ..arrays import Array
 from ..errors import InputError
+from ..geo.distance_metric import Ground
 from ..geo.grid import Grid
-from ..geo.ground import Ground
 from ..geo.sites import Sites
 from ..language import tr
 from ..samples.labels import Labels

@@ -15,10 +15,10 @@ from ..splits.account import count_unseen
 from ..splits.buffers import left_out_folds
 from ..splits.plan import Plan
 from ..splits.whole_sites import site_folds
-from .arms import matched_folds, random_folds
 from .models import Model
-from .pool import Workers
 from .predictions import Learner, Predictions, predict_folds
+from .random_baselines import matched_folds, random_folds
+from .runners import Workers
 from .summary import Summary, summarise
 from .workload import MANY_SAMPLES, RANDOM_REPEATS
 

@@ -14,7 +14,7 @@ from ..arrays import Array
 from ..progress import Progress
 from ..samples.samples import Samples
 from ..splits.split import Fold
-from .pool import Workers, run_jobs
+from .runners import Workers, run_jobs
 
 #: The folds of each repeat of one protocol.
 Repeats = Sequence[Sequence[Fold]]

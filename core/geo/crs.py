@@ -13,7 +13,7 @@ from ..errors import InputError
 from ..language import tr
 from ..phrases import figure
 from ..progress import Progress
-from .ground import CurvedGround, Ground, middle_meridian
+from .distance_metric import CurvedGround, Ground, middle_meridian
 
 #: A projection within this share of true scale over the whole area is used as it is.
 SCALE_TOLERANCE = 0.01

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..language import tr
-from .ground import PIXELS, Ground
+from .distance_metric import PIXELS, Ground
 
 #: Where QGIS draws a raster without georeferencing: y runs from 0 at the top down to -height.
 PIXEL_TRANSFORM = (0.0, 1.0, 0.0, 0.0, 0.0, -1.0)

@@ -10,8 +10,8 @@ import numpy as np
 from osgeo import gdal, ogr, osr
 
 from ..arrays import Array
+from .distance_metric import Ground
 from .grid import Grid, Window
-from .ground import Ground
 
 Geometry = Any
 

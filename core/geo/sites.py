@@ -9,9 +9,9 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from ..arrays import Array
+from .distance_metric import MAP_UNITS, Ground
 from .grid import Grid
-from .ground import MAP_UNITS, Ground
-from .plane import Plane, plane_for
+from .local_projection import Plane, plane_for
 
 
 @dataclass(frozen=True)

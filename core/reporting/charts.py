@@ -11,10 +11,10 @@ from matplotlib.axes import Axes
 
 from ..errors import InputError
 from ..language import tr
-from . import sheets
+from . import chart_tables
+from .chart_tables import Sheet
 from .plots import autocorrelation, classes, diagnosis, distances, scores, spectra
 from .record import Record
-from .sheets import Sheet
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ def semivariogram_chart(curves: Sequence[Record]) -> Chart:
         "curve levels off, the further its values resemble each other."
     )
     draw, lines = autocorrelation.overlaid_semivariograms, 14 + len(curves)
-    return _chart(draw, sheets.semivariograms, curves, guide, finding, lines)
+    return _chart(draw, chart_tables.semivariograms, curves, guide, finding, lines)
 
 
 def spectra_chart(found: Record) -> Chart:
@@ -90,7 +90,7 @@ def spectra_chart(found: Record) -> Chart:
         "shading, the model meets spectra that it has not learnt."
     )
     finding = "" if found["training"]["count"] else tr("This fold trains without this class.")
-    return _chart(spectra.block_spectra, sheets.block_spectra, found, guide, finding)
+    return _chart(spectra.block_spectra, chart_tables.block_spectra, found, guide, finding)
 
 
 def _chart(
@@ -105,7 +105,7 @@ def _chart(
 
 
 def _one_curve(found: Record) -> Sheet:
-    return sheets.semivariograms([found])
+    return chart_tables.semivariograms([found])
 
 
 def _finding(found: Record) -> str:
@@ -123,7 +123,7 @@ def _drop(record: Record) -> Chart:
     )
     net = record["diagnosis"]["evidence"]["parts"]["net_leakage"]["value"]
     finding = tr("The verdict uses leakage at an equal mix of labels: {net:.2f}.", net=net)
-    return _chart(diagnosis.waterfall, sheets.waterfall, record, guide, finding)
+    return _chart(diagnosis.waterfall, chart_tables.waterfall, record, guide, finding)
 
 
 def _folds(record: Record) -> Chart:
@@ -131,7 +131,7 @@ def _folds(record: Record) -> Chart:
         "Each dot is one test, and each line the pooled score. Spatial dots below the others "
         "mean that the model does worse away from its labels."
     )
-    return _chart(scores.fold_scores, sheets.fold_scores, record, guide)
+    return _chart(scores.fold_scores, chart_tables.fold_scores, record, guide)
 
 
 def _curve(record: Record) -> Chart:
@@ -140,7 +140,7 @@ def _curve(record: Record) -> Chart:
         "random. Use the width from which the gap between the two stops growing."
     )
     finding = record["curve"]["finding"]
-    return _chart(diagnosis.buffer_curve, sheets.buffer_curve, record, guide, finding)
+    return _chart(diagnosis.buffer_curve, chart_tables.buffer_curve, record, guide, finding)
 
 
 def _matrix(record: Record) -> Chart:
@@ -149,7 +149,7 @@ def _matrix(record: Record) -> Chart:
         "repeats. Dark cells off the diagonal are common mistakes."
     )
     return _chart(
-        classes.error_matrix, sheets.error_matrix, record, guide, "", _class_lines(record)
+        classes.error_matrix, chart_tables.error_matrix, record, guide, "", _class_lines(record)
     )
 
 
@@ -159,13 +159,13 @@ def _classes(record: Record) -> Chart:
         "mostly absent from training when it is tested cannot be assessed."
     )
     return _chart(
-        classes.class_scores, sheets.class_scores, record, guide, "", _class_lines(record)
+        classes.class_scores, chart_tables.class_scores, record, guide, "", _class_lines(record)
     )
 
 
 def _fit(record: Record) -> Chart:
     guide = tr("Each mark is a sample of the first repeat. Perfect predictions lie on the line.")
-    draw, tabulate = scores.predicted_against_observed, sheets.predicted_against_observed
+    draw, tabulate = scores.predicted_against_observed, chart_tables.predicted_against_observed
     return _chart(draw, tabulate, record["fit"], guide)
 
 
@@ -174,7 +174,7 @@ def _distances(record: Record) -> Chart:
         "Folds estimate this map's score when their curve follows the map's. Left of it, the "
         "test is easier than the map; right of it, harder."
     )
-    return _chart(distances.against_map, sheets.distances, record["distances"], guide)
+    return _chart(distances.against_map, chart_tables.distances, record["distances"], guide)
 
 
 def _correlogram(record: Record) -> Chart:
@@ -184,7 +184,7 @@ def _correlogram(record: Record) -> Chart:
     )
     found = record["correlation"]
     finding = tr("Autocorrelation of {name}.", name=found["name"])
-    return _chart(autocorrelation.correlogram, sheets.correlogram, found, guide, finding)
+    return _chart(autocorrelation.correlogram, chart_tables.correlogram, found, guide, finding)
 
 
 def _residuals(record: Record) -> Chart:

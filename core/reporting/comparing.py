@@ -8,11 +8,11 @@ from typing import Any
 
 from ..errors import InputError
 from ..language import tr
+from .chart_tables import Row, Sheet, shown
 from .charts import Chart, semivariogram_chart
 from .plots.axes import score_name
 from .plots.scores import compared_scores
 from .record import Record
-from .sheets import Row, Sheet, shown
 
 
 def comparison_chart(records: Sequence[Record], names: Sequence[str]) -> Chart:

@@ -15,7 +15,7 @@ from jinja2 import TemplateError
 from ..errors import CancelledError, InputError, unexpected
 from ..language import tr
 from . import record as records
-from .atlas import Atlas
+from .map_data import Atlas
 from .record import Record
 
 FORMAT = "geoholdout-run"

@@ -13,8 +13,8 @@ from ..arrays import Array, linked
 from ..errors import InputError
 from ..geo import shapes
 from ..geo.crs import ground_for
+from ..geo.distance_metric import Ground
 from ..geo.grid import Grid, extent_text
-from ..geo.ground import Ground
 from ..geo.sites import Sites
 from ..language import tr
 from ..phrases import counted, sentences

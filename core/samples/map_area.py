@@ -9,8 +9,8 @@ import numpy as np
 from ..arrays import Array, members
 from ..errors import InputError
 from ..geo import shapes
+from ..geo.distance_metric import Ground
 from ..geo.grid import Grid, Window
-from ..geo.ground import Ground
 from ..language import tr
 from ..progress import Progress
 from .label_layer import LabelLayer

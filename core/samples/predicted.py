@@ -11,7 +11,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..errors import InputError
-from ..geo.lattice import with_pixels
+from ..geo.infer_grid import with_pixels
 from ..language import tr
 from ..phrases import counted, sentences
 from ..progress import Progress

@@ -15,8 +15,8 @@ from osgeo import gdal
 from ..arrays import Array, members
 from ..errors import InputError
 from ..geo.crs import ground_for
+from ..geo.distance_metric import CurvedGround
 from ..geo.grid import PIXEL_TRANSFORM, Grid, Window
-from ..geo.ground import CurvedGround
 from ..geo.writing import CLASSES_TAG
 from ..language import tr
 from ..phrases import counted, listed

@@ -13,8 +13,8 @@ from ..phrases import counted, listed
 from ..progress import Progress
 from ..samples.labels import Labels
 from ..samples.samples import Samples
+from .config import Protocol
 from .plan import Choice, Plan
-from .protocol import Protocol
 from .split import Fold
 
 

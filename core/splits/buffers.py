@@ -14,7 +14,7 @@ from ..geo.sites import Sites
 from ..language import tr
 from ..phrases import round_down
 from ..samples.labels import Labels
-from .protocol import Protocol, Stream, check_fold_count
+from .config import Protocol, Stream, check_fold_count
 from .split import Fold, Split
 from .tiles import whole_pixels
 

@@ -17,8 +17,8 @@ from ..phrases import counted
 from ..progress import Progress
 from ..samples.samples import Samples
 from . import tiles
-from .dealing import deal
-from .protocol import Method, Protocol, Stream
+from .config import Method, Protocol, Stream
+from .fold_assignment import deal
 from .split import Split
 
 MAX_CLUSTERS = 2000

@@ -16,8 +16,8 @@ from ..language import tr
 from ..progress import Progress
 from ..samples.samples import Samples
 from . import tiles
+from .config import Protocol, Stream
 from .distances import clustering_of
-from .protocol import Protocol, Stream
 from .split import Split
 
 CLUSTER_COUNTS = 60

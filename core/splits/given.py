@@ -11,8 +11,8 @@ from scipy.spatial import cKDTree
 from ..arrays import Array
 from ..errors import InputError
 from ..geo import shapes
+from ..geo.distance_metric import Ground
 from ..geo.grid import Grid, extent_text
-from ..geo.ground import Ground
 from ..geo.sites import Sites
 from ..language import tr
 from ..phrases import counted, listed
@@ -21,7 +21,7 @@ from ..samples.label_layer import LabelLayer
 from ..samples.labels import group_keys, reading_order
 from ..samples.missing import is_missing_word
 from ..samples.samples import Samples
-from .protocol import MAX_FOLDS
+from .config import MAX_FOLDS
 from .split import TRAINING_ONLY, Split
 
 #: The fold of pixels and samples that lie in no block.

@@ -13,8 +13,8 @@ from ..phrases import counted
 from ..progress import Progress
 from ..samples.edges import patches
 from ..samples.samples import Samples
-from .dealing import deal
-from .protocol import Protocol, Stream
+from .config import Protocol, Stream
+from .fold_assignment import deal
 from .split import Split
 
 

@@ -17,9 +17,9 @@ from ..phrases import round_down, sentences
 from ..progress import Progress
 from ..samples.samples import Samples
 from .buffers import clearances
+from .config import Protocol
 from .given import OUTSIDE
 from .plan import RangeSource, choose_buffer
-from .protocol import Protocol
 from .split import TRAINING_ONLY, Split
 from .unlabelled import cover_pixels
 

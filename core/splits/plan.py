@@ -19,9 +19,9 @@ from ..samples.samples import Samples
 from . import tiles
 from .buffers import LEAST_TRAINING, Clearance, affordable_buffer, check_training, clearances
 from .clusters import cluster_splits
+from .config import MAX_PLAN, Dealing, Method, Protocol, check_plan_size
 from .distance_matched import matched_splits
 from .groups import group_splits
-from .protocol import MAX_PLAN, Dealing, Method, Protocol, check_plan_size
 from .split import Fold, Split
 
 LEAST_SAMPLES = 10

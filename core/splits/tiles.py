@@ -13,8 +13,8 @@ from ..geo.sites import Sites
 from ..language import tr
 from ..phrases import counted, round_down, sentences, unit_name
 from ..samples.samples import Samples
-from .dealing import deal
-from .protocol import Dealing, Method, Protocol, Stream
+from .config import Dealing, Method, Protocol, Stream
+from .fold_assignment import deal
 from .split import Split
 from .tiling import HexagonTiling, Tiling
 

@@ -7,8 +7,8 @@ import numpy as np
 from ..geo.far_sites import far_sites
 from ..geo.sites import Sites
 from .buffers import clearances
+from .config import Method
 from .plan import LEAST_SAMPLES, Plan
-from .protocol import Method
 from .split import Fold, Split
 
 #: More sites than this are each about a block, and a site with more samples leaves too few others.

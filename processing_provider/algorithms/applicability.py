@@ -6,8 +6,8 @@ from contextlib import ExitStack
 
 from ...core.language import tr
 from ...core.progress import Progress
-from ...core.studies.mapping import prepare_maps
-from ...ui import styles
+from ...core.workflows.applicability import prepare_maps
+from .. import styles
 from ..algorithm import Algorithm
 from ..arguments import Arguments
 from ..outputs import Outputs

@@ -7,12 +7,11 @@ from dataclasses import replace
 from ...core.errors import InputError
 from ...core.language import tr
 from ...core.progress import Progress
-from ...core.reporting.sketches import sketch_audit
+from ...core.reporting.thumbnails import sketch_audit
 from ...core.samples.task import Task
 from ...core.splits.export import label_image
-from ...core.studies.auditing import AuditRequest, run_audit
-from ...ui import styles
-from .. import compat
+from ...core.workflows.auditsplit import AuditRequest, run_audit
+from .. import compat, styles
 from ..algorithm import Algorithm
 from ..arguments import Arguments
 from ..outputs import Outputs

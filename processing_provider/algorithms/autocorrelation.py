@@ -5,7 +5,7 @@ from __future__ import annotations
 from ...core.language import tr
 from ...core.progress import Progress
 from ...core.samples.loading import load_samples
-from ...core.studies.correlation import Correlation, image_correlation, label_correlation
+from ...core.workflows.autocorrelation import Correlation, image_correlation, label_correlation
 from .. import compat
 from ..algorithm import Algorithm
 from ..arguments import Arguments

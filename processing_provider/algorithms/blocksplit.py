@@ -8,9 +8,8 @@ from ...core.progress import Progress
 from ...core.samples.checks import check_data
 from ...core.samples.loading import load_samples
 from ...core.splits.export import export_folds
-from ...core.studies.splitting import split_image, split_samples
-from ...ui import styles
-from .. import compat
+from ...core.workflows.blocksplit import split_image, split_samples
+from .. import compat, styles
 from ..algorithm import Algorithm
 from ..arguments import Arguments
 from ..outputs import Outputs

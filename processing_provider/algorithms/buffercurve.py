@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ...core.language import tr
 from ...core.progress import Progress
-from ...core.studies.validation import run_buffer_curve
+from ...core.workflows.diagnose import run_buffer_curve
 from .. import compat
 from ..algorithm import Algorithm
 from ..arguments import Arguments

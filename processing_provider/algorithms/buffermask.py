@@ -6,9 +6,8 @@ from ...core.geo.shapes import trace
 from ...core.language import tr
 from ...core.progress import Progress
 from ...core.splits.masks import Role
-from ...core.studies.splitting import zone_image
-from ...ui import styles
-from .. import compat
+from ...core.workflows.blocksplit import zone_image
+from .. import compat, styles
 from ..algorithm import Algorithm
 from ..arguments import Arguments
 from ..outputs import Column, Outputs

@@ -5,7 +5,7 @@ from __future__ import annotations
 from ...core.errors import InputError
 from ...core.language import tr
 from ...core.progress import Progress
-from ...core.studies.validation import run_diagnosis
+from ...core.workflows.diagnose import run_diagnosis
 from ..arguments import Arguments
 from ..outputs import Outputs
 from ..parameters.form import Form

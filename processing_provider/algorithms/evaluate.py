@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from ...core.language import tr
 from ...core.progress import Progress
-from ...core.studies.validation import Request, Validation, run_evaluation
-from ...ui import styles
-from .. import compat
+from ...core.workflows.diagnose import Request, Validation, run_evaluation
+from .. import compat, styles
 from ..algorithm import Algorithm
 from ..arguments import Arguments
 from ..outputs import Outputs

@@ -6,7 +6,7 @@ from ...core.errors import InputError
 from ...core.language import tr
 from ...core.progress import Progress
 from ...core.samples.array_axes import Axes
-from ...core.studies.importing import import_array
+from ...core.workflows.importarray import import_array
 from ..algorithm import Algorithm
 from ..arguments import Arguments
 from ..outputs import Outputs

@@ -7,7 +7,7 @@ from dataclasses import replace
 from ...core.fieldwork.reference_sample import PLAN_FIELDS
 from ...core.language import tr
 from ...core.progress import Progress
-from ...core.studies.assessing import MapRequest, assess_map
+from ...core.workflows.mapaccuracy import MapRequest, assess_map
 from .. import compat
 from ..algorithm import Algorithm
 from ..arguments import Arguments

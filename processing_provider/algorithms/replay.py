@@ -14,7 +14,7 @@ from ...core.reporting.record import lacking, read_record
 from .. import compat
 from ..algorithm import Algorithm
 from ..arguments import Arguments, read_arguments
-from ..origins import reopen
+from ..input_provenance import reopen
 from ..outputs import Outputs
 from ..parameters.form import Form
 

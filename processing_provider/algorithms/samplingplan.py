@@ -5,9 +5,8 @@ from __future__ import annotations
 from ...core.errors import InputError
 from ...core.language import tr
 from ...core.progress import Progress
-from ...core.studies.planning import SITES, plan_training, plan_validation
-from ...ui import styles
-from .. import compat
+from ...core.workflows.samplingplan import SITES, plan_training, plan_validation
+from .. import compat, styles
 from ..algorithm import Algorithm
 from ..arguments import Arguments
 from ..outputs import Outputs

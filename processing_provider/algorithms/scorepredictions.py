@@ -6,11 +6,10 @@ from ...core.errors import InputError
 from ...core.language import tr
 from ...core.progress import Progress
 from ...core.samples.predicted import Predicted
-from ...core.studies.fold_folder import read_fold_folder
-from ...core.studies.outside import read_prediction_raster, with_training
-from ...core.studies.scoring import check_scorable
-from ...ui import styles
-from .. import compat
+from ...core.workflows.errormap import check_scorable
+from ...core.workflows.external_predictions import read_prediction_raster, with_training
+from ...core.workflows.fold_folder import read_fold_folder
+from .. import compat, styles
 from ..algorithm import Algorithm
 from ..arguments import Arguments
 from ..outputs import Outputs

@@ -6,7 +6,7 @@ from ...core.autocorrelation.fit import MODELS
 from ...core.language import tr
 from ...core.progress import Progress
 from ...core.samples.loading import load_samples
-from ...core.studies.ranges import Ranges, image_ranges, point_ranges
+from ...core.workflows.semivariogram import Ranges, image_ranges, point_ranges
 from .. import compat
 from ..algorithm import Algorithm
 from ..arguments import Arguments

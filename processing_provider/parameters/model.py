@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ...core.evaluation.models import Kind, Model, parse_parameters
 from ...core.language import tr
-from ...core.studies.validation import Trial
+from ...core.workflows.diagnose import Trial
 from ..arguments import Arguments
 from .form import Form
 

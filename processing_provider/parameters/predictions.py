@@ -9,7 +9,7 @@ from ...core.samples.class_pairing import ClassNames
 from ...core.samples.labels import is_blank
 from ...core.samples.predicted import Predicted, from_fields
 from ...core.samples.task import Task
-from ...core.studies.scoring import Scoring, in_blocks
+from ...core.workflows.errormap import Scoring, in_blocks
 from .. import compat
 from ..arguments import Arguments
 from ..layers import VectorSource

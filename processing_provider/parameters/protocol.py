@@ -5,8 +5,8 @@ from __future__ import annotations
 from ...core.language import tr
 from ...core.progress import Progress
 from ...core.samples.label_layer import LabelLayer
-from ...core.splits.protocol import Dealing, Method, Protocol
-from ...core.studies.splitting import SplitRequest
+from ...core.splits.config import Dealing, Method, Protocol
+from ...core.workflows.blocksplit import SplitRequest
 from .. import compat
 from ..arguments import Arguments
 from .form import Form

@@ -16,9 +16,9 @@ from geoholdout.core.diagnosis.verdict import Evidence, judge
 from geoholdout.core.evaluation.models import Kind, Model
 from geoholdout.core.progress import Progress
 from geoholdout.core.samples.labels import Labels
-from geoholdout.core.splits.protocol import Dealing, Protocol
-from geoholdout.core.studies.splitting import SplitRequest, split_samples
-from geoholdout.core.studies.validation import Trial, diagnose
+from geoholdout.core.splits.config import Dealing, Protocol
+from geoholdout.core.workflows.blocksplit import SplitRequest, split_samples
+from geoholdout.core.workflows.diagnose import Trial, diagnose
 
 NEIGHBOURS = Trial(Model(Kind.NEAREST_NEIGHBOURS))
 

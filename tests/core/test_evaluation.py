@@ -20,12 +20,12 @@ from geoholdout.core.errors import CancelledError, InputError
 from geoholdout.core.evaluation.evaluation import evaluate
 from geoholdout.core.evaluation.forests import predict_once
 from geoholdout.core.evaluation.models import CLASSES_ONLY, FORESTS, Kind, Model, parse_parameters
-from geoholdout.core.evaluation.pool import run_jobs
+from geoholdout.core.evaluation.runners import run_jobs
 from geoholdout.core.progress import Progress
 from geoholdout.core.reporting.record import plain
 from geoholdout.core.samples.labels import Labels
-from geoholdout.core.splits.protocol import Method, Protocol
-from geoholdout.core.studies.splitting import SplitRequest, split_samples
+from geoholdout.core.splits.config import Method, Protocol
+from geoholdout.core.workflows.blocksplit import SplitRequest, split_samples
 
 GRID = GRIDS["pixels"]((60, 60))
 

@@ -6,8 +6,8 @@ from scenes import GRIDS, true_distances
 
 from geoholdout.core.autocorrelation import point_lags, raster_lags
 from geoholdout.core.autocorrelation.lags import bin_of, equal_edges
+from geoholdout.core.geo.distance_metric import CurvedGround
 from geoholdout.core.geo.grid import Grid
-from geoholdout.core.geo.ground import CurvedGround
 from geoholdout.core.geo.sites import Sites
 from geoholdout.core.progress import Progress
 

@@ -14,7 +14,7 @@ from geoholdout.core.autocorrelation.local import (
 )
 from geoholdout.core.autocorrelation.moran import nearest_links
 from geoholdout.core.geo.grid import Grid
-from geoholdout.core.geo.lattice import with_pixels
+from geoholdout.core.geo.infer_grid import with_pixels
 from geoholdout.core.geo.sites import Sites
 from geoholdout.core.samples.edges import Position, positions
 from geoholdout.core.samples.labels import Labels

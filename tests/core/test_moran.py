@@ -12,7 +12,7 @@ from geoholdout.core.errors import InputError
 from geoholdout.core.geo.grid import Grid, Surface
 from geoholdout.core.geo.sites import Sites
 from geoholdout.core.progress import Progress
-from geoholdout.core.studies.correlation import image_correlation
+from geoholdout.core.workflows.autocorrelation import image_correlation
 
 
 def by_definition(values, weights):

@@ -13,7 +13,7 @@ from geoholdout.core.geo.sites import Sites
 from geoholdout.core.progress import Progress
 from geoholdout.core.samples.labels import Labels
 from geoholdout.core.samples.samples import Samples
-from geoholdout.core.studies.ranges import image_ranges
+from geoholdout.core.workflows.semivariogram import image_ranges
 
 CURVES = {
     "spherical": lambda h: np.where(h < 1, 1.5 * h - 0.5 * h**3, 1),

@@ -11,18 +11,18 @@ from scenes import GRIDS, scattered_samples, true_distances
 from geoholdout.core.arrays import renumber
 from geoholdout.core.autocorrelation.fit import Structure
 from geoholdout.core.errors import InputError
-from geoholdout.core.evaluation.arms import matched_folds, random_folds
+from geoholdout.core.evaluation.random_baselines import matched_folds, random_folds
 from geoholdout.core.geo.shapes import inner_point
 from geoholdout.core.geo.sites import Sites
 from geoholdout.core.progress import Progress
 from geoholdout.core.samples.labels import Labels
 from geoholdout.core.samples.samples import Samples
 from geoholdout.core.splits.buffers import left_out_folds
-from geoholdout.core.splits.dealing import balance
+from geoholdout.core.splits.config import Dealing, Method, Protocol
+from geoholdout.core.splits.fold_assignment import balance
 from geoholdout.core.splits.given import Blocks, split_by_blocks
 from geoholdout.core.splits.plan import Scene, plan_splits
-from geoholdout.core.splits.protocol import Dealing, Method, Protocol
-from geoholdout.core.studies.splitting import SplitRequest, Splitting, split_samples
+from geoholdout.core.workflows.blocksplit import SplitRequest, Splitting, split_samples
 
 SHAPE = (70, 90)
 

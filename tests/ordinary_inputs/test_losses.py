@@ -14,7 +14,7 @@ from scenes import box, centres, read_layer, read_raster, write_layer
 from geoholdout.core.errors import InputError
 from geoholdout.core.reporting.charts import charts_of
 from geoholdout.core.reporting.runs import distrusting
-from geoholdout.core.splits.protocol import Protocol
+from geoholdout.core.splits.config import Protocol
 from geoholdout.processing_provider.algorithms import semivariogram
 
 

@@ -24,7 +24,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from geoholdout.core.geo.ground import CurvedGround
+from geoholdout.core.geo.distance_metric import CurvedGround
 from geoholdout.core.samples import raster
 
 MAPS = ("PREDICTION", "DISSIMILARITY", "OUTPUT", "EXPECTED_SCORE")

@@ -8,18 +8,18 @@ from osgeo import ogr
 from scenes import DEGREES_60N, centres, leaky_scene, read_layer, write_points, write_raster
 
 from geoholdout.core.progress import Progress
-from geoholdout.core.reporting import charts, previews
+from geoholdout.core.reporting import charts, fold_geometry
 from geoholdout.core.reporting.runs import Run
-from geoholdout.processing_provider import announcing
+from geoholdout.processing_provider import run_events
 from geoholdout.processing_provider.command import Command, cmd_quote
 
 
 @pytest.fixture
 def announced():
     runs = []
-    announcing.listen(runs.append)
+    run_events.listen(runs.append)
     yield runs
-    announcing.listen(None)
+    run_events.listen(None)
 
 
 def covered(wkb, xy):
@@ -33,7 +33,7 @@ def check_zones(run, repeat=0):
     """The stored atlas has the record's counts, and each sample lies in the zone of its role."""
     atlas = Run.from_text(run.text).atlas
     index = atlas.folds.index((repeat, run.record["split"]["folds"][0]["number"]))
-    found = previews.preview_fold(atlas, "spatial", index, None, Progress())
+    found = fold_geometry.preview_fold(atlas, "spatial", index, None, Progress())
     counts = run.record["split"]["folds"][0]
     roles = {"training": "train", "buffer": "buffered", "test": "test"}
     assert found.counts == {role: sum(counts[key]) for role, key in roles.items()}
@@ -109,7 +109,7 @@ def test_degrees_with_numbers_and_without_an_image(run, announced, tmp_path):
             run("evaluate", LABELS=points, FIELD="a", **features, **settings)["PREDICTIONS"]
         )
         record, atlas = announced[-1].record, check_zones(announced[-1])
-        block = previews.pick_block(atlas, record, *table["xy"][9])
+        block = fold_geometry.pick_block(atlas, record, *table["xy"][9])
         assert (block.number, block.fold) == (table["block"][9], table["fold"][9])
         assert block.spectra[0]["block"]["count"] == (table["block"] == block.number).sum()
         assert {"fit", "folds"} <= set(charts.charts_of(record))
@@ -119,7 +119,7 @@ def test_many_samples_are_drawn_as_their_pixels(run, announced, tmp_path):
     cube, _ = leaky_scene()
     labels = write_raster(tmp_path / "l.tif", np.uint8(1 + (cube[0] > 10)))
     run("blocksplit", LABEL_RASTER=labels, BLOCK_SIZE=400, BUFFER=70, REPEATS=1, OUTPUT=None)
-    found = previews.preview_fold(announced[0].atlas, "spatial", 1, None, Progress())
+    found = fold_geometry.preview_fold(announced[0].atlas, "spatial", 1, None, Progress())
     areas = {role: ogr.CreateGeometryFromWkb(wkb).GetArea() for role, wkb in found.samples.items()}
     assert areas == {role: 900 * count for role, count in found.counts.items()}
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..arrays import Array, crosstab
 from ..language import tr
-from .protocol import Dealing, Protocol, check_fold_count
+from .config import Dealing, Protocol, check_fold_count
 from .split import TRAINING_ONLY
 
 #: Searches that run side by side, and the passes in which each may still move a block.

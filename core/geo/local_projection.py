@@ -9,7 +9,7 @@ from scipy.integrate import cumulative_trapezoid
 from scipy.interpolate import make_interp_spline
 
 from ..arrays import Array
-from .ground import Ground
+from .distance_metric import Ground
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from ..autocorrelation.fit import Structure
 from ..errors import InputError
 from ..geo import shapes
 from ..geo.crs import ground_for
-from ..geo.ground import MAP_UNITS
+from ..geo.distance_metric import MAP_UNITS
 from ..language import tr
 from ..phrases import counted, listed, sentences
 from ..progress import Progress
@@ -23,8 +23,8 @@ from ..samples.samples import Samples
 from ..samples.spectra import with_spectra
 from ..samples.task import Task
 from ..splits.audit import Audit, audit
-from ..splits.protocol import check_buffer
-from .ranges import leakage_range
+from ..splits.config import check_buffer
+from .semivariogram import leakage_range
 
 
 @dataclass(frozen=True)

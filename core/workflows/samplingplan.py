@@ -26,7 +26,7 @@ from ..samples.map_area import Polygons
 from ..samples.raster import Raster, RasterSource
 from ..samples.samples import Samples
 from ..samples.spectra import read_pixels
-from .mapping import RANGE_TAG
+from .applicability import RANGE_TAG
 
 CANDIDATES = 20_000
 SITES, MAX_SITES = 50, 2000

@@ -20,7 +20,7 @@ from qgis.PyQt.QtGui import QColor
 from ..core.language import tr
 from ..core.reporting import palette
 from ..core.samples.raster import Raster
-from ..processing_provider.layers import raster_source
+from .layers import raster_source
 
 Style = Callable[[Any], None]
 

@@ -10,11 +10,11 @@ from scipy import ndimage
 
 from ..arrays import Array
 from ..geo import shapes
+from ..geo.distance_metric import Ground
 from ..geo.grid import Grid, Window
-from ..geo.ground import Ground
 from ..progress import Progress
 from ..splits.masks import within
-from .atlas import Atlas
+from .map_data import Atlas
 from .record import Record
 
 #: Up to this many samples are drawn as dots, since single pixels would be too small to see.

@@ -26,7 +26,7 @@ from ..samples.samples import Samples
 from ..samples.task import Task
 from ..splits.distances import distance_from
 from ..splits.export import FOLDS_TAG
-from .outside import values_at, with_distance
+from .external_predictions import values_at, with_distance
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ from ..core.language import tr
 from ..core.progress import Progress
 from ..core.reporting.provenance import file_fingerprint, rows_fingerprint
 from ..core.samples.raster import Raster, RasterSource
-from ..core.studies.fold_folder import FoldFolder
+from ..core.workflows.fold_folder import FoldFolder
 from . import compat
 from .arguments import Arguments
 from .layers import VectorSource

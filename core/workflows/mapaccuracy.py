@@ -24,7 +24,7 @@ from ..samples.pairing import join_labels
 from ..samples.raster import Raster, RasterSource
 from ..samples.samples import Samples
 from ..samples.task import Task
-from .outside import values_at
+from .external_predictions import values_at
 
 FEW_SAMPLES = 20
 

@@ -12,8 +12,8 @@ from ..arrays import Array
 from ..diagnosis.applicability import Applicability, calibrate, in_chunks
 from ..errors import InputError
 from ..evaluation.models import Fitted
-from ..evaluation.pool import run_jobs
 from ..evaluation.predictions import predict_folds
+from ..evaluation.runners import run_jobs
 from ..evaluation.summary import summarise
 from ..geo.areas import PixelAreas
 from ..geo.grid import Window
@@ -25,9 +25,9 @@ from ..samples.labels import Labels
 from ..samples.raster import Raster, RasterSource
 from ..samples.scene import load_scene, sample_scene
 from ..samples.spectra import read_pixels
+from .blocksplit import Splitting, split_samples
 from .coverage import Coverage, coverage_of
-from .splitting import Splitting, split_samples
-from .validation import Request, load_request
+from .diagnose import Request, load_request
 
 #: The tag in which a dissimilarity raster passes the samples' range on to a sampling plan.
 RANGE_TAG = "GEOHOLDOUT_RANGE"

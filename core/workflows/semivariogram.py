@@ -21,16 +21,16 @@ from ..autocorrelation.semivariogram import (
 )
 from ..autocorrelation.within_class import class_semivariograms, residual_semivariogram
 from ..errors import InputError
+from ..geo.distance_metric import Ground
 from ..geo.grid import Surface
-from ..geo.ground import Ground
 from ..language import tr
 from ..phrases import counted, round_down, unit_name
 from ..progress import Progress
 from ..samples.raster import Raster, RasterSource
 from ..samples.samples import Samples
 from ..samples.surface import read_surface
+from ..splits.config import Protocol
 from ..splits.plan import Scene, plan_splits
-from ..splits.protocol import Protocol
 from ..splits.tiles import automatic_size, size_for_range
 
 

@@ -19,13 +19,13 @@ import numpy as np
 from ..arrays import Array, members
 from ..geo import shapes
 from ..geo.crs import ground_for
+from ..geo.distance_metric import Ground
 from ..geo.grid import Grid
-from ..geo.ground import Ground
 from ..progress import Progress
 from ..samples.samples import Samples
 from ..splits.outlines import block_outlines
 from ..splits.split import Fold
-from ..studies.splitting import Splitting
+from ..workflows.blocksplit import Splitting
 
 MOST_UNPACKED_BYTES = 2**31
 

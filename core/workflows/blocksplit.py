@@ -9,27 +9,27 @@ from typing import Any
 from ..arrays import Array
 from ..autocorrelation.semivariogram import Semivariogram
 from ..errors import InputError
-from ..evaluation.arms import random_folds
+from ..evaluation.random_baselines import random_folds
 from ..geo.shapes import Geometry
 from ..language import tr
 from ..phrases import sentences
 from ..progress import Progress
-from ..reporting.sketches import sketch_split
-from ..samples.census import take_census
+from ..reporting.thumbnails import sketch_split
 from ..samples.label_layer import LabelLayer
 from ..samples.map_area import even_on_ground, pixels_with_data, points_in_polygons
 from ..samples.raster import Raster, RasterSource
+from ..samples.sample_summary import take_census
 from ..samples.samples import Samples
 from ..samples.surface import read_coverage, read_surface
 from ..splits.account import account_for
+from ..splits.config import Method, Protocol, check_buffer
 from ..splits.distances import MAP_POINTS, compare_distances, default_map_points, distance_from
 from ..splits.given import Blocks, fold_raster, read_blocks, split_by_blocks
 from ..splits.masks import Zoning, automatic_buffer
 from ..splits.outlines import block_outlines
 from ..splits.plan import Plan, Scene, plan_splits
-from ..splits.protocol import Method, Protocol, check_buffer
 from ..splits.unlabelled import cover_pixels
-from .ranges import image_range, leakage_range
+from .semivariogram import image_range, leakage_range
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from ..arrays import Array
 from ..diagnosis.applicability import Applicability, in_chunks
 from ..language import tr
 from ..progress import Progress
-from ..reporting.sketches import CodeSketch, sketch_codes
+from ..reporting.thumbnails import CodeSketch, sketch_codes
 from ..samples.samples import Samples
 from ..splits.distances import QUANTILES
 

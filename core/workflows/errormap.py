@@ -20,20 +20,20 @@ from ..geo import shapes
 from ..language import tr
 from ..phrases import counted, sentences
 from ..progress import Progress
-from ..reporting.sketches import sketch_codes
-from ..samples.census import take_census
+from ..reporting.thumbnails import sketch_codes
 from ..samples.label_layer import LabelLayer
 from ..samples.labels import Labels
 from ..samples.predicted import Predicted
+from ..samples.sample_summary import take_census
 from ..samples.samples import one_class_fault
 from ..splits import tiles
+from ..splits.config import Method, Protocol
 from ..splits.distances import distance_to_training
 from ..splits.given import Blocks, locate_in_blocks
 from ..splits.outlines import block_outlines
 from ..splits.plan import LEAST_SAMPLES
-from ..splits.protocol import Method, Protocol
 from ..splits.split import Split
-from .splitting import Splitting
+from .blocksplit import Splitting
 
 #: A split's own blocks are too small to judge if they hold fewer samples than this on average.
 LEAST_PER_BLOCK = 3

@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from ..arrays import Array
+from ..splits.config import Stream
 from ..splits.plan import Plan
-from ..splits.protocol import Stream
 from ..splits.split import TRAINING_ONLY, Fold
 
 

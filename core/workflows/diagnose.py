@@ -16,19 +16,19 @@ from ..evaluation.models import Model
 from ..evaluation.workload import FEW_TREES, bearable, lighter
 from ..language import tr
 from ..progress import Progress
-from ..reporting.sketches import sketch_errors, sketch_fit
+from ..reporting.thumbnails import sketch_errors, sketch_fit
 from ..samples.checks import check_data, coordinate_warning
 from ..samples.loading import SampleSource, load_samples
 from ..samples.raster import Raster, RasterSource
 from ..samples.samples import Samples
 from ..samples.scene import load_scene, sample_scene
 from ..samples.target import load_target, place_on
-from ..splits.protocol import Method
-from .correlation import label_correlation
+from ..splits.config import Method
+from .autocorrelation import label_correlation
+from .blocksplit import SplitRequest, Splitting, split_samples
 from .coverage import coverage_of
-from .ranges import sample_ranges
-from .scoring import Scoring, first_repeat
-from .splitting import SplitRequest, Splitting, split_samples
+from .errormap import Scoring, first_repeat
+from .semivariogram import sample_ranges
 
 #: The steps of the buffer curve in a diagnosis. The second is the automatic buffer.
 DIAGNOSIS_STEPS = 4
