@@ -15,13 +15,14 @@ from joblib import Parallel, delayed
 
 from geoholdout.core.diagnosis.simulation import Cause, Layout, Recipe, Simulation, simulate
 from geoholdout.core.diagnosis.transfer import Target
+from geoholdout.core.evaluation.metrics import pooled_score
 from geoholdout.core.evaluation.models import Model
-from geoholdout.core.evaluation.summary import pooled_score
 from geoholdout.core.progress import Progress
-from geoholdout.core.reporting.record import plain
-from geoholdout.core.splits.config import Protocol
+from geoholdout.core.reporting.schema import encode, part_schema
+from geoholdout.core.splits.config import SplitConfig
 from geoholdout.core.workflows.blocksplit import SplitRequest, split_samples
-from geoholdout.core.workflows.diagnose import Trial, diagnose
+from geoholdout.core.workflows.diagnose import diagnose
+from geoholdout.core.workflows.evaluate import Trial
 
 #: The default model with fewer trees, which makes a scene three times cheaper.
 MODEL = Model(parameters={"n_estimators": 30})
@@ -71,7 +72,9 @@ def run_scene(seed: int) -> Row:
     recipe = recipe_for(seed)
     scene = simulate(recipe)
     target = scene.samples(scene.target)
-    splitting = split_samples(scene.samples(scene.labelled), SplitRequest(Protocol()), Progress())
+    splitting = split_samples(
+        scene.samples(scene.labelled), SplitRequest(SplitConfig()), Progress()
+    )
     found = diagnose(
         splitting, Trial(MODEL, threads=1), Target(target, target.sites.xy), None, Progress()
     )
@@ -81,13 +84,19 @@ def run_scene(seed: int) -> Row:
         effects.append(diagnosis.beside.value - truth["without_neighbours"])
     if recipe.cause in (Cause.GENERALISATION, Cause.BOTH):
         effects.append(truth["far_unshifted"] - truth["far"])
-    sections = {name: found.sections[name] for name in ("diagnosis", "curve")}
-    return plain({"recipe": recipe, **truth, "effects": effects, **sections})
+    sections = {
+        name: encode(found.sections[name], part_schema("diagnose", name))
+        for name in ("diagnosis", "curve", "split")
+    }
+    return {**encode({"recipe": vars(recipe), **truth, "effects": effects}), **sections}
 
 
 def is_right(row: Row) -> bool:
-    verdict, recipe = row["diagnosis"]["verdict"]["code"], row["recipe"]
-    return verdict == recipe["cause"] or (verdict == "inconclusive" and recipe["samples"] < 1000)
+    return bool(row["diagnosis"]["verdict"]["code"] == row["recipe"]["cause"])
+
+
+def is_inconclusive(row: Row) -> bool:
+    return bool(row["diagnosis"]["verdict"]["code"] == "inconclusive")
 
 
 def share(hits: list[bool]) -> str:
@@ -119,7 +128,9 @@ def report(rows: list[Row]) -> None:
 
     measures: list[tuple[str, list[Row], Any, Any]] = [
         ("Right verdicts, effects absent or at least 0.10", clear, is_right, share),
+        ("Inconclusive among these", clear, is_inconclusive, share),
         ("Right verdicts, weak effects", weak, is_right, share),
+        ("Inconclusive among these", weak, is_inconclusive, share),
         (
             "False leakage, with nothing to memorise",
             innocent,

@@ -17,8 +17,8 @@ from scipy.spatial import cKDTree
 
 from geoholdout.core.arrays import Array, crosstab
 from geoholdout.core.diagnosis.simulation import Cause, Recipe, simulate
+from geoholdout.core.evaluation.metrics import pooled_score
 from geoholdout.core.evaluation.models import Model
-from geoholdout.core.evaluation.summary import pooled_score
 from geoholdout.core.fieldwork.map_accuracy import assess
 from geoholdout.core.geo.grid import Grid
 from geoholdout.core.geo.writing import raster_writer, write_raster
@@ -27,10 +27,10 @@ from geoholdout.core.samples.labels import Labels
 from geoholdout.core.samples.loading import SampleSource
 from geoholdout.core.samples.raster import RasterSource
 from geoholdout.core.samples.task import Task
-from geoholdout.core.splits.config import Protocol
+from geoholdout.core.splits.config import SplitConfig
 from geoholdout.core.workflows.applicability import prepare_maps
 from geoholdout.core.workflows.blocksplit import SplitRequest
-from geoholdout.core.workflows.diagnose import Request, Trial
+from geoholdout.core.workflows.evaluate import Request, Trial
 from geoholdout.core.workflows.samplingplan import plan_training, plan_validation
 
 MODEL = Model(parameters={"n_estimators": 50})
@@ -54,7 +54,9 @@ def suggested(cube: Array, labelled: Array, classes: bool, seed: int) -> Array:
         image = saved(folder, "image", np.where(np.isnan(cube[-1]), np.nan, cube[:-1]))
         task = Task.CLASSES if classes else Task.NUMBERS
         source = SampleSource(saved(folder, "labels", labels[None]), image, task, True)
-        request = Request(source, SplitRequest(Protocol(repeats=1), image), Trial(MODEL, threads=1))
+        request = Request(
+            source, SplitRequest(SplitConfig(repeats=1), image), Trial(MODEL, threads=1)
+        )
         mapper, index = prepare_maps(request, None, False, Progress()), f"{folder}/index.tif"
         with raster_writer(index, mapper.layouts["dissimilarity"]) as write:
             for window, maps in mapper.tiles(Progress()):

@@ -14,7 +14,7 @@ from geoholdout.core.api import from_pixels
 from geoholdout.core.progress import Progress
 from geoholdout.core.samples.labels import Labels
 from geoholdout.core.samples.samples import Samples
-from geoholdout.core.splits.config import Method, Protocol
+from geoholdout.core.splits.config import Method, SplitConfig
 from geoholdout.core.workflows.blocksplit import SplitRequest, split_samples
 
 COUNT, SIDE = 200_000, 4000
@@ -44,7 +44,7 @@ def measure(method: Method, layout: str) -> None:
     else:
         samples = replace(samples, shape=np.arange(COUNT))
     start = time.perf_counter()
-    request = SplitRequest(Protocol(method, buffer=10))
+    request = SplitRequest(SplitConfig(method, buffer=10))
     polygons = len(split_samples(samples, request, Progress()).outlines)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     print(peak, time.perf_counter() - start, polygons)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.linalg.blas import dgemm
 from scipy.sparse import coo_matrix
 from scipy.sparse.csgraph import connected_components
 
@@ -13,6 +14,11 @@ Array = NDArray[Any]
 
 #: Relative slack on "within this distance", so that rounding never decides a tie.
 TIE = 1e-9
+
+
+def product(first: Array, second: Array) -> Array:
+    """`first @ second`. Inside Debian's QGIS, numpy's own falls to GSL's BLAS, ten times slower."""
+    return dgemm(1.0, second.T, first.T).T
 
 
 def renumber(keys: Array) -> Array:

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from time import monotonic
 
 from .errors import CancelledError
 from .language import tr
+from .phrases import counted
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,8 @@ class Progress:
     on_fraction: Callable[[float], None] = lambda fraction: None
     on_note: Callable[[Note], None] = lambda note: None
     is_cancelled: Callable[[], bool] = lambda: False
+    #: Hears a topic, and news of it that is for the moment only and so not for the record.
+    on_status: Callable[[str, str], None] = lambda topic, text: None
     notes: list[Note] = field(default_factory=list)
     span: tuple[float, float] = (0.0, 1.0)
     prefix: str = ""
@@ -39,6 +43,24 @@ class Progress:
     def quiet(self) -> Progress:
         """The same progress, for a step whose notes are of no interest."""
         return replace(self, on_note=lambda note: None, notes=[])
+
+    def counting_down(self) -> Progress:
+        """The same progress, which says now and then how long its step will still take."""
+        start = monotonic()
+        due = start + 2
+
+        def on_fraction(overall: float) -> None:
+            nonlocal due
+            self.on_fraction(overall)
+            now, done, rest = monotonic(), overall - self.span[0], self.span[1] - overall
+            if now >= due and 0 < rest < 20 * done:
+                left = (now - start) * rest / done
+                span = counted(5 * int(left // 5 + 1), "second")
+                span = span if left < 90 else counted(round(left / 60), "minute")
+                self.on_status("time", tr("About {time} left.", time=span))
+                due = now + max(left / 4, 5)
+
+        return replace(self, on_fraction=on_fraction)
 
     def update(self, fraction: float) -> None:
         """Say how far the present step is, and stop here if the user has cancelled."""

@@ -147,8 +147,8 @@ def _run(outputs: Outputs, progress: Progress) -> Run | None:
     """What the dock is to show, if the algorithm makes a record."""
     if not outputs.record:
         return None
-    atlas = outputs.atlas(progress.quiet()) if outputs.atlas else None
-    run = Run.of(outputs.record, atlas, stored=False)
+    map_data = outputs.map_data(progress.quiet()) if outputs.map_data else None
+    run = Run.of(outputs.record, map_data, stored=False)
     progress.update(1)
     return run
 
@@ -170,4 +170,6 @@ def _progress(feedback: Any) -> Progress:
             bar_moved = True
             QCoreApplication.processEvents()
 
-    return Progress(advance, log, feedback.isCanceled)
+    # The dock shows a status apart from the log.
+    status = getattr(feedback, "show_status", lambda topic, text: log(Note(text)))
+    return Progress(advance, log, feedback.isCanceled, status)

@@ -28,10 +28,11 @@ from ..core.geo.packages import add_layer, is_whole, no_crs, package_contents
 from ..core.geo.writing import RasterLayout, Write, checked, raster_writer, unwritable
 from ..core.language import tr
 from ..core.progress import Progress
-from ..core.reporting.map_data import Atlas, make_atlas
+from ..core.reporting.map_data import MapData
 from ..core.reporting.provenance import library_versions
-from ..core.reporting.record import Record, make_record, plain, record_text
+from ..core.reporting.record import Record, make_record, record_text
 from ..core.reporting.report import render_report
+from ..core.reporting.schema import encode
 from ..core.staging import Staging
 from ..core.workflows.blocksplit import Splitting
 from . import compat
@@ -62,7 +63,7 @@ class Outputs:
         self.results: dict[str, Any] = {}
         self.record: Record = {}
         #: Makes the dock's map data, if the run split samples.
-        self.atlas: Callable[[Progress], Atlas] | None = None
+        self.map_data: Callable[[Progress], MapData] | None = None
         self._figures: dict[str, Any] = {}
         self._algorithm, self._arguments, self._context = algorithm, arguments, context
         self._staging = Staging()
@@ -98,7 +99,7 @@ class Outputs:
         return name in self._places
 
     def figures(self, **figures: Any) -> None:
-        self._figures.update(plain(figures))
+        self._figures.update(encode(figures))
         self.results.update(self._figures)
 
     def layer(
@@ -163,14 +164,14 @@ class Outputs:
         return {path for argument in self._arguments.values() for path, _ in files_of(argument)}
 
     def report(
-        self, sections: Mapping[str, Any], progress: Progress, splitting: Splitting | None = None
+        self, sections: dict[str, Any], progress: Progress, splitting: Splitting | None = None
     ) -> None:
         """Make the record, from the figures given so far, and write REPORT and RECORD."""
         inputs = describe(self._arguments, self._record_folder, progress.part(1, 1))
-        versions = {"QGIS": Qgis.version(), **library_versions()}
-        parts = {"inputs": inputs, "results": self._figures, **sections}
-        self.atlas = None if splitting is None else partial(make_atlas, splitting, sections)
-        self.write_record(make_record(self._algorithm.name(), versions, progress.notes, parts))
+        versions = {**library_versions(), "QGIS": Qgis.version()}
+        heading = {"versions": versions, "inputs": inputs, "results": self._figures}
+        self.map_data = partial(splitting.map_data, sections) if splitting else None
+        self.write_record(make_record(self._algorithm.name(), heading, progress.notes, sections))
 
     def write_record(self, record: Record) -> None:
         self.record = record
@@ -238,7 +239,7 @@ class Outputs:
 
 
 def _values(kind: type, values: Iterable[Any], spreadsheet: bool) -> list[Any]:
-    cells = plain(list(values))
+    cells = encode(list(values))
     if kind is str and spreadsheet:  # A spreadsheet would run such a label as a formula.
         return [f"'{cell}" if cell and cell[0] in "=+-@" else cell for cell in cells]
     convert = int if kind is compat.Count else kind

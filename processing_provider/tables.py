@@ -10,7 +10,7 @@ from qgis.core import QgsGeometry, QgsPointXY
 from ..core.arrays import Array
 from ..core.diagnosis.curve import Curve
 from ..core.evaluation.evaluation import Evaluation
-from ..core.evaluation.summary import mean_over_repeats
+from ..core.evaluation.metrics import mean, sample_loss
 from ..core.geo.shapes import Geometry
 from ..core.geo.sites import Sites
 from ..core.samples.labels import Labels
@@ -97,15 +97,14 @@ def prediction_table(splitting: Splitting, evaluation: Evaluation) -> Table:
     """The first repeat sample by sample, and each sample's record over all repeats."""
     sites, labels = splitting.samples.sites, splitting.samples.labels
     spatial, random = evaluation.predictions["spatial"], evaluation.predictions["random"]
-    errors = spatial.values - labels.values
+    loss = sample_loss(labels, spatial.values)
     columns: dict[str, Column] = {"predicted": label_column(labels, spatial.values[0])}
     if labels.classes is None:
-        columns["error"] = (float, errors[0])
-        columns["rmse"] = (float, np.sqrt(mean_over_repeats(errors**2)))
+        columns["error"] = (float, spatial.values[0] - labels.values)
+        columns["rmse"] = (float, np.sqrt(mean(loss)))
     else:
-        right = 1 - np.abs(np.sign(errors))
-        columns["correct"] = (int, right[0])
-        columns["hit_rate"] = (float, mean_over_repeats(right))
+        columns["correct"] = (int, 1 - loss[0])
+        columns["hit_rate"] = (float, 1 - mean(loss))
     columns["distance"] = (float, distance_to_training(sites, spatial.folds[0]))
     columns["rand_pred"] = label_column(labels, random.values[0])
     columns["rand_dist"] = (float, distance_to_training(sites, random.folds[0]))

@@ -156,7 +156,7 @@ class Desk:
 
     def click_plot(self, key: Any) -> None:
         plot = self["plot"]
-        self.click(plot, plot.place(next(row for row in plot.chart.sheet.rows if row.key == key)))
+        self.click(plot, plot.place(next(row for row in plot.chart.table.rows if row.key == key)))
 
     def click_map(self, x: float, y: float) -> None:
         """At a place in the canvas's CRS."""

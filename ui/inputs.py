@@ -109,13 +109,15 @@ def _editor(name: str) -> QWidget:
         editor = QComboBox()
         editor.addItems(definition.options())
         editor.setCurrentIndex(definition.defaultValue())
-    elif definition.defaultValue() is None:
+    elif definition.dataType() == definition.Type.Double:
         editor = QLineEdit()
         editor.setPlaceholderText(tr("automatic"))
     else:
         editor = QSpinBox()
-        editor.setRange(int(definition.minimum()), 1000)
-        editor.setValue(definition.defaultValue())
+        default = definition.defaultValue()
+        editor.setRange(int(definition.minimum()) if default else 0, 1000)
+        editor.setSpecialValueText("" if default else tr("automatic"))
+        editor.setValue(default or 0)
     editor.setToolTip(_help(name))
     return fitted(editor, name)
 
@@ -124,7 +126,7 @@ def _value(name: str, editor: Any) -> float | None:
     if isinstance(editor, QComboBox):
         return editor.currentIndex()
     if isinstance(editor, QSpinBox):
-        return editor.value()
+        return editor.value() or None
     text, locale = editor.text().strip(), QLocale()
     locale.setNumberOptions(QLocale.NumberOption.RejectGroupSeparator)  # Or 1,500 might be 1.5.
     number, valid = locale.toDouble(text)

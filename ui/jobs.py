@@ -32,6 +32,7 @@ def algorithm(name: str) -> Any:
 
 class Feedback(QgsProcessingFeedback):
     noted = pyqtSignal(str)
+    status = pyqtSignal(str, str)
 
     def __init__(self) -> None:
         super().__init__(False)
@@ -39,6 +40,9 @@ class Feedback(QgsProcessingFeedback):
 
     def pushInfo(self, text: str) -> None:
         self.noted.emit(text)
+
+    def show_status(self, topic: str, text: str) -> None:
+        self.status.emit(topic, text)
 
     def reportError(self, text: str, fatalError: bool = False) -> None:
         self.errors.append(text)

@@ -29,7 +29,11 @@ class Launcher(QWidget):
         self._run.setToolTip(tr("Test a model on these labels, near to them and away from them."))
         self._cancel = button(tr("Cancel"), "cancel", self._stop, QPushButton)
         self._bar, self._step = QProgressBar(), Text(scale=0.9)
-        self._busy = holding(column(row(self._bar, self._cancel), self._step))
+        self._status = {"verdict": Text(bold=True), "time": Text(scale=0.9)}
+        self._status["verdict"].setObjectName("provisional")
+        self._busy = holding(
+            column(row(self._bar, self._cancel), *self._status.values(), self._step)
+        )
         offer = tr("Load an image and its labels, or try a simulated scene with a known fault.")
         example = button(tr("Load the example scene"), "example", self._example, QPushButton)
         self._offer = holding(column(Text(offer), example))
@@ -58,6 +62,7 @@ class Launcher(QWidget):
         feedback = self._jobs.process("run", name, {**skipped, **parameters}, finish, self._fail)
         feedback.progressChanged.connect(self._advance)
         feedback.noted.connect(self._note)
+        feedback.status.connect(self._show_status)
 
     def rest(self) -> None:
         self._set_busy(False)
@@ -111,7 +116,8 @@ class Launcher(QWidget):
 
     def _set_busy(self, busy: bool) -> None:
         self._bar.setValue(0)
-        self._step.say("")
+        for text in (self._step, *self._status.values()):
+            text.say("")
         self._cancel.setEnabled(True)
         self._busy.setVisible(busy)
         self._run.setHidden(busy)
@@ -121,6 +127,9 @@ class Launcher(QWidget):
 
     def _note(self, text: str) -> None:
         self._step.say(text)
+
+    def _show_status(self, topic: str, text: str) -> None:
+        self._status[topic].say(text)
 
 
 def _shown(destination: str, name: str, output: str) -> QgsProcessingOutputLayerDefinition:

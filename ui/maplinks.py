@@ -15,7 +15,7 @@ from ..core.language import tr
 from ..core.phrases import figure, unit_name
 from ..core.progress import Progress
 from ..core.reporting import fold_geometry, palette
-from ..core.reporting.map_data import Atlas
+from ..core.reporting.map_data import MapData
 from ..core.reporting.record import Record
 from ..core.reporting.runs import Run
 from .jobs import Jobs
@@ -29,13 +29,13 @@ class MapLinks(QWidget):
 
     #: With a `PickedBlock`.
     block_picked = pyqtSignal(object)
-    #: With the key, in the plots' sheets, of what the map now shows; or None.
+    #: With the key, in the plots' tables, of what the map now shows; or None.
     showing = pyqtSignal(object)
 
     def __init__(self, iface: Any, jobs: Jobs) -> None:
         super().__init__()
         self._canvas, self._jobs, self._pan = iface.mapCanvas(), jobs, iface.actionPan()
-        self._atlas, self._record = Atlas({}, {}), Record()
+        self._map_data, self._record = MapData({}, {}), Record()
         self._step: int | None = None
         self._picking = self._stored = False
         self.overlay = Overlay(self._canvas, self)
@@ -57,11 +57,11 @@ class MapLinks(QWidget):
         self._stored = run is not None and run.stored
         self._folds.clear()
         self.hide()
-        if run is None or run.atlas is None:
+        if run is None or run.map_data is None:
             return
-        self._atlas, self._record = run.atlas, run.record
-        self.overlay.crs = QgsCoordinateReferenceSystem.fromWkt(run.atlas.crs)
-        self._folds.addItems([tr("Choose a fold…"), *map(_fold_name, run.atlas.folds)])
+        self._map_data, self._record = run.map_data, run.record
+        self.overlay.crs = QgsCoordinateReferenceSystem.fromWkt(run.map_data.crs)
+        self._folds.addItems([tr("Choose a fold…"), *map(_fold_name, run.map_data.folds)])
         self.show()
 
     def clear(self) -> None:
@@ -85,16 +85,16 @@ class MapLinks(QWidget):
     def show_buffer(self, step: int) -> None:
         """On the chosen fold, if it is one of the first repeat's, which the curve tests."""
         index = max(self._folds.currentIndex() - 1, 0)
-        self._show_fold("spatial", index if self._atlas.folds[index][0] == 0 else 0, step)
+        self._show_fold("spatial", index if self._map_data.folds[index][0] == 0 else 0, step)
 
     def select_cell(self, key: tuple[int, int]) -> None:
-        atlas, (predicted, reference) = (
-            self._atlas,
+        map_data, (predicted, reference) = (
+            self._map_data,
             (self._record["samples"]["classes"][k] for k in key),
         )
 
         def find(progress: Progress) -> tuple[list[Any], int]:
-            xy, repeats = fold_geometry.matrix_cell(atlas, *key)
+            xy, repeats = fold_geometry.matrix_cell(map_data, *key)
             return sample_features(xy, repeats, reference, predicted), int(repeats.sum())
 
         def select(found: tuple[list[Any], int]) -> None:
@@ -113,7 +113,7 @@ class MapLinks(QWidget):
 
     def offer_blocks(self) -> None:
         """Outline the blocks, and take clicks on the map."""
-        atlas = self._atlas
+        map_data = self._map_data
 
         def outline(wkb: bytes) -> None:
             self.overlay.draw("blocks", wkb, palette.YELLOW, 0)
@@ -121,7 +121,7 @@ class MapLinks(QWidget):
         self.clear()
         self._picking = True
         self._canvas.setMapTool(self._tool)
-        self._compute("map", lambda progress: fold_geometry.all_blocks(atlas), outline)
+        self._compute("map", lambda progress: fold_geometry.all_blocks(map_data), outline)
 
     def stop_picking(self) -> None:
         if self._picking:
@@ -131,11 +131,11 @@ class MapLinks(QWidget):
         if position == 0:
             self.clear()
         else:
-            on_curve = self._atlas.folds[position - 1][0] == 0
+            on_curve = self._map_data.folds[position - 1][0] == 0
             self._show_fold("spatial", position - 1, self._step if on_curve else None)
 
     def _show_fold(self, arm: str, index: int, step: int | None, *, zoom: bool = False) -> None:
-        atlas = self._atlas
+        map_data = self._map_data
 
         def draw(found: fold_geometry.FoldPreview) -> None:
             for role, wkb in found.zones.items():
@@ -150,10 +150,12 @@ class MapLinks(QWidget):
         self.clear()
         self._step = step
         self._folds.setCurrentIndex(index + 1 if arm == "spatial" else 0)
-        self._compute("map", lambda p: fold_geometry.preview_fold(atlas, arm, index, step, p), draw)
+        self._compute(
+            "map", lambda p: fold_geometry.preview_fold(map_data, arm, index, step, p), draw
+        )
 
     def _explain(self, arm: str, index: int, step: int | None, counts: dict[str, int]) -> None:
-        facts = self._atlas.facts
+        facts = self._map_data.facts
         width = facts["buffer"] if step is None else facts["widths"][step]
         caption = {
             "random": tr("{fold} of the random split."),
@@ -162,7 +164,7 @@ class MapLinks(QWidget):
                 "{fold}, with a buffer of {width} {unit}. Zones are pale, samples solid."
             ),
         }[arm]
-        fold = _fold_name(self._atlas.folds[index])
+        fold = _fold_name(self._map_data.folds[index])
         self._caption.mark("")
         self._caption.say(
             caption.format(fold=fold, width=figure(width), unit=unit_name(facts["unit"]))
@@ -176,7 +178,7 @@ class MapLinks(QWidget):
         self._legend.show()
 
     def _pick_block(self, point: Any) -> None:
-        atlas, record = self._atlas, self._record
+        map_data, record = self._map_data, self._record
 
         def show(block: fold_geometry.PickedBlock | None) -> None:
             if block is None:
@@ -186,14 +188,14 @@ class MapLinks(QWidget):
             text = tr("Block {block} is tested in fold {fold} of repeat {repeat}.")
             if not block.fold:
                 text = tr("Block {block} is never tested, so it is itself part of the training.")
-            repeat = atlas.facts["repeat"] + 1
+            repeat = map_data.facts["repeat"] + 1
             self._caption.tell(text.format(block=block.number, fold=block.fold, repeat=repeat))
             self.block_picked.emit(block)
 
         with self._caption.refusals(self._stored):
             at = self.overlay.from_canvas(point)
             self._compute(
-                "block", lambda _: fold_geometry.pick_block(atlas, record, at.x(), at.y()), show
+                "block", lambda _: fold_geometry.pick_block(map_data, record, at.x(), at.y()), show
             )
 
     def _compute(

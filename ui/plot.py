@@ -58,7 +58,7 @@ class Plot(QWidget):
 
     def export(self, path: Path, kind: str) -> None:
         if self.chart is not None and kind == "csv":
-            path.write_bytes(self.chart.sheet.as_csv().encode("utf-8-sig"))  # Excel needs the mark.
+            path.write_bytes(self.chart.table.as_csv().encode("utf-8-sig"))  # Excel needs the mark.
         elif self.chart is not None:
             self._drawn(self.chart, 200).savefig(path, format=kind, dpi=200)
 
@@ -74,7 +74,7 @@ class Plot(QWidget):
         painter.drawImage(QRectF(self.rect()), self._picture)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setPen(QPen(QColor(palette.VERMILION), 2))
-        for row in self.chart.sheet.rows if self.chart and self._marked is not None else ():
+        for row in self.chart.table.rows if self.chart and self._marked is not None else ():
             if row.key == self._marked:
                 self._outline(painter, row)
         painter.end()
@@ -88,7 +88,7 @@ class Plot(QWidget):
         self.setCursor(
             Qt.CursorShape.PointingHandCursor if clickable else Qt.CursorShape.ArrowCursor
         )
-        self.setToolTip(tip(self.chart.sheet.reading(row)) if self.chart and row else "")
+        self.setToolTip(tip(self.chart.table.reading(row)) if self.chart and row else "")
         QToolTip.showText(self.mapToGlobal(event.pos()), self.toolTip(), self)
 
     def mouseReleaseEvent(self, event: Any) -> None:
@@ -135,9 +135,9 @@ class Plot(QWidget):
         return QPointF(x / width * self.width(), (1 - y / height) * self.height())
 
     def _row_at(self, position: Any) -> Row | None:
-        if self.chart is None or not self.chart.sheet.rows:
+        if self.chart is None or not self.chart.table.rows:
             return None
-        rows, axes = self.chart.sheet.rows, self.figure.axes[0]
+        rows, axes = self.chart.table.rows, self.figure.axes[0]
         scale = np.divide(self.figure.bbox.size, (self.width(), self.height()))
         pointer = scale * (position.x(), self.height() - position.y())
         if not axes.bbox.padded(4).contains(*pointer):

@@ -9,7 +9,8 @@ from qgis.PyQt.QtWidgets import QCheckBox, QWidget
 from ..core.autocorrelation.semivariogram import Lags
 from ..core.language import tr
 from ..core.progress import Progress
-from ..core.reporting.record import Record, plain
+from ..core.reporting.record import Record
+from ..core.reporting.schema import SEMIVARIOGRAM, encode
 from ..core.samples.raster import Raster
 from ..core.samples.surface import read_surface
 from ..core.workflows.semivariogram import image_ranges
@@ -85,7 +86,10 @@ class Variograms(QWidget):
 
         def measure(progress: Progress) -> Record:
             surface = read_surface(Raster(source, progress), band, progress.part(0, 0.7))
-            found = plain(image_ranges(surface, None, Lags(), None, progress.part(0.7, 1)).overall)
+            found = encode(
+                image_ranges(surface, None, Lags(), None, progress.part(0.7, 1)).overall,
+                SEMIVARIOGRAM,
+            )
             name = tr("{layer}, band {band}") if band else tr("{layer}, first component")
             return {**found, "name": name.format(layer=source.name, band=band)}
 

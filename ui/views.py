@@ -106,12 +106,12 @@ class Views(QWidget):
         return self._entry is not None and self._entry.run.stored
 
     def _read(self, entry: Entry) -> None:
-        record, atlas = entry.run.record, entry.run.atlas
+        record, map_data = entry.run.record, entry.run.map_data
         self._makers.update(charts.charts_of(record))
         self._variograms.start_from((record.get("ranges") or {}).get("overall"))
         self.links.set_run(entry.run)
-        self._replay.setVisible(atlas is None and "split" in record)
-        if atlas is not None and "block_spectra" in atlas.arrays:
+        self._replay.setVisible(map_data is None and "split" in record)
+        if map_data is not None and "block_spectra" in map_data.arrays:
             self._makers["spectra"] = self._spectra
         for other in reversed(self._history.entries):
             if other is not entry:

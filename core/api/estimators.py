@@ -10,15 +10,15 @@ import numpy as np
 
 from ..arrays import Array
 from ..dependencies import require_scikit_learn
-from ..evaluation import evaluation
-from ..evaluation.runners import CallersBackend
+from ..evaluation.evaluation import evaluation_of, plan_protocols, plan_unrepeated
+from ..evaluation.fit_plan import FitJob, SampleTable
+from ..evaluation.runners import on_joblib
+from ..evaluation.store import PredictionStore
 from ..evaluation.summary import Summary
 from ..progress import Note
-from ..reporting.record import plain
-from ..samples.samples import Samples
+from ..reporting.schema import API_RESULT, encode
 from ..samples.task import Task
 from ..splits.account import SplitAccount, account_for
-from ..splits.split import Fold
 from .places import warning_progress
 from .splitters import SpatialKFold
 
@@ -42,7 +42,7 @@ class Result:
     @property
     def record(self) -> dict[str, Any]:
         """All of the result as JSON data."""
-        return plain(self)
+        return encode(self, API_RESULT)
 
 
 @dataclass(frozen=True)
@@ -51,25 +51,26 @@ class _CallersEstimator:
     features: Any
     y: Array
     classes: Array | None
+    #: The caller's row of each sample.
+    row: Array
+    quick_share: float = 1.0
 
     @property
     def name(self) -> str:
         return type(self.estimator).__name__
 
-    def predict_fold(
-        self, samples: Samples, fold: Fold, seed: int, check_cancel: Callable[[], None]
-    ) -> Array:
+    def predict(self, table: SampleTable, job: FitJob, check_cancel: Callable[[], None]) -> Array:
         from sklearn.base import clone
         from sklearn.utils import _safe_indexing
 
-        train, test = (np.asarray(samples.row)[part] for part in (fold.train, fold.test))
+        train, test = self.row[job.train], self.row[job.rows]
         fitted = clone(self.estimator)
         parameters = fitted.get_params().items()
         fitted.set_params(
-            **{k: seed for k, v in parameters if k.endswith("random_state") and v is None}
+            **{k: job.seed for k, v in parameters if k.endswith("random_state") and v is None}
         )
         fitted.fit(_safe_indexing(self.features, train), self.y[train])
-        predicted = np.ravel(fitted.predict(_safe_indexing(self.features, test)))
+        predicted = np.reshape(fitted.predict(_safe_indexing(self.features, test)), (1, -1))
         return predicted if self.classes is None else np.searchsorted(self.classes, predicted)
 
 
@@ -96,8 +97,12 @@ def evaluate(
     samples, plan = cv.plan(X, y, groups, task, progress)
     classes = np.unique(y[samples.row]) if task == Task.CLASSES else None
     account = account_for(samples, plan, progress)
-    learner = _CallersEstimator(estimator, X, y, classes)
-    found = evaluation.evaluate(samples, plan, learner, CallersBackend(n_jobs), progress)
+    learner = _CallersEstimator(estimator, X, y, classes, np.asarray(samples.row))
+    store = PredictionStore(SampleTable.of(samples), plan.config.seed, on_joblib(n_jobs), progress)
+    planned = {**plan_protocols(samples, plan, learner), **plan_unrepeated(samples, plan, learner)}
+    found = evaluation_of(
+        samples.labels, learner, store.predict(planned), len(store.jobs), progress
+    )
     values = np.full(len(y), np.nan)
     values[samples.row] = found.predictions["spatial"].values[0]
     named = values if classes is None else classes[np.nan_to_num(values).astype(int)]

@@ -19,8 +19,9 @@ from ..samples.samples import Samples
 from ..samples.task import Task
 from ..splits.account import account_for
 from ..splits.buffers import left_out_folds
-from ..splits.config import Dealing, Method, Protocol
+from ..splits.config import Assignment, Method, SplitConfig
 from ..splits.distances import default_map_points, distance_from
+from ..splits.methods import UNSIZED
 from ..splits.plan import Plan, Scene, plan_splits
 from ..splits.split import Fold
 from .places import as_samples, as_sites, warning_progress
@@ -54,8 +55,8 @@ class SpatialKFold:
         prediction_places: Sites | ArrayLike | None = None,
         seed: int = 0,
     ) -> None:
-        if assignment.upper() not in Dealing.__members__:
-            known = ", ".join(name.lower() for name in Dealing.__members__)
+        if assignment.upper() not in Assignment.__members__:
+            known = ", ".join(name.lower() for name in Assignment.__members__)
             raise InputError(
                 tr(
                     "assignment is {assignment!r}. Choose one of: {known}.",
@@ -63,7 +64,7 @@ class SpatialKFold:
                     known=known,
                 )
             )
-        if block_size is not None and self.method in (Method.GROUPS, Method.DISTANCE_MATCHED):
+        if block_size is not None and self.method in UNSIZED:
             raise InputError(
                 tr(
                     "{splitter} makes its own blocks. Leave out block_size.",
@@ -74,7 +75,7 @@ class SpatialKFold:
             raise InputError(tr("Only DistanceMatchedKFold uses prediction_places. Leave it out."))
         self.sites, self.groups = as_sites(places), groups
         self.map_xy = None if prediction_places is None else as_sites(prediction_places).xy
-        self.protocol = Protocol(
+        self.config = SplitConfig(
             method=self.method,
             block_size=block_size,
             buffer=buffer,
@@ -82,23 +83,23 @@ class SpatialKFold:
             folds=n_splits,
             repeats=n_repeats,
             seed=seed,
-            dealing=Dealing[assignment.upper()],
+            assignment=Assignment[assignment.upper()],
             test_share=test_share,
             clusters=n_clusters,
             spectral_weight=spectral_weight,
         )
 
     def __repr__(self) -> str:
-        return f"{type(self).__name__}({len(self.sites)} places, {self.protocol})"
+        return f"{type(self).__name__}({len(self.sites)} places, {self.config})"
 
     def plan(
         self, X: Any, y: Any, groups: Any, task: Task, progress: Progress
     ) -> tuple[Samples, Plan]:
         """The samples in the core's own order, and their splits."""
-        groups, protocol = self.groups if groups is None else groups, self.protocol
+        groups, config = self.groups if groups is None else groups, self.config
         samples = as_samples(self.sites, X, y, groups, task, progress)
         varies = np.ptp(samples.labels.values) or np.ptp(samples.features, axis=0).any()
-        if protocol.buffer is None and protocol.method != Method.DISTANCE_MATCHED and not varies:
+        if config.buffer is None and config.method != Method.DISTANCE_MATCHED and not varies:
             raise InputError(
                 tr(
                     "An automatic buffer is measured from the data. Give split() the samples' X "
@@ -112,7 +113,7 @@ class SpatialKFold:
                 samples.sites,
             ),
         )
-        return samples, plan_splits(samples, self.protocol, scene, progress)
+        return samples, plan_splits(samples, self.config, scene, progress)
 
     def split(
         self, X: Any = None, y: Any = None, groups: Any = None
@@ -120,7 +121,7 @@ class SpatialKFold:
         """Yield training and test indices for every fold of every repeat."""
         progress = warning_progress()
         samples, plan = self.plan(X, y, groups, Task.AUTOMATIC, progress)
-        if len(plan.splits) < self.protocol.repeats:
+        if len(plan.splits) < self.config.most_repeats:
             raise InputError(
                 tr(
                     "Only {count} distinct splits were found. Lower n_repeats to that.",
@@ -132,10 +133,10 @@ class SpatialKFold:
             yield from _in_callers_order(samples, plan.folds(repeat))
 
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
-        if self.protocol.dealing == Dealing.LEAVE_ONE_OUT:
+        if self.config.assignment == Assignment.LEAVE_ONE_OUT:
             return sum(1 for _ in self.split(X, y, groups))
-        tested = 1 if self.protocol.dealing == Dealing.HOLD_OUT else self.protocol.piles
-        return tested * self.protocol.repeats
+        tested = 1 if self.config.assignment == Assignment.HOLD_OUT else self.config.least_folds
+        return tested * self.config.most_repeats
 
 
 class GridKFold(SpatialKFold):
@@ -185,13 +186,13 @@ class BufferedLeaveOneOut:
         seed: int = 0,
     ) -> None:
         self.sites, self.buffer, self.n_samples = as_sites(places), buffer, n_samples
-        self.protocol = Protocol(buffer=buffer, window=window, seed=seed)
+        self.config = SplitConfig(buffer=buffer, window=window, seed=seed)
 
     def split(
         self, X: Any = None, y: Any = None, groups: Any = None
     ) -> Iterator[tuple[Array, Array]]:
         samples = as_samples(self.sites, X, y, None, Task.AUTOMATIC, warning_progress())
-        folds = left_out_folds(samples.sites, self.n_samples, self.buffer, self.protocol)
+        folds = left_out_folds(samples.sites, self.n_samples, self.buffer, self.config)
         yield from _in_callers_order(samples, folds)
 
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:

@@ -89,8 +89,8 @@ def _design_effect(residuals: Array, variances: Array, cell: Array) -> Array:
         return np.ones(len(sizes))
     sums, spreads = sums[usable], spreads[usable]
     between = (sums**2 / spreads).sum(axis=1) - sums.sum(axis=1) ** 2 / spreads.sum(axis=1)
-    likeness = np.median((between / chi2.median(3) - 1) / (sizes[usable] - 1))
-    return 1 + np.clip(likeness, 0, 1) * np.maximum(sizes - 1, 0)
+    agreement = np.median((between / chi2.median(3) - 1) / (sizes[usable] - 1))
+    return 1 + np.clip(agreement, 0, 1) * np.maximum(sizes - 1, 0)
 
 
 def _weights(links: Array, count: int) -> Any:

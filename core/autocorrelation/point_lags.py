@@ -6,7 +6,7 @@ import numpy as np
 from scipy.spatial import cKDTree
 from scipy.spatial.distance import cdist
 
-from ..arrays import TIE, Array
+from ..arrays import TIE, Array, product
 from ..geo.sites import Sites
 from ..progress import Progress
 from .lags import AZIMUTHS, LagSums, add_up, bin_of, direction_of
@@ -38,7 +38,7 @@ def point_lag_sums(
         for other in np.flatnonzero(np.linalg.norm(gaps, axis=1) <= reach) + index:
             second = chunks[other]
             distances = sites.ground.arc(cdist(sites.space[first], sites.space[second]))
-            products = centred[first] @ centred[second].T
+            products = product(centred[first], centred[second].T)
             differences = np.add.outer(squares[first], squares[second]) - 2 * products
             direction: Array | int = 0
             if directions:

@@ -44,8 +44,6 @@ class Semivariogram:
     pairs: Array
     fit: Fit
 
-    recorded = ("finding",)
-
     @property
     def reach(self) -> float:
         """How far values resemble each other. With no sill in sight, a lower bound."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -12,11 +12,11 @@ from scipy.spatial import cKDTree
 from scipy.spatial.distance import pdist
 
 from ..arrays import Array, members
+from ..evaluation.metrics import sample_merit
 from ..evaluation.models import Model
-from ..evaluation.predictions import Predictions
 from ..evaluation.runners import run_jobs
-from ..evaluation.summary import sample_merit
-from ..evaluation.workload import lighter
+from ..evaluation.store import Predictions
+from ..evaluation.workload import MANY_SAMPLES
 from ..language import tr
 from ..phrases import counted
 from ..progress import Progress
@@ -26,6 +26,7 @@ from ..samples.samples import Samples
 MAX_REFERENCES = 10_000
 MAX_TESTED = 20_000
 SCORE_BINS = 12
+IMPORTANCE_TREES = 20
 CHUNK = 4096
 #: Above this, scikit-learn too gives up its k-d tree and compares with every sample.
 MOST_TREE_FEATURES = 15
@@ -42,7 +43,7 @@ class FeatureSpace:
         return (features - self.centre) * self.scale
 
 
-class Likeness:
+class DissimilarityIndex:
     """Measures the dissimilarity index against some training samples."""
 
     def __init__(self, space: FeatureSpace, features: Array) -> None:
@@ -71,7 +72,7 @@ class Applicability:
     score: Array
     fitted: Array
     importance: Array
-    measure: Likeness = field(metadata={"recorded": False})
+    measure: DissimilarityIndex
 
     def expected(self, index: Array) -> Array:
         """NaN outside. Nearer than any test sample, the first bin's score stands as a floor."""
@@ -115,7 +116,7 @@ def calibrate(
         float(1 - inside.mean()),
         *_score_curve(index[inside], np.concatenate(merits)[inside]),
         weights,
-        Likeness(space, samples.features[known]),
+        DissimilarityIndex(space, samples.features[known]),
     )
 
 
@@ -152,10 +153,10 @@ def _references(samples: Samples, generator: np.random.Generator) -> Array:
 
 def _importance(samples: Samples, seed: int, check_cancel: Callable[[], None]) -> Array:
     """From extra trees for every model. Shuffling one of 200 correlated bands would show none."""
-    model = lighter(Model(), samples)
-    forest = model.fit(samples.features, samples.labels, seed, check_cancel).estimator
-    weights = np.nan_to_num(forest.feature_importances_)
-    return weights if weights.sum() > 0 else np.full(len(weights), 1 / len(weights))
+    size = IMPORTANCE_TREES if len(samples) >= MANY_SAMPLES else None
+    trees = Model().train(samples.features, samples.labels, seed, size, check_cancel)[1]
+    weights = np.nan_to_num(np.sum([tree.feature_importances_ for tree in trees], axis=0))
+    return weights / weights.sum() if weights.sum() > 0 else np.full(len(weights), 1 / len(weights))
 
 
 def _feature_space(features: Array, weights: Array, generator: Any) -> FeatureSpace:
@@ -166,7 +167,7 @@ def _feature_space(features: Array, weights: Array, generator: Any) -> FeatureSp
 
 
 def _held_out(space: FeatureSpace, features: Array, train: Array, test: Array, _: Any) -> Array:
-    return Likeness(space, features[train])(features[test])
+    return DissimilarityIndex(space, features[train])(features[test])
 
 
 def _score_curve(index: Array, merit: Array) -> tuple[Array, Array, Array]:

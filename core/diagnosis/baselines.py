@@ -6,7 +6,7 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from ..arrays import Array
-from ..evaluation.predictions import Repeats
+from ..evaluation.fit_plan import Repeats
 from ..samples.labels import Labels
 from ..samples.samples import Samples
 

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..evaluation.evaluation import Evaluation
-from ..evaluation.predictions import Learner, predict_folds
-from ..evaluation.summary import pooled_score
+from ..evaluation.fit_plan import CrossValidation, Learner
+from ..evaluation.metrics import pooled_score
+from ..evaluation.store import Predictions
 from ..language import tr
 from ..progress import Progress
-from ..samples.samples import Samples
 from .resampling import Estimate, Resampler
+
+PROTOCOLS = ("random", "spatial")
 
 
 @dataclass(frozen=True)
@@ -28,38 +29,40 @@ class Standing:
     behind: Estimate
 
 
+def plan_rivals(
+    planned: Mapping[str, CrossValidation | Predictions], rivals: Sequence[Learner]
+) -> dict[str, CrossValidation]:
+    return {
+        f"{name} {number}": CrossValidation(rival, planned[name].folds)
+        for number, rival in enumerate(rivals, 1)
+        for name in PROTOCOLS
+    }
+
+
 def compare_models(
-    samples: Samples,
-    evaluation: Evaluation,
-    rivals: Sequence[Learner],
+    models: Sequence[Learner],
+    predictions: Mapping[str, Predictions],
     resampler: Resampler,
-    seed: int,
-    threads: int | None,
     progress: Progress,
 ) -> tuple[Standing, ...]:
     """The evaluated model and its rivals, from the best spatial score down."""
-    arms = [evaluation.predictions[arm] for arm in ("random", "spatial")]
-    trials = [(rival, arm.folds) for rival in rivals for arm in arms]
-    found = arms + predict_folds(samples, trials, seed, threads, progress)
-    scores = np.reshape([pooled_score(samples.labels, each.values) for each in found], (-1, 2))
-    ranks = (scores[None] > scores[:, None]).sum(axis=1) + 1
-    draws = [resampler.scores(each.values) for each in found[1::2]]
-    best, names = int(scores[:, 1].argmax()), [model.name for model in (evaluation.model, *rivals)]
-    standings = []
-    for name, (random, spatial), rank, own in zip(names, scores.tolist(), ranks.tolist(), draws):
-        behind = resampler.estimate(scores[best, 1] - spatial, draws[best] - own)
-        standings.append(Standing(name, random, spatial, rank[0], rank[1], behind))
+    pairs = [
+        [predictions[f"{name} {number}" if number else name].values for name in PROTOCOLS]
+        for number in range(len(models))
+    ]
+    scores = np.array([[pooled_score(resampler.labels, each) for each in pair] for pair in pairs])
+    ranks, best = (scores[None] > scores[:, None]).sum(axis=1) + 1, pairs[scores[:, 1].argmax()][1]
+    standings = [
+        Standing(
+            model.name, score[0], score[1], rank[0], rank[1], resampler.difference(best, pair[1])
+        )
+        for model, score, rank, pair in zip(models, scores.tolist(), ranks.tolist(), pairs)
+    ]
     standings.sort(key=lambda standing: standing.spatial_rank)
     for each in standings:
-        progress.note(
-            tr(
-                "{name}: random {random:.3f} (rank {random_rank}), spatial {spatial:.3f} (rank "
-                "{spatial_rank}).",
-                name=each.name,
-                random=each.random,
-                random_rank=each.random_rank,
-                spatial=each.spatial,
-                spatial_rank=each.spatial_rank,
-            )
+        text = tr(
+            "{name}: random {random:.3f} (rank {random_rank}), spatial {spatial:.3f} (rank "
+            "{spatial_rank})."
         )
+        progress.note(text.format(**vars(each)))
     return tuple(standings)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
 
@@ -10,8 +10,8 @@ import numpy as np
 
 from ..arrays import Array, members
 from ..errors import InputError
-from ..evaluation.predictions import Learner, predict_folds
-from ..evaluation.summary import pooled_score
+from ..evaluation.fit_plan import CrossValidation, Learner
+from ..evaluation.store import Predictions
 from ..language import tr
 from ..phrases import round_down, sentences
 from ..progress import Progress
@@ -19,6 +19,7 @@ from ..samples.samples import Samples
 from ..splits.account import unseen_share
 from ..splits.buffers import Clearance, affordable_buffer, check_training
 from ..splits.config import Stream
+from ..splits.methods import Method
 from ..splits.plan import Choice, Plan
 from ..splits.split import Fold
 from .resampling import DRAWS, Estimate, Resampler
@@ -65,39 +66,54 @@ class Curve:
     finding: str
 
 
-def default_reach(samples: Samples, plan: Plan, reach: float) -> float:
-    """Twice the range, or half a block if there is none, as far as the folds can bear it."""
-    block = plan.block_size.value if plan.block_size else samples.sites.diagonal / 12
-    wanted = 2 * reach or block / 2
-    left = [np.quantile(f.distance[f.beyond(0)], 1 - LEAST_LEFT) for f in plan.clearances[0]]
-    second = [np.sort(fold.distance)[-2] for fold in plan.clearances[0]]
-    return round_down(min(wanted, 0.999 * min(*left, *second)), 4)
+def curve_widths(
+    samples: Samples, plan: Plan, reach: float, widest: float | None, steps: int, progress: Progress
+) -> Array:
+    """By default to twice the range, or half a block if there is none, as far as folds bear it."""
+    if widest is None:
+        block = plan.block_size.value if plan.block_size else samples.sites.diagonal / 12
+        left = [np.quantile(f.distance[f.beyond(0)], 1 - LEAST_LEFT) for f in plan.clearances[0]]
+        second = [np.sort(fold.distance)[-2] for fold in plan.clearances[0]]
+        widest = round_down(min(2 * reach or block / 2, 0.999 * min(*left, *second)), 4)
+        progress.note(
+            tr("The buffer curve runs to {distance}.", distance=samples.sites.ground.length(widest))
+        )
+    if not (widest > 0 and 2 <= steps <= MAX_STEPS):
+        raise InputError(
+            tr("MAX_BUFFER must be above 0, and STEPS from 2 to {limit}.", limit=MAX_STEPS)
+        )
+    check_training(plan.clearances[0], widest, samples.sites, plan.config.window)
+    return np.linspace(0, widest, steps + 1)
 
 
-def buffer_curve(
+def plan_curve(
+    samples: Samples, plan: Plan, model: Learner, widths: Array, *, quick: bool = False
+) -> dict[str, CrossValidation]:
+    """The first repeat's folds at each width, and their controls."""
+    buffered = [[fold.fold(width) for fold in plan.clearances[0]] for width in widths]
+    controls = _controls(plan.clearances[0], buffered, samples.labels.strata(), plan)
+    return {
+        f"{name} {step}": CrossValidation(model, [folds], quick)
+        for name, steps in (("buffered", buffered), ("control", controls))
+        for step, folds in enumerate(steps)
+    }
+
+
+def analyse_curve(
     samples: Samples,
-    plan: Plan,
-    model: Learner,
     widths: Array,
+    predictions: Mapping[str, Predictions],
     reach: float | None,
     resampler: Resampler,
-    threads: int | None,
     progress: Progress,
 ) -> Curve:
-    """The first repeat's folds, at each width from 0 up."""
-    apart, labels = plan.clearances[0], samples.labels
-    check_training(apart, widths[-1], samples.sites, plan.protocol.window)
-    buffered = [[fold.fold(width) for fold in apart] for width in widths]
-    controls = _controls(apart, buffered, labels.strata(), plan)
-    trials = [(model, [folds]) for folds in buffered + controls]
-    found = [
-        each.values
-        for each in predict_folds(samples, trials, plan.protocol.seed, threads, progress)
-    ]
-    steps, differences = [], []
-    for index, (width, folds) in enumerate(zip(widths.tolist(), buffered)):
-        pair = found[index], found[len(widths) + index]
-        score, control = (resampler.score(pooled_score(labels, p), p) for p in pair)
+    labels, steps, differences = samples.labels, [], []
+    for step, width in enumerate(widths.tolist()):
+        pair = [predictions[f"{name} {step}"].values for name in ("buffered", "control")]
+        folds, (score, control) = (
+            predictions[f"buffered {step}"].every_fold,
+            map(resampler.score, pair),
+        )
         differences.append(resampler.scores(pair[1]) - resampler.scores(pair[0]))
         trained = [len(np.unique(labels.values[fold.train])) for fold in folds]
         classes = float(np.mean(trained)) if labels.classes else None
@@ -110,14 +126,6 @@ def buffer_curve(
     finding = _finding(steps, shape, plateau, reach, samples)
     progress.note(tr("Buffer curve: {finding}", finding=finding))
     return Curve(samples.sites.ground.unit, tuple(steps), shape, plateau, reach, finding)
-
-
-def equal_widths(widest: float, steps: int) -> Array:
-    if not (widest > 0 and 2 <= steps <= MAX_STEPS):
-        raise InputError(
-            tr("MAX_BUFFER must be above 0, and STEPS from 2 to {limit}.", limit=MAX_STEPS)
-        )
-    return np.linspace(0, widest, steps + 1)
 
 
 def read_plateau(steps: Sequence[Step], differences: Sequence[Array]) -> tuple[Shape, float | None]:
@@ -134,11 +142,25 @@ def read_plateau(steps: Sequence[Step], differences: Sequence[Array]) -> tuple[S
     return Shape.RISING if readable == len(steps) else Shape.STARVED, None
 
 
+def _is_automatic(plan: Plan) -> bool:
+    return plan.config.buffer is None and plan.config.method != Method.DISTANCE_MATCHED
+
+
+def possible_buffers(samples: Samples, plan: Plan, widths: Array) -> list[float]:
+    """The curve's widths to which it could widen the buffer."""
+    if not _is_automatic(plan):
+        return []
+    most = affordable_buffer(plan.basis, samples.labels, widths[-1], samples.sites)
+    return [width for width in widths.tolist() if plan.buffer.value * 1.001 < width <= most]
+
+
 def settle_buffer(samples: Samples, plan: Plan, curve: Curve, progress: Progress) -> Plan:
     """Confirm an automatic buffer, or widen it where the curve clearly still gains beyond it.
 
     It is never narrowed: a flat stretch of a noisy curve does not show that nothing leaks.
     """
+    if not _is_automatic(plan):
+        return plan
     old, length = plan.buffer, samples.sites.ground.length
     if curve.plateau is not None and curve.plateau <= old.value * 1.001:
         reason = tr("{reason}; the buffer curve shows no clear gain beyond it", reason=old.reason)
@@ -176,7 +198,7 @@ def _controls(
 
     The cuts are nested, so that one width's control differs from the next by as little as it can.
     """
-    generator = plan.protocol.generator(Stream.CONTROL, 0)
+    generator = plan.config.generator(Stream.CONTROL, 0)
     rank = np.empty((len(apart), len(strata)))
     for row, fold in zip(rank, apart):
         row[:] = np.inf

@@ -1,35 +1,60 @@
-"""From an evaluation to the three scores, the parts of the drop and the verdict."""
+"""The folds that a diagnosis needs, and from their predictions its scores, parts and verdict."""
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
+from operator import itemgetter
 
 import numpy as np
 
 from ..arrays import Array
 from ..errors import InputError
-from ..evaluation.evaluation import Evaluation
-from ..evaluation.predictions import Repeats, predict_folds
-from ..evaluation.summary import pooled_score
-from ..evaluation.workload import MANY_SAMPLES
+from ..evaluation.evaluation import plan_protocols, plan_unrepeated
+from ..evaluation.fit_plan import CrossValidation, Learner, SampleTable
+from ..evaluation.metrics import pooled_score
+from ..evaluation.store import Predictions
+from ..evaluation.summary import summarise
+from ..evaluation.workload import random_repeats
 from ..language import tr
 from ..progress import Progress
 from ..samples.checks import label_copies
 from ..samples.samples import Samples
-from ..splits import tiles
 from ..splits.account import unseen_share
-from ..splits.config import Method, Protocol
+from ..splits.config import SplitConfig
 from ..splits.distances import clustering_of
+from ..splits.methods import Method
 from ..splits.plan import Plan, Scene, plan_splits
 from .baselines import location_only, no_skill
-from .controls import same_mix_folds, swap_places
-from .parts import luck_of_mix, new_region, site_loss, split_drop
+from .controls import same_mix_folds
+from .parts import Parts, net_leakage, new_region, site_loss, split_drop
 from .resampling import Estimate, Resampler
-from .transfer import Transfer
+from .transfer import Target, TargetAnalysis, Transfer, target_folds
 from .verdict import Evidence, Verdict, is_site_loss, judge
 
 #: Distance-matched folds vary little between repeats, so the map's score needs few.
 MAP_REPEATS = 2
+
+
+@dataclass(frozen=True)
+class Question:
+    """What is to be diagnosed. It stays the same while the buffer and the repeats are settled."""
+
+    samples: Samples
+    scene: Scene
+    resampler: Resampler
+    model: Learner
+    target: Target | None = None
+    required: float | None = None
+
+    @cached_property
+    def table(self) -> SampleTable:
+        return SampleTable.of(self.samples, self.target.samples if self.target else None)
+
+    @cached_property
+    def clustered(self) -> bool:
+        return clustering_of(self.samples.all_sites, self.scene.map_distances()).clustered
 
 
 @dataclass(frozen=True)
@@ -51,127 +76,123 @@ class Diagnosis:
     verdict: Verdict
 
 
-@dataclass(frozen=True)
-class Controls:
-    """The predictions of the same-mix control, of the map's folds, and of the sites' control."""
-
-    same_mix: tuple[Array, Array]
-    on_map: Array | None
-    sites: Array | None
+def plan_spatial(question: Question, plan: Plan) -> CrossValidation:
+    """Each spatial fold's model also predicts the target."""
+    rows = question.target.compared + len(question.samples) if question.target else np.arange(0)
+    folds = [plan.folds(repeat) for repeat in range(len(plan.splits))]
+    return CrossValidation(question.model, folds, further=rows)
 
 
-def resampler_for(samples: Samples, plan: Plan, scene: Scene) -> Resampler:
-    """Resample the split's blocks, or a grid where those may be far smaller than the range."""
-    block = plan.splits[0].block
-    single = plan.given and len(np.unique(block)) > samples.sites.place.max()
-    if single or plan.protocol.method == Method.DISTANCE_MATCHED:
-        size = tiles.automatic_size(samples, scene.find_range().reach, Protocol())[0]
-        block = tiles.assign_tiles(samples, tiles.lay_tiles(samples.sites, size, Method.GRID))[0]
-    return Resampler(samples.labels, block, plan.protocol.seed, samples.sites.place)
+def plan_repeated(question: Question, plan: Plan) -> dict[str, CrossValidation]:
+    spatial = plan_spatial(question, plan)
+    swapped = same_mix_folds(question.samples.labels, spatial.folds, plan.config)
+    return {
+        **plan_protocols(question.samples, plan, question.model),
+        "spatial": spatial,
+        "same_mix": CrossValidation(question.model, swapped, quick=True),
+    }
 
 
-def predict_controls(
-    samples: Samples,
-    plan: Plan,
-    scene: Scene,
-    evaluation: Evaluation,
-    threads: int | None,
-    progress: Progress,
-) -> Controls:
-    """The map's few, large fits go first into a shared pool, so that no core waits for them."""
-    given, same_mix = plan.protocol, same_mix_folds(samples, plan)
-    known = _arm_like_the_map(samples, plan, scene)
-    folds = None if known else _map_folds(samples, given, scene, progress.part(0, 0.05))
-    sites = evaluation.predictions.get("sites")
-    swapped = sites and [swap_places(sites.folds[0], same_mix.stand_ins[0])]
-    arms = {"map": folds, "same_mix": same_mix.folds, "sites": swapped}
-    trials = {arm: (evaluation.model, each) for arm, each in arms.items() if each}
-    found = predict_folds(samples, [*trials.values()], given.seed, threads, progress.part(0.05, 1))
-    made = {arm: each.values for arm, each in zip(trials, found)}
-    return Controls(
-        same_mix.filed_twice(samples.labels, made["same_mix"]),
-        evaluation.predictions[known].values if known else made.get("map"),
-        made.get("sites"),
-    )
+def plan_provisional(question: Question, plan: Plan) -> dict[str, CrossValidation]:
+    """The first repeat and its control, alike in quickness. That repeat is fitted in full."""
+    spatial, same_mix = itemgetter("spatial", "same_mix")(plan_repeated(question, plan.first(1)))
+    return {"spatial": replace(spatial, quick=True), "same_mix": same_mix, "in full": spatial}
 
 
-def _arm_like_the_map(samples: Samples, plan: Plan, scene: Scene) -> str | None:
-    """The evaluation's arm that is distance-matched already, as random folds of spread labels."""
-    given = plan.protocol
-    if not clustering_of(samples.all_sites, scene.map_distances()).clustered:
-        return "random"
-    if given.method == Method.DISTANCE_MATCHED and not plan.buffer.value and given.window == 1:
-        return "spatial"
-    return None
-
-
-def _map_folds(
-    samples: Samples, given: Protocol, scene: Scene, progress: Progress
-) -> Repeats | None:
-    repeats = min(given.repeats, MAP_REPEATS if len(samples) < MANY_SAMPLES else 1)
-    protocol = Protocol(
-        Method.DISTANCE_MATCHED, folds=given.folds, repeats=repeats, seed=given.seed
-    )
-    try:
-        matched = plan_splits(samples, protocol, scene, progress.quiet())
-    except InputError as error:
-        progress.warn(tr("There is no score for this map. {error}", error=error))
-        return None
-    return [matched.folds(repeat) for repeat in range(len(matched.splits))]
-
-
-def conclude(
-    samples: Samples,
-    plan: Plan,
-    scene: Scene,
-    evaluation: Evaluation,
-    controls: Controls,
-    target: Transfer | None,
-    required: float | None,
-    resampler: Resampler,
-) -> Diagnosis:
-    labels, arms = samples.labels, evaluation.predictions
-
-    def scored(predicted: Array) -> Estimate:
-        return resampler.score(pooled_score(labels, predicted), predicted)
-
-    spatial, constant = scored(arms["spatial"].values), no_skill(labels, arms["spatial"].values)
-    lead = resampler.scores(arms["spatial"].values) - resampler.scores(constant)
-    parts = split_drop(labels, evaluation, controls.same_mix, resampler, target)
-    luck = luck_of_mix(labels, arms["spatial"].values, resampler)
-    region, loss = new_region(spatial, parts, luck, resampler), None
-    if controls.sites is not None and evaluation.sites is not None:
-        loss, sites = (
-            site_loss(labels, evaluation, controls.sites, parts, resampler),
-            scored(arms["sites"].values),
+def plan_once(
+    question: Question, plan: Plan, left_out: int, progress: Progress
+) -> dict[str, CrossValidation]:
+    """What does not grow with the repeats."""
+    samples, model, given = question.samples, question.model, plan.config
+    planned = plan_unrepeated(samples, plan, model, left_out)
+    if "sites" in planned:
+        swapped = same_mix_folds(samples.labels, planned["sites"].folds, given)
+        planned["sites control"] = CrossValidation(model, swapped)
+    if question.target:
+        planned["target"] = CrossValidation(
+            model, [target_folds(samples.sites, question.target, plan)]
         )
-        region = replace(region, low=min(region.low, sites.value))
-        if is_site_loss(loss):  # Blocks within the sites then say nothing of a new one.
-            low = min(region.low, sites.low, evaluation.sites.worst_fold)
-            region = replace(sites, low=low, high=max(region.high, sites.high))
-    evidence = Evidence(
-        parts,
-        skill=resampler.estimate(spatial.value - pooled_score(labels, constant), lead),
-        blocks=resampler.blocks,
-        unseen_share=unseen_share(labels, [f for folds in arms["spatial"].folds for f in folds])
-        or 0.0,
-        away=region.value if target is None else target.score.value,
-        required=required,
-        narrowed=plan.narrowed or plan.buffer.value < scene.find_range().reach,
-        clustered=clustering_of(samples.all_sites, scene.map_distances()).clustered,
-        site_loss=loss,
-        label_copies=label_copies(samples),
-    )
-    matched = plan.protocol.method == Method.DISTANCE_MATCHED
-    return Diagnosis(
-        beside=scored(arms["random"].values),
-        map=None if controls.on_map is None else scored(controls.on_map),
-        spatial=spatial,
-        new_region=None if matched else region,
-        target=target,
-        location_only=pooled_score(labels, location_only(samples, arms["random"].folds)),
-        location_only_spatial=pooled_score(labels, location_only(samples, arms["spatial"].folds)),
-        no_skill=pooled_score(labels, constant),
-        evidence=evidence,
-        verdict=judge(evidence),
-    )
+    if _like_the_map(question, plan) == "map":
+        repeats = min(
+            random_repeats(samples, replace(given, repeats=None)), given.most_repeats, MAP_REPEATS
+        )
+        config = SplitConfig(
+            Method.DISTANCE_MATCHED, folds=given.folds, repeats=repeats, seed=given.seed
+        )
+        try:
+            matched = plan_splits(samples, config, question.scene, progress.quiet())
+            planned["map"] = CrossValidation(model, plan_spatial(question, matched).folds)
+        except InputError as error:
+            progress.warn(tr("There is no score for this map. {error}", error=error))
+    return planned
+
+
+def _like_the_map(question: Question, plan: Plan) -> str:
+    """The folds that match the map's distances, as random ones do for spread labels."""
+    if not question.clustered:
+        return "random"
+    bare = not plan.buffer.value and plan.config.window == 1
+    return "spatial" if plan.config.method == Method.DISTANCE_MATCHED and bare else "map"
+
+
+class Analysis:
+    """Turns predictions into findings, as often as more of them come in."""
+
+    def __init__(self, question: Question, plan: Plan) -> None:
+        samples, target, table = question.samples, question.target, question.table
+        self._question, self._copies = question, label_copies(samples)
+        self._on_target = target and TargetAnalysis(
+            samples.sites, target, table.labels, plan, question.resampler
+        )
+
+    def provisional(self, plan: Plan, predictions: Mapping[str, Predictions]) -> Verdict:
+        question, spatial = self._question, predictions["spatial"]
+        shift = self._on_target.net_shift(plan, spatial) if self._on_target else None
+        parts = Parts(net_leakage(predictions, question.resampler), shift)
+        return judge(self._evidence(spatial, parts))
+
+    def diagnosis(self, plan: Plan, predictions: Mapping[str, Predictions]) -> Diagnosis:
+        question, target = self._question, None
+        samples, labels, resampler = question.samples, question.samples.labels, question.resampler
+        random, spatial = predictions["random"], predictions["spatial"]
+        if self._on_target:
+            target = self._on_target.transfer(plan, spatial, predictions["target"])
+        parts = split_drop(predictions, resampler, target)
+        region, loss = new_region(spatial.values, parts, resampler), None
+        if "sites" in predictions:
+            loss = site_loss(predictions, parts, resampler)
+            sites = resampler.score(predictions["sites"].values)
+            region = replace(region, low=min(region.low, sites.value))
+            if is_site_loss(loss):  # Blocks within the sites then say nothing of a new one.
+                low = min(region.low, sites.low, summarise(labels, predictions["sites"]).worst_fold)
+                region = replace(sites, low=low, high=max(region.high, sites.high))
+        evidence = replace(
+            self._evidence(spatial, parts),
+            away=region.value if target is None else target.score.value,
+            required=question.required,
+            narrowed=plan.narrowed or plan.buffer.value < question.scene.find_range().reach,
+            clustered=question.clustered,
+            site_loss=loss,
+        )
+        on_map = predictions.get(_like_the_map(question, plan))
+        return Diagnosis(
+            beside=resampler.score(random.values),
+            map=resampler.score(on_map.values) if on_map else None,
+            spatial=resampler.score(spatial.values),
+            new_region=None if plan.config.method == Method.DISTANCE_MATCHED else region,
+            target=target,
+            location_only=pooled_score(labels, location_only(samples, random.folds)),
+            location_only_spatial=pooled_score(labels, location_only(samples, spatial.folds)),
+            no_skill=pooled_score(labels, self._constant(spatial)),
+            evidence=evidence,
+            verdict=judge(evidence),
+        )
+
+    def _constant(self, spatial: Predictions) -> Array:
+        return no_skill(self._question.samples.labels, spatial.values)
+
+    def _evidence(self, spatial: Predictions, parts: Parts) -> Evidence:
+        resampler = self._question.resampler
+        skill = resampler.difference(spatial.values, self._constant(spatial))
+        unseen = unseen_share(resampler.labels, spatial.every_fold) or 0.0
+        return Evidence(parts, skill, resampler.blocks, unseen, label_copies=self._copies)

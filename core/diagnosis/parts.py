@@ -2,96 +2,107 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from itertools import cycle
 
 import numpy as np
 
 from ..arrays import Array
-from ..evaluation.evaluation import Evaluation
-from ..evaluation.summary import pooled_score, sample_merit
+from ..evaluation.metrics import pooled_score, sample_merit
+from ..evaluation.store import Predictions
 from ..samples.labels import Labels
+from ..splits.account import unseen_share
+from .controls import by_place
 from .resampling import DRAWS, Estimate, Resampler
 from .transfer import Transfer
+
+NONE = Estimate(0.0, np.nan, np.nan, np.nan)
 
 
 @dataclass(frozen=True)
 class Parts:
-    """`unseen_classes` is 0 for numbers, and `shift` is None without a target.
+    """Sample size, unseen classes, `leakage` and `shift` add up. The last two hold the label mix.
 
-    The first four add up. The net figures are what is left at an equal mix of labels.
+    The net figures are what is left of them at an equal mix, and all that a verdict needs.
     """
 
-    sample_size: Estimate
-    unseen_classes: Estimate
-    leakage: Estimate
-    shift: Estimate | None
     net_leakage: Estimate
     net_shift: Estimate | None
+    sample_size: Estimate = NONE
+    unseen_classes: Estimate = NONE
+    leakage: Estimate = NONE
+    shift: Estimate | None = None
+
+    @property
+    def label_mix(self) -> Estimate:
+        """What is left over, and so without an interval of its own."""
+        whole = self.leakage.value + (self.shift or NONE).value
+        return replace(NONE, value=whole - self.net_leakage.value - (self.net_shift or NONE).value)
+
+
+def net_leakage(predictions: Mapping[str, Predictions], resampler: Resampler) -> Estimate:
+    """The control's forests may be quick ones. The random protocols show what that costs them."""
+    labels, same_mix, spatial = resampler.labels, predictions["same_mix"], predictions["spatial"]
+    random = [predictions[name] for name in ("random", "matched") if name in predictions]
+    costs = [
+        pooled_score(labels, each.values) - pooled_score(labels, each.quick) for each in random
+    ]
+    cost = sum(costs) / 2 * (1 - (unseen_share(labels, same_mix.every_fold) or 0))
+    # Paired by sample, blocks also differ in their folds' mix; paired by place, in how hard they
+    # are. Either cancels in the total and only widens the interval, so the narrower one is kept.
+    placed = resampler.difference(by_place(labels, same_mix, spatial), spatial.values, -cost)
+    draws = resampler.scores(same_mix.values) - resampler.scores(spatial.values)
+    return min(resampler.estimate(placed.value, draws), placed, key=lambda e: e.standard_error)
 
 
 def split_drop(
-    labels: Labels,
-    evaluation: Evaluation,
-    same_mix: tuple[Array, Array],
-    resampler: Resampler,
-    target: Transfer | None,
+    predictions: Mapping[str, Predictions], resampler: Resampler, target: Transfer | None
 ) -> Parts:
-    arms = ("random", "matched", "spatial")
-    random, matched, spatial = (
-        resampler.scores(evaluation.predictions[arm].values) for arm in arms
-    )
-    size = evaluation.random.score.mean - evaluation.matched.score.mean
-    lost = _unseen_loss(labels, evaluation)
+    random, matched, spatial = (predictions[n].values for n in ("random", "matched", "spatial"))
+    lost = _unseen_loss(resampler.labels, predictions["spatial"], matched)
     unseen, unseen_draws = float(np.nanmean(lost, axis=1).mean()), resampler.means(lost)
-    net = pooled_score(labels, same_mix[1]) - evaluation.spatial.score.mean
-    # Paired by sample, blocks also differ in their folds' mix; paired by place, in how hard they
-    # are. Either cancels in the total and only widens the interval, so the narrower one is kept.
-    paired = [resampler.estimate(net, resampler.scores(each) - spatial) for each in same_mix]
+    draws = resampler.scores(matched) - resampler.scores(spatial) - unseen_draws
     return Parts(
-        resampler.estimate(size, random - matched),
+        net_leakage(predictions, resampler),
+        target.net_shift if target else None,
+        resampler.difference(random, matched),
         resampler.estimate(unseen, unseen_draws),
-        resampler.estimate(evaluation.gap - unseen, matched - spatial - unseen_draws),
-        None if target is None else target.shift,
-        min(paired, key=lambda found: found.error),
-        None if target is None else target.net_shift,
+        resampler.estimate(resampler.difference(matched, spatial, unseen).value, draws),
+        target.shift if target else None,
     )
 
 
-def new_region(spatial: Estimate, parts: Parts, luck: float, resampler: Resampler) -> Estimate:
+def new_region(spatial: Array, parts: Parts, resampler: Resampler) -> Estimate:
     """Where the score of a like region, as large as the labelled one, should fall.
 
     That region varies as much as this one, which doubles the variance. Its model trains on all
-    labels, so it may win back what sample size and unseen classes cost here. It may lose
-    the `luck` of this mix of classes.
+    labels, so it may win back what sample size and unseen classes cost here. It may lose what this
+    mix of classes gains by chance.
     """
-    spread = Estimate.around(spatial.value, spatial.error * np.sqrt(2), resampler.blocks)
-    regained = max(parts.sample_size.value, 0) + parts.unseen_classes.value
-    return resampler.within_scale(
-        Estimate(spread.value, spread.low - luck, spread.high + regained, spread.error)
-    )
+    score = resampler.score(spatial)
+    spread = Estimate.around(score.value, score.standard_error * np.sqrt(2), resampler.blocks)
+    low = spread.low - chance_gain_of_mix(resampler.labels, spatial, resampler)
+    high = spread.high + max(parts.sample_size.value, 0) + parts.unseen_classes.value
+    return resampler.within_scale(replace(spread, low=low, high=high))
 
 
 def site_loss(
-    labels: Labels, evaluation: Evaluation, control: Array, parts: Parts, resampler: Resampler
+    predictions: Mapping[str, Predictions], parts: Parts, resampler: Resampler
 ) -> Estimate:
     """What a model loses at a site that it has not seen, beyond what it loses to the buffer.
 
-    A site's folds are also smaller and of another mix of labels. The `control` has the same of
+    A site's folds are also smaller and of another mix of labels. Their control has the same of
     both, but it has neighbours too, so the smaller of the two differences is taken.
     """
-    sites, spatial = (evaluation.predictions[arm].values for arm in ("sites", "spatial"))
-    score, draws = pooled_score(labels, sites), resampler.scores(sites)
     losses = (
-        resampler.estimate(
-            pooled_score(labels, each) - less - score, resampler.scores(each) - draws
-        )
-        for each, less in ((spatial, 0.0), (control, max(parts.net_leakage.value, 0.0)))
+        resampler.difference(predictions[name].values, predictions["sites"].values, less)
+        for name, less in (("spatial", 0.0), ("sites control", max(parts.net_leakage.value, 0.0)))
     )
     return min(losses, key=lambda loss: loss.value)
 
 
-def luck_of_mix(labels: Labels, predicted: Array, resampler: Resampler) -> float:
+def chance_gain_of_mix(labels: Labels, predicted: Array, resampler: Resampler) -> float:
     """What the score owes to classes that are common among these labels only by chance.
 
     A model does best on its commonest classes. Their shares are shrunk towards equal ones, as far
@@ -109,14 +120,13 @@ def luck_of_mix(labels: Labels, predicted: Array, resampler: Resampler) -> float
     return max(float(uneven @ recalls * chance / max(uneven @ uneven, chance, 1e-12)), 0.0)
 
 
-def _unseen_loss(labels: Labels, evaluation: Evaluation) -> Array:
-    """What each spatial test sample loses against the matched arm because its class is unseen."""
-    spatial = evaluation.predictions["spatial"]
+def _unseen_loss(labels: Labels, spatial: Predictions, predicted: Array) -> Array:
+    """What each spatial test sample loses against the matched folds because its class is unseen."""
     lost = np.where(np.isnan(spatial.values), np.nan, 0.0)
     if labels.classes is None:
         return lost
-    matched = sample_merit(labels, evaluation.predictions["matched"].values)
-    # A hold-out's arms test different samples; the class's usual score then stands in.
+    matched = sample_merit(labels, predicted)
+    # A hold-out's protocols test different samples; the class's usual score then stands in.
     tested = np.bincount(labels.values, (~np.isnan(matched)).sum(axis=0))
     usual = np.bincount(labels.values, np.nansum(matched, axis=0)) / np.maximum(tested, 1)
     matched = np.where(np.isnan(matched), usual[labels.values], matched)

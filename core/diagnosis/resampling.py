@@ -5,14 +5,20 @@ A few blocks can agree by chance, so no interval is narrower than for independen
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import betaincinv
 from scipy.stats import t as student
 
-from ..arrays import Array, renumber
+from ..arrays import Array, product, renumber
+from ..evaluation.metrics import metrics_for, pooled_score, ratio, totals
 from ..samples.labels import Labels
+from ..samples.samples import Samples
+from ..splits import tiles
+from ..splits.config import SplitConfig
+from ..splits.methods import Method
+from ..splits.plan import Plan, Scene
 
 DRAWS = 1000
 #: More blocks than this are pooled, which leaves them independent and bounds the memory.
@@ -28,7 +34,7 @@ class Estimate:
     value: float
     low: float
     high: float
-    error: float
+    standard_error: float
 
     @classmethod
     def around(cls, value: float, error: float, blocks: float) -> Estimate:
@@ -44,10 +50,10 @@ class Resampler:
     """
 
     def __init__(self, labels: Labels, block: Array, seed: int, place: Array | None = None) -> None:
-        self._labels, generator = labels, np.random.default_rng(seed)
+        self.labels, generator = labels, np.random.default_rng(seed)
         self._place = np.arange(len(block)) if place is None else renumber(place)
         block = renumber(block) % MAX_BLOCKS
-        sizes = np.bincount(block)
+        self._metric, sizes = metrics_for(labels.classes)[0], np.bincount(block)
         #: Blocks of unequal size count as fewer equal ones (Kish).
         self.blocks = float(sizes.sum() ** 2 / (sizes @ sizes))
         redrawn = generator.multinomial(len(sizes), np.full(len(sizes), 1 / len(sizes)), DRAWS)
@@ -58,22 +64,19 @@ class Resampler:
 
     def means(self, values: Array) -> Array:
         """The mean of (repeats, samples) values in each draw. NaN is not counted."""
-        totals, counts = (
+        sums, counts = (
             np.concatenate([weights @ np.bincount(unit, part) for unit, weights in self._units])
             for part in (np.nan_to_num(values).sum(axis=0), (~np.isnan(values)).sum(axis=0))
         )
-        return totals / np.where(counts > 0, counts, np.nan)
+        return ratio(sums, counts)
 
     def scores(self, predicted: Array) -> Array:
-        """Overall accuracy, or R², of (repeats, samples) predictions in each draw."""
-        error = predicted - self._labels.values
-        if self._labels.classes is not None:
-            return 1 - self.means(np.abs(np.sign(error)))
-        truth = self._labels.values - self._labels.values.mean() + 0 * error
-        variance = self.means(truth**2) - self.means(truth) ** 2
-        return 1 - self.means(error**2) / np.where(
-            variance > 1e-12 * np.nanvar(truth), variance, np.nan
-        )
+        """The score of (repeats, samples) predictions in each draw."""
+        sums = ((totals(self.labels, predicted, unit), weights) for unit, weights in self._units)
+        drawn = [
+            product(s.reshape(-1, w.shape[1]), w.T).reshape(*s.shape[:-1], -1) for s, w in sums
+        ]
+        return self._metric.formula(np.concatenate(drawn, axis=-1))
 
     def estimate(self, value: float, draws: Array) -> Estimate:
         blocks, places = (each[~np.isnan(each)] for each in np.split(draws, 2))
@@ -82,23 +85,36 @@ class Resampler:
         error = max(blocks.std(ddof=1) * np.sqrt(self.blocks / (self.blocks - 1)), places.std())
         return Estimate.around(value, float(error), self.blocks)
 
-    def score(self, value: float, predicted: Array) -> Estimate:
-        found = self.estimate(value, self.scores(predicted))
-        if self._labels.classes is not None and self.blocks > 1:
-            found = self.as_share(found, np.isfinite(predicted).sum(axis=0) > 0)
-        return self.within_scale(found)
+    def score(self, predicted: Array) -> Estimate:
+        score = self.estimate(pooled_score(self.labels, predicted), self.scores(predicted))
+        if self.labels.classes is not None and self.blocks > 1:
+            score = self.as_share(score, np.isfinite(predicted).sum(axis=0) > 0)
+        return self.within_scale(score)
 
-    def as_share(self, found: Estimate, among: Array) -> Estimate:
+    def difference(self, first: Array, second: Array, less: float = 0.0) -> Estimate:
+        """How much higher the first predictions score."""
+        value = pooled_score(self.labels, first) - pooled_score(self.labels, second) - less
+        return self.estimate(value, self.scores(first) - self.scores(second))
+
+    def as_share(self, share: Estimate, among: Array) -> Estimate:
         """Widen the interval of a share of some samples to the binomial one (Clopper-Pearson)."""
         count = len(np.unique(self._place[among]))
-        hits, misses = found.value * count, (1 - found.value) * count
-        low = betaincinv(hits, misses + 1, 0.025) if hits > 0 else 0.0
-        high = betaincinv(hits + 1, misses, 0.975) if misses > 0 else 1.0
-        low, high = max(np.fmin(found.low, low), 0.0), min(np.fmax(found.high, high), 1.0)
-        return Estimate(found.value, low, high, found.error)
+        hits, misses = share.value * count, (1 - share.value) * count
+        low = np.fmin(share.low, betaincinv(hits, misses + 1, 0.025) if hits > 0 else 0.0)
+        high = np.fmax(share.high, betaincinv(hits + 1, misses, 0.975) if misses > 0 else 1.0)
+        return replace(share, low=max(low, 0.0), high=min(high, 1.0))
 
-    def within_scale(self, found: Estimate) -> Estimate:
+    def within_scale(self, score: Estimate) -> Estimate:
         """Cut an interval to the scores that can occur."""
-        lowest = -np.inf if self._labels.classes is None else 0
-        low, high = np.clip([found.low, found.high], lowest, 1).tolist()
-        return Estimate(found.value, low, high, found.error)
+        low, high = np.clip([score.low, score.high], self._metric.lowest, 1).tolist()
+        return replace(score, low=low, high=high)
+
+
+def resampler_for(samples: Samples, plan: Plan, scene: Scene) -> Resampler:
+    """Resample the split's blocks, or a grid where those may be far smaller than the range."""
+    block = plan.splits[0].block
+    single = plan.given and len(np.unique(block)) > samples.sites.place.max()
+    if single or plan.config.method == Method.DISTANCE_MATCHED:
+        size = tiles.automatic_size(samples, scene.find_range().reach, SplitConfig())[0]
+        block = tiles.assign_tiles(samples, tiles.lay_tiles(samples.sites, size, Method.GRID))[0]
+    return Resampler(samples.labels, block, plan.config.seed, samples.sites.place)

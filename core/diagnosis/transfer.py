@@ -1,31 +1,36 @@
-"""The score on an independent target region."""
+"""The score on an independent target region, and how much of its loss is shift."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy.spatial import cKDTree
 
 from ..arrays import TIE, Array, members
 from ..errors import InputError
-from ..evaluation import scores
-from ..evaluation.evaluation import Evaluation
-from ..evaluation.predictions import predict_folds
-from ..evaluation.summary import pooled_score
+from ..evaluation.metrics import figures, ratio, sample_loss
+from ..evaluation.store import Predictions
 from ..geo.sites import Sites
 from ..language import tr
 from ..phrases import counted, listed
 from ..progress import Progress
 from ..samples.labels import Labels
-from ..samples.pairing import join_labels
 from ..samples.samples import Samples
 from ..splits.buffers import LEAST_TRAINING
 from ..splits.plan import Plan
 from ..splits.split import Fold
 from ..splits.tiling import Tiling
-from .controls import combine, same_mix_shift
 from .resampling import Estimate, Resampler
+
+#: The spatial folds' models predict at most so many samples of the target.
+MOST_COMPARED = 20_000
+#: Numbers are compared in this many bins. The rarest at each end have too few likes in training.
+#: Once more than a third of the target lies beyond them, that is no longer chance, but shift.
+VALUE_BINS, TAIL, NEW_VALUES = 12, 0.02, 1 / 3
+#: A target with fewer blocks than this cannot show its own variation.
+FEW_TARGET_BLOCKS = 8
 
 
 @dataclass(frozen=True)
@@ -37,6 +42,10 @@ class Target:
 
     samples: Samples
     xy: Array
+
+    @cached_property
+    def compared(self) -> Array:
+        return np.sort(np.random.default_rng(0).permutation(len(self.xy))[:MOST_COMPARED])
 
 
 @dataclass(frozen=True)
@@ -57,85 +66,21 @@ class Transfer:
     new_class_share: float
 
 
-def transfer(
-    samples: Samples,
-    target: Target,
-    plan: Plan,
-    evaluation: Evaluation,
-    home: Resampler,
-    threads: int | None,
-    progress: Progress,
-) -> Transfer:
-    """Train on all samples and score the target.
+def target_folds(sites: Sites, target: Target, plan: Plan) -> list[Fold]:
+    """All samples train for the target, but none for target samples that it is a neighbour of.
 
-    Target samples within the buffer of training samples are scored instead by models that were
-    trained without those neighbours, so a later date of the same fields can be a target too.
+    So a later date of the same fields can be a target too. The target's rows follow the samples'.
     """
-    labels = join_labels(samples.labels, target.samples.labels, keep_codes=True)
-    count = len(samples)
-    truth = labels.take(np.arange(count, len(labels.values)))
-    if truth.classes is None and np.ptp(truth.values) == 0:
+    if target.samples.labels.classes is None and np.ptp(target.samples.labels.values) == 0:
         raise InputError(
             tr("The target labels all have one value, so they give no R². Add others.")
         )
-    folds, near = _folds(samples.sites, target.xy, plan)
-    if near:
-        progress.warn(
-            tr(
-                "{samples} of {count:,} lie within the buffer of training samples. They are scored "
-                "by models trained without those neighbours.",
-                samples=counted(near, "target sample"),
-                count=len(target.samples),
-            )
-        )
-    both = replace(
-        samples, labels=labels, features=np.vstack([samples.features, target.samples.features])
-    )
-    model, seed = evaluation.model, plan.protocol.seed
-    found = predict_folds(both, [(model, [folds])], seed, threads, progress.part(0, 0.1))
-    predicted = found[0].values[:, count:]
-
-    size = plan.block_size.value if plan.block_size else samples.sites.diagonal / 7
-    uv = target.samples.sites.uv
-    cells = Tiling(size, (uv[:, 0].min() - size / 1e4, uv[:, 1].max() + size / 1e4)).cells(uv)
-    resampler = Resampler(
-        truth, cells[:, 0] + 1j * cells[:, 1], seed + 1, target.samples.sites.place
-    )
-    score = resampler.score(pooled_score(truth, predicted), predicted)
-    spatial, resamplers = evaluation.predictions["spatial"], (home, resampler)
-    here = home.score(evaluation.spatial.score.mean, spatial.values)
-    shift = combine(here, replace(score, value=-score.value), resamplers)
-    every = [fold for repeat in spatial.folds for fold in repeat]
-    independent = [
-        _beyond(samples.sites.xy[f.train], target.xy, samples.sites, plan) for f in every
-    ]
-    rest = progress.part(0.1, 1)
-    net = same_mix_shift(both, spatial, independent, resamplers, model, seed, threads, rest)
-    new_classes, new_share = _new_classes(labels, count)
-    if new_classes:
-        progress.warn(
-            tr(
-                "The target has classes that the training labels lack: {names}. They are "
-                "{new_share:.0%} of its samples, and count as errors.",
-                names=listed(new_classes),
-                new_share=new_share,
-            )
-        )
-    rmse = None if truth.classes else scores.number_figures(truth.values, predicted[0])["rmse"]
-    return Transfer(
-        len(truth.values), near, resampler.blocks, score, shift, net, rmse, new_classes, new_share
-    )
-
-
-def _folds(sites: Sites, xy: Array, plan: Plan) -> tuple[list[Fold], int]:
-    """Folds over the training samples followed by the target's, and how many are near."""
-    far = _beyond(sites.xy, xy, sites, plan)
-    near = np.setdiff1d(np.arange(len(xy)), far)
+    xy, is_far = target.xy, _beyond(sites.xy, target.xy, sites, plan)
+    far, near = np.flatnonzero(is_far), np.flatnonzero(~is_far)
     folds = [Fold(1, len(sites) + far, np.arange(len(sites)))] if len(far) else []
     nearest = cKDTree(sites.space).query(sites.ground.space(xy[near]))[1] if len(near) else near
-    for index in members(plan.splits[0].block[nearest] % plan.protocol.folds):
-        tested = near[index]
-        train = _beyond(xy[tested], sites.xy, sites, plan)
+    for index in members(plan.splits[0].block[nearest] % plan.config.folds):
+        train = np.flatnonzero(_beyond(xy[near[index]], sites.xy, sites, plan))
         if len(train) < LEAST_TRAINING:
             raise InputError(
                 tr(
@@ -143,28 +88,136 @@ def _folds(sites: Sites, xy: Array, plan: Plan) -> tuple[list[Fold], int]:
                     "independent is left to train on. Give labels from another region."
                 )
             )
-        folds.append(Fold(len(folds) + 1, len(sites) + tested, train))
-    return folds, len(near)
+        folds.append(Fold(len(folds) + 1, len(sites) + near[index], train))
+    return folds
+
+
+class TargetAnalysis:
+    """`labels` are the samples' and then the target's. `home` resamples the samples."""
+
+    def __init__(
+        self, sites: Sites, target: Target, labels: Labels, plan: Plan, home: Resampler
+    ) -> None:
+        self._sites, self._target, self._labels, self._home = sites, target, labels, home
+        self._truth = labels.take(np.arange(len(sites), len(labels.values)))
+        size, uv = (
+            plan.block_size.value if plan.block_size else sites.diagonal / 7,
+            target.samples.sites.uv,
+        )
+        cells = Tiling(size, (uv[:, 0].min() - size / 1e4, uv[:, 1].max() + size / 1e4)).cells(uv)
+        place = target.samples.sites.place
+        self._away = Resampler(self._truth, cells @ (1, 1j), plan.config.seed + 1, place)
+
+    def transfer(self, plan: Plan, spatial: Predictions, on_target: Predictions) -> Transfer:
+        count, truth = len(self._sites), self._truth
+        predicted = on_target.values[:, count:]
+        score = self._away.score(predicted)
+        new = truth.values[~np.isin(truth.values, self._labels.values[:count])]
+        new_classes = tuple(truth.classes[c] for c in np.unique(new)) if truth.classes else ()
+        return Transfer(
+            len(truth.values),
+            sum(len(fold.test) for fold in on_target.every_fold if len(fold.train) < count),
+            self._away.blocks,
+            score,
+            self._combine(self._home.score(spatial.values), replace(score, value=-score.value)),
+            self.net_shift(plan, spatial),
+            figures(truth, predicted).get("rmse"),
+            new_classes,
+            len(new) / len(truth.values) if new_classes else 0.0,
+        )
+
+    def net_shift(self, plan: Plan, spatial: Predictions) -> Estimate | None:
+        """How much worse the spatial folds' own models do on the target, class for class.
+
+        A model's say in a class follows its share of that class's spatial tests, so both sides meet
+        the same models equally often. It has none on the neighbours of its training samples.
+        """
+        sites, labels, compared = self._sites, self._labels, self._target.compared
+        count, strata = len(sites), _strata(labels, len(sites))
+        own, theirs, size = strata[:count], strata[count + compared], int(strata.max()) + 1
+        here = sample_loss(labels.take(np.arange(count)), spatial.values)
+        losses = iter(sample_loss(self._truth.take(compared), spatial.further))
+        there, say = np.zeros((2, len(compared)))
+        for row, folds in zip(here, spatial.folds):
+            for fold in folds:
+                trained = np.bincount(own[fold.train], minlength=size) > 0
+                row[fold.test[~trained[own[fold.test]]]] = np.nan
+                weight = (np.bincount(own[fold.test], minlength=size) * trained)[theirs]
+                weight *= _beyond(sites.xy[fold.train], self._target.xy[compared], sites, plan)
+                there, say = there + weight * next(losses), say + weight
+        there = np.where(np.isin(theirs, own), ratio(there, say), 1)  # A new class is always wrong.
+        if labels.classes is None:
+            low, high = np.quantile(labels.values[:count], [TAIL, 1 - TAIL])
+            beyond = (labels.values < low) | (labels.values > high)
+            if beyond[count:].mean() <= NEW_VALUES:
+                here[:, beyond[:count]], there[beyond[count + compared]] = np.nan, np.nan
+        if not say.any() or np.isnan(there).all():
+            return None
+
+        usual = np.full(size, np.nanmean(here))
+        usual_draws = np.zeros((size, 1)) + self._home.means(here)
+        for stratum in np.unique(own[~np.isnan(here).all(axis=0)]):
+            alike = np.where(own == stratum, here, np.nan)
+            usual[stratum] = np.nanmean(alike)
+            usual_draws[stratum] = np.nan_to_num(self._home.means(alike), nan=float(usual[stratum]))
+        shares = np.bincount(theirs, ~np.isnan(there), size)
+        scale = 1 if labels.classes else self._truth.values.var()
+        extra = np.full((1, len(self._truth.values)), np.nan)
+        extra[0, compared] = (there - usual[theirs]) / scale
+        return self._combine(
+            self._home.estimate(0, shares @ usual_draws / shares.sum() / scale),
+            self._away.estimate(float(np.nanmean(extra)), self._away.means(extra)),
+        )
+
+    def _combine(self, here: Estimate, there: Estimate) -> Estimate:
+        """The sum of a figure of the labelled area and an independent one of the target."""
+        blocks, theirs = self._home.blocks, self._away.blocks
+        error, freedom = there.standard_error, min(blocks, theirs)
+        if theirs < FEW_TARGET_BLOCKS:  # Its blocks are taken to vary as the labelled ones do.
+            error, freedom = np.fmax(error, here.standard_error * np.sqrt(blocks / theirs)), blocks
+        error = float(np.hypot(here.standard_error, error))
+        return Estimate.around(here.value + there.value, error, freedom)
+
+
+def warn_of(transfer: Transfer, progress: Progress) -> None:
+    if transfer.near:
+        progress.warn(
+            tr(
+                "{samples} of {count:,} lie within the buffer of training samples. They are scored "
+                "by models trained without those neighbours.",
+                samples=counted(transfer.near, "target sample"),
+                count=transfer.count,
+            )
+        )
+    if transfer.new_classes:
+        progress.warn(
+            tr(
+                "The target has classes that the training labels lack: {names}. They are "
+                "{new_share:.0%} of its samples, and count as errors.",
+                names=listed(transfer.new_classes),
+                new_share=transfer.new_class_share,
+            )
+        )
 
 
 def _beyond(others: Array, xy: Array, sites: Sites, plan: Plan) -> Array:
-    """The indices of the points `xy` that are clear of the buffer and windows of `others`."""
-    ground, grid = sites.ground, sites.grid
-    placed = np.flatnonzero(np.isfinite(xy).all(axis=1))
-    if len(placed) == 0:
-        return np.arange(len(xy))
-    chord = cKDTree(ground.space(others)).query(ground.space(xy[placed]))[0]
-    near = ground.arc(chord) <= plan.buffer.value * (1 + TIE)
-    if grid is not None:
-        steps = cKDTree(grid.from_map(others)).query(grid.from_map(xy[placed]), p=np.inf)[0]
-        near |= steps < plan.protocol.window - 1e-6
-    return np.setdiff1d(np.arange(len(xy)), placed[near])
+    """Which of the points `xy` are clear of the buffer and windows of `others`."""
+    ground, grid, placed = sites.ground, sites.grid, np.isfinite(xy).all(axis=1)
+    clear = np.ones(len(xy), bool)
+    if placed.any():
+        chord = cKDTree(ground.space(others)).query(ground.space(xy[placed]))[0]
+        clear[placed] = ground.arc(chord) > plan.buffer.value * (1 + TIE)
+    if placed.any() and grid is not None:
+        tree, window = cKDTree(grid.from_map(others)), plan.config.window - 1e-6
+        steps = tree.query(grid.from_map(xy[placed]), p=np.inf, distance_upper_bound=window)[0]
+        clear[placed] &= steps >= window
+    return clear
 
 
-def _new_classes(labels: Labels, count: int) -> tuple[tuple[str, ...], float]:
-    if labels.classes is None:
-        return (), 0.0
-    new = labels.values[count:][~np.isin(labels.values[count:], labels.values[:count])]
-    return tuple(labels.classes[code] for code in np.unique(new)), len(new) / (
-        len(labels.values) - count
-    )
+def _strata(labels: Labels, count: int) -> Array:
+    """Classes, or quantile bins of the first `count` numbers, each of which holds some of them."""
+    if labels.classes is not None:
+        return labels.values
+    ordered = np.sort(labels.values[:count])
+    edges = np.unique(ordered[np.arange(VALUE_BINS) * count // VALUE_BINS])
+    return np.searchsorted(edges[1:], labels.values, side="right")

@@ -9,19 +9,29 @@ from ..phrases import sentences
 from .parts import Parts
 from .resampling import Estimate
 
-#: A part counts when it exceeds this, and its interval excludes zero.
-COUNTS = 0.03
-#: A part of this size that does not count leaves the question open.
-OPEN = 0.05
-#: A loss on the target of this size is the costly one to miss, so it is tested one-sidedly. That
-#: test's margin is at most this share of the two-sided one, for any number of blocks.
-LARGE_LOSS, ONE_SIDED = 0.10, 0.84
-#: A lead over a constant answer that may be this large is not ruled out as skill.
-SKILL = 0.15
-LEAST_BLOCKS = 5
-#: With fewer blocks than this, an open loss on the target leaves "leakage" and "both" undecided.
-FEW_BLOCKS = 12
-MOST_UNSEEN = 0.25
+
+@dataclass(frozen=True)
+class Rules:
+    """The verdict's thresholds. Any change to them or to their use takes a new `version`."""
+
+    version: int = 2
+    #: A part counts when it exceeds this, and its interval excludes zero.
+    counts: float = 0.03
+    #: A part of this size that does not count leaves the question open.
+    open: float = 0.05
+    #: A loss on the target of this size is the costly one to miss, so it is tested one-sidedly.
+    large_loss: float = 0.10
+    #: A lead over a constant answer that may be this large is not ruled out as skill.
+    skill: float = 0.15
+    least_blocks: int = 5
+    #: With fewer blocks than this, an open loss on the target leaves the verdict undecided.
+    few_blocks: int = 12
+    most_unseen: float = 0.25
+
+
+RULES = Rules()
+#: A one-sided test's margin is at most this share of the two-sided one, for any number of blocks.
+ONE_SIDED = 0.84
 
 
 @dataclass(frozen=True)
@@ -33,7 +43,7 @@ class Evidence:
     blocks: float
     unseen_share: float
     #: The score that a requirement is held against: the target's, or else the spatial one.
-    away: float
+    away: float = 1.0
     required: float | None = None
     narrowed: bool = False
     clustered: bool = True
@@ -49,19 +59,20 @@ class Verdict:
     sentence: str
     limits: tuple[str, ...]
     next_steps: tuple[str, ...]
+    rules: Rules = RULES
 
 
 def counts(part: Estimate | None) -> bool:
-    return part is not None and part.value > COUNTS and part.low > 0
+    return part is not None and part.value > RULES.counts and part.low > 0
 
 
 def _is_loss(shift: Estimate) -> bool:
-    likely = shift.value >= LARGE_LOSS and shift.value > ONE_SIDED * (shift.value - shift.low)
+    likely = shift.value >= RULES.large_loss and shift.value > ONE_SIDED * (shift.value - shift.low)
     return counts(shift) or likely
 
 
 def is_site_loss(loss: Estimate | None) -> bool:
-    return loss is not None and loss.value >= OPEN and counts(loss)
+    return loss is not None and loss.value >= RULES.open and counts(loss)
 
 
 def judge(evidence: Evidence) -> Verdict:
@@ -72,7 +83,7 @@ def judge(evidence: Evidence) -> Verdict:
     if (
         leaks
         and not (obstacles or failures)
-        and evidence.blocks < FEW_BLOCKS
+        and evidence.blocks < RULES.few_blocks
         and _is_open(parts.net_shift)
     ):
         obstacles, clear = _doubts(evidence), _conclusion(parts, leaks, "")[1]
@@ -132,16 +143,16 @@ def _conclusion(parts: Parts, leaks: bool, failure: str) -> tuple[str, str]:
 
 
 def _is_open(part: Estimate | None) -> bool:
-    return part is not None and part.value >= OPEN and not counts(part)
+    return part is not None and part.value >= RULES.open and not counts(part)
 
 
 def _is_only_mix(part: Estimate | None, net: Estimate | None) -> bool:
-    return counts(part) and net is not None and net.value < OPEN and not counts(net)
+    return counts(part) and net is not None and net.value < RULES.open and not counts(net)
 
 
 def _without_skill(skill: Estimate) -> bool:
     """A lead that is merely uncertain is no evidence of failure; it must be small, too."""
-    return skill.low <= 0 and (skill.value <= COUNTS or skill.high < SKILL)
+    return skill.low <= 0 and (skill.value <= RULES.counts or skill.high < RULES.skill)
 
 
 def _shown(part: Estimate) -> str:
@@ -164,14 +175,14 @@ def _obstacles(evidence: Evidence) -> list[tuple[str, str]]:
                 tr("Leave that copy out with DROP_BANDS, or from FEATURE_FIELDS, and run again."),
             )
         )
-    if evidence.blocks < LEAST_BLOCKS:
+    if evidence.blocks < RULES.least_blocks:
         found.append(
             (
                 tr("they amount to only {blocks:.1f} independent blocks", blocks=evidence.blocks),
                 tr("Label more separate sites, or use a smaller BLOCK_SIZE if it was set."),
             )
         )
-    if evidence.unseen_share > MOST_UNSEEN:
+    if evidence.unseen_share > RULES.most_unseen:
         found.append(
             (
                 tr(

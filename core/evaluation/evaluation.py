@@ -2,45 +2,44 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass
 
 import numpy as np
 
 from ..errors import InputError
 from ..language import tr
-from ..phrases import counted
 from ..progress import Progress
+from ..samples.labels import Labels
 from ..samples.samples import Samples, one_class_fault
 from ..splits.account import count_unseen
 from ..splits.buffers import left_out_folds
 from ..splits.plan import Plan
 from ..splits.whole_sites import site_folds
+from .fit_plan import CrossValidation, Learner
 from .models import Model
-from .predictions import Learner, Predictions, predict_folds
 from .random_baselines import matched_folds, random_folds
-from .runners import Workers
+from .store import Predictions
 from .summary import Summary, summarise
-from .workload import MANY_SAMPLES, RANDOM_REPEATS
+from .workload import random_repeats
 
 COMPARED = ("random", "matched", "spatial")
 
 
 @dataclass(frozen=True)
 class Evaluation:
-    """`gap` is the size-matched random score minus the spatial score."""
+    """`fits` counts all models of the run, and `predictions` has all its cross-validations."""
 
     model: Learner
+    fits: int
+    predictions: Mapping[str, Predictions]
     random: Summary
     matched: Summary
     spatial: Summary
-    #: By protocol. They go to the predictions layer, not to the record.
-    predictions: dict[str, Predictions] = field(metadata={"recorded": False})
     #: Buffered leave-one-out, where it was asked for.
     left_out: Summary | None = None
     #: Whole sites held out, where the labels lie at a few that are far apart.
     sites: Summary | None = None
-
-    recorded = ("gap",)
 
     @property
     def gap(self) -> float:
@@ -69,43 +68,40 @@ def check_learnable(samples: Samples, model: Model) -> None:
     model.check(labels, samples.features.shape[1])
 
 
-def evaluate(
-    samples: Samples,
-    plan: Plan,
-    model: Learner,
-    threads: Workers,
-    progress: Progress,
-    left_out: int = 0,
-) -> Evaluation:
-    repeats = range(len(plan.splits))
-    strata = samples.labels.strata()
-    few = repeats[:RANDOM_REPEATS] if len(samples) >= MANY_SAMPLES else repeats
-    if len(few) < len(repeats):
-        progress.note(
-            tr(
-                "With this many samples the random scores barely vary, so they have {repeats}.",
-                repeats=counted(len(few), "repeat"),
-            )
-        )
-    arms = {
-        "random": [random_folds(plan, repeat, strata) for repeat in few],
-        "matched": [matched_folds(plan, repeat) for repeat in few],
-        "spatial": [plan.folds(repeat) for repeat in repeats],
+def plan_protocols(samples: Samples, plan: Plan, model: Learner) -> dict[str, CrossValidation]:
+    """The three that are compared, in the plan's repeats."""
+    repeats, strata = range(len(plan.splits)), samples.labels.strata()
+    few = repeats[: random_repeats(samples, plan.config)]
+    return {
+        "random": CrossValidation(model, [random_folds(plan, repeat, strata) for repeat in few]),
+        "matched": CrossValidation(model, [matched_folds(plan, repeat) for repeat in few]),
+        "spatial": CrossValidation(model, [plan.folds(repeat) for repeat in repeats]),
     }
+
+
+def plan_unrepeated(
+    samples: Samples, plan: Plan, model: Learner, left_out: int = 0
+) -> dict[str, CrossValidation]:
+    folds = {"sites": site_folds(samples.sites, plan)}
     if left_out:
-        arms["left_out"] = [
-            left_out_folds(samples.sites, left_out, plan.buffer.value, plan.protocol)
-        ]
-    if whole := site_folds(samples.sites, plan):
-        arms["sites"] = [whole]
-    trials = [(model, folds) for folds in arms.values()]
-    found = predict_folds(samples, trials, plan.protocol.seed, threads, progress)
-    predictions, labels, among = dict(zip(arms, found)), samples.labels, None
+        folds["left_out"] = left_out_folds(samples.sites, left_out, plan.buffer.value, plan.config)
+    return {name: CrossValidation(model, [each]) for name, each in folds.items() if each}
+
+
+def evaluation_of(
+    labels: Labels,
+    model: Learner,
+    predictions: Mapping[str, Predictions],
+    fits: int,
+    progress: Progress,
+) -> Evaluation:
+    among = None
     if labels.classes:  # A hold-out may test only some classes.
-        tested = [count_unseen(labels, folds)[0] > 0 for arm in COMPARED for folds in arms[arm]]
-        among = np.all(tested, axis=0)
-    summaries = {arm: summarise(labels, each, among) for arm, each in predictions.items()}
-    if whole:
+        repeats = [folds for name in COMPARED for folds in predictions[name].folds]
+        among = np.all([count_unseen(labels, folds)[0] > 0 for folds in repeats], axis=0)
+    names = [name for name in (*COMPARED, "left_out", "sites") if name in predictions]
+    summaries = {name: summarise(labels, predictions[name], among) for name in names}
+    if "sites" in summaries:
         progress.note(
             tr(
                 "The labels lie at sites that are far apart, so whole sites are held out too. They "
@@ -114,4 +110,4 @@ def evaluate(
                 spatial=summaries["spatial"].score.mean,
             )
         )
-    return Evaluation(model, predictions=predictions, **summaries)
+    return Evaluation(model, fits, predictions, **summaries)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -25,27 +25,24 @@ def stretch_for_trees(features: Array) -> Callable[[Array], Array]:
 
 def grow(
     forest: Any, features: Array, targets: Array, check_cancel: Callable[[], None]
-) -> Iterator[range]:
-    """Fit the forest, and give the positions of each step's new trees."""
-    total, grown = forest.n_estimators, 0
-    step = int(np.clip(WORK_PER_STEP // features.size, 2, 200))
-    stepwise = isinstance(total, int) and not (forest.oob_score or forest.class_weight)
-    for trees in [*(range(step, total, step) if stepwise else ()), total]:
-        forest.set_params(n_estimators=trees, warm_start=grown > 0).fit(features, targets)
-        yield range(grown, trees)
-        grown = trees
+) -> Iterator[Any]:
+    """The forest's trees. One that has voted can be dropped, which saves gigabytes."""
+    left, step = forest.n_estimators, int(np.clip(WORK_PER_STEP // features.size, 2, 200))
+    if not isinstance(left, int) or left < 1:
+        raise ValueError(f"n_estimators={left!r}")
+    forest.set_params(random_state=np.random.RandomState(forest.random_state), oob_score=False)
+    for start in range(0, left, step):
         check_cancel()
+        forest.set_params(n_estimators=min(step, left - start))
+        yield from forest.fit(features, targets).estimators_
 
 
-def predict_once(
-    forest: Any, features: Array, targets: Array, test: Array, check_cancel: Callable[[], None]
-) -> Array:
-    """What the forest would predict. Each tree votes and is dropped, which saves gigabytes."""
-    votes: Any = 0.0
-    for new in grow(forest, features, targets, check_cancel):
-        classes = hasattr(forest, "classes_")
-        for index in new:
-            tree, forest.estimators_[index] = forest.estimators_[index], None
-            votes += (tree.predict_proba if classes else tree.predict)(test, check_input=False)
-    votes = votes / forest.n_estimators
-    return forest.classes_[votes.argmax(axis=1)] if classes else votes
+def vote(trees: Iterable[Any], features: Array, early: int | None = None) -> Array:
+    """What the first `early` trees predict, if that is asked, and then what all of them do."""
+    features, votes, answers = np.ascontiguousarray(features, np.float32), np.zeros(()), []
+    for count, tree in enumerate(trees, 1):
+        votes = votes + getattr(tree, "predict_proba", tree.predict)(features, check_input=False)
+        if count == early:
+            answers.append(votes / count)
+    means = np.array([*answers, votes / count])
+    return means.argmax(axis=2) if means.ndim == 3 else means

@@ -1,12 +1,10 @@
-"""The built-in models. scikit-learn is imported only when one is built."""
+"""A built-in model with the user's settings, as a learner."""
 
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from enum import IntEnum
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,46 +15,14 @@ from ..errors import InputError
 from ..language import tr
 from ..phrases import listed
 from ..samples.labels import Labels
-from ..samples.samples import Samples
-from ..splits.split import Fold
-from .forests import grow, predict_once, stretch_for_trees
+from .fit_plan import FitJob, SampleTable
+from .forests import grow, stretch_for_trees, vote
+from .model_kinds import FORESTS, Kind, default_estimator, kind_names
 
 #: Settings that the evaluation itself controls.
 RESERVED = frozenset({"n_jobs", "random_state", "verbose", "warm_start"})
 
-#: With nearly as many bands as samples, an unpenalised linear model fits the noise.
-SHRUNK = {"solver": "lsqr", "shrinkage": "auto"}
-RIDGE_PENALTIES = np.logspace(0, 4, 9)
-
-
-class Kind(IntEnum):
-    EXTRA_TREES = 0
-    RANDOM_FOREST = 1
-    SVM = 2
-    NEAREST_NEIGHBOURS = 3
-    LINEAR = 4
-    MAXIMUM_LIKELIHOOD = 5
-    MINIMUM_DISTANCE = 6
-    SPECTRAL_ANGLE = 7
-    PLS = 8
-
-
-FORESTS = (Kind.EXTRA_TREES, Kind.RANDOM_FOREST)
-CLASSES_ONLY = (Kind.MAXIMUM_LIKELIHOOD, Kind.MINIMUM_DISTANCE, Kind.SPECTRAL_ANGLE)
-
-
-@dataclass(frozen=True)
-class Fitted:
-    """A trained model. Call it with features to predict."""
-
-    steps: list[Callable[[Array], Array]]
-    estimator: Any
-    decode: Callable[[Array], Array]
-
-    def __call__(self, features: Array) -> Array:
-        for step in self.steps:
-            features = step(features)
-        return self.decode(self.estimator.predict(features))
+Step = Callable[[Array], Array]
 
 
 @dataclass(frozen=True)
@@ -66,27 +32,23 @@ class Model:
     kind: Kind = Kind.EXTRA_TREES
     parameters: Mapping[str, Any] = field(default_factory=dict)
     components: int | None = None
-
-    recorded = ("name",)
+    #: Where a forest is smaller than scikit-learn's: its trees, and those of a quick job.
+    trees: int | None = None
+    quick_trees: int | None = None
 
     @property
     def name(self) -> str:
-        return {
-            Kind.EXTRA_TREES: tr("extra trees"),
-            Kind.RANDOM_FOREST: tr("random forest"),
-            Kind.SVM: tr("support vector machine"),
-            Kind.NEAREST_NEIGHBOURS: tr("nearest neighbours"),
-            Kind.LINEAR: tr("linear model"),
-            Kind.MAXIMUM_LIKELIHOOD: tr("Gaussian maximum likelihood"),
-            Kind.MINIMUM_DISTANCE: tr("minimum distance"),
-            Kind.SPECTRAL_ANGLE: tr("spectral angle"),
-            Kind.PLS: tr("partial least squares"),
-        }[self.kind]
+        return kind_names()[self.kind][1]
+
+    @property
+    def quick_share(self) -> float:
+        return self.quick_trees / self.trees if self.quick_trees and self.trees else 1
 
     def check(self, labels: Labels, feature_count: int) -> None:
         """Refuse, before any fit, what this model cannot do."""
         require_scikit_learn()
-        if labels.classes is None and self.kind in CLASSES_ONLY:
+        estimator = default_estimator(self.kind, labels, 0, self.parameters)
+        if estimator is None:
             raise InputError(
                 tr(
                     "The model '{model}' only predicts classes, and the labels are numbers. Choose "
@@ -105,7 +67,7 @@ class Model:
                     feature_count=feature_count,
                 )
             )
-        known = set(self._estimator(labels, 0).get_params()) - RESERVED
+        known = set(estimator.get_params()) - RESERVED
         unknown = sorted(set(self.parameters) - known)
         if unknown:
             takes = listed(sorted(known), 30) or tr("no parameters")
@@ -119,60 +81,69 @@ class Model:
                 )
             )
 
-    def predict_fold(
-        self, samples: Samples, fold: Fold, seed: int, check_cancel: Callable[[], None]
-    ) -> Array:
-        labels = samples.labels.take(fold.train)
+    def predict(self, table: SampleTable, job: FitJob, check_cancel: Callable[[], None]) -> Array:
+        features, labels = table.features, table.labels.take(job.train)
         try:
-            train, test = samples.features[fold.train], samples.features[fold.test]
-            if self.kind not in FORESTS or self.components:
-                return self.fit(train, labels, seed, check_cancel)(test)
-            forest = self._estimator(labels, seed).set_params(**self.parameters)
-            stretch, (targets, decode) = stretch_for_trees(train), self._targets(labels)
-            train, test = stretch(train), stretch(test)
-            return decode(predict_once(forest, train, targets, test, check_cancel))
+            size = self.quick_trees if job.quick else self.trees
+            steps = self.train(features[job.train], labels, job.seed, size, check_cancel)
+            return self._answer(*steps, features[job.rows])
         except (ValueError, TypeError) as error:
             raise InputError(
                 tr(
-                    "The model '{model}' cannot be fitted to the {count:,} training samples of "
-                    "fold {fold}: {error}. Check MODEL_PARAMETERS, narrow the BUFFER, or choose "
-                    "another MODEL.",
+                    "The model '{model}' cannot be fitted to the {count:,} training samples of a "
+                    "fold: {error}. Check MODEL_PARAMETERS, narrow the BUFFER, or choose another "
+                    "MODEL.",
                     model=self.name,
-                    count=len(fold.train),
-                    fold=fold.number,
+                    count=len(job.train),
                     error=str(error).rstrip("."),
                 )
             ) from error
 
     def fit(
         self, features: Array, labels: Labels, seed: int, check_cancel: Callable[[], None]
-    ) -> Fitted:
-        """Fit scaling, PCA and the model on these samples alone."""
-        from sklearn.decomposition import PCA
-        from sklearn.preprocessing import StandardScaler
+    ) -> Step:
+        """A trained model, to be called with features."""
+        prepare, fitted, decode = self.train(features, labels, seed, self.trees, check_cancel)
+        fitted = list(fitted) if isinstance(fitted, Iterator) else fitted
+        return lambda rows: self._answer(prepare, fitted, decode, rows)[-1]
 
-        transformers = []
-        if self.components or self.kind not in (*FORESTS, Kind.SPECTRAL_ANGLE):
-            transformers.append(StandardScaler())
-        if self.components:
-            transformers.append(PCA(min(self.components, len(features)), svd_solver="full"))
-        steps: list[Callable[[Array], Array]] = [partial(np.asarray, dtype=float)]
-        if self.kind in FORESTS and not transformers:
-            steps = [stretch_for_trees(features)]
-        features = steps[0](features)
-        for transformer in transformers:
-            features = transformer.fit_transform(features)
-            steps.append(transformer.transform)
-
-        targets, decode = self._targets(labels)
-        estimator = self._estimator(labels, seed).set_params(**self.parameters)
+    def train(
+        self,
+        features: Array,
+        labels: Labels,
+        seed: int,
+        trees: int | None,
+        check_cancel: Callable[[], None],
+    ) -> tuple[Step, Any, Step]:
+        """The way in, the estimator or else its trees as they grow, and the way out."""
+        prepare, (targets, decode) = self._preparation(features), self._targets(labels)
+        estimator = default_estimator(self.kind, labels, seed, self.parameters)
+        estimator.set_params(**self.parameters, **({"n_estimators": trees} if trees else {}))
         if self.kind in FORESTS:
-            list(grow(estimator, features, targets, check_cancel))
-        else:
-            estimator.fit(features, targets)
-        return Fitted(steps, estimator, decode)
+            return prepare, grow(estimator, prepare(features), targets, check_cancel), decode
+        return prepare, estimator.fit(prepare(features), targets), decode
 
-    def _targets(self, labels: Labels) -> tuple[Array, Callable[[Array], Array]]:
+    def _answer(self, prepare: Step, fitted: Any, decode: Step, rows: Array) -> Array:
+        if self.kind in FORESTS:
+            return decode(vote(fitted, prepare(rows), self.quick_trees))
+        return decode(fitted.predict(prepare(rows)))[None]
+
+    def _preparation(self, features: Array) -> Step:
+        """Scaling and PCA, fitted on these samples alone."""
+        from sklearn.decomposition import PCA
+        from sklearn.pipeline import make_pipeline
+        from sklearn.preprocessing import FunctionTransformer, StandardScaler
+
+        if self.kind in FORESTS and not self.components:
+            return stretch_for_trees(features)
+        if self.kind == Kind.SPECTRAL_ANGLE:
+            return lambda rows: rows.astype(float)
+        steps = [FunctionTransformer(np.asarray, kw_args={"dtype": float}), StandardScaler()]
+        if self.components:
+            steps.append(PCA(min(self.components, len(features)), svd_solver="full"))
+        return make_pipeline(*steps).fit(features).transform
+
+    def _targets(self, labels: Labels) -> tuple[Array, Step]:
         """What the estimator learns, free of the classes' names and the numbers' unit, and back."""
         values = labels.values
         if "priors" in self.parameters:  # They are given in the order of the names.
@@ -185,37 +156,6 @@ class Model:
         if self.kind != Kind.SVM and spread > 1e-3:
             return values, np.asarray
         return (values - centre) / spread, lambda made: made * spread + centre
-
-    def _estimator(self, labels: Labels, seed: int) -> Any:
-        from sklearn import ensemble, linear_model, neighbors, svm
-
-        from . import estimators
-
-        near = min(5, len(labels.values))
-        if labels.classes is None:
-            return {
-                Kind.EXTRA_TREES: ensemble.ExtraTreesRegressor(random_state=seed),
-                Kind.RANDOM_FOREST: ensemble.RandomForestRegressor(random_state=seed),
-                Kind.SVM: svm.SVR(C=3.0),
-                Kind.NEAREST_NEIGHBOURS: neighbors.KNeighborsRegressor(near),
-                Kind.LINEAR: linear_model.Ridge(random_state=seed)
-                if self.parameters
-                else linear_model.RidgeCV(RIDGE_PENALTIES),
-                Kind.PLS: estimators.PartialLeastSquares(),
-            }[self.kind]
-        return {
-            Kind.EXTRA_TREES: ensemble.ExtraTreesClassifier(random_state=seed),
-            Kind.RANDOM_FOREST: ensemble.RandomForestClassifier(random_state=seed),
-            Kind.SVM: svm.SVC(C=100.0, random_state=seed),
-            Kind.NEAREST_NEIGHBOURS: neighbors.KNeighborsClassifier(near),
-            Kind.LINEAR: estimators.LinearDiscriminant(
-                **({} if self.parameters.get("solver") == "svd" else SHRUNK)
-            ),
-            Kind.MAXIMUM_LIKELIHOOD: estimators.MaximumLikelihood(),
-            Kind.MINIMUM_DISTANCE: estimators.MinimumDistance(),
-            Kind.SPECTRAL_ANGLE: estimators.SpectralAngle(),
-            Kind.PLS: estimators.PartialLeastSquares(max(10, len(labels.classes))),
-        }[self.kind]
 
 
 def parse_parameters(text: str) -> dict[str, Any]:

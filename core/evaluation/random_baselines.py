@@ -14,7 +14,7 @@ def random_folds(plan: Plan, repeat: int, strata: Array) -> list[Fold]:
     """Ordinary stratified k-fold; against a hold-out, a random hold-out of the same size."""
     split = plan.splits[repeat]
     tested = np.count_nonzero(split.fold != TRAINING_ONLY)
-    generator = plan.protocol.generator(Stream.RANDOM_FOLDS, repeat)
+    generator = plan.config.generator(Stream.RANDOM_FOLDS, repeat)
     order = np.lexsort((generator.random(len(strata)), strata))
     chosen = order[((np.arange(tested) + generator.random()) * len(order) / tested).astype(int)]
     fold = np.full(len(strata), TRAINING_ONLY)
@@ -24,7 +24,7 @@ def random_folds(plan: Plan, repeat: int, strata: Array) -> list[Fold]:
 
 def matched_folds(plan: Plan, repeat: int) -> list[Fold]:
     """Random folds, each with exactly as many test and training samples as its spatial twin."""
-    generator = plan.protocol.generator(Stream.MATCHED_FOLDS, repeat)
+    generator = plan.config.generator(Stream.MATCHED_FOLDS, repeat)
     shuffled = generator.permutation(len(plan.splits[repeat].block))
     return [
         Fold(fold.number, np.sort(shuffled[fold.test]), np.sort(shuffled[fold.train]))

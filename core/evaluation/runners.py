@@ -1,4 +1,4 @@
-"""Running many fits on threads, while the caller stays free to report progress and to cancel."""
+"""Ways to run fit jobs: on threads that can be cancelled, or on the caller's joblib backend."""
 
 from __future__ import annotations
 
@@ -6,15 +6,21 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, wait
 from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import Any, TypeVar, Union
+from functools import partial
+from typing import Any, TypeVar
 
+import numpy as np
+
+from ..arrays import Array
 from ..errors import CancelledError
 from ..progress import Progress
+from .fit_plan import FitJob, SampleTable
 
 Result = TypeVar("Result")
 #: A job gets a function that raises once the run has been stopped.
 Job = Callable[[Callable[[], None]], Result]
+#: Gives the jobs' predictions, in their order.
+Runner = Callable[[SampleTable, Sequence[FitJob], Progress], list[Array]]
 
 #: Seconds that a stopped run waits for fits that cannot be interrupted, before leaving them.
 PATIENCE = 2.0
@@ -23,35 +29,49 @@ _lock = threading.Lock()
 _runs: list[Any] = []
 
 
-@dataclass(frozen=True)
-class CallersBackend:
-    """Whatever joblib backend the caller has chosen, and threads if none."""
+def on_threads(threads: int | None) -> Runner:
+    """None is one thread per core."""
 
-    n_jobs: int | None = None
+    def run(table: SampleTable, jobs: Sequence[FitJob], progress: Progress) -> list[Array]:
+        calls = [partial(job.run, table) for job in jobs]
+        return run_jobs(calls, threads, progress, [job.cost for job in jobs])
+
+    return run
 
 
-#: A number of threads, or None for one per core.
-Workers = Union[int, None, CallersBackend]
-
-
-def run_jobs(jobs: Sequence[Job[Result]], threads: Workers, progress: Progress) -> list[Result]:
-    """The jobs' results, in the jobs' order."""
+def on_joblib(n_jobs: int | None) -> Runner:
+    """Whatever backend the caller has chosen, and threads if none."""
     from joblib import Parallel, delayed
     from threadpoolctl import ThreadpoolController
 
-    libraries = ThreadpoolController()
-    if isinstance(threads, CallersBackend):
-        with _one_blas_thread(libraries):
-            return Parallel(threads.n_jobs or -1, prefer="threads")(map(delayed(_run_alone), jobs))
+    def run(table: SampleTable, jobs: Sequence[FitJob], progress: Progress) -> list[Array]:
+        with _one_blas_thread(ThreadpoolController()):
+            pool = Parallel(n_jobs or -1, prefer="threads")
+            return pool(delayed(_run_alone)(partial(job.run, table)) for job in jobs)
+
+    return run
+
+
+def run_jobs(
+    jobs: Sequence[Job[Result]],
+    threads: int | None,
+    progress: Progress,
+    costs: Sequence[float] = (),
+) -> list[Result]:
+    """The results in the jobs' order. The caller stays free to report progress and to cancel."""
+    from joblib import Parallel, delayed
+    from threadpoolctl import ThreadpoolController
+
+    libraries, weights = ThreadpoolController(), np.array(costs or [1] * len(jobs))
     stop = threading.Event()
-    finished: list[None] = []
+    finished: list[float] = []
     outcome: Future[list[Result]] = Future()
 
     def check_cancel() -> None:
         if stop.is_set():
             raise CancelledError
 
-    def run(job: Job[Result]) -> Result | None:
+    def run(job: Job[Result], weight: float) -> Result | None:
         try:
             check_cancel()
             with libraries.select(user_api="openmp").limit(limits=1):
@@ -59,12 +79,12 @@ def run_jobs(jobs: Sequence[Job[Result]], threads: Workers, progress: Progress) 
         except CancelledError:
             return None
         finally:
-            finished.append(None)
+            finished.append(weight)
 
     def run_all() -> None:
         try:
             pool = Parallel(threads or -1, backend="threading", batch_size=1)
-            outcome.set_result(pool(delayed(run)(job) for job in jobs))
+            outcome.set_result(pool(map(delayed(run), jobs, weights)))
         except Exception as error:  # Raised again on the caller's thread.
             outcome.set_exception(error)
 
@@ -72,7 +92,7 @@ def run_jobs(jobs: Sequence[Job[Result]], threads: Workers, progress: Progress) 
         threading.Thread(target=run_all, daemon=True).start()
         try:
             while not wait([outcome], timeout=0.1).done:
-                progress.update(len(finished) / len(jobs))
+                progress.update(min(sum(finished) / weights.sum(), 1))
         finally:
             stop.set()
             wait([outcome], timeout=PATIENCE)

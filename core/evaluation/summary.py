@@ -11,25 +11,26 @@ from ..errors import InputError
 from ..language import tr
 from ..samples.labels import Labels
 from ..splits.account import assessable
-from . import scores
-from .predictions import Predictions
+from . import metrics
+from .store import Predictions
 
 
 @dataclass(frozen=True)
 class Spread:
-    """A figure's mean over the repeats, and its standard deviation between them."""
+    """The mean and the standard deviation of the figures that exist."""
 
     mean: float
     sd: float
 
     @classmethod
     def of(cls, values: Array) -> Spread:
-        return cls(scores.mean(values), scores.deviation(values))
+        known = values[~np.isnan(values)]
+        return cls(float(metrics.mean(known)), known.std(ddof=1) if len(known) > 1 else np.nan)
 
 
 @dataclass(frozen=True)
 class Summary:
-    """Figures are pooled over a repeat's predictions. `score` is overall accuracy, or R²."""
+    """Figures are pooled over a repeat's predictions, and spread over the repeats."""
 
     score: Spread
     figures: dict[str, Spread]
@@ -39,66 +40,33 @@ class Summary:
     worst_fold: float
     training_size: float
     repeats: int
-    #: Summed over the repeats.
-    matrix: Array | None = None
-    classes: scores.ClassScores | None = None
+    matrix: Array | None
+    classes: metrics.ClassScores | None
 
 
 def summarise(labels: Labels, predictions: Predictions, among: Array | None = None) -> Summary:
     """Protocols that are set side by side take their means `among` the same classes."""
-    truth = labels.values
-    folds = [fold for repeat in predictions.folds for fold in repeat]
-    merit = sample_merit(labels, predictions.values)
-    fold_scores = np.array(
-        [row[fold.test].mean() for row, repeat in zip(merit, predictions.folds) for fold in repeat]
-    )
+    values, folds = predictions.values, predictions.every_fold
+    merit = zip(metrics.sample_merit(labels, values), predictions.folds)
+    fold_scores = np.array([row[fold.test].mean() for row, repeat in merit for fold in repeat])
     if np.isnan(fold_scores).all():
         raise InputError(
             tr("The test samples all have one value, so they give no R². Test more of the labels.")
         )
-    pairs = [(truth[~np.isnan(row)], row[~np.isnan(row)]) for row in predictions.values]
+    figures = [metrics.figures(labels, row, among) for row in values]
+    spreads = {key: Spread.of(np.array([each[key] for each in figures])) for key in figures[0]}
     matrix, classes = None, None
-    if labels.classes is None:
-        figures = [scores.number_figures(*pair) for pair in pairs]
-    else:
-        count = len(labels.classes)
-        shown = assessable(labels, folds)
-        matrices = [scores.error_matrix(true, made.astype(int), count) for true, made in pairs]
-        figures = [scores.matrix_figures(each, among) for each in matrices]
-        matrix = np.sum(matrices, axis=0)
-        classes = scores.class_scores(matrix, shown)
-    spreads = {name: Spread.of(np.array([each[name] for each in figures])) for name in figures[0]}
+    if labels.classes:
+        matrix = metrics.error_matrix(labels, values)
+        classes = metrics.class_scores(metrics.totals(labels, values), assessable(labels, folds))
     return Summary(
-        spreads["r2" if labels.classes is None else "overall_accuracy"],
+        next(iter(spreads.values())),
         spreads,
         fold_scores,
-        scores.deviation(fold_scores),
+        Spread.of(fold_scores).sd,
         float(np.nanmin(fold_scores)),
         float(np.mean([len(fold.train) for fold in folds])),
-        len(predictions.folds),
+        len(values),
         matrix,
         classes,
     )
-
-
-def sample_merit(labels: Labels, predicted: Array) -> Array:
-    """Each prediction's part in the score, so that any set of them averages to its score.
-
-    For numbers it is 1 - squared error / variance of all tested labels. A fold is thus judged
-    against the spread of the whole data; against its own, a uniform fold would always look bad.
-    """
-    untested = np.isnan(predicted)
-    if labels.classes is not None:
-        return np.where(untested, np.nan, predicted == labels.values)
-    variance = np.array([[labels.values[~row].var() or np.nan] for row in untested])
-    return 1 - (predicted - labels.values) ** 2 / variance
-
-
-def pooled_score(labels: Labels, predicted: Array) -> float:
-    """Overall accuracy or R² of (repeats, samples) predictions, averaged over the repeats."""
-    return scores.mean(np.array([scores.mean(row) for row in sample_merit(labels, predicted)]))
-
-
-def mean_over_repeats(values: Array) -> Array:
-    """Each sample's mean over the repeats that tested it."""
-    return np.ma.masked_invalid(values).mean(axis=0).filled(np.nan)

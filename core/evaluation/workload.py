@@ -1,4 +1,4 @@
-"""Keeping the number of samples within what many fits can bear."""
+"""Bounds on the work: how many samples, trees and repeats a validation gets."""
 
 from __future__ import annotations
 
@@ -13,31 +13,35 @@ from ..language import tr
 from ..phrases import counted
 from ..progress import Progress
 from ..samples.samples import Samples
-from .models import FORESTS, Kind, Model
+from ..splits.config import SplitConfig
+from .model_kinds import FORESTS, Kind
+from .models import Model
 
 MAX_SAMPLES = 60_000
 #: The drawn samples lie in about this many patches.
 PATCHES = 200
 #: A support vector machine's time grows with the square of the samples, or faster.
 SVM_SLOW, SVM_TOO_SLOW = 12_000, 30_000
-#: From this many samples on, what barely varies gets fewer repeats, and side questions fewer trees.
+#: From this many samples on, forests are smaller, and what barely varies has fewer repeats.
 MANY_SAMPLES = 5000
-RANDOM_REPEATS = 2
-FEW_TREES = 30
+#: The trees of a forest whose score is reported, and of one that is only compared with its like.
+TREES, QUICK_TREES = 40, 8
 
 
-def lighter(model: Model, samples: Samples) -> Model:
-    """A forest of fewer trees where samples are many, unless the user has set their number."""
-    if (
-        len(samples) < MANY_SAMPLES
-        or model.kind not in FORESTS
-        or "n_estimators" in model.parameters
-    ):
-        return model
-    return replace(model, parameters={**model.parameters, "n_estimators": FEW_TREES})
+def with_fewer_trees(model: Model, samples: Samples) -> Model:
+    """Unless the user has set their number."""
+    applies = model.kind in FORESTS and "n_estimators" not in model.parameters
+    few = replace(model, trees=TREES, quick_trees=QUICK_TREES)
+    return few if applies and len(samples) >= MANY_SAMPLES else model
 
 
-def bearable(
+def random_repeats(samples: Samples, config: SplitConfig) -> int:
+    if len(samples) < MANY_SAMPLES:
+        return config.most_repeats
+    return 1 if config.repeats is None else 2
+
+
+def within_sample_limit(
     samples: Samples, models: Sequence[Model], most: int | None, progress: Progress
 ) -> Samples:
     """At most about `most` samples. Whole patches are drawn, since neighbours are what leaks."""

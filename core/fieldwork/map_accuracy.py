@@ -41,8 +41,6 @@ class MapAccuracy:
     producers: Figures
     area: Figures
 
-    recorded = ("quantity", "allocation")
-
     @property
     def quantity(self) -> float:
         return float(np.abs(self.shares.sum(axis=0) - self.shares.sum(axis=1)).sum() / 2)

@@ -13,7 +13,7 @@ from .distance_metric import Ground
 
 
 @dataclass(frozen=True)
-class Plane:
+class LocalProjection:
     """Map coordinates that are true to scale, in ground units."""
 
     scale: float
@@ -26,7 +26,7 @@ class Plane:
 
 
 @dataclass(frozen=True)
-class RowPlane(Plane):
+class RowPlane(LocalProjection):
     """Each row of the map, stretched to the scale that it has at a central column.
 
     For degrees this is the sinusoidal projection about the area's own meridian. It keeps areas,
@@ -51,10 +51,10 @@ class RowPlane(Plane):
         return np.column_stack([u / np.interp(y, self.y, self.stretch) + self.column, y])
 
 
-def plane_for(ground: Ground, xy: Array, frame: Array) -> Plane:
+def local_projection_for(ground: Ground, xy: Array, frame: Array) -> LocalProjection:
     """The plane that suits the points `xy`, and reaches over the corners `frame`."""
     if ground.flat:
-        return Plane(ground.scale)
+        return LocalProjection(ground.scale)
     column = float(xy[:, 0].min() + xy[:, 0].max()) / 2
     y = np.linspace(frame[:, 1].min(), frame[:, 1].max(), 513)
     step = y[1] - y[0]

@@ -11,7 +11,7 @@ from scipy.spatial import cKDTree
 from ..arrays import Array
 from .distance_metric import MAP_UNITS, Ground
 from .grid import Grid
-from .local_projection import Plane, plane_for
+from .local_projection import LocalProjection, local_projection_for
 
 
 @dataclass(frozen=True)
@@ -51,8 +51,8 @@ class Sites:
         return np.array([[west, north], [east, north], [east, south], [west, south]])
 
     @cached_property
-    def plane(self) -> Plane:
-        return plane_for(self.ground, self.xy, self.frame)
+    def plane(self) -> LocalProjection:
+        return local_projection_for(self.ground, self.xy, self.frame)
 
     @cached_property
     def uv(self) -> Array:

@@ -12,11 +12,12 @@ from ..language import tr
 from ..phrases import figure, unit_name
 from ..splits.distances import QUANTILES
 from .plots.autocorrelation import peak
-from .plots.axes import distance_title, score_name
-from .plots.diagnosis import buffer_title, waterfall_bars
+from .plots.axes import distance_title
+from .plots.diagnosis import buffer_title
 from .plots.scores import arm_names, fold_positions
 from .plots.spectra import band_axis
 from .record import Record
+from .view_model import drop_by_cause, score_name
 
 Cell = Any
 
@@ -33,7 +34,7 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Sheet:
+class ChartTable:
     titles: Sequence[str]
     rows: Sequence[Row]
 
@@ -68,16 +69,17 @@ def one_line(name: str) -> str:
     return name.replace("\n", " ")
 
 
-def waterfall(record: Record) -> Sheet:
+def waterfall(record: Record) -> ChartTable:
     rows = []
-    for position, (name, found, is_score) in enumerate(waterfall_bars(record)):
-        value = (found["value"], None) if is_score else (None, found["value"])
-        rows.append(Row((one_line(name), *value, found["low"], found["high"]), position))
+    for position, bar in enumerate(drop_by_cause(record)):
+        value, low, high = map(bar.estimate.get, ("value", "low", "high"))
+        cells = (value, None) if bar.colour else (None, value)
+        rows.append(Row((bar.name, *cells, low, high), position))
     titles = (tr("Step"), score_name(record), tr("Loss"), tr("95 % from"), tr("95 % to"))
-    return Sheet(titles, rows)
+    return ChartTable(titles, rows)
 
 
-def fold_scores(record: Record) -> Sheet:
+def fold_scores(record: Record) -> ChartTable:
     """A row's key is its protocol, and its place among that protocol's folds."""
     numbers, rows = [fold["number"] for fold in record["split"]["folds"]], []
     for position, (arm, name) in enumerate(arm_names().items()):
@@ -87,10 +89,10 @@ def fold_scores(record: Record) -> Sheet:
             repeat, place = divmod(index, len(numbers))
             which = (repeat + 1, numbers[place]) if regular else (None, None)
             rows.append(Row((one_line(name), *which, score), x, score or 0, (arm, index)))
-    return Sheet((tr("Protocol"), tr("Repeat"), tr("Fold"), score_name(record)), rows)
+    return ChartTable((tr("Protocol"), tr("Repeat"), tr("Fold"), score_name(record)), rows)
 
 
-def semivariograms(curves: Sequence[Record]) -> Sheet:
+def semivariograms(curves: Sequence[Record]) -> ChartTable:
     rows = [
         Row(
             (found["name"], distance, value, pairs, found["fit"]["range"]),
@@ -101,16 +103,16 @@ def semivariograms(curves: Sequence[Record]) -> Sheet:
         for distance, value, pairs in zip(found["distance"], found["semivariance"], found["pairs"])
     ]
     distance = distance_title(curves[0]["unit"])
-    return Sheet((tr("Values"), distance, tr("Semivariance"), tr("Pairs"), tr("Range")), rows)
+    return ChartTable((tr("Values"), distance, tr("Semivariance"), tr("Pairs"), tr("Range")), rows)
 
 
-def correlogram(correlation: Record) -> Sheet:
+def correlogram(correlation: Record) -> ChartTable:
     columns = (correlation["correlogram"][key] for key in ("distance", "moran", "geary", "pairs"))
     titles = (distance_title(correlation["unit"]), tr("Moran's I"), tr("Geary's C"), tr("Pairs"))
-    return Sheet(titles, [Row(cells, cells[0]) for cells in zip(*columns)])
+    return ChartTable(titles, [Row(cells, cells[0]) for cells in zip(*columns)])
 
 
-def buffer_curve(record: Record) -> Sheet:
+def buffer_curve(record: Record) -> ChartTable:
     """A row's key is its step."""
     rows = []
     for index, step in enumerate(record["curve"]["steps"]):
@@ -119,10 +121,10 @@ def buffer_curve(record: Record) -> Sheet:
         cells = (step["width"], *scores, *gap, step["training_size"])
         rows.append(Row(cells, step["width"], key=index))
     titles = (buffer_title(record["curve"]), score_name(record), tr("Control"), tr("Gap"))
-    return Sheet((*titles, tr("95 % from"), tr("95 % to"), tr("Mean training samples")), rows)
+    return ChartTable((*titles, tr("95 % from"), tr("95 % to"), tr("Mean training samples")), rows)
 
 
-def distances(found: Record) -> Sheet:
+def distances(found: Record) -> ChartTable:
     unit = unit_name(found["unit"])
     titles = (
         tr("Share within this distance"),
@@ -131,10 +133,10 @@ def distances(found: Record) -> Sheet:
         tr("Spatial folds ({unit})", unit=unit),
     )
     lines = zip(QUANTILES.round(6).tolist(), found["map"], found["random"], found["spatial"])
-    return Sheet(titles, [Row(cells, y=cells[0]) for cells in lines])
+    return ChartTable(titles, [Row(cells, y=cells[0]) for cells in lines])
 
 
-def error_matrix(record: Record) -> Sheet:
+def error_matrix(record: Record) -> ChartTable:
     """A row's key is the codes of the predicted and the reference class."""
     names, matrix = record["samples"]["classes"], record["evaluation"]["spatial"]["matrix"]
     totals = [sum(column) for column in zip(*matrix)]
@@ -144,10 +146,10 @@ def error_matrix(record: Record) -> Sheet:
         for x, count in enumerate(counts)
     ]
     titles = (tr("Predicted class"), tr("Reference class"), tr("Count, over all repeats"))
-    return Sheet((*titles, tr("Share of the reference class")), rows)
+    return ChartTable((*titles, tr("Share of the reference class")), rows)
 
 
-def class_scores(record: Record) -> Sheet:
+def class_scores(record: Record) -> ChartTable:
     random, spatial = (record["evaluation"][arm]["classes"] for arm in ("random", "spatial"))
     columns = {
         tr("Class"): record["samples"]["classes"],
@@ -157,20 +159,22 @@ def class_scores(record: Record) -> Sheet:
         tr("Producer's accuracy, spatial"): spatial["producers"],
         tr("User's accuracy, spatial"): spatial["users"],
     }
-    return Sheet(list(columns), [Row(cells, y=y) for y, cells in enumerate(zip(*columns.values()))])
+    return ChartTable(
+        list(columns), [Row(cells, y=y) for y, cells in enumerate(zip(*columns.values()))]
+    )
 
 
-def predicted_against_observed(fit: Record) -> Sheet:
+def predicted_against_observed(fit: Record) -> ChartTable:
     rows = [
         Row((arm_names()[arm], observed, predicted), observed, predicted)
         for arm in ("random", "spatial")
         for observed, predicted in zip(fit["observed"], fit[arm])
         if predicted is not None
     ]
-    return Sheet((tr("Protocol"), tr("Observed"), tr("Predicted")), rows)
+    return ChartTable((tr("Protocol"), tr("Observed"), tr("Predicted")), rows)
 
 
-def block_spectra(spectra: Record) -> Sheet:
+def block_spectra(spectra: Record) -> ChartTable:
     positions, title = band_axis(spectra["bands"])
     absent = [None] * len(positions)
     columns = {
@@ -181,4 +185,4 @@ def block_spectra(spectra: Record) -> Sheet:
         tr("Training, mean"): spectra["training"].get("mean", absent),
         tr("Training, standard deviation"): spectra["training"].get("sd", absent),
     }
-    return Sheet(list(columns), [Row(cells, cells[1]) for cells in zip(*columns.values())])
+    return ChartTable(list(columns), [Row(cells, cells[1]) for cells in zip(*columns.values())])

@@ -12,7 +12,7 @@ from matplotlib.axes import Axes
 from ..errors import InputError
 from ..language import tr
 from . import chart_tables
-from .chart_tables import Sheet
+from .chart_tables import ChartTable
 from .plots import autocorrelation, classes, diagnosis, distances, scores, spectra
 from .record import Record
 
@@ -20,7 +20,7 @@ from .record import Record
 @dataclass(frozen=True)
 class Chart:
     draw: Callable[[Axes], None]
-    sheet: Sheet
+    table: ChartTable
     guide: str
     #: What the plot shows for these data, in words.
     finding: str = ""
@@ -95,7 +95,7 @@ def spectra_chart(found: Record) -> Chart:
 
 def _chart(
     draw: Callable[[Axes, Any], None],
-    tabulate: Callable[[Any], Sheet],
+    tabulate: Callable[[Any], ChartTable],
     data: Any,
     guide: str,
     finding: str = "",
@@ -104,7 +104,7 @@ def _chart(
     return Chart(lambda axes: draw(axes, data), tabulate(data), guide, finding, lines)
 
 
-def _one_curve(found: Record) -> Sheet:
+def _one_curve(found: Record) -> ChartTable:
     return chart_tables.semivariograms([found])
 
 

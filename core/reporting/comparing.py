@@ -8,11 +8,11 @@ from typing import Any
 
 from ..errors import InputError
 from ..language import tr
-from .chart_tables import Row, Sheet, shown
+from .chart_tables import ChartTable, Row, shown
 from .charts import Chart, semivariogram_chart
-from .plots.axes import score_name
 from .plots.scores import compared_scores
 from .record import Record
+from .view_model import score_name
 
 
 def comparison_chart(records: Sequence[Record], names: Sequence[str]) -> Chart:
@@ -75,7 +75,7 @@ def _scores(records: Sequence[Record], names: Sequence[str]) -> Chart:
     )
     return Chart(
         lambda axes: compared_scores(axes, scores, names, measure),
-        Sheet((measure, *names), rows),
+        ChartTable((measure, *names), rows),
         guide,
         lines=2 * len(scores) + 8,
     )

@@ -1,4 +1,4 @@
-"""What the map shows of an atlas: a fold's zones and samples, the blocks, a cell of the matrix."""
+"""What the map shows of a run: a fold's zones and samples, the blocks, a cell of the matrix."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from ..geo.distance_metric import Ground
 from ..geo.grid import Grid, Window
 from ..progress import Progress
 from ..splits.masks import within
-from .map_data import Atlas
+from .map_data import MapData
 from .record import Record
 
 #: Up to this many samples are drawn as dots, since single pixels would be too small to see.
@@ -37,30 +37,30 @@ class FoldPreview:
 
 
 def preview_fold(
-    atlas: Atlas, arm: str, index: int, step: int | None, progress: Progress
+    map_data: MapData, arm: str, index: int, step: int | None, progress: Progress
 ) -> FoldPreview:
-    """One of `atlas.folds`, with the run's buffer, or with that of a `step` of the buffer curve."""
-    test = atlas.chosen(f"{arm}_test", index)
+    """One of `map_data.folds`, with the run's buffer or that of a `step` of its curve."""
+    test = map_data.chosen(f"{arm}_test", index)
     if step is None:
-        width, train = atlas.facts["buffer"], atlas.chosen(f"{arm}_train", index)
+        width, train = map_data.facts["buffer"], map_data.chosen(f"{arm}_train", index)
     else:
-        width, train = atlas.facts["widths"][step], atlas.chosen("curve_train", step, index)
+        width, train = map_data.facts["widths"][step], map_data.chosen("curve_train", step, index)
     roles = {"training": train, "buffer": ~(test | train), "test": test}
-    zones = _zones(atlas, index, test, width, progress) if arm == "spatial" else {}
-    corners = atlas.arrays["xy"][test]
+    zones = _zones(map_data, index, test, width, progress) if arm == "spatial" else {}
+    corners = map_data.arrays["xy"][test]
     if zones:
         corners = np.vstack([corners, shapes.bounds(zones["test"])])
     return FoldPreview(
         {role: bytes(zone.ExportToWkb()) for role, zone in zones.items()},
-        {role: _drawn(atlas, chosen) for role, chosen in roles.items() if chosen.any()},
+        {role: _drawn(map_data, chosen) for role, chosen in roles.items() if chosen.any()},
         {role: int(chosen.sum()) for role, chosen in roles.items()},
         (*corners.min(axis=0).tolist(), *corners.max(axis=0).tolist()),
     )
 
 
-def all_blocks(atlas: Atlas) -> bytes:
-    """The blocks whose spectra the atlas holds."""
-    return bytes(shapes.multipolygon(atlas.outlines(atlas.facts["repeat"])).ExportToWkb())
+def all_blocks(map_data: MapData) -> bytes:
+    """The blocks whose spectra the map data hold."""
+    return bytes(shapes.multipolygon(map_data.outlines(map_data.facts["repeat"])).ExportToWkb())
 
 
 @dataclass(frozen=True)
@@ -74,11 +74,11 @@ class PickedBlock:
     nearest_class: int
 
 
-def pick_block(atlas: Atlas, record: Record, x: float, y: float) -> PickedBlock | None:
+def pick_block(map_data: MapData, record: Record, x: float, y: float) -> PickedBlock | None:
     """The block at a point, if it has samples. One that is never tested meets the first fold."""
-    arrays, repeat = atlas.arrays, atlas.facts["repeat"]
-    place = atlas.ground.wrap(np.array([[x, y]]))
-    point, outlines = ogr.Geometry(ogr.wkbPoint), atlas.outlines(repeat)
+    arrays, repeat = map_data.arrays, map_data.facts["repeat"]
+    place = map_data.ground.wrap(np.array([[x, y]]))
+    point, outlines = ogr.Geometry(ogr.wkbPoint), map_data.outlines(repeat)
     point.AddPoint_2D(*place[0].tolist())
     under = [block for block, outline in enumerate(outlines) if outline.Intersects(point)]
     inside = np.flatnonzero(np.isin(arrays["block"], under))
@@ -87,8 +87,8 @@ def pick_block(atlas: Atlas, record: Record, x: float, y: float) -> PickedBlock 
     nearest = inside[np.linalg.norm(arrays["xy"][inside] - place, axis=1).argmin()]
     block = int(arrays["block"][nearest])
     fold = int(arrays[f"block_fold_{repeat}"][block])
-    own = _moments(atlas, "block", block)
-    trained = _moments(atlas, "training", fold or arrays["training_keys"][0, 0])
+    own = _moments(map_data, "block", block)
+    trained = _moments(map_data, "training", fold or arrays["training_keys"][0, 0])
     bands = record["samples"]["bands"]
     spectra = {
         code: {"bands": bands, "block": found, "training": trained.get(code, {"count": 0})}
@@ -98,15 +98,15 @@ def pick_block(atlas: Atlas, record: Record, x: float, y: float) -> PickedBlock 
     return PickedBlock(block + 1, fold, bytes(outlines[block].ExportToWkb()), spectra, code)
 
 
-def matrix_cell(atlas: Atlas, predicted: int, reference: int) -> tuple[Array, Array]:
+def matrix_cell(map_data: MapData, predicted: int, reference: int) -> tuple[Array, Array]:
     """The places of a cell's samples, and in how many repeats each fell into it."""
-    times = (atlas.arrays["predicted"] == predicted).sum(axis=0)
-    chosen = (times > 0) & (atlas.arrays["labels"] == reference)
-    return atlas.arrays["xy"][chosen], times[chosen]
+    times = (map_data.arrays["predicted"] == predicted).sum(axis=0)
+    chosen = (times > 0) & (map_data.arrays["labels"] == reference)
+    return map_data.arrays["xy"][chosen], times[chosen]
 
 
-def _moments(atlas: Atlas, kind: str, owner: int) -> dict[int, Record]:
-    keys, spectra = atlas.arrays[f"{kind}_keys"], atlas.arrays[f"{kind}_spectra"]
+def _moments(map_data: MapData, kind: str, owner: int) -> dict[int, Record]:
+    keys, spectra = map_data.arrays[f"{kind}_keys"], map_data.arrays[f"{kind}_spectra"]
     own = keys[:, 0] == owner
     return {
         code: {"count": count, "mean": mean, "sd": sd}
@@ -115,19 +115,19 @@ def _moments(atlas: Atlas, kind: str, owner: int) -> dict[int, Record]:
 
 
 def _zones(
-    atlas: Atlas, index: int, test: Array, width: float, progress: Progress
+    map_data: MapData, index: int, test: Array, width: float, progress: Progress
 ) -> dict[str, shapes.Geometry]:
     """The buffer lies around the test samples, not around their blocks."""
-    repeat, number = atlas.folds[index]
-    tested = (atlas.arrays[f"block_fold_{repeat}"] == number).tolist()
-    blocks = list(zip(atlas.outlines(repeat), tested))
+    repeat, number = map_data.folds[index]
+    tested = (map_data.arrays[f"block_fold_{repeat}"] == number).tolist()
+    blocks = list(zip(map_data.outlines(repeat), tested))
     test_zone = _united([outline for outline, is_test in blocks if is_test])
     others = _united([outline for outline, is_test in blocks if not is_test])
-    xy, grid, window = atlas.arrays["xy"][test], atlas.grid, atlas.facts["window"]
+    xy, grid, window = map_data.arrays["xy"][test], map_data.grid, map_data.facts["window"]
     if width == 0 and window == 1:
         return {"training": others, "test": test_zone}
     if grid is None:
-        near = _discs(xy, atlas.ground, width)
+        near = _discs(xy, map_data.ground, width)
     else:
         near = _near_pixels(xy, grid, width, window, progress)
     return {
@@ -178,9 +178,9 @@ def _united(polygons: list[shapes.Geometry]) -> shapes.Geometry:
     return valid if valid.IsEmpty() else shapes.multipolygon([valid.UnionCascaded()])
 
 
-def _drawn(atlas: Atlas, chosen: Array) -> bytes:
+def _drawn(map_data: MapData, chosen: Array) -> bytes:
     """Samples as dots, or as their pixels where there are many."""
-    xy, grid = atlas.arrays["xy"][chosen], atlas.grid
+    xy, grid = map_data.arrays["xy"][chosen], map_data.grid
     if grid is not None and len(chosen) > MOST_DOTS:
         mask, part = _pixel_mask(xy, grid, 0)
         return bytes(shapes.trace(mask, part.transform)[1].ExportToWkb())

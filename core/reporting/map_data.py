@@ -1,6 +1,6 @@
 """What ties a record to the map: every sample's place, its role in each fold, and its predictions.
 
-A record is too small to hold these. An atlas copies them from the run, so that a preview shows
+A record is too small to hold these. The map data copy them from the run, so that a preview shows
 the samples that were used, whatever has become of the layers since.
 """
 
@@ -24,14 +24,14 @@ from ..geo.grid import Grid
 from ..progress import Progress
 from ..samples.samples import Samples
 from ..splits.outlines import block_outlines
+from ..splits.plan import Plan
 from ..splits.split import Fold
-from ..workflows.blocksplit import Splitting
 
 MOST_UNPACKED_BYTES = 2**31
 
 
 @dataclass(frozen=True)
-class Atlas:
+class MapData:
     """docs/dock.md lists the `facts` and the `arrays`. Repeats and blocks count from 0."""
 
     facts: dict[str, Any]
@@ -75,7 +75,7 @@ class Atlas:
         return stream.getvalue()
 
     @classmethod
-    def unpacked(cls, data: bytes) -> Atlas:
+    def unpacked(cls, data: bytes) -> MapData:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             if sum(member.file_size for member in archive.infolist()) > MOST_UNPACKED_BYTES:
                 raise ValueError("The map data are too large.")
@@ -90,11 +90,17 @@ class Atlas:
         return Grid((height, width), tuple(self.facts["transform"]), self.crs, ground)
 
 
-def make_atlas(splitting: Splitting, sections: Mapping[str, Any], progress: Progress) -> Atlas:
+def make_map_data(
+    samples: Samples,
+    plan: Plan,
+    shown: int,
+    outlines_shown: list[shapes.Geometry],
+    sections: Mapping[str, Any],
+    progress: Progress,
+) -> MapData:
     """`sections` are the parts of the run's record, with or without an evaluation and a curve."""
     predictions = sections["evaluation"].predictions if "evaluation" in sections else {}
     widths = [step.width for step in sections["curve"].steps] if "curve" in sections else []
-    samples, plan, shown = splitting.samples, splitting.plan, splitting.repeat
     sites, count = samples.sites, len(samples)
     spatial = [plan.folds(repeat) for repeat in range(len(plan.splits))]
     arrays = {
@@ -115,7 +121,7 @@ def make_atlas(splitting: Splitting, sections: Mapping[str, Any], progress: Prog
         arrays["predicted"] = np.nan_to_num(predictions["spatial"].values, nan=-1).astype(np.int16)
     for repeat, split in enumerate(plan.splits):
         progress.update(repeat / len(plan.splits))
-        outlines = splitting.outlines if repeat == shown else block_outlines(samples, split)
+        outlines = outlines_shown if repeat == shown else block_outlines(samples, split)
         pieces = [bytes(outline.ExportToWkb()) for outline in outlines]
         arrays[f"outlines_{repeat}"] = np.frombuffer(b"".join(pieces), np.uint8)
         arrays[f"outline_ends_{repeat}"] = np.cumsum([len(piece) for piece in pieces])
@@ -129,11 +135,11 @@ def make_atlas(splitting: Splitting, sections: Mapping[str, Any], progress: Prog
         "shape": sites.grid and list(sites.grid.shape),
         "transform": sites.grid and list(sites.grid.transform),
         "buffer": float(plan.buffer.value),
-        "window": plan.protocol.window,
+        "window": plan.config.window,
         "widths": list(widths),
         "repeat": shown,
     }
-    return Atlas(facts, arrays)
+    return MapData(facts, arrays)
 
 
 def _bits(sets: Iterable[Array], count: int) -> Array:

@@ -12,21 +12,25 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from .. import __version__
 from ..language import tr
 from ..progress import Progress
+from .migration import was_not_measured
 from .record import Record
+from .schema import PARTS, absent_keys, part_schema
 
 #: Figures agree when they differ by no more than rounding could explain.
 TOLERANCE = 1e-6
 #: The parts of a record that describe the run, not its results.
-CIRCUMSTANCES = ("format", "version", "versions", "inputs", "notes", "data_notes", "replay")
+CIRCUMSTANCES = (
+    *("format", "version", "migrated_from", "versions"),
+    *("inputs", "notes", "data_notes", "replay"),
+)
 #: The keys that hold wording, which changes with the language and the release.
 WORDING = (
     *("name", "basis", "weights", "reason", "block_reason"),
     *("finding", "FINDING", "sentence", "limits", "next_steps", "label_copies"),
 )
-#: The results and parts that records of an earlier release lack.
-ADDED = ("SCORE_SITES", "SHARE_SCORED", "class_codes")
 
 
 def library_versions() -> dict[str, str]:
@@ -34,7 +38,7 @@ def library_versions() -> dict[str, str]:
     if "sklearn" in sys.modules:
         names["scikit-learn"] = "sklearn"
     found = {name: importlib.import_module(module).__version__ for name, module in names.items()}
-    return {"Python": platform.python_version(), **found}
+    return {"GeoHoldout": __version__, "Python": platform.python_version(), **found}
 
 
 def file_fingerprint(paths: Iterable[str], progress: Progress) -> str:
@@ -58,8 +62,10 @@ def rows_fingerprint(rows: Iterable[bytes]) -> str:
 def lost_parts(old: Record, new: Record) -> list[str]:
     """The results and parts that a record has lost. Without them, any replay would agree."""
     lost = [key for key in new["results"] if key not in old["results"]]
-    lost += [key for key in new if new[key] and old.get(key, {}) == {} and key != "notes"]
-    return [key for key in lost if key not in ADDED]
+    for part in new.keys() & PARTS.keys():
+        schema = part_schema(new["algorithm"], part)
+        lost += absent_keys(old[part], schema) if part in old else [part]
+    return sorted(lost)
 
 
 def compare_records(old: Record, new: Record) -> Record:
@@ -81,7 +87,7 @@ def compare_records(old: Record, new: Record) -> Record:
         if version != new["versions"].get(name)
     ]
     parts = sorted(set(old) - set(CIRCUMSTANCES), key=lambda part: (part != "results", part))
-    results = [line for part in parts for line in _differences(old[part], new.get(part), part)]
+    results = list(_differences({part: old[part] for part in parts}, new, "", old))
     return {
         "reproduced": not inputs and not results,
         "inputs": inputs,
@@ -97,12 +103,12 @@ def _is_wording(path: str, key: str) -> bool:
     return key in WORDING and not users
 
 
-def _differences(old: Any, new: Any, path: str) -> Iterator[str]:
+def _differences(old: Any, new: Any, path: str, record: Record) -> Iterator[str]:
     """What later releases add to a record is no difference. A list gives at most one."""
     if isinstance(old, dict) and isinstance(new, dict):
         for key, value in old.items():
-            if not _is_wording(path, key):
-                yield from _differences(value, new.get(key), f"{path}.{key}")
+            if not (_is_wording(path, key) or was_not_measured(record, path, key)):
+                yield from _differences(value, new.get(key), f"{path}.{key}".lstrip("."), record)
     elif isinstance(old, list) and isinstance(new, list):
         if len(old) != len(new):
             yield tr(
@@ -110,7 +116,7 @@ def _differences(old: Any, new: Any, path: str) -> Iterator[str]:
             )
             return
         for index, pair in enumerate(zip(old, new)):
-            for line in _differences(*pair, f"{path}[{index}]"):
+            for line in _differences(pair[0], pair[1], f"{path}[{index}]", record):
                 yield line
                 return
     elif isinstance(old, (int, float)) and isinstance(new, (int, float)):

@@ -2,33 +2,31 @@
 
 from __future__ import annotations
 
-import dataclasses
 import json
-import math
 from collections.abc import Mapping, Sequence
-from enum import Enum, IntEnum
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from .. import __version__
 from ..errors import InputError
 from ..language import tr
 from ..progress import Note
+from .migration import migrate
+from .schema import encode, part_schema
 
 FORMAT = "geoholdout-record"
-VERSION = 1
+VERSION = 2
 
 Record = dict[str, Any]
 
 
 def make_record(
-    algorithm: str, versions: Mapping[str, str], notes: Sequence[Note], parts: Mapping[str, Any]
+    algorithm: str, heading: Mapping[str, Any], notes: Sequence[Note], parts: Mapping[str, Any]
 ) -> Record:
-    heading = {"format": FORMAT, "version": VERSION, "algorithm": algorithm}
-    versions = {"GeoHoldout": __version__, **versions}
-    return plain({**heading, "versions": versions, "notes": notes, **parts})
+    """The `heading` has the versions, inputs and results."""
+    record = encode({"format": FORMAT, "version": VERSION, "algorithm": algorithm, **heading})
+    for name, part in {"notes": notes, **parts}.items():
+        record[name] = encode(part, part_schema(algorithm, name))
+    return record
 
 
 def read_record(path: Path) -> Record:
@@ -60,7 +58,10 @@ def read_record(path: Path) -> Record:
     for key, kind in kinds.items():
         if not (isinstance(record.get(key), kind) and record[key]):
             raise lacking(path.name, key)
-    return record
+    try:
+        return migrate(record)
+    except (LookupError, TypeError, AttributeError) as error:
+        raise lacking(path.name, str(error).strip("'")) from error
 
 
 def lacking(file: str, key: str) -> InputError:
@@ -71,28 +72,3 @@ def lacking(file: str, key: str) -> InputError:
 
 def record_text(record: Record) -> str:
     return json.dumps(record, ensure_ascii=False, allow_nan=False)
-
-
-def plain(value: Any) -> Any:
-    """A value as JSON data, with None for figures that do not exist.
-
-    A dataclass gives its fields, but for those marked `metadata={"recorded": False}`, and the
-    properties that it lists in `recorded`.
-    """
-    if isinstance(value, float):
-        return float(value) if math.isfinite(value) else None
-    if type(value) in (int, str):  # With floats, nearly all of a large table's cells.
-        return value
-    if dataclasses.is_dataclass(value):
-        fields = [f.name for f in dataclasses.fields(value) if f.metadata.get("recorded", True)]
-        names = (*fields, *getattr(value, "recorded", ()))
-        return {name: plain(getattr(value, name)) for name in names}
-    if isinstance(value, Enum):
-        return value.name.lower() if isinstance(value, IntEnum) else value.value
-    if isinstance(value, (np.ndarray, np.generic)):
-        return plain(value.tolist())
-    if isinstance(value, Mapping):
-        return {key: plain(item) for key, item in value.items()}
-    if isinstance(value, (list, tuple)):
-        return [plain(item) for item in value]
-    return value

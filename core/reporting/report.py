@@ -12,8 +12,11 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
+from ..evaluation.metrics import all_metrics
 from ..language import catalogue, language_tag
 from ..phrases import counted, figure, listed, unit_name
+from ..splits.methods import method_names
+from . import view_model
 from .plots import autocorrelation, diagnosis, distances, errors, maps, scores
 from .record import Record
 
@@ -46,6 +49,11 @@ def render_report(record: Record) -> str:
     modules = (autocorrelation, diagnosis, distances, errors, maps, scores)
     plots = {module.__name__.rpartition(".")[2]: module for module in modules}
     environment.globals.update(picture=_picture, plots=plots, zip=zip, language=language_tag())
+    environment.globals.update(
+        view=view_model,
+        metrics={metric.key: metric for metric in all_metrics()},
+        methods={method.name.lower(): names[1] for method, names in method_names().items()},
+    )
     return environment.get_template(f"{record['algorithm']}.html").render(record=record)
 
 

@@ -15,13 +15,14 @@ from jinja2 import TemplateError
 from ..errors import CancelledError, InputError, unexpected
 from ..language import tr
 from . import record as records
-from .map_data import Atlas
+from .map_data import MapData
+from .migration import migrate
 from .record import Record
 
 FORMAT = "geoholdout-run"
 VERSION = 1
-#: A larger atlas would make the project slow to save and to open.
-MOST_ATLAS_BYTES = 8_000_000
+#: Larger map data would make the project slow to save and to open.
+MOST_MAP_BYTES = 8_000_000
 
 #: What reading data of the wrong shape raises. GDAL and deep nesting raise RuntimeError.
 _DAMAGE = (
@@ -40,23 +41,23 @@ _DAMAGE = (
 
 @dataclass(frozen=True, eq=False)
 class Run:
-    """`atlas` is None where the run has no split, or where only its record is known."""
+    """`map_data` is None where the run has no split, or where only its record is known."""
 
     record: Record
-    atlas: Atlas | None
+    map_data: MapData | None
     #: The run as a project keeps it.
     text: str
     #: Whether it was read from a file, which anyone may have changed.
     stored: bool = True
 
     @classmethod
-    def of(cls, record: Record, atlas: Atlas | None = None, *, stored: bool = True) -> Run:
-        packed = atlas.packed() if atlas else b""
-        kept = base64.b64encode(packed).decode() if 0 < len(packed) <= MOST_ATLAS_BYTES else None
+    def of(cls, record: Record, map_data: MapData | None = None, *, stored: bool = True) -> Run:
+        packed = map_data.packed() if map_data else b""
+        kept = base64.b64encode(packed).decode() if 0 < len(packed) <= MOST_MAP_BYTES else None
         entry = {"format": FORMAT, "version": VERSION, "record": record, "atlas": kept}
         with distrusting(stored):
             text = json.dumps(entry, separators=(",", ":"), allow_nan=False)
-        return cls(record, atlas, text, stored)
+        return cls(record, map_data, text, stored)
 
     @classmethod
     def from_text(cls, text: str) -> Run:
@@ -67,13 +68,15 @@ class Run:
             record = entry["record"]
             if (entry["format"], record["format"]) != (FORMAT, records.FORMAT):
                 raise ValueError("format")
-            atlas = Atlas.unpacked(base64.b64decode(entry["atlas"])) if entry["atlas"] else None
-        return cls(record, atlas, text)
+            map_data = (
+                MapData.unpacked(base64.b64decode(entry["atlas"])) if entry["atlas"] else None
+            )
+            return cls(migrate(record), map_data, text)
 
 
 @contextmanager
 def distrusting(stored: bool = True) -> Iterator[None]:
-    """Turn errors into messages. Only a `stored` record or atlas can be to blame for one."""
+    """Turn errors into messages. Only a `stored` record or its map data can be to blame for one."""
     try:
         yield
     except (InputError, CancelledError, OSError):

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..evaluation.evaluation import Evaluation
-from ..evaluation.summary import mean_over_repeats, sample_merit
+from ..evaluation.metrics import mean, sample_merit
 from ..geo import shapes
 from ..geo.sites import Sites
 from ..samples.samples import Samples
@@ -52,7 +52,7 @@ class Canvas:
 
 
 @dataclass(frozen=True)
-class SplitSketch:
+class SplitThumbnail:
     """One repeat. `role` is each cell's role while `role_fold` is tested."""
 
     unit: str
@@ -66,7 +66,7 @@ class SplitSketch:
 
 
 @dataclass(frozen=True)
-class CodeSketch:
+class CodeThumbnail:
     """One code for each cell that holds samples."""
 
     unit: str
@@ -78,7 +78,7 @@ class CodeSketch:
 
 
 @dataclass(frozen=True)
-class FitSketch:
+class FitThumbnail:
     """Numbers of the first repeat: what was measured, and what each protocol predicted."""
 
     observed: Array
@@ -86,15 +86,15 @@ class FitSketch:
     spatial: Array
 
 
-def sketch_split(
+def split_thumbnail(
     samples: Samples, plan: Plan, outlines: list[shapes.Geometry], repeat: int
-) -> SplitSketch:
+) -> SplitThumbnail:
     sites = samples.sites
     canvas = Canvas.over(sites)
     first = plan.folds(repeat)[0]
     role = np.full(len(samples), Role.BUFFER)
     role[first.test], role[first.train] = Role.TEST, Role.TRAINING
-    return SplitSketch(
+    return SplitThumbnail(
         sites.ground.unit,
         canvas.cell,
         canvas.cells[:, 0],
@@ -115,33 +115,33 @@ def _rings(sites: Sites, canvas: Canvas, outlines: Sequence[shapes.Geometry]) ->
     ]
 
 
-def sketch_audit(samples: Samples, is_test: Array, audit: Audit) -> CodeSketch:
+def audit_thumbnail(samples: Samples, is_test: Array, audit: Audit) -> CodeThumbnail:
     """0 for training that the repair keeps, 1 that it drops, 2 clear test, 3 exposed test."""
     code = np.ones(len(samples), int)
     code[audit.repaired] = 0
     code[is_test] = 2 + audit.exposed
-    return sketch_codes(samples.sites, code)
+    return code_thumbnail(samples.sites, code)
 
 
-def sketch_errors(samples: Samples, evaluation: Evaluation) -> CodeSketch:
+def error_thumbnail(samples: Samples, evaluation: Evaluation) -> CodeThumbnail:
     """Spatial errors over all repeats: 0 small, 1 middling, 2 large, 3 never tested.
 
     For classes that is right in all, some or none of the repeats; for numbers, an error of less
     than half, less than one, or more than one standard deviation of the labels.
     """
     labels = samples.labels
-    loss = 1 - mean_over_repeats(sample_merit(labels, evaluation.predictions["spatial"].values))
+    loss = 1 - mean(sample_merit(labels, evaluation.predictions["spatial"].values))
     limits = [1e-9, 1 - 1e-9] if labels.classes else [0.25, 1]
     code = np.where(np.isnan(loss), 3, np.searchsorted(limits, loss))
-    return sketch_codes(samples.sites, code)
+    return code_thumbnail(samples.sites, code)
 
 
-def sketch_codes(
+def code_thumbnail(
     sites: Sites, code: Array, outlines: Sequence[shapes.Geometry] = (), cells: int = MAP_CELLS
-) -> CodeSketch:
+) -> CodeThumbnail:
     canvas = Canvas.over(sites, cells)
     rows, columns = canvas.cells.T
-    return CodeSketch(
+    return CodeThumbnail(
         sites.ground.unit,
         canvas.cell,
         rows,
@@ -151,11 +151,11 @@ def sketch_codes(
     )
 
 
-def sketch_fit(samples: Samples, evaluation: Evaluation) -> FitSketch | None:
+def fit_thumbnail(samples: Samples, evaluation: Evaluation) -> FitThumbnail | None:
     if samples.labels.classes is not None:
         return None
     shown = np.sort(np.random.default_rng(0).permutation(len(samples))[:MAX_DOTS])
     random, spatial = (
         evaluation.predictions[arm].values[0, shown] for arm in ("random", "spatial")
     )
-    return FitSketch(samples.labels.values[shown], random, spatial)
+    return FitThumbnail(samples.labels.values[shown], random, spatial)

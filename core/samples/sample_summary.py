@@ -11,7 +11,7 @@ from .samples import Band, Samples
 
 
 @dataclass(frozen=True)
-class Census:
+class SampleSummary:
     count: int
     unit: str
     bands: tuple[Band, ...]
@@ -21,9 +21,9 @@ class Census:
     value_range: Array | None
 
 
-def take_census(samples: Samples) -> Census:
+def summarise_samples(samples: Samples) -> SampleSummary:
     labels = samples.labels
-    return Census(
+    return SampleSummary(
         len(samples),
         samples.sites.ground.unit,
         samples.bands,

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Array, product
 from ..errors import InputError
 from ..geo.grid import Surface, Window
 from ..language import tr
@@ -122,7 +122,7 @@ def _first_component(
         )
     table -= table[0]  # Makes a constant band exactly zero.
     table -= table.mean(axis=0)
-    products = table.T @ table
+    products = product(table.T, table)
     squares, scale = np.diag(products), np.ones(len(products))
     if np.count_nonzero(squares) > 2 and squares.max() > DOMINANT * squares.sum():
         scale = 1 / np.sqrt(np.where(squares > 0, squares / len(table), np.inf))

@@ -13,7 +13,7 @@ from ..phrases import counted, listed
 from ..progress import Progress
 from ..samples.labels import Labels
 from ..samples.samples import Samples
-from .config import Protocol
+from .config import SplitConfig
 from .plan import Choice, Plan
 from .split import Fold
 
@@ -33,7 +33,7 @@ class FoldCounts:
 class SplitAccount:
     """`folds` describes one repeat; the shares cover all of them."""
 
-    protocol: Protocol
+    config: SplitConfig
     repeats: int
     given: bool
     block_size: Choice | None
@@ -75,7 +75,7 @@ def account_for(samples: Samples, plan: Plan, progress: Progress, repeat: int = 
             )
         )
     return SplitAccount(
-        plan.protocol,
+        plan.config,
         len(plan.splits),
         plan.given,
         plan.block_size,

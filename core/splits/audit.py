@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.spatial import cKDTree
@@ -15,7 +15,6 @@ from .distances import QUANTILES
 from .groups import patches
 
 CURVE_WINDOW = 31
-_PER_SAMPLE = {"recorded": False}
 
 
 @dataclass(frozen=True)
@@ -56,10 +55,10 @@ class Audit:
     curve: WindowCurve | None
     quantiles: Array
     #: Per test sample: its distance to training, and its faults by the names in `Shares`.
-    distance: Array = field(metadata=_PER_SAMPLE)
-    faults: dict[str, Array] = field(metadata=_PER_SAMPLE)
+    distance: Array
+    faults: dict[str, Array]
     #: The indices of the training samples that the repair keeps.
-    repaired: Array = field(metadata=_PER_SAMPLE)
+    repaired: Array
 
     @property
     def exposed(self) -> Array:

@@ -14,7 +14,7 @@ from ..geo.sites import Sites
 from ..language import tr
 from ..phrases import round_down
 from ..samples.labels import Labels
-from .config import Protocol, Stream, check_fold_count
+from .config import SplitConfig, Stream, check_fold_count
 from .split import Fold, Split
 from .tiles import whole_pixels
 
@@ -58,14 +58,14 @@ def clearances(sites: Sites, split: Split, window: int) -> tuple[Clearance, ...]
     return tuple(clearance(sites, fold, split.fold == fold, window) for fold in split.numbers)
 
 
-def left_out_folds(sites: Sites, count: int, buffer: float, protocol: Protocol) -> list[Fold]:
+def left_out_folds(sites: Sites, count: int, buffer: float, config: SplitConfig) -> list[Fold]:
     """Buffered leave-one-out, for `count` samples drawn at random."""
-    chosen = np.sort(protocol.generator(Stream.LEFT_OUT, 0).permutation(len(sites))[:count])
+    chosen = np.sort(config.generator(Stream.LEFT_OUT, 0).permutation(len(sites))[:count])
     check_fold_count(len(chosen), len(sites), tr("Leave out fewer samples."))
     folds = []
     for number, sample in enumerate(chosen, 1):
-        apart = clearance(sites, number, np.arange(len(sites)) == sample, protocol.window)
-        check_training([apart], buffer, sites, protocol.window)
+        apart = clearance(sites, number, np.arange(len(sites)) == sample, config.window)
+        check_training([apart], buffer, sites, config.window)
         folds.append(apart.fold(buffer))
     return folds
 

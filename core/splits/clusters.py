@@ -17,8 +17,8 @@ from ..phrases import counted
 from ..progress import Progress
 from ..samples.samples import Samples
 from . import tiles
-from .config import Method, Protocol, Stream
-from .fold_assignment import deal
+from .config import Method, SplitConfig, Stream
+from .fold_assignment import assign_folds
 from .split import Split
 
 MAX_CLUSTERS = 2000
@@ -29,58 +29,58 @@ SPECTRAL_COMPONENTS = 8
 
 
 def cluster_splits(
-    samples: Samples, protocol: Protocol, size: float, progress: Progress
+    samples: Samples, config: SplitConfig, size: float, progress: Progress
 ) -> Callable[[int], Split | None]:
     """Unless their number is given, there are as many clusters as a grid of `size` has blocks."""
     require_scikit_learn()
     unit = tiles.units(samples, size)
-    count = _cluster_count(samples, protocol, size, int(unit.max()) + 1)
-    points = group_means(_likeness_space(samples, protocol.spectral_weight), unit)
-    k_means = protocol.method == Method.K_MEANS
+    count = _cluster_count(samples, config, size, int(unit.max()) + 1)
+    points = group_means(_cluster_space(samples, config.spectral_weight), unit)
+    k_means = config.method == Method.K_MEANS
     blocks = counted(count, "k-means cluster") if k_means else counted(count, "connected region")
     progress.note(tr("The blocks are {blocks}.", blocks=blocks))
     links = None
-    if protocol.method == Method.REGIONS:
+    if config.method == Method.REGIONS:
         unit_at = np.empty(samples.sites.place.max() + 1, int)
         unit_at[samples.sites.place] = unit
         links = unit_at[touching(samples.sites)]
 
     def draw_split(draw: int) -> Split | None:
-        generator = protocol.generator(Stream.SPLIT, draw)
+        generator = config.generator(Stream.SPLIT, draw)
         if links is None:
             cluster = _k_means(points, np.bincount(unit), count, generator)
         else:
             cluster = _regions(points, links, count, generator)
         block = renumber(cluster[unit])
-        if block.max() + 1 < protocol.piles:
+        if block.max() + 1 < config.least_folds:
             raise InputError(tr("The samples are too alike to cluster. Lower SPECTRAL_WEIGHT."))
-        return Split(block, deal(block, samples.labels.strata(), protocol, generator))
+        return Split(block, assign_folds(block, samples.labels.strata(), config, generator))
 
     return draw_split
 
 
-def _cluster_count(samples: Samples, protocol: Protocol, size: float, units: int) -> int:
-    count = protocol.clusters
+def _cluster_count(samples: Samples, config: SplitConfig, size: float, units: int) -> int:
+    count = config.clusters
     if count is None:
         tiling = tiles.lay_tiles(samples.sites, size, Method.GRID)
         count = len(tiles.assign_tiles(samples, tiling)[1])
-        if count < protocol.piles:
-            raise tiles.too_few_blocks(samples, size, count, protocol)
+        if count < config.least_folds:
+            raise tiles.too_few_blocks(samples, size, count, config)
     most = min(MAX_CLUSTERS, units)
-    if not protocol.piles <= count <= most:
+    if not config.least_folds <= count <= most:
         raise InputError(
             tr(
                 "There would be {clusters}. For these samples and {folds} folds, set CLUSTERS from "
                 "{folds} to {most:,}.",
                 clusters=counted(count, "cluster"),
-                folds=protocol.piles,
+                folds=config.least_folds,
                 most=most,
             )
         )
     return count
 
 
-def _likeness_space(samples: Samples, spectral_weight: float) -> Array:
+def _cluster_space(samples: Samples, spectral_weight: float) -> Array:
     """Place and spectrum side by side, each with its share of the total variance."""
     parts = [(samples.sites.space - samples.sites.space.mean(axis=0), 1 - spectral_weight)]
     if spectral_weight:

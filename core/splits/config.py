@@ -9,24 +9,18 @@ import numpy as np
 
 from ..errors import InputError
 from ..language import tr
+from .methods import Method
 
 MAX_FOLDS = 1000
 MAX_WINDOW = 101
 MAX_REPEATS = 100
+#: Unless their number is set, repeats end once the answer is settled, or else after so many.
+AUTOMATIC_REPEATS = 5
 #: Samples times folds times repeats.
 MAX_PLAN = 200_000_000
 
 
-class Method(IntEnum):
-    GRID = 0
-    HEXAGONS = 1
-    K_MEANS = 2
-    REGIONS = 3
-    GROUPS = 4
-    DISTANCE_MATCHED = 5
-
-
-class Dealing(IntEnum):
+class Assignment(IntEnum):
     BALANCED = 0
     SYSTEMATIC = 1
     CHECKERBOARD = 2
@@ -46,7 +40,7 @@ class Stream(IntEnum):
 
 
 @dataclass(frozen=True)
-class Protocol:
+class SplitConfig:
     """Sizes are in ground units. None is chosen from the data; a buffer of 0 is no buffer."""
 
     method: Method = Method.GRID
@@ -54,9 +48,9 @@ class Protocol:
     buffer: float | None = None
     window: int = 1
     folds: int = 5
-    repeats: int = 5
+    repeats: int | None = None
     seed: int = 0
-    dealing: Dealing = Dealing.BALANCED
+    assignment: Assignment = Assignment.BALANCED
     test_share: float = 0.2
     #: For k-means and connected regions: how many, and the spectra's share in their likeness.
     clusters: int | None = None
@@ -75,7 +69,7 @@ class Protocol:
                     limit=MAX_FOLDS,
                 )
             )
-        if self.repeats < 1 or self.seed < 0:
+        if self.most_repeats < 1 or self.seed < 0:
             raise InputError(tr("REPEATS must be 1 or more, and SEED 0 or more."))
         if not 0 < self.test_share < 1:
             raise InputError(
@@ -98,19 +92,23 @@ class Protocol:
                     "Choose one of these as METHOD, or unset them."
                 )
             )
-        if self.dealing == Dealing.CHECKERBOARD and self.method != Method.GRID:
+        if self.assignment == Assignment.CHECKERBOARD and self.method != Method.GRID:
             raise InputError(tr("A checkerboard needs square blocks. Choose the grid METHOD."))
-        if self.dealing != Dealing.BALANCED and self.method == Method.DISTANCE_MATCHED:
+        if self.assignment != Assignment.BALANCED and self.method == Method.DISTANCE_MATCHED:
             raise InputError(tr("Distance-matched folds deal their own blocks. Unset ASSIGNMENT."))
+
+    @property
+    def most_repeats(self) -> int:
+        return AUTOMATIC_REPEATS if self.repeats is None else self.repeats
 
     @property
     def clustering(self) -> bool:
         return self.method in (Method.K_MEANS, Method.REGIONS)
 
     @property
-    def piles(self) -> int:
-        """How many piles the blocks are dealt to; for leave-one-out, the fewest."""
-        return self.folds if self.dealing in (Dealing.BALANCED, Dealing.SYSTEMATIC) else 2
+    def least_folds(self) -> int:
+        """A hold-out's training blocks count as a fold."""
+        return self.folds if self.assignment in (Assignment.BALANCED, Assignment.SYSTEMATIC) else 2
 
     def generator(self, stream: Stream, draw: int) -> np.random.Generator:
         return np.random.default_rng([self.seed, stream, draw])
@@ -130,9 +128,10 @@ def check_buffer(buffer: float | None, window: int) -> None:
         )
 
 
-def check_plan_size(samples: int, protocol: Protocol) -> None:
+def check_plan_size(samples: int, config: SplitConfig) -> None:
     """Every fold of every repeat keeps each sample's distance."""
-    if protocol.repeats > MAX_REPEATS or samples * protocol.piles * protocol.repeats > MAX_PLAN:
+    repeats = config.most_repeats
+    if repeats > MAX_REPEATS or samples * config.least_folds * repeats > MAX_PLAN:
         raise InputError(
             tr(
                 "The limits are {repeats} repeats, and {limit:,} for samples times folds times "

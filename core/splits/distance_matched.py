@@ -16,7 +16,7 @@ from ..language import tr
 from ..progress import Progress
 from ..samples.samples import Samples
 from . import tiles
-from .config import Protocol, Stream
+from .config import SplitConfig, Stream
 from .distances import clustering_of
 from .split import Split
 
@@ -32,22 +32,22 @@ POLYGON_SPAN = 4
 
 
 def matched_splits(
-    samples: Samples, protocol: Protocol, from_map: Array, progress: Progress
+    samples: Samples, config: SplitConfig, from_map: Array, progress: Progress
 ) -> Callable[[int], Split | None]:
     """The first draw deals along the principal axis; later ones along random axes."""
-    sites, folds = samples.sites, protocol.folds
+    sites, folds = samples.sites, config.folds
     if not clustering_of(samples.all_sites, from_map).clustered:
         progress.note(
             tr("The samples are not clustered, so the distance-matched folds are random.")
         )
         place = renumber(sites.place)
         dealt = np.arange(place.max() + 1) % folds + 1
-        return lambda draw: Split(place, protocol.generator(Stream.SPLIT, draw).permutation(dealt))
+        return lambda draw: Split(place, config.generator(Stream.SPLIT, draw).permutation(dealt))
 
     unit = tiles.units(samples, POLYGON_SPAN * float(from_map.mean()))
     if unit.max() + 1 < folds:
         unit = renumber(sites.place)
-    generator = protocol.generator(Stream.SPLIT, 0)
+    generator = config.generator(Stream.SPLIT, 0)
     candidates = _clusterings(group_means(sites.space, unit), folds, generator)
     probes = generator.permutation(len(sites))[:PROBES]
     centred = sites.uv - sites.uv.mean(axis=0)
@@ -83,7 +83,7 @@ def matched_splits(
     )
 
     def draw_split(draw: int) -> Split | None:
-        axis = protocol.generator(Stream.SPLIT, draw).normal(size=2) if draw else principal
+        axis = config.generator(Stream.SPLIT, draw).normal(size=2) if draw else principal
         mismatch, split = min((attempt(each, axis) for each in shortlist), key=lambda pair: pair[0])
         return split if np.isfinite(mismatch) else None
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..arrays import Array, crosstab
 from ..language import tr
-from .config import Dealing, Protocol, check_fold_count
+from .config import Assignment, SplitConfig, check_fold_count
 from .split import TRAINING_ONLY
 
 #: Searches that run side by side, and the passes in which each may still move a block.
@@ -16,19 +16,21 @@ PASSES = 4
 MANY_BLOCKS = 2000
 
 
-def deal(block: Array, strata: Array, protocol: Protocol, generator: np.random.Generator) -> Array:
+def assign_folds(
+    block: Array, strata: Array, config: SplitConfig, generator: np.random.Generator
+) -> Array:
     """The fold of each block. Blocks are numbered in reading order."""
     blocks = int(block.max()) + 1
-    if protocol.dealing == Dealing.SYSTEMATIC:
-        return np.arange(blocks) % protocol.folds + 1
-    if protocol.dealing == Dealing.LEAVE_ONE_OUT:
+    if config.assignment == Assignment.SYSTEMATIC:
+        return np.arange(blocks) % config.folds + 1
+    if config.assignment == Assignment.LEAVE_ONE_OUT:
         check_fold_count(blocks, len(block), tr("Use balanced folds instead."))
         return np.arange(blocks) + 1
     counts = crosstab(block, strata, (blocks, strata.max() + 1))
-    if protocol.dealing == Dealing.HOLD_OUT:
-        targets = np.array([protocol.test_share, 1 - protocol.test_share])
+    if config.assignment == Assignment.HOLD_OUT:
+        targets = np.array([config.test_share, 1 - config.test_share])
         return np.where(balance(counts, targets, generator) == 0, 1, TRAINING_ONLY)
-    return balance(counts, np.full(protocol.folds, 1 / protocol.folds), generator) + 1
+    return balance(counts, np.full(config.folds, 1 / config.folds), generator) + 1
 
 
 def balance(counts: Array, targets: Array, generator: np.random.Generator) -> Array:

@@ -13,8 +13,8 @@ from ..phrases import counted
 from ..progress import Progress
 from ..samples.edges import patches
 from ..samples.samples import Samples
-from .config import Protocol, Stream
-from .fold_assignment import deal
+from .config import SplitConfig, Stream
+from .fold_assignment import assign_folds
 from .split import Split
 
 
@@ -25,7 +25,7 @@ def _counted_groups(samples: Samples, count: int) -> str:
 
 
 def group_splits(
-    samples: Samples, protocol: Protocol, progress: Progress
+    samples: Samples, config: SplitConfig, progress: Progress
 ) -> Callable[[int], Split | None]:
     """Groups that share a place are joined."""
     if samples.from_raster and samples.sites.pixels is not None:
@@ -48,17 +48,17 @@ def group_splits(
             groups=groups,
             named=named,
         )
-    if block.max() + 1 < protocol.piles:
+    if block.max() + 1 < config.least_folds:
         raise InputError(
             tr(
                 "The samples form {groups}, too few for {folds} folds. Lower FOLDS, or choose "
                 "another METHOD.",
                 groups=groups,
-                folds=protocol.piles,
+                folds=config.least_folds,
             )
         )
     progress.note(tr("The blocks are {blocks}.", blocks=groups))
     strata = samples.labels.strata()
     return lambda draw: Split(
-        block, deal(block, strata, protocol, protocol.generator(Stream.SPLIT, draw))
+        block, assign_folds(block, strata, config, config.generator(Stream.SPLIT, draw))
     )

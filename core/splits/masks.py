@@ -17,7 +17,7 @@ from ..phrases import round_down, sentences
 from ..progress import Progress
 from ..samples.samples import Samples
 from .buffers import clearances
-from .config import Protocol
+from .config import SplitConfig
 from .given import OUTSIDE
 from .plan import RangeSource, choose_buffer
 from .split import TRAINING_ONLY, Split
@@ -152,7 +152,7 @@ def automatic_buffer(
     """The image's range, narrowed until enough of the blocks' area is left to train on."""
     samples, split = sampled_split(folds, coverage, grid)
     apart = list(clearances(samples.sites, split, window))
-    return choose_buffer(samples, apart, Protocol(window=window), find_range, progress)[0].value
+    return choose_buffer(samples, apart, SplitConfig(window=window), find_range, progress)[0].value
 
 
 def within(source: Array, grid: Grid, distance: float, progress: Progress) -> Array:

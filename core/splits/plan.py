@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 
 import numpy as np
 
@@ -18,10 +17,8 @@ from ..progress import Progress
 from ..samples.samples import Samples
 from . import tiles
 from .buffers import LEAST_TRAINING, Clearance, affordable_buffer, check_training, clearances
-from .clusters import cluster_splits
-from .config import MAX_PLAN, Dealing, Method, Protocol, check_plan_size
-from .distance_matched import matched_splits
-from .groups import group_splits
+from .config import MAX_PLAN, Assignment, Method, SplitConfig, check_plan_size
+from .methods import UNSIZED, splitter
 from .split import Fold, Split
 
 LEAST_SAMPLES = 10
@@ -56,7 +53,7 @@ class Choice:
 class Plan:
     """One split per repeat. `narrowed` says that the buffer falls short of the range."""
 
-    protocol: Protocol
+    config: SplitConfig
     splits: tuple[Split, ...]
     clearances: tuple[tuple[Clearance, ...], ...]
     block_size: Choice | None
@@ -76,13 +73,21 @@ class Plan:
         splits, apart = tuple(self.splits[r] for r in kept), tuple(self.clearances[r] for r in kept)
         return replace(self, splits=splits, clearances=apart, buffer=buffer)
 
+    def first(self, repeats: int) -> Plan:
+        return replace(self, splits=self.splits[:repeats], clearances=self.clearances[:repeats])
+
+    def stages(self) -> list[Plan]:
+        """The plan with ever more of its repeats, at each of which an automatic run may end."""
+        least = min(2, len(self.splits)) if self.config.repeats is None else len(self.splits)
+        return [self.first(repeats) for repeats in range(least, len(self.splits) + 1)]
+
     def folds(self, repeat: int) -> list[Fold]:
         return [fold.fold(self.buffer.value) for fold in self.clearances[repeat]]
 
 
 def plan_splits(
     samples: Samples,
-    protocol: Protocol,
+    config: SplitConfig,
     scene: Scene,
     progress: Progress,
     given: Split | None = None,
@@ -101,60 +106,60 @@ def plan_splits(
         raise InputError(
             sentences(fault, tr("Add labels, or check in the log why some were dropped."))
         )
-    check_plan_size(len(samples), protocol)
-    judged = protocol.repeats
-    if protocol.buffer is None and protocol.method != Method.DISTANCE_MATCHED:
-        judged = min(BASIS_SPLITS, MAX_PLAN // (len(samples) * protocol.piles))
+    check_plan_size(len(samples), config)
+    judged = config.most_repeats
+    if config.buffer is None and config.method != Method.DISTANCE_MATCHED:
+        judged = min(BASIS_SPLITS, MAX_PLAN // (len(samples) * config.least_folds))
     if given is None:
-        count = max(judged, protocol.repeats)
-        splits, size = make_splits(samples, protocol, count, scene, progress.part(0, 0.6))
+        count = max(judged, config.most_repeats)
+        splits, size = make_splits(samples, config, count, scene, progress.part(0, 0.6))
     else:
         splits, size = (given,), None
-        protocol = replace(protocol, method=Method.GRID)
+        config = replace(config, method=Method.GRID)
         progress.note(tr("The blocks are given, so there is one split and one repeat."))
     apart = []
     for done, split in enumerate(splits):
         progress.update(0.6 + 0.4 * done / len(splits))
-        apart.append(clearances(samples.sites, split, protocol.window))
-    basis, used = [fold for folds in apart[:judged] for fold in folds], slice(protocol.repeats)
-    buffer, narrowed = choose_buffer(samples, basis, protocol, scene.find_range, progress)
+        apart.append(clearances(samples.sites, split, config.window))
+    basis, used = [fold for folds in apart[:judged] for fold in folds], slice(config.most_repeats)
+    buffer, narrowed = choose_buffer(samples, basis, config, scene.find_range, progress)
     plan = Plan(
-        protocol, splits[used], tuple(apart[used]), size, buffer, narrowed, given is not None, basis
+        config, splits[used], tuple(apart[used]), size, buffer, narrowed, given is not None, basis
     )
     return plan.with_buffer(buffer)
 
 
 def make_splits(
-    samples: Samples, protocol: Protocol, count: int, scene: Scene, progress: Progress
+    samples: Samples, config: SplitConfig, count: int, scene: Scene, progress: Progress
 ) -> tuple[tuple[Split, ...], Choice | None]:
     """Up to `count` splits that really differ, and the block size if there is one."""
-    if samples.sites.place.max() + 1 < protocol.piles:
+    if samples.sites.place.max() + 1 < config.least_folds:
         raise InputError(
             tr(
                 "The samples lie at {places}, too few for {folds} folds. Add samples elsewhere, or "
                 "lower FOLDS.",
                 places=counted(samples.sites.place.max() + 1, "place"),
-                folds=protocol.piles,
+                folds=config.least_folds,
             )
         )
-    draw_split, size = _drawer(samples, protocol, scene, progress)
-    if protocol.dealing == Dealing.CHECKERBOARD:
+    draw_split, size = _drawer(samples, config, scene, progress)
+    if config.assignment == Assignment.CHECKERBOARD:
         progress.note(tr("A checkerboard has two folds, whatever FOLDS says."))
 
     splits: list[Split] = []
     for draw in range(count * DRAWS_PER_REPEAT):
         progress.update(len(splits) / count)
         split = draw_split(draw)
-        if split is not None and all(split.likeness(old) <= SAME_SPLIT for old in splits):
+        if split is not None and all(split.agreement(old) <= SAME_SPLIT for old in splits):
             splits.append(split)
         if len(splits) == count:
             break
-        if protocol.dealing == Dealing.LEAVE_ONE_OUT:
+        if config.assignment == Assignment.LEAVE_ONE_OUT:
             progress.note(tr("Each block is left out once, so there is one repeat."))
             break
     else:
-        if len(splits) < protocol.repeats:
-            progress.warn(_fewer_repeats(len(splits), protocol.repeats))
+        if len(splits) < (config.repeats or 2):
+            progress.warn(_fewer_repeats(len(splits), config.most_repeats))
     return tuple(splits), size
 
 
@@ -175,24 +180,24 @@ def _fewer_repeats(count: int, wanted: int) -> str:
 def choose_buffer(
     samples: Samples,
     folds: list[Clearance],
-    protocol: Protocol,
+    config: SplitConfig,
     find_range: RangeSource,
     progress: Progress,
 ) -> tuple[Choice, bool]:
     """The buffer, and whether it had to be narrower than the range."""
     sites = samples.sites
-    check_training(folds, protocol.buffer or 0, sites, protocol.window)
-    if protocol.window > 1:
+    check_training(folds, config.buffer or 0, sites, config.window)
+    if config.window > 1:
         progress.note(
             tr(
                 "Training pixels within {reach} pixels of a test pixel are left out at any buffer, "
                 "since their windows would overlap.",
-                reach=protocol.window - 1,
+                reach=config.window - 1,
             )
         )
-    if protocol.buffer is not None:
-        return Choice(protocol.buffer), False
-    if protocol.method == Method.DISTANCE_MATCHED:
+    if config.buffer is not None:
+        return Choice(config.buffer), False
+    if config.method == Method.DISTANCE_MATCHED:
         progress.note(tr("Buffer: none, since it would spoil the match of the distances."))
         return Choice(0.0, tr("since it would spoil the match of the distances")), False
 
@@ -232,30 +237,17 @@ def choose_buffer(
 
 
 def _drawer(
-    samples: Samples, protocol: Protocol, scene: Scene, progress: Progress
+    samples: Samples, config: SplitConfig, scene: Scene, progress: Progress
 ) -> tuple[Callable[[int], Split | None], Choice | None]:
     """The method's way to draw a split, and its block size if it has one."""
-    if protocol.method in (Method.GROUPS, Method.DISTANCE_MATCHED):
-        if protocol.block_size is not None:
-            progress.warn(tr("BLOCK_SIZE is not used: this method makes its own blocks."))
-        if protocol.method == Method.GROUPS:
-            return group_splits(samples, protocol, progress), None
-        return matched_splits(samples, protocol, scene.map_distances(), progress), None
-    if protocol.block_size is None:
-        size = Choice(*tiles.automatic_size(samples, scene.find_range().reach, protocol))
-    else:
-        size = Choice(protocol.block_size)
-    if protocol.clustering:
-        draw = cluster_splits(samples, protocol, size.value, progress)
-        if protocol.clusters:
-            return draw, None
-    else:
-        draw = partial(tiles.tile_split, samples, protocol, size.value)
-    progress.note(
-        tr(
-            "Block size: {distance}, {reason}.",
-            distance=samples.sites.ground.length(size.value),
-            reason=size.reason,
-        )
-    )
+    size = None if config.block_size is None else Choice(config.block_size)
+    if config.method in UNSIZED and size:
+        progress.warn(tr("BLOCK_SIZE is not used: this method makes its own blocks."))
+    if config.method not in UNSIZED:
+        size = size or Choice(*tiles.automatic_size(samples, scene.find_range().reach, config))
+    draw = splitter(samples, config, size.value if size else 0, scene.map_distances, progress)
+    if size is None or config.method in UNSIZED or config.clusters:
+        return draw, None
+    length = samples.sites.ground.length(size.value)
+    progress.note(tr("Block size: {distance}, {reason}.", distance=length, reason=size.reason))
     return draw, size

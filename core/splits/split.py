@@ -43,7 +43,7 @@ class Split:
         """The folds that have test samples."""
         return [fold for fold in np.unique(self.fold).tolist() if fold != TRAINING_ONLY]
 
-    def likeness(self, other: Split) -> float:
+    def agreement(self, other: Split) -> float:
         """The share of tested samples whose fold is the same in `other`, whatever its number."""
         table = crosstab(self.fold, other.fold, (self.fold.max() + 1, other.fold.max() + 1))
         return float(table[1:, 1:].max(axis=1).sum() / table[1:].sum())

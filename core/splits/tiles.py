@@ -13,8 +13,8 @@ from ..geo.sites import Sites
 from ..language import tr
 from ..phrases import counted, round_down, sentences, unit_name
 from ..samples.samples import Samples
-from .config import Dealing, Method, Protocol, Stream
-from .fold_assignment import deal
+from .config import Assignment, Method, SplitConfig, Stream
+from .fold_assignment import assign_folds
 from .split import Split
 from .tiling import HexagonTiling, Tiling
 
@@ -24,17 +24,17 @@ RANGES_PER_BLOCK = 4
 SIDE_SHARES = (1 / 12, 1 / 5)
 
 
-def tile_split(samples: Samples, protocol: Protocol, size: float, draw: int) -> Split | None:
+def tile_split(samples: Samples, config: SplitConfig, size: float, draw: int) -> Split | None:
     """The first draw starts at the image's corner; later ones shift the tiles, and may fail."""
-    generator = protocol.generator(Stream.SPLIT, draw)
-    tiling = lay_tiles(samples.sites, size, protocol.method, generator.random(2) if draw else None)
+    generator = config.generator(Stream.SPLIT, draw)
+    tiling = lay_tiles(samples.sites, size, config.method, generator.random(2) if draw else None)
     block, cells = assign_tiles(samples, tiling)
     fault = None
-    if len(cells) < protocol.piles:
-        fault = too_few_blocks(samples, size, len(cells), protocol)
-    elif protocol.dealing != Dealing.CHECKERBOARD:
+    if len(cells) < config.least_folds:
+        fault = too_few_blocks(samples, size, len(cells), config)
+    elif config.assignment != Assignment.CHECKERBOARD:
         return Split(
-            block, deal(block, samples.labels.strata(), protocol, generator), tiling, cells
+            block, assign_folds(block, samples.labels.strata(), config, generator), tiling, cells
         )
     elif np.ptp(cells.sum(axis=1) % 2):
         return Split(block, cells.sum(axis=1) % 2 + 1, tiling, cells)
@@ -95,7 +95,7 @@ def assign_tiles(samples: Samples, tiling: Tiling) -> tuple[Array, Array]:
     return block, np.column_stack(np.divmod(occupied, width)) + first
 
 
-def automatic_size(samples: Samples, reach: float, protocol: Protocol) -> tuple[float, str]:
+def automatic_size(samples: Samples, reach: float, config: SplitConfig) -> tuple[float, str]:
     """A block size from the autocorrelation range, and the reason for it."""
     sites = samples.sites
     extent = np.ptp(sites.uv, axis=0) + (square_pixel(sites) or 0)
@@ -104,7 +104,7 @@ def automatic_size(samples: Samples, reach: float, protocol: Protocol) -> tuple[
     if size < widest <= size_for_range(extent, np.inf)[0]:
         size, reason = widest, tr("just enough to keep the largest label shape whole")
     size = whole_pixels(size, sites)
-    tried = (size_giving(samples, size, protocol.method, n * protocol.piles) for n in (2, 1))
+    tried = (size_giving(samples, size, config.method, n * config.least_folds) for n in (2, 1))
     smaller = next(filter(None, tried), size)
     if smaller < size:
         reason = tr("the largest that spreads these clustered samples over enough blocks")
@@ -134,14 +134,14 @@ def size_giving(samples: Samples, size: float, method: Method, blocks: int) -> f
     return None
 
 
-def too_few_blocks(samples: Samples, size: float, found: int, protocol: Protocol) -> InputError:
-    ground, piles = samples.sites.ground, protocol.piles
-    working = size_giving(samples, size, protocol.method, piles)
+def too_few_blocks(samples: Samples, size: float, found: int, config: SplitConfig) -> InputError:
+    ground, least_folds = samples.sites.ground, config.least_folds
+    working = size_giving(samples, size, config.method, least_folds)
     fault = tr(
         "With blocks of {distance}, the samples lie in {blocks}, too few for {piles} folds.",
         distance=ground.length(size),
         blocks=counted(found, "block"),
-        piles=piles,
+        least_folds=least_folds,
     )
     remedy = tr("Add samples, or use fewer FOLDS.")
     if working:

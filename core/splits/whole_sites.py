@@ -18,16 +18,16 @@ MOST_SITES, LARGEST_SHARE = 12, 0.9
 def site_folds(sites: Sites, plan: Plan) -> list[Fold]:
     """None at all if the labels are one site, or if the split keeps its sites whole already."""
     site = far_sites(sites, MOST_SITES, LARGEST_SHARE)
-    if site is None or plan.protocol.method == Method.DISTANCE_MATCHED:
+    if site is None or plan.config.method == Method.DISTANCE_MATCHED:
         return []
     at_home = [np.isin(site[fold.test], site[fold.train]) for fold in plan.folds(0)]
     if np.concatenate(at_home).mean() < 0.5:
         return []
     sizes = np.bincount(site)
-    held, fold_of = np.zeros(min(len(sizes), plan.protocol.folds)), np.empty(len(sizes), int)
+    held, fold_of = np.zeros(min(len(sizes), plan.config.folds)), np.empty(len(sizes), int)
     for each in np.argsort(-sizes, kind="stable"):
         fold_of[each] = held.argmin() + 1
         held[held.argmin()] += sizes[each]
-    apart = clearances(sites, Split(site, fold_of), plan.protocol.window)
+    apart = clearances(sites, Split(site, fold_of), plan.config.window)
     folds = [each.fold(plan.buffer.value) for each in apart]
     return folds if min(len(fold.train) for fold in folds) >= LEAST_SAMPLES else []

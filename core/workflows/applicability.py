@@ -11,9 +11,10 @@ import numpy as np
 from ..arrays import Array
 from ..diagnosis.applicability import Applicability, calibrate, in_chunks
 from ..errors import InputError
-from ..evaluation.models import Fitted
-from ..evaluation.predictions import predict_folds
-from ..evaluation.runners import run_jobs
+from ..evaluation.fit_plan import CrossValidation, SampleTable
+from ..evaluation.models import Step
+from ..evaluation.runners import on_threads, run_jobs
+from ..evaluation.store import PredictionStore
 from ..evaluation.summary import summarise
 from ..geo.areas import PixelAreas
 from ..geo.grid import Window
@@ -27,7 +28,7 @@ from ..samples.scene import load_scene, sample_scene
 from ..samples.spectra import read_pixels
 from .blocksplit import Splitting, split_samples
 from .coverage import Coverage, coverage_of
-from .diagnose import Request, load_request
+from .evaluate import Request, load_request
 
 #: The tag in which a dissimilarity raster passes the samples' range on to a sampling plan.
 RANGE_TAG = "GEOHOLDOUT_RANGE"
@@ -42,7 +43,7 @@ class Mapper:
     #: The image's number for each of the samples' bands.
     bands: list[int]
     splitting: Splitting
-    model: Fitted | None
+    model: Step | None
     applicability: Applicability
     threads: int | None
     range: float
@@ -63,7 +64,7 @@ class Mapper:
 
     def _draw(self, window: Window, progress: Progress) -> dict[str, Array]:
         pixels = np.argwhere(np.ones(window.shape, bool)) + window[:2]
-        samples, halo = self.splitting.samples, self.splitting.plan.protocol.window // 2
+        samples, halo = self.splitting.samples, self.splitting.plan.config.window // 2
         features = read_pixels(self.image, pixels, self.bands, halo, progress.part(0, 0.1))
         features = features.reshape(len(pixels), -1)
         valid = ~np.isnan(features).any(axis=1)
@@ -87,26 +88,29 @@ def prepare_maps(
     request: Request, target: RasterSource | None, predict: bool, progress: Progress
 ) -> Mapper:
     """Test the model on spatial folds, calibrate on those, and fit it to all samples."""
-    source, protocol, trial = target or request.source.image, request.split.protocol, request.trial
+    source, config, trial = target or request.source.image, request.split.config, request.trial
     if source is None:
         raise InputError(tr("With FEATURE_FIELDS, give the image to be mapped as TARGET_RASTER."))
     samples, image = load_request(request, progress.part(0, 0.1)), Raster(source, progress)
     grid, scene = image.measured(progress.quiet()), None
     if target is not None:
         loading = progress.part(0.1, 0.1)
-        samples, scene = load_scene(samples, request.source.image, target, protocol.window, loading)
+        samples, scene = load_scene(samples, request.source.image, target, config.window, loading)
     splitting = split_samples(samples, request.split, progress.part(0.1, 0.2))
-    samples, plan, seed = splitting.samples, splitting.plan, protocol.seed
+    samples, plan, seed = splitting.samples, splitting.plan, config.seed
     sections = splitting.sections(progress)
-    trials = [(trial.model, [plan.folds(repeat) for repeat in range(len(plan.splits))])]
-    spatial = predict_folds(samples, trials, seed, trial.threads, progress.part(0.2, 0.75))[0]
-    sections.update(model=trial.model, spatial=summarise(samples.labels, spatial))
+    tested = trial.sized_for(samples, progress).model
+    folds = CrossValidation(tested, [plan.folds(repeat) for repeat in range(len(plan.splits))])
+    fitting = progress.part(0.2, 0.75)
+    store = PredictionStore(SampleTable.of(samples), seed, on_threads(trial.threads), fitting)
+    spatial = store.predict({"spatial": folds})["spatial"]
+    sections.update(model=tested, spatial=summarise(samples.labels, spatial))
     known = calibrate(samples, spatial, seed, trial.threads, progress.part(0.75, 0.9))
     model = None
     if predict:
         job = [lambda check: trial.model.fit(samples.features, samples.labels, seed, check)]
         model = run_jobs(job, trial.threads, progress.part(0.9, 0.98))[0]
-    scene = scene or sample_scene(image, samples.bands, protocol.window, progress.part(1, 1))
+    scene = scene or sample_scene(image, samples.bands, config.window, progress.part(1, 1))
     coverage = coverage_of(scene, source.name, known, trial.threads, progress.part(0.98, 1))
 
     tile = image.tiles(samples.features.shape[1])[0].shape

@@ -14,18 +14,20 @@ from ..geo.shapes import Geometry
 from ..language import tr
 from ..phrases import sentences
 from ..progress import Progress
-from ..reporting.thumbnails import sketch_split
+from ..reporting.map_data import MapData, make_map_data
+from ..reporting.thumbnails import split_thumbnail
 from ..samples.label_layer import LabelLayer
 from ..samples.map_area import even_on_ground, pixels_with_data, points_in_polygons
 from ..samples.raster import Raster, RasterSource
-from ..samples.sample_summary import take_census
+from ..samples.sample_summary import summarise_samples
 from ..samples.samples import Samples
 from ..samples.surface import read_coverage, read_surface
 from ..splits.account import account_for
-from ..splits.config import Method, Protocol, check_buffer
+from ..splits.config import SplitConfig, check_buffer
 from ..splits.distances import MAP_POINTS, compare_distances, default_map_points, distance_from
 from ..splits.given import Blocks, fold_raster, read_blocks, split_by_blocks
 from ..splits.masks import Zoning, automatic_buffer
+from ..splits.methods import UNSIZED
 from ..splits.outlines import block_outlines
 from ..splits.plan import Plan, Scene, plan_splits
 from ..splits.unlabelled import cover_pixels
@@ -36,7 +38,7 @@ from .semivariogram import image_range, leakage_range
 class SplitRequest:
     """`blocks` replace a generated split; `area` is the area to be mapped, if not the image."""
 
-    protocol: Protocol
+    config: SplitConfig
     image: RasterSource | None = None
     blocks: LabelLayer | None = None
     area: LabelLayer | None = None
@@ -70,6 +72,11 @@ class Splitting:
             return self.blocks.polygons
         return block_outlines(self.samples, self.plan.splits[self.repeat])
 
+    def map_data(self, sections: dict[str, Any], progress: Progress) -> MapData:
+        return make_map_data(
+            self.samples, self.plan, self.repeat, self.outlines, sections, progress
+        )
+
     def sections(self, progress: Progress) -> dict[str, Any]:
         """The account of the split's quality, as parts of the record."""
         samples, plan, repeat = self.samples, self.plan, self.repeat
@@ -90,10 +97,10 @@ class Splitting:
         )
         progress.note(sentences(kind, means))
         return {
-            "samples": take_census(samples),
+            "samples": summarise_samples(samples),
             "split": account_for(samples, plan, progress, repeat),
             "distances": distances,
-            "map": sketch_split(samples, plan, self.outlines, repeat),
+            "map": split_thumbnail(samples, plan, self.outlines, repeat),
         }
 
 
@@ -107,14 +114,14 @@ def split_samples(samples: Samples, request: SplitRequest, progress: Progress) -
         cache(partial(leakage_range, samples, progress.part(0.2, 0.6))),
         cache(partial(_map_distances, samples, request, progress.part(1, 1))),
     )
-    plan = plan_splits(samples, request.protocol, scene, progress.part(0.6, 1), given)
+    plan = plan_splits(samples, request.config, scene, progress.part(0.6, 1), given)
     return Splitting(samples, plan, scene, polygons)
 
 
 def split_image(source: RasterSource, request: SplitRequest, progress: Progress) -> Splitting:
     """Split the pixels with data, so that the folds are about equal in area."""
-    protocol = request.protocol
-    if protocol.method in (Method.GROUPS, Method.DISTANCE_MATCHED) or request.blocks:
+    config = request.config
+    if config.method in UNSIZED or request.blocks:
         raise InputError(
             tr(
                 "Groups, distance-matched folds and ready-made BLOCKS need labels. Give LABELS or "
@@ -123,12 +130,12 @@ def split_image(source: RasterSource, request: SplitRequest, progress: Progress)
         )
     image = Raster(source, progress)
     grid = image.mapped_grid(progress)
-    samples = cover_pixels(read_coverage(image, progress.part(0, 0.3)), grid, protocol.block_size)
+    samples = cover_pixels(read_coverage(image, progress.part(0, 0.3)), grid, config.block_size)
     scene = Scene(
         cache(partial(_range_of, image, progress.part(0.3, 0.8))),
         partial(_map_distances, samples, request, progress.part(1, 1)),
     )
-    return Splitting(samples, plan_splits(samples, protocol, scene, progress.part(0.8, 1)), scene)
+    return Splitting(samples, plan_splits(samples, config, scene, progress.part(0.8, 1)), scene)
 
 
 def _map_distances(samples: Samples, request: SplitRequest, progress: Progress) -> Array:

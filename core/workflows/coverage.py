@@ -10,12 +10,12 @@ from ..arrays import Array
 from ..diagnosis.applicability import Applicability, in_chunks
 from ..language import tr
 from ..progress import Progress
-from ..reporting.thumbnails import CodeSketch, sketch_codes
+from ..reporting.thumbnails import CodeThumbnail, code_thumbnail
 from ..samples.samples import Samples
 from ..splits.distances import QUANTILES
 
 #: Few enough that nearly every cell holds one of the sampled pixels.
-SKETCH_CELLS = 44
+THUMBNAIL_CELLS = 44
 
 
 @dataclass(frozen=True)
@@ -26,10 +26,8 @@ class Coverage:
     share_outside: float
     sampled: int | None
     quantiles: Array
-    sketch: CodeSketch
+    thumbnail: CodeThumbnail
     applicability: Applicability
-
-    recorded = ("finding",)
 
     @property
     def finding(self) -> str:
@@ -47,6 +45,6 @@ def coverage_of(
 ) -> Coverage:
     index = in_chunks(known.measure, scene.features, threads, progress)
     outside = index > known.threshold
-    sketch = sketch_codes(scene.sites, outside.astype(int), cells=SKETCH_CELLS)
+    thumbnail = code_thumbnail(scene.sites, outside.astype(int), cells=THUMBNAIL_CELLS)
     quantiles = np.quantile(index, QUANTILES)
-    return Coverage(name, float(outside.mean()), len(scene), quantiles, sketch, known)
+    return Coverage(name, float(outside.mean()), len(scene), quantiles, thumbnail, known)

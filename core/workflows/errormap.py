@@ -13,21 +13,20 @@ from ..autocorrelation.within_class import residual_semivariogram
 from ..diagnosis.error_map import ErrorMap, map_errors
 from ..diagnosis.resampling import Estimate, Resampler
 from ..errors import InputError
-from ..evaluation import scores
-from ..evaluation.predictions import Predictions
-from ..evaluation.summary import pooled_score
+from ..evaluation import metrics
+from ..evaluation.store import Predictions
 from ..geo import shapes
 from ..language import tr
 from ..phrases import counted, sentences
 from ..progress import Progress
-from ..reporting.thumbnails import sketch_codes
+from ..reporting.thumbnails import code_thumbnail
 from ..samples.label_layer import LabelLayer
 from ..samples.labels import Labels
 from ..samples.predicted import Predicted
-from ..samples.sample_summary import take_census
+from ..samples.sample_summary import summarise_samples
 from ..samples.samples import one_class_fault
 from ..splits import tiles
-from ..splits.config import Method, Protocol
+from ..splits.config import Method, SplitConfig
 from ..splits.distances import distance_to_training
 from ..splits.given import Blocks, locate_in_blocks
 from ..splits.outlines import block_outlines
@@ -47,7 +46,7 @@ class Scores:
     figures: dict[str, float]
     blocks: float
     matrix: Array | None
-    classes: scores.ClassScores | None
+    classes: metrics.ClassScores | None
     fold_scores: list[float]
     share_scored: float
 
@@ -78,23 +77,14 @@ class Scoring:
     @cached_property
     def scores(self) -> Scores:
         labels, values = self.predicted.samples.labels, self.predicted.values[None].astype(float)
-        matrix, classes = None, None
-        if labels.classes is None:
-            figures = scores.number_figures(labels.values, values[0])
-        else:
-            matrix = scores.error_matrix(labels.values, self.predicted.values, len(labels.classes))
-            figures, classes = scores.matrix_figures(matrix), scores.class_scores(matrix)
-        fold, loss = self.predicted.fold, self.predicted.loss
-        merit = 1 - (loss if labels.classes else loss**2 / (labels.values.var() or np.nan))
+        fold, merit = self.predicted.fold, metrics.sample_merit(labels, values)[0]
         numbers = [] if fold is None else np.unique(fold).tolist()
         return Scores(
-            _allow_for_unscored(
-                self.resampler.score(pooled_score(labels, values), values), self.predicted
-            ),
-            figures,
+            _allow_for_unscored(self.resampler.score(values), self.predicted),
+            metrics.figures(labels, values),
             self.resampler.blocks,
-            matrix,
-            classes,
+            metrics.error_matrix(labels, values) if labels.classes else None,
+            metrics.class_scores(metrics.totals(labels, values)) if labels.classes else None,
             [float(merit[fold == number].mean()) for number in numbers],
             self.predicted.share_scored,
         )
@@ -102,12 +92,12 @@ class Scoring:
     def error_sections(self, progress: Progress) -> dict[str, Any]:
         progress.note(self.errors.finding)
         spot = self.errors.blocks.spot[self.split.block]
-        sketch = sketch_codes(self.predicted.samples.sites, spot, self.outlines)
-        return {"error_map": self.errors, "spots": sketch}
+        thumbnail = code_thumbnail(self.predicted.samples.sites, spot, self.outlines)
+        return {"error_map": self.errors, "spots": thumbnail}
 
     def sections(self, progress: Progress) -> dict[str, Any]:
-        census = take_census(self.predicted.samples)
-        return {"samples": census, "scores": self.scores, **self.error_sections(progress)}
+        summary = summarise_samples(self.predicted.samples)
+        return {"samples": summary, "scores": self.scores, **self.error_sections(progress)}
 
 
 def check_scorable(predicted: Predicted) -> None:
@@ -156,11 +146,11 @@ def in_blocks(
     samples = predicted.samples
     if samples.sites.place.max() == 0:
         raise InputError(tr("All samples lie at one place. Give samples from several places."))
-    size = Protocol(block_size=size).block_size
+    size = SplitConfig(block_size=size).block_size
     if size is None:
         errors = replace(samples, labels=Labels(predicted.loss), features=samples.features[:, :0])
         reach = residual_semivariogram(replace(errors, bands=()), progress.quiet()).reach
-        size = tiles.automatic_size(samples, reach, Protocol())[0]
+        size = tiles.automatic_size(samples, reach, SplitConfig())[0]
     length = samples.sites.ground.length(size)
     progress.note(tr("Errors are gathered in square blocks of {size}.", size=length))
     tiling = tiles.lay_tiles(samples.sites, size, Method.GRID)

@@ -29,7 +29,7 @@ from ..progress import Progress
 from ..samples.raster import Raster, RasterSource
 from ..samples.samples import Samples
 from ..samples.surface import read_surface
-from ..splits.config import Protocol
+from ..splits.config import SplitConfig
 from ..splits.plan import Scene, plan_splits
 from ..splits.tiles import automatic_size, size_for_range
 
@@ -152,10 +152,10 @@ def _advise(
         size, reason = size_for_range(extent, basis.reach)
         size = round_down(size)
     else:
-        size, reason = automatic_size(samples, basis.reach, Protocol())
+        size, reason = automatic_size(samples, basis.reach, SplitConfig())
         with suppress(InputError):  # Too few samples for any split.
             scene = Scene(lambda: basis, lambda: np.empty(0))
-            buffer = plan_splits(samples, Protocol(), scene, progress.quiet()).buffer.value
+            buffer = plan_splits(samples, SplitConfig(), scene, progress.quiet()).buffer.value
     ground = Ground(basis.unit)
     progress.note(
         tr(

@@ -13,8 +13,8 @@ from ..arguments import Arguments
 from ..outputs import Outputs
 from ..parameters.form import Form
 from ..parameters.model import add_model
-from ..parameters.protocol import add_protocol
 from ..parameters.samples import add_samples
+from ..parameters.split import add_split
 from .evaluate import read_request
 
 #: By output: the map's name in the core, and its style.
@@ -51,7 +51,7 @@ class ApplicabilityAlgorithm(Algorithm):
             tr("Image to map, if another"),
             tr("Another scene or date with the same bands. The outputs are then on its grid."),
         )
-        add_protocol(form)
+        add_split(form)
         add_model(form)
         form.raster_output(
             "PREDICTION", tr("Predicted map"), tr("Numbers, or classes with names and colours.")

@@ -7,7 +7,7 @@ from dataclasses import replace
 from ...core.errors import InputError
 from ...core.language import tr
 from ...core.progress import Progress
-from ...core.reporting.thumbnails import sketch_audit
+from ...core.reporting.thumbnails import audit_thumbnail
 from ...core.samples.task import Task
 from ...core.splits.export import label_image
 from ...core.workflows.auditsplit import AuditRequest, run_audit
@@ -114,7 +114,7 @@ class AuditSplitAlgorithm(Algorithm):
                 "REPAIRED", label_table(samples.take(audit.repaired)), progress.part(0.9, 1)
             )
         outputs.report(
-            {"audit": audit, "map": sketch_audit(samples, found.is_test, audit)}, progress
+            {"audit": audit, "map": audit_thumbnail(samples, found.is_test, audit)}, progress
         )
 
 

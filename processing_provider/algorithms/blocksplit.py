@@ -14,8 +14,8 @@ from ..algorithm import Algorithm
 from ..arguments import Arguments
 from ..outputs import Outputs
 from ..parameters.form import Form
-from ..parameters.protocol import add_protocol, clusters, read_split_request
 from ..parameters.samples import add_samples, has_labels, read_sample_source
+from ..parameters.split import add_split, clusters, read_split_request
 from ..tables import block_table, sample_table
 
 
@@ -41,7 +41,7 @@ class BlockSplitAlgorithm(Algorithm):
 
     def define(self, form: Form) -> None:
         add_samples(form)
-        add_protocol(form)
+        add_split(form)
         form.advanced.integer(
             "REPEAT", tr("Repeat to write"), tr("Which of the repeats' splits is written."), 1
         )

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from ...core.language import tr
 from ...core.progress import Progress
-from ...core.workflows.diagnose import run_buffer_curve
+from ...core.workflows.buffercurve import run_buffer_curve
 from .. import compat
 from ..algorithm import Algorithm
 from ..arguments import Arguments
 from ..outputs import Outputs
 from ..parameters.form import Form
 from ..parameters.model import add_model
-from ..parameters.protocol import add_protocol
 from ..parameters.samples import add_samples
+from ..parameters.split import add_split
 from ..tables import curve_table
 from .evaluate import read_request
 
@@ -45,7 +45,7 @@ class BufferCurveAlgorithm(Algorithm):
             tr("In the units of BUFFER. Unset, twice the range, as far as the folds can bear it."),
         )
         form.integer("STEPS", tr("Steps"), tr("Equal steps from 0 to the widest."), 6, least=2)
-        add_protocol(form)
+        add_split(form)
         add_model(form)
         form.layer_output(
             "OUTPUT",
@@ -60,11 +60,11 @@ class BufferCurveAlgorithm(Algorithm):
     def execute(self, arguments: Arguments, outputs: Outputs, progress: Progress) -> None:
         request = read_request(arguments, progress.part(0, 0.02))
         widest, steps = arguments["MAX_BUFFER"], arguments["STEPS"]
-        splitting, sections = run_buffer_curve(request, widest, steps, progress.part(0.02, 0.98))
-        curve = sections["curve"]
+        result = run_buffer_curve(request, widest, steps, progress.part(0.02, 0.98))
+        curve = result.sections["curve"]
         outputs.figures(
             PLATEAU=curve.plateau, RANGE=curve.range, FINDING=curve.finding, UNIT=curve.unit
         )
         if outputs.wanted("OUTPUT"):
             outputs.layer("OUTPUT", curve_table(curve), progress.part(0.98, 1))
-        outputs.report(sections, progress, splitting)
+        outputs.report(result.sections, progress, result.splitting)

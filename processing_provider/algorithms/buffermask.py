@@ -12,8 +12,8 @@ from ..algorithm import Algorithm
 from ..arguments import Arguments
 from ..outputs import Column, Outputs
 from ..parameters.form import Form
-from ..parameters.protocol import add_blocks, add_buffer, read_blocks
 from ..parameters.samples import add_image
+from ..parameters.split import add_blocks, add_buffer, read_blocks
 from ..tables import polygons
 
 

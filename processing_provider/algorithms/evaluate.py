@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from ...core.language import tr
 from ...core.progress import Progress
-from ...core.workflows.diagnose import Request, Validation, run_evaluation
+from ...core.workflows.evaluate import Request, Validation, run_evaluation
 from .. import compat, styles
 from ..algorithm import Algorithm
 from ..arguments import Arguments
 from ..outputs import Outputs
 from ..parameters.form import Form
 from ..parameters.model import add_further_fits, add_model, read_trial
-from ..parameters.protocol import add_protocol, read_split_request
 from ..parameters.samples import add_samples, read_sample_source
+from ..parameters.split import add_split, read_split_request
 from ..tables import block_table, prediction_table
 
 
@@ -37,7 +37,7 @@ class EvaluateAlgorithm(Algorithm):
 
     def define(self, form: Form) -> None:
         add_samples(form)
-        add_protocol(form)
+        add_split(form)
         add_model(form)
         add_further_fits(form)
         form.report_outputs()
@@ -80,7 +80,7 @@ def read_request(arguments: Arguments, progress: Progress) -> Request:
 
 
 def write_validation(found: Validation, outputs: Outputs, progress: Progress) -> None:
-    splitting, evaluation = found.splitting, found.evaluation
+    splitting, evaluation = found.splitting, found.sections["evaluation"]
     plan = splitting.plan
     outputs.figures(
         SCORE_RANDOM=evaluation.random.score.mean,

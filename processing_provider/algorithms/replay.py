@@ -132,5 +132,5 @@ class ReplayAlgorithm(Algorithm):
         for line in found["versions"]:
             progress.note(tr("Version: {difference}.", difference=line))
         outputs.figures(REPRODUCED=found["reproduced"], DIFFERENCES="; ".join(differences))
-        outputs.atlas = rerun.atlas
+        outputs.map_data = rerun.map_data
         outputs.write_record({**rerun.record, "replay": found})

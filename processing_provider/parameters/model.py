@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from ...core.evaluation.models import Kind, Model, parse_parameters
+from ...core.evaluation.model_kinds import Kind, kind_names
+from ...core.evaluation.models import Model, parse_parameters
 from ...core.language import tr
-from ...core.workflows.diagnose import Trial
+from ...core.workflows.evaluate import Trial
 from ..arguments import Arguments
 from .form import Form
 
@@ -71,14 +72,4 @@ def read_trial(arguments: Arguments) -> Trial:
 
 
 def _names() -> list[str]:
-    return [
-        tr("Extra trees"),
-        tr("Random forest"),
-        tr("Support vector machine"),
-        tr("Nearest neighbours"),
-        tr("Linear (LDA or ridge)"),
-        tr("Gaussian maximum likelihood"),
-        tr("Minimum distance"),
-        tr("Spectral angle"),
-        tr("Partial least squares"),
-    ]
+    return [names[0] for names in kind_names().values()]

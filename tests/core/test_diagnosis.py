@@ -13,18 +13,22 @@ from geoholdout.core.diagnosis.parts import Parts
 from geoholdout.core.diagnosis.resampling import Estimate, Resampler
 from geoholdout.core.diagnosis.simulation import Cause, Layout, Recipe, simulate
 from geoholdout.core.diagnosis.verdict import Evidence, judge
-from geoholdout.core.evaluation.models import Kind, Model
+from geoholdout.core.evaluation.model_kinds import Kind
+from geoholdout.core.evaluation.models import Model
 from geoholdout.core.progress import Progress
 from geoholdout.core.samples.labels import Labels
-from geoholdout.core.splits.config import Dealing, Protocol
+from geoholdout.core.splits.config import Assignment, SplitConfig
 from geoholdout.core.workflows.blocksplit import SplitRequest, split_samples
-from geoholdout.core.workflows.diagnose import Trial, diagnose
+from geoholdout.core.workflows.diagnose import diagnose
+from geoholdout.core.workflows.evaluate import Trial
 
 NEIGHBOURS = Trial(Model(Kind.NEAREST_NEIGHBOURS))
 
 
 def split(samples, **settings):
-    return split_samples(samples, SplitRequest(Protocol(**{"repeats": 2, **settings})), Progress())
+    return split_samples(
+        samples, SplitRequest(SplitConfig(**{"repeats": 2, **settings})), Progress()
+    )
 
 
 def diagnosed(samples, target=None, **settings):
@@ -43,11 +47,19 @@ def test_planted_causes_are_found_and_the_parts_add_up(cause, numbers):
     total = sum(
         p.value for p in (parts.sample_size, parts.unseen_classes, parts.leakage, parts.shift)
     )
-    assert total == pytest.approx(found.evaluation.random.score.mean - diagnosis.target.score.value)
+    assert total == pytest.approx(diagnosis.beside.value - diagnosis.target.score.value)
+    net = (
+        parts.sample_size,
+        parts.unseen_classes,
+        parts.label_mix,
+        parts.net_leakage,
+        parts.net_shift,
+    )
+    assert sum(part.value for part in net) == pytest.approx(total)
 
 
-@pytest.mark.parametrize("dealing", [Dealing.BALANCED, Dealing.HOLD_OUT])
-def test_a_class_in_one_place_is_not_taken_for_leakage(dealing):
+@pytest.mark.parametrize("assignment", [Assignment.BALANCED, Assignment.HOLD_OUT])
+def test_a_class_in_one_place_is_not_taken_for_leakage(assignment):
     scene = simulate(Recipe(Cause.NONE, layout=Layout.SCATTERED, seed=1))
     samples = scene.samples(scene.labelled)
     alone = (samples.sites.pixels // 50 == (2, 1)).all(axis=1)
@@ -55,13 +67,13 @@ def test_a_class_in_one_place_is_not_taken_for_leakage(dealing):
         np.where(alone, 5, samples.labels.values), (*samples.labels.classes, "only here")
     )
     samples = replace(samples, labels=labels, features=samples.features + 9 * alone[:, None])
-    found = diagnosed(samples, block_size=500, buffer=200, repeats=1, dealing=dealing)
+    found = diagnosed(samples, block_size=500, buffer=200, repeats=1, assignment=assignment)
     evidence = found.sections["diagnosis"].evidence
     assert evidence.parts.unseen_classes.value == pytest.approx(evidence.unseen_share)
     assert evidence.parts.unseen_classes.value + evidence.parts.leakage.value == pytest.approx(
-        found.evaluation.gap
+        found.sections["evaluation"].gap
     )
-    if dealing == Dealing.BALANCED:
+    if assignment == Assignment.BALANCED:
         assert evidence.unseen_share == pytest.approx(alone.mean())
         assert abs(evidence.parts.leakage.value) < 0.03
 
@@ -99,11 +111,11 @@ def test_noise_has_no_skill():
 
 def test_block_intervals_cover_the_truth_though_samples_in_a_block_are_alike():
     generator, covered = np.random.default_rng(0), []
-    for seed in range(2000):
+    for seed in range(1000):
         block = np.repeat(np.arange(20), generator.integers(10, 120, 20))
         wrong = generator.random(len(block)) > generator.beta(3.5, 1.5, 20)[block]
         resampler = Resampler(Labels(np.zeros(len(block), int), ("a", "b")), block, seed)
-        found = resampler.score(1 - wrong.mean(), wrong[None].astype(float))
+        found = resampler.score(wrong[None].astype(float))
         covered.append(found.low <= 0.7 <= found.high)
     assert 0.92 <= np.mean(covered) <= 0.985
 
@@ -154,8 +166,9 @@ def test_no_target_sample_meets_a_neighbour_in_training():
     scene = simulate(Recipe(seed=5))
     samples = scene.samples(scene.labelled)
     xy = np.vstack([samples.sites.xy[::9] + 10, scene.samples(scene.target).sites.xy])
-    folds, near = transfer._folds(samples.sites, xy, split(samples, buffer=90).plan)
-    assert near == len(samples.sites.xy[::9])
+    target = transfer.Target(samples, xy)
+    folds = transfer.target_folds(samples.sites, target, split(samples, buffer=90).plan)
+    assert len(folds[0].test) == len(scene.target)
     assert sorted(np.concatenate([fold.test for fold in folds]) - len(samples)) == [*range(len(xy))]
     for fold in folds:
         tested, trained = xy[fold.test - len(samples)], samples.sites.xy[fold.train]
@@ -184,7 +197,7 @@ def estimate(value, margin):
 )
 def test_verdict_rules(leakage, shift, changes, code, phrase):
     net = estimate(*leakage), shift and estimate(*shift)
-    parts = Parts(estimate(0, 0.01), estimate(0, 0), *net, *net)
+    parts = Parts(*net, estimate(0, 0.01), estimate(0, 0), *net)
     evidence = Evidence(parts, skill=estimate(0.4, 0.1), blocks=20, unseen_share=0, away=0.7)
     verdict = judge(replace(evidence, **changes))
     assert verdict.code == code

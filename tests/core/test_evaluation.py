@@ -17,23 +17,29 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from geoholdout.core.arrays import renumber
 from geoholdout.core.errors import CancelledError, InputError
-from geoholdout.core.evaluation.evaluation import evaluate
-from geoholdout.core.evaluation.forests import predict_once
-from geoholdout.core.evaluation.models import CLASSES_ONLY, FORESTS, Kind, Model, parse_parameters
+from geoholdout.core.evaluation.forests import grow, vote
+from geoholdout.core.evaluation.model_kinds import FORESTS, Kind
+from geoholdout.core.evaluation.models import Model, parse_parameters
 from geoholdout.core.evaluation.runners import run_jobs
 from geoholdout.core.progress import Progress
-from geoholdout.core.reporting.record import plain
+from geoholdout.core.reporting.schema import encode, part_schema
 from geoholdout.core.samples.labels import Labels
-from geoholdout.core.splits.config import Method, Protocol
+from geoholdout.core.splits.config import Method, SplitConfig
 from geoholdout.core.workflows.blocksplit import SplitRequest, split_samples
+from geoholdout.core.workflows.evaluate import Trial, evaluate
 
+CLASSES_ONLY = (Kind.MAXIMUM_LIKELIHOOD, Kind.MINIMUM_DISTANCE, Kind.SPECTRAL_ANGLE)
 GRID = GRIDS["pixels"]((60, 60))
 
 
 def evaluated(samples, model, threads=None, **settings):
-    protocol = Protocol(**{"block_size": 12, "buffer": 2, "repeats": 2, "folds": 3, **settings})
-    plan = split_samples(samples, SplitRequest(protocol), Progress()).plan
-    return evaluate(samples, plan, model, threads, Progress())
+    config = SplitConfig(**{"block_size": 12, "buffer": 2, "repeats": 2, "folds": 3, **settings})
+    splitting = split_samples(samples, SplitRequest(config), Progress())
+    return evaluate(splitting, Trial(model, threads=threads), Progress()).sections["evaluation"]
+
+
+def plain(evaluation):
+    return encode(evaluation, part_schema("evaluate", "evaluation"))
 
 
 def quick(kind):
@@ -117,9 +123,13 @@ def test_a_forest_grown_in_steps_is_the_same_forest():
     twin = ExtraTreesClassifier(45, random_state=3).fit(features, codes)
     assert np.array_equal(predict(-features), twin.predict(-features))
     assert len(looks) == 3
-    fresh = ExtraTreesClassifier(45, random_state=3)
-    train = features.astype(np.float32)
-    assert np.array_equal(predict_once(fresh, train, codes, -train, list), twin.predict(-features))
+    early, late = vote(
+        grow(ExtraTreesClassifier(45, random_state=3), features, codes, list), -features, 9
+    )
+    assert np.array_equal(late, twin.predict(-features))
+    assert np.array_equal(
+        early, twin.set_params(n_estimators=9).fit(features, codes).predict(-features)
+    )
 
 
 def test_maximum_likelihood_without_pooling_is_qda():
@@ -179,7 +189,7 @@ def test_cancelling_skips_waiting_jobs_and_leaves_a_stuck_one():
 def test_many_samples_give_the_random_protocols_their_first_repeats(monkeypatch):
     samples, model = scattered_samples(GRID, 1), Model(Kind.MINIMUM_DISTANCE)
     full = evaluated(samples, model, repeats=3).predictions
-    monkeypatch.setattr("geoholdout.core.evaluation.evaluation.MANY_SAMPLES", len(samples))
+    monkeypatch.setattr("geoholdout.core.evaluation.workload.MANY_SAMPLES", len(samples))
     fewer = evaluated(samples, model, repeats=3).predictions
     for arm, repeats in (("random", 2), ("matched", 2), ("spatial", 3)):
         assert np.array_equal(fewer[arm].values, full[arm].values[:repeats])

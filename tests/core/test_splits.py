@@ -18,7 +18,7 @@ from geoholdout.core.progress import Progress
 from geoholdout.core.samples.labels import Labels
 from geoholdout.core.samples.samples import Samples
 from geoholdout.core.splits.buffers import left_out_folds
-from geoholdout.core.splits.config import Dealing, Method, Protocol
+from geoholdout.core.splits.config import Assignment, Method, SplitConfig
 from geoholdout.core.splits.fold_assignment import balance
 from geoholdout.core.splits.given import Blocks, split_by_blocks
 from geoholdout.core.splits.plan import Scene, plan_splits
@@ -28,12 +28,12 @@ SHAPE = (70, 90)
 
 
 def plan_for(samples, reach=None, progress=None, **settings):
-    request, progress = SplitRequest(Protocol(**settings)), progress or Progress()
+    request, progress = SplitRequest(SplitConfig(**settings)), progress or Progress()
     if reach is None:
         return split_samples(samples, request, progress)
     known = SimpleNamespace(reach=reach, name="z", fit=SimpleNamespace(structure=Structure.RANGE))
     scene = Scene(lambda: known, None)
-    return Splitting(samples, plan_splits(samples, request.protocol, scene, progress), scene)
+    return Splitting(samples, plan_splits(samples, request.config, scene, progress), scene)
 
 
 @pytest.fixture(
@@ -71,7 +71,7 @@ def test_every_sample_is_tested_once_a_repeat(splitting):
     for repeat in range(3):
         random = random_folds(plan, repeat, samples.labels.strata())
         for folds in (plan.folds(repeat), matched_folds(plan, repeat), random):
-            assert len(folds) == plan.protocol.folds
+            assert len(folds) == plan.config.folds
             assert sorted(np.concatenate([fold.test for fold in folds])) == [*range(len(samples))]
             assert not any(np.intersect1d(fold.test, fold.train).size for fold in folds)
 
@@ -83,7 +83,7 @@ def test_training_is_exactly_what_lies_beyond_buffer_and_window(splitting):
     for fold in (fold for repeat in range(3) for fold in plan.folds(repeat)):
         gap, clear = (
             apart[fold.test].min(axis=0),
-            steps[fold.test].min(axis=0) >= plan.protocol.window,
+            steps[fold.test].min(axis=0) >= plan.config.window,
         )
         trains = np.isin(np.arange(len(sites)), fold.train)
         assert (gap[trains] > plan.buffer.value).all()
@@ -171,7 +171,7 @@ def test_distance_matched_folds_match_the_map_and_are_random_for_even_samples():
 
 def test_buffered_leave_one_out():
     sites = scattered_samples(GRIDS["degrees at 60N"](SHAPE), 0).sites
-    folds = left_out_folds(sites, 30, 400, Protocol(seed=4))
+    folds = left_out_folds(sites, 30, 400, SplitConfig(seed=4))
     assert len({int(fold.test[0]) for fold in folds}) == 30
     for fold in folds:
         apart = true_distances(sites.xy[fold.test], sites.xy, sites.ground)[0]
@@ -193,8 +193,10 @@ def test_dealing_reaches_the_fewest_empty_cells(seed):
     counts = generator.integers(1, 60, (8, 5)) * (generator.random((8, 5)) < 0.4)
     counts[:, 0] += 1
 
-    def empty(piles):
-        return sum((counts[np.equal(piles, pile)].sum(axis=0) == 0).sum() for pile in range(3))
+    def empty(least_folds):
+        return sum(
+            (counts[np.equal(least_folds, pile)].sum(axis=0) == 0).sum() for pile in range(3)
+        )
 
     assert empty(balance(counts, np.full(3, 1 / 3), generator)) == min(
         map(empty, product(range(3), repeat=8))
@@ -213,12 +215,14 @@ def test_systematic_checkerboard_and_hold_out():
     samples = scattered_samples(GRIDS["pixels"](SHAPE), 0, count=2000)
     row, column = (samples.sites.pixels // 10).T
 
-    def plan(dealing):
-        return plan_for(samples, block_size=10, buffer=0, dealing=dealing, test_share=0.3).plan
+    def plan(assignment):
+        return plan_for(
+            samples, block_size=10, buffer=0, assignment=assignment, test_share=0.3
+        ).plan
 
-    assert np.array_equal(plan(Dealing.SYSTEMATIC).splits[0].fold, (row * 9 + column) % 5 + 1)
-    assert np.array_equal(plan(Dealing.CHECKERBOARD).splits[0].fold, (row + column) % 2 + 1)
-    held = plan(Dealing.HOLD_OUT)
+    assert np.array_equal(plan(Assignment.SYSTEMATIC).splits[0].fold, (row * 9 + column) % 5 + 1)
+    assert np.array_equal(plan(Assignment.CHECKERBOARD).splits[0].fold, (row + column) % 2 + 1)
+    held = plan(Assignment.HOLD_OUT)
     (spatial,), (random,) = held.folds(0), random_folds(held, 0, samples.labels.values)
     assert len(spatial.test) == pytest.approx(600, abs=30)
     assert (len(random.test), len(random.train)) == (len(spatial.test), len(spatial.train))

@@ -113,7 +113,7 @@ def test_another_raster_or_band_redraws_the_semivariogram(diagnosed, diagnosis, 
     desk = diagnosed
 
     def values():
-        return [row.cells[2] for row in desk["plot"].chart.sheet.rows]
+        return [row.cells[2] for row in desk["plot"].chart.table.rows]
 
     band = run(desk, "semivariogram", RASTER=files["image"], BAND=3, RECORD="TEMPORARY_OUTPUT")
     measured = values()
@@ -124,10 +124,10 @@ def test_another_raster_or_band_redraws_the_semivariogram(diagnosed, diagnosis, 
     desk.choose("variogram_layer", "image")
     desk.choose("variogram_band", 3)
     assert values() == measured
-    assert desk["plot"].chart.sheet.rows[0].cells[4] == band["RANGE"]
+    assert desk["plot"].chart.table.rows[0].cells[4] == band["RANGE"]
     desk["variogram_overlay"].setChecked(True)
     desk.choose("variogram_layer", "gt")
     legend = desk["plot"].figure.axes[0].get_legend().get_texts()
     assert [text.get_text() for text in legend] == ["image, band 3", "gt, first component"]
     desk["variogram_overlay"].setChecked(False)
-    assert {row.cells[0] for row in desk["plot"].chart.sheet.rows} == {"gt, first component"}
+    assert {row.cells[0] for row in desk["plot"].chart.table.rows} == {"gt, first component"}

@@ -37,9 +37,9 @@ def test_every_plot_has_a_guide_and_values_under_the_pointer(diagnosed):
     for view in set(views(desk)) - {"spectra"}:
         desk.choose("views", view)
         plot = desk["plot"]
-        row = plot.chart.sheet.rows[-1]
+        row = plot.chart.table.rows[-1]
         desk.send_mouse(plot, QEvent.Type.MouseMove, plot.place(row), Qt.MouseButton.NoButton)
-        assert plot.chart.sheet.reading(row).splitlines()[-1] in html.unescape(plot.toolTip())
+        assert plot.chart.table.reading(row).splitlines()[-1] in html.unescape(plot.toolTip())
         assert desk["guide"].isVisible()
         assert not desk.dock.findChild(QScrollArea).horizontalScrollBar().maximum()
 
@@ -48,7 +48,7 @@ def test_export(diagnosed, diagnosis, tmp_path):
     desk = diagnosed
     desk.choose("views", "matrix")
     plot = desk["plot"]
-    at = plot.place(plot.chart.sheet.rows[0])
+    at = plot.place(plot.chart.table.rows[0])
     desk.send_mouse(plot, QEvent.Type.MouseMove, at, Qt.MouseButton.NoButton)
     assert "&lt;b&gt;" in plot.toolTip()
     for kind in ("png", "svg", "csv"):
@@ -138,7 +138,7 @@ def test_two_runs_are_compared(diagnosed, diagnosis, files):
     inputs = {"RASTER": files["image"], "LABELS": files["points"], "FIELD": "crop"}
     second = run(diagnosed, "evaluate", **inputs, **{**FAST, "MODEL": 4})
     diagnosed.choose("views", "comparison")
-    rows = {row.cells[0]: row.cells[1:] for row in diagnosed["plot"].chart.sheet.rows}
+    rows = {row.cells[0]: row.cells[1:] for row in diagnosed["plot"].chart.table.rows}
     first = diagnosis["record"]["results"]
     assert rows["Spatial"] == (second["SCORE_SPATIAL"], first["SCORE_SPATIAL"])
     assert rows["This map"] == (None, first["SCORE_MAP"])

@@ -45,6 +45,19 @@ def test_the_profile_has_no_news_feed(desk):
     assert not desk.window.findChildren(QgsNewsFeedParser)
 
 
+def test_a_long_run_shows_a_provisional_verdict_until_it_ends(desk, files):
+    desk.load(files["image"]), desk.load(files["points"])
+    desk.choose("MODEL", 1)
+    desk["REPEATS"].setValue(50)
+    desk["run"].click()
+    desk.wait(lambda: desk["provisional"].isVisible())
+    assert (
+        desk["provisional"].text().startswith("Provisional verdict, from the first fits: leakage")
+    )
+    desk.press("cancel")
+    assert not desk["provisional"].isVisible()
+
+
 def test_two_layers_and_two_clicks_give_a_verdict(desk, files):
     desk.dock.close()
     desk.load(files["points"]), desk.load(files["image"])

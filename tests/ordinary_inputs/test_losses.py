@@ -14,7 +14,7 @@ from scenes import box, centres, read_layer, read_raster, write_layer
 from geoholdout.core.errors import InputError
 from geoholdout.core.reporting.charts import charts_of
 from geoholdout.core.reporting.runs import distrusting
-from geoholdout.core.splits.config import Protocol
+from geoholdout.core.splits.config import SplitConfig
 from geoholdout.processing_provider.algorithms import semivariogram
 
 
@@ -43,11 +43,11 @@ def test_a_sheet_as_people_type_it(run, land):
     truth, made = NAMES[land.at(land.cover)], NAMES[land.at(land.made)]
     typed = [[name, f"{name}.", f" {name.upper()}"][row % 3] for row, name in enumerate(truth)]
     rows = zip(*centres(land.pixels).T, typed, made)
-    text, sheet = land.path("csv"), land.path("xlsx")
+    text, table = land.path("csv"), land.path("xlsx")
     lines = "".join(f"{x},{y},EPSG:32633,{label},{guess}\n" for x, y, label, guess in rows)
     text.write_text(f'"X ","Y ","crs ","Label ",predicted\n{lines}')
-    gdal.VectorTranslate(str(sheet), gdal.OpenEx(str(text), open_options=["AUTODETECT_TYPE=YES"]))
-    for path in (text, sheet):
+    gdal.VectorTranslate(str(table), gdal.OpenEx(str(text), open_options=["AUTODETECT_TYPE=YES"]))
+    for path in (text, table):
         found = run("scorepredictions", LABELS=path, FIELD="label", PREDICTED_FIELD="predicted")
         assert (found["SAMPLE_COUNT"], found["SCORE"]) == (
             500,
@@ -97,9 +97,9 @@ def test_class_names_stay_in_the_map_itself(run, land):
 
 def test_the_fold_table_names_its_folds_whatever_the_repeats(run, land):
     given = land.samples(pixels=land.random_pixels(5000))
-    sheet = charts_of(run("evaluate", **given, MODEL=6, REPEATS=3).record)["folds"]().sheet
-    assert {"Repeat", "Fold"} <= set(sheet.titles)
-    assert all(None not in row.cells for row in sheet.rows)
+    table = charts_of(run("evaluate", **given, MODEL=6, REPEATS=3).record)["folds"]().table
+    assert {"Repeat", "Fold"} <= set(table.titles)
+    assert all(None not in row.cells for row in table.rows)
 
 
 @pytest.mark.parametrize("lost", ["results", "results.RANGE", "ranges"])
@@ -117,7 +117,7 @@ def test_a_record_that_has_lost_its_results_is_damaged(run, land, lost):
 
 def test_one_fold_leads_to_the_hold_out():
     with pytest.raises(InputError, match="choose the hold-out"):
-        Protocol(folds=1)
+        SplitConfig(folds=1)
 
 
 def test_a_fold_column_on_the_points_is_a_split(run, land):

@@ -101,7 +101,7 @@ def test_a_mark_in_one_band_or_feature_field_is_missing(run, land):
     assert found["SAMPLE_COUNT"] == 491
 
 
-def census(run, land, labels, nodata=None, **options):
+def summary(run, land, labels, nodata=None, **options):
     raster = land.raster(labels, nodata=nodata)
     found = run("blocksplit", LABEL_RASTER=raster, BUFFER=0, REPEATS=1, **options)
     return found["SAMPLE_COUNT"], found.record["samples"]["classes"]
@@ -111,26 +111,26 @@ def census(run, land, labels, nodata=None, **options):
 def test_fill_around_sparse_labels_is_no_class(run, land, fill, dtype):
     for first in (1, 0):
         labels = land.sparse(land.at(land.cover) + first, fill, dtype)
-        assert census(run, land, labels) == (500, [str(first + code) for code in range(4)])
+        assert summary(run, land, labels) == (500, [str(first + code) for code in range(4)])
 
 
 def test_zero_is_a_class_where_nodata_is_the_background(run, land):
-    assert census(run, land, land.sparse(land.at(land.cover), 255), 255) == (500, list("0123"))
+    assert summary(run, land, land.sparse(land.at(land.cover), 255), 255) == (500, list("0123"))
     labels = np.where(tilted(), land.sparse(land.at(land.cover) + 1), np.uint8(255))
-    assert census(run, land, labels, 255) == (land.at(tilted()).sum(), list("1234"))
+    assert summary(run, land, labels, 255) == (land.at(tilted()).sum(), list("1234"))
 
 
 def test_a_mask_of_0_and_255_is_asked_about(run, land):
     labels = land.sparse(255 * (land.at(land.cover) > 1), 255)
     with refused("only 0 and 255.*ZERO_IS_LABEL"):
-        census(run, land, labels)
-    assert census(run, land, labels, ZERO_IS_LABEL=True) == (14400, ["0", "255"])
+        summary(run, land, labels)
+    assert summary(run, land, labels, ZERO_IS_LABEL=True) == (14400, ["0", "255"])
 
 
 @pytest.mark.parametrize("code", [1, 9, 99, 100, 254])
 def test_an_ordinary_code_is_never_fill(run, land, code):
     labels = land.sparse(land.at(land.cover) + 2, code)
-    assert census(run, land, labels)[0] == 14400
+    assert summary(run, land, labels)[0] == 14400
     found = run(
         "blocksplit", **land.samples(label=np.array([1, 2, 3, code + 3])[land.at(land.cover)])
     )
@@ -144,7 +144,7 @@ def test_a_score_needs_two_classes_and_a_split_does_not(run, land):
         run("scorepredictions", **given)
     found = run("scorepredictions", **given, ZERO_IS_LABEL=True)
     assert found["SCORE"] == pytest.approx(mask.mean())
-    assert census(run, land, mask) == (mask.sum(), ["1"])
+    assert summary(run, land, mask) == (mask.sum(), ["1"])
     west = np.arange(120) < 60
     sides = {"TRAIN_RASTER": land.raster(mask * west), "TEST_RASTER": land.raster(mask * ~west)}
     assert run("auditsplit", **sides)["SHARED_PIXELS"] == 0

@@ -58,15 +58,15 @@ def odd_scene(folder, seed):
         boxes = [box(*at, *np.minimum(at + one(0.3, 2, 4), shape), north_up) for at in pixels[:30]]
         given = {"LABELS": write_layer(folder / "l.gpkg", boxes, epsg, c=values[:30])}
     field = {"FIELD": "c"} if "LABELS" in given else {}
-    protocol = {"METHOD": one(0, 0, 0, 1, 2, 3, 4, 5), "FOLDS": one(2, 3, 5), "REPEATS": one(1, 2)}
-    protocol.update(one({}, {}, {}, {"WINDOW": 3}, {"ASSIGNMENT": 3}, {"BUFFER": 0}))
+    config = {"METHOD": one(0, 0, 0, 1, 2, 3, 4, 5), "FOLDS": one(2, 3, 5), "REPEATS": one(1, 2)}
+    config.update(one({}, {}, {}, {"WINDOW": 3}, {"ASSIGNMENT": 3}, {"BUFFER": 0}))
     model = one({"MODEL_PARAMETERS": '{"n_estimators": 3}'}, *({"MODEL": n} for n in range(2, 9)))
-    return image, {**given, **field}, protocol, model
+    return image, {**given, **field}, config, model
 
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_a_result_or_a_named_refusal(run, tmp_path, seed):
-    image, labels, protocol, model = odd_scene(tmp_path, seed)
+    image, labels, config, model = odd_scene(tmp_path, seed)
     report = {"REPORT": tmp_path / "report.html"}
 
     def attempt(algorithm, scores=(), **given):
@@ -87,7 +87,7 @@ def test_a_result_or_a_named_refusal(run, tmp_path, seed):
         assert refusal.endswith(".")
         return None
 
-    whole = {"RASTER": image, **labels, **protocol}
+    whole = {"RASTER": image, **labels, **config}
     attempt("semivariogram", RASTER=image)
     attempt("autocorrelation", ["MORAN_I"], RASTER=image)
     if split := attempt("blocksplit", **whole, OUTPUT=tmp_path / "b.gpkg"):

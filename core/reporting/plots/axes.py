@@ -8,7 +8,6 @@ from matplotlib.transforms import ScaledTranslation
 
 from ...language import tr
 from ...phrases import figure, unit_name
-from ..record import Record
 from .lettering import breadth, choose_fonts, literal
 
 
@@ -44,10 +43,6 @@ def _legend_width(labels: list[str], columns: int) -> float:
     """In inches, roughly."""
     letters = [breadth(label) for label in labels]
     return sum(0.42 + 0.06 * max(part, default=0) for part in np.array_split(letters, columns))
-
-
-def score_name(record: Record) -> str:
-    return tr("Overall accuracy") if record["samples"]["classes"] else "R²"
 
 
 def distance_title(unit: str) -> str:

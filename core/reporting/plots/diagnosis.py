@@ -9,36 +9,16 @@ from ...language import tr
 from ...phrases import figure, unit_name
 from .. import palette
 from ..record import Record
-from .axes import label_axes, legend_below, score_name
-
-
-def waterfall_bars(record: Record) -> list[tuple[str, Record, str | None]]:
-    """Each bar's name and estimate. Scores have a colour, and the losses between them none."""
-    diagnosis = record["diagnosis"]
-    parts = diagnosis["evidence"]["parts"]
-    bars = [
-        (tr("Random"), diagnosis["beside"], palette.ORANGE),
-        (tr("Sample\nsize"), parts["sample_size"], None),
-    ]
-    if record["samples"]["classes"]:
-        bars.append((tr("Unseen\nclasses"), parts["unseen_classes"], None))
-    bars += [
-        (tr("Leakage"), parts["leakage"], None),
-        (tr("Spatial"), diagnosis["spatial"], palette.BLUE),
-    ]
-    if diagnosis["target"]:
-        bars += [
-            (tr("Shift"), parts["shift"], None),
-            (tr("Target"), diagnosis["target"]["score"], palette.GREEN),
-        ]
-    return bars
+from ..view_model import drop_by_cause, score_name
+from .axes import label_axes, legend_below
 
 
 def waterfall(axes: Axes, record: Record) -> None:
-    diagnosis, bars = record["diagnosis"], waterfall_bars(record)
+    diagnosis, bars = record["diagnosis"], drop_by_cause(record)
     level = 0.0
-    for position, (_, found, colour) in enumerate(bars):
-        value, ends = found["value"], np.array([found["low"], found["high"]], float)
+    for position, bar in enumerate(bars):
+        estimate, colour = bar.estimate, bar.colour
+        value, ends = estimate["value"], np.array([estimate["low"], estimate["high"]], float)
         if colour:
             start, level, text = 0.0, value, f"{value:.2f}"
         else:
@@ -58,18 +38,19 @@ def waterfall(axes: Axes, record: Record) -> None:
             size="small",
         )
     axes.axhline(diagnosis["no_skill"], c=palette.INK, ls=":", lw=1, label=tr("no skill"))
-    if diagnosis["evidence"]["required"] is not None:
-        axes.axhline(
-            diagnosis["evidence"]["required"], c=palette.VERMILION, ls="--", label=tr("required")
-        )
+    for name, score, colour, line in (
+        (tr("spatial"), diagnosis["target"] and diagnosis["spatial"]["value"], palette.BLUE, "-"),
+        (tr("whole sites"), record["results"]["SCORE_SITES"], palette.GREEN, "-."),
+        (tr("required"), diagnosis["evidence"]["required"], palette.VERMILION, "--"),
+    ):
+        if score is not None:
+            axes.axhline(score, c=colour, ls=line, lw=1, label=name, zorder=0)
     axes.set_xticks(range(len(bars)))
-    axes.set_xticklabels(
-        [name for name, _, _ in bars], size="x-small" if len(bars) > 5 else "small"
-    )
+    axes.set_xticklabels([bar.name.replace(" ", "\n") for bar in bars], size="x-small")
     low, high = axes.dataLim.intervaly
     axes.set_ylim(min(low * 1.05, 0), max(high + 0.09 * (1 - min(low, 0)), 1))
     label_axes(axes, "", score_name(record))
-    legend_below(axes, 2, drop=0.16)
+    legend_below(axes, 3, drop=0.16)
 
 
 def buffer_curve(axes: Axes, record: Record) -> None:

@@ -10,17 +10,18 @@ from ...phrases import figure, unit_name
 from ...splits.distances import QUANTILES
 from .. import palette
 from ..record import Record
-from .axes import label_axes, legend_below, score_name
+from ..view_model import score_name
+from .axes import label_axes, legend_below
 from .maps import draw_map
 
 
-def spots(axes: Axes, sketch: Record) -> None:
+def spots(axes: Axes, thumbnail: Record) -> None:
     legend = {
         1: (tr("hot spot"), palette.VERMILION),
         0: (tr("as expected"), palette.PALE),
         -1: (tr("cold spot"), palette.BLUE),
     }
-    draw_map(axes, sketch, sketch["code"], legend)
+    draw_map(axes, thumbnail, thumbnail["code"], legend)
 
 
 def blocks(axes: Axes, record: Record) -> None:

@@ -19,45 +19,47 @@ FEW_CELLS = 1200
 MOST_LEGEND_ENTRIES = 9
 
 
-def folds(axes: Axes, sketch: Record) -> None:
+def folds(axes: Axes, thumbnail: Record) -> None:
     legend = {
         fold: (
             tr("fold {number}", number=fold) if fold else tr("training only"),
             palette.fold_colour(fold),
         )
-        for fold in sorted(set(sketch["fold"]))
+        for fold in sorted(set(thumbnail["fold"]))
     }
-    draw_map(axes, sketch, sketch["fold"], legend)
+    draw_map(axes, thumbnail, thumbnail["fold"], legend)
 
 
-def roles(axes: Axes, sketch: Record) -> None:
+def roles(axes: Axes, thumbnail: Record) -> None:
     names = (tr("training"), tr("test"), tr("buffer"))
-    draw_map(axes, sketch, sketch["role"], dict(enumerate(zip(names, palette.ROLES.values()), 1)))
+    draw_map(
+        axes, thumbnail, thumbnail["role"], dict(enumerate(zip(names, palette.ROLES.values()), 1))
+    )
 
 
-def leaks(axes: Axes, sketch: Record) -> None:
+def leaks(axes: Axes, thumbnail: Record) -> None:
     names = (tr("training, kept"), tr("training, leaks"), tr("test, clear"), tr("test, exposed"))
     colours = (palette.BLUE, palette.SKY, palette.PALE, palette.VERMILION)
-    draw_map(axes, sketch, sketch["code"], dict(enumerate(zip(names, colours))))
+    draw_map(axes, thumbnail, thumbnail["code"], dict(enumerate(zip(names, colours))))
 
 
 def errors(axes: Axes, record: Record) -> None:
     names = (tr("within ½ SD"), tr("within 1 SD"), tr("over 1 SD"), tr("not tested"))
     if record["samples"]["classes"]:
         names = (tr("always right"), tr("sometimes"), tr("always wrong"), tr("not tested"))
-    sketch, colours = (
+    thumbnail, colours = (
         record["errors"],
         (palette.SKY, palette.YELLOW, palette.VERMILION, palette.PALE),
     )
-    legend = {code: (names[code], colours[code]) for code in sorted(set(sketch["code"]))}
-    draw_map(axes, sketch, sketch["code"], legend)
+    legend = {code: (names[code], colours[code]) for code in sorted(set(thumbnail["code"]))}
+    draw_map(axes, thumbnail, thumbnail["code"], legend)
 
 
 def draw_map(
-    axes: Axes, sketch: Record, codes: list[int], legend: dict[int, tuple[str, str]]
+    axes: Axes, thumbnail: Record, codes: list[int], legend: dict[int, tuple[str, str]]
 ) -> None:
-    """Colour each cell of a sketch by its code. `legend` gives each code's name and colour."""
-    rows, columns = np.array(sketch["row"]), np.array(sketch["column"])
+    """Colour each cell of a thumbnail by its code. `legend` gives each code's name and colour."""
+    rows, columns = np.array(thumbnail["row"]), np.array(thumbnail["column"])
     height, width = rows.max() + 1, columns.max() + 1
     colours = to_rgba_array([legend[code][1] for code in codes])
     if len(rows) < FEW_CELLS:
@@ -67,17 +69,17 @@ def draw_map(
         image[rows, columns] = colours
         axes.imshow(image, extent=(0, width, height, 0), interpolation="nearest")
     axes.add_collection(
-        LineCollection(sketch.get("outlines", []), colors="#555555", linewidths=0.5)
+        LineCollection(thumbnail.get("outlines", []), colors="#555555", linewidths=0.5)
     )
 
     side = max(height, width)
     margin = side * 0.02
-    bar = round_down(side * sketch["cell"] / 4, 1)
+    bar = round_down(side * thumbnail["cell"] / 4, 1)
     level = height + 3 * margin
     axes.axhspan(height + margin, height + 5 * margin, color="white", zorder=4)
-    axes.plot([0, bar / sketch["cell"]], [level] * 2, c=palette.INK, lw=2, zorder=5)
-    text = f"{figure(bar)} {unit_name(sketch['unit'])}"
-    axes.text(bar / sketch["cell"] + margin, level, text, va="center", size="small", zorder=5)
+    axes.plot([0, bar / thumbnail["cell"]], [level] * 2, c=palette.INK, lw=2, zorder=5)
+    text = f"{figure(bar)} {unit_name(thumbnail['unit'])}"
+    axes.text(bar / thumbnail["cell"] + margin, level, text, va="center", size="small", zorder=5)
     axes.set_xlim(-margin, max(width, side / 2) + margin)
     axes.set_ylim(height + 5 * margin, -margin)
     axes.set_aspect("equal")

@@ -11,7 +11,8 @@ from ...arrays import Array
 from ...language import tr
 from .. import palette
 from ..record import Record
-from .axes import label_axes, legend_below, score_name
+from ..view_model import score_name
+from .axes import label_axes, legend_below
 from .lettering import literal
 
 
@@ -58,11 +59,11 @@ def compared_scores(
     legend_below(axes, 1)
 
 
-def predicted_against_observed(axes: Axes, sketch: Record) -> None:
+def predicted_against_observed(axes: Axes, thumbnail: Record) -> None:
     for arm, marker, name in (("random", "^", tr("random")), ("spatial", "o", tr("spatial"))):
-        colour, predicted = palette.PROTOCOLS[arm], np.array(sketch[arm], float)
-        axes.plot(sketch["observed"], predicted, marker, ms=3.5, c=colour, alpha=0.6, label=name)
-    ends = [min(sketch["observed"]), max(sketch["observed"])]
+        colour, predicted = palette.PROTOCOLS[arm], np.array(thumbnail[arm], float)
+        axes.plot(thumbnail["observed"], predicted, marker, ms=3.5, c=colour, alpha=0.6, label=name)
+    ends = [min(thumbnail["observed"]), max(thumbnail["observed"])]
     axes.plot(ends, ends, c=palette.INK, lw=1, label="1:1")
     label_axes(axes, tr("Observed"), tr("Predicted"))
     legend_below(axes, 3)

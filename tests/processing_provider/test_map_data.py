@@ -30,19 +30,19 @@ def covered(wkb, xy):
 
 
 def check_zones(run, repeat=0):
-    """The stored atlas has the record's counts, and each sample lies in the zone of its role."""
-    atlas = Run.from_text(run.text).atlas
-    index = atlas.folds.index((repeat, run.record["split"]["folds"][0]["number"]))
-    found = fold_geometry.preview_fold(atlas, "spatial", index, None, Progress())
+    """The stored map data have the record's counts, and each sample lies in the zone of its role."""
+    map_data = Run.from_text(run.text).map_data
+    index = map_data.folds.index((repeat, run.record["split"]["folds"][0]["number"]))
+    found = fold_geometry.preview_fold(map_data, "spatial", index, None, Progress())
     counts = run.record["split"]["folds"][0]
     roles = {"training": "train", "buffer": "buffered", "test": "test"}
     assert found.counts == {role: sum(counts[key]) for role, key in roles.items()}
     assert found.counts["buffer"]
-    test, train = (atlas.chosen(f"spatial_{part}", index) for part in ("test", "train"))
+    test, train = (map_data.chosen(f"spatial_{part}", index) for part in ("test", "train"))
     for role, chosen in (("training", train), ("test", test), ("buffer", ~(train | test))):
-        inside = covered(found.zones[role], atlas.arrays["xy"].tolist())
+        inside = covered(found.zones[role], map_data.arrays["xy"].tolist())
         np.testing.assert_array_equal(inside, chosen, role)
-    return atlas
+    return map_data
 
 
 @pytest.mark.parametrize(
@@ -73,16 +73,16 @@ def test_a_curve_and_its_replay_keep_every_width(run, scene, announced, tmp_path
     run("buffercurve", **scene, MODEL=6, MAX_BUFFER=120, STEPS=2, RECORD=tmp_path / "r.json")
     run("replay", INPUT=tmp_path / "r.json")
     for each in (announced[0], announced[1]):
-        atlas = each.atlas
-        assert atlas.facts["widths"] == [0, 60, 120]
+        map_data = each.map_data
+        assert map_data.facts["widths"] == [0, 60, 120]
         for index, step in enumerate(each.record["curve"]["steps"]):
-            sizes = [atlas.chosen("curve_train", index, fold).sum() for fold in range(5)]
+            sizes = [map_data.chosen("curve_train", index, fold).sum() for fold in range(5)]
             assert np.mean(sizes) == pytest.approx(step["training_size"])
 
 
 def test_an_image_split_without_labels_has_no_atlas(run, scene, announced):
     run("blocksplit", RASTER=scene["RASTER"], OUTPUT=None)
-    assert announced[0].atlas is None
+    assert announced[0].map_data is None
 
 
 def test_thinned_samples_and_a_target_that_lacks_a_band(run, scene, announced, tmp_path):
@@ -92,9 +92,9 @@ def test_thinned_samples_and_a_target_that_lacks_a_band(run, scene, announced, t
     settings["TARGET_RASTER"] = write_raster(tmp_path / "target.tif", cube)
     for name in ("diagnose", "applicability"):
         run(name, **scene, **settings)
-        atlas = check_zones(announced[-1])
-        assert len(atlas.arrays["xy"]) <= 600
-        assert atlas.arrays["block_spectra"].shape[2] == 6
+        map_data = check_zones(announced[-1])
+        assert len(map_data.arrays["xy"]) <= 600
+        assert map_data.arrays["block_spectra"].shape[2] == 6
 
 
 def test_degrees_with_numbers_and_without_an_image(run, announced, tmp_path):
@@ -108,8 +108,8 @@ def test_degrees_with_numbers_and_without_an_image(run, announced, tmp_path):
         table = read_layer(
             run("evaluate", LABELS=points, FIELD="a", **features, **settings)["PREDICTIONS"]
         )
-        record, atlas = announced[-1].record, check_zones(announced[-1])
-        block = fold_geometry.pick_block(atlas, record, *table["xy"][9])
+        record, map_data = announced[-1].record, check_zones(announced[-1])
+        block = fold_geometry.pick_block(map_data, record, *table["xy"][9])
         assert (block.number, block.fold) == (table["block"][9], table["fold"][9])
         assert block.spectra[0]["block"]["count"] == (table["block"] == block.number).sum()
         assert {"fit", "folds"} <= set(charts.charts_of(record))
@@ -119,7 +119,7 @@ def test_many_samples_are_drawn_as_their_pixels(run, announced, tmp_path):
     cube, _ = leaky_scene()
     labels = write_raster(tmp_path / "l.tif", np.uint8(1 + (cube[0] > 10)))
     run("blocksplit", LABEL_RASTER=labels, BLOCK_SIZE=400, BUFFER=70, REPEATS=1, OUTPUT=None)
-    found = fold_geometry.preview_fold(announced[0].atlas, "spatial", 1, None, Progress())
+    found = fold_geometry.preview_fold(announced[0].map_data, "spatial", 1, None, Progress())
     areas = {role: ogr.CreateGeometryFromWkb(wkb).GetArea() for role, wkb in found.samples.items()}
     assert areas == {role: 900 * count for role, count in found.counts.items()}
 

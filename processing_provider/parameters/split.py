@@ -5,14 +5,15 @@ from __future__ import annotations
 from ...core.language import tr
 from ...core.progress import Progress
 from ...core.samples.label_layer import LabelLayer
-from ...core.splits.config import Dealing, Method, Protocol
+from ...core.splits.config import Assignment, Method, SplitConfig
+from ...core.splits.methods import method_names
 from ...core.workflows.blocksplit import SplitRequest
 from .. import compat
 from ..arguments import Arguments
 from .form import Form
 
 
-def add_protocol(form: Form) -> None:
+def add_split(form: Form) -> None:
     form.choice(
         "METHOD",
         tr("Blocks"),
@@ -21,14 +22,7 @@ def add_protocol(form: Form) -> None:
             "that of a region without labels. Groups are those of the group field, else the "
             "label polygons, or a label raster's connected patches."
         ),
-        [
-            tr("Grid"),
-            tr("Hexagons"),
-            tr("k-means clusters"),
-            tr("Connected regions"),
-            tr("Groups"),
-            tr("Distance-matched (kNNDM)"),
-        ],
+        [names[0] for names in method_names().values()],
     )
     form.field(
         "GROUP_FIELD",
@@ -55,7 +49,11 @@ def add_protocol(form: Form) -> None:
         5,
         least=2,
     )
-    form.integer("REPEATS", tr("Repeats"), tr("Each repeat has another split."), 5)
+    form.integer(
+        "REPEATS",
+        tr("Repeats (unset: automatic)"),
+        tr("Each repeat has another split. Unset, up to 5; scores stop once they are settled."),
+    )
     form.advanced.choice(
         "ASSIGNMENT",
         tr("Deal blocks to folds"),
@@ -136,8 +134,8 @@ def add_blocks(form: Form, *, optional: bool = True) -> None:
     )
 
 
-def read_protocol(arguments: Arguments) -> Protocol:
-    return Protocol(
+def read_split_config(arguments: Arguments) -> SplitConfig:
+    return SplitConfig(
         method=Method(arguments["METHOD"]),
         block_size=arguments["BLOCK_SIZE"],
         buffer=arguments["BUFFER"],
@@ -145,7 +143,7 @@ def read_protocol(arguments: Arguments) -> Protocol:
         folds=arguments["FOLDS"],
         repeats=arguments["REPEATS"],
         seed=arguments["SEED"],
-        dealing=Dealing(arguments["ASSIGNMENT"]),
+        assignment=Assignment(arguments["ASSIGNMENT"]),
         test_share=arguments["TEST_SHARE"],
         clusters=arguments["CLUSTERS"],
         spectral_weight=arguments["SPECTRAL_WEIGHT"],
@@ -161,7 +159,7 @@ def read_split_request(arguments: Arguments, crs: str, progress: Progress) -> Sp
     blocks = arguments["BLOCKS"] and read_blocks(arguments, crs, progress)
     area = arguments["PREDICTION_AREA"]
     area = area and area.read(None, crs, progress, needs_field=False)
-    return SplitRequest(read_protocol(arguments), arguments["RASTER"], blocks, area)
+    return SplitRequest(read_split_config(arguments), arguments["RASTER"], blocks, area)
 
 
 def clusters(arguments: Arguments) -> bool:

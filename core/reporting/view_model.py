@@ -1,11 +1,12 @@
-"""A record at a glance: its verdict, or else its main figures."""
+"""A record at a glance, as both the report and the dock show it."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 
+from ..evaluation.metrics import metrics_for
 from ..language import tr
-from .plots.axes import score_name
+from . import palette
 from .record import Record
 
 MISSING = "\N{EN DASH}"
@@ -31,6 +32,56 @@ class Headline:
     basis: str = ""
     #: Lists by their titles.
     details: tuple[tuple[str, list[str]], ...] = ()
+
+
+@dataclass(frozen=True)
+class Bar:
+    """A score, which has a `colour`; or a loss, which has a `meaning`."""
+
+    name: str
+    estimate: Record
+    meaning: str = ""
+    colour: str | None = None
+
+
+def score_name(record: Record) -> str:
+    return metrics_for(record["samples"]["classes"])[0].title
+
+
+def drop_by_cause(record: Record) -> list[Bar]:
+    """From the random score to the target's, or else to the spatial one."""
+    diagnosis = record["diagnosis"]
+    parts, target = diagnosis["evidence"]["parts"], diagnosis["target"]
+    causes = {
+        "sample_size": (
+            tr("Sample size"),
+            tr("Random score minus the same at the spatial training size"),
+        ),
+        "unseen_classes": (
+            tr("Unseen classes"),
+            tr("Further loss on test samples whose class is absent from training"),
+        ),
+        "label_mix": (
+            tr("Label mix"),
+            tr("The rest: a test has other shares of the labels than its training samples"),
+        ),
+        "net_leakage": (
+            tr("Leakage"),
+            tr(
+                "The same folds with labels of a kind swapped among places, minus the spatial score"
+            ),
+        ),
+        "net_shift": (
+            tr("Shift"),
+            tr("The spatial folds' models on the target against at home, label for label"),
+        ),
+    }
+    if not record["samples"]["classes"]:
+        del causes["unseen_classes"]
+    losses = [Bar(name, parts[key], how) for key, (name, how) in causes.items() if parts[key]]
+    end = Bar(tr("Spatial"), diagnosis["spatial"], colour=palette.BLUE)
+    end = Bar(tr("Target"), target["score"], colour=palette.GREEN) if target else end
+    return [Bar(tr("Random"), diagnosis["beside"], colour=palette.ORANGE), *losses, end]
 
 
 def headline(record: Record) -> Headline:
@@ -119,11 +170,13 @@ def _protocols(record: Record) -> tuple[Card, ...]:
             ),
         ),
     }
-    return tuple(
+    cards = (
         Card(title, _score(record["evaluation"][arm]["score"]["mean"]), "", advice)
         for arm, (title, advice) in arms.items()
-        if record["evaluation"].get(arm)
+        if record["evaluation"][arm]
     )
+    gap = tr("Same-size random minus spatial: the loss that sample size does not explain.")
+    return (*cards, Card(tr("Gap"), _score(record["evaluation"]["gap"]), "", gap))
 
 
 def _card(title: str, estimate: Record | None, advice: str) -> Card:

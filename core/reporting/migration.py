@@ -1,0 +1,51 @@
+"""Bringing a record of an earlier format version up to date. Its figures stay as they are."""
+
+from __future__ import annotations
+
+from typing import Any
+
+#: The keys that version 2 adds, by the path to their object. Version 1 did not measure them.
+ADDED = {
+    "evaluation": ("sites", "fits"),
+    "evaluation.model": ("trees", "quick_trees"),
+    "model": ("trees", "quick_trees"),
+    "diagnosis.evidence": ("site_loss", "label_copies"),
+    "diagnosis.verdict": ("rules",),
+    "error_map": ("has_neighbours",),
+    "scores": ("share_scored",),
+    "assessment": ("skipped",),
+}
+_ADDED_RESULTS = {"evaluation": "SCORE_SITES", "scores": "SHARE_SCORED"}
+_RULES = {"version": 1, "counts": 0.03, "open": 0.05, "large_loss": 0.1, "skill": 0.15}
+_BLOCK_RULES = {"least_blocks": 5, "few_blocks": 12, "most_unseen": 0.25}
+
+
+def migrate(record: dict[str, Any]) -> dict[str, Any]:
+    """Changes the record in place."""
+    if record["version"] > 1:
+        return record
+    for path, added in ADDED.items():
+        part: Any = record
+        for key in path.split("."):
+            part = part and part.get(key)
+        for key in added if part else ():
+            part.setdefault(key, None)
+    for part, result in _ADDED_RESULTS.items():
+        if record.get(part):
+            record["results"].setdefault(result, None)
+    if record["algorithm"] == "applicability":
+        record.setdefault("class_codes", None)
+    if record.get("diagnosis"):
+        record["diagnosis"]["verdict"]["rules"] = {**_RULES, **_BLOCK_RULES}
+        parts = record["diagnosis"]["evidence"]["parts"]
+        value = {name: part["value"] if part else 0 for name, part in parts.items()}
+        mix = value["leakage"] + value["shift"] - value["net_leakage"] - value["net_shift"]
+        parts["label_mix"] = {"value": mix, "low": None, "high": None, "error": None}
+        record["results"]["PART_LABEL_MIX"] = mix
+    record.update(version=2, migrated_from=1)
+    return record
+
+
+def was_not_measured(record: dict[str, Any], parent: str, key: str) -> bool:
+    added = (*ADDED.get(parent, ()), *_ADDED_RESULTS.values(), "class_codes")
+    return "migrated_from" in record and key in added

@@ -1,0 +1,40 @@
+"""The buffercurve job."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from ..diagnosis.curve import analyse_curve, curve_widths, plan_curve
+from ..diagnosis.resampling import resampler_for
+from ..evaluation.fit_plan import SampleTable
+from ..evaluation.runners import on_threads
+from ..evaluation.store import PredictionStore
+from ..progress import Progress
+from .blocksplit import split_samples
+from .evaluate import Request, Validation, load_request
+
+
+def run_buffer_curve(
+    request: Request, widest: float | None, steps: int, progress: Progress
+) -> Validation:
+    """The curve has one split, on which it sets its own buffers."""
+    samples = load_request(request, progress.part(0, 0.05))
+    config = replace(request.split.config, buffer=request.split.config.buffer or 0, repeats=1)
+    splitting = split_samples(
+        samples, replace(request.split, config=config), progress.part(0.05, 0.1)
+    )
+    samples, plan, residual = splitting.samples, splitting.plan, splitting.scene.find_range()
+    trial, fitting = (
+        request.trial.sized_for(samples, progress),
+        progress.part(0.1, 1).counting_down(),
+    )
+    widths = curve_widths(samples, plan, residual.reach, widest, steps, progress)
+    store = PredictionStore(
+        SampleTable.of(samples), config.seed, on_threads(trial.threads), fitting
+    )
+    predictions = store.predict(plan_curve(samples, plan, trial.model, widths))
+    resampler = resampler_for(samples, plan, splitting.scene)
+    curve = analyse_curve(samples, widths, predictions, residual.fit.range, resampler, progress)
+    return Validation(
+        splitting, {**splitting.sections(progress), "model": trial.model, "curve": curve}
+    )

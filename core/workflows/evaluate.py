@@ -1,0 +1,134 @@
+"""The evaluate job, and what the other jobs that fit models share with it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ..diagnosis.comparison import compare_models, plan_rivals
+from ..diagnosis.resampling import Resampler, resampler_for
+from ..diagnosis.stopping import ENOUGH_REPEATS, are_settled
+from ..evaluation.evaluation import check_learnable, evaluation_of, plan_protocols, plan_unrepeated
+from ..evaluation.fit_plan import SampleTable
+from ..evaluation.models import Model
+from ..evaluation.runners import on_threads
+from ..evaluation.store import Predictions, PredictionStore
+from ..evaluation.workload import with_fewer_trees, within_sample_limit
+from ..language import tr
+from ..phrases import counted
+from ..progress import Progress
+from ..reporting.thumbnails import error_thumbnail, fit_thumbnail
+from ..samples.checks import check_data
+from ..samples.loading import SampleSource, load_samples
+from ..samples.samples import Samples
+from .blocksplit import SplitRequest, Splitting, split_samples
+from .errormap import Scoring
+
+
+@dataclass(frozen=True)
+class Trial:
+    """The model under test, and what else is to be fitted."""
+
+    model: Model
+    rivals: tuple[Model, ...] = ()
+    #: How many samples buffered leave-one-out tests.
+    left_out: int = 0
+    threads: int | None = None
+    max_samples: int | None = None
+
+    def sized_for(self, samples: Samples, progress: Progress) -> Trial:
+        model, *rivals = (with_fewer_trees(each, samples) for each in (self.model, *self.rivals))
+        if trees := max(each.trees or 0 for each in (model, *rivals)):
+            text = tr(
+                "With this many samples, forests are tested with {trees}. For more, set "
+                "n_estimators in MODEL_PARAMETERS."
+            )
+            progress.note(text.format(trees=counted(trees, "tree")))
+        return replace(self, model=model, rivals=tuple(rivals))
+
+
+@dataclass(frozen=True)
+class Request:
+    source: SampleSource
+    split: SplitRequest
+    trial: Trial
+
+
+@dataclass(frozen=True)
+class Validation:
+    """`sections` are the parts of the record."""
+
+    splitting: Splitting
+    sections: dict[str, Any]
+    #: The first repeat's errors by block, in a diagnosis.
+    scoring: Scoring | None = None
+
+
+def load_request(request: Request, progress: Progress) -> Samples:
+    samples = load_samples(request.source, progress, request.split.config.window)
+    models = (request.trial.model, *request.trial.rivals)
+    for model in models:
+        check_learnable(samples, model)
+    check_data(samples, progress)
+    return within_sample_limit(samples, models, request.trial.max_samples, progress)
+
+
+def run_evaluation(request: Request, progress: Progress) -> Validation:
+    samples = load_request(request, progress.part(0, 0.05))
+    splitting = split_samples(samples, request.split, progress.part(0.05, 0.12))
+    return evaluate(splitting, request.trial, progress.part(0.12, 1).counting_down())
+
+
+def evaluate(splitting: Splitting, trial: Trial, progress: Progress) -> Validation:
+    samples, whole = splitting.samples, splitting.plan
+    trial, resampler = (
+        trial.sized_for(samples, progress),
+        resampler_for(samples, whole, splitting.scene),
+    )
+    runner = on_threads(trial.threads)
+    store = PredictionStore(SampleTable.of(samples), whole.config.seed, runner, progress)
+    once = plan_unrepeated(samples, whole, trial.model, trial.left_out)
+    likely = plan_protocols(
+        samples, whole.first(whole.config.repeats or ENOUGH_REPEATS), trial.model
+    )
+    store.expect(once, likely, plan_rivals(likely, trial.rivals))
+    for plan in whole.stages():
+        predictions = store.predict({**once, **plan_protocols(samples, plan, trial.model)})
+        if are_settled(predictions, resampler):
+            break
+    return validation_of(
+        replace(splitting, plan=plan), trial, store, predictions, resampler, progress
+    )
+
+
+def validation_of(
+    splitting: Splitting,
+    trial: Trial,
+    store: PredictionStore,
+    predictions: Mapping[str, Predictions],
+    resampler: Resampler,
+    progress: Progress,
+) -> Validation:
+    """Run any rivals on the same folds, and sum up."""
+    samples, plan, sections = splitting.samples, splitting.plan, splitting.sections(progress)
+    rivals = store.predict(plan_rivals(predictions, trial.rivals))
+    evaluation = evaluation_of(samples.labels, trial.model, predictions, len(store.jobs), progress)
+    progress.note(
+        tr(
+            "{fits} were made. The spatial folds have {spatial}, and the random ones {random}.",
+            fits=counted(evaluation.fits, "fit"),
+            spatial=counted(len(plan.splits), "repeat"),
+            random=counted(evaluation.random.repeats, "repeat"),
+        )
+    )
+    models = (trial.model, *trial.rivals)
+    sections.update(
+        evaluation=evaluation,
+        fit=fit_thumbnail(samples, evaluation),
+        errors=error_thumbnail(samples, evaluation),
+        models=compare_models(models, {**predictions, **rivals}, resampler, progress)
+        if rivals
+        else (),
+    )
+    return Validation(splitting, sections)

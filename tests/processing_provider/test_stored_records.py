@@ -1,0 +1,62 @@
+"""Records of every released format version keep their figures, and replay."""
+
+import gzip
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scenes import centres, leaky_scene, write_points
+
+from geoholdout.core import __version__
+from geoholdout.core.reporting.record import VERSION, read_record
+from geoholdout.core.reporting.report import render_report
+from geoholdout.core.reporting.schema import PARTS, absent_keys
+from geoholdout.core.reporting.view_model import drop_by_cause
+
+STORED = Path(__file__).parents[1] / "stored"
+CLASSES = ("$x$ <b>b</b>", "=1+1", "水稻")
+
+
+@pytest.fixture(params=range(1, VERSION + 1))
+def path(request, tmp_path):
+    packed = STORED / f"version{request.param}" / "record.json.gz"
+    (tmp_path / "record.json").write_bytes(gzip.decompress(packed.read_bytes()))
+    return tmp_path / "record.json"
+
+
+def holds(new, old):
+    if isinstance(old, dict):
+        return all(holds(new[key], value) for key, value in old.items() if key != "version")
+    return new == old
+
+
+def test_a_record_is_brought_up_to_date_whole(path):
+    record = read_record(path)
+    assert record["version"] == VERSION
+    assert holds(record, json.loads(path.read_bytes()))
+    assert not list(absent_keys(record, {key: PARTS[key] for key in record if key in PARTS}))
+    first, *losses, last = (bar.estimate["value"] for bar in drop_by_cause(record))
+    assert first - sum(losses) == pytest.approx(last)
+    assert losses[-2:] == [record["results"][name] for name in ("PART_LABEL_MIX", "NET_LEAKAGE")]
+    assert "Label mix" in render_report(record)
+
+
+def test_a_record_replays_and_lists_what_a_later_method_has_moved(run, scene, path):
+    labels, old = leaky_scene()[1], json.loads(path.read_bytes())
+    names = np.array(CLASSES)[labels[labels > 0] - 1]
+    fields = {"id": range(len(names)), "note": ["x"] * len(names), "crop": names}
+    points = write_points(path.with_name("l.gpkg"), centres(np.argwhere(labels)), **fields)
+    again = run(
+        "replay", INPUT=path, RASTER=scene["RASTER"], LABELS=points, RECORD=path.with_name("r.json")
+    )
+    new = again.record["results"]
+    assert (new["VERDICT"], new["SAMPLE_COUNT"]) == (old["results"]["VERDICT"], len(names))
+    assert new["SCORE_RANDOM"] == pytest.approx(old["results"]["SCORE_RANDOM"], abs=0.02)
+    moved = [name for name, value in old["results"].items() if new[name] != pytest.approx(value)]
+    assert all(f"results.{name}:" in again["DIFFERENCES"] for name in moved)
+    assert (
+        bool(moved)
+        == ("Another release" in again.log)
+        == (old["versions"]["GeoHoldout"] != __version__)
+    )

@@ -1,0 +1,30 @@
+"""Imports point one way."""
+
+import ast
+from importlib.util import resolve_name
+
+from shell import ROOT
+
+#: A folder imports only from those before it. `core` is its few shared modules.
+ORDER = """core core.geo core.samples core.autocorrelation core.splits core.fieldwork
+core.evaluation core.diagnosis core.reporting core.workflows core.api processing_provider ui""".split()  # noqa: SIM905
+
+
+def rank(module):
+    return max(at for at, folder in enumerate(ORDER) if f"{module}.".startswith(f"{folder}."))
+
+
+def test_no_folder_imports_from_a_later_one():
+    backwards, folders = [], set()
+    for path in (
+        p for top in ("core", "processing_provider", "ui") for p in (ROOT / top).rglob("*.py")
+    ):
+        package = ".".join(path.parent.relative_to(ROOT).parts)
+        folders.add(package if package.count(".") == 1 and package.startswith("core") else "core")
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.ImportFrom) and node.level:
+                base = resolve_name("." * node.level + (node.module or ""), f"plugin.{package}")
+                imported = [f"{base}.{each.name}".removeprefix("plugin.") for each in node.names]
+                backwards += [(path.name, each) for each in imported if rank(each) > rank(package)]
+    assert folders <= set(ORDER)
+    assert not backwards
