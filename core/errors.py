@@ -4,7 +4,13 @@ from .language import tr
 
 
 class InputError(ValueError):
-    """The input cannot give a right result. The message names the cause and the remedy."""
+    """The input cannot give a right result. The message names the cause and the remedy.
+
+    It takes a text and its values, as `tr` does.
+    """
+
+    def __init__(self, text: str, /, **values: object) -> None:
+        super().__init__(tr(text, **values))
 
 
 class MissingLibraryError(ImportError):

@@ -27,5 +27,5 @@ def language_tag() -> str:
 
 def tr(text: str, /, **values: object) -> str:
     """Translate a literal text, then fill in its `{fields}` if any values are given."""
-    translated = _catalogue.gettext(text)
+    translated = text and _catalogue.gettext(text)
     return translated.format(**values) if values else translated

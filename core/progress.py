@@ -71,13 +71,13 @@ class Progress:
         if self.is_cancelled():
             raise CancelledError(tr("Cancelled."))
 
-    def note(self, text: str) -> None:
-        """State a choice that was made, or a fact that was found."""
-        self._add(Note(self.prefix + text))
+    def note(self, text: str, /, **values: object) -> None:
+        """State a choice that was made, or a fact that was found. It translates, as `tr` does."""
+        self._add(Note(self.prefix + tr(text, **values)))
 
-    def warn(self, text: str) -> None:
+    def warn(self, text: str, /, **values: object) -> None:
         """State a loss, or a limit on what the result shows."""
-        self._add(Note(self.prefix + text, warning=True))
+        self._add(Note(self.prefix + tr(text, **values), warning=True))
 
     def _add(self, note: Note) -> None:
         if note not in self.notes:

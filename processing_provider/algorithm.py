@@ -165,7 +165,7 @@ def _progress(feedback: Any) -> Progress:
 
     def advance(share: float) -> None:
         nonlocal bar_moved
-        feedback.setProgress(100 * share)
+        feedback.setProgress(max(100 * share, feedback.progress()))
         if compat.in_shell():  # qgis_process looks for Ctrl-C only when the figure changes.
             bar_moved = True
             QCoreApplication.processEvents()

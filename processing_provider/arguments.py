@@ -11,7 +11,6 @@ from qgis.core import NULL, QgsProcessingFeatureSourceDefinition, QgsRasterLayer
 from qgis.PyQt.QtCore import QUrl
 
 from ..core.errors import InputError
-from ..core.language import tr
 from ..core.samples.array_files import refuse_array_file
 from ..core.samples.raster import Raster, RasterSource
 from ..core.workflows.fold_folder import FoldFolder
@@ -57,12 +56,10 @@ def _read(algorithm: Any, definition: Any, parameters: dict[str, Any], context: 
         number = algorithm.parameterAsDouble(*call)
         if not definition.minimum() <= number <= definition.maximum():
             raise InputError(
-                tr(
-                    "{parameter} cannot be {value}. {help}",
-                    parameter=definition.name(),
-                    value=text,
-                    help=definition.help(),
-                )
+                "{parameter} cannot be {value}. {help}",
+                parameter=definition.name(),
+                value=text,
+                help=definition.help(),
             )
         return number if definition.dataType() == definition.Type.Double else round(number)
     return text
@@ -93,20 +90,16 @@ def _read_layer(algorithm: Any, kind: str, call: tuple[Any, ...]) -> Any:
             Raster(RasterSource(given, Path(given).name))
         if given.startswith("delimitedtext:"):
             raise InputError(
-                tr(
-                    "{name}: QGIS finds no coordinates in '{given}'. Check the path, xField and "
-                    "yField. Add &delimiter=; or &delimiter=%5Ct if commas do not separate the "
-                    "columns, and &skipLines=2 for two lines above the header.",
-                    name=name,
-                    given=given,
-                )
-            )
-        raise InputError(
-            tr(
-                "{name}: '{given}' cannot be opened. Check the path and the format.",
+                "{name}: QGIS finds no coordinates in '{given}'. Check the path, xField and "
+                "yField. Add &delimiter=; or &delimiter=%5Ct if commas do not separate the "
+                "columns, and &skipLines=2 for two lines above the header.",
                 name=name,
                 given=given,
             )
+        raise InputError(
+            "{name}: '{given}' cannot be opened. Check the path and the format.",
+            name=name,
+            given=given,
         )
     return None
 

@@ -13,7 +13,6 @@ from typing import Any
 from qgis.core import QgsProcessingContext
 
 from ..core.errors import InputError
-from ..core.language import tr
 from ..core.progress import Progress
 from ..core.reporting.comparing import differing_inputs
 from ..core.reporting.record import Record
@@ -34,7 +33,7 @@ class Command:
             for name, value in record["inputs"].items():
                 definition = algorithm.parameterDefinition(name)
                 if definition is None or definition.isDestination():
-                    raise InputError(tr("This release has no input {name}.", name=name))
+                    raise InputError("This release has no input {name}.", name=name)
                 if definition.type() in ("raster", "source", "file"):
                     self._inputs[name] = value
                     self._values[name] = _source(name, value, folder, context)
@@ -45,14 +44,12 @@ class Command:
     def line(self, progress: Progress) -> str:
         """Refuses where the files would not give qgis_process what the run was given."""
         layers = {name: self._arguments[name] for name in self._inputs}
-        found = {"inputs": describe(layers, None, progress)}
-        for name in differing_inputs({"inputs": self._inputs}, found):
+        current = {"inputs": describe(layers, None, progress)}
+        for name in differing_inputs({"inputs": self._inputs}, current):
             raise InputError(
-                tr(
-                    "The file of '{layer}' is not what the run used: it has changed, or QGIS added "
-                    "a selection, edits, a CRS or NoData. Export the layer, and run on that file.",
-                    layer=self._inputs[name]["name"],
-                )
+                "The file of '{layer}' is not what the run used: it has changed, or QGIS added a "
+                "selection, edits, a CRS or NoData. Export the layer, and run on that file.",
+                layer=self._inputs[name]["name"],
             )
         values = [f"{name}={_text(value)}" for name, value in self._values.items()]
         words = ["qgis_process", "run", self._algorithm, "--", *values]
@@ -87,11 +84,9 @@ def _source(name: str, origin: Record, folder: Path, context: Any) -> str:
     secret = any(_SECRET.search(option.partition("=")[0]) for option in options)
     if secret or not origin["path"] or origin["provider"] not in (*FILE_PROVIDERS, "folder"):
         raise InputError(
-            tr(
-                "'{layer}' is a temporary layer, or its source may hold a password. Export it to "
-                "a file, and run on that file.",
-                layer=origin["name"],
-            )
+            "'{layer}' is a temporary layer, or its source may hold a password. Export it to a "
+            "file, and run on that file.",
+            layer=origin["name"],
         )
     layer = reopen(name, origin, folder, context)
     if origin["provider"] == "folder":

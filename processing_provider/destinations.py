@@ -38,7 +38,7 @@ def find_destinations(
     algorithm: Any, parameters: dict[str, Any], context: Any, staging: Staging
 ) -> dict[str, Destination]:
     """The outputs that are wanted. Those that the user did not name are temporary."""
-    found, kept = {}, None
+    destinations, kept = {}, None
     for parameter in algorithm.destinationParameterDefinitions():
         name = parameter.name()
         given = parameters.get(name, parameter.createByDefault() and QgsProcessing.TEMPORARY_OUTPUT)
@@ -61,12 +61,12 @@ def find_destinations(
                 text = str(kept / file)
             elif parameter.type() != "sink":
                 text = QgsProcessingUtils.generateTempFilename(file)
-        found[name] = _destination(text, parameter, definition)
-    return found
+        destinations[name] = _destination(text, parameter, definition)
+    return destinations
 
 
 def check_destinations(
-    found: dict[str, Destination], arguments: Arguments, sinks: set[str]
+    destinations: dict[str, Destination], arguments: Arguments, sinks: set[str]
 ) -> None:
     """Refuse, before any work, an output that would overwrite an input, an output or a layer."""
     taken = [
@@ -74,7 +74,7 @@ def check_destinations(
         for name, argument in arguments.items()
         for path, layer in files_of(argument)
     ]
-    for name, place in found.items():
+    for name, place in destinations.items():
         if place.path is None:
             continue
         own = place.table and place.table.casefold()
@@ -83,16 +83,14 @@ def check_destinations(
             named = place.text.startswith("ogr:")
             if same and not (named and layer and layer.casefold() != own):
                 raise InputError(
-                    tr("{name} would overwrite {what}. Give it another file.", name=name, what=what)
+                    "{name} would overwrite {what}. Give it another file.", name=name, what=what
                 )
         others = [n for n in package_contents(place.path) if n != place.path.stem]
         if others and name not in sinks:
             raise InputError(
-                tr(
-                    "{name} would overwrite the layers of '{file}'. Give it a file of its own.",
-                    name=name,
-                    file=place.path.name,
-                )
+                "{name} would overwrite the layers of '{file}'. Give it a file of its own.",
+                name=name,
+                file=place.path.name,
             )
         taken.append((place.path, place.table, tr("the output {name}", name=name)))
 
@@ -110,11 +108,9 @@ def _destination(text: str, parameter: Any, definition: Any) -> Destination:
             return Destination(text, None, None, definition)
     if "|" in text:
         raise InputError(
-            tr(
-                "{name} must be a file. For a layer of a GeoPackage, write {example}.",
-                name=parameter.name(),
-                example="ogr:dbname='file.gpkg' table=\"layer\" (geom)",
-            )
+            "{name} must be a file. For a layer of a GeoPackage, write {example}.",
+            name=parameter.name(),
+            example="ogr:dbname='file.gpkg' table=\"layer\" (geom)",
         )
     if not Path(text).suffix:
         text = f"{text}.{parameter.defaultFileExtension()}"

@@ -16,7 +16,6 @@ from qgis.core import (
 
 from ..core.errors import InputError
 from ..core.geo.packages import package_contents
-from ..core.language import tr
 from ..core.progress import Progress
 from ..core.reporting.provenance import file_fingerprint, rows_fingerprint
 from ..core.samples.raster import Raster, RasterSource
@@ -108,20 +107,16 @@ def reopen(name: str, origin: dict[str, Any], folder: Path, context: Any) -> Any
         layer = origin["name"]
         if former:
             raise InputError(
-                tr(
-                    "The record's {name}, '{layer}', is no longer at {former}, nor beside the "
-                    "record. Give it as {name}.",
-                    name=name,
-                    layer=layer,
-                    former=former,
-                )
-            )
-        raise InputError(
-            tr(
-                "The record's {name}, '{layer}', was not a local file. Give it as {name}.",
+                "The record's {name}, '{layer}', is no longer at {former}, nor beside the record. "
+                "Give it as {name}.",
                 name=name,
                 layer=layer,
+                former=former,
             )
+        raise InputError(
+            "The record's {name}, '{layer}', was not a local file. Give it as {name}.",
+            name=name,
+            layer=layer,
         )
     if origin["provider"] == "folder":
         return str(path)
@@ -133,11 +128,9 @@ def reopen(name: str, origin: dict[str, Any], folder: Path, context: Any) -> Any
     layer = kind(uri, origin["name"], origin["provider"])
     if not layer.isValid():
         raise InputError(
-            tr(
-                "The record's {name}, {path}, cannot be opened. Give it as {name}.",
-                name=name,
-                path=path,
-            )
+            "The record's {name}, {path}, cannot be opened. Give it as {name}.",
+            name=name,
+            path=path,
         )
     if origin["crs"] != compat.wkt(layer.crs()):
         layer.setCrs(QgsCoordinateReferenceSystem.fromWkt(origin["crs"]))

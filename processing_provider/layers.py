@@ -29,12 +29,10 @@ def raster_source(layer: Any) -> RasterSource:
     """The layer as QGIS shows it: with the CRS and the NoData that the user has set."""
     if layer.providerType() != "gdal":
         raise InputError(
-            tr(
-                "'{layer}' is a {provider} layer, not a raster file with measured values. Save the "
-                "image as a GeoTIFF, and use that.",
-                layer=layer.name(),
-                provider=layer.providerType(),
-            )
+            "'{layer}' is a {provider} layer, not a raster file with measured values. Save the "
+            "image as a GeoTIFF, and use that.",
+            layer=layer.name(),
+            provider=layer.providerType(),
         )
     provider = layer.dataProvider()
     bands = range(1, layer.bandCount() + 1)
@@ -78,11 +76,9 @@ class VectorSource:
         if self.unread:
             rows = counted(self.unread, "row")
             progress.warn(
-                tr(
-                    "Dropped {rows} of '{layer}' with unreadable coordinates.",
-                    rows=rows,
-                    layer=self.name,
-                )
+                "Dropped {rows} of '{layer}' with unreadable coordinates.",
+                rows=rows,
+                layer=self.name,
             )
         names = self.features.fields().names()
         label = self._index(field) if field or needs_field else None
@@ -90,7 +86,7 @@ class VectorSource:
         measured = [self._index(name) for name in features]
         if label in measured:
             raise InputError(
-                tr("'{field}' is the label, so it cannot be among FEATURE_FIELDS too.", field=field)
+                "'{field}' is the label, so it cannot be among FEATURE_FIELDS too.", field=field
             )
         wanted = [index for index in (label, grouping, *measured) if index is not None]
         columns: dict[int, list[object]] = {index: [] for index in wanted}
@@ -111,20 +107,16 @@ class VectorSource:
         for index, cells in columns.items():
             if any(isinstance(cell, str) and "\N{REPLACEMENT CHARACTER}" in cell for cell in cells):
                 raise InputError(
-                    tr(
-                        "The field '{field}' of '{layer}' has unreadable characters, so different "
-                        "names could look alike. Set the layer's encoding, or save it as UTF-8.",
-                        field=names[index],
-                        layer=self.name,
-                    )
+                    "The field '{field}' of '{layer}' has unreadable characters, so different "
+                    "names could look alike. Set the layer's encoding, or save it as UTF-8.",
+                    field=names[index],
+                    layer=self.name,
                 )
         if repaired:
             progress.note(
-                tr(
-                    "Repaired {polygons} of '{layer}'.",
-                    polygons=counted(repaired, "invalid polygon"),
-                    layer=self.name,
-                )
+                "Repaired {polygons} of '{layer}'.",
+                polygons=counted(repaired, "invalid polygon"),
+                layer=self.name,
             )
         return LabelLayer(
             self.name,
@@ -181,11 +173,9 @@ class VectorSource:
             transform = QgsCoordinateTransform(own, target, self.transform_context)
             if not transform.isValid():
                 raise InputError(
-                    tr(
-                        "The CRS of '{layer}' cannot be transformed to that of the other input. "
-                        "Assign each layer the CRS that it was made in.",
-                        layer=self.name,
-                    )
+                    "The CRS of '{layer}' cannot be transformed to that of the other input. "
+                    "Assign each layer the CRS that it was made in.",
+                    layer=self.name,
                 )
             return transform
         progress.warn(

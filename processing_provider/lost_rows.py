@@ -11,7 +11,6 @@ from qgis.core import QgsProviderRegistry, QgsVectorLayer
 from qgis.PyQt.QtCore import QUrl, QUrlQuery
 
 from ..core.errors import InputError
-from ..core.language import tr
 from . import compat
 
 _DIGIT = re.compile(r"\d")
@@ -52,12 +51,10 @@ def _check_delimited_text(layer: Any, path: Path, name: str) -> int:
     columns = [table.fields().lookupField(axis) for axis in axes]
     if min(columns, default=0) < 0:
         raise InputError(
-            tr(
-                "QGIS finds no columns {names} in '{layer}'. Add it again with the right "
-                "delimiter, and skip any lines above its header.",
-                names=", ".join(f"'{axis}'" for axis in axes),
-                layer=name,
-            )
+            "QGIS finds no columns {names} in '{layer}'. Add it again with the right delimiter, "
+            "and skip any lines above its header.",
+            names=", ".join(f"'{axis}'" for axis in axes),
+            layer=name,
         )
     rows = _check_lines(table, path, encoding, int(skipped or 0), name)
     placed = {feature.id() for feature in shown.getFeatures() if feature.hasGeometry()}
@@ -65,12 +62,10 @@ def _check_delimited_text(layer: Any, path: Path, name: str) -> int:
     for cells in lost:
         if cells and all(map(_DIGIT.search, cells)):
             raise InputError(
-                tr(
-                    "QGIS cannot read the coordinates {example} of '{layer}', and leaves such rows "
-                    "out. Correct them, or add the layer again with its decimal separator.",
-                    example=" ".join(cells)[:60],
-                    layer=name,
-                )
+                "QGIS cannot read the coordinates {example} of '{layer}', and leaves such rows "
+                "out. Correct them, or add the layer again with its decimal separator.",
+                example=" ".join(cells)[:60],
+                layer=name,
             )
     return sum(any(map(str.strip, cells)) for cells in lost)
 
@@ -96,14 +91,12 @@ def _check_lines(
         read += sum(bool(_DIGIT.search(line)) for line in (first, *more))
     if read < written:
         raise InputError(
-            tr(
-                "QGIS reads only {read:,} of the {written:,} rows of '{layer}'. The usual causes "
-                "are mixed line ends and a stray quotation mark. Mend the file in an editor, or "
-                "save it again from a spreadsheet.",
-                read=read,
-                written=written,
-                layer=name,
-            )
+            "QGIS reads only {read:,} of the {written:,} rows of '{layer}'. The usual causes are "
+            "mixed line ends and a stray quotation mark. Mend the file in an editor, or save it "
+            "again from a spreadsheet.",
+            read=read,
+            written=written,
+            layer=name,
         )
     return rows
 
@@ -126,10 +119,7 @@ def _check_shapefile(path: Path, name: str) -> None:
             wanted = start + max(count, shapes) * size
         if parts[ending].stat().st_size < wanted:
             raise InputError(
-                tr(
-                    "The {ending} file of '{layer}' is incomplete, so rows are missing. Copy it "
-                    "again.",
-                    ending=ending,
-                    layer=name,
-                )
+                "The {ending} file of '{layer}' is incomplete, so rows are missing. Copy it again.",
+                ending=ending,
+                layer=name,
             )

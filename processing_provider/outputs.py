@@ -148,7 +148,7 @@ class Outputs:
         draft = self._draft(name)
         driver = QgsRasterFileWriter.driverForExtension(draft.suffix) or "GTiff"
         if driver == "VRT":
-            raise InputError(tr("{name} cannot be a VRT, which holds no pixels.", name=name))
+            raise InputError("{name} cannot be a VRT, which holds no pixels.", name=name)
         self._styles[name] = style
         with raster_writer(str(draft), layout, driver) as write:
             yield write

@@ -8,7 +8,6 @@ from typing import Any
 from qgis.core import QgsCoordinateReferenceSystem, QgsGeometry, QgsPointXY
 
 from ..core.errors import InputError
-from ..core.language import tr
 from ..core.samples.labels import is_blank
 from . import compat
 
@@ -45,13 +44,10 @@ def read_places(source: Any, name: str) -> tuple[Any, list[int], Callable[[Any],
     system, spatial = source.sourceCrs(), source.wkbType() != compat.NO_GEOMETRY
     if not spatial and (crs < 0 or max(min(x, y), wkt) < 0):
         raise InputError(
-            tr(
-                "'{layer}' has no geometry. Name the columns x, y and crs in its first row, or add "
-                "it as delimited text with its X and Y fields and its CRS; in a shell, as "
-                "{example}.",
-                layer=name,
-                example="delimitedtext://file:///path/labels.csv?xField=x&yField=y&crs=EPSG:4326",
-            )
+            "'{layer}' has no geometry. Name the columns x, y and crs in its first row, or add it "
+            "as delimited text with its X and Y fields and its CRS; in a shell, as {example}.",
+            layer=name,
+            example="delimitedtext://file:///path/labels.csv?xField=x&yField=y&crs=EPSG:4326",
         )
     if crs >= 0 and not (spatial and compat.wkt(system)):
         system = _system({row[crs] for row in _rows(source, crs)}, name)
@@ -72,7 +68,7 @@ def _system(cells: set[object], name: str) -> Any:
     system = QgsCoordinateReferenceSystem(next(iter(names), ""))
     if len(names) != 1 or not (system.isValid() or names == {NO_CRS}):
         raise InputError(
-            tr("The column crs of '{layer}' must name one CRS, such as EPSG:4326.", layer=name)
+            "The column crs of '{layer}' must name one CRS, such as EPSG:4326.", layer=name
         )
     return system
 
@@ -84,11 +80,8 @@ def _point(x: Any, y: Any, name: str) -> QgsGeometry:
         return QgsGeometry.fromPointXY(QgsPointXY(float(x), float(y)))
     except ValueError:
         raise InputError(
-            tr(
-                "'{layer}' has the coordinates {x} and {y}. Write plain numbers with decimal "
-                "points.",
-                layer=name,
-                x=x,
-                y=y,
-            )
+            "'{layer}' has the coordinates {x} and {y}. Write plain numbers with decimal points.",
+            layer=name,
+            x=x,
+            y=y,
         ) from None

@@ -53,7 +53,7 @@ def label_table(samples: Samples, more: Mapping[str, Column] | None = None) -> T
     return points(samples.sites, {"label": label, **(more or {})})
 
 
-def audit_table(found: Audited) -> Table:
+def audit_table(audited: Audited) -> Table:
     """Field names fit a Shapefile's ten characters."""
     fields = {
         "shared_place": "same_pixel",
@@ -62,7 +62,7 @@ def audit_table(found: Audited) -> Table:
         "overlapping": "overlap",
         "within_range": "in_range",
     }
-    audit = found.audit
+    audit = audited.audit
     columns: dict[str, Column] = {
         "distance": (float, audit.distance),
         "exposed": (int, audit.exposed),
@@ -70,7 +70,7 @@ def audit_table(found: Audited) -> Table:
     columns.update(
         {name: (int, audit.faults[kind]) for kind, name in fields.items() if kind in audit.faults}
     )
-    return label_table(found.samples.take(found.is_test), columns)
+    return label_table(audited.samples.take(audited.is_test), columns)
 
 
 def block_table(splitting: Splitting, *, labelled: bool = True) -> Table:
@@ -112,18 +112,18 @@ def prediction_table(splitting: Splitting, evaluation: Evaluation) -> Table:
 
 
 def scored_table(scoring: Scoring) -> Table:
-    found = scoring.predicted
-    labels = found.samples.labels
-    columns: dict[str, Column] = {"predicted": label_column(labels, found.values)}
+    predicted = scoring.predicted
+    labels = predicted.samples.labels
+    columns: dict[str, Column] = {"predicted": label_column(labels, predicted.values)}
     if labels.classes is None:
-        columns["error"] = (float, found.values - labels.values)
+        columns["error"] = (float, predicted.values - labels.values)
     else:
-        columns["correct"] = (int, 1 - found.loss)
-    unknown = [None] * len(found.values)
+        columns["correct"] = (int, 1 - predicted.loss)
+    unknown = [None] * len(predicted.values)
     columns["block"] = (int, scoring.numbers[scoring.split.block])
-    columns["fold"] = (int, unknown if found.fold is None else found.fold)
-    columns["distance"] = (float, unknown if found.distance is None else found.distance)
-    return label_table(found.samples, columns)
+    columns["fold"] = (int, unknown if predicted.fold is None else predicted.fold)
+    columns["distance"] = (float, unknown if predicted.distance is None else predicted.distance)
+    return label_table(predicted.samples, columns)
 
 
 def error_block_table(scoring: Scoring) -> Table:
@@ -157,8 +157,8 @@ def validation_site_table(plan: ValidationPlan) -> Table:
     return points(plan.sites, columns)
 
 
-def area_table(found: Assessment) -> Table:
-    accuracy, hectares = found.accuracy, found.hectares or np.nan
+def area_table(assessment: Assessment) -> Table:
+    accuracy, hectares = assessment.accuracy, assessment.hectares or np.nan
     codes, area = np.arange(len(accuracy.classes)), accuracy.area
     columns: dict[str, Column] = {
         "label": label_column(Labels(codes, accuracy.classes), codes),
@@ -189,9 +189,9 @@ def curve_table(curve: Curve) -> Table:
         ("control", "ctrl", [step.control for step in steps]),
         ("difference", "diff", [step.difference for step in steps]),
     ):
-        columns[name] = (float, [found.value for found in estimates])
-        columns[f"{short}_low"] = (float, [found.low for found in estimates])
-        columns[f"{short}_high"] = (float, [found.high for found in estimates])
+        columns[name] = (float, [estimate.value for estimate in estimates])
+        columns[f"{short}_low"] = (float, [estimate.low for estimate in estimates])
+        columns[f"{short}_high"] = (float, [estimate.high for estimate in estimates])
     columns["samples"] = (float, [step.training_size for step in steps])
     columns["classes"] = (float, [step.classes for step in steps])
     columns["unseen"] = (float, [step.unseen_share for step in steps])

@@ -24,6 +24,8 @@ sys.path.insert(0, str(ROOT))
 from core.phrases import noun_forms  # type: ignore[import-not-found]  # noqa: E402
 
 SOURCES = ("plugin.py", "core/**/*.py", "processing_provider/**/*.py", "ui/**/*.py")
+#: These pass their text to `tr`. A text that is no literal has been translated already.
+TRANSLATING = ("InputError", "note", "warn")
 TEMPLATES = "core/reporting/templates/*.html"
 #: What a translation keeps as it is: fields, tags and entities, and any stray sign of one.
 FIELDS = r"\{[^{}]*\}|[{}]|<[^<>]*>|&\w+;"
@@ -44,11 +46,15 @@ def python_texts(path: Path) -> Iterator[Message]:
     tree = ast.parse(path.read_text(encoding="utf-8"))
     calls: list[Any] = [node for node in ast.walk(tree) if isinstance(node, ast.Call)]
     for call in calls:
-        name = getattr(call.func, "id", "")
+        name = getattr(call.func, "id", None) or getattr(call.func, "attr", "")
+        if name in TRANSLATING and isinstance(call.args[0], ast.Constant):
+            yield Message(str(call.args[0].value))
         if name not in ("tr", "counted"):
             continue
         words = call.args[:1] if name == "tr" else call.args[1:]
         named = {each.arg: each.value for each in call.keywords if name == "counted"}
+        if any(each.arg is None for each in call.keywords) and name == "tr":  # Passed on.
+            continue
         if not all(isinstance(word, ast.Constant) for word in (*words, *named.values())):
             sys.exit(f"{path}:{call.lineno}: {name}() needs literal text.")
         texts, options = [word.value for word in words], {k: v.value for k, v in named.items()}

@@ -45,18 +45,18 @@ class Inputs(QWidget):
 
     def parameters(self) -> dict[str, Any]:
         """What is set so far. Layers are given by their ids."""
-        found: dict[str, Any] = {name: _value(name, each) for name, each in self._settings.items()}
+        chosen: dict[str, Any] = {name: _value(name, each) for name, each in self._settings.items()}
         image, labels, target = (x.currentLayer() for x in (self.image, self.labels, self.target))
-        found["RASTER"] = image and image.id()
+        chosen["RASTER"] = image and image.id()
         if isinstance(labels, QgsVectorLayer):
-            found.update(LABELS=labels.id(), FIELD=self._field.currentField())
+            chosen.update(LABELS=labels.id(), FIELD=self._field.currentField())
         elif labels is not None:
-            found["LABEL_RASTER"] = labels.id()
+            chosen["LABEL_RASTER"] = labels.id()
         if isinstance(target, QgsVectorLayer):
-            found["TARGET_LABELS"] = target.id()
+            chosen["TARGET_LABELS"] = target.id()
         elif target is not None:
-            found["TARGET_LABEL_RASTER"] = target.id()
-        return {name: value for name, value in found.items() if value is not None}
+            chosen["TARGET_LABEL_RASTER"] = target.id()
+        return {name: value for name, value in chosen.items() if value is not None}
 
     def _settings_form(self) -> Any:
         layout = form()
@@ -132,11 +132,9 @@ def _value(name: str, editor: Any) -> float | None:
     number, valid = locale.toDouble(text)
     if text and not valid:
         raise InputError(
-            tr(
-                "{name} cannot be '{text}'. Give a number such as {example}, or leave it empty.",
-                name=name,
-                text=text,
-                example=locale.toString(12.5),
-            )
+            "{name} cannot be '{text}'. Give a number such as {example}, or leave it empty.",
+            name=name,
+            text=text,
+            example=locale.toString(12.5),
         )
     return number if text else None

@@ -50,7 +50,7 @@ class Launcher(QWidget):
     ) -> None:
         """Outputs that `parameters` do not name are skipped. A record reaches the dock anyway."""
         if not self._busy.isHidden():
-            raise InputError(tr("A run is under way. Wait for it, or cancel it."))
+            raise InputError("A run is under way. Wait for it, or cancel it.")
         skipped = {each.name(): None for each in algorithm(name).destinationParameterDefinitions()}
 
         def finish(layers: dict[str, Any]) -> None:
@@ -72,9 +72,9 @@ class Launcher(QWidget):
         with self.notice.refusals():
             parameters = self._inputs.parameters()
             if "RASTER" not in parameters or not {"LABELS", "LABEL_RASTER"} & set(parameters):
-                raise InputError(tr("Choose an image and its labels first."))
+                raise InputError("Choose an image and its labels first.")
             if parameters["RASTER"] == parameters.get("LABEL_RASTER"):
-                raise InputError(tr("The image cannot be its own labels. Choose another layer."))
+                raise InputError("The image cannot be its own labels. Choose another layer.")
             if self._inputs.add_layers.isChecked():
                 for name in ("SPLIT", "PREDICTIONS"):
                     parameters[name] = _shown(QgsProcessing.TEMPORARY_OUTPUT, "diagnose", name)

@@ -97,8 +97,8 @@ class MapLinks(QWidget):
             xy, repeats = fold_geometry.matrix_cell(map_data, *key)
             return sample_features(xy, repeats, reference, predicted), int(repeats.sum())
 
-        def select(found: tuple[list[Any], int]) -> None:
-            features, total = found
+        def select(selection: tuple[list[Any], int]) -> None:
+            features, total = selection
             title = tr(
                 "{reference} predicted as {predicted}", reference=reference, predicted=predicted
             )
@@ -137,15 +137,15 @@ class MapLinks(QWidget):
     def _show_fold(self, arm: str, index: int, step: int | None, *, zoom: bool = False) -> None:
         map_data = self._map_data
 
-        def draw(found: fold_geometry.FoldPreview) -> None:
-            for role, wkb in found.zones.items():
+        def draw(preview: fold_geometry.FoldPreview) -> None:
+            for role, wkb in preview.zones.items():
                 self.overlay.draw(f"{role} zone", wkb, palette.ROLES[role], 0.45)
-            for role, wkb in found.samples.items():
+            for role, wkb in preview.samples.items():
                 self.overlay.draw(f"{role} samples", wkb, palette.ROLES[role], 0.95)
-            self._explain(arm, index, step, found.counts)
+            self._explain(arm, index, step, preview.counts)
             self.showing.emit((arm, index) if step is None else step)
             if zoom:
-                self.overlay.zoom_to(found.test_bounds)
+                self.overlay.zoom_to(preview.test_bounds)
 
         self.clear()
         self._step = step
@@ -201,9 +201,9 @@ class MapLinks(QWidget):
     def _compute(
         self, purpose: str, work: Callable[[Progress], Any], show: Callable[[Any], None]
     ) -> None:
-        def done(found: Any) -> None:
+        def done(result: Any) -> None:
             with self._caption.refusals(self._stored):
-                show(found)
+                show(result)
 
         self._jobs.compute(purpose, work, done, self._caption.refuse, self._stored)
 

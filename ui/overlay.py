@@ -22,7 +22,6 @@ from qgis.PyQt.QtGui import QColor
 
 from ..core.arrays import Array
 from ..core.errors import InputError
-from ..core.language import tr
 from ..core.reporting import palette
 from .pickers import PREVIEW
 
@@ -72,7 +71,7 @@ class Overlay(QObject):
         try:
             extent = self._to_canvas().transformBoundingBox(QgsRectangle(*bounds))
         except QgsCsException as error:
-            raise InputError(tr("The project's CRS cannot show this place.")) from error
+            raise InputError("The project's CRS cannot show this place.") from error
         extent.scale(1.15)
         self._canvas.setExtent(extent)
         self._canvas.refresh()
@@ -82,7 +81,7 @@ class Overlay(QObject):
         try:
             return QgsCoordinateTransform(source, self.crs, QgsProject.instance()).transform(point)
         except QgsCsException as error:
-            raise InputError(tr("There is no block with samples here.")) from error
+            raise InputError("There is no block with samples here.") from error
 
     def select(self, title: str, features: list[QgsFeature]) -> None:
         """Add the features of `sample_features` as a layer, and select them."""

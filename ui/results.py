@@ -129,9 +129,7 @@ class Results(QWidget):
             entry = self._entry
             known = algorithm(entry.run.record["algorithm"])
             if known is None:
-                raise InputError(
-                    tr("This release lacks the record's algorithm. Update GeoHoldout.")
-                )
+                raise InputError("This release lacks the record's algorithm. Update GeoHoldout.")
             folder = entry.path.parent if entry.path else Path(QgsProject.instance().homePath())
             command = Command(known, entry.run.record, folder)
             self._jobs.compute("command", command.line, copy, self._notice.refuse, self._stored)

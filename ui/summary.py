@@ -17,7 +17,7 @@ _COLOURS = {"none": palette.GREEN, "leakage": palette.ORANGE, "inconclusive": pa
 
 
 def summary_of(record: Record) -> QWidget:
-    found, layout = headline(record), column()
+    view, layout = headline(record), column()
     if "replay" in record:
         same = record["replay"]["reproduced"]
         replay = Text(tr("This replay reproduced its record."))
@@ -25,21 +25,21 @@ def summary_of(record: Record) -> QWidget:
             replay.setText(tr("This replay did not reproduce its record. The report says why."))
         replay.mark(palette.GREEN if same else palette.VERMILION)
         layout.addWidget(replay)
-    if found.code:
-        title = Text(found.title, scale=1.3, bold=True)
+    if view.code:
+        title = Text(view.title, scale=1.3, bold=True)
         title.setObjectName("verdict")
-        title.mark(_COLOURS.get(found.code, palette.VERMILION))
-        for text in (title, Text(found.meaning), Text(found.sentence, scale=0.9)):
+        title.mark(_COLOURS.get(view.code, palette.VERMILION))
+        for text in (title, Text(view.meaning), Text(view.sentence, scale=0.9)):
             layout.addWidget(text)
-    if found.cards:
-        layout.addLayout(_cards(found.cards))
-        layout.addWidget(Text(found.basis, scale=0.9))
+    if view.cards:
+        layout.addLayout(_cards(view.cards))
+        layout.addWidget(Text(view.basis, scale=0.9))
     else:
         layout.addLayout(_figures(record))
-    if found.cards or any(lines for _, lines in found.details):
-        caption = tr("Which score to quote, and what to do next") if found.code else tr("Notes")
-        details = Folding(caption, _details(found))
-        details.button.setChecked(found.code == "inconclusive")
+    if view.cards or any(lines for _, lines in view.details):
+        caption = tr("Which score to quote, and what to do next") if view.code else tr("Notes")
+        details = Folding(caption, _details(view))
+        details.button.setChecked(view.code == "inconclusive")
         layout.addWidget(details)
     return holding(layout)
 
@@ -73,10 +73,10 @@ def _figures(record: Record) -> QGridLayout:
     return grid
 
 
-def _details(found: Headline) -> QWidget:
+def _details(view: Headline) -> QWidget:
     layout = column()
-    quoting = [(card.title, [card.advice]) for card in found.cards]
-    for title, lines in (*quoting, *found.details):
+    quoting = [(card.title, [card.advice]) for card in view.cards]
+    for title, lines in (*quoting, *view.details):
         if lines:
             layout.addWidget(Text(title, bold=True))
         for line in lines:

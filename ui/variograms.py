@@ -86,21 +86,21 @@ class Variograms(QWidget):
 
         def measure(progress: Progress) -> Record:
             surface = read_surface(Raster(source, progress), band, progress.part(0, 0.7))
-            found = encode(
+            curve = encode(
                 image_ranges(surface, None, Lags(), None, progress.part(0.7, 1)).overall,
                 SEMIVARIOGRAM,
             )
             name = tr("{layer}, band {band}") if band else tr("{layer}, first component")
-            return {**found, "name": name.format(layer=source.name, band=band)}
+            return {**curve, "name": name.format(layer=source.name, band=band)}
 
         self._notice.tell(tr("Measuring…"))
         self._jobs.compute("variogram", measure, lambda x: self._add(key, x), self._notice.refuse)
 
-    def _add(self, key: tuple[str, int | None] | None, found: Record | None) -> None:
+    def _add(self, key: tuple[str, int | None] | None, curve: Record | None) -> None:
         self._notice.say("")
         self._curves.pop(key, None)
-        if found is not None:
-            self._curves[key] = found
+        if curve is not None:
+            self._curves[key] = curve
         elif not self._overlay.isChecked():
             self._curves.clear()
         self._trim()

@@ -11,7 +11,7 @@ import numpy as np
 from ..arrays import Array
 from ..dependencies import require_scikit_learn
 from ..evaluation.evaluation import evaluation_of, plan_protocols, plan_unrepeated
-from ..evaluation.fit_plan import FitJob, SampleTable
+from ..evaluation.fit_plan import Fit, FitJob, SampleTable
 from ..evaluation.runners import on_joblib
 from ..evaluation.store import PredictionStore
 from ..evaluation.summary import Summary
@@ -53,25 +53,26 @@ class _CallersEstimator:
     classes: Array | None
     #: The caller's row of each sample.
     row: Array
-    quick_share: float = 1.0
+    stages: tuple[int, ...] = (1,)
 
     @property
     def name(self) -> str:
         return type(self.estimator).__name__
 
-    def predict(self, table: SampleTable, job: FitJob, check_cancel: Callable[[], None]) -> Array:
+    def predict(self, table: SampleTable, job: FitJob, check_cancel: Callable[[], None]) -> Fit:
         from sklearn.base import clone
         from sklearn.utils import _safe_indexing
 
-        train, test = self.row[job.train], self.row[job.rows]
+        train, test = self.row[job.train], self.row[job.so_far.rows]
         fitted = clone(self.estimator)
         parameters = fitted.get_params().items()
         fitted.set_params(
             **{k: job.seed for k, v in parameters if k.endswith("random_state") and v is None}
         )
         fitted.fit(_safe_indexing(self.features, train), self.y[train])
-        predicted = np.reshape(fitted.predict(_safe_indexing(self.features, test)), (1, -1))
-        return predicted if self.classes is None else np.searchsorted(self.classes, predicted)
+        predicted = np.ravel(fitted.predict(_safe_indexing(self.features, test)))
+        codes = predicted if self.classes is None else np.searchsorted(self.classes, predicted)
+        return Fit(job.so_far.rows, [codes])
 
 
 def evaluate(
@@ -100,12 +101,18 @@ def evaluate(
     learner = _CallersEstimator(estimator, X, y, classes, np.asarray(samples.row))
     store = PredictionStore(SampleTable.of(samples), plan.config.seed, on_joblib(n_jobs), progress)
     planned = {**plan_protocols(samples, plan, learner), **plan_unrepeated(samples, plan, learner)}
-    found = evaluation_of(
+    evaluation = evaluation_of(
         samples.labels, learner, store.predict(planned), len(store.jobs), progress
     )
     values = np.full(len(y), np.nan)
-    values[samples.row] = found.predictions["spatial"].values[0]
+    values[samples.row] = evaluation.predictions["spatial"].values[0]
     named = values if classes is None else classes[np.nan_to_num(values).astype(int)]
     predictions = np.ma.masked_array(named, np.isnan(values))
-    scores = found.random, found.matched, found.spatial, found.sites, found.gap
+    scores = (
+        evaluation.random,
+        evaluation.matched,
+        evaluation.spatial,
+        evaluation.sites,
+        evaluation.gap,
+    )
     return Result(*scores, classes, account, progress.notes, predictions)

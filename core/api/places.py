@@ -14,7 +14,6 @@ from ..errors import InputError, InputWarning
 from ..geo.distance_metric import CurvedGround, middle_meridian
 from ..geo.grid import Grid
 from ..geo.sites import Sites
-from ..language import tr
 from ..phrases import counted
 from ..progress import Note, Progress
 from ..samples.labels import Labels, missing_cells, read_numbers
@@ -27,7 +26,7 @@ def from_degrees(longitude: ArrayLike, latitude: ArrayLike) -> Sites:
     """Places on WGS 84. Block sizes and buffers are then metres on the ground."""
     xy = as_sites(np.column_stack([longitude, latitude])).xy
     if np.abs(xy[:, 1]).max() > 90:
-        raise InputError(tr("Latitudes go beyond 90°. Give longitudes first, both in degrees."))
+        raise InputError("Latitudes go beyond 90°. Give longitudes first, both in degrees.")
     ground = CurvedGround(meridian=middle_meridian(xy[:, 0], 360))
     return Sites(ground.wrap(xy), ground)
 
@@ -37,7 +36,7 @@ def from_pixels(rows: ArrayLike, columns: ArrayLike, shape: tuple[int, int]) -> 
     pixels = np.column_stack([rows, columns])
     if pixels.dtype.kind not in "iu" or (pixels < 0).any() or (pixels >= shape).any():
         raise InputError(
-            tr("Rows and columns must be whole numbers inside the shape {shape}.", shape=shape)
+            "Rows and columns must be whole numbers inside the shape {shape}.", shape=shape
         )
     return Sites.on_grid(Grid((shape[0], shape[1])), pixels.astype(np.int64))
 
@@ -48,7 +47,7 @@ def as_sites(places: Sites | ArrayLike) -> Sites:
     xy = np.asarray(places, float)
     if xy.ndim != 2 or xy.shape[1] != 2 or not np.isfinite(xy).all():
         raise InputError(
-            tr("Places must be finite x and y, shaped (samples, 2), not {shape}.", shape=xy.shape)
+            "Places must be finite x and y, shaped (samples, 2), not {shape}.", shape=xy.shape
         )
     return Sites(xy)
 
@@ -60,18 +59,16 @@ def as_samples(
     for name, given in (("X", features), ("y", y), ("groups", groups)):
         if given is not None and np.shape(given)[0] != len(sites):
             raise InputError(
-                tr(
-                    "{name} has {rows:,} rows, but there are {count:,} places. A splitter serves "
-                    "one set of samples: make another for a subset.",
-                    name=name,
-                    rows=np.shape(given)[0],
-                    count=len(sites),
-                )
+                "{name} has {rows:,} rows, but there are {count:,} places. A splitter serves one "
+                "set of samples: make another for a subset.",
+                name=name,
+                rows=np.shape(given)[0],
+                count=len(sites),
             )
     group = None if groups is None else np.unique(np.asarray(groups), return_inverse=True)[1]
     values, table = np.zeros(len(sites), int) if y is None else np.asarray(y), _numeric(features)
     if values.ndim != 1 or (values.dtype.kind == "f" and not np.isfinite(values).all()):
-        raise InputError(tr("y must hold one class or one finite number per sample."))
+        raise InputError("y must hold one class or one finite number per sample.")
     missing = np.zeros(len(sites), bool)
     if values.dtype.kind in "iuf":
         missing = missing_cells(values.tolist(), task)
@@ -82,10 +79,8 @@ def as_samples(
     rows = np.flatnonzero(~missing)
     if missing.any():
         progress.warn(
-            tr(
-                "{rows} are in no fold, since y or all of X is a mark for no value, such as -9999.",
-                rows=counted(int(missing.sum()), "row"),
-            )
+            "{rows} are in no fold, since y or all of X is a mark for no value, such as -9999.",
+            rows=counted(int(missing.sum()), "row"),
         )
     samples = Samples.located(
         sites.take(rows),

@@ -13,7 +13,6 @@ from ..arrays import Array
 from ..autocorrelation.within_class import residual_semivariogram
 from ..errors import InputError
 from ..geo.sites import Sites
-from ..language import tr
 from ..progress import Progress
 from ..samples.samples import Samples
 from ..samples.task import Task
@@ -58,21 +57,17 @@ class SpatialKFold:
         if assignment.upper() not in Assignment.__members__:
             known = ", ".join(name.lower() for name in Assignment.__members__)
             raise InputError(
-                tr(
-                    "assignment is {assignment!r}. Choose one of: {known}.",
-                    assignment=assignment,
-                    known=known,
-                )
+                "assignment is {assignment!r}. Choose one of: {known}.",
+                assignment=assignment,
+                known=known,
             )
         if block_size is not None and self.method in UNSIZED:
             raise InputError(
-                tr(
-                    "{splitter} makes its own blocks. Leave out block_size.",
-                    splitter=type(self).__name__,
-                )
+                "{splitter} makes its own blocks. Leave out block_size.",
+                splitter=type(self).__name__,
             )
         if prediction_places is not None and self.method != Method.DISTANCE_MATCHED:
-            raise InputError(tr("Only DistanceMatchedKFold uses prediction_places. Leave it out."))
+            raise InputError("Only DistanceMatchedKFold uses prediction_places. Leave it out.")
         self.sites, self.groups = as_sites(places), groups
         self.map_xy = None if prediction_places is None else as_sites(prediction_places).xy
         self.config = SplitConfig(
@@ -101,10 +96,8 @@ class SpatialKFold:
         varies = np.ptp(samples.labels.values) or np.ptp(samples.features, axis=0).any()
         if config.buffer is None and config.method != Method.DISTANCE_MATCHED and not varies:
             raise InputError(
-                tr(
-                    "An automatic buffer is measured from the data. Give split() the samples' X "
-                    "and y, or give the splitter a buffer; buffer=0 means none."
-                )
+                "An automatic buffer is measured from the data. Give split() the samples' X and "
+                "y, or give the splitter a buffer; buffer=0 means none."
             )
         scene = Scene(
             cache(partial(residual_semivariogram, samples, progress)),
@@ -123,10 +116,8 @@ class SpatialKFold:
         samples, plan = self.plan(X, y, groups, Task.AUTOMATIC, progress)
         if len(plan.splits) < self.config.most_repeats:
             raise InputError(
-                tr(
-                    "Only {count} distinct splits were found. Lower n_repeats to that.",
-                    count=len(plan.splits),
-                )
+                "Only {count} distinct splits were found. Lower n_repeats to that.",
+                count=len(plan.splits),
             )
         account_for(samples, plan, progress)
         for repeat in range(len(plan.splits)):

@@ -87,11 +87,11 @@ def _best_range(
 
     tried = np.linspace(np.log(lag[0] * 1.05), np.log(5), 60)
     best = int(np.argmin([solve(candidate)[1] for candidate in tried]))
-    found = minimize_scalar(
+    refined = minimize_scalar(
         lambda candidate: solve(candidate)[1],
         bounds=(tried[max(best - 1, 0)], tried[min(best + 1, len(tried) - 1)]),
         method="bounded",
         options={"xatol": 1e-8},
     )
-    (nugget, partial), misfit = solve(found.x)
-    return misfit, float(np.exp(found.x)), nugget, partial, model
+    (nugget, partial), misfit = solve(refined.x)
+    return misfit, float(np.exp(refined.x)), nugget, partial, model

@@ -8,7 +8,6 @@ import numpy as np
 
 from ..arrays import TIE, Array
 from ..errors import InputError
-from ..language import tr
 
 #: Degrees clockwise from the map's north. Each takes the pairs within 22.5 degrees of it.
 AZIMUTHS = (0, 45, 90, 135)
@@ -39,9 +38,7 @@ class LagSums:
 def equal_edges(max_lag: float, lags: int) -> Array:
     """The edges of equal bins. Each bin includes its upper edge."""
     if not (max_lag > 0 and 1 <= lags <= MAX_LAGS):
-        raise InputError(
-            tr("MAX_LAG must be above 0, and LAGS from 1 to {limit:,}.", limit=MAX_LAGS)
-        )
+        raise InputError("MAX_LAG must be above 0, and LAGS from 1 to {limit:,}.", limit=MAX_LAGS)
     return np.linspace(0, max_lag, lags + 1)
 
 

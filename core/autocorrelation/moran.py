@@ -146,7 +146,7 @@ def nearest_links(space: Array) -> tuple[int, Array]:
     wanted = int(np.clip(len(space) // 4, 1, NEIGHBOURS))
     tree = cKDTree(space)
     near = tree.query_ball_point(space, tree.query(space, [wanted + 1])[0][:, 0] * (1 + TIE))
-    first = np.repeat(np.arange(len(space)), [len(found) for found in near])
+    first = np.repeat(np.arange(len(space)), [len(neighbours) for neighbours in near])
     second = np.concatenate(near)
     codes = np.unique(np.minimum(first, second) * len(space) + np.maximum(first, second))
     links = np.column_stack(np.divmod(codes, len(space)))
@@ -162,7 +162,7 @@ def _statistics(
 ) -> Autocorrelation:
     """`moments` are the sums of |z|² and |z|⁴, and of all squared products of two values."""
     if links.total == 0:
-        raise InputError(tr("No two pixels with data touch. Give their values as points instead."))
+        raise InputError("No two pixels with data touch. Give their values as points instead.")
     squares, fourths, squared_products = moments
     products = _Matrix(-squares, squared_products - fourths, fourths)
     differences = _Matrix(
@@ -207,8 +207,6 @@ def _significance(
 def _check_varies(varies: bool) -> None:
     if not varies:
         raise InputError(
-            tr(
-                "The values have no variance, so Moran's I and Geary's C are undefined. Choose a "
-                "band or field with more than one value."
-            )
+            "The values have no variance, so Moran's I and Geary's C are undefined. Choose a band "
+            "or field with more than one value."
         )

@@ -45,8 +45,8 @@ def point_lag_sums(
                 east, north = (np.subtract.outer(at[first], at[second]) for at in sites.uv.T)
                 direction = direction_of(east, north)
             terms = [None, distances, differences.clip(min=0), products]
-            found = add_up(direction, bin_of(distances, edges), lags, terms)
-            sums += found / 2 if other == index else found
+            part = add_up(direction, bin_of(distances, edges), lags, terms)
+            sums += part / 2 if other == index else part
     pairs, distances, differences, products = sums
     return LagSums(
         edges, pairs, distances, differences, products, squares.mean(), sites.ground.unit

@@ -13,7 +13,6 @@ from scipy.interpolate import RectBivariateSpline
 
 from ..arrays import TIE, Array
 from ..geo.grid import Grid, Window
-from ..language import tr
 from ..progress import Progress
 from .lags import AZIMUTHS, LagSums, add_up, bin_of, direction_of
 
@@ -31,13 +30,11 @@ def raster_lag_sums(values: Array, grid: Grid, edges: Array, progress: Progress)
     stride = int(np.ceil(reach / MAX_REACH))
     if stride > 1:
         progress.note(
-            tr(
-                "Lags reach {reach:,.0f} pixels, so 1 in {stride} rows and columns is used. With a "
-                "MAX_LAG up to {distance}, all are.",
-                reach=reach,
-                stride=stride,
-                distance=grid.ground.length(MAX_REACH * min(grid.pixel_size)),
-            )
+            "Lags reach {reach:,.0f} pixels, so 1 in {stride} rows and columns is used. With a "
+            "MAX_LAG up to {distance}, all are.",
+            reach=reach,
+            stride=stride,
+            distance=grid.ground.length(MAX_REACH * min(grid.pixel_size)),
         )
         values, grid = values[::stride, ::stride], grid.thinned(stride)
     lowest = np.nanmin(values)

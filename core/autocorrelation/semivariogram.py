@@ -109,20 +109,18 @@ def site_lag_sums(
 ) -> LagSums:
     """By default, 15 bins (more for many points) up to a third of the diagonal."""
     if sites.diagonal == 0:
-        raise InputError(tr("All samples lie at one place. Give samples from several places."))
+        raise InputError("All samples lie at one place. Give samples from several places.")
     count = int(np.clip(np.sqrt(len(sites)) / 3, 15, 100))
     span = _span(sites) if lags.max_lag is None else sites.diagonal
     if span < sites.diagonal:
-        progress.note(tr("The points lie in groups far apart, so the lags suit one group's width."))
+        progress.note("The points lie in groups far apart, so the lags suit one group's width.")
         lags = Lags(span / 3, lags.count)
     edges = _edges(lags, span, count, sites.ground, progress)
     kept = thin_in_clusters(sites, MAX_POINTS)
     if len(kept) < len(sites):
         progress.note(
-            tr(
-                "Pairs come from {samples}, drawn in random clusters.",
-                samples=counted(len(kept), "sample"),
-            )
+            "Pairs come from {samples}, drawn in random clusters.",
+            samples=counted(len(kept), "sample"),
         )
     return point_lag_sums(sites.take(kept), values[kept], edges, progress, directions=directions)
 
@@ -149,8 +147,8 @@ def anisotropy(sums: LagSums, overall: Semivariogram) -> Anisotropy:
         semivariogram(f"{azimuth}°", sums, overall.fit.model, index)
         for index, azimuth in enumerate(AZIMUTHS)
     )
-    ranges = [found.fit.range for found in directions if found.fit.range]
-    reaches = [found.reach for found in directions]
+    ranges = [direction.fit.range for direction in directions if direction.fit.range]
+    reaches = [direction.reach for direction in directions]
     if not ranges or not overall.reach or min(reaches) == 0:
         return Anisotropy(directions, None, None)
     # Among directions with no sill, the one that has risen least reaches furthest.
@@ -177,15 +175,13 @@ def _edges(lags: Lags, diagonal: float, count: int, ground: Ground, progress: Pr
     bins, width, longest = counted(len(edges) - 1, "bin"), *map(ground.length, (edges[1], max_lag))
     if lags.max_lag is None:
         progress.note(
-            tr(
-                "Lags: {bins} of {width}, up to {longest}, a third of the data's diagonal.",
-                bins=bins,
-                width=width,
-                longest=longest,
-            )
+            "Lags: {bins} of {width}, up to {longest}, a third of the data's diagonal.",
+            bins=bins,
+            width=width,
+            longest=longest,
         )
     else:
         progress.note(
-            tr("Lags: {bins} of {width}, up to {longest}.", bins=bins, width=width, longest=longest)
+            "Lags: {bins} of {width}, up to {longest}.", bins=bins, width=width, longest=longest
         )
     return edges

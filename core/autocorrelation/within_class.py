@@ -35,10 +35,8 @@ def residual_semivariogram(samples: Samples, progress: Progress) -> Semivariogra
     kept = thin_in_clusters(samples.sites, MAX_SAMPLES)
     if len(kept) < len(samples):
         progress.note(
-            tr(
-                "The range comes from {samples}, in random clusters.",
-                samples=counted(len(kept), "sample"),
-            )
+            "The range comes from {samples}, in random clusters.",
+            samples=counted(len(kept), "sample"),
         )
         samples = samples.take(kept)
     bands, labels = standardise(samples.spectra), samples.labels
@@ -54,10 +52,10 @@ def residual_semivariogram(samples: Samples, progress: Progress) -> Semivariogra
         for index in members(labels.values):
             residuals[index] -= residuals[index[0]]  # Makes a uniform class exactly zero.
             residuals[index] -= residuals[index].mean(axis=0)
-    found = _sample_semivariogram(name, samples.sites, residuals, "spherical", progress)
+    curve = _sample_semivariogram(name, samples.sites, residuals, "spherical", progress)
     # As the log shows it: typed back in as BUFFER, it gives the same split.
-    shown = found.fit.range and float(figure(found.fit.range).replace(",", ""))
-    return replace(found, fit=replace(found.fit, range=shown))
+    shown = curve.fit.range and float(figure(curve.fit.range).replace(",", ""))
+    return replace(curve, fit=replace(curve.fit, range=shown))
 
 
 def class_semivariograms(
@@ -65,14 +63,14 @@ def class_semivariograms(
 ) -> tuple[Semivariogram, ...]:
     """The semivariogram of one value per sample, inside each class."""
     names = samples.labels.classes or ()
-    found = []
+    curves = []
     for code, name in enumerate(names):
         index = np.flatnonzero((samples.labels.values == code) & ~np.isnan(values))
         index = index[thin_in_clusters(samples.sites.take(index), MAX_CLASS_SAMPLES)]
         step = progress.part(code / len(names), (code + 1) / len(names))
         sites = samples.sites.take(index)
-        found.append(_sample_semivariogram(name, sites, values[index, None], model, step))
-    return tuple(found)
+        curves.append(_sample_semivariogram(name, sites, values[index, None], model, step))
+    return tuple(curves)
 
 
 def _sample_semivariogram(

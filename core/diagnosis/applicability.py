@@ -17,7 +17,6 @@ from ..evaluation.models import Model
 from ..evaluation.runners import run_jobs
 from ..evaluation.store import Predictions
 from ..evaluation.workload import MANY_SAMPLES
-from ..language import tr
 from ..phrases import counted
 from ..progress import Progress
 from ..samples.samples import Samples
@@ -76,8 +75,8 @@ class Applicability:
 
     def expected(self, index: Array) -> Array:
         """NaN outside. Nearer than any test sample, the first bin's score stands as a floor."""
-        found = np.interp(index, self.dissimilarity, self.fitted)
-        return np.where(index <= self.threshold, found, np.nan)
+        score = np.interp(index, self.dissimilarity, self.fitted)
+        return np.where(index <= self.threshold, score, np.nan)
 
 
 def calibrate(
@@ -88,10 +87,8 @@ def calibrate(
     known = _references(samples, generator)
     if len(known) < len(samples):
         progress.note(
-            tr(
-                "Dissimilarity is measured against {samples}, drawn evenly over the labels.",
-                samples=counted(len(known), "sample"),
-            )
+            "Dissimilarity is measured against {samples}, drawn evenly over the labels.",
+            samples=counted(len(known), "sample"),
         )
     job = partial(_importance, samples.take(known), seed)
     weights = run_jobs([job], threads, progress.part(0, 0.3))[0]
@@ -153,8 +150,8 @@ def _references(samples: Samples, generator: np.random.Generator) -> Array:
 
 def _importance(samples: Samples, seed: int, check_cancel: Callable[[], None]) -> Array:
     """From extra trees for every model. Shuffling one of 200 correlated bands would show none."""
-    size = IMPORTANCE_TREES if len(samples) >= MANY_SAMPLES else None
-    trees = Model().train(samples.features, samples.labels, seed, size, check_cancel)[1]
+    model = Model(sizes=(IMPORTANCE_TREES,) if len(samples) >= MANY_SAMPLES else ())
+    trees = model.train(samples.features, samples.labels, seed, check_cancel)[1]
     weights = np.nan_to_num(np.sum([tree.feature_importances_ for tree in trees], axis=0))
     return weights / weights.sum() if weights.sum() > 0 else np.full(len(weights), 1 / len(weights))
 

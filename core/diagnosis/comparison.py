@@ -10,7 +10,6 @@ import numpy as np
 from ..evaluation.fit_plan import CrossValidation, Learner
 from ..evaluation.metrics import pooled_score
 from ..evaluation.store import Predictions
-from ..language import tr
 from ..progress import Progress
 from .resampling import Estimate, Resampler
 
@@ -60,9 +59,9 @@ def compare_models(
     ]
     standings.sort(key=lambda standing: standing.spatial_rank)
     for each in standings:
-        text = tr(
+        progress.note(
             "{name}: random {random:.3f} (rank {random_rank}), spatial {spatial:.3f} (rank "
-            "{spatial_rank})."
+            "{spatial_rank}).",
+            **vars(each),
         )
-        progress.note(text.format(**vars(each)))
     return tuple(standings)

@@ -10,8 +10,9 @@ import numpy as np
 
 from ..arrays import Array, members
 from ..errors import InputError
-from ..evaluation.fit_plan import CrossValidation, Learner
+from ..evaluation.fit_plan import CrossValidation
 from ..evaluation.store import Predictions
+from ..evaluation.workload import enough_folds
 from ..language import tr
 from ..phrases import round_down, sentences
 from ..progress import Progress
@@ -76,25 +77,31 @@ def curve_widths(
         second = [np.sort(fold.distance)[-2] for fold in plan.clearances[0]]
         widest = round_down(min(2 * reach or block / 2, 0.999 * min(*left, *second)), 4)
         progress.note(
-            tr("The buffer curve runs to {distance}.", distance=samples.sites.ground.length(widest))
+            "The buffer curve runs to {distance}.", distance=samples.sites.ground.length(widest)
         )
     if not (widest > 0 and 2 <= steps <= MAX_STEPS):
         raise InputError(
-            tr("MAX_BUFFER must be above 0, and STEPS from 2 to {limit}.", limit=MAX_STEPS)
+            "MAX_BUFFER must be above 0, and STEPS from 2 to {limit}.", limit=MAX_STEPS
         )
     check_training(plan.clearances[0], widest, samples.sites, plan.config.window)
     return np.linspace(0, widest, steps + 1)
 
 
 def plan_curve(
-    samples: Samples, plan: Plan, model: Learner, widths: Array, *, quick: bool = False
+    samples: Samples, plan: Plan, like: CrossValidation, widths: Array
 ) -> dict[str, CrossValidation]:
-    """The first repeat's folds at each width, and their controls."""
-    buffered = [[fold.fold(width) for fold in plan.clearances[0]] for width in widths]
+    """The first repeat's folds at each width, and their controls. They are run `like` another."""
+    buffered = [
+        enough_folds([fold.fold(width) for fold in plan.clearances[0]], plan.config)
+        for width in widths
+    ]
     controls = _controls(plan.clearances[0], buffered, samples.labels.strata(), plan)
     return {
-        f"{name} {step}": CrossValidation(model, [folds], quick)
-        for name, steps in (("buffered", buffered), ("control", controls))
+        f"{name} {step}": replace(like, folds=[folds], further=further)
+        for name, steps, further in (
+            ("buffered", buffered, like.further),
+            ("control", controls, like.further[:0]),
+        )
         for step, folds in enumerate(steps)
     }
 
@@ -124,7 +131,7 @@ def analyse_curve(
         )
     shape, plateau = read_plateau(steps, differences)
     finding = _finding(steps, shape, plateau, reach, samples)
-    progress.note(tr("Buffer curve: {finding}", finding=finding))
+    progress.note("Buffer curve: {finding}", finding=finding)
     return Curve(samples.sites.ground.unit, tuple(steps), shape, plateau, reach, finding)
 
 
@@ -142,24 +149,12 @@ def read_plateau(steps: Sequence[Step], differences: Sequence[Array]) -> tuple[S
     return Shape.RISING if readable == len(steps) else Shape.STARVED, None
 
 
-def _is_automatic(plan: Plan) -> bool:
-    return plan.config.buffer is None and plan.config.method != Method.DISTANCE_MATCHED
-
-
-def possible_buffers(samples: Samples, plan: Plan, widths: Array) -> list[float]:
-    """The curve's widths to which it could widen the buffer."""
-    if not _is_automatic(plan):
-        return []
-    most = affordable_buffer(plan.basis, samples.labels, widths[-1], samples.sites)
-    return [width for width in widths.tolist() if plan.buffer.value * 1.001 < width <= most]
-
-
 def settle_buffer(samples: Samples, plan: Plan, curve: Curve, progress: Progress) -> Plan:
     """Confirm an automatic buffer, or widen it where the curve clearly still gains beyond it.
 
     It is never narrowed: a flat stretch of a noisy curve does not show that nothing leaks.
     """
-    if not _is_automatic(plan):
+    if plan.config.buffer is not None or plan.config.method == Method.DISTANCE_MATCHED:
         return plan
     old, length = plan.buffer, samples.sites.ground.length
     if curve.plateau is not None and curve.plateau <= old.value * 1.001:
@@ -187,7 +182,7 @@ def settle_buffer(samples: Samples, plan: Plan, curve: Curve, progress: Progress
         "widened from {distance} because the buffer curve still gains beyond that",
         distance=length(old.value),
     )
-    progress.note(tr("Buffer: {distance}, {reason}.", distance=length(width), reason=reason))
+    progress.note("Buffer: {distance}, {reason}.", distance=length(width), reason=reason)
     return plan.with_buffer(Choice(width, reason))
 
 

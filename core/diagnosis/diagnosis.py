@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from operator import itemgetter
 
 import numpy as np
 
@@ -17,7 +16,6 @@ from ..evaluation.metrics import pooled_score
 from ..evaluation.store import Predictions
 from ..evaluation.summary import summarise
 from ..evaluation.workload import random_repeats
-from ..language import tr
 from ..progress import Progress
 from ..samples.checks import label_copies
 from ..samples.samples import Samples
@@ -94,9 +92,9 @@ def plan_repeated(question: Question, plan: Plan) -> dict[str, CrossValidation]:
 
 
 def plan_provisional(question: Question, plan: Plan) -> dict[str, CrossValidation]:
-    """The first repeat and its control, alike in quickness. That repeat is fitted in full."""
-    spatial, same_mix = itemgetter("spatial", "same_mix")(plan_repeated(question, plan.first(1)))
-    return {"spatial": replace(spatial, quick=True), "same_mix": same_mix, "in full": spatial}
+    """The first repeat and its control, both quick."""
+    first = plan_repeated(question, plan.first(1))
+    return {name: replace(first[name], quick=True) for name in ("spatial", "same_mix")}
 
 
 def plan_once(
@@ -123,7 +121,7 @@ def plan_once(
             matched = plan_splits(samples, config, question.scene, progress.quiet())
             planned["map"] = CrossValidation(model, plan_spatial(question, matched).folds)
         except InputError as error:
-            progress.warn(tr("There is no score for this map. {error}", error=error))
+            progress.warn("There is no score for this map. {error}", error=error)
     return planned
 
 

@@ -42,13 +42,12 @@ class Parts:
 
 
 def net_leakage(predictions: Mapping[str, Predictions], resampler: Resampler) -> Estimate:
-    """The control's forests may be quick ones. The random protocols show what that costs them."""
+    """The control's forests may be quick ones. The size-matched folds show what that costs."""
     labels, same_mix, spatial = resampler.labels, predictions["same_mix"], predictions["spatial"]
-    random = [predictions[name] for name in ("random", "matched") if name in predictions]
-    costs = [
-        pooled_score(labels, each.values) - pooled_score(labels, each.quick) for each in random
-    ]
-    cost = sum(costs) / 2 * (1 - (unseen_share(labels, same_mix.every_fold) or 0))
+    matched, cost = predictions.get("matched"), 0.0
+    if matched:
+        cost = pooled_score(labels, matched.values) - pooled_score(labels, matched.quick)
+        cost *= 1 - (unseen_share(labels, same_mix.every_fold) or 0)
     # Paired by sample, blocks also differ in their folds' mix; paired by place, in how hard they
     # are. Either cancels in the total and only widens the interval, so the narrower one is kept.
     placed = resampler.difference(by_place(labels, same_mix, spatial), spatial.values, -cost)

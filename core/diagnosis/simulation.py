@@ -19,7 +19,6 @@ from ..errors import InputError
 from ..geo.distance_metric import Ground
 from ..geo.grid import Grid
 from ..geo.sites import Sites
-from ..language import tr
 from ..samples.labels import Labels
 from ..samples.samples import Samples
 
@@ -66,16 +65,14 @@ class Recipe:
 
     def __post_init__(self) -> None:
         if not 64 <= self.size <= 2000 or not 0 <= self.strength <= 1:
-            raise InputError(tr("SIZE must be from 64 to 2,000 pixels, and STRENGTH from 0 to 1."))
+            raise InputError("SIZE must be from 64 to 2,000 pixels, and STRENGTH from 0 to 1.")
         if not 2 * PIXEL <= self.range <= self.size * PIXEL / 4:
             raise InputError(
-                tr(
-                    "RANGE is in metres, and pixels are {pixel:g} m. For this SIZE, give {least:g} "
-                    "to {most:g}.",
-                    pixel=PIXEL,
-                    least=2 * PIXEL,
-                    most=self.size * PIXEL / 4,
-                )
+                "RANGE is in metres, and pixels are {pixel:g} m. For this SIZE, give {least:g} to "
+                "{most:g}.",
+                pixel=PIXEL,
+                least=2 * PIXEL,
+                most=self.size * PIXEL / 4,
             )
 
 

@@ -13,7 +13,6 @@ from ..errors import InputError
 from ..evaluation.metrics import figures, ratio, sample_loss
 from ..evaluation.store import Predictions
 from ..geo.sites import Sites
-from ..language import tr
 from ..phrases import counted, listed
 from ..progress import Progress
 from ..samples.labels import Labels
@@ -72,9 +71,7 @@ def target_folds(sites: Sites, target: Target, plan: Plan) -> list[Fold]:
     So a later date of the same fields can be a target too. The target's rows follow the samples'.
     """
     if target.samples.labels.classes is None and np.ptp(target.samples.labels.values) == 0:
-        raise InputError(
-            tr("The target labels all have one value, so they give no R². Add others.")
-        )
+        raise InputError("The target labels all have one value, so they give no R². Add others.")
     xy, is_far = target.xy, _beyond(sites.xy, target.xy, sites, plan)
     far, near = np.flatnonzero(is_far), np.flatnonzero(~is_far)
     folds = [Fold(1, len(sites) + far, np.arange(len(sites)))] if len(far) else []
@@ -83,10 +80,8 @@ def target_folds(sites: Sites, target: Target, plan: Plan) -> list[Fold]:
         train = np.flatnonzero(_beyond(xy[near[index]], sites.xy, sites, plan))
         if len(train) < LEAST_TRAINING:
             raise InputError(
-                tr(
-                    "The target labels lie so close among the training labels that nothing "
-                    "independent is left to train on. Give labels from another region."
-                )
+                "The target labels lie so close among the training labels that nothing "
+                "independent is left to train on. Give labels from another region."
             )
         folds.append(Fold(len(folds) + 1, len(sites) + near[index], train))
     return folds
@@ -182,21 +177,17 @@ class TargetAnalysis:
 def warn_of(transfer: Transfer, progress: Progress) -> None:
     if transfer.near:
         progress.warn(
-            tr(
-                "{samples} of {count:,} lie within the buffer of training samples. They are scored "
-                "by models trained without those neighbours.",
-                samples=counted(transfer.near, "target sample"),
-                count=transfer.count,
-            )
+            "{samples} of {count:,} lie within the buffer of training samples. They are scored by "
+            "models trained without those neighbours.",
+            samples=counted(transfer.near, "target sample"),
+            count=transfer.count,
         )
     if transfer.new_classes:
         progress.warn(
-            tr(
-                "The target has classes that the training labels lack: {names}. They are "
-                "{new_share:.0%} of its samples, and count as errors.",
-                names=listed(transfer.new_classes),
-                new_share=transfer.new_class_share,
-            )
+            "The target has classes that the training labels lack: {names}. They are "
+            "{new_share:.0%} of its samples, and count as errors.",
+            names=listed(transfer.new_classes),
+            new_share=transfer.new_class_share,
         )
 
 

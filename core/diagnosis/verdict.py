@@ -164,9 +164,9 @@ def _shown(part: Estimate) -> str:
 
 def _obstacles(evidence: Evidence) -> list[tuple[str, str]]:
     """Why no verdict can be trusted, each with its remedy."""
-    found = []
+    obstacles = []
     if evidence.label_copies:
-        found.append(
+        obstacles.append(
             (
                 tr(
                     "a copy of the label gives the answer away: {names}",
@@ -176,14 +176,14 @@ def _obstacles(evidence: Evidence) -> list[tuple[str, str]]:
             )
         )
     if evidence.blocks < RULES.least_blocks:
-        found.append(
+        obstacles.append(
             (
                 tr("they amount to only {blocks:.1f} independent blocks", blocks=evidence.blocks),
                 tr("Label more separate sites, or use a smaller BLOCK_SIZE if it was set."),
             )
         )
     if evidence.unseen_share > RULES.most_unseen:
-        found.append(
+        obstacles.append(
             (
                 tr(
                     "{unseen_share:.0%} of the test samples lack their class in training",
@@ -192,11 +192,11 @@ def _obstacles(evidence: Evidence) -> list[tuple[str, str]]:
                 tr("Label every class in at least three places that lie a block or more apart."),
             )
         )
-    return found
+    return obstacles
 
 
 def _failures(evidence: Evidence) -> list[tuple[str, str]]:
-    found, shift, skill = [], evidence.parts.net_shift, evidence.skill
+    failures, shift, skill = [], evidence.parts.net_shift, evidence.skill
     if shift is not None and _is_loss(shift):
         if counts(shift):
             why = tr("like for like, it scores {shift} lower on the target", shift=_shown(shift))
@@ -205,7 +205,7 @@ def _failures(evidence: Evidence) -> list[tuple[str, str]]:
                 "like for like, it probably scores lower on the target, by {shift}",
                 shift=_shown(shift),
             )
-        found.append(
+        failures.append(
             (
                 why,
                 tr(
@@ -214,7 +214,7 @@ def _failures(evidence: Evidence) -> list[tuple[str, str]]:
             )
         )
     if evidence.site_loss is not None and is_site_loss(evidence.site_loss):
-        found.append(
+        failures.append(
             (
                 tr(
                     "like for like, it scores {loss} lower at a labelled site that it was not "
@@ -227,7 +227,7 @@ def _failures(evidence: Evidence) -> list[tuple[str, str]]:
             )
         )
     if _without_skill(skill):
-        found.append(
+        failures.append(
             (
                 tr("the spatial score is not clearly better than a constant answer"),
                 tr("Try other features or another model; a different split will not help."),
@@ -247,23 +247,25 @@ def _failures(evidence: Evidence) -> list[tuple[str, str]]:
                 score=score,
                 required=required,
             )
-        found.append((why, tr("Add labels in new places, or try other features or another model.")))
-    return found
+        failures.append(
+            (why, tr("Add labels in new places, or try other features or another model."))
+        )
+    return failures
 
 
 def _open_questions(evidence: Evidence) -> list[str]:
     """Effects that look large, but that the blocks are too few or too varied to confirm."""
-    parts, found = evidence.parts, []
+    parts, questions = evidence.parts, []
     leakage, shift = parts.net_leakage, parts.net_shift
     if _is_open(leakage):
-        found.append(tr("leakage is real, at {leakage}", leakage=_shown(leakage)))
+        questions.append(tr("leakage is real, at {leakage}", leakage=_shown(leakage)))
     if shift is not None and _is_open(shift) and not _is_loss(shift):
-        found.append(tr("the loss on the target is real, at {shift}", shift=_shown(shift)))
+        questions.append(tr("the loss on the target is real, at {shift}", shift=_shown(shift)))
     if evidence.skill.low <= 0 and not _without_skill(evidence.skill):
-        found.append(
+        questions.append(
             tr("the model beats a constant answer, by {lead}", lead=_shown(evidence.skill))
         )
-    return found
+    return questions
 
 
 def _doubts(evidence: Evidence) -> list[tuple[str, str]]:

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..errors import InputError
-from ..language import tr
 from ..progress import Progress
 from ..samples.labels import Labels
 from ..samples.samples import Samples, one_class_fault
@@ -21,7 +20,7 @@ from .models import Model
 from .random_baselines import matched_folds, random_folds
 from .store import Predictions
 from .summary import Summary, summarise
-from .workload import random_repeats
+from .workload import enough_folds, random_repeats
 
 COMPARED = ("random", "matched", "spatial")
 
@@ -53,17 +52,13 @@ def check_learnable(samples: Samples, model: Model) -> None:
         if labels.classes:
             raise InputError(one_class_fault(samples))
         raise InputError(
-            tr(
-                "All usable samples have one value, so there is nothing to tell apart. Label at "
-                "least two values, or choose another field."
-            )
+            "All usable samples have one value, so there is nothing to tell apart. Label at least "
+            "two values, or choose another field."
         )
     if not np.ptp(samples.features, axis=0).any():
         raise InputError(
-            tr(
-                "Every band has the same value at all samples, so a model has nothing to learn "
-                "from. Check that the right image is chosen."
-            )
+            "Every band has the same value at all samples, so a model has nothing to learn from. "
+            "Check that the right image is chosen."
         )
     model.check(labels, samples.features.shape[1])
 
@@ -74,7 +69,9 @@ def plan_protocols(samples: Samples, plan: Plan, model: Learner) -> dict[str, Cr
     few = repeats[: random_repeats(samples, plan.config)]
     return {
         "random": CrossValidation(model, [random_folds(plan, repeat, strata) for repeat in few]),
-        "matched": CrossValidation(model, [matched_folds(plan, repeat) for repeat in few]),
+        "matched": CrossValidation(
+            model, [enough_folds(matched_folds(plan, repeat), plan.config) for repeat in few]
+        ),
         "spatial": CrossValidation(model, [plan.folds(repeat) for repeat in repeats]),
     }
 
@@ -103,11 +100,9 @@ def evaluation_of(
     summaries = {name: summarise(labels, predictions[name], among) for name in names}
     if "sites" in summaries:
         progress.note(
-            tr(
-                "The labels lie at sites that are far apart, so whole sites are held out too. They "
-                "score {sites:.2f}, against {spatial:.2f} for blocks within the sites.",
-                sites=summaries["sites"].score.mean,
-                spatial=summaries["spatial"].score.mean,
-            )
+            "The labels lie at sites that are far apart, so whole sites are held out too. They "
+            "score {sites:.2f}, against {spatial:.2f} for blocks within the sites.",
+            sites=summaries["sites"].score.mean,
+            spatial=summaries["spatial"].score.mean,
         )
     return Evaluation(model, fits, predictions, **summaries)

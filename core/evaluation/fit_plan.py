@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -37,6 +37,15 @@ class SampleTable:
         return cls(np.vstack([samples.features, target.features]), labels, len(samples))
 
 
+@dataclass(frozen=True)
+class Fit:
+    """A training set's predictions at each stage so far, and what a later stage starts from."""
+
+    rows: Array
+    answers: Sequence[Array] = ()
+    votes: Any = 0.0
+
+
 class Learner(Protocol):
     """A built-in model, or a caller's estimator."""
 
@@ -44,16 +53,18 @@ class Learner(Protocol):
     def name(self) -> str: ...
 
     @property
-    def quick_share(self) -> float:
-        """What a quick job costs beside a full one; 1 if there is no difference."""
+    def stages(self) -> Sequence[int]:
+        """The sizes that it can stop at and grow on from, as a forest can. Else there is one."""
 
-    def predict(self, table: SampleTable, job: FitJob, check_cancel: Callable[[], None]) -> Array:
-        """The first row has the quick predictions, and the last the best that the job asks for."""
+    def predict(self, table: SampleTable, job: FitJob, check_cancel: Callable[[], None]) -> Fit: ...
 
 
 @dataclass(frozen=True)
 class CrossValidation:
-    """One learner on some folds. Each of its models also predicts the `further` rows."""
+    """One learner on some folds. Each of its models also predicts the `further` rows.
+
+    A `quick` one needs only the learner's first stage.
+    """
 
     learner: Learner
     folds: Repeats
@@ -63,22 +74,23 @@ class CrossValidation:
 
 @dataclass(frozen=True)
 class FitJob:
-    """Train on some rows of the table, and predict others. Both are in rising order."""
+    """Train on some rows of the table, to take the fit `so_far` on to a `stage`."""
 
     learner: Learner
     train: Array
-    rows: Array
     seed: int
-    quick: bool
+    stage: int
+    so_far: Fit
 
     @property
     def cost(self) -> float:
-        return len(self.train) * (self.learner.quick_share if self.quick else 1)
+        sizes = (0, *self.learner.stages)
+        return len(self.train) * (sizes[self.stage + 1] - sizes[len(self.so_far.answers)])
 
-    def run(self, table: SampleTable, check_cancel: Callable[[], None]) -> Array:
-        trained = table.labels.values[self.train]
+    def run(self, table: SampleTable, check_cancel: Callable[[], None]) -> Fit:
+        trained, rows = table.labels.values[self.train], self.so_far.rows
         if np.ptp(trained) == 0:
-            return np.full((1, len(self.rows)), trained[0])
+            return Fit(rows, [np.full(len(rows), trained[0])] * len(self.learner.stages))
         return self.learner.predict(table, self, check_cancel)
 
 
@@ -87,24 +99,23 @@ def job_key(learner: Learner, fold: Fold) -> JobKey:
 
 
 def plan_jobs(
-    validations: Iterable[CrossValidation], seed: int, done: Mapping[JobKey, FitJob]
+    wanted: Iterable[tuple[CrossValidation, int]], seed: int, done: Mapping[JobKey, FitJob]
 ) -> dict[JobKey, FitJob]:
-    """One job for each training set, unless one that is `done` has given all that is wanted."""
+    """One job for each training set that is wanted at a stage which it has not reached."""
     jobs: dict[JobKey, FitJob] = {}
-    for validation in validations:
-        quick = validation.quick and validation.learner.quick_share < 1
+    for validation, stage in wanted:
         for repeat, folds in enumerate(validation.folds):
             for fold in folds:
                 key, rows = (
                     job_key(validation.learner, fold),
-                    np.append(np.sort(fold.test), validation.further),
+                    np.union1d(fold.test, validation.further),
                 )
-                job = jobs.get(key) or done.get(key)
-                if job is None:
-                    jobs[key] = FitJob(
-                        validation.learner, fold.train, rows, (seed + repeat) % 2**32, quick
-                    )
-                elif job.quick > quick or not np.isin(rows, job.rows).all():
-                    rows = np.union1d(job.rows, rows)
-                    jobs[key] = replace(job, rows=rows, quick=job.quick and quick)
+                fresh = FitJob(
+                    validation.learner, fold.train, (seed + repeat) % 2**32, stage, Fit(rows)
+                )
+                job = jobs.get(key) or done.get(key) or fresh
+                if not np.isin(rows, job.so_far.rows).all():
+                    job = replace(job, so_far=Fit(np.union1d(job.so_far.rows, rows)))
+                if max(stage, job.stage) >= len(job.so_far.answers):
+                    jobs[key] = replace(job, stage=max(stage, job.stage))
     return jobs

@@ -24,25 +24,27 @@ def stretch_for_trees(features: Array) -> Callable[[Array], Array]:
 
 
 def grow(
-    forest: Any, features: Array, targets: Array, check_cancel: Callable[[], None]
+    forest: Any, features: Array, targets: Array, check_cancel: Callable[[], None], skip: int = 0
 ) -> Iterator[Any]:
-    """The forest's trees. One that has voted can be dropped, which saves gigabytes."""
-    left, step = forest.n_estimators, int(np.clip(WORK_PER_STEP // features.size, 2, 200))
-    if not isinstance(left, int) or left < 1:
-        raise ValueError(f"n_estimators={left!r}")
-    forest.set_params(random_state=np.random.RandomState(forest.random_state), oob_score=False)
-    for start in range(0, left, step):
+    """The trees after the first `skip`. Dropping each one that has voted saves gigabytes."""
+    total, step = forest.n_estimators, int(np.clip(WORK_PER_STEP // features.size, 2, 200))
+    seeds = np.random.RandomState(forest.random_state)
+    seeds.randint(2**31 - 1, size=skip)  # Each tree takes one.
+    for start in range(skip, total, step):
         check_cancel()
-        forest.set_params(n_estimators=min(step, left - start))
+        forest.set_params(
+            n_estimators=min(step, total - start), random_state=seeds, oob_score=False
+        )
         yield from forest.fit(features, targets).estimators_
 
 
-def vote(trees: Iterable[Any], features: Array, early: int | None = None) -> Array:
-    """What the first `early` trees predict, if that is asked, and then what all of them do."""
-    features, votes, answers = np.ascontiguousarray(features, np.float32), np.zeros(()), []
-    for count, tree in enumerate(trees, 1):
+def add_votes(votes: Any, trees: Iterable[Any], features: Array) -> Array:
+    """A column for each class, or the sum of the numbers."""
+    features = np.ascontiguousarray(features, np.float32)
+    for tree in trees:
         votes = votes + getattr(tree, "predict_proba", tree.predict)(features, check_input=False)
-        if count == early:
-            answers.append(votes / count)
-    means = np.array([*answers, votes / count])
-    return means.argmax(axis=2) if means.ndim == 3 else means
+    return votes
+
+
+def outcome(votes: Array, trees: int) -> Array:
+    return votes.argmax(axis=1) if votes.ndim == 2 else votes / trees

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -15,8 +16,8 @@ from ..errors import InputError
 from ..language import tr
 from ..phrases import listed
 from ..samples.labels import Labels
-from .fit_plan import FitJob, SampleTable
-from .forests import grow, stretch_for_trees, vote
+from .fit_plan import Fit, FitJob, SampleTable
+from .forests import add_votes, grow, outcome, stretch_for_trees
 from .model_kinds import FORESTS, Kind, default_estimator, kind_names
 
 #: Settings that the evaluation itself controls.
@@ -32,17 +33,20 @@ class Model:
     kind: Kind = Kind.EXTRA_TREES
     parameters: Mapping[str, Any] = field(default_factory=dict)
     components: int | None = None
-    #: Where a forest is smaller than scikit-learn's: its trees, and those of a quick job.
-    trees: int | None = None
-    quick_trees: int | None = None
+    #: For a forest that grows in stages, its trees at each.
+    sizes: tuple[int, ...] = ()
 
     @property
     def name(self) -> str:
         return kind_names()[self.kind][1]
 
     @property
-    def quick_share(self) -> float:
-        return self.quick_trees / self.trees if self.quick_trees and self.trees else 1
+    def stages(self) -> tuple[int, ...]:
+        return self.sizes or (1,)
+
+    @property
+    def trees(self) -> int:
+        return self.sizes[-1] if self.sizes else self.parameters.get("n_estimators", 100)
 
     def check(self, labels: Labels, feature_count: int) -> None:
         """Refuse, before any fit, what this model cannot do."""
@@ -50,83 +54,88 @@ class Model:
         estimator = default_estimator(self.kind, labels, 0, self.parameters)
         if estimator is None:
             raise InputError(
-                tr(
-                    "The model '{model}' only predicts classes, and the labels are numbers. Choose "
-                    "another MODEL, or set TASK to classes.",
-                    model=self.name,
-                )
+                "The model '{model}' only predicts classes, and the labels are numbers. Choose "
+                "another MODEL, or set TASK to classes.",
+                model=self.name,
             )
         if self.components and self.kind == Kind.SPECTRAL_ANGLE:
-            raise InputError(tr("The spectral angle needs the spectra as they are. Unset PCA."))
+            raise InputError("The spectral angle needs the spectra as they are. Unset PCA.")
         if self.components and self.components > feature_count:
             raise InputError(
-                tr(
-                    "PCA asks for {components} components, but there are {feature_count} features. "
-                    "Ask for fewer, or unset it.",
-                    components=self.components,
-                    feature_count=feature_count,
-                )
+                "PCA asks for {components} components, but there are {feature_count} features. "
+                "Ask for fewer, or unset it.",
+                components=self.components,
+                feature_count=feature_count,
             )
+        if not isinstance(self.trees, int) or self.trees < 1:
+            raise InputError("n_estimators must be a whole number from 1. Check MODEL_PARAMETERS.")
         known = set(estimator.get_params()) - RESERVED
         unknown = sorted(set(self.parameters) - known)
         if unknown:
             takes = listed(sorted(known), 30) or tr("no parameters")
             raise InputError(
-                tr(
-                    "MODEL_PARAMETERS cannot set {names} for the model '{model}'. "
-                    "It takes {known}.",
-                    names=listed(unknown),
-                    model=self.name,
-                    known=takes,
-                )
+                "MODEL_PARAMETERS cannot set {names} for the model '{model}'. It takes {known}.",
+                names=listed(unknown),
+                model=self.name,
+                known=takes,
             )
 
-    def predict(self, table: SampleTable, job: FitJob, check_cancel: Callable[[], None]) -> Array:
-        features, labels = table.features, table.labels.take(job.train)
+    def predict(self, table: SampleTable, job: FitJob, check_cancel: Callable[[], None]) -> Fit:
+        labels, rows, done = table.labels.take(job.train), job.so_far.rows, len(job.so_far.answers)
         try:
-            size = self.quick_trees if job.quick else self.trees
-            steps = self.train(features[job.train], labels, job.seed, size, check_cancel)
-            return self._answer(*steps, features[job.rows])
+            if self.kind not in FORESTS:
+                fitted = self.fit(table.features[job.train], labels, job.seed, check_cancel)
+                return Fit(rows, [fitted(table.features[rows])])
+            sizes, answers, votes = (
+                (0, *(self.sizes or [self.trees])),
+                [*job.so_far.answers],
+                job.so_far.votes,
+            )
+            prepare, trees, decode = replace(self, sizes=self.sizes[: job.stage + 1]).train(
+                table.features[job.train], labels, job.seed, check_cancel, sizes[done]
+            )
+            features = prepare(table.features[rows])
+            for grown, size in zip(sizes[done:], sizes[done + 1 : job.stage + 2]):
+                votes = add_votes(votes, islice(trees, size - grown), features)
+                answers.append(decode(outcome(votes, size)))
+            return Fit(rows, answers, votes if size < sizes[-1] else 0.0)
         except (ValueError, TypeError) as error:
             raise InputError(
-                tr(
-                    "The model '{model}' cannot be fitted to the {count:,} training samples of a "
-                    "fold: {error}. Check MODEL_PARAMETERS, narrow the BUFFER, or choose another "
-                    "MODEL.",
-                    model=self.name,
-                    count=len(job.train),
-                    error=str(error).rstrip("."),
-                )
+                "The model '{model}' cannot be fitted to the {count:,} training samples of a "
+                "fold: {error}. Check MODEL_PARAMETERS, narrow the BUFFER, or choose another "
+                "MODEL.",
+                model=self.name,
+                count=len(job.train),
+                error=str(error).rstrip("."),
             ) from error
 
     def fit(
         self, features: Array, labels: Labels, seed: int, check_cancel: Callable[[], None]
     ) -> Step:
         """A trained model, to be called with features."""
-        prepare, fitted, decode = self.train(features, labels, seed, self.trees, check_cancel)
-        fitted = list(fitted) if isinstance(fitted, Iterator) else fitted
-        return lambda rows: self._answer(prepare, fitted, decode, rows)[-1]
+        prepare, fitted, decode = self.train(features, labels, seed, check_cancel)
+        if self.kind not in FORESTS:
+            return lambda rows: decode(fitted.predict(prepare(rows)))
+        trees = list(fitted)
+        return lambda rows: decode(outcome(add_votes(0.0, trees, prepare(rows)), len(trees)))
 
     def train(
         self,
         features: Array,
         labels: Labels,
         seed: int,
-        trees: int | None,
         check_cancel: Callable[[], None],
+        skip: int = 0,
     ) -> tuple[Step, Any, Step]:
         """The way in, the estimator or else its trees as they grow, and the way out."""
         prepare, (targets, decode) = self._preparation(features), self._targets(labels)
-        estimator = default_estimator(self.kind, labels, seed, self.parameters)
-        estimator.set_params(**self.parameters, **({"n_estimators": trees} if trees else {}))
-        if self.kind in FORESTS:
-            return prepare, grow(estimator, prepare(features), targets, check_cancel), decode
-        return prepare, estimator.fit(prepare(features), targets), decode
-
-    def _answer(self, prepare: Step, fitted: Any, decode: Step, rows: Array) -> Array:
-        if self.kind in FORESTS:
-            return decode(vote(fitted, prepare(rows), self.quick_trees))
-        return decode(fitted.predict(prepare(rows)))[None]
+        estimator = default_estimator(self.kind, labels, seed, self.parameters).set_params(
+            **self.parameters
+        )
+        if self.kind not in FORESTS:
+            return prepare, estimator.fit(prepare(features), targets), decode
+        estimator.set_params(n_estimators=self.trees)
+        return prepare, grow(estimator, prepare(features), targets, check_cancel, skip), decode
 
     def _preparation(self, features: Array) -> Step:
         """Scaling and PCA, fitted on these samples alone."""
@@ -165,8 +174,8 @@ def parse_parameters(text: str) -> dict[str, Any]:
         parameters = json.loads(text.strip() or "{}")
     except json.JSONDecodeError as error:
         raise InputError(
-            tr("MODEL_PARAMETERS is not JSON: {error}. {example}", error=error, example=example)
+            "MODEL_PARAMETERS is not JSON: {error}. {example}", error=error, example=example
         ) from error
     if not isinstance(parameters, dict):
-        raise InputError(tr("MODEL_PARAMETERS is not a JSON object. {example}", example=example))
+        raise InputError("MODEL_PARAMETERS is not a JSON object. {example}", example=example)
     return parameters

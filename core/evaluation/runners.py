@@ -11,16 +11,15 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ..arrays import Array
 from ..errors import CancelledError
 from ..progress import Progress
-from .fit_plan import FitJob, SampleTable
+from .fit_plan import Fit, FitJob, SampleTable
 
 Result = TypeVar("Result")
 #: A job gets a function that raises once the run has been stopped.
 Job = Callable[[Callable[[], None]], Result]
-#: Gives the jobs' predictions, in their order.
-Runner = Callable[[SampleTable, Sequence[FitJob], Progress], list[Array]]
+#: Gives the jobs' results, in their order.
+Runner = Callable[[SampleTable, Sequence[FitJob], Progress], list[Fit]]
 
 #: Seconds that a stopped run waits for fits that cannot be interrupted, before leaving them.
 PATIENCE = 2.0
@@ -32,7 +31,7 @@ _runs: list[Any] = []
 def on_threads(threads: int | None) -> Runner:
     """None is one thread per core."""
 
-    def run(table: SampleTable, jobs: Sequence[FitJob], progress: Progress) -> list[Array]:
+    def run(table: SampleTable, jobs: Sequence[FitJob], progress: Progress) -> list[Fit]:
         calls = [partial(job.run, table) for job in jobs]
         return run_jobs(calls, threads, progress, [job.cost for job in jobs])
 
@@ -44,7 +43,7 @@ def on_joblib(n_jobs: int | None) -> Runner:
     from joblib import Parallel, delayed
     from threadpoolctl import ThreadpoolController
 
-    def run(table: SampleTable, jobs: Sequence[FitJob], progress: Progress) -> list[Array]:
+    def run(table: SampleTable, jobs: Sequence[FitJob], progress: Progress) -> list[Fit]:
         with _one_blas_thread(ThreadpoolController()):
             pool = Parallel(n_jobs or -1, prefer="threads")
             return pool(delayed(_run_alone)(partial(job.run, table)) for job in jobs)

@@ -3,23 +3,33 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..arrays import Array
 from ..progress import Progress
 from ..splits.split import Fold
-from .fit_plan import CrossValidation, FitJob, JobKey, Repeats, SampleTable, job_key, plan_jobs
+from .fit_plan import (
+    CrossValidation,
+    FitJob,
+    JobKey,
+    Learner,
+    Repeats,
+    SampleTable,
+    job_key,
+    plan_jobs,
+)
 from .runners import Runner
+from .workload import USUAL_STAGE, needs_more_trees
 
 
 @dataclass(frozen=True)
 class Predictions:
     """`values` has a row per repeat and a column per sample, and NaN where there was no test.
 
-    It has columns for a target only if that is tested. `quick` is the same as the quick job gives
-    it, and `further` has a row for `every_fold`.
+    It has columns for a target only if that is tested. `quick` is the same at the learner's first
+    stage, and `further` has a row for `every_fold`.
     """
 
     folds: Repeats
@@ -34,36 +44,60 @@ class Predictions:
 
 class PredictionStore:
     def __init__(self, table: SampleTable, seed: int, runner: Runner, progress: Progress) -> None:
-        self.table, self._seed, self._runner, self._progress = table, seed, runner, progress
+        self.table, self._seed, self._runner, self.progress = table, seed, runner, progress
+        #: Each training set's last job, with its result as `so_far`.
         self.jobs: dict[JobKey, FitJob] = {}
-        self._made: dict[JobKey, Array] = {}
+        self._stages: dict[int, int] = {}
         self._expected = 0.0
+
+    def stage(self, learner: Learner, quick: bool = False) -> int:
+        return (
+            0 if quick else min(self._stages.get(id(learner), USUAL_STAGE), len(learner.stages) - 1)
+        )
 
     def expect(self, *rounds: Mapping[str, CrossValidation]) -> None:
         """Share the rest of the progress among the fits that are likely to follow."""
-        jobs = plan_jobs((v for each in rounds for v in each.values()), self._seed, self.jobs)
-        self._expected = sum(job.cost for job in jobs.values())
+        self._expected = sum(job.cost for job in self._plan(*rounds).values())
 
     def predict(self, validations: Mapping[str, CrossValidation]) -> dict[str, Predictions]:
-        jobs = plan_jobs(validations.values(), self._seed, self.jobs)
-        if jobs:  # The longest go first, so that no core waits for one at the end.
-            keys = sorted(jobs, key=lambda key: -jobs[key].cost)
-            cost = sum(job.cost for job in jobs.values())
-            share, self._expected = cost / max(self._expected, cost), self._expected - cost
-            step, self._progress = self._progress.part(0, share), self._progress.part(share, 1)
-            self._made.update(
-                zip(keys, self._runner(self.table, [jobs[key] for key in keys], step))
-            )
-            self.jobs.update(jobs)
+        """A learner's first scores that are not quick ones decide the stage of all of them."""
+        self._run(validations)
+        for key in {id(each.learner) for each in validations.values() if not each.quick} - {
+            *self._stages
+        }:
+            own = [
+                each for each in validations.values() if id(each.learner) == key and not each.quick
+            ]
+            pairs = [(each.quick, each.values) for each in map(self._collect, own)]
+            self._stages[key] = USUAL_STAGE + needs_more_trees(self.table.labels, pairs)
+        self._run(validations)
         return {name: self._collect(validation) for name, validation in validations.items()}
+
+    def _plan(self, *rounds: Mapping[str, CrossValidation]) -> dict[JobKey, FitJob]:
+        wanted = ((v, self.stage(v.learner, v.quick)) for each in rounds for v in each.values())
+        return plan_jobs(wanted, self._seed, self.jobs)
+
+    def _run(self, validations: Mapping[str, CrossValidation]) -> None:
+        """The longest jobs go first, so that no core waits for one at the end."""
+        jobs = dict(sorted(self._plan(validations).items(), key=lambda item: -item[1].cost))
+        if cost := sum(job.cost for job in jobs.values()):
+            # A fifth of the progress is kept back for the fits that nobody expected.
+            share = 0.8 * cost / max(self._expected, cost)
+            step, self.progress = self.progress.part(0, share), self.progress.part(share, 1)
+            for key, fit in zip(jobs, self._runner(self.table, [*jobs.values()], step)):
+                self.jobs[key] = replace(jobs[key], so_far=fit)
+            self._expected -= cost
 
     def _collect(self, validation: CrossValidation) -> Predictions:
         folds, table, further = validation.folds, self.table, []
         width = table.count if folds[0][0].test[0] < table.count else len(table.features)
-        both = np.full((2, len(folds), width), np.nan)
+        both, stage = (
+            np.full((2, len(folds), width), np.nan),
+            self.stage(validation.learner, validation.quick),
+        )
         for repeat, fold in ((repeat, fold) for repeat, own in enumerate(folds) for fold in own):
-            key = job_key(validation.learner, fold)
-            rows, made = self.jobs[key].rows, self._made[key][[0 if validation.quick else -1, 0]]
-            both[:, repeat, fold.test] = made[:, np.searchsorted(rows, fold.test)]
-            further.append(made[0, np.searchsorted(rows, validation.further)])
+            fit = self.jobs[job_key(validation.learner, fold)].so_far
+            made = np.array([fit.answers[stage], fit.answers[0]])
+            both[:, repeat, fold.test] = made[:, np.searchsorted(fit.rows, fold.test)]
+            further.append(made[0, np.searchsorted(fit.rows, validation.further)])
         return Predictions(folds, both[0], both[1], np.array(further, float))

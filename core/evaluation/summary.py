@@ -8,7 +8,6 @@ import numpy as np
 
 from ..arrays import Array
 from ..errors import InputError
-from ..language import tr
 from ..samples.labels import Labels
 from ..splits.account import assessable
 from . import metrics
@@ -51,7 +50,7 @@ def summarise(labels: Labels, predictions: Predictions, among: Array | None = No
     fold_scores = np.array([row[fold.test].mean() for row, repeat in merit for fold in repeat])
     if np.isnan(fold_scores).all():
         raise InputError(
-            tr("The test samples all have one value, so they give no R². Test more of the labels.")
+            "The test samples all have one value, so they give no R². Test more of the labels."
         )
     figures = [metrics.figures(labels, row, among) for row in values]
     spreads = {key: Spread.of(np.array([each[key] for each in figures])) for key in figures[0]}

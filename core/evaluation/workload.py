@@ -7,13 +7,17 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..arrays import Array
 from ..autocorrelation.point_lags import thin_in_clusters
 from ..errors import InputError
 from ..language import tr
 from ..phrases import counted
 from ..progress import Progress
+from ..samples.labels import Labels
 from ..samples.samples import Samples
 from ..splits.config import SplitConfig
+from ..splits.split import Fold
+from .metrics import pooled_score
 from .model_kinds import FORESTS, Kind
 from .models import Model
 
@@ -22,17 +26,34 @@ MAX_SAMPLES = 60_000
 PATCHES = 200
 #: A support vector machine's time grows with the square of the samples, or faster.
 SVM_SLOW, SVM_TOO_SLOW = 12_000, 30_000
-#: From this many samples on, forests are smaller, and what barely varies has fewer repeats.
+#: From this many samples on, forests grow in stages, and what barely varies has fewer repeats.
 MANY_SAMPLES = 5000
-#: The trees of a forest whose score is reported, and of one that is only compared with its like.
-TREES, QUICK_TREES = 40, 8
+#: The trees of a forest that is only compared with its like, of a usual one, and of a full one.
+FOREST_SIZES, USUAL_STAGE = (8, 40, 100), 1
+#: The last stage gains about a sixth of what the one before it did, or more where that is large.
+MOST_GAIN = 0.045
+#: A control needs no more folds than give this many tests.
+ENOUGH_TESTS = 20_000
 
 
-def with_fewer_trees(model: Model, samples: Samples) -> Model:
-    """Unless the user has set their number."""
+def in_stages(model: Model, samples: Samples) -> Model:
+    """Unless the user has set the number of trees."""
     applies = model.kind in FORESTS and "n_estimators" not in model.parameters
-    few = replace(model, trees=TREES, quick_trees=QUICK_TREES)
-    return few if applies and len(samples) >= MANY_SAMPLES else model
+    return replace(model, sizes=FOREST_SIZES) if applies and len(samples) >= MANY_SAMPLES else model
+
+
+def needs_more_trees(labels: Labels, pairs: Sequence[tuple[Array, Array]]) -> bool:
+    """From predictions by quick and by usual forests."""
+    gains = [
+        np.diff([pooled_score(labels.take(np.arange(each.shape[1])), each) for each in pair])
+        for pair in pairs
+    ]
+    return bool(np.median(gains) > MOST_GAIN)
+
+
+def enough_folds(folds: list[Fold], config: SplitConfig) -> list[Fold]:
+    tests = np.cumsum([len(fold.test) for fold in folds])
+    return folds if config.repeats else folds[: np.count_nonzero(tests < 0.95 * ENOUGH_TESTS) + 1]
 
 
 def random_repeats(samples: Samples, config: SplitConfig) -> int:
@@ -65,11 +86,9 @@ def within_sample_limit(
         spare = [np.flatnonzero(labels.values == code)[: count // PATCHES + 1] for code in missed]
         kept = np.sort(np.concatenate([kept, *spare]))
     progress.warn(
-        tr(
-            "To bound the time, every protocol and model uses the same {kept:,} of the {samples}, "
-            "drawn in whole patches. For more, raise MAX_SAMPLES.",
-            kept=len(kept),
-            samples=counted(len(samples), "sample"),
-        )
+        "To bound the time, every protocol and model uses the same {kept:,} of the {samples}, "
+        "drawn in whole patches. For more, raise MAX_SAMPLES.",
+        kept=len(kept),
+        samples=counted(len(samples), "sample"),
     )
     return replace(samples.take(kept), labels=labels.take(kept).compact(), drawn_from=samples.sites)

@@ -9,7 +9,6 @@ import numpy as np
 
 from ..arrays import Array, renumber
 from ..errors import InputError
-from ..language import tr
 from ..phrases import counted, listed
 from ..progress import Progress
 from ..samples.label_layer import LabelLayer
@@ -64,7 +63,7 @@ def read_reference(layer: LabelLayer, weighted: bool, progress: Progress) -> Ref
     cluster = None
     if layer.groups is not None:
         if any(is_blank(cell) for cell, used in zip(layer.groups, labelled) if used):
-            raise InputError(tr("CLUSTER_FIELD is empty for some points. Give each a cluster."))
+            raise InputError("CLUSTER_FIELD is empty for some points. Give each a cluster.")
         cluster = renumber(np.array(group_keys(layer.groups)))
     numbered = replace(layer, groups=None, attributes={"row": range(len(placed))})
     known = None if weight is None else stratum
@@ -77,7 +76,7 @@ def _distinct(layer: LabelLayer, progress: Progress) -> LabelLayer:
     rows = sorted({key if key[0] else row: row for row, key in enumerate(keys)}.values())
     if len(rows) < len(layer.cells):
         repeats = counted(len(layer.cells) - len(rows), "point")
-        progress.warn(tr("Dropped {points} that repeat another's place and label.", points=repeats))
+        progress.warn("Dropped {points} that repeat another's place and label.", points=repeats)
     return layer.take(rows)
 
 
@@ -97,11 +96,9 @@ def _weights(
     usable = bool((weight[placed] > 0).all())
     if not usable and (stated or set(PLAN_FIELDS) <= set(fields)):
         raise InputError(
-            tr(
-                "Some points of '{layer}' have no weight above 0. Give each its weight as a number "
-                "with a decimal point, and remove the points that the plan did not draw.",
-                layer=name,
-            )
+            "Some points of '{layer}' have no weight above 0. Give each its weight as a number "
+            "with a decimal point, and remove the points that the plan did not draw.",
+            layer=name,
         )
     even = len(np.unique((stratum + 1j * weight)[placed])) == len(np.unique(stratum[placed]))
     planned = even if "stratum" in fields else abs(weight.sum() - 1) < 0.01
@@ -115,10 +112,8 @@ def _check_reached(
     if labelled.any() and weight[unreached].sum() > UNSAMPLED * weight.sum():
         names = sorted({str(fields["stratum"][row]) for row in np.flatnonzero(unreached).tolist()})
         raise InputError(
-            tr(
-                "No point has a label in the plan's strata {names}, which cover {share:.1%} of its "
-                "map. Label the points in the order of the plan.",
-                names=listed(names),
-                share=weight[unreached].sum() / weight.sum(),
-            )
+            "No point has a label in the plan's strata {names}, which cover {share:.1%} of its "
+            "map. Label the points in the order of the plan.",
+            names=listed(names),
+            share=weight[unreached].sum() / weight.sum(),
         )

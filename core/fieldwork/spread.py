@@ -29,8 +29,8 @@ class Gap:
     expected: float
 
 
-def uneven_part(found: Array, expected: Array, count: float, grid: bool) -> Gap | None:
-    """`found` and `expected` are the shares of `count` samples in each cell of the map.
+def uneven_part(observed: Array, expected: Array, count: float, grid: bool) -> Gap | None:
+    """`observed` and `expected` are the shares of `count` samples in each cell of the map.
 
     On a `grid`, a whole row of points more or less along each side is no departure.
     """
@@ -38,7 +38,7 @@ def uneven_part(found: Array, expected: Array, count: float, grid: bool) -> Gap 
     spans = [np.flatnonzero(expected.any(axis=axis))[[0, -1]] for axis in (1, 0)]
     for side in (2, 4, 16):
         edges = [np.unique(np.linspace(a, b + 1, side + 1).astype(int)) for a, b in spans]
-        has, due = (_rectangles(shares, *edges).clip(0, 1) for shares in (found, expected))
+        has, due = (_rectangles(shares, *edges).clip(0, 1) for shares in (observed, expected))
         hits, rest = has * count + 1e-9, (1 - has) * count + 1e-9
         tail = np.minimum(betainc(hits, rest + 1, due), betainc(rest, hits + 1, 1 - due))
         off = np.abs(has - due) * (2 * len(tail) * tail < FALSE_ALARM)
@@ -69,8 +69,10 @@ def is_bunched(cells: Array, chances: Array, sizes: Array) -> bool:
     return False
 
 
-def beyond_chance(found: int, expected: float, least: float) -> bool:
-    return bool(found - expected > least and poisson.sf(found - 1, max(expected, 0)) < FALSE_ALARM)
+def beyond_chance(observed: int, expected: float, least: float) -> bool:
+    return bool(
+        observed - expected > least and poisson.sf(observed - 1, max(expected, 0)) < FALSE_ALARM
+    )
 
 
 def _rectangles(shares: Array, rows: Array, columns: Array) -> Array:

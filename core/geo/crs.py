@@ -10,7 +10,6 @@ from osgeo import osr
 
 from ..arrays import Array
 from ..errors import InputError
-from ..language import tr
 from ..phrases import figure
 from ..progress import Progress
 from .distance_metric import CurvedGround, Ground, middle_meridian
@@ -63,7 +62,7 @@ def ground_for(crs: str, xy: Array, name: str, progress: Progress) -> Ground:
         if system is not None and system.IsLocal() and system.GetLinearUnits() != 1:
             return Ground("m", system.GetLinearUnits())
         progress.note(
-            tr("'{name}' has no CRS on the Earth, so distances are in its map units.", name=name)
+            "'{name}' has no CRS on the Earth, so distances are in its map units.", name=name
         )
         return Ground()
 
@@ -72,7 +71,7 @@ def ground_for(crs: str, xy: Array, name: str, progress: Progress) -> Ground:
     if system.IsGeographic():
         _check_latitudes(xy[:, 1] * radians, name)
         turn = round(2 * np.pi / radians, 6)
-        progress.note(tr("'{name}' is in degrees. Distances are metres on the ground.", name=name))
+        progress.note("'{name}' is in degrees. Distances are metres on the ground.", name=name)
         return CurvedGround(
             to_radians=lambda points: points * radians,
             turn=turn,
@@ -87,17 +86,15 @@ def ground_for(crs: str, xy: Array, name: str, progress: Progress) -> Ground:
     metres = system.GetLinearUnits()
     scales = _scales(curved, xy, metres, name)
     if np.abs(scales - 1).max() <= SCALE_TOLERANCE:
-        progress.note(tr("Distances are metres on the ground."))
+        progress.note("Distances are metres on the ground.")
         return Ground("m", metres)
     progress.note(
-        tr(
-            "In the CRS of '{name}' ({crs}), a map metre is {least:.3f} to {most:.3f} m on the "
-            "ground here. Distances are converted to ground metres.",
-            name=name,
-            crs=system.GetName(),
-            least=scales.min(),
-            most=scales.max(),
-        )
+        "In the CRS of '{name}' ({crs}), a map metre is {least:.3f} to {most:.3f} m on the ground "
+        "here. Distances are converted to ground metres.",
+        name=name,
+        crs=system.GetName(),
+        least=scales.min(),
+        most=scales.max(),
     )
     return curved
 
@@ -110,11 +107,9 @@ def _scales(ground: Ground, xy: Array, metres: float, name: str) -> Array:
     steps = steps[np.isfinite(steps).all(axis=(1, 2))]
     if len(steps) == 0:
         raise InputError(
-            tr(
-                "The coordinates of '{name}' lie outside the area that its CRS can map. Assign the "
-                "CRS that they were made in.",
-                name=name,
-            )
+            "The coordinates of '{name}' lie outside the area that its CRS can map. Assign the "
+            "CRS that they were made in.",
+            name=name,
         )
     return np.linalg.svd(steps, compute_uv=False)
 
@@ -123,10 +118,8 @@ def _check_latitudes(latitudes: Array, name: str) -> None:
     furthest = float(np.degrees(np.abs(latitudes).max()))
     if furthest > 92:  # Global grids overshoot the poles by half a cell.
         raise InputError(
-            tr(
-                "'{name}' has a CRS in degrees, but its y coordinates reach {furthest}. Assign the "
-                "CRS that the coordinates were made in.",
-                name=name,
-                furthest=figure(furthest),
-            )
+            "'{name}' has a CRS in degrees, but its y coordinates reach {furthest}. Assign the "
+            "CRS that the coordinates were made in.",
+            name=name,
+            furthest=figure(furthest),
         )

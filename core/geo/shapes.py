@@ -134,10 +134,10 @@ def trace(codes: Array, transform: tuple[float, ...]) -> dict[int, Geometry]:
     _source, layer = _memory_layer()
     layer.CreateField(ogr.FieldDefn("code", ogr.OFTInteger))
     gdal.Polygonize(band, band, layer, 0)
-    found: dict[int, list[Geometry]] = {}
+    by_code: dict[int, list[Geometry]] = {}
     for feature in layer:
-        found.setdefault(feature.GetField(0), []).append(feature.GetGeometryRef().Clone())
-    return {code: multipolygon(found[code]) for code in sorted(found)}
+        by_code.setdefault(feature.GetField(0), []).append(feature.GetGeometryRef().Clone())
+    return {code: multipolygon(by_code[code]) for code in sorted(by_code)}
 
 
 def memory_raster(values: Array, transform: tuple[float, ...]) -> Any:

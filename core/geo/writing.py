@@ -14,7 +14,6 @@ from osgeo import gdal
 
 from ..arrays import Array
 from ..errors import InputError
-from ..language import tr
 from .grid import Grid, Window
 
 #: Without PHOTOMETRIC, three or four byte bands would be taken for colours and transparency.
@@ -139,10 +138,8 @@ def checked(path: str, function: Any, *arguments: Any) -> Any:
 
 def unwritable(file: str, cause: object) -> InputError:
     return InputError(
-        tr(
-            "Cannot write {file} ({cause}). Choose a file in a folder that you can write to, on a "
-            "disk with room.",
-            file=file,
-            cause=cause,
-        )
+        "Cannot write {file} ({cause}). Choose a file in a folder that you can write to, on a "
+        "disk with room.",
+        file=file,
+        cause=cause,
     )

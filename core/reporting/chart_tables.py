@@ -84,10 +84,12 @@ def fold_scores(record: Record) -> ChartTable:
     numbers, rows = [fold["number"] for fold in record["split"]["folds"]], []
     for position, (arm, name) in enumerate(arm_names().items()):
         scores = record["evaluation"][arm]["fold_scores"]
-        regular = len(scores) == len(numbers) * record["evaluation"][arm]["repeats"]
+        folds, rest = divmod(len(scores), record["evaluation"][arm]["repeats"])
         for index, (x, score) in enumerate(zip(fold_positions(position, len(scores)), scores)):
-            repeat, place = divmod(index, len(numbers))
-            which = (repeat + 1, numbers[place]) if regular else (None, None)
+            repeat, place = divmod(index, folds)
+            which = (
+                (repeat + 1, numbers[place]) if not rest and folds <= len(numbers) else (None, None)
+            )
             rows.append(Row((one_line(name), *which, score), x, score or 0, (arm, index)))
     return ChartTable((tr("Protocol"), tr("Repeat"), tr("Fold"), score_name(record)), rows)
 
@@ -95,12 +97,12 @@ def fold_scores(record: Record) -> ChartTable:
 def semivariograms(curves: Sequence[Record]) -> ChartTable:
     rows = [
         Row(
-            (found["name"], distance, value, pairs, found["fit"]["range"]),
+            (curve["name"], distance, value, pairs, curve["fit"]["range"]),
             distance,
-            value / peak(found) if len(curves) > 1 else None,
+            value / peak(curve) if len(curves) > 1 else None,
         )
-        for found in curves
-        for distance, value, pairs in zip(found["distance"], found["semivariance"], found["pairs"])
+        for curve in curves
+        for distance, value, pairs in zip(curve["distance"], curve["semivariance"], curve["pairs"])
     ]
     distance = distance_title(curves[0]["unit"])
     return ChartTable((tr("Values"), distance, tr("Semivariance"), tr("Pairs"), tr("Range")), rows)
@@ -124,15 +126,17 @@ def buffer_curve(record: Record) -> ChartTable:
     return ChartTable((*titles, tr("95 % from"), tr("95 % to"), tr("Mean training samples")), rows)
 
 
-def distances(found: Record) -> ChartTable:
-    unit = unit_name(found["unit"])
+def distances(quantiles: Record) -> ChartTable:
+    unit = unit_name(quantiles["unit"])
     titles = (
         tr("Share within this distance"),
         tr("The map ({unit})", unit=unit),
         tr("Random folds ({unit})", unit=unit),
         tr("Spatial folds ({unit})", unit=unit),
     )
-    lines = zip(QUANTILES.round(6).tolist(), found["map"], found["random"], found["spatial"])
+    lines = zip(
+        QUANTILES.round(6).tolist(), quantiles["map"], quantiles["random"], quantiles["spatial"]
+    )
     return ChartTable(titles, [Row(cells, y=cells[0]) for cells in lines])
 
 

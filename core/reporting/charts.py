@@ -65,9 +65,9 @@ def charts_of(record: Record) -> dict[str, Callable[[], Chart]]:
 
 
 def semivariogram_chart(curves: Sequence[Record]) -> Chart:
-    if len({found["unit"] for found in curves}) > 1:
+    if len({curve["unit"] for curve in curves}) > 1:
         raise InputError(
-            tr("These semivariograms measure distance in different units, so they share no axis.")
+            "These semivariograms measure distance in different units, so they share no axis."
         )
     finding = "\n".join(map(_finding, curves))
     if len(curves) == 1:
@@ -84,13 +84,13 @@ def semivariogram_chart(curves: Sequence[Record]) -> Chart:
     return _chart(draw, chart_tables.semivariograms, curves, guide, finding, lines)
 
 
-def spectra_chart(found: Record) -> Chart:
+def spectra_chart(block: Record) -> Chart:
     guide = tr(
         "Lines are means, and shading one standard deviation. Where the block leaves the training "
         "shading, the model meets spectra that it has not learnt."
     )
-    finding = "" if found["training"]["count"] else tr("This fold trains without this class.")
-    return _chart(spectra.block_spectra, chart_tables.block_spectra, found, guide, finding)
+    finding = "" if block["training"]["count"] else tr("This fold trains without this class.")
+    return _chart(spectra.block_spectra, chart_tables.block_spectra, block, guide, finding)
 
 
 def _chart(
@@ -104,12 +104,12 @@ def _chart(
     return Chart(lambda axes: draw(axes, data), tabulate(data), guide, finding, lines)
 
 
-def _one_curve(found: Record) -> ChartTable:
-    return chart_tables.semivariograms([found])
+def _one_curve(curve: Record) -> ChartTable:
+    return chart_tables.semivariograms([curve])
 
 
-def _finding(found: Record) -> str:
-    return tr("Semivariogram of {name}: {finding}.", name=found["name"], finding=found["finding"])
+def _finding(curve: Record) -> str:
+    return tr("Semivariogram of {name}: {finding}.", name=curve["name"], finding=curve["finding"])
 
 
 def _class_lines(record: Record) -> int:
@@ -121,9 +121,7 @@ def _drop(record: Record) -> Chart:
         "From the left, each grey bar is what one cause takes from the random score. Thin lines "
         "are 95 % intervals."
     )
-    net = record["diagnosis"]["evidence"]["parts"]["net_leakage"]["value"]
-    finding = tr("The verdict uses leakage at an equal mix of labels: {net:.2f}.", net=net)
-    return _chart(diagnosis.waterfall, chart_tables.waterfall, record, guide, finding)
+    return _chart(diagnosis.waterfall, chart_tables.waterfall, record, guide)
 
 
 def _folds(record: Record) -> Chart:
@@ -182,9 +180,11 @@ def _correlogram(record: Record) -> Chart:
         "Places at a distance are more alike than chance while Moran's I is above the grey band "
         "and Geary's C below 1. That is a risk of leakage, not proof of it."
     )
-    found = record["correlation"]
-    finding = tr("Autocorrelation of {name}.", name=found["name"])
-    return _chart(autocorrelation.correlogram, chart_tables.correlogram, found, guide, finding)
+    correlation = record["correlation"]
+    finding = tr("Autocorrelation of {name}.", name=correlation["name"])
+    return _chart(
+        autocorrelation.correlogram, chart_tables.correlogram, correlation, guide, finding
+    )
 
 
 def _residuals(record: Record) -> Chart:
@@ -192,5 +192,5 @@ def _residuals(record: Record) -> Chart:
         "This is the likeness of neighbours that their labels do not explain, which a model can "
         "memorise. The automatic buffer starts from the distance at which the curve levels off."
     )
-    found = record["ranges"]["residual"]
-    return _chart(autocorrelation.residual_semivariogram, _one_curve, found, guide, _finding(found))
+    curve = record["ranges"]["residual"]
+    return _chart(autocorrelation.residual_semivariogram, _one_curve, curve, guide, _finding(curve))

@@ -22,17 +22,17 @@ def comparison_chart(records: Sequence[Record], names: Sequence[str]) -> Chart:
     if all(record.get("ranges") for record in records):
         pairs = zip(records, names)
         return semivariogram_chart([{**r["ranges"]["overall"], "name": n} for r, n in pairs])
-    raise InputError(tr("Only two runs with scores, or two with semivariograms, can be compared."))
+    raise InputError("Only two runs with scores, or two with semivariograms, can be compared.")
 
 
 def differing_inputs(first: Record, second: Record) -> dict[str, tuple[Any, Any]]:
     """By parameter, its two values. Layers are told apart by their contents, CRS and NoData."""
-    found = {}
+    differing = {}
     for name in {**first["inputs"], **second["inputs"]}:
         one, other = first["inputs"].get(name), second["inputs"].get(name)
         if _identity(one) != _identity(other):
-            found[name] = (one, other)
-    return found
+            differing[name] = (one, other)
+    return differing
 
 
 def with_differences(chart: Chart, differences: Mapping[str, Sequence[Any]]) -> Chart:
@@ -54,7 +54,7 @@ def _identity(value: Any) -> Any:
 def _scores(records: Sequence[Record], names: Sequence[str]) -> Chart:
     measures = {score_name(record) for record in records}
     if len(measures) > 1:
-        raise InputError(tr("One run scores classes and the other numbers, so they share no axis."))
+        raise InputError("One run scores classes and the other numbers, so they share no axis.")
     kinds = {
         "SCORE_RANDOM": tr("Random"),
         "SCORE_MATCHED": tr("Same size"),

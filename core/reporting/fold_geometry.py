@@ -91,8 +91,8 @@ def pick_block(map_data: MapData, record: Record, x: float, y: float) -> PickedB
     trained = _moments(map_data, "training", fold or arrays["training_keys"][0, 0])
     bands = record["samples"]["bands"]
     spectra = {
-        code: {"bands": bands, "block": found, "training": trained.get(code, {"count": 0})}
-        for code, found in own.items()
+        code: {"bands": bands, "block": moments, "training": trained.get(code, {"count": 0})}
+        for code, moments in own.items()
     }
     code = int(arrays["labels"][nearest]) if record["samples"]["classes"] else 0
     return PickedBlock(block + 1, fold, bytes(outlines[block].ExportToWkb()), spectra, code)

@@ -7,8 +7,8 @@ from typing import Any
 #: The keys that version 2 adds, by the path to their object. Version 1 did not measure them.
 ADDED = {
     "evaluation": ("sites", "fits"),
-    "evaluation.model": ("trees", "quick_trees"),
-    "model": ("trees", "quick_trees"),
+    "evaluation.model": ("tree_stages",),
+    "model": ("tree_stages",),
     "diagnosis.evidence": ("site_loss", "label_copies"),
     "diagnosis.verdict": ("rules",),
     "error_map": ("has_neighbours",),

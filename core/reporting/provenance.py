@@ -37,8 +37,8 @@ def library_versions() -> dict[str, str]:
     names = {"numpy": "numpy", "scipy": "scipy", "GDAL": "osgeo.gdal"}
     if "sklearn" in sys.modules:
         names["scikit-learn"] = "sklearn"
-    found = {name: importlib.import_module(module).__version__ for name, module in names.items()}
-    return {"GeoHoldout": __version__, "Python": platform.python_version(), **found}
+    versions = {name: importlib.import_module(module).__version__ for name, module in names.items()}
+    return {"GeoHoldout": __version__, "Python": platform.python_version(), **versions}
 
 
 def file_fingerprint(paths: Iterable[str], progress: Progress) -> str:

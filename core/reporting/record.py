@@ -35,25 +35,21 @@ def read_record(path: Path) -> Record:
         record = json.loads(path.read_bytes())
     except (OSError, ValueError) as error:
         raise InputError(
-            tr(
-                "'{file}' cannot be read as JSON ({error}). {remedy}",
-                file=path.name,
-                error=error,
-                remedy=remedy,
-            )
+            "'{file}' cannot be read as JSON ({error}). {remedy}",
+            file=path.name,
+            error=error,
+            remedy=remedy,
         ) from error
     if not isinstance(record, dict) or record.get("format") != FORMAT:
-        raise InputError(tr("'{file}' is not a record. {remedy}", file=path.name, remedy=remedy))
+        raise InputError("'{file}' is not a record. {remedy}", file=path.name, remedy=remedy)
     kinds = {"version": int, "algorithm": str, "versions": dict, "inputs": dict, "results": dict}
     if isinstance(record.get("version"), int) and record["version"] > VERSION:
         raise InputError(
-            tr(
-                "'{file}' is a record of version {version}, and this release reads up to version "
-                "{latest}. Update GeoHoldout.",
-                file=path.name,
-                version=record["version"],
-                latest=VERSION,
-            )
+            "'{file}' is a record of version {version}, and this release reads up to version "
+            "{latest}. Update GeoHoldout.",
+            file=path.name,
+            version=record["version"],
+            latest=VERSION,
         )
     for key, kind in kinds.items():
         if not (isinstance(record.get(key), kind) and record[key]):
@@ -66,7 +62,7 @@ def read_record(path: Path) -> Record:
 
 def lacking(file: str, key: str) -> InputError:
     return InputError(
-        tr("'{file}' is damaged: it lacks '{key}'. Use an intact copy.", file=file, key=key)
+        "'{file}' is damaged: it lacks '{key}'. Use an intact copy.", file=file, key=key
     )
 
 

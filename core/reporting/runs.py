@@ -13,7 +13,6 @@ from dataclasses import dataclass
 from jinja2 import TemplateError
 
 from ..errors import CancelledError, InputError, unexpected
-from ..language import tr
 from . import record as records
 from .map_data import MapData
 from .migration import migrate
@@ -64,7 +63,7 @@ class Run:
         with distrusting():
             entry = json.loads(text)
             if entry["version"] > VERSION or entry["record"]["version"] > records.VERSION:
-                raise InputError(tr("A later release wrote this run. Update GeoHoldout."))
+                raise InputError("A later release wrote this run. Update GeoHoldout.")
             record = entry["record"]
             if (entry["format"], record["format"]) != (FORMAT, records.FORMAT):
                 raise ValueError("format")
@@ -86,5 +85,5 @@ def distrusting(stored: bool = True) -> Iterator[None]:
             raise InputError(unexpected(error)) from error
         cause = f"{type(error).__name__}: {str(error)[:80]}"
         raise InputError(
-            tr("The record is damaged ({cause}). Use an intact copy, or run it again.", cause=cause)
+            "The record is damaged ({cause}). Use an intact copy, or run it again.", cause=cause
         ) from error

@@ -24,7 +24,7 @@ _SPREAD = keys("mean sd")
 _CLASS_SCORES = keys("users producers f1")
 _NOTE = keys("text warning")
 _CHOICE = keys("value reason")
-_MODEL = keys("kind name parameters components trees quick_trees")
+_MODEL = keys("kind name parameters components tree_stages:sizes")
 _THUMBNAIL = keys("unit cell row column outlines code")
 _MORAN = keys("weights count moran moran_expected moran_z moran_p geary geary_z geary_p")
 

@@ -8,7 +8,6 @@ import numpy as np
 
 from ..arrays import Array
 from ..errors import InputError
-from ..language import tr
 from ..phrases import listed
 from .array_files import shape_text
 from .labels import MAX_CLASSES
@@ -34,9 +33,7 @@ def as_cube(array: Array, axes: Axes, rows: int | None, matlab: bool) -> Array:
     """The array as (bands, rows, columns). `rows` is the image's height, where it is known."""
     if array.ndim == 3:
         if axes == Axes.BANDS_BY_PIXELS:
-            raise InputError(
-                tr("The array has three axes, so it is not a list of pixels. Unset AXES.")
-            )
+            raise InputError("The array has three axes, so it is not a list of pixels. Unset AXES.")
         return array.transpose(_ORDERS[axes or _guess(array, rows, matlab)])
     listing = max(array.shape) >= OBLONG * min(array.shape) and rows != len(array)
     listing = listing and (rows is not None or len(np.unique(array)) > MAX_CLASSES)
@@ -64,13 +61,11 @@ def _guess(array: Array, rows: int | None, matlab: bool) -> Axes:
     if len(votes) == 1:
         return votes[0]
     raise InputError(
-        tr(
-            "The array of {shape} may have {last} bands (AXES=1: rows, columns, bands) or {first} "
-            "(AXES=2: bands, rows, columns). Set AXES.",
-            shape=shape_text(array.shape),
-            last=last,
-            first=first,
-        )
+        "The array of {shape} may have {last} bands (AXES=1: rows, columns, bands) or {first} "
+        "(AXES=2: bands, rows, columns). Set AXES.",
+        shape=shape_text(array.shape),
+        last=last,
+        first=first,
     )
 
 
@@ -82,11 +77,9 @@ def _unfold(matrix: Array, rows: int | None, matlab: bool) -> Array:
     heights = [n for n in range(2, pixels // 2 + 1) if pixels % n == 0]
     heights.sort(key=lambda n: abs(np.log(n * n / pixels)))
     raise InputError(
-        tr(
-            "The array looks like {bands} bands of {pixels:,} pixels. Set ROWS to the image's "
-            "height; these fit: {heights}. If it is one band as it stands, set AXES=1.",
-            bands=bands,
-            pixels=pixels,
-            heights=listed(heights, 8) or "1",
-        )
+        "The array looks like {bands} bands of {pixels:,} pixels. Set ROWS to the image's height; "
+        "these fit: {heights}. If it is one band as it stands, set AXES=1.",
+        bands=bands,
+        pixels=pixels,
+        heights=listed(heights, 8) or "1",
     )

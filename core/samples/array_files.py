@@ -16,7 +16,6 @@ from scipy import io, sparse
 
 from ..arrays import Array
 from ..errors import InputError
-from ..language import tr
 from ..phrases import listed
 
 ENDINGS = (".mat", ".npy", ".npz")
@@ -42,11 +41,9 @@ def refuse_array_file(path: str) -> None:
     """GDAL opens some of these files, but with their axes reversed."""
     if any(path.lower().endswith(end) or f'{end}":' in path.lower() for end in ENDINGS):
         raise InputError(
-            tr(
-                "'{file}' holds bare arrays, not a raster. Convert it with geoholdout:importarray. "
-                "For labels or predictions, give their image as LIKE.",
-                file=Path(path).name,
-            )
+            "'{file}' holds bare arrays, not a raster. Convert it with geoholdout:importarray. "
+            "For labels or predictions, give their image as LIKE.",
+            file=Path(path).name,
         )
 
 
@@ -59,7 +56,7 @@ def read_array(
     """
     if path.suffix.lower() not in ENDINGS:
         raise InputError(
-            tr("'{file}' is not a .mat, .npy or .npz file. Load it as a raster.", file=path.name)
+            "'{file}' is not a .mat, .npy or .npz file. Load it as a raster.", file=path.name
         )
     try:
         variables = _matlab(path) if path.suffix.lower() == ".mat" else _numpy(path)
@@ -70,16 +67,14 @@ def read_array(
         raise
     except (*_DAMAGE, io.matlab.MatReadError) as error:
         raise InputError(
-            tr(
-                "'{file}' cannot be read as arrays of numbers ({cause}). If it is damaged, or "
-                "holds Python objects, save the array again on its own.",
-                file=path.name,
-                cause=str(error).split(". ")[0],
-            )
+            "'{file}' cannot be read as arrays of numbers ({cause}). If it is damaged, or holds "
+            "Python objects, save the array again on its own.",
+            file=path.name,
+            cause=str(error).split(". ")[0],
         ) from error
     if array.dtype.kind not in "biuf":
         raise InputError(
-            tr("'{file}' holds complex numbers or text. Save real numbers.", file=path.name)
+            "'{file}' holds complex numbers or text. Save real numbers.", file=path.name
         )
     return variables, np.squeeze(array)
 
@@ -91,18 +86,12 @@ def _choose(variables: dict[str, Variable], name: str | None, path: Path) -> str
     choices = listed((f"'{key}' ({shape_text(variables[key].shape)})" for key in rasters), 30)
     if not rasters:
         raise InputError(
-            tr(
-                "'{file}' has no array of numbers with two or three axes. Save the image or the "
-                "labels as a variable of their own, outside any struct or cell.",
-                file=path.name,
-            )
+            "'{file}' has no array of numbers with two or three axes. Save the image or the "
+            "labels as a variable of their own, outside any struct or cell.",
+            file=path.name,
         )
     raise InputError(
-        tr(
-            "Set VARIABLE to one of the arrays in '{file}': {choices}.",
-            file=path.name,
-            choices=choices,
-        )
+        "Set VARIABLE to one of the arrays in '{file}': {choices}.", file=path.name, choices=choices
     )
 
 

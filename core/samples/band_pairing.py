@@ -26,23 +26,23 @@ def pair_bands(
     `image` is the raster that `bands` are from, and None if they are a table's fields.
     """
     every, theirs = image.describe() if image else bands, target.describe()
-    found = _by_wavelength(bands, theirs) or _by_name(bands, every, theirs)
-    if found is None:
+    paired = _by_wavelength(bands, theirs) or _by_name(bands, every, theirs)
+    if paired is None:
         _check_positions(bands, every, theirs, image.name if image else "FEATURE_FIELDS", target)
         position = {band.number: index for index, band in enumerate(every)}
-        found = [theirs[position[band.number]] for band in bands]
-    if [band.number for band in found] != [band.number for band in bands]:
+        paired = [theirs[position[band.number]] for band in bands]
+    if [band.number for band in paired] != [band.number for band in bands]:
         progress.note(
-            tr(
-                "The target's bands are paired with the image's in this order: {numbers}.",
-                numbers=listed(band.number for band in found),
-            )
+            "The target's bands are paired with the image's in this order: {numbers}.",
+            numbers=listed(band.number for band in paired),
         )
-    elif [band.name for band in found] != [band.name for band in bands]:
-        text = tr("The target's bands have other names, so they are paired by position: {pairs}.")
-        progress.note(text.format(pairs=listed(map(_pair, bands, found), 6)))
-    _check_wavelengths(bands, found, progress)
-    return {band.number: other.number for band, other in zip(bands, found)}
+    elif [band.name for band in paired] != [band.name for band in bands]:
+        progress.note(
+            "The target's bands have other names, so they are paired by position: {pairs}.",
+            pairs=listed(map(_pair, bands, paired), 6),
+        )
+    _check_wavelengths(bands, paired, progress)
+    return {band.number: other.number for band, other in zip(bands, paired)}
 
 
 def _by_wavelength(ours: Sequence[Band], theirs: Sequence[Band]) -> list[Band] | None:
@@ -82,26 +82,22 @@ def _check_positions(
         key = {band.number: name for band, name in zip(every, first)}
         lacking = [band for band in ours if second.count(key[band.number]) != 1] or ours
         raise InputError(
-            tr(
-                "The target '{target}' has the bands {theirs}, so it lacks a match for {lacking}. "
-                "Leave those out with DROP_BANDS={numbers}, or name the target's bands as the "
-                "image does.",
-                target=target.name,
-                theirs=listed(band.name for band in theirs),
-                lacking=listed(band.name for band in lacking),
-                numbers=",".join(str(band.number) for band in lacking),
-            )
+            "The target '{target}' has the bands {theirs}, so it lacks a match for {lacking}. "
+            "Leave those out with DROP_BANDS={numbers}, or name the target's bands as the image "
+            "does.",
+            target=target.name,
+            theirs=listed(band.name for band in theirs),
+            lacking=listed(band.name for band in lacking),
+            numbers=",".join(str(band.number) for band in lacking),
         )
     if len(every) != len(theirs):
         raise InputError(
-            tr(
-                "'{image}' has {bands}, but the target '{target}' has {count}. Give images "
-                "with the same bands.",
-                image=name,
-                bands=counted(len(every), "band"),
-                target=target.name,
-                count=len(theirs),
-            )
+            "'{image}' has {bands}, but the target '{target}' has {count}. Give images with the "
+            "same bands.",
+            image=name,
+            bands=counted(len(every), "band"),
+            target=target.name,
+            count=len(theirs),
         )
 
 
@@ -123,17 +119,13 @@ def _check_wavelengths(ours: Sequence[Band], theirs: Sequence[Band], progress: P
     )
     if (apart > 1).any():
         raise InputError(
-            tr(
-                "The target's wavelengths differ: {names}. Resample it to the image's bands, or "
-                "leave these out with DROP_BANDS.",
-                names=listed(pairs[apart > 1], 3),
-            )
+            "The target's wavelengths differ: {names}. Resample it to the image's bands, or leave "
+            "these out with DROP_BANDS.",
+            names=listed(pairs[apart > 1], 3),
         )
     if (apart > 0.25).any():
         names = listed(pairs[apart > 0.25], 3)
-        progress.note(
-            tr("The target's wavelengths differ by less than a band: {names}.", names=names)
-        )
+        progress.note("The target's wavelengths differ by less than a band: {names}.", names=names)
 
 
 def _tolerance(wavelengths: Array) -> Array:
@@ -144,8 +136,8 @@ def _tolerance(wavelengths: Array) -> Array:
 
 
 def _nanometres(bands: Sequence[Band]) -> Array | None:
-    found = [re.match(r"\d+\.?\d*(e[+-]?\d+)?", band.wavelength or "") for band in bands]
-    values = np.array([float(each[0]) if each else 0 for each in found])
+    matches = [re.match(r"\d+\.?\d*(e[+-]?\d+)?", band.wavelength or "") for band in bands]
+    values = np.array([float(each[0]) if each else 0 for each in matches])
     return values * (1000 if values.max() < 100 else 1) if values.all() else None
 
 

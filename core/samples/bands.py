@@ -6,7 +6,6 @@ import re
 from collections.abc import Collection
 
 from ..errors import InputError
-from ..language import tr
 from ..phrases import counted, listed
 from ..progress import Progress
 
@@ -17,7 +16,7 @@ def parse_bands(text: str) -> frozenset[int]:
     spans = [re.fullmatch(r"([1-9][0-9]{0,4})(?:-([1-9][0-9]{0,4}))?", piece) for piece in pieces]
     bands = [range(int(span[1]), int(span[2] or span[1]) + 1) if span else () for span in spans]
     if not all(bands):
-        raise InputError(tr("DROP_BANDS must be band numbers from 1, such as 104-108, 220."))
+        raise InputError("DROP_BANDS must be band numbers from 1, such as 104-108, 220.")
     return frozenset().union(*bands)
 
 
@@ -26,30 +25,22 @@ def usable_bands(
 ) -> list[int]:
     if max(dropped, default=0) > max(bands, default=0):
         raise InputError(
-            tr(
-                "'{raster}' has no band {number}. Correct DROP_BANDS.",
-                raster=name,
-                number=max(dropped),
-            )
+            "'{raster}' has no band {number}. Correct DROP_BANDS.", raster=name, number=max(dropped)
         )
     good = [number for number in bands if number not in bad and number not in dropped]
     if not good:
         raise InputError(
-            tr(
-                "Every band of '{raster}' is flagged bad or left out. Correct its bbl list, or "
-                "DROP_BANDS.",
-                raster=name,
-            )
+            "Every band of '{raster}' is flagged bad or left out. Correct its bbl list, or "
+            "DROP_BANDS.",
+            raster=name,
         )
     if bad:
         progress.note(
-            tr(
-                "Dropped {bands} flagged bad: {names}.",
-                bands=counted(len(bad), "band"),
-                names=listed(bad),
-            )
+            "Dropped {bands} flagged bad: {names}.",
+            bands=counted(len(bad), "band"),
+            names=listed(bad),
         )
     if dropped:
         count, names = counted(len(dropped), "band"), listed(sorted(dropped))
-        progress.note(tr("Left out {bands} as asked: {names}.", bands=count, names=names))
+        progress.note("Left out {bands} as asked: {names}.", bands=count, names=names)
     return good

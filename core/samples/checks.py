@@ -26,29 +26,23 @@ def check_data(samples: Samples, progress: Progress) -> None:
     place = positions(samples)
     if place is not None and (place != Position.ALONE).any():
         progress.note(
-            tr(
-                "On class edges, where pixels may be mixed: {border:.0%} of the samples touch "
-                "another class, and {rim:.0%} more lie at the rim of their patch.",
-                border=np.mean(place == Position.BORDER),
-                rim=np.mean(place == Position.RIM),
-            )
+            "On class edges, where pixels may be mixed: {border:.0%} of the samples touch another "
+            "class, and {rim:.0%} more lie at the rim of their patch.",
+            border=np.mean(place == Position.BORDER),
+            rim=np.mean(place == Position.RIM),
         )
     if samples.bands:
         constant = np.ptp(samples.spectra, axis=0) == 0
         if constant.any():
             names = _names(samples, constant)
-            progress.note(
-                tr("These are constant at all samples, so of no use: {names}.", names=names)
-            )
+            progress.note("These are constant at all samples, so of no use: {names}.", names=names)
         _check_twins(samples, progress)
         if copies := label_copies(samples):
             progress.warn(
-                tr(
-                    "A copy of the label gives the answer away: {names}. Unless it is known "
-                    "wherever you will predict, no score here holds. Leave it out with DROP_BANDS, "
-                    "or from FEATURE_FIELDS.",
-                    names=copies,
-                )
+                "A copy of the label gives the answer away: {names}. Unless it is known wherever "
+                "you will predict, no score here holds. Leave it out with DROP_BANDS, or from "
+                "FEATURE_FIELDS.",
+                names=copies,
             )
         for text in coordinate_warning(samples):
             progress.warn(text)
@@ -109,10 +103,8 @@ def _check_classes(samples: Samples, progress: Progress) -> None:
     tiny = counts < TINY_CLASS
     if tiny.any():
         progress.warn(
-            tr(
-                "These classes have too few samples for a reliable figure: {classes}.",
-                classes=listed(f"{name} ({n})" for name, n in zip(names[tiny], counts[tiny])),
-            )
+            "These classes have too few samples for a reliable figure: {classes}.",
+            classes=listed(f"{name} ({n})" for name, n in zip(names[tiny], counts[tiny])),
         )
 
     def spans(values: Array) -> Array:
@@ -125,11 +117,9 @@ def _check_classes(samples: Samples, progress: Progress) -> None:
     alone = (diagonals <= ONE_PLACE * samples.sites.diagonal) | (spans(patch) == 0)
     if alone.any():
         progress.warn(
-            tr(
-                "These classes lie in one place each: {classes}. Label them elsewhere too, so that "
-                "a spatial split can test them.",
-                classes=listed(names[alone]),
-            )
+            "These classes lie in one place each: {classes}. Label them elsewhere too, so that a "
+            "spatial split can test them.",
+            classes=listed(names[alone]),
         )
 
 
@@ -149,12 +139,10 @@ def _check_twins(samples: Samples, progress: Progress) -> None:
     twins = varied(samples.sites.place)
     if twins.any():
         progress.note(
-            tr(
-                "{samples} have exactly the features of a sample elsewhere, as after resampling; "
-                "for {conflicts:,} of them the labels differ.",
-                samples=counted(int(twins.sum()), "sample"),
-                conflicts=int((twins & varied(samples.labels.values)).sum()),
-            )
+            "{samples} have exactly the features of a sample elsewhere, as after resampling; for "
+            "{conflicts:,} of them the labels differ.",
+            samples=counted(int(twins.sum()), "sample"),
+            conflicts=int((twins & varied(samples.labels.values)).sum()),
         )
 
 

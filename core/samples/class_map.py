@@ -11,7 +11,6 @@ from ..arrays import Array
 from ..errors import InputError
 from ..geo.areas import PixelAreas
 from ..geo.grid import Grid, Window
-from ..language import tr
 from ..phrases import counted
 from ..progress import Progress
 from .collar import COLLAR_VALUES
@@ -54,12 +53,10 @@ def open_class_map(source: RasterSource, progress: Progress) -> Raster:
 def single_band(raster: Raster) -> Raster:
     if raster.band_count > 1:
         raise InputError(
-            tr(
-                "'{name}' has {bands}. Give a raster with one band of predicted classes or "
-                "values, not an image or class probabilities.",
-                name=raster.name,
-                bands=counted(raster.band_count, "band"),
-            )
+            "'{name}' has {bands}. Give a raster with one band of predicted classes or values, "
+            "not an image or class probabilities.",
+            name=raster.name,
+            bands=counted(raster.band_count, "band"),
         )
     return raster
 
@@ -67,12 +64,10 @@ def single_band(raster: Raster) -> Raster:
 def check_whole(codes: Array, name: str) -> None:
     if len(codes) > MAX_CLASSES or (codes != np.round(codes)).any():
         raise InputError(
-            tr(
-                "'{name}' holds fractions, or over {limit} values, so it is no class map. Give a "
-                "raster of whole class codes.",
-                name=name,
-                limit=MAX_CLASSES,
-            )
+            "'{name}' holds fractions, or over {limit} values, so it is no class map. Give a "
+            "raster of whole class codes.",
+            name=name,
+            limit=MAX_CLASSES,
         )
 
 
@@ -107,21 +102,18 @@ def measure_cover(
             pixels[key], cells[key] = pixels.get(key, 0) + count, cells.get(key, 0) + own
     fill = [] if raster.source.keep_fill else background_codes(pixels, [*classes, *raster.legend])
     for value in fill:
-        text = tr(
+        progress.warn(
             "{pixels} of the fill value {value:g} count as unmapped. If it is a class, set "
-            "KEEP_FILL."
+            "KEEP_FILL.",
+            pixels=counted(pixels.pop(value), "pixel"),
+            value=value,
         )
-        progress.warn(text.format(pixels=counted(pixels.pop(value), "pixel"), value=value))
     if 0 in pixels and not (0 in classes or raster.legend.get(0) == "0"):
         progress.note(
-            tr(
-                "{pixels} of value 0 count as unmapped. If 0 is a class, set ZERO_IS_LABEL.",
-                pixels=counted(pixels.pop(0), "pixel"),
-            )
+            "{pixels} of value 0 count as unmapped. If 0 is a class, set ZERO_IS_LABEL.",
+            pixels=counted(pixels.pop(0), "pixel"),
         )
     if not pixels:
-        raise InputError(
-            tr("'{name}' holds only 0 and NoData. Give the class map.", name=raster.name)
-        )
+        raise InputError("'{name}' holds only 0 and NoData. Give the class map.", name=raster.name)
     codes = np.array(sorted(pixels))
     return Cover(codes, *(np.array([each[code] for code in codes]) for each in (pixels, cells)))

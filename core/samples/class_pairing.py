@@ -33,11 +33,9 @@ class ClassNames:
             pairs = json.loads(text or "{}").items()
         except (ValueError, AttributeError) as error:
             raise InputError(
-                tr(
-                    "{origin} is not a JSON object of class names by code, such as {example}.",
-                    origin=origin,
-                    example='{"1": "forest", "2": "water"}',
-                )
+                "{origin} is not a JSON object of class names by code, such as {example}.",
+                origin=origin,
+                example='{"1": "forest", "2": "water"}',
             ) from error
         return cls({name_key(spelling(code)): spelling(name) for code, name in pairs})
 
@@ -75,13 +73,11 @@ def check_pairing(
     same = np.equal.outer(*(np.array([*map(name_key, side)], object) for side in (first, second)))
     if not same.any():
         raise InputError(
-            tr(
-                "'{name}' has the classes {mapped}, and the labels have {labels}. Choose the "
-                "label field that holds the same codes, or name the codes in CLASS_NAMES.",
-                name=source,
-                mapped=listed(first, 6),
-                labels=listed(second, 6),
-            )
+            "'{name}' has the classes {mapped}, and the labels have {labels}. Choose the label "
+            "field that holds the same codes, or name the codes in CLASS_NAMES.",
+            name=source,
+            mapped=listed(first, 6),
+            labels=listed(second, 6),
         )
     table = crosstab(theirs.values, ours.values, same.shape)
     codes = theirs.whole_codes(), ours.whole_codes()

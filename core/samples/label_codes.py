@@ -92,23 +92,19 @@ def interpret_codes(
     fill = [] if raster.source.keep_fill else _fill_codes(codes, survey, classes)
     for code in fill:
         progress.warn(
-            tr(
-                "{origin} has {pixels} of the fill value {value}, which count as unlabelled. If "
-                "they are labels, set KEEP_FILL.",
-                origin=codes.origin,
-                pixels=counted(counts[code], "pixel"),
-                value="#ffffff" if codes.coloured else f"{code:g}",
-            )
+            "{origin} has {pixels} of the fill value {value}, which count as unlabelled. If they "
+            "are labels, set KEEP_FILL.",
+            origin=codes.origin,
+            pixels=counted(counts[code], "pixel"),
+            value="#ffffff" if codes.coloured else f"{code:g}",
         )
         survey.valid -= counts.pop(code)
         survey.contacts[None] += survey.contacts[code]
     zeros = survey.zeros = counts.pop(0, 0)
     if not counts:
         raise InputError(
-            tr(
-                "{origin} holds only 0 and NoData. Give the raster that has the labels.",
-                origin=codes.origin,
-            )
+            "{origin} holds only 0 and NoData. Give the raster that has the labels.",
+            origin=codes.origin,
         )
     task = _settle_task(codes, counts, zeros)
     if zeros and not zero_is_label:
@@ -188,11 +184,9 @@ def _zero_is_class(survey: _Survey, known: bool, origin: str, progress: Progress
     zeros, nodata, contacts = survey.zeros, survey.total - survey.valid, survey.contacts
     if set(survey.counts) == {255} and survey.counts[255] > zeros:
         raise InputError(
-            tr(
-                "{origin} holds only 0 and 255, so either may be the background. If both are "
-                "classes, set ZERO_IS_LABEL; otherwise make the background its NoData value.",
-                origin=origin,
-            )
+            "{origin} holds only 0 and 255, so either may be the background. If both are classes, "
+            "set ZERO_IS_LABEL; otherwise make the background its NoData value.",
+            origin=origin,
         )
     mostly_nodata = nodata > survey.total / 2
     beside_nodata = contacts[None] / max(contacts[None] + contacts[0], 1)
@@ -206,21 +200,23 @@ def _zero_is_class(survey: _Survey, known: bool, origin: str, progress: Progress
         is_class = True
     else:
         raise InputError(
-            tr(
-                "{origin} has {zeros} of 0 beside {nodata} of NoData, so 0 may be a class or "
-                "unlabelled. If it is a class, set ZERO_IS_LABEL; otherwise make it NoData too.",
-                origin=origin,
-                zeros=counted(zeros, "pixel"),
-                nodata=counted(nodata, "pixel"),
-            )
+            "{origin} has {zeros} of 0 beside {nodata} of NoData, so 0 may be a class or "
+            "unlabelled. If it is a class, set ZERO_IS_LABEL; otherwise make it NoData too.",
+            origin=origin,
+            zeros=counted(zeros, "pixel"),
+            nodata=counted(nodata, "pixel"),
         )
-    text = tr("{pixels} of value 0 count as unlabelled. If 0 is a class, set ZERO_IS_LABEL.")
     if is_class:
-        text = tr(
+        progress.note(
             "{pixels} of value 0 are a class, since 0 does not fill the background. If they are "
-            "unlabelled, make 0 NoData too."
+            "unlabelled, make 0 NoData too.",
+            pixels=counted(zeros, "pixel"),
         )
-    progress.note(text.format(pixels=counted(zeros, "pixel")))
+    else:
+        progress.note(
+            "{pixels} of value 0 count as unlabelled. If 0 is a class, set ZERO_IS_LABEL.",
+            pixels=counted(zeros, "pixel"),
+        )
     return is_class
 
 
@@ -233,32 +229,26 @@ def _numbers_with_zeros(codes: LabelCodes, survey: _Survey, progress: Progress) 
     apart = sizes.min() > sizes.max() / 4 and len(sizes) > 10
     if survey.zeros > survey.valid / 2 or apart:
         raise InputError(
-            tr(
-                "{origin} holds numbers, and {share:.0%} of them are 0. If 0 means unlabelled, "
-                "make it the NoData value; if it is a measurement, set ZERO_IS_LABEL; if the "
-                "values are class codes, set TASK to classes.",
-                origin=codes.origin,
-                share=survey.zeros / survey.valid,
-            )
+            "{origin} holds numbers, and {share:.0%} of them are 0. If 0 means unlabelled, make "
+            "it the NoData value; if it is a measurement, set ZERO_IS_LABEL; if the values are "
+            "class codes, set TASK to classes.",
+            origin=codes.origin,
+            share=survey.zeros / survey.valid,
         )
     progress.note(
-        tr(
-            "{origin} holds numbers, so its {pixels} of 0 are samples.",
-            origin=codes.origin,
-            pixels=counted(survey.zeros, "pixel"),
-        )
+        "{origin} holds numbers, so its {pixels} of 0 are samples.",
+        origin=codes.origin,
+        pixels=counted(survey.zeros, "pixel"),
     )
     return replace(codes, task=Task.NUMBERS)
 
 
 def _no_labels(raster: Raster) -> InputError:
     return InputError(
-        tr(
-            "The label raster '{raster}' has {band_count} bands. Give one band of labels, or red, "
-            "green and blue in up to {colours} exact colours, and check that the image and the "
-            "labels are not swapped.",
-            raster=raster.name,
-            band_count=raster.band_count,
-            colours=MAX_COLOURS,
-        )
+        "The label raster '{raster}' has {band_count} bands. Give one band of labels, or red, "
+        "green and blue in up to {colours} exact colours, and check that the image and the labels "
+        "are not swapped.",
+        raster=raster.name,
+        band_count=raster.band_count,
+        colours=MAX_COLOURS,
     )

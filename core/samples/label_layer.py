@@ -92,11 +92,9 @@ def label_pixels(layer: LabelLayer, grid: Grid, task: Task, progress: Progress) 
         raise off_image(layer.name, np.vstack([table[:, 1:], *extent]), grid)
     if not inside.all():
         progress.warn(
-            tr(
-                "Dropped {labels} off the image{by_class}.",
-                labels=counted(int((~inside).sum()), "label"),
-                by_class=labels.take(rows[~inside]).tally(),
-            )
+            "Dropped {labels} off the image{by_class}.",
+            labels=counted(int((~inside).sum()), "label"),
+            by_class=labels.take(rows[~inside]).tally(),
         )
     rows, pixels = rows[inside], pixels[inside]
     shape = np.arange(len(rows))
@@ -106,11 +104,9 @@ def label_pixels(layer: LabelLayer, grid: Grid, task: Task, progress: Progress) 
         rows, pixels = np.concatenate([rows, area_rows]), np.vstack([pixels, area_pixels])
     if len(rows) == 0:
         raise InputError(
-            tr(
-                "Every pixel of '{layer}' lies in shapes with different labels. Filter it to one "
-                "label for each place, such as one date.",
-                layer=layer.name,
-            )
+            "Every pixel of '{layer}' lies in shapes with different labels. Filter it to one "
+            "label for each place, such as one date.",
+            layer=layer.name,
         )
     return _gather(
         layer, np.array(usable)[rows], Sites.on_grid(grid, pixels), labels.take(rows), shape
@@ -129,11 +125,9 @@ def label_points(layer: LabelLayer, task: Task, progress: Progress) -> Samples:
             areas.add(row)
     if areas:
         progress.note(
-            tr(
-                "With no image, each of {lines} is one sample, and distances are measured from a "
-                "point inside it.",
-                lines=counted(len(areas), "polygon or line", "polygons or lines"),
-            )
+            "With no image, each of {lines} is one sample, and distances are measured from a "
+            "point inside it.",
+            lines=counted(len(areas), "polygon or line", "polygons or lines"),
         )
     table = np.array(points)
     rows = table[:, 0].astype(int)
@@ -150,12 +144,10 @@ def _gather(layer: LabelLayer, index: Array, sites: Sites, labels: Labels, shape
         lacking = sum(is_blank(layer.groups[feature]) for feature in np.unique(index))
         if lacking:
             raise InputError(
-                tr(
-                    "GROUP_FIELD is empty for {features} of '{layer}'. Give each a group, or "
-                    "filter them out.",
-                    features=_features(lacking),
-                    layer=layer.name,
-                )
+                "GROUP_FIELD is empty for {features} of '{layer}'. Give each a group, or filter "
+                "them out.",
+                features=_features(lacking),
+                layer=layer.name,
             )
         group = np.array(group_keys(layer.groups))[index]
         shape = linked(shape, group)
@@ -173,13 +165,11 @@ def _features(count: int) -> str:
 
 def off_image(name: str, xy: Array, grid: Grid) -> InputError:
     return InputError(
-        tr(
-            "Nothing in '{name}' lies on the image. It spans {extent}; the image spans "
-            "{image_extent}. Check that the two belong together, and that each has the right CRS.",
-            name=name,
-            extent=extent_text(xy),
-            image_extent=extent_text(grid.corners()),
-        )
+        "Nothing in '{name}' lies on the image. It spans {extent}; the image spans "
+        "{image_extent}. Check that the two belong together, and that each has the right CRS.",
+        name=name,
+        extent=extent_text(xy),
+        image_extent=extent_text(grid.corners()),
     )
 
 
@@ -190,15 +180,12 @@ def _read(layer: LabelLayer, task: Task, progress: Progress) -> tuple[list[int],
     usable = [index for index in labelled if layer.geometries[index] is not None]
     if not usable:
         raise InputError(
-            tr(
-                "'{layer}' has no feature with both a geometry and a value in '{field}' "
-                "({features}, {count:,} with a value). Check the field, and any filter or "
-                "selection on the layer.",
-                layer=layer.name,
-                field=layer.field,
-                features=_features(len(layer.cells)),
-                count=len(labelled),
-            )
+            "'{layer}' has no feature with both a geometry and a value in '{field}' ({features}, "
+            "{count:,} with a value). Check the field, and any filter or selection on the layer.",
+            layer=layer.name,
+            field=layer.field,
+            features=_features(len(layer.cells)),
+            count=len(labelled),
         )
     if len(labelled) < len(layer.cells):
         features = _features(len(layer.cells) - len(labelled))
@@ -212,11 +199,9 @@ def _read(layer: LabelLayer, task: Task, progress: Progress) -> tuple[list[int],
     if len(usable) < len(labelled):
         features = _features(len(labelled) - len(usable))
         progress.warn(
-            tr(
-                "Dropped {features} of '{layer}' without a usable geometry.",
-                features=features,
-                layer=layer.name,
-            )
+            "Dropped {features} of '{layer}' without a usable geometry.",
+            features=features,
+            layer=layer.name,
         )
     cells = [layer.cells[index] for index in usable]
     return usable, read_cells(cells, task, layer.origin, progress)
@@ -245,20 +230,16 @@ def _merge_overlaps(
     agreed = ~np.isin(place, places[kinds > 1])
     if not agreed.all():
         progress.warn(
-            tr(
-                "Dropped {pixels} where shapes with different labels overlap{by_class}.",
-                pixels=counted(int((kinds > 1).sum()), "pixel"),
-                by_class=labels.take(rows[~agreed]).tally(),
-            )
+            "Dropped {pixels} where shapes with different labels overlap{by_class}.",
+            pixels=counted(int((kinds > 1).sum()), "pixel"),
+            by_class=labels.take(rows[~agreed]).tally(),
         )
         rows, shape, pixels, place = rows[agreed], shape[agreed], pixels[agreed], place[agreed]
     shape = linked(shape, place) if len(rows) else shape
     keep = np.unique(place, return_index=True)[1]
     if len(keep) < len(rows):
         progress.note(
-            tr(
-                "Shapes with the same label overlap in {pixels}; each pixel counts once.",
-                pixels=counted(len(rows) - len(keep), "pixel"),
-            )
+            "Shapes with the same label overlap in {pixels}; each pixel counts once.",
+            pixels=counted(len(rows) - len(keep), "pixel"),
         )
     return rows[keep], pixels[keep], shape[keep]

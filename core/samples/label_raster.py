@@ -16,7 +16,6 @@ from ..geo.crs import reference, same_crs, transformer
 from ..geo.grid import Grid, Window
 from ..geo.shapes import memory_raster
 from ..geo.sites import Sites
-from ..language import tr
 from ..phrases import counted
 from ..progress import Progress
 from .label_codes import LabelCodes, interpret_codes
@@ -54,8 +53,8 @@ class _Overlay:
         across = np.linspace(window[:2], window[2:], 21)
         xy = self.move(self.source.to_map(np.stack(np.meshgrid(*across.T), -1).reshape(-1, 2)))
         xy = xy[np.isfinite(xy).all(axis=1)]
-        found = self.target.window_over(xy) if len(xy) else None
-        return found and found.grown(2, 2, self.target.shape)
+        covering = self.target.window_over(xy) if len(xy) else None
+        return covering and covering.grown(2, 2, self.target.shape)
 
     def pixel_area(self, window: Window) -> float:
         """How many of the target's pixels one pixel covers, in the middle of a window."""
@@ -81,23 +80,23 @@ def label_raster_pixels(
     large = np.prod(own.shape, dtype=float) > MOST_READ_WHOLE
     region = shared if large else whole
     if region != whole:
-        progress.note(tr("Only the part of '{raster}' over the image is read.", raster=raster.name))
+        progress.note("Only the part of '{raster}' over the image is read.", raster=raster.name)
     # On another grid, up to half of the region may lie beside the image.
     density = large * (1 if own is grid else onto.pixel_area(shared) / 2)
     judging = progress.part(0, 0.4)
     codes = interpret_codes(raster, region, density, task, zero_is_label, classes, judging)
 
-    reading, found, count = progress.part(0.4, 1), [], 0
+    reading, pieces, count = progress.part(0.4, 1), [], 0
     parts = (
         _read(codes, region, reading) if own is grid else _resample(codes, onto, shared, reading)
     )
     for part in parts:
-        found.append(part)
+        pieces.append(part)
         count += len(part[0])
         check_count(count, codes.origin)
     if count == 0:
         raise off_image(raster.name, onto.move(own.corners()), grid)
-    pixels, values = (np.concatenate(column) for column in zip(*found))
+    pixels, values = (np.concatenate(column) for column in zip(*pieces))
     outside = Counter() if own is grid else _outside(codes, onto, region, progress.part(1, 1))
     others = list(outside) if codes.task == Task.CLASSES else []
     labels = codes.labels(np.append(values, others))
@@ -105,11 +104,9 @@ def label_raster_pixels(
         note_task(labels, codes.origin, progress)
     if outside:
         progress.warn(
-            tr(
-                "Dropped {pixels} off the image{by_class}.",
-                pixels=counted(sum(outside.values()), "label pixel"),
-                by_class=labels.take(count + np.arange(len(others))).tally(list(outside.values())),
-            )
+            "Dropped {pixels} off the image{by_class}.",
+            pixels=counted(sum(outside.values()), "label pixel"),
+            by_class=labels.take(count + np.arange(len(others))).tally(list(outside.values())),
         )
     samples = Samples.located(Sites.on_grid(grid, pixels), labels.take(np.arange(count)))
     return replace(samples, from_raster=True, legend=raster.legend)
@@ -149,10 +146,8 @@ def _resample(
     side = int(np.clip(TILE * np.sqrt(area), 8, TILE))
     tiles, rims, small = cover.tiles(side, side) if cover else [], 0, 0
     progress.note(
-        tr(
-            "{origin} is on another grid. Each pixel takes the label at its centre.",
-            origin=codes.origin,
-        )
+        "{origin} is on another grid. Each pixel takes the label at its centre.",
+        origin=codes.origin,
     )
     for done, tile in enumerate(tiles):
         progress.update(done / len(tiles))
@@ -181,11 +176,15 @@ def _resample(
         rims, small = rims + int((lost & ~kept).sum()), small + len(table)
         yield table[:, :2].astype(np.int64), table[:, 2]
     if small:
-        text = tr("{pixels} more take the label of a patch that covers no pixel's centre.")
-        progress.note(text.format(pixels=counted(small, "pixel")))
+        progress.note(
+            "{pixels} more take the label of a patch that covers no pixel's centre.",
+            pixels=counted(small, "pixel"),
+        )
     if rims:
-        text = tr("Dropped {pixels} at the rims of patches, in pixels whose centres have no label.")
-        progress.warn(text.format(pixels=counted(rims, "label pixel")))
+        progress.warn(
+            "Dropped {pixels} at the rims of patches, in pixels whose centres have no label.",
+            pixels=counted(rims, "label pixel"),
+        )
 
 
 def _nearest(window: Window, own: Grid, target: Window, image: Grid) -> Array:
@@ -206,38 +205,30 @@ def _own_grid(raster: Raster, image: Grid, progress: Progress) -> Grid:
     if not (own.georeferenced and image.georeferenced):
         if own.shape != image.shape:
             raise InputError(
-                tr(
-                    "'{raster}' has {columns} x {rows} pixels and the image {image_columns} x "
-                    "{image_rows}. Without georeferencing on both, they can only be matched pixel "
-                    "by pixel: give labels of the image's size.",
-                    raster=raster.name,
-                    columns=own.shape[1],
-                    rows=own.shape[0],
-                    image_columns=image.shape[1],
-                    image_rows=image.shape[0],
-                )
+                "'{raster}' has {columns} x {rows} pixels and the image {image_columns} x "
+                "{image_rows}. Without georeferencing on both, they can only be matched pixel by "
+                "pixel: give labels of the image's size.",
+                raster=raster.name,
+                columns=own.shape[1],
+                rows=own.shape[0],
+                image_columns=image.shape[1],
+                image_rows=image.shape[0],
             )
         if own.georeferenced or image.georeferenced:
-            progress.note(
-                tr("'{raster}' is matched to the image pixel by pixel.", raster=raster.name)
-            )
+            progress.note("'{raster}' is matched to the image pixel by pixel.", raster=raster.name)
         return image
     if bool(own.crs) != bool(image.crs):
         progress.warn(
-            tr(
-                "Only one of the image and '{raster}' has a CRS. Their coordinates are compared as "
-                "they are.",
-                raster=raster.name,
-            )
+            "Only one of the image and '{raster}' has a CRS. Their coordinates are compared as "
+            "they are.",
+            raster=raster.name,
         )
         own = replace(own, crs=image.crs)
     if own.shape == image.shape and same_crs(own.crs, image.crs):
         shift = np.abs(image.from_map(own.corners()) - image.from_map(image.corners())).max()
         # Half a pixel is the difference between naming a pixel's corner and its centre.
         if 1e-3 < shift < 0.501:
-            progress.note(
-                tr("'{raster}' is matched to the image pixel by pixel.", raster=raster.name)
-            )
+            progress.note("'{raster}' is matched to the image pixel by pixel.", raster=raster.name)
         if shift < 0.501:
             return image
     return replace(own, ground=raster.measured(progress.quiet()).ground)

@@ -148,13 +148,11 @@ def read_cells(cells: Sequence[object], task: Task, origin: str, progress: Progr
     words = sorted(text for text in set(texts) if not _NUMBER.fullmatch(text))
     if words and (task == Task.NUMBERS or (automatic and _are_spoilt_numbers(texts))):
         raise InputError(
-            tr(
-                "{origin} holds text that is not a number, such as '{example}'. Write plain "
-                "numbers with decimal points, and leave missing values empty. Classes need TASK "
-                "set to classes.",
-                origin=origin,
-                example=words[0],
-            )
+            "{origin} holds text that is not a number, such as '{example}'. Write plain numbers "
+            "with decimal points, and leave missing values empty. Classes need TASK set to "
+            "classes.",
+            origin=origin,
+            example=words[0],
         )
     if automatic and not words:
         values, counts = np.unique(np.array(texts, float), return_counts=True)
@@ -187,14 +185,11 @@ def read_measurements(cells: Sequence[object], field: str, layer: str) -> Array:
             values[index] = cell if isinstance(cell, (int, float)) else float(str(cell))
         elif not (is_blank(cell) or is_missing_word(str(cell).strip())):
             raise InputError(
-                tr(
-                    "The feature field '{field}' of '{layer}' holds '{cell}', which is not a "
-                    "number. Use decimal points and leave missing values empty, or leave the field "
-                    "out.",
-                    field=field,
-                    layer=layer,
-                    cell=cell,
-                )
+                "The feature field '{field}' of '{layer}' holds '{cell}', which is not a number. "
+                "Use decimal points and leave missing values empty, or leave the field out.",
+                field=field,
+                layer=layer,
+                cell=cell,
             )
     return np.where(is_marked(values), np.nan, values)
 
@@ -206,8 +201,8 @@ def group_keys(cells: Sequence[object]) -> list[str]:
 
 def _are_spoilt_numbers(texts: list[str]) -> bool:
     """Whether text is measurements with commas, units or other signs, or with words among them."""
-    found = (_DECORATED.fullmatch(text.replace("\N{MINUS SIGN}", "-")) for text in texts)
-    mended = [re.sub(r"[.,' ](?=.*[.,])|[' ]", "", m[1]).replace(",", ".") for m in found if m]
+    matches = (_DECORATED.fullmatch(text.replace("\N{MINUS SIGN}", "-")) for text in texts)
+    mended = [re.sub(r"[.,' ](?=.*[.,])|[' ]", "", m[1]).replace(",", ".") for m in matches if m]
     numbers = np.array([text for text in mended if _NUMBER.fullmatch(text)], dtype=float)
     values, counts = np.unique(numbers, return_counts=True)
     if len(values) <= max(4, 0.7 * len(set(texts))):
@@ -232,11 +227,9 @@ def _join_spellings(
         code_of.update(dict.fromkeys(tidy, code))
         if len(written) > 1:
             progress.note(
-                tr(
-                    "Joined the spellings {names} as '{name}'.",
-                    names=listed(map(repr, written)),
-                    name=names[-1],
-                )
+                "Joined the spellings {names} as '{name}'.",
+                names=listed(map(repr, written)),
+                name=names[-1],
             )
     return names, code_of
 
@@ -251,33 +244,27 @@ def note_task(labels: Labels, origin: str, progress: Progress) -> None:
     """State how labels that are written as numbers were read."""
     if labels.classes is None:
         progress.note(
-            tr(
-                "{origin} is read as numbers ({count:,} distinct values). If they are class codes, "
-                "set TASK to classes.",
-                origin=origin,
-                count=len(np.unique(labels.values)),
-            )
+            "{origin} is read as numbers ({count:,} distinct values). If they are class codes, "
+            "set TASK to classes.",
+            origin=origin,
+            count=len(np.unique(labels.values)),
         )
     elif all(_NUMBER.fullmatch(name) for name in labels.classes):
         progress.note(
-            tr(
-                "{origin} is read as {count} classes. If its values are measurements or counts, "
-                "set TASK to numbers.",
-                origin=origin,
-                count=len(labels.classes),
-            )
+            "{origin} is read as {count} classes. If its values are measurements or counts, set "
+            "TASK to numbers.",
+            origin=origin,
+            count=len(labels.classes),
         )
 
 
 def _as_classes(codes: Array, names: list[str], origin: str) -> Labels:
     if len(names) > MAX_CLASSES:
         raise InputError(
-            tr(
-                "{origin} would give {count:,} classes; the limit is {limit}. Choose the field "
-                "that holds the class, or set TASK to numbers.",
-                origin=origin,
-                count=len(names),
-                limit=MAX_CLASSES,
-            )
+            "{origin} would give {count:,} classes; the limit is {limit}. Choose the field that "
+            "holds the class, or set TASK to numbers.",
+            origin=origin,
+            count=len(names),
+            limit=MAX_CLASSES,
         )
     return Labels(codes, tuple(names))

@@ -11,7 +11,6 @@ from ..errors import InputError
 from ..geo import shapes
 from ..geo.distance_metric import Ground
 from ..geo.grid import Grid, Window
-from ..language import tr
 from ..progress import Progress
 from .label_layer import LabelLayer
 from .raster import Raster
@@ -51,12 +50,10 @@ class Polygons:
 
 
 def _polygons(layer: LabelLayer, ground: Ground) -> list[shapes.Geometry]:
-    found = (shapes.from_wkb(wkb, ground) for wkb in layer.geometries if wkb is not None)
-    polygons = list(shapes.parts(shapes.multipolygon(found)))
+    geometries = (shapes.from_wkb(wkb, ground) for wkb in layer.geometries if wkb is not None)
+    polygons = list(shapes.parts(shapes.multipolygon(geometries)))
     if not polygons:
-        raise InputError(
-            tr("'{layer}' has no polygon. Give the area as polygons.", layer=layer.name)
-        )
+        raise InputError("'{layer}' has no polygon. Give the area as polygons.", layer=layer.name)
     return polygons
 
 

@@ -9,7 +9,6 @@ import numpy as np
 from ..arrays import Array, renumber
 from ..errors import InputError
 from ..geo.sites import Sites
-from ..language import tr
 from .labels import Labels, name_key, reading_order
 from .samples import Samples
 
@@ -63,5 +62,5 @@ def _as_numbers(labels: Labels) -> Array:
         return np.array(labels.classes, float)[labels.values]
     except ValueError as error:
         raise InputError(
-            tr("One set of labels holds numbers, and the other classes. Give both the same kind.")
+            "One set of labels holds numbers, and the other classes. Give both the same kind."
         ) from error

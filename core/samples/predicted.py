@@ -85,11 +85,11 @@ def from_fields(
     values = read_cells(
         [*compress(cells, made)], kind, replace(layer, field=field).origin, progress
     )
-    found = _pair(
+    predicted = _pair(
         replace(samples, sites=with_pixels(samples.sites)), made, values, {}, names, field
     )
     distance, block = (_numbers(columns, n, layer.name, rows[made]) for n in ("distance", "block"))
-    return replace(found, distance=distance, block=block)
+    return replace(predicted, distance=distance, block=block)
 
 
 def from_pixels(
@@ -142,10 +142,8 @@ def _count_unpredicted(
 ) -> None:
     if not made.any():
         raise InputError(
-            tr(
-                "'{name}' has no prediction at any sample. Check that it belongs to these labels.",
-                name=name,
-            )
+            "'{name}' has no prediction at any sample. Check that it belongs to these labels.",
+            name=name,
         )
     if not made.all():
         lost = tr(

@@ -74,13 +74,11 @@ class Raster:
         self._dataset = self._call(gdal.Open, source.path)
         if self._dataset.RasterCount == 0:
             raise InputError(
-                tr(
-                    "'{raster}' holds several rasters: {names}. Give one of these subdatasets, or "
-                    "stack them as bands first (Raster > Miscellaneous > Build Virtual Raster, or "
-                    "gdalbuildvrt -separate).",
-                    raster=self.name,
-                    names=listed((name for name, _ in self._dataset.GetSubDatasets()), 6),
-                )
+                "'{raster}' holds several rasters: {names}. Give one of these subdatasets, or "
+                "stack them as bands first (Raster > Miscellaneous > Build Virtual Raster, or "
+                "gdalbuildvrt -separate).",
+                raster=self.name,
+                names=listed((name for name, _ in self._dataset.GetSubDatasets()), 6),
             )
         self._bands = {
             number: self._dataset.GetRasterBand(number)
@@ -88,7 +86,7 @@ class Raster:
         }
         if any(gdal.DataTypeIsComplex(band.DataType) for band in self._bands.values()):
             raise InputError(
-                tr("'{raster}' holds complex numbers. Convert it to amplitudes.", raster=self.name)
+                "'{raster}' holds complex numbers. Convert it to amplitudes.", raster=self.name
             )
         #: The file's layout; `measured` gives the same grid with its ground.
         self.grid = self._grid()
@@ -99,10 +97,7 @@ class Raster:
         grid = self.grid
         if not grid.georeferenced:
             progress.note(
-                tr(
-                    "'{raster}' has no georeferencing, so distances are in pixels.",
-                    raster=self.name,
-                )
+                "'{raster}' has no georeferencing, so distances are in pixels.", raster=self.name
             )
             return grid
         corners = grid.corners()
@@ -123,24 +118,22 @@ class Raster:
     def fill(self) -> Fill:
         source, key = self.source, (self.source.keep_fill, tuple(self._never_fill))
         if key not in source.known_fill:
-            found = find_fill(
+            detected = find_fill(
                 self._read_declared, self.grid.shape, self.measured_bands, self._is_data
             )
             marks = {
                 number: values[values != self._bands[number].GetNoDataValue()]
-                for number, values in found.marks.items()
+                for number, values in detected.marks.items()
             }
-            source.known_fill[key] = replace(found, marks={} if source.keep_fill else marks)
+            source.known_fill[key] = replace(detected, marks={} if source.keep_fill else marks)
         fill = source.known_fill[key]
         if fill.collar is not None:
             self._progress.warn(
-                tr(
-                    "{pixels} around the data of '{raster}' hold the fill value {value:.10g}, and "
-                    "count as NoData. If they are measured, set KEEP_FILL.",
-                    pixels=counted(fill.extent(self._read_declared, self.windows)[0], "pixel"),
-                    raster=self.name,
-                    value=fill.collar.value,
-                )
+                "{pixels} around the data of '{raster}' hold the fill value {value:.10g}, and "
+                "count as NoData. If they are measured, set KEEP_FILL.",
+                pixels=counted(fill.extent(self._read_declared, self.windows)[0], "pixel"),
+                raster=self.name,
+                value=fill.collar.value,
             )
         return fill
 
@@ -221,12 +214,10 @@ class Raster:
         values = self._read_declared(window, bands)
         for mark in self.fill.blank(values, window, bands, self._read_declared):
             self._progress.warn(
-                tr(
-                    "'{raster}' holds {value:.10g}, far from its other values. It counts as "
-                    "NoData. If it is measured, set KEEP_FILL.",
-                    raster=self.name,
-                    value=mark,
-                )
+                "'{raster}' holds {value:.10g}, far from its other values. It counts as NoData. "
+                "If it is measured, set KEEP_FILL.",
+                raster=self.name,
+                value=mark,
             )
         for number, layer in zip(bands, values):
             band = self._bands[number]
@@ -295,15 +286,13 @@ class Raster:
         header = dataset.GetMetadata("ENVI")
         depth = gdal.GetDataTypeSize(self._bands[1].DataType) // 8 * self.band_count
         wanted = depth * self.grid.shape[0] * self.grid.shape[1]
-        found = Path(self.source.path).stat().st_size - int(header.get("header_offset", 0))
-        if found < wanted and header.get("file_compression", "0") == "0":
+        length = Path(self.source.path).stat().st_size - int(header.get("header_offset", 0))
+        if length < wanted and header.get("file_compression", "0") == "0":
             raise InputError(
-                tr(
-                    "'{raster}' is incomplete: {found:,} of {wanted:,} bytes. Copy it again.",
-                    raster=self.name,
-                    found=found,
-                    wanted=wanted,
-                )
+                "'{raster}' is incomplete: {found:,} of {wanted:,} bytes. Copy it again.",
+                raster=self.name,
+                found=length,
+                wanted=wanted,
             )
 
     def _cover(self, rows: int, columns: int) -> list[Window]:
@@ -347,11 +336,9 @@ class Raster:
         transform = dataset.GetGeoTransform(can_return_null=True)
         if transform is None and (dataset.GetGCPCount() or dataset.GetMetadata("RPC")):
             raise InputError(
-                tr(
-                    "'{raster}' is placed by control points, not on a map grid. Warp it first "
-                    "(Raster > Projections > Warp).",
-                    raster=self.name,
-                )
+                "'{raster}' is placed by control points, not on a map grid. Warp it first (Raster "
+                "> Projections > Warp).",
+                raster=self.name,
             )
         crs = dataset.GetProjection() if self.source.crs is None else self.source.crs
         return Grid(shape, tuple(transform or PIXEL_TRANSFORM), crs if transform else "")
@@ -365,11 +352,9 @@ class Raster:
             result, cause = None, str(error)
         if result is None:
             raise InputError(
-                tr(
-                    "'{raster}' cannot be read ({cause}). If the file is damaged or incomplete, "
-                    "copy or export it again.",
-                    raster=self.name,
-                    cause=cause,
-                )
+                "'{raster}' cannot be read ({cause}). If the file is damaged or incomplete, copy "
+                "or export it again.",
+                raster=self.name,
+                cause=cause,
             )
         return result

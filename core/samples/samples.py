@@ -106,12 +106,10 @@ class Samples:
 def check_count(count: int, origin: str) -> None:
     if count > MAX_SAMPLES:
         raise InputError(
-            tr(
-                "{origin} gives more than {limit:,} samples, which is the limit. Draw a sample of "
-                "points from it, and use those as labels.",
-                origin=origin,
-                limit=MAX_SAMPLES,
-            )
+            "{origin} gives more than {limit:,} samples, which is the limit. Draw a sample of "
+            "points from it, and use those as labels.",
+            origin=origin,
+            limit=MAX_SAMPLES,
         )
 
 
@@ -129,14 +127,12 @@ def one_class_fault(samples: Samples) -> str:
 def check_values(samples: int, features: int) -> None:
     if samples * features > MAX_VALUES:
         raise InputError(
-            tr(
-                "{samples:,} samples of {features:,} features would take {size:.1f} GB; the limit "
-                "is {limit:g} GB. Give fewer labels, or leave bands out with DROP_BANDS.",
-                samples=samples,
-                features=features,
-                size=samples * features * 4 / 1e9,
-                limit=MAX_VALUES * 4 / 1e9,
-            )
+            "{samples:,} samples of {features:,} features would take {size:.1f} GB; the limit is "
+            "{limit:g} GB. Give fewer labels, or leave bands out with DROP_BANDS.",
+            samples=samples,
+            features=features,
+            size=samples * features * 4 / 1e9,
+            limit=MAX_VALUES * 4 / 1e9,
         )
 
 
@@ -174,31 +170,25 @@ def _note_dropped(empty: Array, sparse: Array, on_grid: bool, progress: Progress
         return {"columns": columns, "names": listed(names)}
 
     if len(empty):
-        progress.note(tr("Dropped {columns} with no data at any sample: {names}.", **values(empty)))
+        progress.note("Dropped {columns} with no data at any sample: {names}.", **values(empty))
     if len(sparse):
-        progress.warn(
-            tr("Dropped {columns} with no data at most samples: {names}.", **values(sparse))
-        )
+        progress.warn("Dropped {columns} with no data at most samples: {names}.", **values(sparse))
 
 
 def _nothing_usable(count: int, source: str, on_grid: bool) -> InputError:
     samples = counted(count, "sample")
     if on_grid:
         return InputError(
-            tr(
-                "Each of the {samples} has no data in some band of '{source}'. Check its NoData, "
-                "and remove bands that cover another area.",
-                samples=samples,
-                source=source,
-            )
-        )
-    return InputError(
-        tr(
-            "Each of the {samples} has no data in some field of '{source}'. Check its NoData, and "
-            "remove fields that cover another area.",
+            "Each of the {samples} has no data in some band of '{source}'. Check its NoData, and "
+            "remove bands that cover another area.",
             samples=samples,
             source=source,
         )
+    return InputError(
+        "Each of the {samples} has no data in some field of '{source}'. Check its NoData, and "
+        "remove fields that cover another area.",
+        samples=samples,
+        source=source,
     )
 
 
@@ -213,7 +203,7 @@ def take_stock(samples: Samples, progress: Progress) -> Samples:
     labels = samples.labels.compact()
     lost = [name for name in samples.labels.classes or () if name not in (labels.classes or ())]
     if lost:
-        progress.warn(tr("No usable sample is left of: {names}.", names=listed(lost)))
+        progress.warn("No usable sample is left of: {names}.", names=listed(lost))
     place = samples.sites.place
     shared = np.bincount(place)[place] > 1
     if shared.any():
@@ -222,13 +212,11 @@ def take_stock(samples: Samples, progress: Progress) -> Samples:
         count = len(np.unique(place[shared]))
         places = counted(count, "pixel") if samples.sites.grid else counted(count, "point")
         progress.warn(
-            tr(
-                "{samples} share {places}; in {conflicts:,} of these the labels differ. All are "
-                "kept, and a spatial split never separates them.",
-                samples=counted(int(shared.sum()), "sample"),
-                places=places,
-                conflicts=conflicts,
-            )
+            "{samples} share {places}; in {conflicts:,} of these the labels differ. All are kept, "
+            "and a spatial split never separates them.",
+            samples=counted(int(shared.sum()), "sample"),
+            places=places,
+            conflicts=conflicts,
         )
     progress.note(_stock(samples, len(labels.classes or ())))
     return replace(samples, labels=labels)

@@ -45,7 +45,7 @@ def sample_scene(
     pixels = pixels_with_data(image, numbers, SCENE_PIXELS, progress, complete=bool(bands))
     if len(pixels) == 0:
         raise InputError(
-            tr("'{name}' has next to no pixels with data. Check its NoData.", name=image.name)
+            "'{name}' has next to no pixels with data. Check its NoData.", name=image.name
         )
     pixels = pixels[even_on_ground(grid.centres(pixels), grid.ground)]
     samples = Samples.located(Sites.on_grid(grid, pixels), Labels(np.zeros(len(pixels))))

@@ -28,12 +28,10 @@ def read_surface(image: Raster, band: int | None, progress: Progress) -> Surface
     grid = image.measured(progress)
     if band is not None and not 1 <= band <= image.band_count:
         raise InputError(
-            tr(
-                "'{image}' has no band {band}. Choose a band from 1 to {band_count}.",
-                image=image.name,
-                band=band,
-                band_count=image.band_count,
-            )
+            "'{image}' has no band {band}. Choose a band from 1 to {band_count}.",
+            image=image.name,
+            band=band,
+            band_count=image.band_count,
         )
     bands = [band] if band else image.good_bands(progress)
     name, weights = image.band_name(bands[0]), np.ones(1)
@@ -42,7 +40,7 @@ def read_surface(image: Raster, band: int | None, progress: Progress) -> Surface
         name = tr("the first principal component")
         if share:
             progress.note(
-                tr("The first principal component holds {share:.0%} of the variance.", share=share)
+                "The first principal component holds {share:.0%} of the variance.", share=share
             )
         progress = progress.part(0.5, 1)
     values = np.empty(grid.shape)
@@ -52,7 +50,7 @@ def read_surface(image: Raster, band: int | None, progress: Progress) -> Surface
     if lacking == values.size:
         raise _no_data(image, name)
     if lacking:
-        progress.note(tr("Left out {pixels} without data.", pixels=counted(lacking, "pixel")))
+        progress.note("Left out {pixels} without data.", pixels=counted(lacking, "pixel"))
     return Surface(values, grid, name)
 
 
@@ -76,13 +74,11 @@ def _check_size(image: Raster) -> None:
     height, width = image.grid.shape
     if height * width > MAX_PIXELS:
         raise InputError(
-            tr(
-                "'{raster}' has {pixels:,} pixels; the limit is {limit:,}. Clip it to the labelled "
-                "area, for which a VRT will do.",
-                raster=image.name,
-                pixels=height * width,
-                limit=MAX_PIXELS,
-            )
+            "'{raster}' has {pixels:,} pixels; the limit is {limit:,}. Clip it to the labelled "
+            "area, for which a VRT will do.",
+            raster=image.name,
+            pixels=height * width,
+            limit=MAX_PIXELS,
         )
 
 
@@ -100,25 +96,22 @@ def _first_component(
         filled |= present.any(axis=1)
         candidates = np.flatnonzero(present.any(axis=0))
         rows.append(pixels[:, candidates[generator.random(len(candidates)) < share]].T)
-    table = np.vstack(rows)[:, filled]
-    table = table[~np.isnan(table).any(axis=1)]
+    for at, part in enumerate(rows):  # One by one, so that there are never three copies.
+        rows[at] = part[:, filled][~np.isnan(part[:, filled]).any(axis=1)]
+    table = np.vstack(rows)
     if table.size == 0:
         raise _no_data(image, tr("all bands"))
     if not filled.all():
         empty = np.array(bands)[~filled]
         progress.note(
-            tr(
-                "Dropped {bands} with no data: {names}.",
-                bands=counted(len(empty), "band"),
-                names=listed(empty),
-            )
+            "Dropped {bands} with no data: {names}.",
+            bands=counted(len(empty), "band"),
+            names=listed(empty),
         )
     if share < 1:
         progress.note(
-            tr(
-                "The component's weights come from {pixels}.",
-                pixels=counted(len(table), "random pixel"),
-            )
+            "The component's weights come from {pixels}.",
+            pixels=counted(len(table), "random pixel"),
         )
     table -= table[0]  # Makes a constant band exactly zero.
     table -= table.mean(axis=0)
@@ -127,11 +120,9 @@ def _first_component(
     if np.count_nonzero(squares) > 2 and squares.max() > DOMINANT * squares.sum():
         scale = 1 / np.sqrt(np.where(squares > 0, squares / len(table), np.inf))
         progress.note(
-            tr(
-                "Band {band} would outweigh all others, as in another unit. So the bands are "
-                "standardised.",
-                band=np.array(bands)[filled][squares.argmax()],
-            )
+            "Band {band} would outweigh all others, as in another unit. So the bands are "
+            "standardised.",
+            band=np.array(bands)[filled][squares.argmax()],
         )
     variances, vectors = np.linalg.eigh(products * np.outer(scale, scale))
     weights = vectors[:, -1] * (np.sign(vectors[:, -1].sum()) or 1) * scale
@@ -150,10 +141,8 @@ def _cubes(
 
 def _no_data(image: Raster, bands: str) -> InputError:
     return InputError(
-        tr(
-            "'{image}' has no pixel with data in {bands}. Check its NoData value, or choose "
-            "another band.",
-            image=image.name,
-            bands=bands,
-        )
+        "'{image}' has no pixel with data in {bands}. Check its NoData value, or choose another "
+        "band.",
+        image=image.name,
+        bands=bands,
     )

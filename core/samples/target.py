@@ -57,15 +57,11 @@ def share_bands(
     theirs = {band.number for band in target.bands}
     shared = [number for number, other in numbers.items() if other in theirs]
     if not shared:
-        raise InputError(
-            tr("No band has data in both the image and the target. Check their NoData.")
-        )
+        raise InputError("No band has data in both the image and the target. Check their NoData.")
     if len(shared) < len(numbers):
         progress.warn(
-            tr(
-                "Bands that the target lacks are left out of every score: {names}.",
-                names=listed(number for number in numbers if number not in shared),
-            )
+            "Bands that the target lacks are left out of every score: {names}.",
+            names=listed(number for number in numbers if number not in shared),
         )
     return samples.with_bands(shared), target.with_bands([numbers[number] for number in shared])
 
@@ -80,18 +76,14 @@ def check_scaling(samples: Samples, target: Samples, progress: Progress) -> None
     stretched = 2 / 3 * spread[0] < spread[1] * typical[0] / typical[1] < 3 / 2 * spread[0]
     if stretched or max(typical) > SCALED_RATIO * min(typical):
         raise InputError(
-            tr(
-                "Typical values are {training} in training and {target} in the target, so the two "
-                "images are scaled differently. Give both in one unit, or set each band's scale.",
-                **values,
-            )
-        )
-    progress.warn(
-        tr(
-            "Typical values are {training} in training and {target} in the target. If the two "
-            "are scaled differently, that alone will read as shift.",
+            "Typical values are {training} in training and {target} in the target, so the two "
+            "images are scaled differently. Give both in one unit, or set each band's scale.",
             **values,
         )
+    progress.warn(
+        "Typical values are {training} in training and {target} in the target. If the two are "
+        "scaled differently, that alone will read as shift.",
+        **values,
     )
 
 
@@ -130,6 +122,6 @@ def place_on(sites: Sites, target: Sites, progress: Progress) -> Array:
     if all(grid.georeferenced for grid in grids) or len({grid.shape for grid in grids}) == 1:
         return sites.ground.wrap(target.xy)
     progress.note(
-        tr("Without georeferencing, a target image of another size is taken to lie elsewhere.")
+        "Without georeferencing, a target image of another size is taken to lie elsewhere."
     )
     return np.full(target.xy.shape, np.nan)

@@ -9,7 +9,6 @@ from scipy.stats import chi2, poisson
 
 from ..arrays import Array
 from ..errors import InputError
-from ..language import tr
 from ..phrases import figure
 
 
@@ -47,15 +46,13 @@ def are_measurements(values: Array, counts: Array) -> bool:
 
 def undecided(values: Array, origin: str) -> InputError:
     return InputError(
-        tr(
-            "{origin} holds {count} whole numbers from {lowest} to {highest}, which may be class "
-            "codes, or measurements such as counts or per-cent cover. Set TASK to classes or to "
-            "numbers.",
-            origin=origin,
-            count=len(values),
-            lowest=figure(values[0]),
-            highest=figure(values[-1]),
-        )
+        "{origin} holds {count} whole numbers from {lowest} to {highest}, which may be class "
+        "codes, or measurements such as counts or per-cent cover. Set TASK to classes or to "
+        "numbers.",
+        origin=origin,
+        count=len(values),
+        lowest=figure(values[0]),
+        highest=figure(values[-1]),
     )
 
 

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Array
-from ..language import tr
 from ..phrases import counted, listed
 from ..progress import Progress
 from ..samples.labels import Labels
@@ -58,21 +57,17 @@ def account_for(samples: Samples, plan: Plan, progress: Progress, repeat: int = 
         unseen_by_class = unseen / np.where(tested, tested, np.nan)
         hidden = tuple(np.array(labels.classes)[~assessable(labels, every)].tolist())
     progress.note(
-        tr(
-            "{blocks:,} blocks are tested in {folds}. After the buffer, a fold trains on "
-            "{training_share:.0%} of the samples on average.",
-            blocks=sum(fold.blocks for fold in counts),
-            folds=counted(len(counts), "fold"),
-            training_share=training_share,
-        )
+        "{blocks:,} blocks are tested in {folds}. After the buffer, a fold trains on "
+        "{training_share:.0%} of the samples on average.",
+        blocks=sum(fold.blocks for fold in counts),
+        folds=counted(len(counts), "fold"),
+        training_share=training_share,
     )
     if hidden:
         progress.warn(
-            tr(
-                "These classes are not assessable: {names}. When they are tested, they are mostly "
-                "absent from training. Label them in more places.",
-                names=listed(hidden),
-            )
+            "These classes are not assessable: {names}. When they are tested, they are mostly "
+            "absent from training. Label them in more places.",
+            names=listed(hidden),
         )
     return SplitAccount(
         plan.config,

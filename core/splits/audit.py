@@ -94,17 +94,17 @@ def audit(samples: Samples, is_test: Array, window: int, reach: float | None) ->
 
     def shares(name: str, chosen: Array) -> Shares:
         own = chosen[test]
-        found = {fault: float(hit[own].mean()) for fault, hit in faults.items() if own.any()}
+        share_of = {fault: float(hit[own].mean()) for fault, hit in faults.items() if own.any()}
         return Shares(
             name,
             test=int(own.sum()),
             train=int(chosen[train].sum()),
             kept=int(chosen[repaired].sum()),
-            shared_place=found.get("shared_place"),
-            shared_patch=found.get("shared_patch"),
-            in_window=found.get("in_window"),
-            overlapping=found.get("overlapping"),
-            within_range=found.get("within_range"),
+            shared_place=share_of.get("shared_place"),
+            shared_patch=share_of.get("shared_patch"),
+            in_window=share_of.get("in_window"),
+            overlapping=share_of.get("overlapping"),
+            within_range=share_of.get("within_range"),
             median_distance=float(np.median(distance[own])) if own.any() else None,
         )
 

@@ -47,7 +47,7 @@ def clearance(sites: Sites, number: int, is_test: Array, window: int) -> Clearan
     distance[others] = sites.distances(others, test)
     if window > 1:
         if sites.pixels is None:
-            raise InputError(tr("WINDOW counts pixels, so it needs a RASTER. Set it to 1."))
+            raise InputError("WINDOW counts pixels, so it needs a RASTER. Set it to 1.")
         tree = cKDTree(sites.pixels[test])
         apart = tree.query(sites.pixels[others], p=np.inf, distance_upper_bound=window)[0]
         distance[others[apart < window]] = -1
@@ -76,27 +76,21 @@ def check_training(folds: Sequence[Clearance], buffer: float, sites: Sites, wind
     if widest <= 0:
         if window > 1:
             raise InputError(
-                tr(
-                    "With a WINDOW of {window} pixels, a fold has nothing to train on, even "
-                    "without a buffer. Lower WINDOW, add samples elsewhere, or raise FOLDS.",
-                    window=window,
-                )
+                "With a WINDOW of {window} pixels, a fold has nothing to train on, even without a "
+                "buffer. Lower WINDOW, add samples elsewhere, or raise FOLDS.",
+                window=window,
             )
         raise InputError(
-            tr(
-                "With these blocks, a fold has nothing to train on, even without a buffer. Add "
-                "samples elsewhere, or raise FOLDS."
-            )
+            "With these blocks, a fold has nothing to train on, even without a buffer. Add "
+            "samples elsewhere, or raise FOLDS."
         )
     if widest <= buffer * (1 + TIE):
         raise InputError(
-            tr(
-                "A buffer of {distance} leaves a fold nothing to train on. The widest BUFFER that "
-                "works with these blocks is {widest:g}; leave it unset to get one that keeps "
-                "enough samples.",
-                distance=sites.ground.length(buffer),
-                widest=round_down(widest * 0.9999),
-            )
+            "A buffer of {distance} leaves a fold nothing to train on. The widest BUFFER that "
+            "works with these blocks is {widest:g}; leave it unset to get one that keeps enough "
+            "samples.",
+            distance=sites.ground.length(buffer),
+            widest=round_down(widest * 0.9999),
         )
 
 

@@ -12,7 +12,6 @@ from ..arrays import Array, group_means, principal_components, renumber
 from ..dependencies import require_scikit_learn
 from ..errors import InputError
 from ..geo.mosaic import touching
-from ..language import tr
 from ..phrases import counted
 from ..progress import Progress
 from ..samples.samples import Samples
@@ -38,7 +37,7 @@ def cluster_splits(
     points = group_means(_cluster_space(samples, config.spectral_weight), unit)
     k_means = config.method == Method.K_MEANS
     blocks = counted(count, "k-means cluster") if k_means else counted(count, "connected region")
-    progress.note(tr("The blocks are {blocks}.", blocks=blocks))
+    progress.note("The blocks are {blocks}.", blocks=blocks)
     links = None
     if config.method == Method.REGIONS:
         unit_at = np.empty(samples.sites.place.max() + 1, int)
@@ -53,7 +52,7 @@ def cluster_splits(
             cluster = _regions(points, links, count, generator)
         block = renumber(cluster[unit])
         if block.max() + 1 < config.least_folds:
-            raise InputError(tr("The samples are too alike to cluster. Lower SPECTRAL_WEIGHT."))
+            raise InputError("The samples are too alike to cluster. Lower SPECTRAL_WEIGHT.")
         return Split(block, assign_folds(block, samples.labels.strata(), config, generator))
 
     return draw_split
@@ -69,13 +68,11 @@ def _cluster_count(samples: Samples, config: SplitConfig, size: float, units: in
     most = min(MAX_CLUSTERS, units)
     if not config.least_folds <= count <= most:
         raise InputError(
-            tr(
-                "There would be {clusters}. For these samples and {folds} folds, set CLUSTERS from "
-                "{folds} to {most:,}.",
-                clusters=counted(count, "cluster"),
-                folds=config.least_folds,
-                most=most,
-            )
+            "There would be {clusters}. For these samples and {folds} folds, set CLUSTERS from "
+            "{folds} to {most:,}.",
+            clusters=counted(count, "cluster"),
+            folds=config.least_folds,
+            most=most,
         )
     return count
 
@@ -85,9 +82,7 @@ def _cluster_space(samples: Samples, spectral_weight: float) -> Array:
     parts = [(samples.sites.space - samples.sites.space.mean(axis=0), 1 - spectral_weight)]
     if spectral_weight:
         if not np.ptp(samples.spectra, axis=0).any():
-            raise InputError(
-                tr("SPECTRAL_WEIGHT needs labelled spectra. Give them, or set it to 0.")
-            )
+            raise InputError("SPECTRAL_WEIGHT needs labelled spectra. Give them, or set it to 0.")
         parts.append((principal_components(samples.spectra, SPECTRAL_COMPONENTS), spectral_weight))
     return np.hstack([part * np.sqrt(share / part.var(axis=0).sum()) for part, share in parts])
 

@@ -8,7 +8,6 @@ from enum import IntEnum
 import numpy as np
 
 from ..errors import InputError
-from ..language import tr
 from .methods import Method
 
 MAX_FOLDS = 1000
@@ -59,43 +58,35 @@ class SplitConfig:
     def __post_init__(self) -> None:
         check_buffer(self.buffer, self.window)
         if self.block_size is not None and not 0 < self.block_size < np.inf:
-            raise InputError(tr("BLOCK_SIZE must be above 0. Leave it unset to have it chosen."))
+            raise InputError("BLOCK_SIZE must be above 0. Leave it unset to have it chosen.")
         if not 2 <= self.folds <= MAX_FOLDS:
             raise InputError(
-                tr(
-                    "FOLDS is {folds}. Give a number from 2 to {limit}. For one training and one "
-                    "test set, choose the hold-out as the assignment.",
-                    folds=self.folds,
-                    limit=MAX_FOLDS,
-                )
+                "FOLDS is {folds}. Give a number from 2 to {limit}. For one training and one test "
+                "set, choose the hold-out as the assignment.",
+                folds=self.folds,
+                limit=MAX_FOLDS,
             )
         if self.most_repeats < 1 or self.seed < 0:
-            raise InputError(tr("REPEATS must be 1 or more, and SEED 0 or more."))
+            raise InputError("REPEATS must be 1 or more, and SEED 0 or more.")
         if not 0 < self.test_share < 1:
             raise InputError(
-                tr(
-                    "TEST_SHARE is {test_share}. Give a share between 0 and 1.",
-                    test_share=self.test_share,
-                )
+                "TEST_SHARE is {test_share}. Give a share between 0 and 1.",
+                test_share=self.test_share,
             )
         if not 0 <= self.spectral_weight <= 1:
             raise InputError(
-                tr(
-                    "SPECTRAL_WEIGHT is {spectral_weight}. Give a share from 0 to 1.",
-                    spectral_weight=self.spectral_weight,
-                )
+                "SPECTRAL_WEIGHT is {spectral_weight}. Give a share from 0 to 1.",
+                spectral_weight=self.spectral_weight,
             )
         if (self.clusters or self.spectral_weight) and not self.clustering:
             raise InputError(
-                tr(
-                    "CLUSTERS and SPECTRAL_WEIGHT apply only to k-means and connected regions. "
-                    "Choose one of these as METHOD, or unset them."
-                )
+                "CLUSTERS and SPECTRAL_WEIGHT apply only to k-means and connected regions. Choose "
+                "one of these as METHOD, or unset them."
             )
         if self.assignment == Assignment.CHECKERBOARD and self.method != Method.GRID:
-            raise InputError(tr("A checkerboard needs square blocks. Choose the grid METHOD."))
+            raise InputError("A checkerboard needs square blocks. Choose the grid METHOD.")
         if self.assignment != Assignment.BALANCED and self.method == Method.DISTANCE_MATCHED:
-            raise InputError(tr("Distance-matched folds deal their own blocks. Unset ASSIGNMENT."))
+            raise InputError("Distance-matched folds deal their own blocks. Unset ASSIGNMENT.")
 
     @property
     def most_repeats(self) -> int:
@@ -116,15 +107,13 @@ class SplitConfig:
 
 def check_buffer(buffer: float | None, window: int) -> None:
     if buffer is not None and not 0 <= buffer < np.inf:
-        raise InputError(tr("BUFFER must be 0 or more. Leave it unset to have it chosen."))
+        raise InputError("BUFFER must be 0 or more. Leave it unset to have it chosen.")
     if window % 2 == 0 or not 1 <= window <= MAX_WINDOW:
         raise InputError(
-            tr(
-                "WINDOW is {window}, but a window has a centre pixel. Give an odd number from 1 to "
-                "{limit}.",
-                window=window,
-                limit=MAX_WINDOW,
-            )
+            "WINDOW is {window}, but a window has a centre pixel. Give an odd number from 1 to "
+            "{limit}.",
+            window=window,
+            limit=MAX_WINDOW,
         )
 
 
@@ -133,13 +122,11 @@ def check_plan_size(samples: int, config: SplitConfig) -> None:
     repeats = config.most_repeats
     if repeats > MAX_REPEATS or samples * config.least_folds * repeats > MAX_PLAN:
         raise InputError(
-            tr(
-                "The limits are {repeats} repeats, and {limit:,} for samples times folds times "
-                "repeats. With {samples:,} samples, lower FOLDS or REPEATS.",
-                repeats=MAX_REPEATS,
-                limit=MAX_PLAN,
-                samples=samples,
-            )
+            "The limits are {repeats} repeats, and {limit:,} for samples times folds times "
+            "repeats. With {samples:,} samples, lower FOLDS or REPEATS.",
+            repeats=MAX_REPEATS,
+            limit=MAX_PLAN,
+            samples=samples,
         )
 
 
@@ -148,12 +135,10 @@ def check_fold_count(folds: int, samples: int, remedy: str) -> None:
     most = min(MAX_FOLDS, max(20_000_000 // samples, 5))
     if folds > most:
         raise InputError(
-            tr(
-                "Leaving out one at a time would take {folds:,} fits; with {samples:,} samples the "
-                "limit is {most:,}. {remedy}",
-                folds=folds,
-                samples=samples,
-                most=most,
-                remedy=remedy,
-            )
+            "Leaving out one at a time would take {folds:,} fits; with {samples:,} samples the "
+            "limit is {most:,}. {remedy}",
+            folds=folds,
+            samples=samples,
+            most=most,
+            remedy=remedy,
         )

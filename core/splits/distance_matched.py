@@ -12,7 +12,6 @@ from scipy.stats import wasserstein_distance
 from ..arrays import Array, group_means, renumber
 from ..errors import InputError
 from ..geo.sites import Sites
-from ..language import tr
 from ..progress import Progress
 from ..samples.samples import Samples
 from . import tiles
@@ -37,9 +36,7 @@ def matched_splits(
     """The first draw deals along the principal axis; later ones along random axes."""
     sites, folds = samples.sites, config.folds
     if not clustering_of(samples.all_sites, from_map).clustered:
-        progress.note(
-            tr("The samples are not clustered, so the distance-matched folds are random.")
-        )
+        progress.note("The samples are not clustered, so the distance-matched folds are random.")
         place = renumber(sites.place)
         dealt = np.arange(place.max() + 1) % folds + 1
         return lambda draw: Split(place, config.generator(Stream.SPLIT, draw).permutation(dealt))
@@ -67,19 +64,15 @@ def matched_splits(
         mismatches.append(attempt(cluster, principal)[0])
     if not np.isfinite(min(mismatches)):
         raise InputError(
-            tr(
-                "Over half of the samples lie at one place, so no distance-matched folds exist. "
-                "Thin them, or choose another METHOD."
-            )
+            "Over half of the samples lie at one place, so no distance-matched folds exist. Thin "
+            "them, or choose another METHOD."
         )
     shortlist = [candidates[index] for index in np.argsort(mismatches, kind="stable")[:SHORTLIST]]
     progress.note(
-        tr(
-            "The samples are clustered. {count:,} clusters match the map's distances best (W = "
-            "{distance}).",
-            count=len(np.unique(shortlist[0])),
-            distance=sites.ground.length(min(mismatches)),
-        )
+        "The samples are clustered. {count:,} clusters match the map's distances best (W = "
+        "{distance}).",
+        count=len(np.unique(shortlist[0])),
+        distance=sites.ground.length(min(mismatches)),
     )
 
     def draw_split(draw: int) -> Split | None:

@@ -90,14 +90,14 @@ def compare_distances(
     samples: Samples, from_map: Array, random: Sequence[Fold], spatial: Sequence[Fold]
 ) -> Distances:
     sites = samples.sites
-    found = [distance_to_training(sites, folds) for folds in (random, spatial)]
-    found = [distances[~np.isnan(distances)] for distances in found]
-    mismatch = [float(wasserstein_distance(distances, from_map)) for distances in found]
+    to_training = [distance_to_training(sites, folds) for folds in (random, spatial)]
+    to_training = [distances[~np.isnan(distances)] for distances in to_training]
+    mismatch = [float(wasserstein_distance(distances, from_map)) for distances in to_training]
     return Distances(
         sites.ground.unit,
         clustering_of(samples.all_sites, from_map),
         np.quantile(from_map, QUANTILES),
-        np.quantile(found[0], QUANTILES),
-        np.quantile(found[1], QUANTILES),
+        np.quantile(to_training[0], QUANTILES),
+        np.quantile(to_training[1], QUANTILES),
         dict(zip(("random", "spatial"), mismatch)),
     )

@@ -12,7 +12,6 @@ from ..arrays import Array
 from ..errors import InputError
 from ..geo.grid import Grid
 from ..geo.writing import write_raster
-from ..language import tr
 from ..phrases import counted, listed
 from ..progress import Progress
 from ..samples.labels import Labels
@@ -36,7 +35,7 @@ def label_image(samples: Samples, chosen: Array, progress: Progress) -> tuple[Ar
     """
     grid, pixels, labels = samples.sites.grid, samples.sites.pixels, samples.labels
     if grid is None or pixels is None:
-        raise InputError(tr("Label rasters need a pixel grid. Give RASTER, or skip this output."))
+        raise InputError("Label rasters need a pixel grid. Give RASTER, or skip this output.")
     cells, cell = np.unique(
         np.ravel_multi_index(tuple(pixels[chosen].T), grid.shape), return_inverse=True
     )
@@ -48,7 +47,7 @@ def label_image(samples: Samples, chosen: Array, progress: Progress) -> tuple[Ar
         return numbers, grid, np.nan
     agreed = np.bincount(cell, values != means[cell]) == 0
     if not agreed.all():
-        progress.warn(tr("Pixels with conflicting classes are left empty in the label rasters."))
+        progress.warn("Pixels with conflicting classes are left empty in the label rasters.")
     image = np.zeros(grid.shape, np.int32)
     image.flat[cells[agreed]] = class_codes(labels)[means[agreed].astype(int)]
     return image, grid, 0
@@ -68,17 +67,15 @@ def export_folds(
     """
     endings = ("_train.tif", "_test.tif", ".npz")
     planned = {folder.resolve() / f"fold_{f.number}{end}" for f in folds for end in endings}
-    found = {path for end in endings for path in folder.resolve().glob(f"fold_*{end}")}
-    found.update(folder.resolve().glob("fold_*_predicted.*"))
-    in_the_way = (found - planned) | (planned & set(inputs))
+    present = {path for end in endings for path in folder.resolve().glob(f"fold_*{end}")}
+    present.update(folder.resolve().glob("fold_*_predicted.*"))
+    in_the_way = (present - planned) | (planned & set(inputs))
     if in_the_way:
         raise InputError(
-            tr(
-                "{folder} holds {names}, from another split or in use as input. Export to an empty "
-                "folder.",
-                folder=folder,
-                names=listed(sorted(path.name for path in in_the_way), 3),
-            )
+            "{folder} holds {names}, from another split or in use as input. Export to an empty "
+            "folder.",
+            folder=folder,
+            names=listed(sorted(path.name for path in in_the_way), 3),
         )
     names, codes = samples.labels.classes or (), class_codes(samples.labels)
     tags = {FOLDS_TAG: " ".join(str(fold.number) for fold in folds)}
@@ -98,4 +95,4 @@ def export_folds(
         )
     legend = json.dumps(dict(zip(codes.tolist(), names)), ensure_ascii=False, indent=1)
     (drafts / "classes.json").write_text(legend, encoding="utf-8")
-    progress.note(tr("Exported {folds} as label rasters.", folds=counted(len(folds), "fold")))
+    progress.note("Exported {folds} as label rasters.", folds=counted(len(folds), "fold"))

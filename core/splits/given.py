@@ -46,53 +46,48 @@ class Blocks:
 
 def read_blocks(layer: LabelLayer, ground: Ground, progress: Progress) -> Blocks:
     """Whole numbers from 1 stay as they are; any other fold names are numbered in order."""
-    found = [
+    features = [
         (shapes.from_wkb(wkb, ground), cell)
         for wkb, cell in zip(layer.geometries, layer.cells)
         if wkb is not None
     ]
-    points = all(geometry.GetDimension() == 0 for geometry, _ in found)
+    points = all(geometry.GetDimension() == 0 for geometry, _ in features)
     if points:
-        found = [(point, cell) for geometry, cell in found for point in shapes.parts(geometry)]
+        features = [
+            (point, cell) for geometry, cell in features for point in shapes.parts(geometry)
+        ]
     else:
-        found = [(shapes.multipolygon([geometry]), cell) for geometry, cell in found]
-        found = [(polygon, cell) for polygon, cell in found if not polygon.IsEmpty()]
-    texts = ["" if is_missing_word(key) else key for key in group_keys([c for _, c in found])]
+        features = [(shapes.multipolygon([geometry]), cell) for geometry, cell in features]
+        features = [(polygon, cell) for polygon, cell in features if not polygon.IsEmpty()]
+    texts = ["" if is_missing_word(key) else key for key in group_keys([c for _, c in features])]
     names = sorted(set(texts) - {""}, key=reading_order)
     if not names or len(set(texts)) < 2:
         raise InputError(
-            tr(
-                "{origin} gives {folds}. Give polygons or points in at least two folds.",
-                origin=layer.origin,
-                folds=counted(len(names), "fold"),
-            )
+            "{origin} gives {folds}. Give polygons or points in at least two folds.",
+            origin=layer.origin,
+            folds=counted(len(names), "fold"),
         )
     if len(names) > MAX_FOLDS:
         raise InputError(
-            tr(
-                "{origin} has {count:,} values; the limit is {limit} folds. Choose the field that "
-                "holds the fold.",
-                origin=layer.origin,
-                count=len(names),
-                limit=MAX_FOLDS,
-            )
+            "{origin} has {count:,} values; the limit is {limit} folds. Choose the field that "
+            "holds the fold.",
+            origin=layer.origin,
+            count=len(names),
+            limit=MAX_FOLDS,
         )
     if all(name.isdecimal() and 1 <= int(name) <= MAX_FOLDS for name in names):
         number = {name: int(name) for name in names}
     else:
         number = {name: index for index, name in enumerate(names, 1)}
         pairs = listed(tr("{name} is {number}", name=a, number=b) for a, b in number.items())
-        progress.note(tr("Folds count from 1: {pairs}.", pairs=pairs))
+        progress.note("Folds count from 1: {pairs}.", pairs=pairs)
     if "" in texts:
         progress.note(
-            tr(
-                "{blocks} without a fold: used only to train.",
-                blocks=counted(texts.count(""), "block"),
-            )
+            "{blocks} without a fold: used only to train.", blocks=counted(texts.count(""), "block")
         )
     folds = np.array([number.get(text, TRAINING_ONLY) for text in texts])
-    xy = np.array([shapes.inner_point(point) for point, _ in found]) if points else None
-    return Blocks(layer.name, [geometry for geometry, _ in found], folds, xy)
+    xy = np.array([shapes.inner_point(point) for point, _ in features]) if points else None
+    return Blocks(layer.name, [geometry for geometry, _ in features], folds, xy)
 
 
 def split_by_blocks(samples: Samples, blocks: Blocks, progress: Progress) -> tuple[Samples, Split]:
@@ -105,23 +100,18 @@ def split_by_blocks(samples: Samples, blocks: Blocks, progress: Progress) -> tup
     if len(np.unique(blocks.folds[block[inside]])) < 2:
         corners = np.vstack([shapes.bounds(polygon) for polygon in blocks.polygons])
         raise InputError(
-            tr(
-                "The samples lie in fewer than two folds of '{blocks}'. The blocks span {extent}; "
-                "the samples span {sample_extent}. Give blocks that cover the samples and do not "
-                "overlap.",
-                blocks=blocks.name,
-                extent=extent_text(corners),
-                sample_extent=extent_text(samples.sites.xy),
-            )
+            "The samples lie in fewer than two folds of '{blocks}'. The blocks span {extent}; the "
+            "samples span {sample_extent}. Give blocks that cover the samples and do not overlap.",
+            blocks=blocks.name,
+            extent=extent_text(corners),
+            sample_extent=extent_text(samples.sites.xy),
         )
     _check_overlap(blocks, disputed, int(inside.sum()), counted(disputed, "sample"), progress)
     if not inside.all():
         progress.warn(
-            tr(
-                "Dropped {samples} outside the blocks{by_class}.",
-                samples=counted(int((~inside).sum()), "sample"),
-                by_class=samples.labels.take(~inside).tally(),
-            )
+            "Dropped {samples} outside the blocks{by_class}.",
+            samples=counted(int((~inside).sum()), "sample"),
+            by_class=samples.labels.take(~inside).tally(),
         )
         samples = samples.take(inside)
     split = Split(block[inside], blocks.folds)
@@ -131,10 +121,8 @@ def split_by_blocks(samples: Samples, blocks: Blocks, progress: Progress) -> tup
     cut = np.bincount(np.unique(samples.shape * OUTSIDE + split.fold) // OUTSIDE) > 1
     if cut.any():
         progress.note(
-            tr(
-                "The blocks divide {shapes} between folds.",
-                shapes=counted(int(cut.sum()), "label shape"),
-            )
+            "The blocks divide {shapes} between folds.",
+            shapes=counted(int(cut.sum()), "label shape"),
         )
     return samples, split
 
@@ -143,11 +131,9 @@ def fold_raster(blocks: Blocks, grid: Grid, progress: Progress) -> Array:
     """The fold at each pixel's centre, or `OUTSIDE`."""
     if blocks.points is not None:
         raise InputError(
-            tr(
-                "'{blocks}' holds points, and a mask needs areas. Give it to the block split as "
-                "BLOCKS, whose OUTPUT has a polygon around each point.",
-                blocks=blocks.name,
-            )
+            "'{blocks}' holds points, and a mask needs areas. Give it to the block split as "
+            "BLOCKS, whose OUTPUT has a polygon around each point.",
+            blocks=blocks.name,
         )
     folds = np.full(grid.shape, OUTSIDE, np.uint16)
     disputed = 0
@@ -162,13 +148,11 @@ def fold_raster(blocks: Blocks, grid: Grid, progress: Progress) -> Array:
     if not covered:
         corners = np.vstack([shapes.bounds(polygon) for polygon in blocks.polygons])
         raise InputError(
-            tr(
-                "No block of '{blocks}' lies on the image. They span {extent}; the image spans "
-                "{image_extent}. Check the CRS of both.",
-                blocks=blocks.name,
-                extent=extent_text(corners),
-                image_extent=extent_text(grid.corners()),
-            )
+            "No block of '{blocks}' lies on the image. They span {extent}; the image spans "
+            "{image_extent}. Check the CRS of both.",
+            blocks=blocks.name,
+            extent=extent_text(corners),
+            image_extent=extent_text(grid.corners()),
         )
     _check_overlap(blocks, disputed, covered, counted(disputed, "pixel"), progress)
     return folds
@@ -222,19 +206,15 @@ def _check_overlap(
 ) -> None:
     if disputed > OVERLAP_LIMIT * total:
         raise InputError(
-            tr(
-                "Blocks of different folds in '{blocks}' overlap in {places}. Give a layer in "
-                "which each place has one fold.",
-                blocks=blocks.name,
-                places=places,
-            )
+            "Blocks of different folds in '{blocks}' overlap in {places}. Give a layer in which "
+            "each place has one fold.",
+            blocks=blocks.name,
+            places=places,
         )
     if disputed:
         progress.warn(
-            tr(
-                "Blocks of different folds in '{blocks}' overlap in {places}; these go to the "
-                "higher fold.",
-                blocks=blocks.name,
-                places=places,
-            )
+            "Blocks of different folds in '{blocks}' overlap in {places}; these go to the higher "
+            "fold.",
+            blocks=blocks.name,
+            places=places,
         )

@@ -34,10 +34,8 @@ def group_splits(
         group = samples.shape
     else:
         raise InputError(
-            tr(
-                "The groups method needs groups, and these samples are single points. Give "
-                "GROUP_FIELD, label polygons or a label raster, or choose another METHOD."
-            )
+            "The groups method needs groups, and these samples are single points. Give "
+            "GROUP_FIELD, label polygons or a label raster, or choose another METHOD."
         )
     block = linked(group, samples.sites.place)
     groups = _counted_groups(samples, int(block.max()) + 1)
@@ -50,14 +48,12 @@ def group_splits(
         )
     if block.max() + 1 < config.least_folds:
         raise InputError(
-            tr(
-                "The samples form {groups}, too few for {folds} folds. Lower FOLDS, or choose "
-                "another METHOD.",
-                groups=groups,
-                folds=config.least_folds,
-            )
+            "The samples form {groups}, too few for {folds} folds. Lower FOLDS, or choose another "
+            "METHOD.",
+            groups=groups,
+            folds=config.least_folds,
         )
-    progress.note(tr("The blocks are {blocks}.", blocks=groups))
+    progress.note("The blocks are {blocks}.", blocks=groups)
     strata = samples.labels.strata()
     return lambda draw: Split(
         block, assign_folds(block, strata, config, config.generator(Stream.SPLIT, draw))

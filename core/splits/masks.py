@@ -53,16 +53,14 @@ class Zoning:
         present[self.folds[self.coverage]] = True
         numbers = [n for n in np.flatnonzero(present).tolist() if n not in (TRAINING_ONLY, OUTSIDE)]
         if not numbers:
-            raise InputError(tr("No fold lies on the image's data. Give blocks that do."))
+            raise InputError("No fold lies on the image's data. Give blocks that do.")
         if len(numbers) * self.folds.size > MAX_MASK_CELLS:
             raise InputError(
-                tr(
-                    "{count} masks of {pixels:,} pixels exceed the limit of {limit:,} in all. Use "
-                    "fewer folds, or clip the image.",
-                    count=len(numbers),
-                    pixels=self.folds.size,
-                    limit=MAX_MASK_CELLS,
-                )
+                "{count} masks of {pixels:,} pixels exceed the limit of {limit:,} in all. Use "
+                "fewer folds, or clip the image.",
+                count=len(numbers),
+                pixels=self.folds.size,
+                limit=MAX_MASK_CELLS,
             )
         masks = {}
         for done, fold in enumerate(numbers):
@@ -70,15 +68,13 @@ class Zoning:
             masks[fold] = roles = self.roles(fold, step)
             training, test, buffer = (np.count_nonzero(roles == r) for r in list(Role)[1:])
             progress.note(
-                tr(
-                    "Band {band}, fold {fold}: {training:,} training, {test:,} test, {buffer:,} "
-                    "buffer pixels.",
-                    band=done + 1,
-                    fold=fold,
-                    training=training,
-                    test=test,
-                    buffer=buffer,
-                )
+                "Band {band}, fold {fold}: {training:,} training, {test:,} test, {buffer:,} "
+                "buffer pixels.",
+                band=done + 1,
+                fold=fold,
+                training=training,
+                test=test,
+                buffer=buffer,
             )
         return masks
 
@@ -91,18 +87,16 @@ class Zoning:
         test, train = usable & (self.folds == fold), usable & (self.folds != fold)
         if not train.any():
             raise InputError(
-                tr("Only fold {fold} lies on the image's data. Give blocks that do.", fold=fold)
+                "Only fold {fold} lies on the image's data. Give blocks that do.", fold=fold
             )
         if self.both_sides:
             test &= ~self._near(train, self.buffer / 2, self.window // 2, progress.part(0, 0.5))
             progress = progress.part(0.5, 1)
             if not test.any():
                 raise InputError(
-                    tr(
-                        "A buffer on both sides leaves fold {fold} nothing to test. Use larger "
-                        "blocks, a narrower BUFFER or WINDOW, or one side only.",
-                        fold=fold,
-                    )
+                    "A buffer on both sides leaves fold {fold} nothing to test. Use larger "
+                    "blocks, a narrower BUFFER or WINDOW, or one side only.",
+                    fold=fold,
                 )
         kept = train & ~self._near(test, self.buffer, self.window - 1, progress)
         if not kept.any():

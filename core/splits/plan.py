@@ -116,7 +116,7 @@ def plan_splits(
     else:
         splits, size = (given,), None
         config = replace(config, method=Method.GRID)
-        progress.note(tr("The blocks are given, so there is one split and one repeat."))
+        progress.note("The blocks are given, so there is one split and one repeat.")
     apart = []
     for done, split in enumerate(splits):
         progress.update(0.6 + 0.4 * done / len(splits))
@@ -135,16 +135,14 @@ def make_splits(
     """Up to `count` splits that really differ, and the block size if there is one."""
     if samples.sites.place.max() + 1 < config.least_folds:
         raise InputError(
-            tr(
-                "The samples lie at {places}, too few for {folds} folds. Add samples elsewhere, or "
-                "lower FOLDS.",
-                places=counted(samples.sites.place.max() + 1, "place"),
-                folds=config.least_folds,
-            )
+            "The samples lie at {places}, too few for {folds} folds. Add samples elsewhere, or "
+            "lower FOLDS.",
+            places=counted(samples.sites.place.max() + 1, "place"),
+            folds=config.least_folds,
         )
     draw_split, size = _drawer(samples, config, scene, progress)
     if config.assignment == Assignment.CHECKERBOARD:
-        progress.note(tr("A checkerboard has two folds, whatever FOLDS says."))
+        progress.note("A checkerboard has two folds, whatever FOLDS says.")
 
     splits: list[Split] = []
     for draw in range(count * DRAWS_PER_REPEAT):
@@ -155,7 +153,7 @@ def make_splits(
         if len(splits) == count:
             break
         if config.assignment == Assignment.LEAVE_ONE_OUT:
-            progress.note(tr("Each block is left out once, so there is one repeat."))
+            progress.note("Each block is left out once, so there is one repeat.")
             break
     else:
         if len(splits) < (config.repeats or 2):
@@ -189,49 +187,45 @@ def choose_buffer(
     check_training(folds, config.buffer or 0, sites, config.window)
     if config.window > 1:
         progress.note(
-            tr(
-                "Training pixels within {reach} pixels of a test pixel are left out at any buffer, "
-                "since their windows would overlap.",
-                reach=config.window - 1,
-            )
+            "Training pixels within {reach} pixels of a test pixel are left out at any buffer, "
+            "since their windows would overlap.",
+            reach=config.window - 1,
         )
     if config.buffer is not None:
         return Choice(config.buffer), False
     if config.method == Method.DISTANCE_MATCHED:
-        progress.note(tr("Buffer: none, since it would spoil the match of the distances."))
+        progress.note("Buffer: none, since it would spoil the match of the distances.")
         return Choice(0.0, tr("since it would spoil the match of the distances")), False
 
-    found = find_range()
-    width = affordable_buffer(folds, samples.labels, found.reach, sites)
-    narrowed = width < found.reach or found.fit.structure == Structure.NO_SILL
-    if found.reach == 0:
+    curve = find_range()
+    width = affordable_buffer(folds, samples.labels, curve.reach, sites)
+    narrowed = width < curve.reach or curve.fit.structure == Structure.NO_SILL
+    if curve.reach == 0:
         reason = tr(
             "since the semivariogram of {name} shows {finding}",
-            name=found.name,
-            finding=found.finding,
+            name=curve.name,
+            finding=curve.finding,
         )
-    elif width < found.reach:
+    elif width < curve.reach:
         reason = tr(
             "the widest that leaves enough samples and classes to train on; the semivariogram of "
             "{name} asks for {distance}",
-            name=found.name,
-            distance=sites.ground.length(found.reach),
+            name=curve.name,
+            distance=sites.ground.length(curve.reach),
         )
     elif narrowed:
         reason = tr(
-            "the longest lag in the semivariogram of {name}, which shows no sill", name=found.name
+            "the longest lag in the semivariogram of {name}, which shows no sill", name=curve.name
         )
     else:
-        reason = tr("the range of {name}", name=found.name)
+        reason = tr("the range of {name}", name=curve.name)
     progress.note(
-        tr("Buffer: {distance}, {reason}.", distance=sites.ground.length(width), reason=reason)
+        "Buffer: {distance}, {reason}.", distance=sites.ground.length(width), reason=reason
     )
     if narrowed:
         progress.warn(
-            tr(
-                "The buffer is narrower than the range, so some leakage may remain: the leakage "
-                "found is a lower bound."
-            )
+            "The buffer is narrower than the range, so some leakage may remain: the leakage found "
+            "is a lower bound."
         )
     return Choice(width, reason), narrowed
 
@@ -242,12 +236,12 @@ def _drawer(
     """The method's way to draw a split, and its block size if it has one."""
     size = None if config.block_size is None else Choice(config.block_size)
     if config.method in UNSIZED and size:
-        progress.warn(tr("BLOCK_SIZE is not used: this method makes its own blocks."))
+        progress.warn("BLOCK_SIZE is not used: this method makes its own blocks.")
     if config.method not in UNSIZED:
         size = size or Choice(*tiles.automatic_size(samples, scene.find_range().reach, config))
     draw = splitter(samples, config, size.value if size else 0, scene.map_distances, progress)
     if size is None or config.method in UNSIZED or config.clusters:
         return draw, None
     length = samples.sites.ground.length(size.value)
-    progress.note(tr("Block size: {distance}, {reason}.", distance=length, reason=size.reason))
+    progress.note("Block size: {distance}, {reason}.", distance=length, reason=size.reason)
     return draw, size

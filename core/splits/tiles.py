@@ -41,10 +41,8 @@ def tile_split(samples: Samples, config: SplitConfig, size: float, draw: int) ->
     if draw:
         return None
     raise fault or InputError(
-        tr(
-            "All samples lie on squares of one colour of the checkerboard. Choose another "
-            "BLOCK_SIZE, or balanced folds."
-        )
+        "All samples lie on squares of one colour of the checkerboard. Choose another BLOCK_SIZE, "
+        "or balanced folds."
     )
 
 
@@ -69,14 +67,12 @@ def check_tile_count(extent: Array, size: float, unit: str) -> None:
     if tiles > MAX_TILES:
         unit = unit_name(unit)
         raise InputError(
-            tr(
-                "Blocks of {size:g} {unit} would make {tiles:,.0f} blocks; the limit is {limit:,}. "
-                "BLOCK_SIZE is in {unit}: raise it, or leave it unset.",
-                size=size,
-                unit=unit,
-                tiles=tiles,
-                limit=MAX_TILES,
-            )
+            "Blocks of {size:g} {unit} would make {tiles:,.0f} blocks; the limit is {limit:,}. "
+            "BLOCK_SIZE is in {unit}: raise it, or leave it unset.",
+            size=size,
+            unit=unit,
+            tiles=tiles,
+            limit=MAX_TILES,
         )
 
 
@@ -134,14 +130,14 @@ def size_giving(samples: Samples, size: float, method: Method, blocks: int) -> f
     return None
 
 
-def too_few_blocks(samples: Samples, size: float, found: int, config: SplitConfig) -> InputError:
+def too_few_blocks(samples: Samples, size: float, count: int, config: SplitConfig) -> InputError:
     ground, least_folds = samples.sites.ground, config.least_folds
     working = size_giving(samples, size, config.method, least_folds)
     fault = tr(
         "With blocks of {distance}, the samples lie in {blocks}, too few for {piles} folds.",
         distance=ground.length(size),
-        blocks=counted(found, "block"),
-        least_folds=least_folds,
+        blocks=counted(count, "block"),
+        piles=least_folds,
     )
     remedy = tr("Add samples, or use fewer FOLDS.")
     if working:

@@ -28,7 +28,7 @@ from ..samples.scene import load_scene, sample_scene
 from ..samples.spectra import read_pixels
 from .blocksplit import Splitting, split_samples
 from .coverage import Coverage, coverage_of
-from .evaluate import Request, load_request
+from .evaluate import Request, as_tested, load_request
 
 #: The tag in which a dissimilarity raster passes the samples' range on to a sampling plan.
 RANGE_TAG = "GEOHOLDOUT_RANGE"
@@ -90,7 +90,7 @@ def prepare_maps(
     """Test the model on spatial folds, calibrate on those, and fit it to all samples."""
     source, config, trial = target or request.source.image, request.split.config, request.trial
     if source is None:
-        raise InputError(tr("With FEATURE_FIELDS, give the image to be mapped as TARGET_RASTER."))
+        raise InputError("With FEATURE_FIELDS, give the image to be mapped as TARGET_RASTER.")
     samples, image = load_request(request, progress.part(0, 0.1)), Raster(source, progress)
     grid, scene = image.measured(progress.quiet()), None
     if target is not None:
@@ -99,12 +99,14 @@ def prepare_maps(
     splitting = split_samples(samples, request.split, progress.part(0.1, 0.2))
     samples, plan, seed = splitting.samples, splitting.plan, config.seed
     sections = splitting.sections(progress)
-    tested = trial.sized_for(samples, progress).model
+    tested = trial.in_stages(samples).model
     folds = CrossValidation(tested, [plan.folds(repeat) for repeat in range(len(plan.splits))])
     fitting = progress.part(0.2, 0.75)
     store = PredictionStore(SampleTable.of(samples), seed, on_threads(trial.threads), fitting)
     spatial = store.predict({"spatial": folds})["spatial"]
-    sections.update(model=tested, spatial=summarise(samples.labels, spatial))
+    sections.update(
+        model=as_tested(tested, store, progress), spatial=summarise(samples.labels, spatial)
+    )
     known = calibrate(samples, spatial, seed, trial.threads, progress.part(0.75, 0.9))
     model = None
     if predict:

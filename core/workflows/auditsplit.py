@@ -54,23 +54,19 @@ def run_audit(request: AuditRequest, progress: Progress) -> Audited:
     samples, is_test = _load(request, progress.part(0, 0.5))
     reach = request.range
     if reach is None and request.image is not None:
-        found = leakage_range(samples, progress.part(0.5, 0.9))
-        if found.fit.structure != Structure.TOO_FEW_PAIRS:
-            reach = found.reach
+        curve = leakage_range(samples, progress.part(0.5, 0.9))
+        if curve.fit.structure != Structure.TOO_FEW_PAIRS:
+            reach = curve.reach
     elif reach is None:
-        progress.note(
-            tr("The autocorrelation range is not checked. For that, give RANGE or RASTER.")
-        )
+        progress.note("The autocorrelation range is not checked. For that, give RANGE or RASTER.")
     result = audit(samples, is_test, request.window, reach)
     overall = result.overall
     progress.note(
-        tr(
-            "{samples} against {train:,} for training. Without those that leak, {kept:,} training "
-            "samples are left.",
-            samples=counted(overall.test, "test sample"),
-            train=overall.train,
-            kept=overall.kept,
-        )
+        "{samples} against {train:,} for training. Without those that leak, {kept:,} training "
+        "samples are left.",
+        samples=counted(overall.test, "test sample"),
+        train=overall.train,
+        kept=overall.kept,
     )
     emptied = [shares.name for shares in result.classes if shares.train and not shares.kept]
     if not overall.kept:
@@ -82,9 +78,7 @@ def run_audit(request: AuditRequest, progress: Progress) -> Audited:
             raise InputError(sentences(text, tr("For the audit alone, skip the repaired outputs.")))
         progress.warn(text)
     elif emptied:
-        progress.warn(
-            tr("The repair leaves no training sample of: {names}.", names=listed(emptied))
-        )
+        progress.warn("The repair leaves no training sample of: {names}.", names=listed(emptied))
     return Audited(samples, is_test, result)
 
 
@@ -94,7 +88,7 @@ def _load(request: AuditRequest, progress: Progress) -> tuple[Samples, Array]:
     grid = Raster(rasters[0]).measured(progress) if rasters else None
     layers = [side for side in sides if isinstance(side, LabelLayer)]
     if grid is None and (request.window > 1 or not all(map(_only_points, layers))):
-        raise InputError(tr("Polygons, lines and WINDOW need the image's pixels. Give RASTER."))
+        raise InputError("Polygons, lines and WINDOW need the image's pixels. Give RASTER.")
     train, test = (
         locate_labels(side, grid, request.task, request.zero_is_label, progress.part(at, at + 0.3))
         for side, at in zip(sides, (0, 0.3))
@@ -108,14 +102,12 @@ def _load(request: AuditRequest, progress: Progress) -> tuple[Samples, Array]:
         samples = with_spectra(samples, Raster(request.image, progress), 1, progress.part(0.6, 1))
     is_test = np.asarray(samples.row) >= len(train)
     if is_test.all():
-        raise InputError(
-            tr("Every training sample lies on NoData. Check that RASTER is their image.")
-        )
+        raise InputError("Every training sample lies on NoData. Check that RASTER is their image.")
     if not is_test.any():
-        raise InputError(tr("Every test sample lies on NoData. Check that RASTER is their image."))
+        raise InputError("Every test sample lies on NoData. Check that RASTER is their image.")
     return samples, is_test
 
 
 def _only_points(layer: LabelLayer) -> bool:
-    found = (shapes.from_wkb(wkb, MAP_UNITS) for wkb in layer.geometries if wkb is not None)
-    return all(geometry.GetDimension() == 0 for geometry in found)
+    geometries = (shapes.from_wkb(wkb, MAP_UNITS) for wkb in layer.geometries if wkb is not None)
+    return all(geometry.GetDimension() == 0 for geometry in geometries)

@@ -31,29 +31,29 @@ class Correlation:
 def image_correlation(surface: Surface, lags: Lags, progress: Progress) -> Correlation:
     overall = raster_autocorrelation(surface.values)
     sums = surface_lag_sums(surface, lags, progress)
-    found = Correlation(surface.name, sums.unit, overall, correlogram(sums, overall.count))
-    return _logged(found, progress)
+    correlation = Correlation(surface.name, sums.unit, overall, correlogram(sums, overall.count))
+    return _logged(correlation, progress)
 
 
 def label_correlation(samples: Samples, lags: Lags, progress: Progress) -> Correlation:
     places, values = place_means(samples.sites, samples.labels.columns())
     if len(places) < len(samples):
-        text = tr("For Moran's I, the samples at each of {places} count as one, with their mean.")
-        progress.note(text.format(places=counted(len(places), "place")))
+        progress.note(
+            "For Moran's I, the samples at each of {places} count as one, with their mean.",
+            places=counted(len(places), "place"),
+        )
     sums = site_lag_sums(places, values, lags, progress)
     overall = site_autocorrelation(places, values, queen=True)
     name = tr("the class indicators") if samples.labels.classes else tr("the labels")
     return _logged(Correlation(name, sums.unit, overall, correlogram(sums, len(values))), progress)
 
 
-def _logged(found: Correlation, progress: Progress) -> Correlation:
+def _logged(correlation: Correlation, progress: Progress) -> Correlation:
     progress.note(
-        tr(
-            "Moran's I of {name}: {moran:.3f}; Geary's C: {geary:.3f} (weights: {weights}).",
-            name=found.name,
-            moran=found.overall.moran,
-            geary=found.overall.geary,
-            weights=found.overall.weights,
-        )
+        "Moran's I of {name}: {moran:.3f}; Geary's C: {geary:.3f} (weights: {weights}).",
+        name=correlation.name,
+        moran=correlation.overall.moran,
+        geary=correlation.overall.geary,
+        weights=correlation.overall.weights,
     )
-    return found
+    return correlation

@@ -57,12 +57,10 @@ class Splitting:
     def showing(self, repeat: int) -> Splitting:
         if repeat >= len(self.plan.splits):
             raise InputError(
-                tr(
-                    "REPEAT is {repeat}, but the last repeat is {count}. Lower REPEAT, or raise "
-                    "REPEATS.",
-                    repeat=repeat + 1,
-                    count=len(self.plan.splits),
-                )
+                "REPEAT is {repeat}, but the last repeat is {count}. Lower REPEAT, or raise "
+                "REPEATS.",
+                repeat=repeat + 1,
+                count=len(self.plan.splits),
             )
         return replace(self, repeat=repeat)
 
@@ -83,17 +81,17 @@ class Splitting:
         random = random_folds(plan, repeat, samples.labels.strata())
         from_map = self.scene.map_distances()
         distances = compare_distances(samples, from_map, random, plan.folds(repeat))
-        found, length = distances.clustering, samples.sites.ground.length
+        clustering, length = distances.clustering, samples.sites.ground.length
         kind = (
             tr("The labels are clustered.")
-            if found.clustered
+            if clustering.clustered
             else tr("The labels are not clustered.")
         )
         means = tr(
             "The mean distance to the nearest sample is {from_sample} from a sample, and "
             "{from_map} from a place on the map.",
-            from_sample=length(found.between_samples),
-            from_map=length(found.from_map),
+            from_sample=length(clustering.between_samples),
+            from_map=length(clustering.from_map),
         )
         progress.note(sentences(kind, means))
         return {
@@ -123,10 +121,8 @@ def split_image(source: RasterSource, request: SplitRequest, progress: Progress)
     config = request.config
     if config.method in UNSIZED or request.blocks:
         raise InputError(
-            tr(
-                "Groups, distance-matched folds and ready-made BLOCKS need labels. Give LABELS or "
-                "LABEL_RASTER, or choose another METHOD."
-            )
+            "Groups, distance-matched folds and ready-made BLOCKS need labels. Give LABELS or "
+            "LABEL_RASTER, or choose another METHOD."
         )
     image = Raster(source, progress)
     grid = image.mapped_grid(progress)
@@ -142,7 +138,7 @@ def _map_distances(samples: Samples, request: SplitRequest, progress: Progress) 
     """To all labels: the map is made from them all, however many were drawn for its test."""
     sites = samples.all_sites
     if request.area is not None:
-        progress.note(tr("The area to be mapped is '{name}'.", name=request.area.name))
+        progress.note("The area to be mapped is '{name}'.", name=request.area.name)
         xy = points_in_polygons(request.area, sites.ground, MAP_POINTS)
     elif request.image is not None and sites.grid is not None:
         bands = [band.number for band in samples.bands]
@@ -152,10 +148,7 @@ def _map_distances(samples: Samples, request: SplitRequest, progress: Progress) 
     else:
         extent = tr("the label raster's extent") if sites.grid else tr("the samples' convex hull")
         progress.note(
-            tr(
-                "With no image or PREDICTION_AREA, the area to be mapped is {extent}.",
-                extent=extent,
-            )
+            "With no image or PREDICTION_AREA, the area to be mapped is {extent}.", extent=extent
         )
         return distance_from(default_map_points(sites), sites)
     return distance_from(xy[even_on_ground(xy, sites.ground)], sites)

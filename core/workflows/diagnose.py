@@ -5,7 +5,6 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
-from ..arrays import Array
 from ..autocorrelation.semivariogram import Lags
 from ..diagnosis.applicability import calibrate
 from ..diagnosis.comparison import plan_rivals
@@ -13,7 +12,6 @@ from ..diagnosis.curve import (
     analyse_curve,
     curve_widths,
     plan_curve,
-    possible_buffers,
     settle_buffer,
 )
 from ..diagnosis.diagnosis import (
@@ -22,12 +20,10 @@ from ..diagnosis.diagnosis import (
     plan_once,
     plan_provisional,
     plan_repeated,
-    plan_spatial,
 )
 from ..diagnosis.resampling import resampler_for
 from ..diagnosis.stopping import ENOUGH_REPEATS, are_settled, is_firm
 from ..diagnosis.transfer import Target, warn_of
-from ..evaluation.fit_plan import CrossValidation
 from ..evaluation.runners import on_threads
 from ..evaluation.store import PredictionStore
 from ..language import tr
@@ -38,7 +34,6 @@ from ..samples.raster import Raster, RasterSource
 from ..samples.samples import Samples
 from ..samples.scene import load_scene, sample_scene
 from ..samples.target import load_target, place_on
-from ..splits.plan import Choice, Plan
 from .autocorrelation import label_correlation
 from .blocksplit import Splitting, split_samples
 from .coverage import coverage_of
@@ -95,13 +90,14 @@ def diagnose(
     progress: Progress,
 ) -> Validation:
     samples, whole, scene = splitting.samples, splitting.plan, splitting.scene
-    trial, resampler = trial.sized_for(samples, progress), resampler_for(samples, whole, scene)
+    trial, resampler = trial.in_stages(samples), resampler_for(samples, whole, scene)
     question = Question(samples, scene, resampler, trial.model, target, required)
     store = PredictionStore(question.table, whole.config.seed, on_threads(trial.threads), progress)
     analysis, residual = Analysis(question, whole), scene.find_range()
     reach = whole.buffer.value or residual.reach
     widths = curve_widths(samples, whole, reach, None, CURVE_STEPS, progress)
-    first, steps = plan_provisional(question, whole), _plan_curve(question, whole, widths)
+    first = plan_provisional(question, whole)
+    steps = plan_curve(samples, whole, first["spatial"], widths)
     likely = plan_repeated(question, whole.first(whole.config.repeats or ENOUGH_REPEATS))
     store.expect(first, steps, likely, plan_rivals(likely, trial.rivals))
 
@@ -114,7 +110,7 @@ def diagnose(
     )
     whole = settle_buffer(samples, whole, curve, progress)
 
-    once = plan_once(question, whole, trial.left_out, progress)
+    once = plan_once(question, whole, trial.left_out, store.progress.part(0, 0))
     likely = plan_repeated(question, whole.first(whole.config.repeats or ENOUGH_REPEATS))
     store.expect(once, likely, plan_rivals(likely, trial.rivals))
     for plan in whole.stages():
@@ -131,17 +127,8 @@ def diagnose(
     if diagnosis.target:
         warn_of(diagnosis.target, progress)
     code, sentence = diagnosis.verdict.code, diagnosis.verdict.sentence
-    progress.note(tr("Verdict: {code}. {sentence}", code=code, sentence=sentence))
+    progress.note("Verdict: {code}. {sentence}", code=code, sentence=sentence)
     return result
-
-
-def _plan_curve(question: Question, plan: Plan, widths: Array) -> dict[str, CrossValidation]:
-    """Its fits are quick, but for those that a wider buffer would make the first repeat's."""
-    planned = plan_curve(question.samples, plan, question.model, widths, quick=True)
-    for width in possible_buffers(question.samples, plan, widths):
-        widened = replace(plan.first(1), buffer=Choice(width))
-        planned[f"first repeat at {width}"] = plan_spatial(question, widened)
-    return planned
 
 
 def _locate_faults(

@@ -129,14 +129,12 @@ def in_blocks(
     count = len(predicted.samples)
     if count < LEAST_SAMPLES:
         raise InputError(
-            tr(
-                "Only {samples} have a label and a prediction; it takes at least {least}.",
-                samples=counted(count, "sample"),
-                least=LEAST_SAMPLES,
-            )
+            "Only {samples} have a label and a prediction; it takes at least {least}.",
+            samples=counted(count, "sample"),
+            least=LEAST_SAMPLES,
         )
     if given is not None and size is not None:
-        raise InputError(tr("Give BLOCKS or BLOCK_SIZE, not both."))
+        raise InputError("Give BLOCKS or BLOCK_SIZE, not both.")
     if given is not None:
         return _in_polygons(predicted, given, progress)
     if size is None and predicted.block is not None:
@@ -145,18 +143,18 @@ def in_blocks(
             return Scoring(predicted, Split(block, np.ones(len(numbers), int)), numbers)
     samples = predicted.samples
     if samples.sites.place.max() == 0:
-        raise InputError(tr("All samples lie at one place. Give samples from several places."))
+        raise InputError("All samples lie at one place. Give samples from several places.")
     size = SplitConfig(block_size=size).block_size
     if size is None:
         errors = replace(samples, labels=Labels(predicted.loss), features=samples.features[:, :0])
         reach = residual_semivariogram(replace(errors, bands=()), progress.quiet()).reach
         size = tiles.automatic_size(samples, reach, SplitConfig())[0]
     length = samples.sites.ground.length(size)
-    progress.note(tr("Errors are gathered in square blocks of {size}.", size=length))
+    progress.note("Errors are gathered in square blocks of {size}.", size=length)
     tiling = tiles.lay_tiles(samples.sites, size, Method.GRID)
     block, cells = tiles.assign_tiles(samples, tiling)
     if len(cells) < 2:
-        raise InputError(tr("One block holds all samples. Lower BLOCK_SIZE, or leave it unset."))
+        raise InputError("One block holds all samples. Lower BLOCK_SIZE, or leave it unset.")
     split = Split(block, np.ones(len(cells), int), tiling, cells)
     return Scoring(predicted, split, np.arange(len(cells)) + 1)
 
@@ -165,9 +163,9 @@ def first_repeat(splitting: Splitting, spatial: Predictions, progress: Progress)
     """What `errormap` makes of an evaluation's layer of predictions, if it can make anything."""
     samples, split = splitting.samples, splitting.plan.splits[0]
     distance, made = distance_to_training(samples.sites, spatial.folds[0]), spatial.values[0]
-    found = Predicted(samples, made, distance, split.block + 1).take(~np.isnan(made))
+    predicted = Predicted(samples, made, distance, split.block + 1).take(~np.isnan(made))
     try:
-        scoring = in_blocks(found, None, None, progress)
+        scoring = in_blocks(predicted, None, None, progress)
     except InputError as error:
         progress.warn(sentences(tr("The errors are not mapped by block."), str(error)))
         return None
@@ -180,21 +178,19 @@ def _in_polygons(predicted: Predicted, layer: LabelLayer, progress: Progress) ->
     """Blocks keep the numbers of the layer's cells, if these are distinct and whole."""
     sites = predicted.samples.sites
     rows = [row for row, wkb in enumerate(layer.geometries) if wkb is not None]
-    found = [shapes.from_wkb(layer.geometries[row] or b"", sites.ground) for row in rows]
-    polygons = [shapes.multipolygon([geometry]) for geometry in found]
+    geometries = [shapes.from_wkb(layer.geometries[row] or b"", sites.ground) for row in rows]
+    polygons = [shapes.multipolygon([geometry]) for geometry in geometries]
     block = locate_in_blocks(sites, Blocks(layer.name, polygons, np.ones(len(rows))), progress)[0]
     held, index = np.unique(block[block >= 0], return_inverse=True)
     if len(held) < 2:
         raise InputError(
-            tr(
-                "The samples lie in fewer than two polygons of '{name}'. Give blocks that cover "
-                "them, or leave BLOCKS unset.",
-                name=layer.name,
-            )
+            "The samples lie in fewer than two polygons of '{name}'. Give blocks that cover them, "
+            "or leave BLOCKS unset.",
+            name=layer.name,
         )
     if (block < 0).any():
         lost = counted(int((block < 0).sum()), "sample")
-        progress.warn(tr("Dropped {samples} outside the blocks.", samples=lost))
+        progress.warn("Dropped {samples} outside the blocks.", samples=lost)
     cells = [str(layer.cells[rows[each]]) for each in held]
     own = all(cell.isdecimal() for cell in cells) and len(set(cells)) == len(cells)
     return Scoring(

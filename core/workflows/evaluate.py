@@ -14,8 +14,7 @@ from ..evaluation.fit_plan import SampleTable
 from ..evaluation.models import Model
 from ..evaluation.runners import on_threads
 from ..evaluation.store import Predictions, PredictionStore
-from ..evaluation.workload import with_fewer_trees, within_sample_limit
-from ..language import tr
+from ..evaluation.workload import in_stages, within_sample_limit
 from ..phrases import counted
 from ..progress import Progress
 from ..reporting.thumbnails import error_thumbnail, fit_thumbnail
@@ -37,14 +36,8 @@ class Trial:
     threads: int | None = None
     max_samples: int | None = None
 
-    def sized_for(self, samples: Samples, progress: Progress) -> Trial:
-        model, *rivals = (with_fewer_trees(each, samples) for each in (self.model, *self.rivals))
-        if trees := max(each.trees or 0 for each in (model, *rivals)):
-            text = tr(
-                "With this many samples, forests are tested with {trees}. For more, set "
-                "n_estimators in MODEL_PARAMETERS."
-            )
-            progress.note(text.format(trees=counted(trees, "tree")))
+    def in_stages(self, samples: Samples) -> Trial:
+        model, *rivals = (in_stages(each, samples) for each in (self.model, *self.rivals))
         return replace(self, model=model, rivals=tuple(rivals))
 
 
@@ -83,7 +76,7 @@ def run_evaluation(request: Request, progress: Progress) -> Validation:
 def evaluate(splitting: Splitting, trial: Trial, progress: Progress) -> Validation:
     samples, whole = splitting.samples, splitting.plan
     trial, resampler = (
-        trial.sized_for(samples, progress),
+        trial.in_stages(samples),
         resampler_for(samples, whole, splitting.scene),
     )
     runner = on_threads(trial.threads)
@@ -102,6 +95,18 @@ def evaluate(splitting: Splitting, trial: Trial, progress: Progress) -> Validati
     )
 
 
+def as_tested(model: Model, store: PredictionStore, progress: Progress) -> Model:
+    """With only the stages that its forests grew through."""
+    tested = replace(model, sizes=model.sizes[: store.stage(model) + 1])
+    if tested.trees < model.trees:
+        progress.note(
+            "The forests have {trees}, since more would add little. For another number, set "
+            "n_estimators in MODEL_PARAMETERS.",
+            trees=counted(tested.trees, "tree"),
+        )
+    return tested
+
+
 def validation_of(
     splitting: Splitting,
     trial: Trial,
@@ -113,14 +118,13 @@ def validation_of(
     """Run any rivals on the same folds, and sum up."""
     samples, plan, sections = splitting.samples, splitting.plan, splitting.sections(progress)
     rivals = store.predict(plan_rivals(predictions, trial.rivals))
-    evaluation = evaluation_of(samples.labels, trial.model, predictions, len(store.jobs), progress)
+    model = as_tested(trial.model, store, progress)
+    evaluation = evaluation_of(samples.labels, model, predictions, len(store.jobs), progress)
     progress.note(
-        tr(
-            "{fits} were made. The spatial folds have {spatial}, and the random ones {random}.",
-            fits=counted(evaluation.fits, "fit"),
-            spatial=counted(len(plan.splits), "repeat"),
-            random=counted(evaluation.random.repeats, "repeat"),
-        )
+        "{fits} were made. The spatial folds have {spatial}, and the random ones {random}.",
+        fits=counted(evaluation.fits, "fit"),
+        spatial=counted(len(plan.splits), "repeat"),
+        random=counted(evaluation.random.repeats, "repeat"),
     )
     models = (trial.model, *trial.rivals)
     sections.update(

@@ -43,13 +43,11 @@ def read_prediction_raster(
     if source.task == Task.AUTOMATIC and samples.labels.classes and (numbers % 1 > 0).any():
         if not samples.labels.whole_codes():
             raise InputError(
-                tr(
-                    "'{name}' holds fractions, but the labels are classes. Give the predicted "
-                    "classes, not their probabilities.",
-                    name=raster.name,
-                )
+                "'{name}' holds fractions, but the labels are classes. Give the predicted "
+                "classes, not their probabilities.",
+                name=raster.name,
             )
-        progress.note(tr("The predictions hold fractions, so the labels are read as numbers."))
+        progress.note("The predictions hold fractions, so the labels are read as numbers.")
         return read_prediction_raster(replace(source, task=Task.NUMBERS), names, progress)
     return from_pixels(samples, numbers, raster.legend, names, raster.name, progress)
 
@@ -68,7 +66,7 @@ def with_training(
     if isinstance(train, LabelLayer):
         task = Task.CLASSES  # Its labels are not read.
     elif sites.grid is None:
-        raise InputError(tr("TRAIN_RASTER needs a raster of predictions. Give TRAIN instead."))
+        raise InputError("TRAIN_RASTER needs a raster of predictions. Give TRAIN instead.")
     trained = locate_labels(train, sites.grid, task, zero_is_label, about).sites
     trained = Sites(sites.ground.wrap(trained.xy), sites.ground)
     if predicted.unscored is not None:  # Where the model was trained, no prediction is due.
@@ -81,16 +79,12 @@ def with_distance(predicted: Predicted, distance: Array, progress: Progress) -> 
     """Samples that were trained on are no test, so they are left out of every score."""
     seen = distance < SAME_PLACE
     if seen.all():
-        raise InputError(
-            tr("Every sample is a training sample. Give the labels that were held out.")
-        )
+        raise InputError("Every sample is a training sample. Give the labels that were held out.")
     if seen.any():
         progress.warn(
-            tr(
-                "Dropped {samples} at the very place of a training sample. Their mean error is "
-                "{error:.3g}.",
-                samples=counted(int(seen.sum()), "sample"),
-                error=predicted.loss[seen].mean(),
-            )
+            "Dropped {samples} at the very place of a training sample. Their mean error is "
+            "{error:.3g}.",
+            samples=counted(int(seen.sum()), "sample"),
+            error=predicted.loss[seen].mean(),
         )
     return replace(predicted, distance=distance).take(~seen)

@@ -12,7 +12,6 @@ from ..arrays import Array
 from ..errors import InputError
 from ..geo.grid import Grid
 from ..geo.sites import Sites
-from ..language import tr
 from ..phrases import listed
 from ..progress import Progress
 from ..samples.array_files import read_array
@@ -76,9 +75,9 @@ def read_fold_folder(folder: FoldFolder, names: ClassNames, progress: Progress) 
     )
     samples = Samples.located(Sites.on_grid(grid, pixels), labels if legend else Labels(codes))
     made = made[np.asarray(samples.row)]
-    found = from_pixels(samples, made, legend, names, folder.name, progress)
-    kept = np.asarray(found.samples.row)
-    return with_distance(replace(found, fold=fold[kept]), distance[kept], progress)
+    predicted = from_pixels(samples, made, legend, names, folder.name, progress)
+    kept = np.asarray(predicted.samples.row)
+    return with_distance(replace(predicted, fold=fold[kept]), distance[kept], progress)
 
 
 def _fold_numbers(folder: FoldFolder) -> tuple[list[int], Raster]:
@@ -87,10 +86,8 @@ def _fold_numbers(folder: FoldFolder) -> tuple[list[int], Raster]:
     tests = [name for name in names if re.fullmatch(r"fold_\d+_test\.tif", name)]
     if not tests:
         raise InputError(
-            tr(
-                "'{name}' holds no fold_N_test.tif. Give the folder that the block split exported.",
-                name=folder.name,
-            )
+            "'{name}' holds no fold_N_test.tif. Give the folder that the block split exported.",
+            name=folder.name,
         )
     first = Raster(_source(folder.path / tests[0]))
     written = (
@@ -105,12 +102,10 @@ def _fold_numbers(folder: FoldFolder) -> tuple[list[int], Raster]:
 
 def _incomplete(folder: FoldFolder, absent: list[str]) -> InputError:
     return InputError(
-        tr(
-            "'{folder}' lacks {files}, so a part of the test would be left out. Put all files of "
-            "the export back, or export again with the same settings.",
-            folder=folder.name,
-            files=listed(absent, 4),
-        )
+        "'{folder}' lacks {files}, so a part of the test would be left out. Put all files of the "
+        "export back, or export again with the same settings.",
+        folder=folder.name,
+        files=listed(absent, 4),
     )
 
 
@@ -127,12 +122,10 @@ def _fold_predictions(
     paths = [path for path in paths if path.is_file()]
     if len(paths) != 1:
         raise InputError(
-            tr(
-                "'{folder}' needs either fold_{number}_predicted.tif or fold_{number}_predicted"
-                ".npy: the predictions of the model that was trained on that fold.",
-                folder=folder.name,
-                number=number,
-            )
+            "'{folder}' needs either fold_{number}_predicted.tif or fold_{number}_predicted.npy: "
+            "the predictions of the model that was trained on that fold.",
+            folder=folder.name,
+            number=number,
         )
     made = None
     if paths[0].suffix == ".tif":
@@ -146,22 +139,18 @@ def _fold_predictions(
             made = array.astype(float)
     if made is None:
         raise InputError(
-            tr(
-                "'{name}' must have one value per pixel, in {rows} rows and {columns} columns, or "
-                "one for each of the {count:,} test pixels, row by row. Of class probabilities, "
-                "save the code of the likeliest class.",
-                name=paths[0].name,
-                rows=grid.shape[0],
-                columns=grid.shape[1],
-                count=len(test),
-            )
+            "'{name}' must have one value per pixel, in {rows} rows and {columns} columns, or one "
+            "for each of the {count:,} test pixels, row by row. Of class probabilities, save the "
+            "code of the likeliest class.",
+            name=paths[0].name,
+            rows=grid.shape[0],
+            columns=grid.shape[1],
+            count=len(test),
         )
     if not np.nan_to_num(made).any() and len(np.unique(test.labels.values)) > 1:
         raise InputError(
-            tr(
-                "'{name}' has no prediction at that fold's test pixels. Check that it is of this "
-                "fold, and of this export.",
-                name=paths[0].name,
-            )
+            "'{name}' has no prediction at that fold's test pixels. Check that it is of this "
+            "fold, and of this export.",
+            name=paths[0].name,
         )
     return made

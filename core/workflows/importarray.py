@@ -50,7 +50,7 @@ def import_array(
     progress: Progress,
 ) -> Imported:
     if pixel_size is not None and (like or pixel_size <= 0):
-        raise InputError(tr("Give a PIXEL_SIZE above 0, or a raster as LIKE, not both."))
+        raise InputError("Give a PIXEL_SIZE above 0, or a raster as LIKE, not both.")
     variables, array = read_array(path, variable)
     grid = Raster(like).grid if like else None
     rows = rows or (grid.shape[0] if grid else _height(variables, array))
@@ -64,14 +64,12 @@ def import_array(
     )
     if bands > MAX_BANDS or (grid and grid.shape != (height, width)):
         raise InputError(
-            tr(
-                "The array would give {size}, which is over {limit:,} bands or not the size of "
-                "LIKE. Set AXES, or choose another VARIABLE.",
-                size=size,
-                limit=MAX_BANDS,
-            )
+            "The array would give {size}, which is over {limit:,} bands or not the size of LIKE. "
+            "Set AXES, or choose another VARIABLE.",
+            size=size,
+            limit=MAX_BANDS,
         )
-    progress.note(tr("Read {size}. If that is wrong, set AXES.", size=size))
+    progress.note("Read {size}. If that is wrong, set AXES.", size=size)
     step = pixel_size or 1.0
     grid = grid or Grid((height, width), (0.0, step, 0.0, 0.0, 0.0, -step))
     names = [f"band {number}" for number in range(1, bands + 1)]

@@ -59,12 +59,10 @@ def assess_map(request: MapRequest, progress: Progress) -> Assessment:
     samples = label_pixels(plan.layer, grid, Task.CLASSES, progress.part(0, 0.2))
     if samples.shape.max() + 1 < len(samples):
         raise InputError(
-            tr(
-                "'{name}' has polygons or lines that cover several pixels. Those are no "
-                "independent samples, so the intervals would be far too narrow. Give the points "
-                "of a probability sample, such as a sampling plan makes.",
-                name=plan.layer.name,
-            )
+            "'{name}' has polygons or lines that cover several pixels. Those are no independent "
+            "samples, so the intervals would be far too narrow. Give the points of a probability "
+            "sample, such as a sampling plan makes.",
+            name=plan.layer.name,
         )
     samples, cover, code = _on_map(samples, raster, request, progress.part(0.2, 0.95))
     truth = samples.labels.compact()
@@ -89,16 +87,16 @@ def assess_map(request: MapRequest, progress: Progress) -> Assessment:
     else:
         accuracy = assess_weighted(mapped, reference, design, areas, classes)
 
-    progress.note(tr("Using {samples}.", samples=counted(len(mapped), "sample")))
+    progress.note("Using {samples}.", samples=counted(len(mapped), "sample"))
     if plan.skipped:
-        text = tr(
-            "The margin of overall accuracy allows for any class at {points} without a label."
+        progress.warn(
+            "The margin of overall accuracy allows for any class at {points} without a label.",
+            points=counted(plan.skipped, "point"),
         )
-        progress.warn(text.format(points=counted(plan.skipped, "point")))
         accuracy = allow_for_skipped(accuracy, plan.skipped_share)
     hectares = areas.sum() / 10_000 if grid.ground.unit == "m" else None
     if hectares is None:
-        progress.note(tr("The map has no CRS, so areas are shares of it, not hectares."))
+        progress.note("The map has no CRS, so areas are shares of it, not hectares.")
     return Assessment(accuracy, hectares, pixels.astype(np.int64), plan.skipped)
 
 
@@ -125,10 +123,7 @@ def _on_map(
         on_map &= area.hold(np.asarray(samples.sites.pixels))
     if not on_map.any():
         raise InputError(
-            tr(
-                "Every sample lies on NoData of '{name}'. Check that it is their map.",
-                name=raster.name,
-            )
+            "Every sample lies on NoData of '{name}'. Check that it is their map.", name=raster.name
         )
     evidence = on_map | (values == 0)  # A map that counts from 0 has a class there.
     codes = np.union1d(cover.codes, values[evidence])
@@ -136,11 +131,9 @@ def _on_map(
     check_pairing(theirs, samples.labels.take(evidence).compact(), raster.name, request.names)
     if not on_map.all():
         progress.warn(
-            tr(
-                "Dropped {samples} on unmapped pixels{tally}.",
-                samples=counted(int((~on_map).sum()), "sample"),
-                tally=samples.labels.take(~on_map).tally(),
-            )
+            "Dropped {samples} on unmapped pixels{tally}.",
+            samples=counted(int((~on_map).sum()), "sample"),
+            tally=samples.labels.take(~on_map).tally(),
         )
     return samples.take(on_map), cover, np.searchsorted(cover.codes, values[on_map])
 
@@ -158,9 +151,9 @@ def _clusters(
             return None
         cluster = place
     if cluster.max() < 4:
-        raise InputError(tr("An interval takes at least 5 clusters. Check CLUSTER_FIELD."))
+        raise InputError("An interval takes at least 5 clusters. Check CLUSTER_FIELD.")
     count = counted(cluster.max() + 1, "cluster")
-    progress.note(tr("The points lie in {clusters}, on which the margins rest.", clusters=count))
+    progress.note("The points lie in {clusters}, on which the margins rest.", clusters=count)
     return cluster
 
 
@@ -174,7 +167,7 @@ def _plans_design(
     if len(np.unique(mapped + 1j * weight)) == len(np.unique(mapped)):
         return None
     progress.note(
-        tr("The points were not drawn within this map's classes, so their own weights are used.")
+        "The points were not drawn within this map's classes, so their own weights are used."
     )
     return Design(weight / weight.sum(), stratum, cluster)
 
@@ -194,12 +187,15 @@ def _check_spread(
         middles = [own[len(own) // 2] for own in members(cluster)]
         pixels, code = pixels[middles], code[middles]
         weight = np.ones(len(code)) if design is None else np.bincount(cluster, weight)
-    cells, found = cell_of(pixels, grid.shape if grid else (1, 1)), np.zeros(cover.cells.shape[1:])
-    np.add.at(found, tuple(cells.T), weight / weight.sum())
+    cells, observed = (
+        cell_of(pixels, grid.shape if grid else (1, 1)),
+        np.zeros(cover.cells.shape[1:]),
+    )
+    np.add.at(observed, tuple(cells.T), weight / weight.sum())
     sizes, chances = np.bincount(code, minlength=len(cover.codes)), cover.chances
     due = sizes / len(code) if design is None else cover.areas / cover.areas.sum()
     count = weight.sum() / weight.max()
-    gap = spread.uneven_part(found, np.tensordot(due, chances, 1), count, spread.is_grid(pixels))
+    gap = spread.uneven_part(observed, np.tensordot(due, chances, 1), count, spread.is_grid(pixels))
     if gap is not None:
         fault = tr(
             "'{name}' is no probability sample of this map: a part that should hold {expected:.0%} "
@@ -227,26 +223,20 @@ def _check_strata(sizes: Array, shares: Array, classes: Array, progress: Progres
     values = {"classes": listed(classes[empty]), "share": shares[empty].sum()}
     if shares[empty].sum() > UNSAMPLED:
         raise InputError(
-            tr(
-                "No sample lies in the map's classes {classes}, which cover {share:.1%} of it. "
-                "Sample every class, as a sampling plan does, or make these NoData.",
-                **values,
-            )
+            "No sample lies in the map's classes {classes}, which cover {share:.1%} of it. Sample "
+            "every class, as a sampling plan does, or make these NoData.",
+            **values,
         )
     if empty.any():
         progress.warn(
-            tr(
-                "No sample lies in the map's classes {classes}. Their {share:.2%} of the map "
-                "counts as wrong, is credited to no class, and widens every interval.",
-                **values,
-            )
+            "No sample lies in the map's classes {classes}. Their {share:.2%} of the map counts "
+            "as wrong, is credited to no class, and widens every interval.",
+            **values,
         )
     if thin.any():
         progress.warn(
-            tr(
-                "These classes of the map have fewer than {least} samples, so their figures are "
-                "rough: {classes}.",
-                least=FEW_SAMPLES,
-                classes=listed(classes[thin]),
-            )
+            "These classes of the map have fewer than {least} samples, so their figures are "
+            "rough: {classes}.",
+            least=FEW_SAMPLES,
+            classes=listed(classes[thin]),
         )

@@ -16,7 +16,6 @@ from ..fieldwork.training_sites import SitePicker
 from ..geo.crs import same_crs
 from ..geo.grid import Grid, Window
 from ..geo.sites import Sites
-from ..language import tr
 from ..phrases import counted, listed, round_down
 from ..progress import Progress
 from ..samples.class_map import measure_cover, open_class_map, single_band, value_tiles
@@ -67,17 +66,15 @@ def plan_training(
     pixels, index = draw_pixels(tiles, allowed, np.array([CANDIDATES]), seed)
     if not count <= min(len(pixels), MAX_SITES):
         raise InputError(
-            tr(
-                "COUNT is {count:,}, but at most {most:,} sites can be chosen here. Lower it, or "
-                "check that the accessible area lies on the data of '{name}'.",
-                count=count,
-                most=min(len(pixels), MAX_SITES),
-                name=raster.name,
-            )
+            "COUNT is {count:,}, but at most {most:,} sites can be chosen here. Lower it, or "
+            "check that the accessible area lies on the data of '{name}'.",
+            count=count,
+            most=min(len(pixels), MAX_SITES),
+            name=raster.name,
         )
     if index.min() < 0:
         raise InputError(
-            tr("'{name}' has negative values. Give a dissimilarity index.", name=raster.name)
+            "'{name}' has negative values. Give a dissimilarity index.", name=raster.name
         )
     sites = Sites.on_grid(grid, pixels)
     picker = SitePicker(sites, index, _spectra(image, sites, progress.part(0.5, 0.8)), count, seed)
@@ -90,17 +87,15 @@ def plan_training(
     values = {"count": count, "wanted": length(wanted), "used": length(used)}
     if used < wanted and spacing is not None:
         raise InputError(
-            tr(
-                "There is no room for {count} sites that are {wanted} apart; they fit at {used}. "
-                "Lower COUNT or RANGE.",
-                **values,
-            )
+            "There is no room for {count} sites that are {wanted} apart; they fit at {used}. "
+            "Lower COUNT or RANGE.",
+            **values,
         )
     if used < wanted:
         progress.warn(
-            tr("There is no room for {count} sites that are a range ({wanted}) apart.", **values)
+            "There is no room for {count} sites that are a range ({wanted}) apart.", **values
         )
-    progress.note(tr("The {count} sites are at least {used} apart.", **values))
+    progress.note("The {count} sites are at least {used} apart.", **values)
     return TrainingPlan(sites.take(chosen), index[chosen], used)
 
 
@@ -115,10 +110,10 @@ def plan_validation(
     progress: Progress,
 ) -> ValidationPlan:
     if count is not None and margin is not None:
-        raise InputError(tr("Give COUNT or MARGIN, not both."))
+        raise InputError("Give COUNT or MARGIN, not both.")
     if not (0 < accuracy < 1 and (margin is None or 0 < margin < 0.5)):
         raise InputError(
-            tr("MARGIN and EXPECTED_ACCURACY are shares. For 5 % and 80 %, give 0.05 and 0.8.")
+            "MARGIN and EXPECTED_ACCURACY are shares. For 5 % and 80 %, give 0.05 and 0.8."
         )
     raster = open_class_map(source, progress)
     grid = raster.measured(progress.quiet())
@@ -144,14 +139,12 @@ def plan_validation(
     names = tuple(legend.get(int(code)) or spelling(code) for code in cover.codes.tolist())
     expected = allocation.expected_margin(shares, sizes, accuracy)
     progress.note(
-        tr(
-            "Drew {samples} ({classes}). If the map's accuracy is {accuracy:g}, its 95 % margin "
-            "will be {margin:.3f}.",
-            samples=counted(len(pixels), "sample"),
-            classes=listed((f"{name}: {size:,}" for name, size in zip(names, sizes)), 30),
-            accuracy=accuracy,
-            margin=expected,
-        )
+        "Drew {samples} ({classes}). If the map's accuracy is {accuracy:g}, its 95 % margin will "
+        "be {margin:.3f}.",
+        samples=counted(len(pixels), "sample"),
+        classes=listed((f"{name}: {size:,}" for name, size in zip(names, sizes)), 30),
+        accuracy=accuracy,
+        margin=expected,
     )
     sites = Sites.on_grid(grid, pixels[order])
     return ValidationPlan(sites, Labels(stratum, names), (shares / sizes)[stratum], expected)
@@ -161,13 +154,11 @@ def _check_count(count: int, least: int, pixels: Array) -> None:
     fewest, most = np.minimum(least, pixels).sum(), min(pixels.sum(), MAX_VALIDATION)
     if not fewest <= count <= most:
         raise InputError(
-            tr(
-                "The plan would have {count:,} samples; this map takes {fewest:,} to {most:,}. "
-                "Change COUNT, MARGIN or MIN_PER_CLASS.",
-                count=count,
-                fewest=max(fewest, 1),
-                most=most,
-            )
+            "The plan would have {count:,} samples; this map takes {fewest:,} to {most:,}. Change "
+            "COUNT, MARGIN or MIN_PER_CLASS.",
+            count=count,
+            fewest=max(fewest, 1),
+            most=most,
         )
 
 
@@ -183,16 +174,13 @@ def _allowed(area: LabelLayer | None, grid: Grid) -> Callable[[Window, Array], A
 
 def _spectra(source: RasterSource | None, sites: Sites, progress: Progress) -> Array:
     if source is None:
-        progress.note(tr("Without RASTER, the sites are spread in space, but not in spectrum."))
+        progress.note("Without RASTER, the sites are spread in space, but not in spectrum.")
         return np.empty((len(sites), 0))
     image = Raster(source, progress)
     pixels, inside = image.grid.pixels_at(sites.xy)
     if not (inside.all() and same_crs(image.grid.crs, sites.crs)):
         raise InputError(
-            tr(
-                "'{name}' is not the image of this dissimilarity raster. Give that.",
-                name=image.name,
-            )
+            "'{name}' is not the image of this dissimilarity raster. Give that.", name=image.name
         )
     spectra = read_pixels(image, pixels, image.good_bands(progress), 0, progress)[:, 0]
     return spectra[:, ~np.isnan(spectra).any(axis=0)]

@@ -101,10 +101,8 @@ def point_ranges(
     overall, directions = _fit(name, sums, model, progress)
     if overall.fit.structure == Structure.TOO_FEW_PAIRS and len(points) < 10:
         raise InputError(
-            tr(
-                "{points} cannot show a semivariogram. Give 30 or more.",
-                points=counted(len(points), "point"),
-            )
+            "{points} cannot show a semivariogram. Give 30 or more.",
+            points=counted(len(points), "point"),
         )
     advice = _advise(overall, np.ptp(points.sites.uv, axis=0), None, progress)
     return Ranges(overall, directions, advice)
@@ -121,9 +119,9 @@ def image_range(surface: Surface, progress: Progress) -> Semivariogram:
     return _logged(semivariogram(surface.name, sums), progress)
 
 
-def _logged(found: Semivariogram, progress: Progress) -> Semivariogram:
-    progress.note(tr("Semivariogram of {name}: {finding}.", name=found.name, finding=found.finding))
-    return found
+def _logged(curve: Semivariogram, progress: Progress) -> Semivariogram:
+    progress.note("Semivariogram of {name}: {finding}.", name=curve.name, finding=curve.finding)
+    return curve
 
 
 def _fit(
@@ -131,12 +129,10 @@ def _fit(
 ) -> tuple[Semivariogram, Anisotropy]:
     if not sums.pairs.any():
         raise InputError(
-            tr(
-                "No two values lie within {distance} of each other. MAX_LAG is in {unit}: raise "
-                "it, or give more points.",
-                distance=Ground(sums.unit).length(sums.edges[-1]),
-                unit=unit_name(sums.unit),
-            )
+            "No two values lie within {distance} of each other. MAX_LAG is in {unit}: raise it, "
+            "or give more points.",
+            distance=Ground(sums.unit).length(sums.edges[-1]),
+            unit=unit_name(sums.unit),
         )
     overall = _logged(semivariogram(name, sums, model), progress)
     return overall, anisotropy(sums, overall)
@@ -158,11 +154,9 @@ def _advise(
             buffer = plan_splits(samples, SplitConfig(), scene, progress.quiet()).buffer.value
     ground = Ground(basis.unit)
     progress.note(
-        tr(
-            "Recommended: blocks of {size} ({reason}) and a buffer of {buffer}.",
-            size=ground.length(size),
-            reason=reason,
-            buffer=ground.length(buffer),
-        )
+        "Recommended: blocks of {size} ({reason}) and a buffer of {buffer}.",
+        size=ground.length(size),
+        reason=reason,
+        buffer=ground.length(buffer),
     )
     return Advice(size, reason, buffer, basis.name)

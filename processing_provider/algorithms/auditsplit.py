@@ -91,8 +91,8 @@ class AuditSplitAlgorithm(Algorithm):
     def execute(self, arguments: Arguments, outputs: Outputs, progress: Progress) -> None:
         request = _read_request(arguments, progress.part(0, 0.1))
         repair = outputs.wanted("REPAIRED") or outputs.wanted("REPAIRED_RASTER")
-        found = run_audit(replace(request, repair=repair), progress.part(0.1, 0.8))
-        samples, audit = found.samples, found.audit
+        audited = run_audit(replace(request, repair=repair), progress.part(0.1, 0.8))
+        samples, audit = audited.samples, audited.audit
         outputs.figures(
             SHARE_IN_WINDOW=audit.overall.in_window,
             SHARE_OVERLAPPING=audit.overall.overlapping,
@@ -108,13 +108,13 @@ class AuditSplitAlgorithm(Algorithm):
             image, grid, nodata = label_image(samples, audit.repaired, progress)
             outputs.raster("REPAIRED_RASTER", {"train": image}, grid, nodata)
         if outputs.wanted("OUTPUT"):
-            outputs.layer("OUTPUT", audit_table(found), progress.part(0.8, 0.9), styles.by_leak)
+            outputs.layer("OUTPUT", audit_table(audited), progress.part(0.8, 0.9), styles.by_leak)
         if outputs.wanted("REPAIRED"):
             outputs.layer(
                 "REPAIRED", label_table(samples.take(audit.repaired)), progress.part(0.9, 1)
             )
         outputs.report(
-            {"audit": audit, "map": audit_thumbnail(samples, found.is_test, audit)}, progress
+            {"audit": audit, "map": audit_thumbnail(samples, audited.is_test, audit)}, progress
         )
 
 
@@ -125,9 +125,9 @@ def _read_request(arguments: Arguments, progress: Progress) -> AuditRequest:
     for side in ("TRAIN", "TEST"):
         layer, raster = arguments[side], arguments[f"{side}_RASTER"]
         if bool(layer) == bool(raster):
-            raise InputError(tr("Give either {side} or {side}_RASTER.", side=side))
+            raise InputError("Give either {side} or {side}_RASTER.", side=side)
         if raster and arguments["GROUP_FIELD"]:
-            raise InputError(tr("GROUP_FIELD needs both sides as layers. Unset it."))
+            raise InputError("GROUP_FIELD needs both sides as layers. Unset it.")
         field, group = arguments["FIELD"], arguments["GROUP_FIELD"]
         sides.append(raster or layer.read(field, crs, progress, group=group, needs_field=False))
         crs = sides[0].crs if crs is None else crs

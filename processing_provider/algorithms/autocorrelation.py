@@ -49,8 +49,8 @@ class AutocorrelationAlgorithm(Algorithm):
         form.words(UNIT=tr("Distance unit"))
 
     def execute(self, arguments: Arguments, outputs: Outputs, progress: Progress) -> None:
-        found = self._measure(arguments, progress.part(0, 0.9))
-        overall, by_lag = found.overall, found.correlogram
+        correlation = self._measure(arguments, progress.part(0, 0.9))
+        overall, by_lag = correlation.overall, correlation.correlogram
         outputs.figures(
             MORAN_I=overall.moran,
             GEARY_C=overall.geary,
@@ -58,7 +58,7 @@ class AutocorrelationAlgorithm(Algorithm):
             Z_SCORE=overall.moran_z,
             GEARY_P_VALUE=overall.geary_p,
             RANGE=by_lag.fades_at,
-            UNIT=found.unit,
+            UNIT=correlation.unit,
         )
         if outputs.wanted("OUTPUT"):
             table = Table(
@@ -70,7 +70,7 @@ class AutocorrelationAlgorithm(Algorithm):
                 }
             )
             outputs.layer("OUTPUT", table, progress.part(0.9, 1))
-        outputs.report({"correlation": found}, progress)
+        outputs.report({"correlation": correlation}, progress)
 
     def _measure(self, arguments: Arguments, progress: Progress) -> Correlation:
         lags, reading, measuring = (

@@ -78,9 +78,7 @@ class BlockSplitAlgorithm(Algorithm):
             check_data(samples, progress)
             splitting = split_samples(samples, request, progress.part(0.3, 0.7))
         elif outputs.wanted("SAMPLES") or outputs.wanted("EXPORT"):
-            raise InputError(
-                tr("SAMPLES and EXPORT need labels. Give some, or skip these outputs.")
-            )
+            raise InputError("SAMPLES and EXPORT need labels. Give some, or skip these outputs.")
         else:
             request = read_split_request(arguments, arguments["RASTER"].crs, progress.part(0, 0))
             splitting = split_image(arguments["RASTER"], request, progress.part(0, 0.7))

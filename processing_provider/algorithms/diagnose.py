@@ -64,17 +64,15 @@ class DiagnoseAlgorithm(EvaluateAlgorithm):
         required = arguments["REQUIRED_SCORE"]
         if required is not None and required > 1:
             raise InputError(
-                tr(
-                    "REQUIRED_SCORE is {required:g}, but scores run to 1. For 85 %, give 0.85.",
-                    required=required,
-                )
+                "REQUIRED_SCORE is {required:g}, but scores run to 1. For 85 %, give 0.85.",
+                required=required,
             )
         request = read_request(arguments, progress.part(0, 0.01))
         target = read_target(arguments, progress.part(0.01, 0.02))
-        found = run_diagnosis(
+        validation = run_diagnosis(
             request, target, arguments["TARGET_RASTER"], required, progress.part(0.02, 0.96)
         )
-        diagnosis, coverage = found.sections["diagnosis"], found.sections["coverage"]
+        diagnosis, coverage = validation.sections["diagnosis"], validation.sections["coverage"]
         parts, region = diagnosis.evidence.parts, diagnosis.new_region
         outputs.figures(
             VERDICT=diagnosis.verdict.code,
@@ -91,10 +89,10 @@ class DiagnoseAlgorithm(EvaluateAlgorithm):
             PART_SHIFT=parts.shift and parts.shift.value,
             NET_LEAKAGE=parts.net_leakage.value,
             NET_SHIFT=parts.net_shift and parts.net_shift.value,
-            PLATEAU=found.sections["curve"].plateau,
-            RANGE=found.sections["ranges"].residual.fit.range,
-            MORAN_I=found.sections["correlation"].overall.moran,
+            PLATEAU=validation.sections["curve"].plateau,
+            RANGE=validation.sections["ranges"].residual.fit.range,
+            MORAN_I=validation.sections["correlation"].overall.moran,
             SHARE_OUTSIDE=coverage and coverage.share_outside,
         )
-        write_errors(found.scoring, "ERRORS", outputs, progress.part(0.96, 0.96))
-        write_validation(found, outputs, progress)
+        write_errors(validation.scoring, "ERRORS", outputs, progress.part(0.96, 0.96))
+        write_validation(validation, outputs, progress)

@@ -79,8 +79,8 @@ def read_request(arguments: Arguments, progress: Progress) -> Request:
     return Request(source, split, trial)
 
 
-def write_validation(found: Validation, outputs: Outputs, progress: Progress) -> None:
-    splitting, evaluation = found.splitting, found.sections["evaluation"]
+def write_validation(validation: Validation, outputs: Outputs, progress: Progress) -> None:
+    splitting, evaluation = validation.splitting, validation.sections["evaluation"]
     plan = splitting.plan
     outputs.figures(
         SCORE_RANDOM=evaluation.random.score.mean,
@@ -101,4 +101,4 @@ def write_validation(found: Validation, outputs: Outputs, progress: Progress) ->
     if outputs.wanted("PREDICTIONS"):
         table = prediction_table(splitting, evaluation)
         outputs.layer("PREDICTIONS", table, progress.part(0.97, 1), styles.by_error)
-    outputs.report(found.sections, progress, splitting)
+    outputs.report(validation.sections, progress, splitting)

@@ -68,8 +68,8 @@ class ImportArrayAlgorithm(Algorithm):
 
     def execute(self, arguments: Arguments, outputs: Outputs, progress: Progress) -> None:
         if arguments["INPUT"] is None:
-            raise InputError(tr("Give the array file as INPUT."))
-        found = import_array(
+            raise InputError("Give the array file as INPUT.")
+        imported = import_array(
             arguments["INPUT"],
             arguments["VARIABLE"],
             Axes(arguments["AXES"]),
@@ -79,9 +79,9 @@ class ImportArrayAlgorithm(Algorithm):
             arguments["NODATA"],
             progress,
         )
-        bands, rows, columns = found.cube.shape
+        bands, rows, columns = imported.cube.shape
         outputs.figures(ROW_COUNT=rows, COLUMN_COUNT=columns, BAND_COUNT=bands)
         if outputs.wanted("OUTPUT"):
-            with outputs.raster_tiles("OUTPUT", found.layout) as write:
-                for window, values in found.tiles(progress):
+            with outputs.raster_tiles("OUTPUT", imported.layout) as write:
+                for window, values in imported.tiles(progress):
                     write(window, values)

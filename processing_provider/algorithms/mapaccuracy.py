@@ -85,8 +85,8 @@ class MapAccuracyAlgorithm(Algorithm):
         )
 
     def execute(self, arguments: Arguments, outputs: Outputs, progress: Progress) -> None:
-        found = assess_map(_read(arguments, progress.part(0, 0.1)), progress.part(0.1, 0.9))
-        accuracy = found.accuracy
+        assessment = assess_map(_read(arguments, progress.part(0, 0.1)), progress.part(0.1, 0.9))
+        accuracy = assessment.accuracy
         outputs.figures(
             OVERALL_ACCURACY=accuracy.overall.value,
             OVERALL_MARGIN=accuracy.overall.margin,
@@ -95,8 +95,8 @@ class MapAccuracyAlgorithm(Algorithm):
             SAMPLE_COUNT=accuracy.counts.sum(),
         )
         if outputs.wanted("OUTPUT"):
-            outputs.layer("OUTPUT", area_table(found), progress.part(0.9, 1))
-        outputs.report({"assessment": found}, progress)
+            outputs.layer("OUTPUT", area_table(assessment), progress.part(0.9, 1))
+        outputs.report({"assessment": assessment}, progress)
 
 
 def _read(arguments: Arguments, progress: Progress) -> MapRequest:

@@ -85,7 +85,7 @@ class ReplayAlgorithm(Algorithm):
         known = self.provider().algorithm(self._record["algorithm"])
         if known is None or known.name() == self.ID or not known.parameterDefinition("RECORD"):
             raise InputError(
-                tr("'{file}' is a record of an algorithm that this release lacks.", file=path.name)
+                "'{file}' is a record of an algorithm that this release lacks.", file=path.name
             )
         self._recorded = type(known)()
         self._recorded.initAlgorithm()
@@ -102,7 +102,7 @@ class ReplayAlgorithm(Algorithm):
                     )
         except (KeyError, TypeError, AttributeError) as error:
             raise InputError(
-                tr("The inputs in '{file}' are damaged. Use an intact copy.", file=path.name)
+                "The inputs in '{file}' are damaged. Use an intact copy.", file=path.name
             ) from error
         return {**read_arguments(self._recorded, values, context), "INPUT": path}
 
@@ -116,21 +116,19 @@ class ReplayAlgorithm(Algorithm):
         self._recorded.execute(arguments, rerun, progress.part(0, 0.98))
         for key in lost_parts(self._record, rerun.record):
             raise lacking(file, key)
-        found = compare_records(self._record, rerun.record)
-        changed = [tr("the input {name} has changed", name=name) for name in found["inputs"]]
-        differences = changed + found["results"]
-        progress.note(tr("Reproduced.") if found["reproduced"] else tr("Not reproduced."))
-        if found["results"] and self._record["versions"].get("GeoHoldout") != __version__:
+        comparison = compare_records(self._record, rerun.record)
+        changed = [tr("the input {name} has changed", name=name) for name in comparison["inputs"]]
+        differences = changed + comparison["results"]
+        progress.note(tr("Reproduced.") if comparison["reproduced"] else tr("Not reproduced."))
+        if comparison["results"] and self._record["versions"].get("GeoHoldout") != __version__:
             progress.note(
-                tr(
-                    "Another release of GeoHoldout made this record, and a better method may give "
-                    "other figures. Its changelog lists what has changed."
-                )
+                "Another release of GeoHoldout made this record, and a better method may give "
+                "other figures. Its changelog lists what has changed."
             )
         for line in differences:
-            progress.warn(tr("Differs: {difference}.", difference=line))
-        for line in found["versions"]:
-            progress.note(tr("Version: {difference}.", difference=line))
-        outputs.figures(REPRODUCED=found["reproduced"], DIFFERENCES="; ".join(differences))
+            progress.warn("Differs: {difference}.", difference=line)
+        for line in comparison["versions"]:
+            progress.note("Version: {difference}.", difference=line)
+        outputs.figures(REPRODUCED=comparison["reproduced"], DIFFERENCES="; ".join(differences))
         outputs.map_data = rerun.map_data
-        outputs.write_record({**rerun.record, "replay": found})
+        outputs.write_record({**rerun.record, "replay": comparison})

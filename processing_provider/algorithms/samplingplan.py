@@ -94,12 +94,12 @@ class SamplingPlanAlgorithm(Algorithm):
     def execute(self, arguments: Arguments, outputs: Outputs, progress: Progress) -> None:
         index, classes = arguments["DISSIMILARITY"], arguments["MAP"]
         if bool(index) == bool(classes):
-            raise InputError(tr("Give DISSIMILARITY for training sites, or MAP for validation."))
+            raise InputError("Give DISSIMILARITY for training sites, or MAP for validation.")
         for name in VALIDATION_ONLY if index else TRAINING_ONLY:
             if arguments[name] is not None:
                 given = "DISSIMILARITY" if index else "MAP"
                 raise InputError(
-                    tr("{name} does not apply with {given}. Unset it.", name=name, given=given)
+                    "{name} does not apply with {given}. Unset it.", name=name, given=given
                 )
         count, seed, work = arguments["COUNT"], arguments["SEED"], progress.part(0, 0.95)
         if index:

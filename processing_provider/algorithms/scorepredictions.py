@@ -124,24 +124,24 @@ def _read(arguments: Arguments, progress: Progress) -> Predicted:
     )
     train = [arguments[name] for name in ("TRAIN", "TRAIN_RASTER") if arguments[name]]
     if sum(map(bool, (raster, field, folder))) != 1:
-        raise InputError(tr("Give one of PREDICTION_RASTER, PREDICTED_FIELD and FOLD_FOLDER."))
+        raise InputError("Give one of PREDICTION_RASTER, PREDICTED_FIELD and FOLD_FOLDER.")
     if len(train) > 1:
-        raise InputError(tr("Give TRAIN or TRAIN_RASTER, not both."))
+        raise InputError("Give TRAIN or TRAIN_RASTER, not both.")
     if folder:
         if train or has_labels(arguments):
-            raise InputError(
-                tr("FOLD_FOLDER holds the test and training labels. Unset the others.")
-            )
+            raise InputError("FOLD_FOLDER holds the test and training labels. Unset the others.")
         return read_fold_folder(folder, read_class_names(arguments), progress)
     if raster:
         source = read_sample_source({**arguments, "RASTER": raster}, progress.part(0, 0.2))
-        found = read_prediction_raster(source, read_class_names(arguments), progress.part(0.2, 0.7))
+        predicted = read_prediction_raster(
+            source, read_class_names(arguments), progress.part(0.2, 0.7)
+        )
     elif arguments["LABELS"] and not arguments["LABEL_RASTER"]:
-        found = read_predicted_fields(arguments["LABELS"], arguments, progress.part(0, 0.7))
+        predicted = read_predicted_fields(arguments["LABELS"], arguments, progress.part(0, 0.7))
     else:
-        raise InputError(tr("PREDICTED_FIELD is a field of LABELS. Give that layer as the labels."))
+        raise InputError("PREDICTED_FIELD is a field of LABELS. Give that layer as the labels.")
     if not train:
-        return found
-    crs, rest = found.samples.sites.crs, progress.part(0.7, 1)
+        return predicted
+    crs, rest = predicted.samples.sites.crs, progress.part(0.7, 1)
     trained = arguments["TRAIN_RASTER"] or train[0].read(None, crs, rest, needs_field=False)
-    return with_training(found, trained, arguments["ZERO_IS_LABEL"], rest)
+    return with_training(predicted, trained, arguments["ZERO_IS_LABEL"], rest)

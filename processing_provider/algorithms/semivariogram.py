@@ -60,26 +60,26 @@ class SemivariogramAlgorithm(Algorithm):
 
     def execute(self, arguments: Arguments, outputs: Outputs, progress: Progress) -> None:
         ranges = self._measure(arguments, progress.part(0, 0.9))
-        found, advice = ranges.overall, ranges.advice
+        curve, advice = ranges.overall, ranges.advice
         outputs.figures(
-            RANGE=found.fit.range,
-            NUGGET=found.fit.nugget,
-            SILL=found.fit.sill,
+            RANGE=curve.fit.range,
+            NUGGET=curve.fit.nugget,
+            SILL=curve.fit.sill,
             ANISOTROPY=ranges.anisotropy.ratio,
             AZIMUTH=ranges.anisotropy.azimuth,
             RANGE_WITHIN_CLASS=ranges.residual and ranges.residual.fit.range,
             RECOMMENDED_BLOCK_SIZE=advice and advice.block_size,
             RECOMMENDED_BUFFER=advice and advice.buffer,
-            STRUCTURE=found.fit.structure,
-            FITTED_MODEL=found.fit.model,
-            UNIT=found.unit,
+            STRUCTURE=curve.fit.structure,
+            FITTED_MODEL=curve.fit.model,
+            UNIT=curve.unit,
         )
         if outputs.wanted("OUTPUT"):
             table = Table(
                 {
-                    "distance": (float, found.distance),
-                    "semivariance": (float, found.semivariance),
-                    "pairs": (compat.Count, found.pairs),
+                    "distance": (float, curve.distance),
+                    "semivariance": (float, curve.semivariance),
+                    "pairs": (compat.Count, curve.pairs),
                 }
             )
             outputs.layer("OUTPUT", table, progress.part(0.9, 1))

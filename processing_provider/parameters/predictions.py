@@ -51,7 +51,7 @@ def read_predicted_fields(
     """A layer that an evaluation wrote also gives its kind of labels, blocks and distances."""
     label, field = source.field(arguments["FIELD"]), source.field(arguments["PREDICTED_FIELD"])
     if label == field:
-        raise InputError(tr("FIELD and PREDICTED_FIELD are the same field. Choose two."))
+        raise InputError("FIELD and PREDICTED_FIELD are the same field. Choose two.")
     names, task = source.features.fields().names(), Task(arguments["TASK"])
     ours = {"label", "predicted", "block", "distance"} <= set(names)
     if ours and task == Task.AUTOMATIC:

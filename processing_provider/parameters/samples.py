@@ -93,21 +93,19 @@ def read_sample_source(
 ) -> SampleSource:
     image, layer, raster = arguments["RASTER"], arguments["LABELS"], arguments["LABEL_RASTER"]
     if layer and raster:
-        raise InputError(tr("The labels are given twice. Give LABELS or LABEL_RASTER, not both."))
+        raise InputError("The labels are given twice. Give LABELS or LABEL_RASTER, not both.")
     if not (layer or raster):
-        raise InputError(tr("There are no labels. Give LABELS with its FIELD, or LABEL_RASTER."))
+        raise InputError("There are no labels. Give LABELS with its FIELD, or LABEL_RASTER.")
     features, group = arguments.get("FEATURE_FIELDS") or (), arguments.get("GROUP_FIELD")
     if raster and (features or group):
-        raise InputError(tr("A label raster has no fields. Unset FEATURE_FIELDS and GROUP_FIELD."))
+        raise InputError("A label raster has no fields. Unset FEATURE_FIELDS and GROUP_FIELD.")
     if image and features:
-        raise InputError(
-            tr("The features are given twice. Give RASTER or FEATURE_FIELDS, not both.")
-        )
+        raise InputError("The features are given twice. Give RASTER or FEATURE_FIELDS, not both.")
     if needs_image and not (image or features):
-        raise InputError(tr("There are no features. Give RASTER, or FEATURE_FIELDS of the labels."))
+        raise InputError("There are no features. Give RASTER, or FEATURE_FIELDS of the labels.")
     if arguments.get("DROP_BANDS"):
         if image is None:
-            raise InputError(tr("DROP_BANDS applies to RASTER. Unset it."))
+            raise InputError("DROP_BANDS applies to RASTER. Unset it.")
         image = replace(image, dropped=parse_bands(arguments["DROP_BANDS"]))
     field, crs = arguments.get("LABEL_FIELD") or arguments["FIELD"], image.crs if image else None
     labels = raster or layer.read(field, crs, progress, group=group, features=features)

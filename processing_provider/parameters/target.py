@@ -40,17 +40,15 @@ def read_target(arguments: Arguments, progress: Progress) -> SampleSource | None
     layer, raster = arguments["TARGET_LABELS"], arguments["TARGET_LABEL_RASTER"]
     image = arguments["TARGET_RASTER"] or arguments["RASTER"]
     if layer and raster:
-        raise InputError(tr("Give TARGET_LABELS or TARGET_LABEL_RASTER, not both."))
+        raise InputError("Give TARGET_LABELS or TARGET_LABEL_RASTER, not both.")
     if not (layer or raster):
         return None
     features = arguments["FEATURE_FIELDS"] or ()
     if features and (raster or image):
-        raise InputError(
-            tr("With FEATURE_FIELDS, the target is TARGET_LABELS with the same fields.")
-        )
+        raise InputError("With FEATURE_FIELDS, the target is TARGET_LABELS with the same fields.")
     field, crs = arguments["TARGET_FIELD"] or arguments["FIELD"], image.crs if image else None
     if layer and not field:
-        raise InputError(tr("TARGET_LABELS needs its field. Give TARGET_FIELD."))
+        raise InputError("TARGET_LABELS needs its field. Give TARGET_FIELD.")
     labels = raster or layer.read(field, crs, progress, features=features)
     return SampleSource(
         labels, image, zero_is_label=arguments["ZERO_IS_LABEL"], names=read_class_names(arguments)

@@ -55,14 +55,12 @@ def read_lags(arguments: Arguments) -> Lags:
 
 def read_points(arguments: Arguments, progress: Progress) -> Samples:
     if arguments["RASTER"] or has_labels(arguments):
-        raise InputError(tr("Give POINTS alone, or RASTER and labels without POINTS."))
+        raise InputError("Give POINTS alone, or RASTER and labels without POINTS.")
     layer = arguments["POINTS"].read(arguments["FIELD"], None, progress.part(0, 0.5))
     return load_samples(SampleSource(layer, task=Task(arguments["TASK"])), progress.part(0.5, 1))
 
 
 def read_image_surface(arguments: Arguments, progress: Progress) -> Surface:
     if arguments["RASTER"] is None:
-        raise InputError(
-            tr("There is nothing to measure. Give RASTER, or POINTS with their FIELD.")
-        )
+        raise InputError("There is nothing to measure. Give RASTER, or POINTS with their FIELD.")
     return read_surface(Raster(arguments["RASTER"], progress), arguments["BAND"], progress)

@@ -17,7 +17,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from geoholdout.core.arrays import renumber
 from geoholdout.core.errors import CancelledError, InputError
-from geoholdout.core.evaluation.forests import grow, vote
+from geoholdout.core.evaluation.forests import grow
 from geoholdout.core.evaluation.model_kinds import FORESTS, Kind
 from geoholdout.core.evaluation.models import Model, parse_parameters
 from geoholdout.core.evaluation.runners import run_jobs
@@ -123,13 +123,8 @@ def test_a_forest_grown_in_steps_is_the_same_forest():
     twin = ExtraTreesClassifier(45, random_state=3).fit(features, codes)
     assert np.array_equal(predict(-features), twin.predict(-features))
     assert len(looks) == 3
-    early, late = vote(
-        grow(ExtraTreesClassifier(45, random_state=3), features, codes, list), -features, 9
-    )
-    assert np.array_equal(late, twin.predict(-features))
-    assert np.array_equal(
-        early, twin.set_params(n_estimators=9).fit(features, codes).predict(-features)
-    )
+    rest = grow(ExtraTreesClassifier(45, random_state=3), features, codes, list, skip=9)
+    assert [tree.random_state for tree in rest] == [t.random_state for t in twin.estimators_[9:]]
 
 
 def test_maximum_likelihood_without_pooling_is_qda():

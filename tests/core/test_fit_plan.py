@@ -5,10 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.neighbors import KNeighborsClassifier
 
 from geoholdout.core.diagnosis.curve import Choice
-from geoholdout.core.diagnosis.parts import Parts
-from geoholdout.core.diagnosis.resampling import Estimate
+from geoholdout.core.diagnosis.diagnosis import Question, plan_repeated
+from geoholdout.core.diagnosis.parts import Parts, net_leakage
+from geoholdout.core.diagnosis.resampling import Estimate, resampler_for
 from geoholdout.core.diagnosis.simulation import Cause, Layout, Recipe, simulate
 from geoholdout.core.diagnosis.stopping import is_firm
 from geoholdout.core.diagnosis.transfer import Target
@@ -16,11 +19,13 @@ from geoholdout.core.diagnosis.verdict import Evidence
 from geoholdout.core.evaluation import workload
 from geoholdout.core.evaluation.model_kinds import Kind
 from geoholdout.core.evaluation.models import Model
+from geoholdout.core.evaluation.runners import on_threads
+from geoholdout.core.evaluation.store import PredictionStore
 from geoholdout.core.progress import Progress
 from geoholdout.core.splits.config import SplitConfig
 from geoholdout.core.workflows.blocksplit import SplitRequest, split_samples
 from geoholdout.core.workflows.diagnose import diagnose
-from geoholdout.core.workflows.evaluate import Trial
+from geoholdout.core.workflows.evaluate import Trial, evaluate
 
 NEIGHBOURS = Model(Kind.NEAREST_NEIGHBOURS)
 
@@ -40,21 +45,49 @@ def diagnosed(recipe, model, with_target=False, progress=None, buffer=None, **se
     ("model", "buffer"), [(NEIGHBOURS, None), (NEIGHBOURS, 30.0), (Model(), None), (Model(), 30.0)]
 )
 def test_no_training_set_is_fitted_twice(monkeypatch, model, buffer, with_target):
-    """Also where the forests have two sizes, and where the curve widens the buffer."""
-    fitted, train = Counter(), Model.train
+    """A forest may grow on, but no tree of it is grown again. A wider buffer reuses the curve's."""
+    fitted = Counter()
 
-    def counting(self, features, *arguments):
-        fitted[np.sort(features[:, 0]).tobytes()] += 1
-        return train(self, features, *arguments)
+    def count(kind):
+        def fit(self, features, *arguments, **options):
+            grown = fit.original(self, features, *arguments, **options)
+            trees = [tree.random_state for tree in getattr(grown, "estimators_", ())]
+            fitted.update((np.sort(features[:, 0]).tobytes(), tree) for tree in trees or [None])
+            return grown
 
-    monkeypatch.setattr(Model, "train", counting)
-    for name, value in (("MANY_SAMPLES", 1), ("TREES", 6), ("QUICK_TREES", 3)):
-        monkeypatch.setattr(workload, name, value)
-    recipe = Recipe(range=300, strength=1, layout=Layout.SCATTERED, samples=2500, seed=4)
+        fit.original = kind.fit
+        monkeypatch.setattr(kind, "fit", fit)
+
+    count(KNeighborsClassifier if model.kind else ExtraTreesClassifier)
+    monkeypatch.setattr(workload, "MANY_SAMPLES", 1)
+    monkeypatch.setattr(workload, "FOREST_SIZES", (5, 7, 9))
+    recipe = Recipe(range=300, strength=1, layout=Layout.SCATTERED, samples=4000, seed=4)
     sections = diagnosed(recipe, model, with_target, buffer=buffer, block_size=250)
     assert not buffer or sections["split"].buffer.value > buffer
     assert set(fitted.values()) == {1}
-    assert len(fitted) == sections["evaluation"].fits > 60
+    trees_by_set = Counter(training for training, _ in fitted)
+    assert len(trees_by_set) == sections["evaluation"].fits > 60
+    assert set(trees_by_set.values()) == set(sections["evaluation"].model.stages)
+
+
+@pytest.mark.parametrize(("bands", "signal", "trees"), [(6, 1.0, 40), (60, 0.3, 100)])
+def test_forests_grow_to_full_size_where_fewer_trees_would_score_less(
+    monkeypatch, bands, signal, trees
+):
+    monkeypatch.setattr(workload, "MANY_SAMPLES", 1)
+    scene, generator = simulate(Recipe(Cause.NONE, samples=2000)), np.random.default_rng(0)
+    samples = scene.samples(scene.labelled)
+    means = signal * generator.normal(size=(5, bands))[samples.labels.values]
+    samples = replace(samples, features=np.float32(means + generator.normal(size=means.shape)))
+    splitting = split_samples(samples, SplitRequest(SplitConfig(repeats=1, buffer=0)), Progress())
+    staged, direct = (
+        evaluate(splitting, Trial(model), Progress()).sections["evaluation"]
+        for model in (Model(), Model(parameters={"n_estimators": trees}))
+    )
+    assert staged.model.trees == trees
+    assert np.array_equal(
+        staged.predictions["spatial"].values, direct.predictions["spatial"].values
+    )
 
 
 def test_repeats_end_once_the_answer_is_settled_unless_they_are_set():
@@ -75,15 +108,20 @@ def test_a_verdict_near_a_threshold_takes_more_repeats(leakage, firm):
     assert is_firm(Evidence(Parts(estimate(leakage), None), estimate(0.5), 20, 0)) == firm
 
 
-def test_quick_forests_give_the_leakage_of_full_ones(monkeypatch):
-    recipe = Recipe(Cause.LEAKAGE, strength=0.8, samples=4000, seed=7)
-    full = diagnosed(recipe, Model(parameters={"n_estimators": 40}), repeats=1, buffer=None)
-    monkeypatch.setattr(workload, "MANY_SAMPLES", 1)
-    quick = diagnosed(recipe, Model(), repeats=1)
-    assert quick["split"].buffer.value == full["split"].buffer.value
-    assert quick["diagnosis"].spatial.value == full["diagnosis"].spatial.value
-    net = [each["diagnosis"].evidence.parts.net_leakage.value for each in (quick, full)]
-    assert net[0] == pytest.approx(net[1], abs=0.01)
+def test_a_control_of_quick_forests_gives_the_leakage_of_full_ones():
+    scene = simulate(Recipe(Cause.LEAKAGE, strength=0.8, samples=workload.MANY_SAMPLES, seed=7))
+    splitting = split_samples(
+        scene.samples(scene.labelled), SplitRequest(SplitConfig()), Progress()
+    )
+    samples, plan, net = splitting.samples, splitting.plan.first(3), []
+    resampler = resampler_for(samples, plan, splitting.scene)
+    for model in (Model(sizes=(40,)), Model(sizes=(8, 40))):
+        question = Question(samples, splitting.scene, resampler, model)
+        store = PredictionStore(question.table, 0, on_threads(None), Progress())
+        predictions = store.predict(plan_repeated(question, plan))
+        net.append(net_leakage(predictions, resampler).value)
+    bare = resampler.difference(predictions["same_mix"].values, predictions["spatial"].values)
+    assert abs(net[1] - net[0]) < 0.01 < abs(bare.value - net[0])
 
 
 def test_a_provisional_verdict_comes_early_and_stays_out_of_the_record(monkeypatch):

@@ -6,6 +6,7 @@ from osgeo import gdal
 from qgis.core import QgsProcessingException
 from scenes import UTM, centres, read_layer, read_raster, write_points, write_raster
 
+from geoholdout.core.reporting.charts import charts_of
 from geoholdout.core.reporting.report import render_report
 
 QUICK = {"MODEL": 3, "REPEATS": 2}
@@ -21,8 +22,12 @@ def test_the_example_scene_gets_its_verdict_and_a_report_from_the_record_alone(r
     inputs, expected = example(run, tmp_path, CAUSE=3)
     results = run("diagnose", **inputs, **QUICK, COMPARE_MODELS=[4, 6], REPORT=tmp_path / "r.html")
     assert results["VERDICT"] == expected == "both"
-    parts = sum(value for name, value in results.items() if name.startswith("PART_"))
-    assert parts == pytest.approx(results["SCORE_RANDOM"] - results["SCORE_TARGET"])
+    rest = results["SCORE_RANDOM"] - results["SCORE_TARGET"]
+    rest -= results["PART_SAMPLE_SIZE"] + results["PART_UNSEEN_CLASSES"]
+    for names in (("PART_LEAKAGE", "PART_SHIFT"), ("PART_LABEL_MIX", "NET_LEAKAGE", "NET_SHIFT")):
+        assert sum(results[name] for name in names) == pytest.approx(rest)
+    losses = {row.cells[0]: row.cells[2] for row in charts_of(results.record)["drop"]().table.rows}
+    assert (losses["Leakage"], losses["Shift"]) == (results["NET_LEAKAGE"], results["NET_SHIFT"])
     assert (
         results["SCORE_NEW_REGION_LOW"]
         < results["SCORE_SPATIAL"]

@@ -30,7 +30,7 @@ def covered(wkb, xy):
 
 
 def check_zones(run, repeat=0):
-    """The stored map data have the record's counts, and each sample lies in the zone of its role."""
+    """The map data have the record's counts, and each sample lies in the zone of its role."""
     map_data = Run.from_text(run.text).map_data
     index = map_data.folds.index((repeat, run.record["split"]["folds"][0]["number"]))
     found = fold_geometry.preview_fold(map_data, "spatial", index, None, Progress())

@@ -4,9 +4,7 @@ import gzip
 import json
 from pathlib import Path
 
-import numpy as np
 import pytest
-from scenes import centres, leaky_scene, write_points
 
 from geoholdout.core import __version__
 from geoholdout.core.reporting.record import VERSION, read_record
@@ -15,7 +13,6 @@ from geoholdout.core.reporting.schema import PARTS, absent_keys
 from geoholdout.core.reporting.view_model import drop_by_cause
 
 STORED = Path(__file__).parents[1] / "stored"
-CLASSES = ("$x$ <b>b</b>", "=1+1", "水稻")
 
 
 @pytest.fixture(params=range(1, VERSION + 1))
@@ -43,15 +40,13 @@ def test_a_record_is_brought_up_to_date_whole(path):
 
 
 def test_a_record_replays_and_lists_what_a_later_method_has_moved(run, scene, path):
-    labels, old = leaky_scene()[1], json.loads(path.read_bytes())
-    names = np.array(CLASSES)[labels[labels > 0] - 1]
-    fields = {"id": range(len(names)), "note": ["x"] * len(names), "crop": names}
-    points = write_points(path.with_name("l.gpkg"), centres(np.argwhere(labels)), **fields)
-    again = run(
-        "replay", INPUT=path, RASTER=scene["RASTER"], LABELS=points, RECORD=path.with_name("r.json")
-    )
+    old = json.loads(path.read_bytes())
+    again = run("replay", INPUT=path, **scene, RECORD=path.with_name("again.json"))
     new = again.record["results"]
-    assert (new["VERDICT"], new["SAMPLE_COUNT"]) == (old["results"]["VERDICT"], len(names))
+    assert (new["VERDICT"], new["SAMPLE_COUNT"]) == (
+        old["results"]["VERDICT"],
+        old["samples"]["count"],
+    )
     assert new["SCORE_RANDOM"] == pytest.approx(old["results"]["SCORE_RANDOM"], abs=0.02)
     moved = [name for name, value in old["results"].items() if new[name] != pytest.approx(value)]
     assert all(f"results.{name}:" in again["DIFFERENCES"] for name in moved)

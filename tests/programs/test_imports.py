@@ -6,8 +6,9 @@ from importlib.util import resolve_name
 from shell import ROOT
 
 #: A folder imports only from those before it. `core` is its few shared modules.
-ORDER = """core core.geo core.samples core.autocorrelation core.splits core.fieldwork
-core.evaluation core.diagnosis core.reporting core.workflows core.api processing_provider ui""".split()  # noqa: SIM905
+CORE = ["geo", "samples", "autocorrelation", "splits", "fieldwork", "evaluation", "diagnosis"]
+CORE += ["reporting", "workflows", "api"]
+ORDER = ["core", *(f"core.{folder}" for folder in CORE), "processing_provider", "ui"]
 
 
 def rank(module):

@@ -17,10 +17,10 @@ from .axes import distance_title, label_axes, legend_below, range_label
 from .lettering import literal
 
 
-def semivariogram(axes: Axes, found: Record) -> None:
-    fit = found["fit"]
+def semivariogram(axes: Axes, curve: Record) -> None:
+    fit = curve["fit"]
     axes.plot(
-        found["distance"], found["semivariance"], "o", ms=4, c=palette.BLUE, label=tr("measured")
+        curve["distance"], curve["semivariance"], "o", ms=4, c=palette.BLUE, label=tr("measured")
     )
     if fit["distance"]:
         label = {
@@ -31,16 +31,16 @@ def semivariogram(axes: Axes, found: Record) -> None:
         }[fit["model"]]
         axes.plot(fit["distance"], fit["semivariance"], c=palette.INK, lw=1.2, label=label)
     if fit["range"]:
-        label = range_label(fit["range"], found["unit"])
+        label = range_label(fit["range"], curve["unit"])
         axes.axvline(fit["range"], c=palette.VERMILION, ls="--", lw=1.2, label=label)
-    _finish_semivariogram(axes, found["unit"], 3)
+    _finish_semivariogram(axes, curve["unit"], 3)
 
 
-def residual_semivariogram(axes: Axes, found: Record) -> None:
+def residual_semivariogram(axes: Axes, curve: Record) -> None:
     """Its bins widen with distance, so its axis is logarithmic."""
-    semivariogram(axes, found)
-    if found["distance"]:
-        axes.set_xlim(found["distance"][0] * 0.8, found["distance"][-1] * 1.2)
+    semivariogram(axes, curve)
+    if curve["distance"]:
+        axes.set_xlim(curve["distance"][0] * 0.8, curve["distance"][-1] * 1.2)
         axes.set_xscale("log")
         axes.xaxis.set_major_formatter(lambda value, _: figure(value))
         axes.xaxis.set_minor_formatter("")
@@ -48,10 +48,10 @@ def residual_semivariogram(axes: Axes, found: Record) -> None:
 
 def overlaid_semivariograms(axes: Axes, curves: Sequence[Record]) -> None:
     """Curves in one distance unit. Their values' units differ, so each is scaled to its peak."""
-    for found, colour, marker in zip(curves, cycle(palette.SERIES), cycle("os^Dv")):
-        fit, top, label = found["fit"], peak(found), literal(found["name"], 40)
-        shares = np.divide(found["semivariance"], top)
-        axes.plot(found["distance"], shares, marker, ms=3.5, c=colour, label=label)
+    for curve, colour, marker in zip(curves, cycle(palette.SERIES), cycle("os^Dv")):
+        fit, top, label = curve["fit"], peak(curve), literal(curve["name"], 40)
+        shares = np.divide(curve["semivariance"], top)
+        axes.plot(curve["distance"], shares, marker, ms=3.5, c=colour, label=label)
         if fit["distance"]:
             axes.plot(fit["distance"], np.divide(fit["semivariance"], top), c=colour, lw=1.2)
         if fit["range"]:
@@ -62,29 +62,31 @@ def overlaid_semivariograms(axes: Axes, curves: Sequence[Record]) -> None:
     legend_below(axes, 1)
 
 
-def peak(found: Record) -> float:
-    return max(found["semivariance"], default=0) or 1
+def peak(curve: Record) -> float:
+    return max(curve["semivariance"], default=0) or 1
 
 
 def directions(axes: Axes, anisotropy: Record) -> None:
     lines = ("-", "--", "-.", ":")
-    for found, colour, line in zip(anisotropy["directions"], palette.SERIES, lines):
-        axes.plot(found["distance"], found["semivariance"], line, c=colour, label=found["name"])
+    for curve, colour, line in zip(anisotropy["directions"], palette.SERIES, lines):
+        axes.plot(curve["distance"], curve["semivariance"], line, c=colour, label=curve["name"])
     _finish_semivariogram(axes, anisotropy["directions"][0]["unit"], 4)
 
 
 def correlogram(axes: Axes, correlation: Record) -> None:
-    found, unit = correlation["correlogram"], correlation["unit"]
+    by_lag, unit = correlation["correlogram"], correlation["unit"]
     axes.axhspan(-FADED, FADED, color=palette.PALE, alpha=0.5, lw=0)
-    axes.plot(found["distance"], found["moran"], "o-", ms=3, c=palette.BLUE, label=tr("Moran's I"))
     axes.plot(
-        found["distance"], found["geary"], "s--", ms=3, c=palette.ORANGE, label=tr("Geary's C")
+        by_lag["distance"], by_lag["moran"], "o-", ms=3, c=palette.BLUE, label=tr("Moran's I")
     )
-    if found["fades_at"]:
+    axes.plot(
+        by_lag["distance"], by_lag["geary"], "s--", ms=3, c=palette.ORANGE, label=tr("Geary's C")
+    )
+    if by_lag["fades_at"]:
         label = tr(
-            "fades at {distance} {unit}", distance=figure(found["fades_at"]), unit=unit_name(unit)
+            "fades at {distance} {unit}", distance=figure(by_lag["fades_at"]), unit=unit_name(unit)
         )
-        axes.axvline(found["fades_at"], c=palette.VERMILION, ls="--", lw=1.2, label=label)
+        axes.axvline(by_lag["fades_at"], c=palette.VERMILION, ls="--", lw=1.2, label=label)
     axes.set_xlim(left=0)
     label_axes(axes, distance_title(unit), tr("Statistic"))
     legend_below(axes, 3)

@@ -25,18 +25,18 @@ def spots(axes: Axes, thumbnail: Record) -> None:
 
 
 def blocks(axes: Axes, record: Record) -> None:
-    found = {key: np.array(values) for key, values in record["error_map"]["blocks"].items()}
-    sizes = 8 + 110 * found["samples"] / found["samples"].max()
+    by_block = {key: np.array(values) for key, values in record["error_map"]["blocks"].items()}
+    sizes = 8 + 110 * by_block["samples"] / by_block["samples"].max()
     for spot, marker, colour, label in (
         (0, "o", palette.GREY, tr("as expected")),
         (-1, "v", palette.BLUE, tr("cold spot")),
         (1, "^", palette.VERMILION, tr("hot spot")),
     ):
-        chosen = found["spot"] == spot
-        x, y = found["expected"][chosen], found["error"][chosen]
+        chosen = by_block["spot"] == spot
+        x, y = by_block["expected"][chosen], by_block["error"][chosen]
         axes.scatter(x, y, sizes[chosen], colour, marker=marker, alpha=0.75, lw=0)
         axes.plot([], [], marker, c=colour, label=label)
-    ends = [found["expected"].min(), found["expected"].max()]
+    ends = [by_block["expected"].min(), by_block["expected"].max()]
     axes.plot(ends, ends, c=palette.INK, lw=1)
     label_axes(axes, tr("Error that the block's labels explain"), _error_name(record))
     legend_below(axes, 3)

@@ -70,11 +70,11 @@ def choose_fonts(axes: Axes) -> None:
 @cache
 def _cjk_files() -> tuple[str, ...]:
     installed = sorted(font_manager.findSystemFonts())
-    found = (
+    paths = (
         next((file for file in installed if Path(file).name.lower().startswith(start)), None)
         for start in CJK_FONTS
     )
-    return tuple(dict.fromkeys(file for file in found if file))
+    return tuple(dict.fromkeys(file for file in paths if file))
 
 
 @cache

@@ -47,9 +47,9 @@ def compared_scores(
 ) -> None:
     """`scores` has, for each kind of score, a figure per run."""
     values, rows = np.array(list(scores.values()), float), np.arange(len(scores))
-    for run, found, offset, colour in zip(runs, values.T, (-0.2, 0.2), palette.SERIES):
-        axes.barh(rows + offset, found, 0.38, color=colour, label=literal(run, 30))
-        for row, value in zip(rows[~np.isnan(found)], found[~np.isnan(found)]):
+    for run, own, offset, colour in zip(runs, values.T, (-0.2, 0.2), palette.SERIES):
+        axes.barh(rows + offset, own, 0.38, color=colour, label=literal(run, 30))
+        for row, value in zip(rows[~np.isnan(own)], own[~np.isnan(own)]):
             axes.text(max(value, 0), row + offset, f" {value:.2f}", va="center", size="small")
     axes.set_yticks(rows)
     axes.set_yticklabels(list(scores), size="small")

@@ -45,12 +45,12 @@ def block_spectra(axes: Axes, spectra: Record) -> None:
         ("training", palette.BLUE, tr("training ({count:,})")),
         ("block", palette.ORANGE, tr("this block ({count:,})")),
     ):
-        found = spectra[part]
-        if found["count"]:
-            x, mean, sd = broken(positions), broken(found["mean"]), broken(found["sd"])
+        moments = spectra[part]
+        if moments["count"]:
+            x, mean, sd = broken(positions), broken(moments["mean"]), broken(moments["sd"])
             axes.fill_between(x, mean - sd, mean + sd, color=colour, alpha=0.2, lw=0)
             style = "o-" if len(positions) <= 20 else "-"
-            axes.plot(x, mean, style, ms=3, c=colour, label=label.format(count=found["count"]))
+            axes.plot(x, mean, style, ms=3, c=colour, label=label.format(count=moments["count"]))
     whole = bool((positions == positions.round()).all())
     axes.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=whole))
     label_axes(axes, literal(title), tr("Value"))
