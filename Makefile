@@ -22,6 +22,7 @@ bench:
 	scripts/with-qgis python benchmarks/map_scores.py "$(DATA)"
 	scripts/with-qgis python benchmarks/fieldwork.py "$(DATA)"
 	scripts/with-qgis python benchmarks/valid_samples.py "$(DATA)"
+	scripts/with-qgis python benchmarks/shortcuts.py "$(DATA)"
 	scripts/peers
 	scripts/with-qgis python benchmarks/speed.py "$(DATA)"
 	scripts/with-qgis python benchmarks/scale.py build/scenes

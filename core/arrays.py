@@ -18,7 +18,8 @@ TIE = 1e-9
 
 def product(first: Array, second: Array) -> Array:
     """`first @ second`. Inside Debian's QGIS, numpy's own falls to GSL's BLAS, ten times slower."""
-    return dgemm(1.0, second.T, first.T).T
+    a, b = (each if each.flags.f_contiguous else each.T for each in (first, second))
+    return dgemm(1.0, a, b, trans_a=a is not first, trans_b=b is not second)
 
 
 def renumber(keys: Array) -> Array:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -31,6 +31,7 @@ class Lags:
 
     max_lag: float | None = None
     count: int | None = None
+    most_points: int = MAX_POINTS
 
 
 @dataclass(frozen=True)
@@ -114,9 +115,9 @@ def site_lag_sums(
     span = _span(sites) if lags.max_lag is None else sites.diagonal
     if span < sites.diagonal:
         progress.note("The points lie in groups far apart, so the lags suit one group's width.")
-        lags = Lags(span / 3, lags.count)
+        lags = replace(lags, max_lag=span / 3)
     edges = _edges(lags, span, count, sites.ground, progress)
-    kept = thin_in_clusters(sites, MAX_POINTS)
+    kept = thin_in_clusters(sites, lags.most_points)
     if len(kept) < len(sites):
         progress.note(
             "Pairs come from {samples}, drawn in random clusters.",

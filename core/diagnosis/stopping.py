@@ -13,8 +13,8 @@ from .resampling import Estimate, Resampler
 from .verdict import Evidence, judge
 
 #: The mean of three repeats is always within two standard errors of that of five. Two will do if
-#: repeats have at most this standard deviation, at which 0.01 is three standard errors.
-ENOUGH_REPEATS, STEADY = 3, 0.006
+#: repeats have at most this standard deviation: their mean is then seldom 0.01 from that of five.
+ENOUGH_REPEATS, STEADY = 3, 0.008
 #: Further repeats move a figure by less than this share of its standard error over the blocks, and
 #: the share of samples whose class is unseen by less than the second.
 DRIFT, UNSEEN_DRIFT = 0.75, 0.03

@@ -18,8 +18,10 @@ def stretch_for_trees(features: Array) -> Callable[[Array], Array]:
 
     So each feature is multiplied by a power of two, which changes no digit and no split.
     """
-    exponents = np.frexp(np.ptp(features, axis=0))[1]
-    factors = np.ldexp(1.0, np.minimum(20 - exponents, 100)).astype(np.float32)
+    spans = np.ptp(features, axis=0)
+    if ((spans == 0) | (spans > 16)).all():  # That saves a copy.
+        return lambda rows: np.ascontiguousarray(rows, np.float32)
+    factors = np.ldexp(1.0, np.minimum(20 - np.frexp(spans)[1], 100)).astype(np.float32)
     return lambda rows: np.multiply(rows, factors, dtype=np.float32, order="C")
 
 
@@ -27,6 +29,8 @@ def grow(
     forest: Any, features: Array, targets: Array, check_cancel: Callable[[], None], skip: int = 0
 ) -> Iterator[Any]:
     """The trees after the first `skip`. Dropping each one that has voted saves gigabytes."""
+    from sklearn import config_context
+
     total, step = forest.n_estimators, int(np.clip(WORK_PER_STEP // features.size, 2, 200))
     seeds = np.random.RandomState(forest.random_state)
     seeds.randint(2**31 - 1, size=skip)  # Each tree takes one.
@@ -35,7 +39,9 @@ def grow(
         forest.set_params(
             n_estimators=min(step, total - start), random_state=seeds, oob_score=False
         )
-        yield from forest.fit(features, targets).estimators_
+        with config_context(assume_finite=True):
+            forest.fit(features, targets)
+        yield from forest.estimators_
 
 
 def add_votes(votes: Any, trees: Iterable[Any], features: Array) -> Array:

@@ -98,7 +98,8 @@ class Model:
             for grown, size in zip(sizes[done:], sizes[done + 1 : job.stage + 2]):
                 votes = add_votes(votes, islice(trees, size - grown), features)
                 answers.append(decode(outcome(votes, size)))
-            return Fit(rows, answers, votes if size < sizes[-1] else 0.0)
+            kept = votes.astype(np.float32 if labels.classes else float)
+            return Fit(rows, answers, kept if size < sizes[-1] else 0.0)
         except (ValueError, TypeError) as error:
             raise InputError(
                 "The model '{model}' cannot be fitted to the {count:,} training samples of a "

@@ -81,8 +81,8 @@ class PredictionStore:
         """The longest jobs go first, so that no core waits for one at the end."""
         jobs = dict(sorted(self._plan(validations).items(), key=lambda item: -item[1].cost))
         if cost := sum(job.cost for job in jobs.values()):
-            # A fifth of the progress is kept back for the fits that nobody expected.
-            share = 0.8 * cost / max(self._expected, cost)
+            # Some of the progress is kept back for the fits that nobody expected.
+            share = 0.9 * cost / max(self._expected, cost)
             step, self.progress = self.progress.part(0, share), self.progress.part(share, 1)
             for key, fit in zip(jobs, self._runner(self.table, [*jobs.values()], step)):
                 self.jobs[key] = replace(jobs[key], so_far=fit)

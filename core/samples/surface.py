@@ -15,7 +15,7 @@ from ..progress import Progress
 from .raster import Raster
 
 #: Values (pixels times bands) from which the principal component is estimated.
-COMPONENT_CELLS = 20_000_000
+COMPONENT_CELLS = 10_000_000
 #: A band with this share of all variance would be the component by itself.
 DOMINANT = 0.9
 #: One layer of the image is held in memory.
@@ -98,7 +98,7 @@ def _first_component(
         rows.append(pixels[:, candidates[generator.random(len(candidates)) < share]].T)
     for at, part in enumerate(rows):  # One by one, so that there are never three copies.
         rows[at] = part[:, filled][~np.isnan(part[:, filled]).any(axis=1)]
-    table = np.vstack(rows)
+    table, rows = np.vstack(rows), []
     if table.size == 0:
         raise _no_data(image, tr("all bands"))
     if not filled.all():

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from ..autocorrelation.semivariogram import Lags
+from ..autocorrelation.within_class import MAX_SAMPLES
 from ..diagnosis.applicability import calibrate
 from ..diagnosis.comparison import plan_rivals
 from ..diagnosis.curve import (
@@ -53,11 +54,8 @@ def run_diagnosis(
     progress: Progress,
 ) -> Validation:
     """`scene_source` is the image to be mapped, if it is not the labelled one."""
-    window, image, loading = (
-        request.split.config.window,
-        request.source.image,
-        progress.part(0.02, 0.02),
-    )
+    window, image = request.split.config.window, request.source.image
+    loading = progress.part(0.02, 0.02)
     samples, target, scene = load_request(request, progress.part(0, 0.02)), None, None
     if target_source is not None:
         samples, theirs = load_target(samples, request.source, target_source, window, loading)
@@ -67,19 +65,23 @@ def run_diagnosis(
     elif scene_source is not None:
         samples, scene = load_scene(samples, image, scene_source, window, loading)
     data_notes = len(progress.notes)
-    splitting = split_samples(samples, request.split, progress.part(0.02, 0.06))
-
-    rest = progress.part(0.06, 1).counting_down()
-    result = diagnose(splitting, request.trial, target, required, rest.part(0, 0.8))
+    splitting = split_samples(samples, request.split, progress.part(0.02, 0.05))
     samples, residual = splitting.samples, splitting.scene.find_range()
-    result.sections.update(
-        data_notes=data_notes,
-        ranges=sample_ranges(samples, image, residual, rest.part(0.8, 0.86)),
-        correlation=label_correlation(samples, Lags(), rest.part(0.86, 0.89)),
+    caveats = coordinate_warning(samples)
+    ranges = sample_ranges(samples, image, residual, progress.part(0.05, 0.08))
+
+    rest = progress.part(0.08, 1).counting_down()
+    result = diagnose(splitting, request.trial, target, required, rest.part(0, 0.92))
+    correlation = label_correlation(samples, Lags(most_points=MAX_SAMPLES), rest.part(0.92, 0.95))
+    result.sections.update(data_notes=data_notes, ranges=ranges, correlation=correlation)
+    threads, diagnosis = request.trial.threads, result.sections["diagnosis"]
+    result = _locate_faults(result, scene_source or image, scene, threads, rest.part(0.95, 1))
+    coverage = result.sections["coverage"]
+    limits = (*caveats, *diagnosis.verdict.limits, *([coverage.finding] if coverage else ()))
+    result.sections["diagnosis"] = replace(
+        diagnosis, verdict=replace(diagnosis.verdict, limits=limits)
     )
-    return _locate_faults(
-        result, scene_source or image, scene, request.trial.threads, rest.part(0.89, 1)
-    )
+    return result
 
 
 def diagnose(
@@ -141,12 +143,8 @@ def _locate_faults(
     """Add the map of the errors, and the share of the image that the model does not apply to."""
     samples, config = result.splitting.samples, result.splitting.plan.config
     sections: dict[str, Any] = {"error_map": None, "spots": None, "coverage": None}
-    spatial, diagnosis = (
-        result.sections["evaluation"].predictions["spatial"],
-        result.sections["diagnosis"],
-    )
+    spatial = result.sections["evaluation"].predictions["spatial"]
     scoring = first_repeat(result.splitting, spatial, progress.part(0, 0.2))
-    limits = [*coordinate_warning(samples), *diagnosis.verdict.limits]
     if scoring is not None:
         sections.update(scoring.error_sections(progress))
     if image is not None:
@@ -155,8 +153,4 @@ def _locate_faults(
         scene = scene or sample_scene(Raster(image, rest), samples.bands, config.window, rest)
         sections["coverage"] = coverage = coverage_of(scene, image.name, known, threads, rest)
         progress.note(coverage.finding)
-        limits.append(coverage.finding)
-    sections["diagnosis"] = replace(
-        diagnosis, verdict=replace(diagnosis.verdict, limits=tuple(limits))
-    )
     return Validation(result.splitting, {**result.sections, **sections}, scoring)
