@@ -28,8 +28,8 @@ from .workload import USUAL_STAGE, needs_more_trees
 class Predictions:
     """`values` has a row per repeat and a column per sample, and NaN where there was no test.
 
-    It has columns for a target only if that is tested. `quick` is the same at the learner's first
-    stage, and `further` has a row for `every_fold`.
+    It has columns for a target only if that is tested. `quick` is the same as a quick
+    cross-validation gives it, and `further` has a row for `every_fold`.
     """
 
     folds: Repeats
@@ -48,12 +48,18 @@ class PredictionStore:
         #: Each training set's last job, with its result as `so_far`.
         self.jobs: dict[JobKey, FitJob] = {}
         self._stages: dict[int, int] = {}
+        self._in_full: set[int] = set()
         self._expected = 0.0
 
     def stage(self, learner: Learner, quick: bool = False) -> int:
-        return (
-            0 if quick else min(self._stages.get(id(learner), USUAL_STAGE), len(learner.stages) - 1)
-        )
+        last = len(learner.stages) - 1
+        if id(learner) in self._in_full:
+            return last
+        return 0 if quick else min(self._stages.get(id(learner), USUAL_STAGE), last)
+
+    def end_shortcuts(self, learner: Learner) -> None:
+        """From now on, even its quick predictions are those of its last stage."""
+        self._in_full.add(id(learner))
 
     def expect(self, *rounds: Mapping[str, CrossValidation]) -> None:
         """Share the rest of the progress among the fits that are likely to follow."""
@@ -91,13 +97,11 @@ class PredictionStore:
     def _collect(self, validation: CrossValidation) -> Predictions:
         folds, table, further = validation.folds, self.table, []
         width = table.count if folds[0][0].test[0] < table.count else len(table.features)
-        both, stage = (
-            np.full((2, len(folds), width), np.nan),
-            self.stage(validation.learner, validation.quick),
-        )
+        both = np.full((2, len(folds), width), np.nan)
+        stages = [self.stage(validation.learner, quick) for quick in (validation.quick, True)]
         for repeat, fold in ((repeat, fold) for repeat, own in enumerate(folds) for fold in own):
             fit = self.jobs[job_key(validation.learner, fold)].so_far
-            made = np.array([fit.answers[stage], fit.answers[0]])
+            made = np.array([fit.answers[stage] for stage in stages])
             both[:, repeat, fold.test] = made[:, np.searchsorted(fit.rows, fold.test)]
             further.append(made[0, np.searchsorted(fit.rows, validation.further)])
         return Predictions(folds, both[0], both[1], np.array(further, float))

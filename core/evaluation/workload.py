@@ -26,8 +26,9 @@ MAX_SAMPLES = 60_000
 PATCHES = 200
 #: A support vector machine's time grows with the square of the samples, or faster.
 SVM_SLOW, SVM_TOO_SLOW = 12_000, 30_000
-#: From this many samples on, forests grow in stages, and what barely varies has fewer repeats.
-MANY_SAMPLES = 5000
+#: From so many samples on, what barely varies has fewer repeats; and forests grow in stages, since
+#: the chance errors of small ones then cancel.
+MANY_SAMPLES, STAGED_SAMPLES = 5000, 8000
 #: The trees of a forest that is only compared with its like, of a usual one, and of a full one.
 FOREST_SIZES, USUAL_STAGE = (8, 40, 100), 1
 #: The last stage gains about a sixth of what the one before it did, or more where that is large.
@@ -39,7 +40,9 @@ ENOUGH_TESTS = 20_000
 def in_stages(model: Model, samples: Samples) -> Model:
     """Unless the user has set the number of trees."""
     applies = model.kind in FORESTS and "n_estimators" not in model.parameters
-    return replace(model, sizes=FOREST_SIZES) if applies and len(samples) >= MANY_SAMPLES else model
+    return (
+        replace(model, sizes=FOREST_SIZES) if applies and len(samples) >= STAGED_SAMPLES else model
+    )
 
 
 def needs_more_trees(labels: Labels, pairs: Sequence[tuple[Array, Array]]) -> bool:

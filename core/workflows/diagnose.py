@@ -121,6 +121,10 @@ def diagnose(
             diagnosis = analysis.diagnosis(plan, predictions)
             if is_firm(diagnosis.evidence):
                 break
+    if len(trial.model.stages) > 1 and not is_firm(diagnosis.evidence, more_repeats=False):
+        store.end_shortcuts(trial.model)
+        predictions = store.predict({**once, **plan_repeated(question, plan)})
+        diagnosis = analysis.diagnosis(plan, predictions)
 
     result = validation_of(
         replace(splitting, plan=plan), trial, store, predictions, resampler, progress

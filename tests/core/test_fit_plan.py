@@ -59,7 +59,7 @@ def test_no_training_set_is_fitted_twice(monkeypatch, model, buffer, with_target
         monkeypatch.setattr(kind, "fit", fit)
 
     count(KNeighborsClassifier if model.kind else ExtraTreesClassifier)
-    monkeypatch.setattr(workload, "MANY_SAMPLES", 1)
+    monkeypatch.setattr(workload, "STAGED_SAMPLES", 1)
     monkeypatch.setattr(workload, "FOREST_SIZES", (5, 7, 9))
     recipe = Recipe(range=300, strength=1, layout=Layout.SCATTERED, samples=4000, seed=4)
     sections = diagnosed(recipe, model, with_target, buffer=buffer, block_size=250)
@@ -74,7 +74,7 @@ def test_no_training_set_is_fitted_twice(monkeypatch, model, buffer, with_target
 def test_forests_grow_to_full_size_where_fewer_trees_would_score_less(
     monkeypatch, bands, signal, trees
 ):
-    monkeypatch.setattr(workload, "MANY_SAMPLES", 1)
+    monkeypatch.setattr(workload, "STAGED_SAMPLES", 1)
     scene, generator = simulate(Recipe(Cause.NONE, samples=2000)), np.random.default_rng(0)
     samples = scene.samples(scene.labelled)
     means = signal * generator.normal(size=(5, bands))[samples.labels.values]
@@ -93,11 +93,11 @@ def test_forests_grow_to_full_size_where_fewer_trees_would_score_less(
 def test_repeats_end_once_the_answer_is_settled_unless_they_are_set():
     recipe = Recipe(Cause.LEAKAGE, strength=1, seed=20_001)
     short, whole = (diagnosed(recipe, NEIGHBOURS, repeats=repeats) for repeats in (None, 5))
-    assert (short["split"].repeats, whole["split"].repeats) == (3, 5)
+    assert (short["split"].repeats, whole["split"].repeats) == (4, 5)
     assert short["diagnosis"].verdict.code == whole["diagnosis"].verdict.code == "leakage"
     few, every = (each["evaluation"].spatial for each in (short, whole))
-    assert np.array_equal(few.fold_scores, every.fold_scores[:15])
-    assert abs(few.score.mean - every.score.mean) < 2 * every.score.sd / 5**0.5
+    assert np.array_equal(few.fold_scores, every.fold_scores[:20])
+    assert abs(few.score.mean - every.score.mean) <= every.score.sd / 5**0.5
 
 
 @pytest.mark.parametrize(("leakage", "firm"), [(0.0, True), (0.045, False), (0.2, True)])
@@ -108,8 +108,20 @@ def test_a_verdict_near_a_threshold_takes_more_repeats(leakage, firm):
     assert is_firm(Evidence(Parts(estimate(leakage), None), estimate(0.5), 20, 0)) == firm
 
 
+def test_a_close_verdict_is_that_of_full_forests(monkeypatch):
+    monkeypatch.setattr(workload, "STAGED_SAMPLES", 1)
+    monkeypatch.setattr(workload, "FOREST_SIZES", (2, 4, 6))
+    monkeypatch.setattr("geoholdout.core.diagnosis.stopping.TREE_DRIFT", 0.5)
+    staged, full = (
+        diagnosed(Recipe(samples=400), model, buffer=None, repeats=2, block_size=400)
+        for model in (Model(), Model(parameters={"n_estimators": 6}))
+    )
+    assert staged["split"].buffer.value == full["split"].buffer.value
+    assert staged["diagnosis"].evidence.parts == full["diagnosis"].evidence.parts
+
+
 def test_a_control_of_quick_forests_gives_the_leakage_of_full_ones():
-    scene = simulate(Recipe(Cause.LEAKAGE, strength=0.8, samples=workload.MANY_SAMPLES, seed=7))
+    scene = simulate(Recipe(Cause.LEAKAGE, strength=0.8, samples=workload.STAGED_SAMPLES, seed=7))
     splitting = split_samples(
         scene.samples(scene.labelled), SplitRequest(SplitConfig()), Progress()
     )
