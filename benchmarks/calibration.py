@@ -64,7 +64,8 @@ def true_scores(scene: Simulation, recipe: Recipe) -> Row:
         np.searchsorted((east.labels.values + luck)[order], wanted).clip(max=len(east) - 1)
     ]
     errors = predict(east.features[twins] - scene.offset) - east.labels.values[twins]
-    alone = pooled_score(samples.labels, (samples.labels.values + errors)[None].astype(float))
+    made, classes = samples.labels.values + errors, samples.labels.classes
+    alone = pooled_score(samples.labels, (made % len(classes) if classes else made)[None] * 1.0)
     return {"far": shifted, "far_unshifted": unshifted, "without_neighbours": alone}
 
 

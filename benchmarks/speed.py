@@ -119,10 +119,8 @@ def evaluation(source: SampleSource) -> None:
 
 def diagnose(settings: list[str], folder: str) -> tuple[float, float]:
     """The seconds to the provisional verdict, and to the end."""
-    command, start = (
-        ["qgis_process", "run", "geoholdout:diagnose", "--", *settings],
-        time.perf_counter(),
-    )
+    command = ["qgis_process", "run", "geoholdout:diagnose", "--", *settings]
+    start = time.perf_counter()
     environment = {**os.environ, "TMPDIR": folder}
     with subprocess.Popen(command, env=environment, stdout=PIPE, stderr=DEVNULL, text=True) as run:
         early = [time.perf_counter() for line in run.stdout or () if "Provisional verdict" in line]

@@ -50,10 +50,8 @@ def find_destinations(
             continue
         text = str(value)
         if text == QgsProcessing.TEMPORARY_OUTPUT:
-            folder, extension = (
-                parameter.type() == "folderDestination",
-                parameter.defaultFileExtension(),
-            )
+            folder = parameter.type() == "folderDestination"
+            extension = parameter.defaultFileExtension()
             file = name.lower() if folder else f"{name.lower()}.{extension}"
             if compat.in_shell() and name not in parameters:
                 # qgis_process deletes its own temporary files before anyone can open them.

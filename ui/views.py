@@ -190,10 +190,8 @@ class Views(QWidget):
 
     def _export(self, kind: str) -> None:
         with self._notice.refusals(self._stored):
-            name, write = (
-                f"{self._views.currentData()}.{kind}",
-                partial(self._plot.export, kind=kind),
-            )
+            name = f"{self._views.currentData()}.{kind}"
+            write = partial(self._plot.export, kind=kind)
             save_as(self, name, f"{kind.upper()} (*.{kind})", write)
 
 

@@ -43,10 +43,8 @@ def residual_semivariogram(samples: Samples, progress: Progress) -> Semivariogra
     if samples.features.shape[1] == 0:
         name, residuals = tr("the labels"), labels.columns()
     elif labels.classes is None:
-        name, residuals = (
-            tr("the regression residuals"),
-            _ridge_residuals(bands, labels.values)[:, None],
-        )
+        name = tr("the regression residuals")
+        residuals = _ridge_residuals(bands, labels.values)[:, None]
     else:
         name, residuals = tr("the within-class residuals"), bands / np.sqrt(max(bands.shape[1], 1))
         for index in members(labels.values):

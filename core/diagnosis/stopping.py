@@ -43,10 +43,8 @@ def is_firm(evidence: Evidence, more_repeats: bool = True) -> bool:
         return Estimate(figure.value + step, figure.low + step, figure.high + step, np.nan)
 
     for leakier, worse in product((-1, 1), repeat=2):
-        shift, skill = (
-            parts.net_shift and moved(parts.net_shift, worse),
-            moved(evidence.skill, -worse),
-        )
+        shift = parts.net_shift and moved(parts.net_shift, worse)
+        skill = moved(evidence.skill, -worse)
         other = replace(
             evidence,
             parts=replace(parts, net_leakage=moved(parts.net_leakage, leakier), net_shift=shift),

@@ -95,10 +95,8 @@ class TargetAnalysis:
     ) -> None:
         self._sites, self._target, self._labels, self._home = sites, target, labels, home
         self._truth = labels.take(np.arange(len(sites), len(labels.values)))
-        size, uv = (
-            plan.block_size.value if plan.block_size else sites.diagonal / 7,
-            target.samples.sites.uv,
-        )
+        size = plan.block_size.value if plan.block_size else sites.diagonal / 7
+        uv = target.samples.sites.uv
         cells = Tiling(size, (uv[:, 0].min() - size / 1e4, uv[:, 1].max() + size / 1e4)).cells(uv)
         place = target.samples.sites.place
         self._away = Resampler(self._truth, cells @ (1, 1j), plan.config.seed + 1, place)

@@ -106,10 +106,8 @@ def plan_jobs(
     for validation, stage in wanted:
         for repeat, folds in enumerate(validation.folds):
             for fold in folds:
-                key, rows = (
-                    job_key(validation.learner, fold),
-                    np.union1d(fold.test, validation.further),
-                )
+                key = job_key(validation.learner, fold)
+                rows = np.union1d(fold.test, validation.further)
                 fresh = FitJob(
                     validation.learner, fold.train, (seed + repeat) % 2**32, stage, Fit(rows)
                 )

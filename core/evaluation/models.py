@@ -86,11 +86,9 @@ class Model:
             if self.kind not in FORESTS:
                 fitted = self.fit(table.features[job.train], labels, job.seed, check_cancel)
                 return Fit(rows, [fitted(table.features[rows])])
-            sizes, answers, votes = (
-                (0, *(self.sizes or [self.trees])),
-                [*job.so_far.answers],
-                job.so_far.votes,
-            )
+            sizes = (0, *(self.sizes or [self.trees]))
+            answers = [*job.so_far.answers]
+            votes = job.so_far.votes
             prepare, trees, decode = replace(self, sizes=self.sizes[: job.stage + 1]).train(
                 table.features[job.train], labels, job.seed, check_cancel, sizes[done]
             )

@@ -39,10 +39,8 @@ class Design:
         if self.cluster is not None:
             scores, weights = (np.bincount(self.cluster, each) for each in (scores, weights))
             freedom = max(len(scores) - 1, 1)
-            variance, quantile = (
-                scores @ scores * len(scores) / freedom,
-                student.ppf(0.975, freedom),
-            )
+            variance = scores @ scores * len(scores) / freedom
+            quantile = student.ppf(0.975, freedom)
         margin = float(quantile * np.sqrt(variance + unknown))
         count = weights.sum() ** 2 / (weights @ weights)
         if margin > 1e-9 and 1e-9 < value < 1 - 1e-9:

@@ -33,11 +33,5 @@ def run_buffer_curve(
     predictions = store.predict(plan_curve(samples, plan, CrossValidation(model, []), widths))
     resampler = resampler_for(samples, plan, splitting.scene)
     curve = analyse_curve(samples, widths, predictions, residual.fit.range, resampler, progress)
-    return Validation(
-        splitting,
-        {
-            **splitting.sections(progress),
-            "model": as_tested(model, store, progress),
-            "curve": curve,
-        },
-    )
+    sections = {"model": as_tested(model, store, progress), "curve": curve}
+    return Validation(splitting, {**splitting.sections(progress), **sections})

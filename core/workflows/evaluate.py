@@ -75,10 +75,8 @@ def run_evaluation(request: Request, progress: Progress) -> Validation:
 
 def evaluate(splitting: Splitting, trial: Trial, progress: Progress) -> Validation:
     samples, whole = splitting.samples, splitting.plan
-    trial, resampler = (
-        trial.in_stages(samples),
-        resampler_for(samples, whole, splitting.scene),
-    )
+    trial = trial.in_stages(samples)
+    resampler = resampler_for(samples, whole, splitting.scene)
     runner = on_threads(trial.threads)
     store = PredictionStore(SampleTable.of(samples), whole.config.seed, runner, progress)
     once = plan_unrepeated(samples, whole, trial.model, trial.left_out)
@@ -126,13 +124,9 @@ def validation_of(
         spatial=counted(len(plan.splits), "repeat"),
         random=counted(evaluation.random.repeats, "repeat"),
     )
-    models = (trial.model, *trial.rivals)
-    sections.update(
-        evaluation=evaluation,
-        fit=fit_thumbnail(samples, evaluation),
-        errors=error_thumbnail(samples, evaluation),
-        models=compare_models(models, {**predictions, **rivals}, resampler, progress)
-        if rivals
-        else (),
-    )
+    fit, errors = fit_thumbnail(samples, evaluation), error_thumbnail(samples, evaluation)
+    sections.update(evaluation=evaluation, fit=fit, errors=errors, models=())
+    if rivals:
+        models = (trial.model, *trial.rivals)
+        sections["models"] = compare_models(models, {**predictions, **rivals}, resampler, progress)
     return Validation(splitting, sections)

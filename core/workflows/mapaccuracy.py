@@ -187,10 +187,8 @@ def _check_spread(
         middles = [own[len(own) // 2] for own in members(cluster)]
         pixels, code = pixels[middles], code[middles]
         weight = np.ones(len(code)) if design is None else np.bincount(cluster, weight)
-    cells, observed = (
-        cell_of(pixels, grid.shape if grid else (1, 1)),
-        np.zeros(cover.cells.shape[1:]),
-    )
+    cells = cell_of(pixels, grid.shape if grid else (1, 1))
+    observed = np.zeros(cover.cells.shape[1:])
     np.add.at(observed, tuple(cells.T), weight / weight.sum())
     sizes, chances = np.bincount(code, minlength=len(cover.codes)), cover.chances
     due = sizes / len(code) if design is None else cover.areas / cover.areas.sum()

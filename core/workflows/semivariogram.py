@@ -77,10 +77,8 @@ def sample_ranges(
     """The ranges to set beside `residual`: of the image, or else of the samples' features."""
     measuring = progress.part(0.5, 0.8)
     if image is None:
-        name, values = (
-            tr("the first principal component"),
-            principal_components(samples.spectra, 1)[:, 0],
-        )
+        name = tr("the first principal component")
+        values = principal_components(samples.spectra, 1)[:, 0]
         sums = site_lag_sums(samples.sites, values[:, None], Lags(), measuring, directions=True)
     else:
         surface = read_surface(Raster(image, progress), None, progress.part(0, 0.5))

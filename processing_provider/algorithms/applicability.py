@@ -79,10 +79,8 @@ class ApplicabilityAlgorithm(Algorithm):
         )
 
     def execute(self, arguments: Arguments, outputs: Outputs, progress: Progress) -> None:
-        request, target = (
-            read_request(arguments, progress.part(0, 0.01)),
-            arguments["TARGET_RASTER"],
-        )
+        request = read_request(arguments, progress.part(0, 0.01))
+        target = arguments["TARGET_RASTER"]
         mapper = prepare_maps(request, target, outputs.wanted("PREDICTION"), progress.part(0, 0.5))
         with ExitStack() as files:
             writers = {

@@ -73,11 +73,9 @@ class AutocorrelationAlgorithm(Algorithm):
         outputs.report({"correlation": correlation}, progress)
 
     def _measure(self, arguments: Arguments, progress: Progress) -> Correlation:
-        lags, reading, measuring = (
-            read_lags(arguments),
-            progress.part(0, 0.4),
-            progress.part(0.4, 1),
-        )
+        lags = read_lags(arguments)
+        reading = progress.part(0, 0.4)
+        measuring = progress.part(0.4, 1)
         if arguments["POINTS"]:
             samples = read_points(arguments, reading)
         elif has_labels(arguments):

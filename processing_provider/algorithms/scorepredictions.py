@@ -95,11 +95,9 @@ class ScorePredictionsAlgorithm(Algorithm):
         predicted = _read(arguments, progress.part(0, 0.6))
         check_scorable(predicted)
         scoring = read_scoring(predicted, arguments, progress.part(0.6, 0.7))
-        sections, scores, gain = (
-            scoring.sections(progress),
-            scoring.scores,
-            scoring.errors.near_gain,
-        )
+        sections = scoring.sections(progress)
+        scores = scoring.scores
+        gain = scoring.errors.near_gain
         outputs.figures(
             SCORE=scores.score.value,
             SCORE_LOW=scores.score.low,

@@ -47,10 +47,8 @@ def errors(axes: Axes, record: Record) -> None:
     names = (tr("within ½ SD"), tr("within 1 SD"), tr("over 1 SD"), tr("not tested"))
     if record["samples"]["classes"]:
         names = (tr("always right"), tr("sometimes"), tr("always wrong"), tr("not tested"))
-    thumbnail, colours = (
-        record["errors"],
-        (palette.SKY, palette.YELLOW, palette.VERMILION, palette.PALE),
-    )
+    thumbnail = record["errors"]
+    colours = (palette.SKY, palette.YELLOW, palette.VERMILION, palette.PALE)
     legend = {code: (names[code], colours[code]) for code in sorted(set(thumbnail["code"]))}
     draw_map(axes, thumbnail, thumbnail["code"], legend)
 
