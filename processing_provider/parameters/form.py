@@ -106,7 +106,8 @@ class Form:
         self._add(QgsProcessingParameterFile(name, label, compat.FOLDER, optional=True), help)
 
     def switch(self, name: str, label: str, help: str) -> None:
-        self._add(QgsProcessingParameterBoolean(name, label, defaultValue=False), help)
+        """Optional, or QGIS would fault a model that was saved before there was this switch."""
+        self._add(QgsProcessingParameterBoolean(name, label, False, optional=True), help)
 
     def text(self, name: str, label: str, help: str) -> None:
         self._add(QgsProcessingParameterString(name, label, optional=True), help)

@@ -134,7 +134,8 @@ def test_the_shipped_model_passes_the_range_on(scene, tmp_path):
     assert all(file.stat().st_size > 1000 for file in files.values())
     record = json.loads(files["evaluate:Record"].read_text(encoding="utf-8"))
     points, errors = (read_layer(tmp_path / name) for name in ("predictions.gpkg", "errors.gpkg"))
-    assert record["split"]["repeats"] == 5
+    assert record["split"]["protocol"]["repeats"] is None
+    assert record["split"]["repeats"] > 1
     assert (
         100
         < record["results"]["BUFFER_USED"]

@@ -25,7 +25,7 @@ def waterfall(axes: Axes, record: Record) -> None:
             start, level, ends = level, level - value, level - ends
             text = f"{-value:+.2f}" if abs(value) >= 0.005 else "0.00"
         axes.bar(position, level - start, 0.64, start, color=colour or palette.GREY)
-        axes.vlines(position, *ends, color=palette.INK, lw=1)
+        axes.plot([position] * 2, ends, c=palette.INK, lw=1)
         if position + 1 < len(bars):
             axes.hlines(level, position - 0.32, position + 1.32, color=palette.INK, lw=0.5)
         top = np.nanmax([start, level, *ends])
