@@ -53,7 +53,7 @@ def main(folder: Path) -> None:
     }
     command = ["qgis_process", "run", "geoholdout:diagnose", "--json", "--"]
     command += [f"{name}={folder / file}" for name, file in files.items()]
-    print("Running geoholdout:diagnose. On two cores it takes about a minute.", flush=True)
+    print("Running geoholdout:diagnose. On two cores it takes about 15 seconds.", flush=True)
     run = subprocess.run(command, capture_output=True, text=True, check=False)
     if run.returncode:
         sys.exit(run.stderr)
