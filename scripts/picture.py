@@ -34,6 +34,7 @@ def inside(folder: str, target: str) -> None:
     desk.canvas.setExtent(image.extent())
     desk.canvas.refresh()
     desk.photograph(desk.window, target)
+    desk.project.clear()  # Or QGIS asks about temporary layers, and never exits.
 
 
 def main(target: Path) -> None:
