@@ -13,6 +13,7 @@ from ..core.dependencies import require_scikit_learn
 from ..core.errors import CancelledError, InputError, MissingLibraryError, unexpected
 from ..core.language import tr
 from ..core.progress import Note, Progress
+from ..core.reporting.results import WORDS, results_of
 from ..core.reporting.runs import Run
 from . import compat, run_events
 from .arguments import Arguments, read_arguments
@@ -20,16 +21,20 @@ from .icon import icon
 from .outputs import Outputs
 from .parameters.form import Form
 from .parameters.samples import add_keep_fill
+from .parameters.split import clusters
 from .snapshots import detached, fill_snapshots
 
 
 class Algorithm(QgsProcessingAlgorithm):
-    """A subclass names itself, fills in a `Form`, and runs. It raises `InputError` to refuse."""
+    """A subclass fills in a `Form`, and runs or raises `InputError`. Its module is its id."""
 
-    ID = ""
     GROUP = ""
     TAGS = ""
     READS_RASTERS = True
+
+    def about(self) -> tuple[str, str]:
+        """Its title and its help."""
+        raise NotImplementedError
 
     def define(self, form: Form) -> None:
         raise NotImplementedError
@@ -41,11 +46,14 @@ class Algorithm(QgsProcessingAlgorithm):
     def read(self, parameters: dict[str, Any], context: Any) -> Arguments:
         return read_arguments(self, parameters, context)
 
-    def needs_scikit_learn(self, arguments: Arguments) -> bool:
-        return False
-
     def name(self) -> str:
-        return self.ID
+        return self.__module__.rpartition(".")[2]
+
+    def displayName(self) -> str:
+        return self.about()[0]
+
+    def shortHelpString(self) -> str:
+        return self.about()[1]
 
     def groupId(self) -> str:
         return self.GROUP
@@ -69,9 +77,12 @@ class Algorithm(QgsProcessingAlgorithm):
         return type(self)()
 
     def initAlgorithm(self, config: Any = None) -> None:
-        self.define(Form(self))
+        form = Form(self)
+        self.define(form)
         if self.READS_RASTERS:
-            add_keep_fill(Form(self))
+            add_keep_fill(form)
+        for name, (title, _) in results_of(self.name()).items():
+            (form.words if name in WORDS else form.figures)(**{name: title})
 
     def checkParameterValues(self, parameters: dict[str, Any], context: Any) -> tuple[bool, str]:
         """QGIS would only say that a value is incorrect."""
@@ -90,7 +101,7 @@ class Algorithm(QgsProcessingAlgorithm):
             self._arguments = self.read(parameters, context)
             if not compat.in_shell():
                 self._arguments = detached(self._arguments)
-            if self.needs_scikit_learn(self._arguments):
+            if "MODEL" in self._arguments or clusters(self._arguments):
                 require_scikit_learn()
         except (InputError, MissingLibraryError) as error:
             self._refusal = str(error)  # Raised here, QGIS would hide it behind "execution failed".

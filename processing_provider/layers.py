@@ -147,22 +147,11 @@ class VectorSource:
         fields = self.features.fields()
         index = field_index(self.features, field or "")
         if index < 0:
-            fault = (
-                tr("'{layer}' has no field '{field}'.", layer=self.name, field=field)
-                if field
-                else tr("FIELD is not set.")
-            )
+            fault = tr("'{layer}' has no field '{field}'.", layer=self.name, field=field)
             choices = listed((f"'{name}'" for name in fields.names()), 30) or tr("none")
-            raise InputError(
-                sentences(
-                    fault,
-                    tr(
-                        "Choose one of the fields of '{layer}': {choices}.",
-                        layer=self.name,
-                        choices=choices,
-                    ),
-                )
-            )
+            remedy = tr("Choose one of the fields of '{layer}': {choices}.")
+            remedy = remedy.format(layer=self.name, choices=choices)
+            raise InputError(sentences(fault if field else tr("FIELD is not set."), remedy))
         return index
 
     def _transform(self, own: Any, crs: str, progress: Progress) -> Any:
@@ -178,16 +167,11 @@ class VectorSource:
                     layer=self.name,
                 )
             return transform
-        progress.warn(
-            sentences(
-                tr("'{layer}' has a CRS, unlike the layer that it is used with.", layer=self.name)
-                if compat.wkt(own)
-                else tr(
-                    "'{layer}' has no CRS, unlike the layer that it is used with.", layer=self.name
-                ),
-                tr("Their coordinates are compared as they are."),
-            )
-        )
+        fault = tr("'{layer}' has no CRS, unlike the layer that it is used with.")
+        if compat.wkt(own):
+            fault = tr("'{layer}' has a CRS, unlike the layer that it is used with.")
+        as_they_are = tr("Their coordinates are compared as they are.")
+        progress.warn(sentences(fault.format(layer=self.name), as_they_are))
         return None
 
 

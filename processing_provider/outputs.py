@@ -32,6 +32,7 @@ from ..core.reporting.map_data import MapData
 from ..core.reporting.provenance import library_versions
 from ..core.reporting.record import Record, make_record, record_text
 from ..core.reporting.report import render_report
+from ..core.reporting.results import look_up, results_of
 from ..core.reporting.schema import encode
 from ..core.staging import Staging
 from ..core.workflows.blocksplit import Splitting
@@ -166,7 +167,9 @@ class Outputs:
     def report(
         self, sections: dict[str, Any], progress: Progress, splitting: Splitting | None = None
     ) -> None:
-        """Make the record, from the figures given so far, and write REPORT and RECORD."""
+        """Give the figures among the `sections`, make the record, and write REPORT and RECORD."""
+        paths = results_of(self._algorithm.name())
+        self.figures(**{name: look_up(sections, path) for name, (_, path) in paths.items()})
         inputs = describe(self._arguments, self._record_folder, progress.part(1, 1))
         versions = {**library_versions(), "QGIS": Qgis.version()}
         heading = {"versions": versions, "inputs": inputs, "results": self._figures}

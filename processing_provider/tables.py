@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
 
 import numpy as np
 from qgis.core import QgsGeometry, QgsPointXY
@@ -179,6 +180,11 @@ def area_table(assessment: Assessment) -> Table:
             {f"{name}_{key}": (float, getattr(figures, key)) for key in ("margin", "low", "high")}
         )
     return Table(columns)
+
+
+def lag_table(lags: Any, **values: Array) -> Table:
+    columns = {name: (float, own) for name, own in {"distance": lags.distance, **values}.items()}
+    return Table({**columns, "pairs": (compat.Count, lags.pairs)})
 
 
 def curve_table(curve: Curve) -> Table:

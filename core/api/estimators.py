@@ -10,7 +10,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..dependencies import require_scikit_learn
-from ..evaluation.evaluation import evaluation_of, plan_protocols, plan_unrepeated
+from ..evaluation.evaluation import COMPARED, evaluation_of, plan_protocols, plan_unrepeated
 from ..evaluation.fit_plan import Fit, FitJob, SampleTable
 from ..evaluation.runners import on_joblib
 from ..evaluation.store import PredictionStore
@@ -27,17 +27,17 @@ from .splitters import SpatialKFold
 class Result:
     """Per-class figures follow `classes`, which is `numpy.unique(y)`; it is None for numbers."""
 
+    classes: Array | None
+    split: SplitAccount
+    notes: list[Note]
+    #: The first repeat's spatial predictions in the caller's order, masked where untested.
+    predictions: np.ma.MaskedArray
     random: Summary
     matched: Summary
     spatial: Summary
     #: Whole sites held out, where the samples lie at a few that are far apart.
     sites: Summary | None
     gap: float
-    classes: Array | None
-    split: SplitAccount
-    notes: list[Note]
-    #: The first repeat's spatial predictions in the caller's order, masked where untested.
-    predictions: np.ma.MaskedArray
 
     @property
     def record(self) -> dict[str, Any]:
@@ -108,11 +108,5 @@ def evaluate(
     values[samples.row] = evaluation.predictions["spatial"].values[0]
     named = values if classes is None else classes[np.nan_to_num(values).astype(int)]
     predictions = np.ma.masked_array(named, np.isnan(values))
-    scores = (
-        evaluation.random,
-        evaluation.matched,
-        evaluation.spatial,
-        evaluation.sites,
-        evaluation.gap,
-    )
-    return Result(*scores, classes, account, progress.notes, predictions)
+    scores = {name: getattr(evaluation, name) for name in (*COMPARED, "sites", "gap")}
+    return Result(classes, account, progress.notes, predictions, **scores)

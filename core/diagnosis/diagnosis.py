@@ -107,9 +107,8 @@ def plan_once(
         swapped = same_mix_folds(samples.labels, planned["sites"].folds, given)
         planned["sites control"] = CrossValidation(model, swapped)
     if question.target:
-        planned["target"] = CrossValidation(
-            model, [target_folds(samples.sites, question.target, plan)]
-        )
+        folds = target_folds(samples.sites, question.target, plan)
+        planned["target"] = CrossValidation(model, [folds], on_target=True)
     if _like_the_map(question, plan) == "map":
         repeats = min(
             random_repeats(samples, replace(given, repeats=None)), given.most_repeats, MAP_REPEATS

@@ -79,6 +79,10 @@ class ErrorMap:
     has_neighbours: bool
     moran: Autocorrelation | None
 
+    @property
+    def hot_spots(self) -> int:
+        return int((self.blocks.spot > 0).sum())
+
 
 def map_errors(predicted: Predicted, block: Array, resampler: Resampler) -> ErrorMap:
     """`block` numbers the samples' blocks from 0, without gaps."""

@@ -16,10 +16,10 @@ from ..arrays import Array
 
 
 class _ClassMeans(ClassifierMixin, BaseEstimator):
-    def _learn_means(self, features: Array, labels: Array) -> Array:
-        self.classes_, codes = np.unique(labels, return_inverse=True)
-        self.means_ = np.array([features[codes == c].mean(axis=0) for c in range(codes.max() + 1)])
-        return codes
+    def fit(self, features: Array, labels: Array) -> Any:
+        self.classes_ = np.unique(labels)
+        self.means_ = np.array([features[labels == code].mean(axis=0) for code in self.classes_])
+        return self
 
 
 class LinearDiscriminant(LinearDiscriminantAnalysis):
@@ -37,20 +37,12 @@ class MinimumDistance(_ClassMeans):
     def __init__(self, metric: str = "euclidean") -> None:
         self.metric = metric
 
-    def fit(self, features: Array, labels: Array) -> MinimumDistance:
-        self._learn_means(features, labels)
-        return self
-
     def predict(self, features: Array) -> Array:
         return self.classes_[cdist(features, self.means_, self.metric).argmin(axis=1)]
 
 
 class SpectralAngle(_ClassMeans):
     """The class whose mean spectrum makes the smallest angle, whatever the brightness."""
-
-    def fit(self, features: Array, labels: Array) -> SpectralAngle:
-        self._learn_means(features, labels)
-        return self
 
     def predict(self, features: Array) -> Array:
         lengths = np.linalg.norm(self.means_, axis=1).clip(min=np.finfo(float).tiny)
@@ -68,7 +60,7 @@ class MaximumLikelihood(_ClassMeans):
         self.pooling = pooling
 
     def fit(self, features: Array, labels: Array) -> MaximumLikelihood:
-        codes = self._learn_means(features, labels)
+        codes = np.searchsorted(super().fit(features, labels).classes_, labels)
         residuals = features - self.means_[codes]
         pooled = ledoit_wolf(residuals, assume_centered=True)[0]
         borrowed = self.pooling * features.shape[1]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
@@ -63,12 +62,13 @@ class Learner(Protocol):
 class CrossValidation:
     """One learner on some folds. Each of its models also predicts the `further` rows.
 
-    A `quick` one needs only the learner's first stage.
+    A `quick` one needs only the learner's first stage. One `on_target` tests a target's rows.
     """
 
     learner: Learner
     folds: Repeats
     quick: bool = False
+    on_target: bool = False
     further: Array = field(default_factory=lambda: np.empty(0, int))
 
 
@@ -94,10 +94,6 @@ class FitJob:
         return self.learner.predict(table, self, check_cancel)
 
 
-def job_key(learner: Learner, fold: Fold) -> JobKey:
-    return id(learner), hashlib.sha256(fold.train.tobytes()).digest()
-
-
 def plan_jobs(
     wanted: Iterable[tuple[CrossValidation, int]], seed: int, done: Mapping[JobKey, FitJob]
 ) -> dict[JobKey, FitJob]:
@@ -106,7 +102,7 @@ def plan_jobs(
     for validation, stage in wanted:
         for repeat, folds in enumerate(validation.folds):
             for fold in folds:
-                key = job_key(validation.learner, fold)
+                key = id(validation.learner), fold.training_key
                 rows = np.union1d(fold.test, validation.further)
                 fresh = FitJob(
                     validation.learner, fold.train, (seed + repeat) % 2**32, stage, Fit(rows)

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, wait
 from contextlib import contextmanager
 from functools import partial
+from multiprocessing.pool import ThreadPool
+from time import monotonic
 from typing import Any, TypeVar
 
 import numpy as np
@@ -58,44 +59,35 @@ def run_jobs(
     costs: Sequence[float] = (),
 ) -> list[Result]:
     """The results in the jobs' order. The caller stays free to report progress and to cancel."""
-    from joblib import Parallel, delayed
+    from joblib import cpu_count
     from threadpoolctl import ThreadpoolController
 
     libraries, weights = ThreadpoolController(), np.array(costs or [1] * len(jobs))
     stop = threading.Event()
-    finished: list[float] = []
-    outcome: Future[list[Result]] = Future()
 
     def check_cancel() -> None:
         if stop.is_set():
             raise CancelledError
 
-    def run(job: Job[Result], weight: float) -> Result | None:
-        try:
-            check_cancel()
-            with libraries.select(user_api="openmp").limit(limits=1):
-                return job(check_cancel)
-        except CancelledError:
-            return None
-        finally:
-            finished.append(weight)
+    def run(job: Job[Result]) -> Result:
+        check_cancel()
+        with libraries.select(user_api="openmp").limit(limits=1):
+            return job(check_cancel)
 
-    def run_all() -> None:
+    with _one_blas_thread(libraries), ThreadPool(threads or cpu_count()) as pool:
+        pending = [pool.apply_async(run, (job,)) for job in jobs]
         try:
-            pool = Parallel(threads or -1, backend="threading", batch_size=1)
-            outcome.set_result(pool(map(delayed(run), jobs, weights)))
-        except Exception as error:  # Raised again on the caller's thread.
-            outcome.set_exception(error)
-
-    with _one_blas_thread(libraries):
-        threading.Thread(target=run_all, daemon=True).start()
-        try:
-            while not wait([outcome], timeout=0.1).done:
-                progress.update(min(sum(finished) / weights.sum(), 1))
+            for result in pending:
+                while not result.ready():
+                    progress.update(weights @ [each.ready() for each in pending] / weights.sum())
+                    result.wait(0.1)
+                result.get()
         finally:
             stop.set()
-            wait([outcome], timeout=PATIENCE)
-    return outcome.result()
+            deadline = monotonic() + PATIENCE
+            for result in pending:
+                result.wait(max(deadline - monotonic(), 0))
+    return [result.get() for result in pending]
 
 
 def _run_alone(job: Job[Result]) -> Result:

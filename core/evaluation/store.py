@@ -10,16 +10,7 @@ import numpy as np
 from ..arrays import Array
 from ..progress import Progress
 from ..splits.split import Fold
-from .fit_plan import (
-    CrossValidation,
-    FitJob,
-    JobKey,
-    Learner,
-    Repeats,
-    SampleTable,
-    job_key,
-    plan_jobs,
-)
+from .fit_plan import CrossValidation, FitJob, JobKey, Learner, Repeats, SampleTable, plan_jobs
 from .runners import Runner
 from .workload import USUAL_STAGE, needs_more_trees
 
@@ -47,19 +38,16 @@ class PredictionStore:
         self.table, self._seed, self._runner, self.progress = table, seed, runner, progress
         #: Each training set's last job, with its result as `so_far`.
         self.jobs: dict[JobKey, FitJob] = {}
-        self._stages: dict[int, int] = {}
-        self._in_full: set[int] = set()
+        #: By learner: the stages of its usual and of its quick predictions.
+        self._stages: dict[int, tuple[int, int]] = {}
         self._expected = 0.0
 
     def stage(self, learner: Learner, quick: bool = False) -> int:
-        last = len(learner.stages) - 1
-        if id(learner) in self._in_full:
-            return last
-        return 0 if quick else min(self._stages.get(id(learner), USUAL_STAGE), last)
+        return min(self._stages.get(id(learner), (USUAL_STAGE, 0))[quick], len(learner.stages) - 1)
 
     def end_shortcuts(self, learner: Learner) -> None:
         """From now on, even its quick predictions are those of its last stage."""
-        self._in_full.add(id(learner))
+        self._stages[id(learner)] = len(learner.stages), len(learner.stages)
 
     def expect(self, *rounds: Mapping[str, CrossValidation]) -> None:
         """Share the rest of the progress among the fits that are likely to follow."""
@@ -68,15 +56,12 @@ class PredictionStore:
     def predict(self, validations: Mapping[str, CrossValidation]) -> dict[str, Predictions]:
         """A learner's first scores that are not quick ones decide the stage of all of them."""
         self._run(validations)
-        for key in {id(each.learner) for each in validations.values() if not each.quick} - {
-            *self._stages
-        }:
-            own = [
-                each for each in validations.values() if id(each.learner) == key and not each.quick
-            ]
-            pairs = [(each.quick, each.values) for each in map(self._collect, own)]
-            self._stages[key] = USUAL_STAGE + needs_more_trees(self.table.labels, pairs)
-        self._run(validations)
+        usual = [each for each in validations.values() if not each.quick]
+        for key in {id(v.learner) for v in usual if len(v.learner.stages) > 1} - {*self._stages}:
+            own = (self._collect(each) for each in usual if id(each.learner) == key)
+            more = needs_more_trees(self.table.labels, [(each.quick, each.values) for each in own])
+            self._stages[key] = USUAL_STAGE + more, 0
+            self._run(validations)
         return {name: self._collect(validation) for name, validation in validations.items()}
 
     def _plan(self, *rounds: Mapping[str, CrossValidation]) -> dict[JobKey, FitJob]:
@@ -96,11 +81,11 @@ class PredictionStore:
 
     def _collect(self, validation: CrossValidation) -> Predictions:
         folds, table, further = validation.folds, self.table, []
-        width = table.count if folds[0][0].test[0] < table.count else len(table.features)
+        width = len(table.features) if validation.on_target else table.count
         both = np.full((2, len(folds), width), np.nan)
         stages = [self.stage(validation.learner, quick) for quick in (validation.quick, True)]
         for repeat, fold in ((repeat, fold) for repeat, own in enumerate(folds) for fold in own):
-            fit = self.jobs[job_key(validation.learner, fold)].so_far
+            fit = self.jobs[id(validation.learner), fold.training_key].so_far
             made = np.array([fit.answers[stage] for stage in stages])
             both[:, repeat, fold.test] = made[:, np.searchsorted(fit.rows, fold.test)]
             further.append(made[0, np.searchsorted(fit.rows, validation.further)])

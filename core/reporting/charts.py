@@ -50,18 +50,18 @@ def charts_of(record: Record) -> dict[str, Callable[[], Chart]]:
     """By view, for those that need only the record. Its parts decide, not its algorithm."""
     evaluation, ranges = record.get("evaluation") or {}, record.get("ranges") or {}
     spatial = evaluation.get("spatial") or {}
-    offered = {
-        "drop": (record.get("diagnosis"), _drop),
-        "folds": (evaluation.get("matched") and record.get("split"), _folds),
-        "curve": (record.get("curve"), _curve),
-        "matrix": (spatial.get("matrix"), _matrix),
-        "classes": (spatial.get("classes") and evaluation.get("random"), _classes),
-        "fit": (evaluation and record.get("fit"), _fit),
-        "distances": (record.get("split") and record.get("distances"), _distances),
-        "correlogram": (record.get("correlation"), _correlogram),
-        "residuals": (ranges.get("residual"), _residuals),
+    parts = {
+        "drop": record.get("diagnosis") and record,
+        "folds": evaluation.get("matched") and record.get("split") and record,
+        "curve": record.get("curve") and record,
+        "matrix": spatial.get("matrix") and record,
+        "classes": spatial.get("classes") and evaluation.get("random") and record,
+        "fit": evaluation and record.get("fit"),
+        "distances": record.get("split") and record.get("distances"),
+        "correlogram": record.get("correlation"),
+        "residuals": ranges.get("residual"),
     }
-    return {view: partial(make, record) for view, (part, make) in offered.items() if part}
+    return {view: partial(_view, view, part) for view, part in parts.items() if part}
 
 
 def semivariogram_chart(curves: Sequence[Record]) -> Chart:
@@ -112,85 +112,66 @@ def _finding(curve: Record) -> str:
     return tr("Semivariogram of {name}: {finding}.", name=curve["name"], finding=curve["finding"])
 
 
-def _class_lines(record: Record) -> int:
-    return min(len(record["samples"]["classes"]), classes.MOST_NAMES) + 7
+def _view(view: str, part: Record) -> Chart:
+    draw, tabulate = _VIEWS[view]
+    finding = part["curve"]["finding"] if view == "curve" else ""
+    if view == "correlogram":
+        finding = tr("Autocorrelation of {name}.", name=part["name"])
+    named = part["samples"]["classes"] if view in ("matrix", "classes") else ()
+    lines = min(len(named), classes.MOST_NAMES) + 7 if named else 0
+    finding = _finding(part) if view == "residuals" else finding
+    return _chart(draw, tabulate, part, _guides()[view], finding, lines)
 
 
-def _drop(record: Record) -> Chart:
-    guide = tr(
-        "From the left, each grey bar is what one cause takes from the random score. Thin lines "
-        "are 95 % intervals."
-    )
-    return _chart(diagnosis.waterfall, chart_tables.waterfall, record, guide)
+_VIEWS: dict[str, tuple[Callable[[Axes, Any], None], Callable[[Any], ChartTable]]] = {
+    "drop": (diagnosis.waterfall, chart_tables.waterfall),
+    "folds": (scores.fold_scores, chart_tables.fold_scores),
+    "curve": (diagnosis.buffer_curve, chart_tables.buffer_curve),
+    "matrix": (classes.error_matrix, chart_tables.error_matrix),
+    "classes": (classes.class_scores, chart_tables.class_scores),
+    "fit": (scores.predicted_against_observed, chart_tables.predicted_against_observed),
+    "distances": (distances.against_map, chart_tables.distances),
+    "correlogram": (autocorrelation.correlogram, chart_tables.correlogram),
+    "residuals": (autocorrelation.residual_semivariogram, _one_curve),
+}
 
 
-def _folds(record: Record) -> Chart:
-    guide = tr(
-        "Each dot is one test, and each line the pooled score. Spatial dots below the others "
-        "mean that the model does worse away from its labels."
-    )
-    return _chart(scores.fold_scores, chart_tables.fold_scores, record, guide)
-
-
-def _curve(record: Record) -> Chart:
-    guide = tr(
-        "The buffer takes away training samples near the test; the control takes away as many at "
-        "random. Use the width from which the gap between the two stops growing."
-    )
-    finding = record["curve"]["finding"]
-    return _chart(diagnosis.buffer_curve, chart_tables.buffer_curve, record, guide, finding)
-
-
-def _matrix(record: Record) -> Chart:
-    guide = tr(
-        "Each column shows what one true class was taken for under the spatial split, over all "
-        "repeats. Dark cells off the diagonal are common mistakes."
-    )
-    return _chart(
-        classes.error_matrix, chart_tables.error_matrix, record, guide, "", _class_lines(record)
-    )
-
-
-def _classes(record: Record) -> Chart:
-    guide = tr(
-        "1 is perfect. A long line is a class that is only recognised near its labels. One that is "
-        "mostly absent from training when it is tested cannot be assessed."
-    )
-    return _chart(
-        classes.class_scores, chart_tables.class_scores, record, guide, "", _class_lines(record)
-    )
-
-
-def _fit(record: Record) -> Chart:
-    guide = tr("Each mark is a sample of the first repeat. Perfect predictions lie on the line.")
-    draw, tabulate = scores.predicted_against_observed, chart_tables.predicted_against_observed
-    return _chart(draw, tabulate, record["fit"], guide)
-
-
-def _distances(record: Record) -> Chart:
-    guide = tr(
-        "Folds estimate this map's score when their curve follows the map's. Left of it, the "
-        "test is easier than the map; right of it, harder."
-    )
-    return _chart(distances.against_map, chart_tables.distances, record["distances"], guide)
-
-
-def _correlogram(record: Record) -> Chart:
-    guide = tr(
-        "Places at a distance are more alike than chance while Moran's I is above the grey band "
-        "and Geary's C below 1. That is a risk of leakage, not proof of it."
-    )
-    correlation = record["correlation"]
-    finding = tr("Autocorrelation of {name}.", name=correlation["name"])
-    return _chart(
-        autocorrelation.correlogram, chart_tables.correlogram, correlation, guide, finding
-    )
-
-
-def _residuals(record: Record) -> Chart:
-    guide = tr(
-        "This is the likeness of neighbours that their labels do not explain, which a model can "
-        "memorise. The automatic buffer starts from the distance at which the curve levels off."
-    )
-    curve = record["ranges"]["residual"]
-    return _chart(autocorrelation.residual_semivariogram, _one_curve, curve, guide, _finding(curve))
+def _guides() -> dict[str, str]:
+    return {
+        "drop": tr(
+            "From the left, each grey bar is what one cause takes from the random score. Thin "
+            "lines are 95 % intervals."
+        ),
+        "folds": tr(
+            "Each dot is one test, and each line the pooled score. Spatial dots below the others "
+            "mean that the model does worse away from its labels."
+        ),
+        "curve": tr(
+            "The buffer takes away training samples near the test; the control takes away as many "
+            "at random. Use the width from which the gap between the two stops growing."
+        ),
+        "matrix": tr(
+            "Each column shows what one true class was taken for under the spatial split, over all "
+            "repeats. Dark cells off the diagonal are common mistakes."
+        ),
+        "classes": tr(
+            "1 is perfect. A long line is a class that is only recognised near its labels. One "
+            "that is mostly absent from training when it is tested cannot be assessed."
+        ),
+        "fit": tr(
+            "Each mark is a sample of the first repeat. Perfect predictions lie on the line."
+        ),
+        "distances": tr(
+            "Folds estimate this map's score when their curve follows the map's. Left of it, the "
+            "test is easier than the map; right of it, harder."
+        ),
+        "correlogram": tr(
+            "Places at a distance are more alike than chance while Moran's I is above the grey "
+            "band and Geary's C below 1. That is a risk of leakage, not proof of it."
+        ),
+        "residuals": tr(
+            "This is the likeness of neighbours that their labels do not explain, which a model "
+            "can memorise. The automatic buffer starts from the distance at which the curve levels "
+            "off."
+        ),
+    }

@@ -19,8 +19,7 @@ from ..splits.methods import method_names
 from . import view_model
 from .plots import autocorrelation, diagnosis, distances, errors, maps, scores
 from .record import Record
-
-MISSING = "\N{EN DASH}"
+from .view_model import MISSING
 
 #: matplotlib's text layout keeps caches that two threads must not fill at once.
 _drawing = threading.Lock()

@@ -90,7 +90,7 @@ PARTS = keys(
         "unit map random spatial mismatch",
         clustering=keys("between_samples from_map p_value clustered"),
     ),
-    map=keys("unit cell row column outlines fold role role_fold"),
+    map=keys("unit cell row column outlines fold role:code role_fold"),
     evaluation=keys("gap fits", model=_MODEL, left_out=_SUMMARY, **_PROTOCOLS),
     errors=_THUMBNAIL,
     fit=keys("observed random spatial"),

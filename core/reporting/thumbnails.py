@@ -52,20 +52,6 @@ class Canvas:
 
 
 @dataclass(frozen=True)
-class SplitThumbnail:
-    """One repeat. `role` is each cell's role while `role_fold` is tested."""
-
-    unit: str
-    cell: float
-    row: Array
-    column: Array
-    fold: Array
-    role: Array
-    role_fold: int
-    outlines: list[Array]
-
-
-@dataclass(frozen=True)
 class CodeThumbnail:
     """One code for each cell that holds samples."""
 
@@ -75,6 +61,14 @@ class CodeThumbnail:
     column: Array
     code: Array
     outlines: list[Array]
+
+
+@dataclass(frozen=True)
+class SplitThumbnail(CodeThumbnail):
+    """One repeat. The code is each cell's role while `role_fold` is tested."""
+
+    fold: Array
+    role_fold: int
 
 
 @dataclass(frozen=True)
@@ -89,21 +83,12 @@ class FitThumbnail:
 def split_thumbnail(
     samples: Samples, plan: Plan, outlines: list[shapes.Geometry], repeat: int
 ) -> SplitThumbnail:
-    sites = samples.sites
-    canvas = Canvas.over(sites)
     first = plan.folds(repeat)[0]
     role = np.full(len(samples), Role.BUFFER)
     role[first.test], role[first.train] = Role.TEST, Role.TRAINING
-    return SplitThumbnail(
-        sites.ground.unit,
-        canvas.cell,
-        canvas.cells[:, 0],
-        canvas.cells[:, 1],
-        plan.splits[repeat].fold[canvas.shown],
-        role[canvas.shown],
-        first.number,
-        _rings(sites, canvas, outlines),
-    )
+    fold = plan.splits[repeat].fold[Canvas.over(samples.sites).shown]
+    roles = code_thumbnail(samples.sites, role, outlines)
+    return SplitThumbnail(**vars(roles), fold=fold, role_fold=first.number)
 
 
 def _rings(sites: Sites, canvas: Canvas, outlines: Sequence[shapes.Geometry]) -> list[Array]:
@@ -141,14 +126,8 @@ def code_thumbnail(
 ) -> CodeThumbnail:
     canvas = Canvas.over(sites, cells)
     rows, columns = canvas.cells.T
-    return CodeThumbnail(
-        sites.ground.unit,
-        canvas.cell,
-        rows,
-        columns,
-        code[canvas.shown],
-        _rings(sites, canvas, outlines),
-    )
+    rings = _rings(sites, canvas, outlines)
+    return CodeThumbnail(sites.ground.unit, canvas.cell, rows, columns, code[canvas.shown], rings)
 
 
 def fit_thumbnail(samples: Samples, evaluation: Evaluation) -> FitThumbnail | None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from os.path import commonprefix
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
@@ -106,14 +107,10 @@ def _check_wavelengths(ours: Sequence[Band], theirs: Sequence[Band], progress: P
     if first is None or second is None:
         return
     apart = np.abs(first - second) / _tolerance(first)
+    pair = tr("band {number} ({ours} against {theirs})").format
     pairs = np.array(
         [
-            tr(
-                "band {number} ({ours} against {theirs})",
-                number=a.number,
-                ours=a.wavelength,
-                theirs=b.wavelength,
-            )
+            pair(number=a.number, ours=a.wavelength, theirs=b.wavelength)
             for a, b in zip(ours, theirs)
         ]
     )
@@ -149,13 +146,7 @@ def _keys(bands: Sequence[Band]) -> list[str]:
 
 def _stems(names: list[str]) -> list[str]:
     """The names without what they all start and end with."""
-    start, end = (
-        [
-            *(len(set(letters)) > 1 for letters in zip(*(name[::step] for name in names))),
-            True,
-        ].index(True)
-        for step in (1, -1)
-    )
+    start, end = (len(commonprefix([n[::by] for n in names])) for by in (1, -1))  # noqa: RUF071
     return [name[start : len(name) - end] for name in names]
 
 

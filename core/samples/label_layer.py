@@ -51,15 +51,8 @@ class LabelLayer:
 
         groups = None if self.groups is None else some(self.groups)
         attributes = {name: some(cells) for name, cells in (self.attributes or {}).items()}
-        return LabelLayer(
-            self.name,
-            self.field,
-            some(self.cells),
-            some(self.geometries),
-            self.crs,
-            groups,
-            attributes,
-        )
+        cells, shown = some(self.cells), some(self.geometries)
+        return replace(self, cells=cells, geometries=shown, groups=groups, attributes=attributes)
 
     @property
     def origin(self) -> str:

@@ -145,7 +145,12 @@ def drop_missing(samples: Samples, source: str, progress: Progress) -> Samples:
     filled = 2 * counts >= max(counts.max(), 1)
     usable = np.asarray(present[:, filled].all(axis=1))
     if not filled.any() or not usable.any():
-        raise _nothing_usable(len(samples), source, on_grid)
+        raise InputError(
+            "Each of the {samples} has no data in some band or field of '{source}'. Check its "
+            "NoData, and remove those that cover another area.",
+            samples=counted(len(samples), "sample"),
+            source=source,
+        )
     if not filled.all():
         _note_dropped(names[counts == 0], names[~filled & (counts > 0)], on_grid, progress)
         samples = samples.with_bands([band.number for band in compress(samples.bands, filled)])
@@ -158,9 +163,10 @@ def drop_missing(samples: Samples, source: str, progress: Progress) -> Samples:
         samples=counted(int((~usable).sum()), "sample"),
         by_class=samples.labels.take(~usable).tally(),
     )
-    progress.warn(
-        sentences(lost, _partly_missing(len(partial), listed(gaps), on_grid) if len(gaps) else "")
-    )
+    some = tr("{count:,} lack only some of the fields {names}.")
+    some = tr("{count:,} lack only some of the bands {names}.") if on_grid else some
+    some = some.format(count=len(partial), names=listed(gaps)) if len(gaps) else ""
+    progress.warn(sentences(lost, some))
     return samples.take(usable)
 
 
@@ -173,29 +179,6 @@ def _note_dropped(empty: Array, sparse: Array, on_grid: bool, progress: Progress
         progress.note("Dropped {columns} with no data at any sample: {names}.", **values(empty))
     if len(sparse):
         progress.warn("Dropped {columns} with no data at most samples: {names}.", **values(sparse))
-
-
-def _nothing_usable(count: int, source: str, on_grid: bool) -> InputError:
-    samples = counted(count, "sample")
-    if on_grid:
-        return InputError(
-            "Each of the {samples} has no data in some band of '{source}'. Check its NoData, and "
-            "remove bands that cover another area.",
-            samples=samples,
-            source=source,
-        )
-    return InputError(
-        "Each of the {samples} has no data in some field of '{source}'. Check its NoData, and "
-        "remove fields that cover another area.",
-        samples=samples,
-        source=source,
-    )
-
-
-def _partly_missing(count: int, names: str, on_grid: bool) -> str:
-    if on_grid:
-        return tr("{count:,} lack only some of the bands {names}.", count=count, names=names)
-    return tr("{count:,} lack only some of the fields {names}.", count=count, names=names)
 
 
 def take_stock(samples: Samples, progress: Progress) -> Samples:

@@ -26,12 +26,12 @@ class Shares:
     train: int
     #: Training samples that the repair keeps.
     kept: int
-    shared_place: float | None
-    shared_patch: float | None
-    in_window: float | None
-    overlapping: float | None
-    within_range: float | None
     median_distance: float | None
+    shared_place: float | None = None
+    shared_patch: float | None = None
+    in_window: float | None = None
+    overlapping: float | None = None
+    within_range: float | None = None
 
 
 @dataclass(frozen=True)
@@ -100,12 +100,8 @@ def audit(samples: Samples, is_test: Array, window: int, reach: float | None) ->
             test=int(own.sum()),
             train=int(chosen[train].sum()),
             kept=int(chosen[repaired].sum()),
-            shared_place=share_of.get("shared_place"),
-            shared_patch=share_of.get("shared_patch"),
-            in_window=share_of.get("in_window"),
-            overlapping=share_of.get("overlapping"),
-            within_range=share_of.get("within_range"),
             median_distance=float(np.median(distance[own])) if own.any() else None,
+            **share_of,
         )
 
     names = labels.classes if labels.classes and len(labels.classes) > 1 else ()

@@ -12,7 +12,7 @@ from ..autocorrelation.fit import Structure
 from ..autocorrelation.semivariogram import Semivariogram
 from ..errors import InputError
 from ..language import tr
-from ..phrases import counted, sentences
+from ..phrases import counted
 from ..progress import Progress
 from ..samples.samples import Samples
 from . import tiles
@@ -94,17 +94,11 @@ def plan_splits(
 ) -> Plan:
     """Make the splits, or take the `given` one, and settle the buffer."""
     if len(samples) < LEAST_SAMPLES:
-        fault = tr(
-            "There is only 1 usable sample; a split needs at least {least}.", least=LEAST_SAMPLES
-        )
-        if len(samples) != 1:
-            fault = tr(
-                "There are only {samples}; a split needs at least {least}.",
-                samples=counted(len(samples), "usable sample"),
-                least=LEAST_SAMPLES,
-            )
         raise InputError(
-            sentences(fault, tr("Add labels, or check in the log why some were dropped."))
+            "A split needs at least {least} samples, and the labels give {samples}. Add labels, "
+            "or check in the log why some were dropped.",
+            samples=counted(len(samples), "usable sample"),
+            least=LEAST_SAMPLES,
         )
     check_plan_size(len(samples), config)
     judged = config.most_repeats
@@ -157,22 +151,12 @@ def make_splits(
             break
     else:
         if len(splits) < (config.repeats or 2):
-            progress.warn(_fewer_repeats(len(splits), config.most_repeats))
+            progress.warn(
+                "These blocks give only {splits}, so the repeats are fewer than {wanted}.",
+                splits=counted(len(splits), "distinct split"),
+                wanted=config.most_repeats,
+            )
     return tuple(splits), size
-
-
-def _fewer_repeats(count: int, wanted: int) -> str:
-    if count == 1:
-        return tr(
-            "These blocks give only 1 distinct split, so there is 1 repeat, not {wanted}.",
-            wanted=wanted,
-        )
-    return tr(
-        "These blocks give only {count} distinct splits, so there are {count} repeats, not "
-        "{wanted}.",
-        count=count,
-        wanted=wanted,
-    )
 
 
 def choose_buffer(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -21,6 +22,11 @@ class Fold:
     number: int
     test: Array
     train: Array
+
+    @cached_property
+    def training_key(self) -> bytes:
+        """Equal for folds that train on the same samples."""
+        return hashlib.sha256(self.train.tobytes()).digest()
 
 
 @dataclass(frozen=True)

@@ -9,19 +9,8 @@ from ..autocorrelation.semivariogram import Lags
 from ..autocorrelation.within_class import MAX_SAMPLES
 from ..diagnosis.applicability import calibrate
 from ..diagnosis.comparison import plan_rivals
-from ..diagnosis.curve import (
-    analyse_curve,
-    curve_widths,
-    plan_curve,
-    settle_buffer,
-)
-from ..diagnosis.diagnosis import (
-    Analysis,
-    Question,
-    plan_once,
-    plan_provisional,
-    plan_repeated,
-)
+from ..diagnosis.curve import analyse_curve, curve_widths, plan_curve, settle_buffer
+from ..diagnosis.diagnosis import Analysis, Question, plan_once, plan_provisional, plan_repeated
 from ..diagnosis.resampling import resampler_for
 from ..diagnosis.stopping import ENOUGH_REPEATS, are_settled, is_firm
 from ..diagnosis.transfer import Target, warn_of

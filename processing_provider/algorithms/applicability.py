@@ -27,22 +27,15 @@ MAPS = {
 
 
 class ApplicabilityAlgorithm(Algorithm):
-    ID = "applicability"
     GROUP = "fieldwork"
     TAGS = "area of applicability,AOA,dissimilarity index,predict,classify,extrapolation"
 
-    def displayName(self) -> str:
-        return tr("Map and area of applicability")
-
-    def shortHelpString(self) -> str:
-        return tr(
+    def about(self) -> tuple[str, str]:
+        return tr("Map and area of applicability"), tr(
             "Fits the model to all labels and predicts the whole image, or another scene.\n"
             "Beside the map, it shows how unlike the training samples each pixel is, where that "
             "is beyond what the spatial folds tested, and the score to expect in the rest."
         )
-
-    def needs_scikit_learn(self, arguments: Arguments) -> bool:
-        return True
 
     def define(self, form: Form) -> None:
         add_samples(form)
@@ -70,13 +63,7 @@ class ApplicabilityAlgorithm(Algorithm):
             tr("The spatial score of test samples that were as dissimilar. Empty outside."),
         )
         form.report_outputs()
-        form.figures(
-            SHARE_OUTSIDE=tr("Share of the scene outside"),
-            THRESHOLD=tr("Highest dissimilarity inside"),
-            SCORE_SPATIAL=tr("Score, spatial folds"),
-            RANGE=tr("Range of the residuals at the labels"),
-            SAMPLE_COUNT=tr("Samples"),
-        )
+        form.figures(RANGE=tr("Range of the residuals at the labels"))
 
     def execute(self, arguments: Arguments, outputs: Outputs, progress: Progress) -> None:
         request = read_request(arguments, progress.part(0, 0.01))
@@ -92,11 +79,5 @@ class ApplicabilityAlgorithm(Algorithm):
                 for key, write in writers.items():
                     write(window, [maps[key]])
         progress.note(mapper.coverage.finding)
-        outputs.figures(
-            SHARE_OUTSIDE=mapper.coverage.share_outside,
-            THRESHOLD=mapper.applicability.threshold,
-            SCORE_SPATIAL=mapper.sections["spatial"].score.mean,
-            RANGE=mapper.range,
-            SAMPLE_COUNT=len(mapper.splitting.samples),
-        )
+        outputs.figures(RANGE=mapper.range)
         outputs.report({**mapper.sections, "coverage": mapper.coverage}, progress, mapper.splitting)

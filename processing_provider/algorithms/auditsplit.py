@@ -21,15 +21,11 @@ from ..tables import audit_table, label_table
 
 
 class AuditSplitAlgorithm(Algorithm):
-    ID = "auditsplit"
     GROUP = "splits"
     TAGS = "leakage,overlap,patch,window,train,test,check,repair"
 
-    def displayName(self) -> str:
-        return tr("Audit a split")
-
-    def shortHelpString(self) -> str:
-        return tr(
+    def about(self) -> tuple[str, str]:
+        return tr("Audit a split"), tr(
             "Measures the leaks between training and test samples from any tool or paper: shared "
             "pixels and patches, overlapping windows, and neighbours within the autocorrelation "
             "range. It fits no model.\n"
@@ -76,34 +72,12 @@ class AuditSplitAlgorithm(Algorithm):
         form.raster_output(
             "REPAIRED_RASTER", tr("Repaired training raster"), raster, by_default=False
         )
-        form.figures(
-            SHARE_IN_WINDOW=tr("Share of test samples with a training pixel in their window"),
-            SHARE_OVERLAPPING=tr("Share whose window overlaps a training sample's"),
-            SHARE_WITHIN_RANGE=tr("Share with a training sample within the range"),
-            MEDIAN_DISTANCE=tr("Median distance to training"),
-            SHARED_PIXELS=tr("Pixels on both sides"),
-            SHARED_PATCHES=tr("Patches or groups on both sides"),
-            RANGE_USED=tr("Range used"),
-            TRAINING_KEPT=tr("Training samples that the repair keeps"),
-        )
-        form.words(UNIT=tr("Distance unit"))
 
     def execute(self, arguments: Arguments, outputs: Outputs, progress: Progress) -> None:
         request = _read_request(arguments, progress.part(0, 0.1))
         repair = outputs.wanted("REPAIRED") or outputs.wanted("REPAIRED_RASTER")
         audited = run_audit(replace(request, repair=repair), progress.part(0.1, 0.8))
         samples, audit = audited.samples, audited.audit
-        outputs.figures(
-            SHARE_IN_WINDOW=audit.overall.in_window,
-            SHARE_OVERLAPPING=audit.overall.overlapping,
-            SHARE_WITHIN_RANGE=audit.overall.within_range,
-            MEDIAN_DISTANCE=audit.overall.median_distance,
-            SHARED_PIXELS=audit.shared_pixels,
-            SHARED_PATCHES=audit.shared_patches,
-            RANGE_USED=audit.range,
-            TRAINING_KEPT=audit.overall.kept,
-            UNIT=audit.unit,
-        )
         if outputs.wanted("REPAIRED_RASTER"):
             image, grid, nodata = label_image(samples, audit.repaired, progress)
             outputs.raster("REPAIRED_RASTER", {"train": image}, grid, nodata)

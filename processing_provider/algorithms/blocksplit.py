@@ -15,29 +15,22 @@ from ..arguments import Arguments
 from ..outputs import Outputs
 from ..parameters.form import Form
 from ..parameters.samples import add_samples, has_labels, read_sample_source
-from ..parameters.split import add_split, clusters, read_split_request
+from ..parameters.split import add_split, read_split_request
 from ..tables import block_table, sample_table
 
 
 class BlockSplitAlgorithm(Algorithm):
-    ID = "blocksplit"
     GROUP = "splits"
     TAGS = "spatial cross-validation,blocks,folds,train,test,hold-out"
 
-    def displayName(self) -> str:
-        return tr("Block split")
-
-    def shortHelpString(self) -> str:
-        return tr(
+    def about(self) -> tuple[str, str]:
+        return tr("Block split"), tr(
             "Cuts the labelled area into blocks, and deals them to folds that hold every class as "
             "evenly as they can. A label polygon stays in one block unless it is larger than a "
             "block. With an image alone, the folds are balanced by area.\n"
             "The same settings give the same blocks here as in the evaluation. The report accounts "
             "for the split's quality, and the export serves models that are trained elsewhere."
         )
-
-    def needs_scikit_learn(self, arguments: Arguments) -> bool:
-        return clusters(arguments)
 
     def define(self, form: Form) -> None:
         add_samples(form)

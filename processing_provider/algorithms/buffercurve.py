@@ -18,24 +18,17 @@ from .evaluate import read_request
 
 
 class BufferCurveAlgorithm(Algorithm):
-    ID = "buffercurve"
     GROUP = "validation"
     TAGS = "buffer,plateau,leakage,dead zone,spatial cross-validation"
 
-    def displayName(self) -> str:
-        return tr("Buffer curve")
-
-    def shortHelpString(self) -> str:
-        return tr(
+    def about(self) -> tuple[str, str]:
+        return tr("Buffer curve"), tr(
             "Widens the buffer step by step on fixed test samples. A control keeps as many "
             "training samples of each class, but at random, so the gap between the two curves is "
             "what the neighbours were worth. Where that gap levels off is the width to use.\n"
             "The curve uses one split, so REPEATS is not used; BUFFER only sets what the report's "
             "map shows."
         )
-
-    def needs_scikit_learn(self, arguments: Arguments) -> bool:
-        return True
 
     def define(self, form: Form) -> None:
         add_samples(form)
@@ -54,17 +47,11 @@ class BufferCurveAlgorithm(Algorithm):
             compat.TABLE,
         )
         form.report_outputs()
-        form.figures(PLATEAU=tr("Start of the plateau"), RANGE=tr("Range of the residuals"))
-        form.words(FINDING=tr("Finding"), UNIT=tr("Distance unit"))
 
     def execute(self, arguments: Arguments, outputs: Outputs, progress: Progress) -> None:
         request = read_request(arguments, progress.part(0, 0.02))
         widest, steps = arguments["MAX_BUFFER"], arguments["STEPS"]
         result = run_buffer_curve(request, widest, steps, progress.part(0.02, 0.98))
-        curve = result.sections["curve"]
-        outputs.figures(
-            PLATEAU=curve.plateau, RANGE=curve.range, FINDING=curve.finding, UNIT=curve.unit
-        )
         if outputs.wanted("OUTPUT"):
-            outputs.layer("OUTPUT", curve_table(curve), progress.part(0.98, 1))
+            outputs.layer("OUTPUT", curve_table(result.sections["curve"]), progress.part(0.98, 1))
         outputs.report(result.sections, progress, result.splitting)

@@ -18,15 +18,11 @@ from ..tables import polygons
 
 
 class BufferMaskAlgorithm(Algorithm):
-    ID = "buffermask"
     GROUP = "splits"
     TAGS = "spatial cross-validation,buffer,dead zone,mask,patch,window"
 
-    def displayName(self) -> str:
-        return tr("Buffer mask")
-
-    def shortHelpString(self) -> str:
-        return tr(
+    def about(self) -> tuple[str, str]:
+        return tr("Buffer mask"), tr(
             "Turns any polygons with a fold field into masks on an image's grid, one band per "
             "fold: 1 training, 2 test, 3 buffer, 0 no data or outside the blocks.\n"
             "No training pixel lies within the buffer of a test pixel, from centre to centre, and "

@@ -15,13 +15,8 @@ from .evaluate import EvaluateAlgorithm, read_request, write_validation
 
 
 class DiagnoseAlgorithm(EvaluateAlgorithm):
-    ID = "diagnose"
-
-    def displayName(self) -> str:
-        return tr("Diagnose")
-
-    def shortHelpString(self) -> str:
-        return tr(
+    def about(self) -> tuple[str, str]:
+        return tr("Diagnose"), tr(
             "Start here. From an image and its labels alone, this tells whether a random split's "
             "score is inflated by neighbour leakage, whether the model fails to generalise, or "
             "both, and which score to quote for what.\n"
@@ -39,26 +34,6 @@ class DiagnoseAlgorithm(EvaluateAlgorithm):
             tr("From 0 to 1. Missing it away from the labels counts as failing to generalise."),
         )
         add_error_outputs(form, "ERRORS")
-        form.words(VERDICT=tr("Verdict"))
-        form.figures(
-            SCORE_MAP=tr("Score over this map"),
-            SCORE_TARGET=tr("Score on the target"),
-            SCORE_NEW_REGION_LOW=tr("Lowest score to expect in a like region"),
-            SCORE_NEW_REGION_HIGH=tr("Highest score to expect in a like region"),
-            SCORE_LOCATION_ONLY=tr("Random score of the nearest training label"),
-            SCORE_NO_SKILL=tr("Score of the best constant answer"),
-            PART_SAMPLE_SIZE=tr("Drop from sample size"),
-            PART_UNSEEN_CLASSES=tr("Drop from unseen classes"),
-            PART_LABEL_MIX=tr("Drop from the label mix"),
-            NET_LEAKAGE=tr("Drop from leakage"),
-            NET_SHIFT=tr("Drop from shift"),
-            PART_LEAKAGE=tr("Drop from leakage and the spatial folds' label mix"),
-            PART_SHIFT=tr("Drop from shift and the target's label mix"),
-            PLATEAU=tr("Start of the buffer curve's plateau"),
-            RANGE=tr("Range of the residuals at the labels"),
-            MORAN_I=tr("Moran's I of the labels"),
-            SHARE_OUTSIDE=tr("Share of the scene outside the area of applicability"),
-        )
 
     def execute(self, arguments: Arguments, outputs: Outputs, progress: Progress) -> None:
         required = arguments["REQUIRED_SCORE"]
@@ -71,28 +46,6 @@ class DiagnoseAlgorithm(EvaluateAlgorithm):
         target = read_target(arguments, progress.part(0.01, 0.02))
         validation = run_diagnosis(
             request, target, arguments["TARGET_RASTER"], required, progress.part(0.02, 0.96)
-        )
-        diagnosis, coverage = validation.sections["diagnosis"], validation.sections["coverage"]
-        parts, region = diagnosis.evidence.parts, diagnosis.new_region
-        outputs.figures(
-            VERDICT=diagnosis.verdict.code,
-            SCORE_MAP=diagnosis.map and diagnosis.map.value,
-            SCORE_TARGET=diagnosis.target and diagnosis.target.score.value,
-            SCORE_NEW_REGION_LOW=region and region.low,
-            SCORE_NEW_REGION_HIGH=region and region.high,
-            SCORE_LOCATION_ONLY=diagnosis.location_only,
-            SCORE_NO_SKILL=diagnosis.no_skill,
-            PART_SAMPLE_SIZE=parts.sample_size.value,
-            PART_UNSEEN_CLASSES=parts.unseen_classes.value,
-            PART_LABEL_MIX=parts.label_mix.value,
-            PART_LEAKAGE=parts.leakage.value,
-            PART_SHIFT=parts.shift and parts.shift.value,
-            NET_LEAKAGE=parts.net_leakage.value,
-            NET_SHIFT=parts.net_shift and parts.net_shift.value,
-            PLATEAU=validation.sections["curve"].plateau,
-            RANGE=validation.sections["ranges"].residual.fit.range,
-            MORAN_I=validation.sections["correlation"].overall.moran,
-            SHARE_OUTSIDE=coverage and coverage.share_outside,
         )
         write_errors(validation.scoring, "ERRORS", outputs, progress.part(0.96, 0.96))
         write_validation(validation, outputs, progress)

@@ -21,16 +21,12 @@ from ..tables import error_block_table
 
 
 class ErrorMapAlgorithm(Algorithm):
-    ID = "errormap"
     GROUP = "validation"
     TAGS = "residuals,hot spots,Getis-Ord,local Moran,LISA,edges"
     READS_RASTERS = False
 
-    def displayName(self) -> str:
-        return tr("Error map")
-
-    def shortHelpString(self) -> str:
-        return tr(
+    def about(self) -> tuple[str, str]:
+        return tr("Error map"), tr(
             "Shows where predictions go wrong: by block and by class, at class edges and inside, "
             "and by distance to training. Give it the predictions of an evaluation.\n"
             "Errors are local when some blocks hold more than their mix of labels and their sample "
@@ -60,43 +56,25 @@ class ErrorMapAlgorithm(Algorithm):
         add_class_names(form)
         add_error_outputs(form, "OUTPUT")
         form.report_outputs()
-        form.figures(
-            MEAN_ERROR=tr("Mean error"),
-            MORAN_I=tr("Moran's I of the errors"),
-            SHARE_SCORED=tr("Share of the labels that have a prediction"),
-        )
 
     def execute(self, arguments: Arguments, outputs: Outputs, progress: Progress) -> None:
         predicted = read_predicted_fields(
             arguments["PREDICTIONS"], arguments, progress.part(0, 0.5)
         )
         scoring = read_scoring(predicted, arguments, progress.part(0.5, 0.7))
-        sections, errors = scoring.sections(progress), scoring.errors
-        outputs.figures(
-            MEAN_ERROR=errors.error,
-            MORAN_I=errors.moran and errors.moran.moran,
-            SHARE_SCORED=predicted.share_scored,
-        )
         write_errors(scoring, "OUTPUT", outputs, progress.part(0.9, 1))
-        outputs.report(sections, progress)
+        outputs.report(scoring.sections(progress), progress)
 
 
-def add_error_outputs(form: Form, name: str, *, by_default: bool = True) -> None:
+def add_error_outputs(form: Form, name: str) -> None:
     form.layer_output(
         name,
         tr("Errors by block"),
         tr("Polygons with their error, the error that their labels explain, and hot spots."),
         compat.POLYGON_LAYER,
-        by_default=by_default,
     )
-    form.words(PATTERN=tr("Pattern of the errors"))
-    form.figures(HOT_SPOTS=tr("Blocks that are hot spots"))
 
 
 def write_errors(scoring: Scoring | None, name: str, outputs: Outputs, progress: Progress) -> None:
-    errors = scoring and scoring.errors
-    outputs.figures(
-        PATTERN=errors and errors.pattern, HOT_SPOTS=errors and (errors.blocks.spot > 0).sum()
-    )
     if scoring and outputs.wanted(name):
         outputs.layer(name, error_block_table(scoring), progress, styles.by_spot)

@@ -17,23 +17,16 @@ from ..tables import block_table, prediction_table
 
 
 class EvaluateAlgorithm(Algorithm):
-    ID = "evaluate"
     GROUP = "validation"
     TAGS = "spatial cross-validation,accuracy,leakage,error matrix,classification,regression"
 
-    def displayName(self) -> str:
-        return tr("Evaluate: random against spatial")
-
-    def shortHelpString(self) -> str:
-        return tr(
+    def about(self) -> tuple[str, str]:
+        return tr("Evaluate: random against spatial"), tr(
             "Scores one model under three protocols: random folds, random folds with as few "
             "training samples as the spatial split leaves, and blocks with a buffer.\n"
             "The score is overall accuracy for classes, and R² for numbers. The gap between the "
             "last two protocols is the loss that sample size does not explain."
         )
-
-    def needs_scikit_learn(self, arguments: Arguments) -> bool:
-        return True
 
     def define(self, form: Form) -> None:
         add_samples(form)
@@ -53,20 +46,6 @@ class EvaluateAlgorithm(Algorithm):
             tr("A point per sample, with its out-of-fold prediction and distance to training."),
             compat.POINT_LAYER,
         )
-        form.figures(
-            SCORE_RANDOM=tr("Score, random folds"),
-            SCORE_MATCHED=tr("Score, random folds of the spatial folds' size"),
-            SCORE_SPATIAL=tr("Score, spatial folds"),
-            SCORE_SPATIAL_SD=tr("Standard deviation of the spatial score between repeats"),
-            SCORE_WORST_FOLD=tr("Score of the worst spatial fold"),
-            SCORE_LEAVE_ONE_OUT=tr("Score, buffered leave-one-out"),
-            SCORE_SITES=tr("Score, whole sites held out"),
-            GAP=tr("Size-matched minus spatial score"),
-            SAMPLE_COUNT=tr("Samples"),
-            BLOCK_SIZE_USED=tr("Block size used"),
-            BUFFER_USED=tr("Buffer used"),
-        )
-        form.words(UNIT=tr("Distance unit"))
 
     def execute(self, arguments: Arguments, outputs: Outputs, progress: Progress) -> None:
         request = read_request(arguments, progress.part(0, 0.02))
@@ -81,21 +60,6 @@ def read_request(arguments: Arguments, progress: Progress) -> Request:
 
 def write_validation(validation: Validation, outputs: Outputs, progress: Progress) -> None:
     splitting, evaluation = validation.splitting, validation.sections["evaluation"]
-    plan = splitting.plan
-    outputs.figures(
-        SCORE_RANDOM=evaluation.random.score.mean,
-        SCORE_MATCHED=evaluation.matched.score.mean,
-        SCORE_SPATIAL=evaluation.spatial.score.mean,
-        SCORE_SPATIAL_SD=evaluation.spatial.score.sd,
-        SCORE_WORST_FOLD=evaluation.spatial.worst_fold,
-        SCORE_LEAVE_ONE_OUT=evaluation.left_out and evaluation.left_out.score.mean,
-        SCORE_SITES=evaluation.sites and evaluation.sites.score.mean,
-        GAP=evaluation.gap,
-        SAMPLE_COUNT=len(splitting.samples),
-        BLOCK_SIZE_USED=plan.block_size and plan.block_size.value,
-        BUFFER_USED=plan.buffer.value,
-        UNIT=splitting.samples.sites.ground.unit,
-    )
     if outputs.wanted("SPLIT"):
         outputs.layer("SPLIT", block_table(splitting), progress.part(0.96, 0.97), styles.by_fold)
     if outputs.wanted("PREDICTIONS"):

@@ -16,16 +16,12 @@ from ..tables import label_table
 
 
 class ExampleSceneAlgorithm(Algorithm):
-    ID = "examplescene"
     GROUP = "data"
     TAGS = "simulate,demo,tutorial,sample data,synthetic"
     READS_RASTERS = False
 
-    def displayName(self) -> str:
-        return tr("Example scene")
-
-    def shortHelpString(self) -> str:
-        return tr(
+    def about(self) -> tuple[str, str]:
+        return tr("Example scene"), tr(
             "Simulates an image with 10 m pixels, labels in its west and target labels in its "
             "east, with a fault of your choice. Give all three to Diagnose, with the field "
             "'label', and compare its verdict with the truth."

@@ -14,16 +14,12 @@ from ..parameters.form import Form
 
 
 class ImportArrayAlgorithm(Algorithm):
-    ID = "importarray"
     GROUP = "data"
     TAGS = "matlab,mat,numpy,npy,npz,convert,benchmark,hyperspectral"
     READS_RASTERS = False
 
-    def displayName(self) -> str:
-        return tr("Import a MATLAB or numpy array")
-
-    def shortHelpString(self) -> str:
-        return tr(
+    def about(self) -> tuple[str, str]:
+        return tr("Import a MATLAB or numpy array"), tr(
             "Writes an image or its labels from a .mat, .npy or .npz file as GeoTIFF. Import both, "
             "and they line up.\n"
             "Where several variables or orders of the axes fit, it lists them and asks."

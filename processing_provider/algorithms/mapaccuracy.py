@@ -18,15 +18,11 @@ from ..tables import area_table
 
 
 class MapAccuracyAlgorithm(Algorithm):
-    ID = "mapaccuracy"
     GROUP = "fieldwork"
     TAGS = "Olofsson,area estimation,accuracy assessment,error matrix,stratified,disagreement"
 
-    def displayName(self) -> str:
-        return tr("Map accuracy and areas")
-
-    def shortHelpString(self) -> str:
-        return tr(
+    def about(self) -> tuple[str, str]:
+        return tr("Map accuracy and areas"), tr(
             "Estimates a class map's accuracy, and its classes' true areas, with 95 % intervals.\n"
             "The labels must be a probability sample: random or systematic over the map, or "
             "a sampling plan of this or an earlier map. Points that plainly are none, such as "
@@ -76,24 +72,11 @@ class MapAccuracyAlgorithm(Algorithm):
             compat.TABLE,
         )
         form.report_outputs()
-        form.figures(
-            OVERALL_ACCURACY=tr("Overall accuracy"),
-            OVERALL_MARGIN=tr("Its 95 % margin"),
-            QUANTITY_DISAGREEMENT=tr("Quantity disagreement"),
-            ALLOCATION_DISAGREEMENT=tr("Allocation disagreement"),
-            SAMPLE_COUNT=tr("Samples"),
-        )
+        form.figures(SAMPLE_COUNT=tr("Samples"))
 
     def execute(self, arguments: Arguments, outputs: Outputs, progress: Progress) -> None:
         assessment = assess_map(_read(arguments, progress.part(0, 0.1)), progress.part(0.1, 0.9))
-        accuracy = assessment.accuracy
-        outputs.figures(
-            OVERALL_ACCURACY=accuracy.overall.value,
-            OVERALL_MARGIN=accuracy.overall.margin,
-            QUANTITY_DISAGREEMENT=accuracy.quantity,
-            ALLOCATION_DISAGREEMENT=accuracy.allocation,
-            SAMPLE_COUNT=accuracy.counts.sum(),
-        )
+        outputs.figures(SAMPLE_COUNT=assessment.accuracy.counts.sum())
         if outputs.wanted("OUTPUT"):
             outputs.layer("OUTPUT", area_table(assessment), progress.part(0.9, 1))
         outputs.report({"assessment": assessment}, progress)

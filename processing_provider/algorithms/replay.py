@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -17,43 +18,18 @@ from ..arguments import Arguments, read_arguments
 from ..input_provenance import reopen
 from ..outputs import Outputs
 from ..parameters.form import Form
+from . import algorithm_classes
 
-#: Every layer parameter of the algorithms that write records.
-RASTERS = (
-    "RASTER",
-    "LABEL_RASTER",
-    "TARGET_RASTER",
-    "TARGET_LABEL_RASTER",
-    "TRAIN_RASTER",
-    "TEST_RASTER",
-    "PREDICTION_RASTER",
-    "MAP",
-)
-VECTORS = (
-    "LABELS",
-    "TARGET_LABELS",
-    "BLOCKS",
-    "PREDICTION_AREA",
-    "POINTS",
-    "TRAIN",
-    "TEST",
-    "PREDICTIONS",
-    "AREA",
-)
 FOLDER = "FOLD_FOLDER"
 
 
 class ReplayAlgorithm(Algorithm):
-    ID = "replay"
     GROUP = "validation"
     TAGS = "reproduce,record,review,re-run,provenance"
     READS_RASTERS = False
 
-    def displayName(self) -> str:
-        return tr("Replay a record")
-
-    def shortHelpString(self) -> str:
-        return tr(
+    def about(self) -> tuple[str, str]:
+        return tr("Replay a record"), tr(
             "Runs a record again, and says whether its inputs and results are the same, or what "
             "differs.\n"
             "Inputs are looked for as they lay from the record, then where they were, then beside "
@@ -68,10 +44,11 @@ class ReplayAlgorithm(Algorithm):
             tr("JSON files (*.json)"),
         )
         instead = tr("Use this layer instead of the one that the record names.")
-        for name in RASTERS:
-            form.advanced.raster(name, name, instead)
-        for name in VECTORS:
-            form.advanced.vector(name, name, instead, compat.ANY_LAYER)
+        for name, kind in _recorded_inputs():
+            if kind == "raster":
+                form.advanced.raster(name, name, instead)
+            elif kind == "source":
+                form.advanced.vector(name, name, instead, compat.ANY_LAYER)
         form.advanced.folder(FOLDER, FOLDER, instead)
         form.report_outputs(record_by_default=False)
         form.flags(REPRODUCED=tr("Reproduced"))
@@ -83,31 +60,25 @@ class ReplayAlgorithm(Algorithm):
         path = given["INPUT"] or Path.cwd()
         self._record = read_record(path)
         known = self.provider().algorithm(self._record["algorithm"])
-        if known is None or known.name() == self.ID or not known.parameterDefinition("RECORD"):
+        if known is None or known.name() == self.name() or not known.parameterDefinition("RECORD"):
             raise InputError(
                 "'{file}' is a record of an algorithm that this release lacks.", file=path.name
             )
         self._recorded = type(known)()
         self._recorded.initAlgorithm()
-        values = {}
+        values, folder = {}, path.parent
         try:
             for name, value in self._record["inputs"].items():
-                if name not in (*RASTERS, *VECTORS, FOLDER):
-                    values[name] = value
-                else:
-                    values[name] = (
-                        parameters[name]
-                        if given[name]
-                        else reopen(name, value, path.parent, context)
+                if name in given:
+                    value = (
+                        parameters[name] if given[name] else reopen(name, value, folder, context)
                     )
+                values[name] = value
         except (KeyError, TypeError, AttributeError) as error:
             raise InputError(
                 "The inputs in '{file}' are damaged. Use an intact copy.", file=path.name
             ) from error
         return {**read_arguments(self._recorded, values, context), "INPUT": path}
-
-    def needs_scikit_learn(self, arguments: Arguments) -> bool:
-        return self._recorded.needs_scikit_learn(arguments)
 
     def execute(self, arguments: Arguments, outputs: Outputs, progress: Progress) -> None:
         file = arguments["INPUT"].name
@@ -132,3 +103,11 @@ class ReplayAlgorithm(Algorithm):
         outputs.figures(REPRODUCED=comparison["reproduced"], DIFFERENCES="; ".join(differences))
         outputs.map_data = rerun.map_data
         outputs.write_record({**rerun.record, "replay": comparison})
+
+
+@cache
+def _recorded_inputs() -> list[tuple[str, str]]:
+    """The name and type of each parameter of the algorithms that write records."""
+    others = [each().create() for each in algorithm_classes() if each is not ReplayAlgorithm]
+    recording = [each for each in others if each.parameterDefinition("RECORD")]
+    return sorted({(p.name(), p.type()) for each in recording for p in each.parameterDefinitions()})

@@ -18,15 +18,11 @@ VALIDATION_ONLY = ("MARGIN", "MIN_PER_CLASS")
 
 
 class SamplingPlanAlgorithm(Algorithm):
-    ID = "samplingplan"
     GROUP = "fieldwork"
     TAGS = "field work,active learning,stratified random sample,sample size,validation points"
 
-    def displayName(self) -> str:
-        return tr("Sampling plan")
-
-    def shortHelpString(self) -> str:
-        return tr(
+    def about(self) -> tuple[str, str]:
+        return tr("Sampling plan"), tr(
             "With a dissimilarity raster: new training sites where the model is least applicable, "
             "spread in space and in spectrum, at least a range apart.\n"
             "With a class map: a stratified random sample to validate it, sized for a wanted "

@@ -27,15 +27,11 @@ from .errormap import add_error_outputs, write_errors
 
 
 class ScorePredictionsAlgorithm(Algorithm):
-    ID = "scorepredictions"
     GROUP = "validation"
     TAGS = "accuracy,deep learning,neural network,external model,error matrix,leakage"
 
-    def displayName(self) -> str:
-        return tr("Score predictions made elsewhere")
-
-    def shortHelpString(self) -> str:
-        return tr(
+    def about(self) -> tuple[str, str]:
+        return tr("Score predictions made elsewhere"), tr(
             "Scores the predictions of any model, with an interval and an error map. Give test "
             "labels with a raster or a field of predictions, or a folder of exported folds to "
             "which you have added fold_N_predicted.tif or .npy.\n"
@@ -80,40 +76,17 @@ class ScorePredictionsAlgorithm(Algorithm):
         )
         add_error_outputs(form, "ERRORS")
         form.report_outputs()
-        form.figures(
-            SCORE=tr("Score"),
-            SCORE_LOW=tr("Lower end of its 95 % interval"),
-            SCORE_HIGH=tr("Upper end of its 95 % interval"),
-            KAPPA=tr("Kappa"),
-            RMSE=tr("RMSE"),
-            NEAR_GAIN=tr("Error far from training minus error near it"),
-            SAMPLE_COUNT=tr("Samples"),
-            SHARE_SCORED=tr("Share of the labels that have a prediction"),
-        )
 
     def execute(self, arguments: Arguments, outputs: Outputs, progress: Progress) -> None:
         predicted = _read(arguments, progress.part(0, 0.6))
         check_scorable(predicted)
         scoring = read_scoring(predicted, arguments, progress.part(0.6, 0.7))
-        sections = scoring.sections(progress)
-        scores = scoring.scores
-        gain = scoring.errors.near_gain
-        outputs.figures(
-            SCORE=scores.score.value,
-            SCORE_LOW=scores.score.low,
-            SCORE_HIGH=scores.score.high,
-            KAPPA=scores.figures.get("kappa"),
-            RMSE=scores.figures.get("rmse"),
-            NEAR_GAIN=gain and gain.value,
-            SAMPLE_COUNT=len(scoring.predicted.samples),
-            SHARE_SCORED=predicted.share_scored,
-        )
         write_errors(scoring, "ERRORS", outputs, progress.part(0.8, 0.9))
         if outputs.wanted("PREDICTIONS"):
             outputs.layer(
                 "PREDICTIONS", scored_table(scoring), progress.part(0.9, 1), styles.by_error
             )
-        outputs.report(sections, progress)
+        outputs.report(scoring.sections(progress), progress)
 
 
 def _read(arguments: Arguments, progress: Progress) -> Predicted:

@@ -10,22 +10,19 @@ from ...core.workflows.semivariogram import Ranges, image_ranges, point_ranges
 from .. import compat
 from ..algorithm import Algorithm
 from ..arguments import Arguments
-from ..outputs import Outputs, Table
+from ..outputs import Outputs
 from ..parameters.form import Form
 from ..parameters.samples import has_labels, read_sample_source
 from ..parameters.values import add_values, read_image_surface, read_lags, read_points
+from ..tables import lag_table
 
 
 class SemivariogramAlgorithm(Algorithm):
-    ID = "semivariogram"
     GROUP = "autocorrelation"
     TAGS = "variogram,range,sill,nugget,anisotropy,geostatistics"
 
-    def displayName(self) -> str:
-        return tr("Semivariogram")
-
-    def shortHelpString(self) -> str:
-        return tr(
+    def about(self) -> tuple[str, str]:
+        return tr("Semivariogram"), tr(
             "Measures how far the values of an image, or of points, resemble each other, from all "
             "pairs and in four directions, and recommends a block size and a buffer.\n"
             "With labels, it adds the range inside each class, and that of the within-class "
@@ -46,42 +43,12 @@ class SemivariogramAlgorithm(Algorithm):
             "OUTPUT", tr("Semivariogram"), tr("distance, semivariance and pairs."), compat.TABLE
         )
         form.report_outputs()
-        form.figures(
-            RANGE=tr("Range"),
-            NUGGET=tr("Nugget"),
-            SILL=tr("Total sill"),
-            ANISOTROPY=tr("Longest directional range over the shortest"),
-            AZIMUTH=tr("Direction of the longest range"),
-            RANGE_WITHIN_CLASS=tr("Range of the residuals at the labels"),
-            RECOMMENDED_BLOCK_SIZE=tr("Recommended block size"),
-            RECOMMENDED_BUFFER=tr("Recommended buffer"),
-        )
-        form.words(STRUCTURE=tr("Structure"), FITTED_MODEL=tr("Model"), UNIT=tr("Distance unit"))
 
     def execute(self, arguments: Arguments, outputs: Outputs, progress: Progress) -> None:
         ranges = self._measure(arguments, progress.part(0, 0.9))
-        curve, advice = ranges.overall, ranges.advice
-        outputs.figures(
-            RANGE=curve.fit.range,
-            NUGGET=curve.fit.nugget,
-            SILL=curve.fit.sill,
-            ANISOTROPY=ranges.anisotropy.ratio,
-            AZIMUTH=ranges.anisotropy.azimuth,
-            RANGE_WITHIN_CLASS=ranges.residual and ranges.residual.fit.range,
-            RECOMMENDED_BLOCK_SIZE=advice and advice.block_size,
-            RECOMMENDED_BUFFER=advice and advice.buffer,
-            STRUCTURE=curve.fit.structure,
-            FITTED_MODEL=curve.fit.model,
-            UNIT=curve.unit,
-        )
         if outputs.wanted("OUTPUT"):
-            table = Table(
-                {
-                    "distance": (float, curve.distance),
-                    "semivariance": (float, curve.semivariance),
-                    "pairs": (compat.Count, curve.pairs),
-                }
-            )
+            curve = ranges.overall
+            table = lag_table(curve, semivariance=curve.semivariance)
             outputs.layer("OUTPUT", table, progress.part(0.9, 1))
         outputs.report({"ranges": ranges}, progress)
 

@@ -164,4 +164,4 @@ def read_split_request(arguments: Arguments, crs: str, progress: Progress) -> Sp
 
 def clusters(arguments: Arguments) -> bool:
     """Whether the split needs scikit-learn."""
-    return arguments["METHOD"] in (Method.K_MEANS, Method.REGIONS)
+    return arguments.get("METHOD") in (Method.K_MEANS, Method.REGIONS)
