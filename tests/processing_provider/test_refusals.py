@@ -35,7 +35,7 @@ CASES = [
     ("evaluate", {**POINTS, "FIELD": "klass"}, "no field 'klass'. Choose one of .*'c', 'one'"),
     ("evaluate", {**POINTS, "FIELD": None}, "FIELD is not set"),
     ("evaluate", {**POINTS, "FIELD": "one"}, "have the class 'a'.*at least two classes"),
-    ("evaluate", {**POINTS, "LABELS": "five"}, "only 5 usable samples.*Add labels"),
+    ("evaluate", {**POINTS, "LABELS": "five"}, "give 5 usable samples.*Add labels"),
     ("evaluate", {**POINTS, "LABELS": "far"}, "Nothing in 'far' lies on the image. It spans x 60"),
     ("evaluate", {**POINTS, "LABEL_RASTER": "raster"}, "given twice"),
     ("evaluate", {"RASTER": "image"}, "no labels. Give LABELS"),
