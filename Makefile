@@ -3,7 +3,7 @@ PYTHON ?= python3
 PROFILE ?= default
 DATA ?= ../shared/data
 
-.PHONY: demo picture reference test bench calibrate lint install package clean
+.PHONY: demo picture reference test bench calibrate truth lint install package clean
 
 demo:
 	@scripts/with-qgis python scripts/demo.py build/demo
@@ -29,6 +29,9 @@ bench:
 
 calibrate:
 	scripts/with-qgis python benchmarks/calibration.py
+
+truth:
+	scripts/with-qgis python benchmarks/truth.py "$(DATA)"
 
 lint:
 	scripts/lint

@@ -21,7 +21,7 @@ from geoholdout.core.progress import Progress
 from geoholdout.core.reporting.schema import encode, part_schema
 from geoholdout.core.splits.config import SplitConfig
 from geoholdout.core.workflows.blocksplit import SplitRequest, split_samples
-from geoholdout.core.workflows.diagnose import diagnose
+from geoholdout.core.workflows.diagnose import Use, diagnose
 from geoholdout.core.workflows.evaluate import Trial
 
 #: The default model with fewer trees, which makes a scene three times cheaper.
@@ -77,7 +77,7 @@ def run_scene(seed: int) -> Row:
         scene.samples(scene.labelled), SplitRequest(SplitConfig()), Progress()
     )
     found = diagnose(
-        splitting, Trial(MODEL, threads=1), Target(target, target.sites.xy), None, Progress()
+        splitting, Trial(MODEL, threads=1), Use(Target(target, target.sites.xy)), Progress()
     )
     truth, diagnosis = true_scores(scene, recipe), found.sections["diagnosis"]
     effects = []

@@ -22,6 +22,11 @@ def product(first: Array, second: Array) -> Array:
     return dgemm(1.0, a, b, trans_a=a is not first, trans_b=b is not second)
 
 
+def ratio(top: Array, bottom: Array) -> Array:
+    """NaN where the `bottom` is not above 0."""
+    return np.divide(top, bottom, out=np.full(np.shape(top), np.nan), where=bottom > 0)
+
+
 def renumber(keys: Array) -> Array:
     """Number the distinct keys from 0, in order of first appearance."""
     _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)

@@ -19,7 +19,7 @@ from ..core.geo.crs import same_crs
 from ..core.language import tr
 from ..core.phrases import counted, listed, sentences
 from ..core.progress import Progress
-from ..core.samples.label_layer import LabelLayer
+from ..core.samples.label_layer import PLAN_FIELDS, LabelLayer
 from ..core.samples.raster import RasterSource
 from . import compat
 from .spreadsheets import field_index, read_places
@@ -88,7 +88,8 @@ class VectorSource:
             raise InputError(
                 "'{field}' is the label, so it cannot be among FEATURE_FIELDS too.", field=field
             )
-        wanted = [index for index in (label, grouping, *measured) if index is not None]
+        planned = [self._index(n) for n in PLAN_FIELDS] if all(map(self.has, PLAN_FIELDS)) else []
+        wanted = [index for index in (label, grouping, *measured, *planned) if index is not None]
         columns: dict[int, list[object]] = {index: [] for index in wanted}
         transform = None if crs is None else self._transform(own, crs, progress)
         geometries, repaired = [], 0
@@ -126,6 +127,7 @@ class VectorSource:
             compat.wkt(own) if crs is None else crs,
             None if grouping is None else columns[grouping],
             {names[index]: columns[index] for index in measured},
+            None if label in planned else dict(zip(PLAN_FIELDS, map(columns.__getitem__, planned))),
         )
 
     def has(self, field: str) -> bool:

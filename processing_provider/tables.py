@@ -12,6 +12,7 @@ from ..core.arrays import Array
 from ..core.diagnosis.curve import Curve
 from ..core.evaluation.evaluation import Evaluation
 from ..core.evaluation.metrics import mean, sample_loss
+from ..core.fieldwork.check_points import CheckPoints
 from ..core.geo.shapes import Geometry
 from ..core.geo.sites import Sites
 from ..core.samples.labels import Labels
@@ -45,7 +46,7 @@ def label_column(labels: Labels, values: Array) -> Column:
     """Numbers, or classes as the user wrote them: whole-number codes stay whole numbers."""
     if labels.classes is None:
         return float, values
-    names = [None if np.isnan(code) else labels.classes[int(code)] for code in values.tolist()]
+    names = [None if np.isnan(code) else labels.classes[round(code)] for code in values.tolist()]
     return int if labels.whole_codes() else str, names
 
 
@@ -106,6 +107,8 @@ def prediction_table(splitting: Splitting, evaluation: Evaluation) -> Table:
     else:
         columns["correct"] = (int, 1 - loss[0])
         columns["hit_rate"] = (float, 1 - mean(loss))
+    if evaluation.metric.needs_grades:
+        columns["grade"] = (float, spatial.values[0])
     columns["distance"] = (float, distance_to_training(sites, spatial.folds[0]))
     columns["rand_pred"] = label_column(labels, random.values[0])
     columns["rand_dist"] = (float, distance_to_training(sites, random.folds[0]))
@@ -156,6 +159,18 @@ def validation_site_table(plan: ValidationPlan) -> Table:
         "weight": (float, plan.weights),
     }
     return points(plan.sites, columns)
+
+
+def check_point_table(drawn: CheckPoints, labels: Labels) -> Table:
+    """The prediction stays out, so that it cannot sway the labels."""
+    count = len(drawn.sites)
+    columns: dict[str, Column] = {
+        "site": (int, range(1, count + 1)),
+        "label": label_column(labels, np.full(count, np.nan)),
+        "stratum": (int, drawn.stratum),
+        "weight": (float, drawn.weights),
+    }
+    return points(drawn.sites, columns)
 
 
 def area_table(assessment: Assessment) -> Table:

@@ -12,6 +12,7 @@ from ..arrays import Array
 from ..dependencies import require_scikit_learn
 from ..evaluation.evaluation import COMPARED, evaluation_of, plan_protocols, plan_unrepeated
 from ..evaluation.fit_plan import Fit, FitJob, SampleTable
+from ..evaluation.metrics import choose_metric
 from ..evaluation.runners import on_joblib
 from ..evaluation.store import PredictionStore
 from ..evaluation.summary import Summary
@@ -102,7 +103,12 @@ def evaluate(
     store = PredictionStore(SampleTable.of(samples), plan.config.seed, on_joblib(n_jobs), progress)
     planned = {**plan_protocols(samples, plan, learner), **plan_unrepeated(samples, plan, learner)}
     evaluation = evaluation_of(
-        samples.labels, learner, store.predict(planned), len(store.jobs), progress
+        samples.labels,
+        learner,
+        choose_metric(samples.labels),
+        store.predict(planned),
+        len(store.jobs),
+        progress,
     )
     values = np.full(len(y), np.nan)
     values[samples.row] = evaluation.predictions["spatial"].values[0]

@@ -1,4 +1,4 @@
-"""The area of applicability (Meyer and Pebesma 2021), and the score to expect inside it."""
+"""The area of applicability (Meyer and Pebesma 2021), and the tests' scores inside it."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ from ..samples.samples import Samples
 
 #: The training samples that pixels are compared with, and the test samples that calibrate.
 MAX_REFERENCES = 10_000
-MAX_TESTED = 20_000
+MAX_TESTED = 10_000
 SCORE_BINS = 12
 IMPORTANCE_TREES = 20
 CHUNK = 4096
@@ -46,11 +46,11 @@ class DissimilarityIndex:
     """Measures the dissimilarity index against some training samples."""
 
     def __init__(self, space: FeatureSpace, features: Array) -> None:
-        self._space, self._known = space, space.place(features)
+        self.space, self._known = space, space.place(features)
         self._nearest = _search_among(self._known)
 
     def __call__(self, features: Array) -> Array:
-        placed = self._space.place(features)
+        placed = self.space.place(features)
         nearest = self._nearest(placed)
         # The search's own distances round differently with the size of the batch.
         return np.linalg.norm(placed - self._known[nearest], axis=1).astype(np.float32)
@@ -72,11 +72,13 @@ class Applicability:
     fitted: Array
     importance: Array
     measure: DissimilarityIndex
+    #: The samples that pixels are compared with.
+    references: Array
 
-    def expected(self, index: Array) -> Array:
-        """NaN outside. Nearer than any test sample, the first bin's score stands as a floor."""
-        score = np.interp(index, self.dissimilarity, self.fitted)
-        return np.where(index <= self.threshold, score, np.nan)
+    def against(self, train: Array, features: Array) -> DissimilarityIndex:
+        """As a model of only some of the samples would measure."""
+        among = np.intersect1d(train, self.references)
+        return DissimilarityIndex(self.measure.space, features[among if len(among) else train])
 
 
 def calibrate(
@@ -114,6 +116,7 @@ def calibrate(
         *_score_curve(index[inside], np.concatenate(merits)[inside]),
         weights,
         DissimilarityIndex(space, samples.features[known]),
+        known,
     )
 
 

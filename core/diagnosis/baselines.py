@@ -7,6 +7,7 @@ from scipy.spatial import cKDTree
 
 from ..arrays import Array
 from ..evaluation.fit_plan import Repeats
+from ..evaluation.metrics import Metric
 from ..samples.labels import Labels
 from ..samples.samples import Samples
 
@@ -22,8 +23,9 @@ def location_only(samples: Samples, repeats: Repeats) -> Array:
     return predicted
 
 
-def no_skill(labels: Labels, like: Array) -> Array:
-    """The best constant answer, the commonest class or the mean, wherever `like` has a value."""
+def no_skill(labels: Labels, metric: Metric, like: Array) -> Array:
+    """The best constant answer, such as the commonest class, wherever `like` has a value."""
     values = labels.values
-    best = values.mean() if labels.classes is None else values[np.bincount(values)[values].argmax()]
+    middle = np.median(values) if metric.key == "mae" else values.mean()
+    best = middle if labels.classes is None else values[np.bincount(values)[values].argmax()]
     return np.where(np.isnan(like), np.nan, best)

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..evaluation.fit_plan import CrossValidation, Learner
-from ..evaluation.metrics import pooled_score
 from ..evaluation.store import Predictions
 from ..progress import Progress
 from .resampling import Estimate, Resampler
@@ -49,8 +48,9 @@ def compare_models(
         [predictions[f"{name} {number}" if number else name].values for name in PROTOCOLS]
         for number in range(len(models))
     ]
-    scores = np.array([[pooled_score(resampler.labels, each) for each in pair] for pair in pairs])
-    ranks, best = (scores[None] > scores[:, None]).sum(axis=1) + 1, pairs[scores[:, 1].argmax()][1]
+    scores = np.array([[resampler.pooled(each) for each in pair] for pair in pairs])
+    merit, text = resampler.metric.sign * scores, resampler.metric.text
+    ranks, best = (merit[None] > merit[:, None]).sum(axis=1) + 1, pairs[merit[:, 1].argmax()][1]
     standings = [
         Standing(
             model.name, score[0], score[1], rank[0], rank[1], resampler.difference(best, pair[1])
@@ -60,8 +60,8 @@ def compare_models(
     standings.sort(key=lambda standing: standing.spatial_rank)
     for each in standings:
         progress.note(
-            "{name}: random {random:.3f} (rank {random_rank}), spatial {spatial:.3f} (rank "
+            "{name}: random {random} (rank {random_rank}), spatial {spatial} (rank "
             "{spatial_rank}).",
-            **vars(each),
+            **{**vars(each), "random": text(each.random, 3), "spatial": text(each.spatial, 3)},
         )
     return tuple(standings)

@@ -11,6 +11,7 @@ import numpy as np
 from ..arrays import Array, members
 from ..errors import InputError
 from ..evaluation.fit_plan import CrossValidation
+from ..evaluation.metrics import Metric
 from ..evaluation.store import Predictions
 from ..evaluation.workload import enough_folds
 from ..language import tr
@@ -114,7 +115,7 @@ def analyse_curve(
     resampler: Resampler,
     progress: Progress,
 ) -> Curve:
-    labels, steps, differences = samples.labels, [], []
+    labels, metric, steps, differences = samples.labels, resampler.metric, [], []
     for step, width in enumerate(widths.tolist()):
         pair = [predictions[f"{name} {step}"].values for name in ("buffered", "control")]
         folds, (score, control) = (
@@ -124,32 +125,39 @@ def analyse_curve(
         differences.append(resampler.scores(pair[1]) - resampler.scores(pair[0]))
         trained = [len(np.unique(labels.values[fold.train])) for fold in folds]
         classes = float(np.mean(trained)) if labels.classes else None
-        difference = resampler.estimate(control.value - score.value, differences[-1])
+        difference = resampler.estimate(
+            metric.sign * (control.value - score.value), differences[-1]
+        )
         size = float(np.mean([len(fold.train) for fold in folds]))
         steps.append(
             Step(width, score, control, difference, size, classes, unseen_share(labels, folds))
         )
-    shape, plateau = read_plateau(steps, differences)
-    finding = _finding(steps, shape, plateau, reach, samples)
+    shape, plateau = read_plateau(steps, differences, metric.scale)
+    finding = _finding(steps, shape, plateau, reach, samples, metric)
     progress.note("Buffer curve: {finding}", finding=finding)
     return Curve(samples.sites.ground.unit, tuple(steps), shape, plateau, reach, finding)
 
 
-def read_plateau(steps: Sequence[Step], differences: Sequence[Array]) -> tuple[Shape, float | None]:
+def read_plateau(
+    steps: Sequence[Step], differences: Sequence[Array], scale: float = 1.0
+) -> tuple[Shape, float | None]:
     """The first width that no wider, readable one improves on. `differences` are resampled."""
     first = steps[0].unseen_share or 0
     readable = sum((step.unseen_share or 0) - first <= CLASSES_LOST for step in steps)
+    drawn = [each[:DRAWS] for each in differences]
     for start in range(readable - 1):
         if all(
             steps[later].difference.value - steps[start].difference.value
-            <= max(LEVEL, np.nan_to_num(differences[later] - differences[start])[:DRAWS].std())
+            <= max(LEVEL * scale, np.nan_to_num(drawn[later] - drawn[start]).std())
             for later in range(start + 1, readable)
         ):
             return Shape.PLATEAU, steps[start].width
     return Shape.RISING if readable == len(steps) else Shape.STARVED, None
 
 
-def settle_buffer(samples: Samples, plan: Plan, curve: Curve, progress: Progress) -> Plan:
+def settle_buffer(
+    samples: Samples, plan: Plan, curve: Curve, scale: float, progress: Progress
+) -> Plan:
     """Confirm an automatic buffer, or widen it where the curve clearly still gains beyond it.
 
     It is never narrowed: a flat stretch of a noisy curve does not show that nothing leaks.
@@ -167,7 +175,7 @@ def settle_buffer(samples: Samples, plan: Plan, curve: Curve, progress: Progress
     if (
         curve.shape != Shape.STARVED
         and at_wanted.low > 0
-        and at_wanted.value > at_old.value + LEVEL
+        and at_wanted.value > at_old.value + LEVEL * scale
     ):
         width = max(width, affordable_buffer(plan.basis, samples.labels, wanted, samples.sites))
         plan = replace(plan, narrowed=plan.narrowed or width < wanted or curve.plateau is None)
@@ -214,6 +222,7 @@ def _finding(
     plateau: float | None,
     reach: float | None,
     samples: Samples,
+    metric: Metric,
 ) -> str:
     length = samples.sites.ground.length
     if shape == Shape.STARVED:
@@ -233,7 +242,7 @@ def _finding(
         )
     start = next(step for step in steps if step.width == plateau)
     text = _plateau_finding(start, reach, length)
-    if start.control.value - steps[-1].control.value > 0.03:
+    if metric.sign * (start.control.value - steps[-1].control.value) > 0.03 * metric.scale:
         return sentences(
             text,
             tr(

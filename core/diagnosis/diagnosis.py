@@ -11,8 +11,8 @@ import numpy as np
 from ..arrays import Array
 from ..errors import InputError
 from ..evaluation.evaluation import plan_protocols, plan_unrepeated
-from ..evaluation.fit_plan import CrossValidation, Learner, SampleTable
-from ..evaluation.metrics import pooled_score
+from ..evaluation.fit_plan import CrossValidation, Learner, Repeats, SampleTable
+from ..evaluation.metrics import all_metrics
 from ..evaluation.store import Predictions
 from ..evaluation.summary import summarise
 from ..evaluation.workload import random_repeats
@@ -26,10 +26,11 @@ from ..splits.methods import Method
 from ..splits.plan import Plan, Scene, plan_splits
 from .baselines import location_only, no_skill
 from .controls import same_mix_folds
-from .parts import Parts, net_leakage, new_region, site_loss, split_drop
+from .parts import Parts, net_leakage, new_region, rare_class_leak, site_loss, split_drop
 from .resampling import Estimate, Resampler
+from .rules import RULES, Evidence
 from .transfer import Target, TargetAnalysis, Transfer, target_folds
-from .verdict import Evidence, Verdict, is_site_loss, judge
+from .verdict import Verdict, judge
 
 #: Distance-matched folds vary little between repeats, so the map's score needs few.
 MAP_REPEATS = 2
@@ -98,9 +99,9 @@ def plan_provisional(question: Question, plan: Plan) -> dict[str, CrossValidatio
 
 
 def plan_once(
-    question: Question, plan: Plan, left_out: int, progress: Progress
+    question: Question, plan: Plan, left_out: int, near: Repeats
 ) -> dict[str, CrossValidation]:
-    """What does not grow with the repeats."""
+    """What does not grow with the repeats. The `near` folds are those like the map."""
     samples, model, given = question.samples, question.model, plan.config
     planned = plan_unrepeated(samples, plan, model, left_out)
     if "sites" in planned:
@@ -109,27 +110,26 @@ def plan_once(
     if question.target:
         folds = target_folds(samples.sites, question.target, plan)
         planned["target"] = CrossValidation(model, [folds], on_target=True)
-    if _like_the_map(question, plan) == "map":
-        repeats = min(
-            random_repeats(samples, replace(given, repeats=None)), given.most_repeats, MAP_REPEATS
-        )
-        config = SplitConfig(
-            Method.DISTANCE_MATCHED, folds=given.folds, repeats=repeats, seed=given.seed
-        )
-        try:
-            matched = plan_splits(samples, config, question.scene, progress.quiet())
-            planned["map"] = CrossValidation(model, plan_spatial(question, matched).folds)
-        except InputError as error:
-            progress.warn("There is no score for this map. {error}", error=error)
+    if near:
+        planned["map"] = CrossValidation(model, near)
     return planned
 
 
-def _like_the_map(question: Question, plan: Plan) -> str:
-    """The folds that match the map's distances, as random ones do for spread labels."""
+def folds_like_the_map(question: Question, plan: Plan, progress: Progress) -> Repeats:
+    """Folds that match the map's distances, if any, as random ones do for spread labels."""
+    samples, given = question.samples, plan.config
+    most = min(
+        random_repeats(samples, replace(given, repeats=None)), given.most_repeats, MAP_REPEATS
+    )
     if not question.clustered:
-        return "random"
-    bare = not plan.buffer.value and plan.config.window == 1
-    return "spatial" if plan.config.method == Method.DISTANCE_MATCHED and bare else "map"
+        return plan_protocols(samples, plan.first(most), question.model)["random"].folds
+    config = SplitConfig(Method.DISTANCE_MATCHED, folds=given.folds, repeats=most, seed=given.seed)
+    try:
+        matched = plan_splits(samples, config, question.scene, progress.quiet())
+    except InputError as error:
+        progress.warn("No folds match this map's distances. {error}", error=error)
+        return []
+    return [matched.folds(repeat) for repeat in range(len(matched.splits))]
 
 
 class Analysis:
@@ -146,7 +146,7 @@ class Analysis:
         question, spatial = self._question, predictions["spatial"]
         shift = self._on_target.net_shift(plan, spatial) if self._on_target else None
         parts = Parts(net_leakage(predictions, question.resampler), shift)
-        return judge(self._evidence(spatial, parts))
+        return judge(self._evidence(predictions, parts))
 
     def diagnosis(self, plan: Plan, predictions: Mapping[str, Predictions]) -> Diagnosis:
         question, target = self._question, None
@@ -156,40 +156,59 @@ class Analysis:
             target = self._on_target.transfer(plan, spatial, predictions["target"])
         parts = split_drop(predictions, resampler, target)
         region, loss = new_region(spatial.values, parts, resampler), None
+        held, metric = resampler.score(spatial.values), resampler.metric
         if "sites" in predictions:
             loss = site_loss(predictions, parts, resampler)
             sites = resampler.score(predictions["sites"].values)
-            region = replace(region, low=min(region.low, sites.value))
-            if is_site_loss(loss):  # Blocks within the sites then say nothing of a new one.
-                low = min(region.low, sites.low, summarise(labels, predictions["sites"]).worst_fold)
-                region = replace(sites, low=low, high=max(region.high, sites.high))
+            ends = [region.low, region.high]
+            reached = (
+                sites.value if metric.sign * (sites.value - region.value) < 0 else region.value
+            )
+            if RULES.scaled(metric.scale).is_site_loss(loss):  # Blocks say nothing of a new site.
+                ends += [sites.low, sites.high]
+                reached = summarise(labels, predictions["sites"], metric).worst_fold
+                region = held = sites
+            region = replace(region, low=min(*ends, reached), high=max(*ends, reached))
         evidence = replace(
-            self._evidence(spatial, parts),
-            away=region.value if target is None else target.score.value,
+            self._evidence(predictions, parts),
+            held=target.score if target else held,
             required=question.required,
             narrowed=plan.narrowed or plan.buffer.value < question.scene.find_range().reach,
             clustered=question.clustered,
             site_loss=loss,
         )
-        on_map = predictions.get(_like_the_map(question, plan))
+        on_map = predictions.get("map")
         return Diagnosis(
             beside=resampler.score(random.values),
             map=resampler.score(on_map.values) if on_map else None,
             spatial=resampler.score(spatial.values),
             new_region=None if plan.config.method == Method.DISTANCE_MATCHED else region,
             target=target,
-            location_only=pooled_score(labels, location_only(samples, random.folds)),
-            location_only_spatial=pooled_score(labels, location_only(samples, spatial.folds)),
-            no_skill=pooled_score(labels, self._constant(spatial)),
+            location_only=resampler.pooled(location_only(samples, random.folds)),
+            location_only_spatial=resampler.pooled(location_only(samples, spatial.folds)),
+            no_skill=resampler.pooled(self._constant(spatial)),
             evidence=evidence,
             verdict=judge(evidence),
         )
 
     def _constant(self, spatial: Predictions) -> Array:
-        return no_skill(self._question.samples.labels, spatial.values)
+        return no_skill(
+            self._question.samples.labels, self._question.resampler.metric, spatial.values
+        )
 
-    def _evidence(self, spatial: Predictions, parts: Parts) -> Evidence:
-        resampler = self._question.resampler
+    def _evidence(self, predictions: Mapping[str, Predictions], parts: Parts) -> Evidence:
+        resampler, spatial = self._question.resampler, predictions["spatial"]
         skill = resampler.difference(spatial.values, self._constant(spatial))
         unseen = unseen_share(resampler.labels, spatial.every_fold) or 0.0
-        return Evidence(parts, skill, resampler.blocks, unseen, label_copies=self._copies)
+        evidence = Evidence(
+            parts,
+            skill,
+            resampler.blocks,
+            unseen,
+            label_copies=self._copies,
+            metric=resampler.metric,
+        )
+        if resampler.metric.key != "overall_accuracy":
+            return evidence
+        kappa = resampler.in_metric(all_metrics()["kappa"]).score(spatial.values)
+        return replace(evidence, kappa=kappa, class_leak=rare_class_leak(predictions, resampler))

@@ -7,9 +7,10 @@ from dataclasses import dataclass, replace
 from itertools import cycle
 
 import numpy as np
+from scipy.special import ndtri
 
 from ..arrays import Array
-from ..evaluation.metrics import pooled_score, sample_merit
+from ..evaluation.metrics import class_scores, sample_merit, totals
 from ..evaluation.store import Predictions
 from ..samples.labels import Labels
 from ..splits.account import unseen_share
@@ -18,6 +19,8 @@ from .resampling import DRAWS, Estimate, Resampler
 from .transfer import Transfer
 
 NONE = Estimate(0.0, np.nan, np.nan, np.nan)
+#: A class with less than this share of the labels, and than an equal share, is rare.
+RARE = 0.15
 
 
 @dataclass(frozen=True)
@@ -41,13 +44,41 @@ class Parts:
         return replace(NONE, value=whole - self.net_leakage.value - (self.net_shift or NONE).value)
 
 
+@dataclass(frozen=True)
+class ClassLeak:
+    """What a class's F1 owes to neighbours. Its interval allows for trying each rare class."""
+
+    name: str
+    drop: Estimate
+
+
+def rare_class_leak(
+    predictions: Mapping[str, Predictions], resampler: Resampler
+) -> ClassLeak | None:
+    """The rare class whose leakage is surely the largest."""
+    labels = resampler.labels
+    shares = np.bincount(labels.values) / len(labels.values)
+    rare = np.flatnonzero(shares < min(RARE, 1 / len(shares)))
+    if not len(rare):
+        return None
+    pair = [predictions[name].values for name in ("same_mix", "spatial")]
+    drop = np.subtract(*(class_scores(totals(labels, each)).f1 for each in pair))
+    drawn = np.subtract(*(class_scores(resampler.totals(each)[:, rare]).f1 for each in pair))
+    wider, leaks = ndtri(1 - 0.025 / len(rare)) / ndtri(0.975), []
+    for code, draws in zip(rare.tolist(), drawn):
+        error = resampler.estimate(0, draws).standard_error * wider
+        own = Estimate.around(drop[code], error, resampler.blocks_of(labels.values == code))
+        leaks += [ClassLeak((labels.classes or ())[code], own)] if np.isfinite(own.low) else []
+    return max(leaks, key=lambda leak: leak.drop.low, default=None)
+
+
 def net_leakage(predictions: Mapping[str, Predictions], resampler: Resampler) -> Estimate:
     """The control's forests may be quick ones. The size-matched folds show what that costs."""
     labels, same_mix, spatial = resampler.labels, predictions["same_mix"], predictions["spatial"]
     matched, cost = predictions.get("matched"), 0.0
     if matched:
-        cost = pooled_score(labels, matched.values) - pooled_score(labels, matched.quick)
-        cost *= 1 - (unseen_share(labels, same_mix.every_fold) or 0)
+        cost = resampler.pooled(matched.values) - resampler.pooled(matched.quick)
+        cost *= resampler.metric.sign * (1 - (unseen_share(labels, same_mix.every_fold) or 0))
     # Paired by sample, blocks also differ in their folds' mix; paired by place, in how hard they
     # are. Either cancels in the total and only widens the interval, so the narrower one is kept.
     placed = resampler.difference(by_place(labels, same_mix, spatial), spatial.values, -cost)
@@ -59,15 +90,13 @@ def split_drop(
     predictions: Mapping[str, Predictions], resampler: Resampler, target: Transfer | None
 ) -> Parts:
     random, matched, spatial = (predictions[n].values for n in ("random", "matched", "spatial"))
-    lost = _unseen_loss(resampler.labels, predictions["spatial"], matched)
-    unseen, unseen_draws = float(np.nanmean(lost, axis=1).mean()), resampler.means(lost)
-    draws = resampler.scores(matched) - resampler.scores(spatial) - unseen_draws
+    seen = _with_classes_seen(resampler.labels, predictions["spatial"], matched)
     return Parts(
         net_leakage(predictions, resampler),
         target.net_shift if target else None,
         resampler.difference(random, matched),
-        resampler.estimate(unseen, unseen_draws),
-        resampler.estimate(resampler.difference(matched, spatial, unseen).value, draws),
+        resampler.difference(seen, spatial),
+        resampler.difference(matched, seen),
         target.shift if target else None,
     )
 
@@ -79,11 +108,12 @@ def new_region(spatial: Array, parts: Parts, resampler: Resampler) -> Estimate:
     labels, so it may win back what sample size and unseen classes cost here. It may lose what this
     mix of classes gains by chance.
     """
-    score = resampler.score(spatial)
+    sign = resampler.metric.sign
+    score = resampler.score(spatial).times(sign)
     spread = Estimate.around(score.value, score.standard_error * np.sqrt(2), resampler.blocks)
     low = spread.low - chance_gain_of_mix(resampler.labels, spatial, resampler)
     high = spread.high + max(parts.sample_size.value, 0) + parts.unseen_classes.value
-    return resampler.within_scale(replace(spread, low=low, high=high))
+    return resampler.within_scale(replace(spread, low=low, high=high).times(sign))
 
 
 def site_loss(
@@ -107,7 +137,7 @@ def chance_gain_of_mix(labels: Labels, predicted: Array, resampler: Resampler) -
     A model does best on its commonest classes. Their shares are shrunk towards equal ones, as far
     as the blocks' own variation explains their differences (James and Stein).
     """
-    if labels.classes is None:
+    if resampler.metric.key != "overall_accuracy":
         return 0.0
     right = sample_merit(labels, predicted)
     tested = ~np.isnan(right).all(axis=0)
@@ -119,18 +149,15 @@ def chance_gain_of_mix(labels: Labels, predicted: Array, resampler: Resampler) -
     return max(float(uneven @ recalls * chance / max(uneven @ uneven, chance, 1e-12)), 0.0)
 
 
-def _unseen_loss(labels: Labels, spatial: Predictions, predicted: Array) -> Array:
-    """What each spatial test sample loses against the matched folds because its class is unseen."""
-    lost = np.where(np.isnan(spatial.values), np.nan, 0.0)
-    if labels.classes is None:
-        return lost
-    matched = sample_merit(labels, predicted)
-    # A hold-out's protocols test different samples; the class's usual score then stands in.
-    tested = np.bincount(labels.values, (~np.isnan(matched)).sum(axis=0))
-    usual = np.bincount(labels.values, np.nansum(matched, axis=0)) / np.maximum(tested, 1)
-    matched = np.where(np.isnan(matched), usual[labels.values], matched)
-    for row, merit, folds in zip(lost, cycle(matched), spatial.folds):  # It may have fewer repeats.
+def _with_classes_seen(labels: Labels, spatial: Predictions, matched: Array) -> Array:
+    """The spatial predictions, but the matched folds' wherever a fold lacks the sample's class."""
+    seen = spatial.values.copy()
+    for row, theirs, folds in zip(seen, cycle(matched), spatial.folds if labels.classes else ()):
         for fold in folds:
-            unseen = fold.test[~np.isin(labels.values[fold.test], labels.values[fold.train])]
-            row[unseen] = merit[unseen]
-    return lost
+            for code in np.setdiff1d(labels.values[fold.test], labels.values[fold.train]):
+                # The protocols may test different samples; others of the class then stand in.
+                alike = theirs[(labels.values == code) & ~np.isnan(theirs)]
+                own = fold.test[labels.values[fold.test] == code]
+                others = np.resize(alike, len(own)) if len(alike) else row[own]
+                row[own] = np.where(np.isnan(theirs[own]), others, theirs[own])
+    return seen

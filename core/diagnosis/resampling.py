@@ -5,14 +5,15 @@ A few blocks can agree by chance, so no interval is narrower than for independen
 
 from __future__ import annotations
 
+from copy import copy
 from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import betaincinv
 from scipy.stats import t as student
 
-from ..arrays import Array, product, renumber
-from ..evaluation.metrics import metrics_for, pooled_score, ratio, totals
+from ..arrays import Array, product, ratio, renumber
+from ..evaluation.metrics import Metric, choose_metric
 from ..samples.labels import Labels
 from ..samples.samples import Samples
 from ..splits import tiles
@@ -42,6 +43,11 @@ class Estimate:
         margin = float(student.ppf(0.975, max(blocks - 1, 1))) * error
         return cls(value, value - margin, value + margin, error)
 
+    def times(self, factor: float) -> Estimate:
+        """With -1, the worse end of an error becomes its low one, as for a score."""
+        low, high = (self.low * factor, self.high * factor)[:: 1 if factor > 0 else -1]
+        return Estimate(self.value * factor, low, high, self.standard_error * abs(factor))
+
 
 class Resampler:
     """One set of redrawn blocks, shared by all scores so that their differences are paired.
@@ -49,34 +55,60 @@ class Resampler:
     Its draws are `DRAWS` of blocks, and then as many of single places.
     """
 
-    def __init__(self, labels: Labels, block: Array, seed: int, place: Array | None = None) -> None:
+    def __init__(
+        self,
+        labels: Labels,
+        block: Array,
+        seed: int,
+        place: Array | None = None,
+        metric: Metric | None = None,
+    ) -> None:
         self.labels, generator = labels, np.random.default_rng(seed)
         self._place = np.arange(len(block)) if place is None else renumber(place)
         block = renumber(block) % MAX_BLOCKS
-        self._metric, sizes = metrics_for(labels.classes)[0], np.bincount(block)
-        #: Blocks of unequal size count as fewer equal ones (Kish).
-        self.blocks = float(sizes.sum() ** 2 / (sizes @ sizes))
+        self.metric, sizes = metric or choose_metric(labels), np.bincount(block)
         redrawn = generator.multinomial(len(sizes), np.full(len(sizes), 1 / len(sizes)), DRAWS)
         pool = generator.permutation(self._place.max() + 1)[self._place] % POOLS
         # Double or nothing has the variance of a redraw, and is much quicker.
         doubled = 2 * generator.integers(0, 2, (DRAWS, pool.max() + 1), np.uint8)
         self._units = [(block, redrawn.astype(float)), (pool, doubled.astype(float))]
+        self.blocks = self.blocks_of(slice(None))
 
-    def means(self, values: Array) -> Array:
+    def blocks_of(self, chosen: Array | slice) -> float:
+        """Blocks of unequal size count as fewer equal ones (Kish)."""
+        sizes = np.bincount(self._units[0][0][chosen])
+        return float(sizes.sum() ** 2 / (sizes @ sizes))
+
+    def means(self, values: Array, weight: Array | float = 1) -> Array:
         """The mean of (repeats, samples) values in each draw. NaN is not counted."""
         sums, counts = (
-            np.concatenate([weights @ np.bincount(unit, part) for unit, weights in self._units])
+            np.concatenate(
+                [draws @ np.bincount(unit, part * weight) for unit, draws in self._units]
+            )
             for part in (np.nan_to_num(values).sum(axis=0), (~np.isnan(values)).sum(axis=0))
         )
         return ratio(sums, counts)
 
-    def scores(self, predicted: Array) -> Array:
-        """The score of (repeats, samples) predictions in each draw."""
-        sums = ((totals(self.labels, predicted, unit), weights) for unit, weights in self._units)
+    def totals(self, predicted: Array, weights: Array | float = 1) -> Array:
+        """The totals of (repeats, samples) predictions, with the draws on their last axis."""
+        sums = ((self.metric.totals(self.labels, predicted, u, weights), w) for u, w in self._units)
         drawn = [
             product(s.reshape(-1, w.shape[1]), w.T).reshape(*s.shape[:-1], -1) for s, w in sums
         ]
-        return self._metric.formula(np.concatenate(drawn, axis=-1))
+        return np.concatenate(drawn, axis=-1)
+
+    def scores(self, predicted: Array, weights: Array | float = 1) -> Array:
+        """The score in each draw. An error is negative, so that higher is always better."""
+        return self.metric.sign * self.metric.formula(self.totals(predicted, weights))
+
+    def pooled(self, predicted: Array) -> float:
+        return self.metric.pooled(self.labels, predicted)
+
+    def in_metric(self, metric: Metric) -> Resampler:
+        """With the same draws."""
+        other = copy(self)
+        other.metric = metric
+        return other
 
     def estimate(self, value: float, draws: Array) -> Estimate:
         blocks, places = (each[~np.isnan(each)] for each in np.split(draws, 2))
@@ -85,15 +117,16 @@ class Resampler:
         error = max(blocks.std(ddof=1) * np.sqrt(self.blocks / (self.blocks - 1)), places.std())
         return Estimate.around(value, float(error), self.blocks)
 
-    def score(self, predicted: Array) -> Estimate:
-        score = self.estimate(pooled_score(self.labels, predicted), self.scores(predicted))
-        if self.labels.classes is not None and self.blocks > 1:
+    def score(self, predicted: Array, weights: Array | float = 1) -> Estimate:
+        value = self.metric.pooled(self.labels, predicted, weights)
+        score = self.estimate(value, self.scores(predicted, weights))
+        if self.metric.lowest == 0 and self.blocks > 1:
             score = self.as_share(score, np.isfinite(predicted).sum(axis=0) > 0)
         return self.within_scale(score)
 
     def difference(self, first: Array, second: Array, less: float = 0.0) -> Estimate:
-        """How much higher the first predictions score."""
-        value = pooled_score(self.labels, first) - pooled_score(self.labels, second) - less
+        """How much better the first predictions score."""
+        value = self.metric.sign * (self.pooled(first) - self.pooled(second)) - less
         return self.estimate(value, self.scores(first) - self.scores(second))
 
     def as_share(self, share: Estimate, among: Array) -> Estimate:
@@ -106,15 +139,30 @@ class Resampler:
 
     def within_scale(self, score: Estimate) -> Estimate:
         """Cut an interval to the scores that can occur."""
-        low, high = np.clip([score.low, score.high], self._metric.lowest, 1).tolist()
+        ends = (0, np.inf) if self.metric.lowest is None else (self.metric.lowest, 1)
+        low, high = np.clip([score.low, score.high], *ends).tolist()
         return replace(score, low=low, high=high)
 
 
-def resampler_for(samples: Samples, plan: Plan, scene: Scene) -> Resampler:
+def resampler_for(
+    samples: Samples, plan: Plan, scene: Scene, metric: Metric | None = None
+) -> Resampler:
     """Resample the split's blocks, or a grid where those may be far smaller than the range."""
     block = plan.splits[0].block
     single = plan.given and len(np.unique(block)) > samples.sites.place.max()
     if single or plan.config.method == Method.DISTANCE_MATCHED:
         size = tiles.automatic_size(samples, scene.find_range().reach, SplitConfig())[0]
         block = tiles.assign_tiles(samples, tiles.lay_tiles(samples.sites, size, Method.GRID))[0]
-    return Resampler(samples.labels, block, plan.config.seed, samples.sites.place)
+    return Resampler(samples.labels, block, plan.config.seed, samples.sites.place, metric)
+
+
+def allow_for_unknown(
+    score: Estimate, metric: Metric, share: float, worst: float, variances: tuple[float, float]
+) -> Estimate:
+    """Widen an interval for a `share` of samples that may be right, or have the `worst` loss.
+
+    The `variances` are those of the known labels and of all.
+    """
+    losses = metric.to_loss(np.array([score.low, score.high]), variances[0]) * (1 - share)
+    ends = metric.of_loss(np.array([losses.min(), losses.max() + share * worst]), variances[1])
+    return replace(score, low=min(ends.min(), score.low), high=max(ends.max(), score.high))

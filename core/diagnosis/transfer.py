@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from scipy.spatial import cKDTree
 
-from ..arrays import TIE, Array, members
+from ..arrays import TIE, Array, members, ratio
 from ..errors import InputError
-from ..evaluation.metrics import figures, ratio, sample_loss
+from ..evaluation.metrics import all_metrics
 from ..evaluation.store import Predictions
+from ..fieldwork.check_points import Sampling
 from ..geo.sites import Sites
 from ..phrases import counted, listed
 from ..progress import Progress
@@ -22,6 +23,7 @@ from ..splits.plan import Plan
 from ..splits.split import Fold
 from ..splits.tiling import Tiling
 from .resampling import Estimate, Resampler
+from .sampled_score import sampled_score
 
 #: The spatial folds' models predict at most so many samples of the target.
 MOST_COMPARED = 20_000
@@ -41,6 +43,8 @@ class Target:
 
     samples: Samples
     xy: Array
+    #: How they were drawn, if they are a probability sample.
+    sampling: Sampling | None = None
 
     @cached_property
     def compared(self) -> Array:
@@ -51,7 +55,7 @@ class Target:
 class Transfer:
     """`near` target samples lay within the buffer of training samples.
 
-    `shift` is the spatial score minus `score`; `net_shift` is the same at an equal mix of labels.
+    `shift` is how much worse `score` is than the spatial one, and `net_shift` at an equal mix.
     """
 
     count: int
@@ -63,16 +67,19 @@ class Transfer:
     rmse: float | None
     new_classes: tuple[str, ...]
     new_class_share: float
+    #: For a probability sample, the points that were passed over.
+    skipped: int | None
 
 
 def target_folds(sites: Sites, target: Target, plan: Plan) -> list[Fold]:
     """All samples train for the target, but none for target samples that it is a neighbour of.
 
     So a later date of the same fields can be a target too. The target's rows follow the samples'.
+    A probability sample tests the map itself, whose pixels have such neighbours as often.
     """
     if target.samples.labels.classes is None and np.ptp(target.samples.labels.values) == 0:
         raise InputError("The target labels all have one value, so they give no R². Add others.")
-    xy, is_far = target.xy, _beyond(sites.xy, target.xy, sites, plan)
+    xy, is_far = target.xy, _beyond(sites.xy, target.xy, sites, plan) | bool(target.sampling)
     far, near = np.flatnonzero(is_far), np.flatnonzero(~is_far)
     folds = [Fold(1, len(sites) + far, np.arange(len(sites)))] if len(far) else []
     nearest = cKDTree(sites.space).query(sites.ground.space(xy[near]))[1] if len(near) else near
@@ -99,24 +106,31 @@ class TargetAnalysis:
         uv = target.samples.sites.uv
         cells = Tiling(size, (uv[:, 0].min() - size / 1e4, uv[:, 1].max() + size / 1e4)).cells(uv)
         place = target.samples.sites.place
-        self._away = Resampler(self._truth, cells @ (1, 1j), plan.config.seed + 1, place)
+        block = place if target.sampling else cells @ (1, 1j)
+        self._away = Resampler(self._truth, block, plan.config.seed + 1, place, home.metric)
+        self._weight = target.sampling.design.weight if target.sampling else np.ones(len(place))
 
     def transfer(self, plan: Plan, spatial: Predictions, on_target: Predictions) -> Transfer:
         count, truth = len(self._sites), self._truth
         predicted = on_target.values[:, count:]
+        metric, sampling = self._home.metric, self._target.sampling
         score = self._away.score(predicted)
-        new = truth.values[~np.isin(truth.values, self._labels.values[:count])]
+        score = sampled_score(truth, predicted, sampling, metric) if sampling else score
+        home = self._home.score(spatial.values).times(metric.sign)
+        is_new = ~np.isin(truth.values, self._labels.values[:count])
+        new = truth.values[is_new]
         new_classes = tuple(truth.classes[c] for c in np.unique(new)) if truth.classes else ()
         return Transfer(
             len(truth.values),
             sum(len(fold.test) for fold in on_target.every_fold if len(fold.train) < count),
             self._away.blocks,
             score,
-            self._combine(self._home.score(spatial.values), replace(score, value=-score.value)),
+            self._combine(home, score.times(-metric.sign)),
             self.net_shift(plan, spatial),
-            figures(truth, predicted).get("rmse"),
+            None if truth.classes else all_metrics()["rmse"].pooled(truth, predicted, self._weight),
             new_classes,
-            len(new) / len(truth.values) if new_classes else 0.0,
+            float(np.average(is_new, weights=self._weight)) if new_classes else 0.0,
+            sampling.skipped if sampling else None,
         )
 
     def net_shift(self, plan: Plan, spatial: Predictions) -> Estimate | None:
@@ -128,39 +142,66 @@ class TargetAnalysis:
         sites, labels, compared = self._sites, self._labels, self._target.compared
         count, strata = len(sites), _strata(labels, len(sites))
         own, theirs, size = strata[:count], strata[count + compared], int(strata.max()) + 1
-        here = sample_loss(labels.take(np.arange(count)), spatial.values)
-        losses = iter(sample_loss(self._truth.take(compared), spatial.further))
-        there, say = np.zeros((2, len(compared)))
+        here, says = spatial.values.copy(), []
         for row, folds in zip(here, spatial.folds):
             for fold in folds:
                 trained = np.bincount(own[fold.train], minlength=size) > 0
                 row[fold.test[~trained[own[fold.test]]]] = np.nan
                 weight = (np.bincount(own[fold.test], minlength=size) * trained)[theirs]
-                weight *= _beyond(sites.xy[fold.train], self._target.xy[compared], sites, plan)
-                there, say = there + weight * next(losses), say + weight
-        there = np.where(np.isin(theirs, own), ratio(there, say), 1)  # A new class is always wrong.
+                apart = _beyond(sites.xy[fold.train], self._target.xy[compared], sites, plan)
+                says.append(np.where(np.isin(theirs, own), weight * apart, 1))
+        say = np.array(says) / np.maximum(np.sum(says, axis=0), 1)
         if labels.classes is None:
             low, high = np.quantile(labels.values[:count], [TAIL, 1 - TAIL])
             beyond = (labels.values < low) | (labels.values > high)
             if beyond[count:].mean() <= NEW_VALUES:
-                here[:, beyond[:count]], there[beyond[count + compared]] = np.nan, np.nan
-        if not say.any() or np.isnan(there).all():
+                here[:, beyond[:count]], say[:, beyond[count + compared]] = np.nan, 0
+        if not say[:, np.isin(theirs, own)].any():
             return None
+        there, weights = np.zeros((2, len(say), len(self._weight)))
+        there[:, compared], weights[:, compared] = spatial.further, say * self._weight[compared]
+        like_for_like = self._in_mean_loss if self._home.metric.is_mean else self._in_totals
+        return like_for_like(here, there, weights, strata[:count], strata[count:])
 
+    def _in_mean_loss(
+        self, here: Array, there: Array, weights: Array, own: Array, theirs: Array
+    ) -> Estimate:
+        """Each stratum's usual loss is redrawn too, so that the blocks' mix adds no variance."""
+        metric, size = self._home.metric, max(own.max(), theirs.max()) + 1
+        here, weight = metric.loss(self._home.labels, here), weights.sum(axis=0)
+        there = ratio((metric.loss(self._truth, there) * weights).sum(axis=0), weight)
         usual = np.full(size, np.nanmean(here))
         usual_draws = np.zeros((size, 1)) + self._home.means(here)
         for stratum in np.unique(own[~np.isnan(here).all(axis=0)]):
             alike = np.where(own == stratum, here, np.nan)
             usual[stratum] = np.nanmean(alike)
             usual_draws[stratum] = np.nan_to_num(self._home.means(alike), nan=float(usual[stratum]))
-        shares = np.bincount(theirs, ~np.isnan(there), size)
-        scale = 1 if labels.classes else self._truth.values.var()
-        extra = np.full((1, len(self._truth.values)), np.nan)
-        extra[0, compared] = (there - usual[theirs]) / scale
-        return self._combine(
-            self._home.estimate(0, shares @ usual_draws / shares.sum() / scale),
-            self._away.estimate(float(np.nanmean(extra)), self._away.means(extra)),
+        shares, extra = np.bincount(theirs, weight, size) / weight.sum(), there - usual[theirs]
+        rise = float(np.nansum(extra * weight) / weight.sum())
+        in_loss = self._combine(
+            self._home.estimate(0, shares @ usual_draws),
+            self._away.estimate(rise, self._away.means(extra[None], weight)),
         )
+        variance = float(np.cov(self._truth.values, aweights=self._weight, ddof=0))
+        step = rise or 1e-12
+        scores = metric.of_loss(shares @ usual + np.array([0, step]), variance)
+        return in_loss.times(abs(float(np.diff(scores)[0]) / step))
+
+    def _in_totals(
+        self, here: Array, there: Array, weights: Array, own: Array, theirs: Array
+    ) -> Estimate:
+        """The tests at home are weighted to the target's shares of the classes."""
+        size, metric = max(own.max(), theirs.max()) + 1, self._home.metric
+        tests = np.bincount(own, (~np.isnan(here)).sum(axis=0), size)
+        weight = (np.bincount(theirs, weights.sum(axis=0), size) / np.maximum(tests, 1))[own]
+        at_home, away = (
+            side.estimate(
+                float(metric.formula(metric.totals(side.labels, made, None, by))),
+                side.scores(made, by),
+            )
+            for side, made, by in ((self._home, here, weight), (self._away, there, weights))
+        )
+        return self._combine(at_home, away.times(-1))
 
     def _combine(self, here: Estimate, there: Estimate) -> Estimate:
         """The sum of a figure of the labelled area and an independent one of the target."""
@@ -173,6 +214,13 @@ class TargetAnalysis:
 
 
 def warn_of(transfer: Transfer, progress: Progress) -> None:
+    if transfer.skipped is not None:
+        progress.note("The target labels are a probability sample, so their weights are used.")
+    if transfer.skipped:
+        progress.warn(
+            "The target's interval allows for the map being wrong at {points} without a label.",
+            points=counted(transfer.skipped, "skipped point"),
+        )
     if transfer.near:
         progress.warn(
             "{samples} of {count:,} lie within the buffer of training samples. They are scored by "

@@ -4,136 +4,100 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+import numpy as np
+
+from ..evaluation.metrics import Metric
 from ..language import tr
 from ..phrases import sentences
-from .parts import Parts
 from .resampling import Estimate
+from .rules import Evidence, Rules
 
-
-@dataclass(frozen=True)
-class Rules:
-    """The verdict's thresholds. Any change to them or to their use takes a new `version`."""
-
-    version: int = 2
-    #: A part counts when it exceeds this, and its interval excludes zero.
-    counts: float = 0.03
-    #: A part of this size that does not count leaves the question open.
-    open: float = 0.05
-    #: A loss on the target of this size is the costly one to miss, so it is tested one-sidedly.
-    large_loss: float = 0.10
-    #: A lead over a constant answer that may be this large is not ruled out as skill.
-    skill: float = 0.15
-    least_blocks: int = 5
-    #: With fewer blocks than this, an open loss on the target leaves the verdict undecided.
-    few_blocks: int = 12
-    most_unseen: float = 0.25
-
-
-RULES = Rules()
-#: A one-sided test's margin is at most this share of the two-sided one, for any number of blocks.
-ONE_SIDED = 0.84
-
-
-@dataclass(frozen=True)
-class Evidence:
-    """`skill` is the spatial score minus that of the best constant answer."""
-
-    parts: Parts
-    skill: Estimate
-    blocks: float
-    unseen_share: float
-    #: The score that a requirement is held against: the target's, or else the spatial one.
-    away: float = 1.0
-    required: float | None = None
-    narrowed: bool = False
-    clustered: bool = True
-    #: What whole sites lose beyond the spatial split, where the labels lie at far-apart sites.
-    site_loss: Estimate | None = None
-    #: The bands that give the answer away, in words.
-    label_copies: str = ""
+#: A reason, and its remedy.
+Reason = tuple[str, str]
 
 
 @dataclass(frozen=True)
 class Verdict:
+    """Scores are not `quotable` if a constant answer would do as well."""
+
     code: str
     sentence: str
     limits: tuple[str, ...]
     next_steps: tuple[str, ...]
-    rules: Rules = RULES
-
-
-def counts(part: Estimate | None) -> bool:
-    return part is not None and part.value > RULES.counts and part.low > 0
-
-
-def _is_loss(shift: Estimate) -> bool:
-    likely = shift.value >= RULES.large_loss and shift.value > ONE_SIDED * (shift.value - shift.low)
-    return counts(shift) or likely
-
-
-def is_site_loss(loss: Estimate | None) -> bool:
-    return loss is not None and loss.value >= RULES.open and counts(loss)
+    rules: Rules
+    quotable: bool
 
 
 def judge(evidence: Evidence) -> Verdict:
-    parts, limits = evidence.parts, _limits(evidence)
-    leaks, failures = counts(parts.net_leakage), _failures(evidence)
-    obstacles = _obstacles(evidence) or ([] if leaks or failures else _doubts(evidence))
-    clear = ""
-    if (
-        leaks
-        and not (obstacles or failures)
-        and evidence.blocks < RULES.few_blocks
-        and _is_open(parts.net_shift)
-    ):
-        obstacles, clear = _doubts(evidence), _conclusion(parts, leaks, "")[1]
+    code, sentence, limits, steps = _weigh(evidence)
+    if evidence.image_shift is not None and evidence.parts.shift is None:
+        sentence = sentences(evidence.image_shift.finding, sentence)
+    limits, steps = [*_limits(evidence), *limits], [*dict.fromkeys(steps)]
+    quotable = not evidence.lacks_skill
+    return Verdict(code, sentence, tuple(limits), tuple(steps), evidence.rules, quotable)
+
+
+def shown(part: Estimate, metric: Metric) -> str:
+    value, low, high = map(metric.text, (part.value, part.low, part.high))
+    return tr("{value} (95 % interval {low} to {high})", value=value, low=low, high=high)
+
+
+def _weigh(evidence: Evidence) -> tuple[str, str, list[str], list[str]]:
+    """The code, the sentence, further limits, and the next steps."""
+    parts, rules = evidence.parts, evidence.rules
+    leaks = rules.is_clear(parts.net_leakage) or evidence.leaks_in_class
+    failures, obstacles, limits = _failures(evidence), _obstacles(evidence), []
+    if obstacles and evidence.shifts_unseen and not evidence.label_copies:
+        reasons = tr("; ").join(why for why, _ in obstacles)
+        limits.append(tr("These labels cannot settle leakage: {reasons}.", reasons=reasons))
+        leaks, obstacles = False, []
+    clear, few = "", evidence.blocks < rules.few_blocks and rules.is_open(parts.net_shift)
+    if not (obstacles or failures) and (not leaks or few or evidence.meets_requirement is None):
+        obstacles, clear = _doubts(evidence), _conclusion(evidence, leaks, "")[1] if leaks else ""
     if obstacles:
         reasons = tr("; ").join(why for why, _ in obstacles)
         sentence = tr("These labels cannot settle it: {reasons}.", reasons=reasons)
-        sentence = sentences(sentence, clear)
-        return Verdict(
-            "inconclusive", sentence, limits, tuple(dict.fromkeys(r for _, r in obstacles))
-        )
+        return "inconclusive", sentences(sentence, clear), [], [step for _, step in obstacles]
 
-    limits += tuple(
-        tr("It is open whether {question}.", question=question)
-        for question in _open_questions(evidence)
-    )
+    limits += [tr("It is open whether {question}.", question=q) for q in _open_questions(evidence)]
     steps = [remedy for _, remedy in failures]
-    if leaks:
+    if leaks and not evidence.lacks_skill:
         steps.insert(
             0, tr("Tune and report with the spatial split, for any use away from the labels.")
         )
-    if counts(parts.unseen_classes):
+    if rules.is_clear(parts.unseen_classes):
         steps.append(tr("Label the classes that lie in few places at further sites."))
-    if counts(parts.sample_size):
+    if rules.is_clear(parts.sample_size):
         steps.append(tr("Add samples: the score still depends on their number."))
-    if parts.shift is None:
-        steps.append(
-            tr("To test another region or date, label some of it and give it as the target.")
-        )
-    code, sentence = _conclusion(parts, leaks, tr(" and ").join(why for why, _ in failures))
+    if parts.shift is None and evidence.image_shift is None:
+        steps.append(tr("To test another region or date, give its image as the target."))
+    elif parts.shift is None:
+        steps.append(tr("To measure the target's score, label the check points."))
+    code, sentence = _conclusion(evidence, leaks, tr(" and ").join(why for why, _ in failures))
     if leaks and not evidence.clustered:
         sentence = sentences(
             sentence, tr("The leak matters only beyond this map, which the labels cover evenly.")
         )
-    return Verdict(code, sentence, limits, tuple(dict.fromkeys(steps)))
+    return code, sentence, limits, steps
 
 
-def _conclusion(parts: Parts, leaks: bool, failure: str) -> tuple[str, str]:
+def _conclusion(evidence: Evidence, leaks: bool, failure: str) -> tuple[str, str]:
     """The verdict's code and sentence. `failure` is empty where the model generalises."""
-    leakage = _shown(parts.net_leakage)
+    parts, leak = evidence.parts, evidence.class_leak
+    leakage = shown(parts.net_leakage, evidence.metric)
+    what = tr("flatters the random score by {leakage}", leakage=leakage)
+    if leak and not evidence.rules.is_clear(parts.net_leakage):
+        what = tr(
+            "hardly shows in the overall score, but flatters the F1 of the rare class '{name}' by "
+            "{leakage}",
+            name=leak.name,
+            leakage=shown(leak.drop, evidence.metric),
+        )
     if leaks and failure:
-        return "both", tr(
-            "Both faults: neighbour leakage inflates the random score by {leakage}, and with "
-            "that leak closed, {failure}.",
-            leakage=leakage,
-            failure=failure,
-        )
+        text = tr("Both faults: neighbour leakage {what}, and with that leak closed, {failure}.")
+        return "both", text.format(what=what, failure=failure)
     if leaks:
-        return "leakage", tr(
-            "Neighbour leakage inflates the random score by {leakage}.", leakage=leakage
-        )
+        return "leakage", tr("Neighbour leakage {what}.", what=what)
     if failure:
         return "generalisation", tr("The model fails to generalise: {failure}.", failure=failure)
     sentence = tr("Leakage is too small or too uncertain to count: {leakage}.", leakage=leakage)
@@ -142,133 +106,77 @@ def _conclusion(parts: Parts, leaks: bool, failure: str) -> tuple[str, str]:
     return "none", sentence
 
 
-def _is_open(part: Estimate | None) -> bool:
-    return part is not None and part.value >= RULES.open and not counts(part)
-
-
-def _is_only_mix(part: Estimate | None, net: Estimate | None) -> bool:
-    return counts(part) and net is not None and net.value < RULES.open and not counts(net)
-
-
-def _without_skill(skill: Estimate) -> bool:
-    """A lead that is merely uncertain is no evidence of failure; it must be small, too."""
-    return skill.low <= 0 and (skill.value <= RULES.counts or skill.high < RULES.skill)
-
-
-def _shown(part: Estimate) -> str:
-    value, low, high = (round(figure, 2) + 0.0 for figure in (part.value, part.low, part.high))
-    return tr(
-        "{value:.2f} (95 % interval {low:.2f} to {high:.2f})", value=value, low=low, high=high
-    )
-
-
-def _obstacles(evidence: Evidence) -> list[tuple[str, str]]:
-    """Why no verdict can be trusted, each with its remedy."""
-    obstacles = []
+def _obstacles(evidence: Evidence) -> list[Reason]:
+    """Why no verdict can be trusted."""
+    obstacles, rules = [], evidence.rules
     if evidence.label_copies:
-        obstacles.append(
-            (
-                tr(
-                    "a copy of the label gives the answer away: {names}",
-                    names=evidence.label_copies,
-                ),
-                tr("Leave that copy out with DROP_BANDS, or from FEATURE_FIELDS, and run again."),
-            )
-        )
-    if evidence.blocks < RULES.least_blocks:
-        obstacles.append(
-            (
-                tr("they amount to only {blocks:.1f} independent blocks", blocks=evidence.blocks),
-                tr("Label more separate sites, or use a smaller BLOCK_SIZE if it was set."),
-            )
-        )
-    if evidence.unseen_share > RULES.most_unseen:
-        obstacles.append(
-            (
-                tr(
-                    "{unseen_share:.0%} of the test samples lack their class in training",
-                    unseen_share=evidence.unseen_share,
-                ),
-                tr("Label every class in at least three places that lie a block or more apart."),
-            )
-        )
+        why = tr("a copy of the label gives the answer away: {names}", names=evidence.label_copies)
+        step = tr("Leave that copy out with DROP_BANDS, or from FEATURE_FIELDS, and run again.")
+        obstacles.append((why, step))
+    if evidence.blocks < rules.least_blocks:
+        why = tr("they amount to only {blocks:.1f} independent blocks", blocks=evidence.blocks)
+        step = tr("Label more separate sites, or use a smaller BLOCK_SIZE if it was set.")
+        obstacles.append((why, step))
+    if evidence.unseen_share > rules.most_unseen:
+        why = tr("{unseen_share:.0%} of the test samples lack their class in training")
+        step = tr("Label every class in at least three places that lie a block or more apart.")
+        obstacles.append((why.format(unseen_share=evidence.unseen_share), step))
     return obstacles
 
 
-def _failures(evidence: Evidence) -> list[tuple[str, str]]:
-    failures, shift, skill = [], evidence.parts.net_shift, evidence.skill
-    if shift is not None and _is_loss(shift):
-        if counts(shift):
-            why = tr("like for like, it scores {shift} lower on the target", shift=_shown(shift))
-        else:
-            why = tr(
-                "like for like, it probably scores lower on the target, by {shift}",
-                shift=_shown(shift),
-            )
-        failures.append(
-            (
-                why,
-                tr(
-                    "Add training labels from the target, and check that both are calibrated alike."
-                ),
-            )
+def _failures(evidence: Evidence) -> list[Reason]:
+    failures, shift, rules, metric = [], evidence.parts.net_shift, evidence.rules, evidence.metric
+    relabel = tr("Add training labels from the target, and check that both are calibrated alike.")
+    if shift is not None and rules.is_loss(shift):
+        why = tr("like for like, it probably scores worse on the target, by {shift}")
+        if rules.is_clear(shift):
+            why = tr("like for like, it scores {shift} worse on the target")
+        failures.append((why.format(shift=shown(shift, metric)), relabel))
+    elif evidence.shifts_unseen:
+        failures.append((tr("the target image has shifted"), relabel))
+    if evidence.site_loss is not None and rules.is_site_loss(evidence.site_loss):
+        why = tr(
+            "like for like, it scores {loss} worse at a labelled site that it was not trained on"
         )
-    if evidence.site_loss is not None and is_site_loss(evidence.site_loss):
-        failures.append(
-            (
-                tr(
-                    "like for like, it scores {loss} lower at a labelled site that it was not "
-                    "trained on",
-                    loss=_shown(evidence.site_loss),
-                ),
-                tr(
-                    "Label more sites, and check that the image is calibrated alike at all of them."
-                ),
-            )
-        )
-    if _without_skill(skill):
-        failures.append(
-            (
-                tr("the spatial score is not clearly better than a constant answer"),
-                tr("Try other features or another model; a different split will not help."),
-            )
-        )
-    if evidence.required is not None and evidence.away < evidence.required:
-        score, required = evidence.away, evidence.required
-        if evidence.parts.shift is None:
-            why = tr(
-                "the spatial score, {score:.3f}, misses the required {required:g}",
-                score=score,
-                required=required,
-            )
-        else:
-            why = tr(
-                "the score on the target, {score:.3f}, misses the required {required:g}",
-                score=score,
-                required=required,
-            )
-        failures.append(
-            (why, tr("Add labels in new places, or try other features or another model."))
-        )
+        step = tr("Label more sites, and check that the image is calibrated alike at all of them.")
+        failures.append((why.format(loss=shown(evidence.site_loss, metric)), step))
+    if evidence.lacks_skill:
+        why = tr("the spatial score is not clearly better than a constant answer")
+        step = tr("Try other features or another model; a different split will not help.")
+        failures.append((why, step))
+    if evidence.meets_requirement is False:
+        why = tr("its score, {score}, misses the required {required:g}")
+        step = tr("Add labels in new places, or try other features or another model.")
+        failures.append((why.format(**_requirement(evidence)), step))
     return failures
+
+
+def _requirement(evidence: Evidence) -> dict[str, object]:
+    held = evidence.held
+    known = held is not None and np.isfinite([held.value, held.low, held.high]).all()
+    score = shown(held, evidence.metric) if held and known else tr("which cannot be pinned down")
+    return {"score": score, "required": evidence.required}
 
 
 def _open_questions(evidence: Evidence) -> list[str]:
     """Effects that look large, but that the blocks are too few or too varied to confirm."""
-    parts, questions = evidence.parts, []
-    leakage, shift = parts.net_leakage, parts.net_shift
-    if _is_open(leakage):
-        questions.append(tr("leakage is real, at {leakage}", leakage=_shown(leakage)))
-    if shift is not None and _is_open(shift) and not _is_loss(shift):
-        questions.append(tr("the loss on the target is real, at {shift}", shift=_shown(shift)))
-    if evidence.skill.low <= 0 and not _without_skill(evidence.skill):
-        questions.append(
-            tr("the model beats a constant answer, by {lead}", lead=_shown(evidence.skill))
-        )
+    rules, metric, questions = evidence.rules, evidence.metric, []
+    leakage, shift, skill = evidence.parts.net_leakage, evidence.parts.net_shift, evidence.skill
+    if rules.is_open(leakage) and not evidence.leaks_in_class:
+        questions.append(tr("leakage is real, at {leakage}", leakage=shown(leakage, metric)))
+    if shift is not None and rules.is_open(shift) and not rules.is_loss(shift):
+        size = shown(shift, metric)
+        questions.append(tr("the loss on the target is real, at {shift}", shift=size))
+    if skill.low <= 0 and not (evidence.lacks_skill or evidence.has_kappa):
+        lead = shown(skill, metric)
+        questions.append(tr("the model beats a constant answer, by {lead}", lead=lead))
+    if evidence.meets_requirement is None:
+        text = tr("its score, {score}, meets the required {required:g}")
+        questions.append(text.format(**_requirement(evidence)))
     return questions
 
 
-def _doubts(evidence: Evidence) -> list[tuple[str, str]]:
+def _doubts(evidence: Evidence) -> list[Reason]:
     remedy = tr("Label more separate sites: four times as many blocks halve the intervals.")
     return [
         (tr("it is open whether {question}", question=question), remedy)
@@ -276,8 +184,16 @@ def _doubts(evidence: Evidence) -> list[tuple[str, str]]:
     ]
 
 
-def _limits(evidence: Evidence) -> tuple[str, ...]:
-    limits = []
+def _limits(evidence: Evidence) -> list[str]:
+    parts, rules, limits = evidence.parts, evidence.rules, []
+    if evidence.kappa and evidence.has_kappa and evidence.skill.low <= 0:
+        limits.append(
+            tr(
+                "One class has so many of the labels that overall accuracy says little. Kappa, "
+                "{kappa}, shows that the model has skill. Quote the scores by class too.",
+                kappa=shown(evidence.kappa, evidence.metric),
+            )
+        )
     if not evidence.clustered:
         limits.append(
             tr(
@@ -286,9 +202,11 @@ def _limits(evidence: Evidence) -> tuple[str, ...]:
                 "it."
             )
         )
-    if evidence.parts.shift is None:
-        limits.append(tr("Without target labels, shift beyond the labelled area was not tested."))
-    elif evidence.parts.net_shift is None:
+    if parts.shift is None and evidence.image_shift is None:
+        limits.append(tr("With no target, shift beyond the labelled area was not tested."))
+    elif parts.shift is None:
+        limits.append(tr("An image cannot show that familiar spectra now stand for other labels."))
+    elif parts.net_shift is None:
         limits.append(
             tr("The target has no samples like the tested ones, so shift was not judged.")
         )
@@ -296,19 +214,18 @@ def _limits(evidence: Evidence) -> tuple[str, ...]:
         limits.append(
             tr("The buffer is narrower than the data call for, so there may be more leakage.")
         )
-    parts = evidence.parts
-    if _is_only_mix(parts.leakage, parts.net_leakage):
+    if rules.is_only_mix(parts.leakage, parts.net_leakage) and not evidence.leaks_in_class:
         limits.append(
             tr(
-                "The spatial score is lower, but its folds train on few samples like those that "
+                "The spatial score is worse, but its folds train on few samples like those that "
                 "they test. At the same mix of labels, neighbours make no clear difference."
             )
         )
-    if _is_only_mix(parts.shift, parts.net_shift):
+    if rules.is_only_mix(parts.shift, parts.net_shift):
         limits.append(
             tr(
-                "The target's score is lower, but it has another mix of labels. Like for like, the "
+                "The target's score is worse, but it has another mix of labels. Like for like, the "
                 "loss is not clear."
             )
         )
-    return tuple(limits)
+    return limits

@@ -21,6 +21,17 @@ class _ClassMeans(ClassifierMixin, BaseEstimator):
         self.means_ = np.array([features[labels == code].mean(axis=0) for code in self.classes_])
         return self
 
+    def costs(self, features: Array) -> Array:
+        """A column for each class. The lowest wins."""
+        raise NotImplementedError
+
+    def predict(self, features: Array) -> Array:
+        return self.classes_[self.costs(features).argmin(axis=1)]
+
+    def decision_function(self, features: Array) -> Array:
+        """How far the second of two classes leads."""
+        return -np.diff(self.costs(features))[:, 0]
+
 
 class LinearDiscriminant(LinearDiscriminantAnalysis):
     """A class's only sample is given twice, since shrinkage takes a covariance of each class."""
@@ -37,16 +48,15 @@ class MinimumDistance(_ClassMeans):
     def __init__(self, metric: str = "euclidean") -> None:
         self.metric = metric
 
-    def predict(self, features: Array) -> Array:
-        return self.classes_[cdist(features, self.means_, self.metric).argmin(axis=1)]
+    def costs(self, features: Array) -> Array:
+        return cdist(features, self.means_, self.metric)
 
 
 class SpectralAngle(_ClassMeans):
     """The class whose mean spectrum makes the smallest angle, whatever the brightness."""
 
-    def predict(self, features: Array) -> Array:
-        lengths = np.linalg.norm(self.means_, axis=1).clip(min=np.finfo(float).tiny)
-        return self.classes_[(features @ self.means_.T / lengths).argmax(axis=1)]
+    def costs(self, features: Array) -> Array:
+        return np.nan_to_num(cdist(features, self.means_, "cosine"), nan=1.0)
 
 
 class MaximumLikelihood(_ClassMeans):
@@ -72,13 +82,13 @@ class MaximumLikelihood(_ClassMeans):
             self.roots_.append(np.linalg.cholesky(covariance + floor))
         return self
 
-    def predict(self, features: Array) -> Array:
+    def costs(self, features: Array) -> Array:
         costs = [
             (solve_triangular(root, (features - mean).T, lower=True) ** 2).sum(axis=0) / 2
             + np.log(np.diag(root)).sum()
             for mean, root in zip(self.means_, self.roots_)
         ]
-        return self.classes_[np.argmin(costs, axis=0)]
+        return np.transpose(costs)
 
 
 class PartialLeastSquares(BaseEstimator):
@@ -100,3 +110,13 @@ class PartialLeastSquares(BaseEstimator):
     def predict(self, features: Array) -> Array:
         predicted = self.regression_.predict(features)
         return predicted.ravel() if self.classes_ is None else self.classes_[predicted.argmax(1)]
+
+    def decision_function(self, features: Array) -> Array:
+        return np.diff(self.regression_.predict(features))[:, 0]
+
+
+def grades(estimator: Any, features: Array) -> Array:
+    """From 0 to 1: how far a fitted classifier leans to the second of its two classes."""
+    if hasattr(estimator, "decision_function"):  # Its probabilities may all round to 0 and 1.
+        return 0.5 + np.arctan(estimator.decision_function(features)) / np.pi
+    return estimator.predict_proba(features)[:, 1]

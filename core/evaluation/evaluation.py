@@ -16,6 +16,7 @@ from ..splits.buffers import left_out_folds
 from ..splits.plan import Plan
 from ..splits.whole_sites import site_folds
 from .fit_plan import CrossValidation, Learner
+from .metrics import Metric
 from .models import Model
 from .random_baselines import matched_folds, random_folds
 from .store import Predictions
@@ -30,6 +31,7 @@ class Evaluation:
     """`fits` counts all models of the run, and `predictions` has all its cross-validations."""
 
     model: Learner
+    metric: Metric
     fits: int
     predictions: Mapping[str, Predictions]
     random: Summary
@@ -42,7 +44,7 @@ class Evaluation:
 
     @property
     def gap(self) -> float:
-        return self.matched.score.mean - self.spatial.score.mean
+        return self.metric.sign * (self.matched.score.mean - self.spatial.score.mean)
 
 
 def check_learnable(samples: Samples, model: Model) -> None:
@@ -88,6 +90,7 @@ def plan_unrepeated(
 def evaluation_of(
     labels: Labels,
     model: Learner,
+    metric: Metric,
     predictions: Mapping[str, Predictions],
     fits: int,
     progress: Progress,
@@ -97,12 +100,12 @@ def evaluation_of(
         repeats = [folds for name in COMPARED for folds in predictions[name].folds]
         among = np.all([count_unseen(labels, folds)[0] > 0 for folds in repeats], axis=0)
     names = [name for name in (*COMPARED, "left_out", "sites") if name in predictions]
-    summaries = {name: summarise(labels, predictions[name], among) for name in names}
+    summaries = {name: summarise(labels, predictions[name], metric, among) for name in names}
     if "sites" in summaries:
         progress.note(
             "The labels lie at sites that are far apart, so whole sites are held out too. They "
-            "score {sites:.2f}, against {spatial:.2f} for blocks within the sites.",
-            sites=summaries["sites"].score.mean,
-            spatial=summaries["spatial"].score.mean,
+            "score {sites}, against {spatial} for blocks within the sites.",
+            sites=metric.text(summaries["sites"].score.mean),
+            spatial=metric.text(summaries["spatial"].score.mean),
         )
-    return Evaluation(model, fits, predictions, **summaries)
+    return Evaluation(model, metric, fits, predictions, **summaries)

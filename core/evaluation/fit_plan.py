@@ -22,7 +22,7 @@ JobKey = tuple[int, bytes]
 
 @dataclass(frozen=True)
 class SampleTable:
-    """The first `count` rows are the samples, and any others a target's, with one class list."""
+    """The first `count` rows are the samples. A target's follow, and then any without labels."""
 
     features: Array
     labels: Labels
@@ -34,6 +34,12 @@ class SampleTable:
             return cls(samples.features, samples.labels, len(samples))
         labels = join_labels(samples.labels, target.labels, keep_codes=True)
         return cls(np.vstack([samples.features, target.features]), labels, len(samples))
+
+    def extended(self, unlabelled: Sequence[Array]) -> tuple[SampleTable, list[Array]]:
+        """With some more features, and the rows that each lot has got."""
+        ends = np.cumsum([len(each) for each in (self.features, *unlabelled)])
+        features = np.vstack([self.features, *unlabelled]) if unlabelled else self.features
+        return replace(self, features=features), [*map(np.arange, ends, ends[1:])]
 
 
 @dataclass(frozen=True)

@@ -35,6 +35,8 @@ class Model:
     components: int | None = None
     #: For a forest that grows in stages, its trees at each.
     sizes: tuple[int, ...] = ()
+    #: Whether its tests give grades between two classes, as AUC needs.
+    graded: bool = False
 
     @property
     def name(self) -> str:
@@ -81,21 +83,26 @@ class Model:
             )
 
     def predict(self, table: SampleTable, job: FitJob, check_cancel: Callable[[], None]) -> Fit:
+        from .estimators import grades
+
         labels, rows, done = table.labels.take(job.train), job.so_far.rows, len(job.so_far.answers)
+        trained = table.features[job.train]
         try:
             if self.kind not in FORESTS:
-                fitted = self.fit(table.features[job.train], labels, job.seed, check_cancel)
-                return Fit(rows, [fitted(table.features[rows])])
+                prepare, fitted, decode = self.train(trained, labels, job.seed, check_cancel)
+                features = prepare(table.features[rows])
+                made = grades(fitted, features) if self.graded else fitted.predict(features)
+                return Fit(rows, [decode(made)])
             sizes = (0, *(self.sizes or [self.trees]))
             answers = [*job.so_far.answers]
             votes = job.so_far.votes
             prepare, trees, decode = replace(self, sizes=self.sizes[: job.stage + 1]).train(
-                table.features[job.train], labels, job.seed, check_cancel, sizes[done]
+                trained, labels, job.seed, check_cancel, sizes[done]
             )
             features = prepare(table.features[rows])
             for grown, size in zip(sizes[done:], sizes[done + 1 : job.stage + 2]):
                 votes = add_votes(votes, islice(trees, size - grown), features)
-                answers.append(decode(outcome(votes, size)))
+                answers.append(decode(votes[:, 1] / size if self.graded else outcome(votes, size)))
             kept = votes.astype(np.float32 if labels.classes else float)
             return Fit(rows, answers, kept if size < sizes[-1] else 0.0)
         except (ValueError, TypeError) as error:
@@ -158,7 +165,10 @@ class Model:
             return values, np.asarray
         if labels.classes is not None:  # A tied vote goes to the lowest code.
             codes = renumber(values)
-            return codes, values[np.unique(codes, return_index=True)[1]].take
+            own = values[np.unique(codes, return_index=True)[1]]
+            return codes, (
+                lambda grade: own[0] + grade * (own[1] - own[0])
+            ) if self.graded else own.take
         # The SVM's margin and penalty are in the label's unit, and so are others' tolerances.
         centre, spread = values.mean(), values.std() or 1.0
         if self.kind != Kind.SVM and spread > 1e-3:

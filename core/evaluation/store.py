@@ -81,7 +81,7 @@ class PredictionStore:
 
     def _collect(self, validation: CrossValidation) -> Predictions:
         folds, table, further = validation.folds, self.table, []
-        width = len(table.features) if validation.on_target else table.count
+        width = len(table.labels.values) if validation.on_target else table.count
         both = np.full((2, len(folds), width), np.nan)
         stages = [self.stage(validation.learner, quick) for quick in (validation.quick, True)]
         for repeat, fold in ((repeat, fold) for repeat, own in enumerate(folds) for fold in own):

@@ -43,27 +43,36 @@ class Summary:
     classes: metrics.ClassScores | None
 
 
-def summarise(labels: Labels, predictions: Predictions, among: Array | None = None) -> Summary:
+def summarise(
+    labels: Labels, predictions: Predictions, metric: metrics.Metric, among: Array | None = None
+) -> Summary:
     """Protocols that are set side by side take their means `among` the same classes."""
     values, folds = predictions.values, predictions.every_fold
-    merit = zip(metrics.sample_merit(labels, values), predictions.folds)
-    fold_scores = np.array([row[fold.test].mean() for row, repeat in merit for fold in repeat])
-    if np.isnan(fold_scores).all():
+    tests = ((row, fold.test) for row, repeat in zip(values, predictions.folds) for fold in repeat)
+    fold_scores = np.array([metric.of_fold(labels, *test) for test in tests])
+    if np.isnan(metric.pooled(labels, values)):
         raise InputError(
-            "The test samples all have one value, so they give no R². Test more of the labels."
+            "The test samples all have one value, so they give no {metric}. Test more of the "
+            "labels.",
+            metric=metric.title,
         )
-    figures = [metrics.figures(labels, row, among) for row in values]
+    figures = [
+        {**metrics.figures(labels, row, among), metric.key: metric.pooled(labels, row[None])}
+        if metric.needs_grades
+        else metrics.figures(labels, row, among)
+        for row in values
+    ]
     spreads = {key: Spread.of(np.array([each[key] for each in figures])) for key in figures[0]}
     matrix, classes = None, None
     if labels.classes:
         matrix = metrics.error_matrix(labels, values)
         classes = metrics.class_scores(metrics.totals(labels, values), assessable(labels, folds))
     return Summary(
-        next(iter(spreads.values())),
+        spreads[metric.key],
         spreads,
         fold_scores,
         Spread.of(fold_scores).sd,
-        float(np.nanmin(fold_scores)),
+        metric.sign * float(np.fmin.reduce(metric.sign * fold_scores)),
         float(np.mean([len(fold.train) for fold in folds])),
         len(values),
         matrix,

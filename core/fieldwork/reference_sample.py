@@ -11,12 +11,10 @@ from ..arrays import Array, renumber
 from ..errors import InputError
 from ..phrases import counted, listed
 from ..progress import Progress
-from ..samples.label_layer import LabelLayer
+from ..samples.label_layer import PLAN_FIELDS, LabelLayer
 from ..samples.labels import group_keys, is_blank, missing_cells, read_measurements
 from ..samples.task import Task
 
-#: The fields of a sampling plan.
-PLAN_FIELDS = ("site", "stratum", "weight")
 #: Strata without a sample may cover this share of the map; they then widen every margin.
 UNSAMPLED = 0.02
 
@@ -37,12 +35,15 @@ class ReferenceSample:
     skipped_share: float
 
 
-def read_reference(layer: LabelLayer, weighted: bool, progress: Progress) -> ReferenceSample:
+def read_reference(
+    layer: LabelLayer, weighted: bool, progress: Progress, *, by_class: bool = True
+) -> ReferenceSample:
     """The layer's attributes are those of `PLAN_FIELDS` that it has.
 
     Unless the user has said that it is `weighted`, weights count only if they look like a plan's.
+    Figures `by_class` need a label in every stratum; else it is enough that each was tried.
     """
-    layer = _distinct(layer, progress)
+    layer = distinct_points(layer, progress)
     fields, labelled = layer.attributes or {}, ~missing_cells(layer.cells, Task.CLASSES)
     placed = np.array([wkb is not None for wkb in layer.geometries], bool)
     stratum = renumber(np.array(group_keys(fields.get("stratum", [""] * len(placed)))))
@@ -54,7 +55,7 @@ def read_reference(layer: LabelLayer, weighted: bool, progress: Progress) -> Ref
     standing = np.ones(len(placed)) if weight is None else weight
     share = standing[skipped].sum() / (standing[skipped | labelled].sum() or 1)
     if weight is not None:
-        _check_reached(fields, stratum, weight, labelled)
+        _check_reached(fields, stratum, weight, labelled | (skipped & (not by_class)))
         whole, reached = np.bincount(stratum, weight), np.bincount(stratum, weight * labelled)
         if whole.sum() < 0.99:  # With points removed, the strata's own shares are not known.
             stratum = 0 * stratum
@@ -70,7 +71,7 @@ def read_reference(layer: LabelLayer, weighted: bool, progress: Progress) -> Ref
     return ReferenceSample(numbered, cluster, known, weight, int(skipped.sum()), float(share))
 
 
-def _distinct(layer: LabelLayer, progress: Progress) -> LabelLayer:
+def distinct_points(layer: LabelLayer, progress: Progress) -> LabelLayer:
     """A point that is entered again with the same label is no further evidence."""
     keys = zip(layer.geometries, group_keys(layer.cells))
     rows = sorted({key if key[0] else row: row for row, key in enumerate(keys)}.values())

@@ -143,7 +143,7 @@ def _guides() -> dict[str, str]:
             "lines are 95 % intervals."
         ),
         "folds": tr(
-            "Each dot is one test, and each line the pooled score. Spatial dots below the others "
+            "Each dot is one test, and each line the pooled score. Spatial dots that score worse "
             "mean that the model does worse away from its labels."
         ),
         "curve": tr(

@@ -12,7 +12,7 @@ from .chart_tables import ChartTable, Row, shown
 from .charts import Chart, semivariogram_chart
 from .plots.scores import compared_scores
 from .record import Record
-from .view_model import score_name
+from .view_model import metric_of, score_name
 
 
 def comparison_chart(records: Sequence[Record], names: Sequence[str]) -> Chart:
@@ -54,13 +54,14 @@ def _identity(value: Any) -> Any:
 def _scores(records: Sequence[Record], names: Sequence[str]) -> Chart:
     measures = {score_name(record) for record in records}
     if len(measures) > 1:
-        raise InputError("One run scores classes and the other numbers, so they share no axis.")
+        raise InputError("These runs have different metrics, so they share no axis.")
     kinds = {
         "SCORE_RANDOM": tr("Random"),
         "SCORE_MATCHED": tr("Same size"),
         "SCORE_MAP": tr("This map"),
         "SCORE_SPATIAL": tr("Spatial"),
         "SCORE_WORST_FOLD": tr("Worst fold"),
+        "SCORE_EXPECTED": tr("Target image"),
         "SCORE_TARGET": tr("Target"),
     }
     every = {
@@ -70,11 +71,11 @@ def _scores(records: Sequence[Record], names: Sequence[str]) -> Chart:
     measure = measures.pop()
     rows = [Row((kind, *pair), y=y) for y, (kind, pair) in enumerate(scores.items())]
     guide = tr(
-        "For use away from the labels, prefer the higher spatial score. Scores compare fairly "
+        "For use away from the labels, prefer the better spatial score. Scores compare fairly "
         "only where labels, blocks and buffer are the same."
     )
     return Chart(
-        lambda axes: compared_scores(axes, scores, names, measure),
+        lambda axes: compared_scores(axes, scores, names, metric_of(records[0])),
         ChartTable((measure, *names), rows),
         guide,
         lines=2 * len(scores) + 8,

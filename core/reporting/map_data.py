@@ -118,7 +118,9 @@ def make_map_data(
         [_bits((each.fold(width).train for each in plan.clearances[0]), count) for width in widths]
     )
     if predictions and samples.labels.classes:
-        arrays["predicted"] = np.nan_to_num(predictions["spatial"].values, nan=-1).astype(np.int16)
+        arrays["predicted"] = np.nan_to_num(predictions["spatial"].values.round(), nan=-1).astype(
+            np.int16
+        )
     for repeat, split in enumerate(plan.splits):
         progress.update(repeat / len(plan.splits))
         outlines = outlines_shown if repeat == shown else block_outlines(samples, split)

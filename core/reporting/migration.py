@@ -4,20 +4,33 @@ from __future__ import annotations
 
 from typing import Any
 
+from .results import results_of
+
 #: The keys that version 2 adds, by the path to their object. Version 1 did not measure them.
 ADDED = {
     "evaluation": ("sites", "fits"),
     "evaluation.model": ("tree_stages",),
     "model": ("tree_stages",),
-    "diagnosis.evidence": ("site_loss", "label_copies"),
-    "diagnosis.verdict": ("rules",),
+    "diagnosis.evidence": ("site_loss", "label_copies", "kappa", "held", "class_leak"),
+    "diagnosis.verdict": ("rules", "quotable"),
+    "diagnosis.target": ("skipped",),
     "error_map": ("has_neighbours",),
     "scores": ("share_scored",),
     "assessment": ("skipped",),
 }
-_ADDED_RESULTS = {"evaluation": "SCORE_SITES", "scores": "SHARE_SCORED"}
+_ADDED_RESULTS = (
+    *("SCORE_SITES", "SHARE_SCORED"),
+    *(f"SCORE_{of}{end}" for of in ("MAP", "TARGET", "EXPECTED") for end in ("", "_LOW", "_HIGH")),
+)
+_MAPPING = ("diagnose", "applicability")
+_ADDED_PARTS = {
+    "class_codes": ("applicability",),
+    "unlabelled": _MAPPING,
+    "metric": (*_MAPPING, "evaluate", "buffercurve", "errormap", "scorepredictions"),
+}
 _RULES = {"version": 1, "counts": 0.03, "open": 0.05, "large_loss": 0.1, "skill": 0.15}
 _BLOCK_RULES = {"least_blocks": 5, "few_blocks": 12, "most_unseen": 0.25}
+_LATER_RULES = dict.fromkeys(("class_leak", "date_loss"))
 
 
 def migrate(record: dict[str, Any]) -> dict[str, Any]:
@@ -30,13 +43,13 @@ def migrate(record: dict[str, Any]) -> dict[str, Any]:
             part = part and part.get(key)
         for key in added if part else ():
             part.setdefault(key, None)
-    for part, result in _ADDED_RESULTS.items():
-        if record.get(part):
-            record["results"].setdefault(result, None)
-    if record["algorithm"] == "applicability":
-        record.setdefault("class_codes", None)
+    results = [name for name in results_of(record["algorithm"]) if name in _ADDED_RESULTS]
+    record["results"] = {**dict.fromkeys(results), **record["results"]}
+    for part, algorithms in _ADDED_PARTS.items():
+        if record["algorithm"] in algorithms:
+            record.setdefault(part, None)
     if record.get("diagnosis"):
-        record["diagnosis"]["verdict"]["rules"] = {**_RULES, **_BLOCK_RULES}
+        record["diagnosis"]["verdict"]["rules"] = {**_RULES, **_BLOCK_RULES, **_LATER_RULES}
         parts = record["diagnosis"]["evidence"]["parts"]
         value = {name: part["value"] if part else 0 for name, part in parts.items()}
         mix = value["leakage"] + value["shift"] - value["net_leakage"] - value["net_shift"]
@@ -46,6 +59,6 @@ def migrate(record: dict[str, Any]) -> dict[str, Any]:
     return record
 
 
-def was_not_measured(record: dict[str, Any], parent: str, key: str) -> bool:
-    added = (*ADDED.get(parent, ()), *_ADDED_RESULTS.values(), "class_codes")
-    return "migrated_from" in record and key in added
+def was_not_measured(record: dict[str, Any], parent: str, key: str, value: Any) -> bool:
+    added = (*ADDED.get(parent, ()), *_ADDED_RESULTS, *_ADDED_PARTS)
+    return "migrated_from" in record and key in added and (value is None or key == "rules")

@@ -107,7 +107,7 @@ def _differences(old: Any, new: Any, path: str, record: Record) -> Iterator[str]
     """What later releases add to a record is no difference. A list gives at most one."""
     if isinstance(old, dict) and isinstance(new, dict):
         for key, value in old.items():
-            if not (_is_wording(path, key) or was_not_measured(record, path, key)):
+            if not (_is_wording(path, key) or was_not_measured(record, path, key, value)):
                 yield from _differences(value, new.get(key), f"{path}.{key}".lstrip("."), record)
     elif isinstance(old, list) and isinstance(new, list):
         if len(old) != len(new):

@@ -17,7 +17,7 @@ from ..language import catalogue, language_tag
 from ..phrases import counted, figure, listed, unit_name
 from ..splits.methods import method_names
 from . import view_model
-from .plots import autocorrelation, diagnosis, distances, errors, maps, scores
+from .plots import autocorrelation, diagnosis, distances, errors, maps, scores, spectra
 from .record import Record
 from .view_model import MISSING
 
@@ -26,6 +26,7 @@ _drawing = threading.Lock()
 
 
 def render_report(record: Record) -> str:
+    metric = view_model.metric_of(record)
     environment = Environment(
         loader=FileSystemLoader(str(Path(__file__).with_name("templates"))),
         autoescape=True,
@@ -38,6 +39,7 @@ def render_report(record: Record) -> str:
     environment.install_gettext_translations(catalogue(), newstyle=True)  # type: ignore[attr-defined]
     environment.filters.update(
         score=lambda value, places=3: _shown(value, f".{places}f"),
+        scored=lambda value, places=3: view_model.scored(metric, value, places),
         percent=lambda value, places=0: _shown(value, f".{places}%"),
         whole=lambda value: _shown(value, ",.0f"),
         figure=lambda value: MISSING if value is None else figure(value),
@@ -45,12 +47,13 @@ def render_report(record: Record) -> str:
         listed=listed,
         unit=unit_name,
     )
-    modules = (autocorrelation, diagnosis, distances, errors, maps, scores)
+    modules = (autocorrelation, diagnosis, distances, errors, maps, scores, spectra)
     plots = {module.__name__.rpartition(".")[2]: module for module in modules}
     environment.globals.update(picture=_picture, plots=plots, zip=zip, language=language_tag())
     environment.globals.update(
         view=view_model,
-        metrics={metric.key: metric for metric in all_metrics()},
+        metric=metric,
+        metrics=all_metrics(),
         methods={method.name.lower(): names[1] for method, names in method_names().items()},
     )
     return environment.get_template(f"{record['algorithm']}.html").render(record=record)

@@ -34,10 +34,13 @@ def results_of(algorithm: str) -> dict[str, tuple[str, str]]:
         "UNIT": (unit, "samples.unit"),
     }
     parts, region = "diagnosis.evidence.parts", "diagnosis.new_region"
+    title = tr("Score to expect on the target image")
+    expected = _with_ends("SCORE_EXPECTED", title, "unlabelled.target.score")
     diagnose = {
         "VERDICT": (tr("Verdict"), "diagnosis.verdict.code"),
-        "SCORE_MAP": (tr("Score over this map"), "diagnosis.map.value"),
-        "SCORE_TARGET": (tr("Score on the target"), "diagnosis.target.score.value"),
+        **_with_ends("SCORE_MAP", tr("Score over this map"), "diagnosis.map"),
+        **expected,
+        **_with_ends("SCORE_TARGET", tr("Score on the target"), "diagnosis.target.score"),
         "SCORE_NEW_REGION_LOW": (tr("Lowest score to expect in a like region"), f"{region}.low"),
         "SCORE_NEW_REGION_HIGH": (tr("Highest score to expect in a like region"), f"{region}.high"),
         "SCORE_LOCATION_ONLY": (tr("Random score of the nearest label"), "diagnosis.location_only"),
@@ -68,6 +71,8 @@ def results_of(algorithm: str) -> dict[str, tuple[str, str]]:
             "SHARE_OUTSIDE": diagnose["SHARE_OUTSIDE"],
             "THRESHOLD": (tr("Highest dissimilarity inside"), "coverage.applicability.threshold"),
             "SCORE_SPATIAL": (tr("Score, spatial folds"), "spatial.score.mean"),
+            **_with_ends("SCORE_MAP", tr("Score over this map"), "unlabelled.map.score"),
+            **expected,
             **count,
         },
         "errormap": {
@@ -77,9 +82,7 @@ def results_of(algorithm: str) -> dict[str, tuple[str, str]]:
             **scored,
         },
         "scorepredictions": {
-            "SCORE": (tr("Score"), "scores.score.value"),
-            "SCORE_LOW": (tr("Lower end of its 95 % interval"), "scores.score.low"),
-            "SCORE_HIGH": (tr("Upper end of its 95 % interval"), "scores.score.high"),
+            **_with_ends("SCORE", tr("Score"), "scores.score"),
             "KAPPA": (tr("Kappa"), "scores.figures.kappa"),
             "RMSE": (tr("RMSE"), "scores.figures.rmse"),
             "NEAR_GAIN": (tr("Error far from training minus near it"), "error_map.near_gain.value"),
@@ -127,6 +130,14 @@ def results_of(algorithm: str) -> dict[str, tuple[str, str]]:
             "ALLOCATION_DISAGREEMENT": (tr("Allocation disagreement"), f"{accuracy}.allocation"),
         },
     }.get(algorithm, {})
+
+
+def _with_ends(name: str, title: str, path: str) -> dict[str, tuple[str, str]]:
+    return {
+        name: (title, f"{path}.value"),
+        f"{name}_LOW": (tr("{score}, lower end", score=title), f"{path}.low"),
+        f"{name}_HIGH": (tr("{score}, upper end", score=title), f"{path}.high"),
+    }
 
 
 def look_up(parts: Any, path: str) -> Any:

@@ -59,19 +59,39 @@ _DIAGNOSIS = keys(
     "location_only location_only_spatial no_skill",
     **_estimates("beside map spatial new_region"),
     target=keys(
-        "count near blocks rmse new_classes new_class_share", **_estimates("score shift net_shift")
+        "count near blocks rmse new_classes new_class_share skipped",
+        **_estimates("score shift net_shift"),
     ),
     evidence=keys(
         "blocks unseen_share away required narrowed clustered label_copies",
-        **_estimates("skill site_loss"),
+        **_estimates("skill site_loss kappa held"),
+        class_leak=keys("name", drop=_ESTIMATE),
         parts=keys(
             **_estimates("sample_size unseen_classes leakage shift label_mix net_leakage net_shift")
         ),
     ),
     verdict=keys(
-        "code sentence limits next_steps",
-        rules=keys("version counts open large_loss skill least_blocks few_blocks most_unseen"),
+        "code sentence limits next_steps quotable",
+        rules=keys(
+            "version counts open large_loss skill least_blocks few_blocks most_unseen class_leak "
+            "date_loss"
+        ),
     ),
+)
+_AREA = keys(
+    "name pixels tested far unfamiliar basis",
+    score=_ESTIMATE,
+    classes=keys("mapped users producers f1"),
+)
+_UNLABELLED = keys(
+    map=_AREA,
+    target=_AREA,
+    shift=keys(
+        "found finding same_ground",
+        loss=_ESTIMATE,
+        cause=keys("code finding moved changed", radiometry=keys("order gain offset")),
+    ),
+    thumbnail=_THUMBNAIL,
 )
 _SUBSET = keys("key samples expected", error=_ESTIMATE)
 _SHARES = keys(
@@ -111,7 +131,9 @@ PARTS = keys(
             "width training_size classes unseen_share", **_estimates("score control difference")
         ),
     ),
+    metric=keys("key scale"),
     diagnosis=_DIAGNOSIS,
+    unlabelled=_UNLABELLED,
     error_map=keys(
         "error pattern finding hot_sample_share hot_error_share has_neighbours",
         **dict.fromkeys(("by_class", "by_position", "by_distance"), _SUBSET),

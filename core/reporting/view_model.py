@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from ..evaluation.metrics import metrics_for
+from ..evaluation.metrics import Metric, all_metrics, metrics_for
 from ..language import tr
 from . import palette
 from .record import Record
@@ -44,8 +44,43 @@ class Bar:
     colour: str | None = None
 
 
+def metric_of(record: Record) -> Metric:
+    if record.get("metric"):
+        return replace(all_metrics()[record["metric"]["key"]], scale=record["metric"]["scale"])
+    return metrics_for((record.get("samples") or {}).get("classes"))[0]
+
+
 def score_name(record: Record) -> str:
-    return metrics_for(record["samples"]["classes"])[0].title
+    return metric_of(record).title
+
+
+def scored(metric: Metric, value: float | None, places: int = 2) -> str:
+    return MISSING if value is None else metric.text(value, places).replace("-", "\N{MINUS SIGN}")
+
+
+def span(metric: Metric, estimate: Record, places: int = 2) -> str:
+    """An interval in words. One end may be open."""
+    low, high = (scored(metric, estimate[end], places) for end in ("low", "high"))
+    if estimate["low"] is None:
+        return "" if estimate["high"] is None else tr("at most {high}", high=high)
+    if estimate["high"] is None:
+        return tr("at least {low}", low=low)
+    return tr("{low} to {high}", low=low, high=high)
+
+
+def area_cards(record: Record) -> list[Card]:
+    """What is expected of the target image, and of the map."""
+    unlabelled, cards, metric = record.get("unlabelled") or {}, [], metric_of(record)
+    if unlabelled.get("target"):
+        advice = tr("It rests on the image alone. Check points would measure it.")
+        cards.append(
+            _card(metric, tr("On the target image"), unlabelled["target"]["score"], advice)
+        )
+    score = (record.get("diagnosis") or {}).get("map") or (unlabelled.get("map") or {}).get("score")
+    if score or record.get("diagnosis"):
+        advice = tr("Quote it for this map, with its interval.")
+        cards.append(_card(metric, tr("Over this map"), score, advice))
+    return cards
 
 
 def drop_by_cause(record: Record) -> list[Bar]:
@@ -55,7 +90,7 @@ def drop_by_cause(record: Record) -> list[Bar]:
     causes = {
         "sample_size": (
             tr("Sample size"),
-            tr("Random score minus the same at the spatial training size"),
+            tr("What the random score loses at the spatial training size"),
         ),
         "unseen_classes": (
             tr("Unseen classes"),
@@ -67,9 +102,7 @@ def drop_by_cause(record: Record) -> list[Bar]:
         ),
         "net_leakage": (
             tr("Leakage"),
-            tr(
-                "The same folds with labels of a kind swapped among places, minus the spatial score"
-            ),
+            tr("The same folds with like labels swapped among places, against the spatial score"),
         ),
         "net_shift": (
             tr("Shift"),
@@ -96,7 +129,7 @@ def headline(record: Record) -> Headline:
             verdict["code"],
             *_verdicts()[verdict["code"]],
             str(verdict["sentence"]),
-            _three_scores(record["diagnosis"]),
+            _scores(record),
             _basis(record),
             advice + details,
         )
@@ -130,28 +163,26 @@ def _verdicts() -> dict[str, tuple[str, str]]:
     }
 
 
-def _three_scores(diagnosis: Record) -> tuple[Card, ...]:
-    cards = [
-        _card(
-            tr("Beside the labels"),
-            diagnosis["beside"],
-            tr("Quote it only for places as near to labels as the labels are to each other."),
-        ),
-        _card(
-            tr("Over this map"),
-            diagnosis["map"],
-            tr("Quote it for this map, as far as the labels are typical of it."),
-        ),
-        _card(
-            tr("In a new region"),
-            diagnosis["new_region"],
-            tr("Quote it for a region without labels that is like the labelled one."),
-        ),
-    ]
+def _scores(record: Record) -> tuple[Card, ...]:
+    """A target comes first, and its measured score replaces the expected one."""
+    diagnosis, metric = record["diagnosis"], metric_of(record)
+    *target, on_map = area_cards(record)
     if diagnosis["target"]:
         advice = tr("Quote it for the target: it was measured there.")
-        cards.append(_card(tr("On the target"), diagnosis["target"]["score"], advice))
-    return tuple(cards)
+        target = [_card(metric, tr("On the target"), diagnosis["target"]["score"], advice)]
+    near = tr("Quote it only for places as near to labels as the labels are to each other.")
+    like = tr("Quote it for a region without labels that is like the labelled one.")
+    cards = (
+        *target,
+        _card(metric, tr("Beside the labels"), diagnosis["beside"], near),
+        on_map,
+        _card(metric, tr("In a new region"), diagnosis["new_region"], like),
+    )
+    if diagnosis["verdict"]["quotable"] is False:
+        advice = tr("Do not quote it: a constant answer scores {score}.")
+        advice = advice.format(score=scored(metric, diagnosis["no_skill"]))
+        return tuple(replace(card, advice=advice) for card in cards)
+    return cards
 
 
 def _protocols(record: Record) -> tuple[Card, ...]:
@@ -170,28 +201,22 @@ def _protocols(record: Record) -> tuple[Card, ...]:
             ),
         ),
     }
+    metric = metric_of(record)
     cards = (
-        Card(title, _score(record["evaluation"][arm]["score"]["mean"]), "", advice)
+        Card(title, scored(metric, record["evaluation"][arm]["score"]["mean"]), "", advice)
         for arm, (title, advice) in arms.items()
         if record["evaluation"][arm]
     )
-    gap = tr("Same-size random minus spatial: the loss that sample size does not explain.")
-    return (*cards, Card(tr("Gap"), _score(record["evaluation"]["gap"]), "", gap))
+    gap = tr("Same-size random against spatial: the loss that sample size does not explain.")
+    return (*cards, Card(tr("Gap"), scored(metric, record["evaluation"]["gap"]), "", gap))
 
 
-def _card(title: str, estimate: Record | None, advice: str) -> Card:
+def _card(metric: Metric, title: str, estimate: Record | None, advice: str) -> Card:
     if estimate is None:
         return Card(title, MISSING, "", tr("These folds do not estimate this score."))
-    interval = ""
-    if estimate["low"] is not None:
-        interval = tr("{low} to {high}", low=_score(estimate["low"]), high=_score(estimate["high"]))
-    return Card(title, _score(estimate["value"]), interval, advice)
-
-
-def _score(value: float | None) -> str:
-    if value is None:
-        return MISSING
-    return f"{round(value, 2) + 0.0:.2f}".replace("-", "\N{MINUS SIGN}")
+    if estimate["value"] is None:
+        advice = tr("Too unlike the samples for a figure. Label the check points.")
+    return Card(title, scored(metric, estimate["value"]), span(metric, estimate), advice)
 
 
 def _basis(record: Record) -> str:
@@ -200,3 +225,8 @@ def _basis(record: Record) -> str:
         text = tr("{measure} of {model} on {count:,} samples, with 95 % intervals.")
     model, count = record["evaluation"]["model"]["name"], record["samples"]["count"]
     return text.format(measure=score_name(record), model=model, count=count)
+
+
+def in_sentence(title: str) -> str:
+    """Abbreviations keep their capitals."""
+    return title[0].lower() + title[1:] if title[1:2].islower() else title

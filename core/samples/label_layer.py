@@ -31,6 +31,9 @@ from .labels import (
 from .samples import Band, Samples, check_count, drop_missing
 from .task import Task
 
+#: The fields of a sampling plan, and of check points.
+PLAN_FIELDS = ("site", "stratum", "weight")
+
 
 @dataclass(frozen=True)
 class LabelLayer:
@@ -44,15 +47,20 @@ class LabelLayer:
     #: The cells of the group field, and of each feature field.
     groups: Sequence[object] | None = None
     attributes: Mapping[str, Sequence[object]] | None = None
+    #: The cells of the `PLAN_FIELDS`, if it has them all.
+    plan: Mapping[str, Sequence[object]] | None = None
 
     def take(self, rows: Sequence[int]) -> LabelLayer:
         def some(column: Sequence[Any]) -> list[Any]:
             return [column[row] for row in rows]
 
         groups = None if self.groups is None else some(self.groups)
-        attributes = {name: some(cells) for name, cells in (self.attributes or {}).items()}
-        cells, shown = some(self.cells), some(self.geometries)
-        return replace(self, cells=cells, geometries=shown, groups=groups, attributes=attributes)
+        attributes, plan = (
+            {name: some(cells) for name, cells in (fields or {}).items()}
+            for fields in (self.attributes, self.plan)
+        )
+        own = replace(self, cells=some(self.cells), geometries=some(self.geometries))
+        return replace(own, groups=groups, attributes=attributes, plan=plan)
 
     @property
     def origin(self) -> str:
@@ -149,7 +157,8 @@ def _gather(layer: LabelLayer, index: Array, sites: Sites, labels: Labels, shape
     features = np.column_stack(columns).astype(np.float32)[index] if columns else None
     bands = tuple(Band(number, name) for number, name in enumerate(attributes, 1))
     samples = Samples.located(sites, labels, shape, features)
-    return replace(samples, bands=bands, group=None if group is None else group[samples.row])
+    group = None if group is None else group[samples.row]
+    return replace(samples, bands=bands, group=group, layer_row=index[samples.row])
 
 
 def _features(count: int) -> str:

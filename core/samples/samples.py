@@ -50,6 +50,8 @@ class Samples:
     legend: Mapping[int, str] = field(default_factory=dict)
     #: All labels, if these samples were drawn from them to bound the work.
     drawn_from: Sites | None = None
+    #: The row of the label layer that each sample comes from.
+    layer_row: Array | None = None
 
     @classmethod
     def located(
@@ -78,6 +80,7 @@ class Samples:
             features=self.features[index],
             group=None if self.group is None else self.group[index],
             row=None if self.row is None else self.row[index],
+            layer_row=None if self.layer_row is None else self.layer_row[index],
         )
 
     def with_bands(self, numbers: Sequence[int]) -> Samples:

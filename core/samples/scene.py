@@ -11,14 +11,15 @@ from ..errors import InputError
 from ..geo.sites import Sites
 from ..language import tr
 from ..progress import Progress
+from .label_layer import LabelLayer
 from .labels import Labels
-from .map_area import even_on_ground, pixels_with_data
+from .map_area import even_on_ground, pixels_with_data, points_in_polygons
 from .raster import Raster, RasterSource
 from .samples import Band, Samples
 from .spectra import read_pixels, with_spectra
 from .target import check_scaling, paired_source, share_bands
 
-SCENE_PIXELS = 5000
+SCENE_PIXELS, FEWEST_PIXELS = 5000, 100
 
 
 def load_scene(
@@ -53,3 +54,24 @@ def sample_scene(
         return with_spectra(samples, image, window, progress.quiet())
     features = read_pixels(image, np.asarray(samples.sites.pixels), numbers, window // 2, progress)
     return replace(samples, features=features.reshape(len(samples), -1), bands=tuple(bands))
+
+
+def sample_area(
+    image: Raster, area: LabelLayer, bands: Sequence[Band], progress: Progress
+) -> Samples | None:
+    """The places of pixels with data in some polygons. None if there are next to none."""
+    grid = image.measured(progress.quiet())
+    xy = points_in_polygons(area, grid.ground, SCENE_PIXELS)
+    pixels, inside = grid.pixels_at(xy[even_on_ground(xy, grid.ground)])
+    spectra = read_pixels(image, pixels, [band.number for band in bands], 0, progress)
+    inside &= ~np.isnan(spectra).any(axis=(1, 2))
+    values = {"share": 1 - inside.mean(), "area": area.name}
+    if inside.sum() < FEWEST_PIXELS:
+        progress.warn("'{area}' lies off the image, so only its distances are used.", **values)
+        return None
+    if inside.mean() < 0.99:
+        progress.note(
+            "{share:.0%} of '{area}' has no data, and is left out of its score.", **values
+        )
+    pixels = np.unique(pixels[inside], axis=0)
+    return Samples.located(Sites.on_grid(grid, pixels), Labels(np.zeros(len(pixels))))

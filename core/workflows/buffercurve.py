@@ -5,11 +5,9 @@ from __future__ import annotations
 from dataclasses import replace
 
 from ..diagnosis.curve import analyse_curve, curve_widths, plan_curve
-from ..diagnosis.resampling import resampler_for
 from ..evaluation.fit_plan import CrossValidation, SampleTable
 from ..evaluation.runners import on_threads
 from ..evaluation.store import PredictionStore
-from ..evaluation.workload import in_stages
 from ..progress import Progress
 from .blocksplit import split_samples
 from .evaluate import Request, Validation, as_tested, load_request
@@ -25,13 +23,17 @@ def run_buffer_curve(
         samples, replace(request.split, config=config), progress.part(0.05, 0.1)
     )
     samples, plan, residual = splitting.samples, splitting.plan, splitting.scene.find_range()
-    model, fitting = in_stages(request.trial.model, samples), progress.part(0.1, 1).counting_down()
+    trial, resampler = request.trial.prepared(splitting)
+    model, fitting = trial.model, progress.part(0.1, 1).counting_down()
     widths = curve_widths(samples, plan, residual.reach, widest, steps, progress)
     store = PredictionStore(
         SampleTable.of(samples), config.seed, on_threads(request.trial.threads), fitting
     )
     predictions = store.predict(plan_curve(samples, plan, CrossValidation(model, []), widths))
-    resampler = resampler_for(samples, plan, splitting.scene)
     curve = analyse_curve(samples, widths, predictions, residual.fit.range, resampler, progress)
-    sections = {"model": as_tested(model, store, progress), "curve": curve}
+    sections = {
+        "model": as_tested(model, store, progress),
+        "metric": resampler.metric,
+        "curve": curve,
+    }
     return Validation(splitting, {**splitting.sections(progress), **sections})

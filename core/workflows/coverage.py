@@ -33,7 +33,7 @@ class Coverage:
     def finding(self) -> str:
         return tr(
             "{share:.0%} of '{name}' lies outside the area of applicability, against "
-            "{usual:.0%} of the spatial test samples. No score is known to hold there.",
+            "{usual:.0%} of the spatial test samples. The tests say little of it.",
             share=self.share_outside,
             name=self.name,
             usual=self.applicability.held_out_outside,

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Array, members
 from ..autocorrelation.within_class import residual_semivariogram
 from ..diagnosis.error_map import ErrorMap, map_errors
-from ..diagnosis.resampling import Estimate, Resampler
+from ..diagnosis.resampling import Estimate, Resampler, allow_for_unknown
 from ..errors import InputError
 from ..evaluation import metrics
 from ..evaluation.store import Predictions
@@ -42,6 +42,7 @@ LEAST_PER_BLOCK = 3
 class Scores:
     """Pooled over all predictions. `blocks` is how many of equal size the interval rests on."""
 
+    metric: metrics.Metric
     score: Estimate
     figures: dict[str, float]
     blocks: float
@@ -60,6 +61,7 @@ class Scoring:
     numbers: Array
     polygons: list[shapes.Geometry] | None = None
     seed: int = 0
+    metric: str = ""
 
     @cached_property
     def resampler(self) -> Resampler:
@@ -77,15 +79,18 @@ class Scoring:
     @cached_property
     def scores(self) -> Scores:
         labels, values = self.predicted.samples.labels, self.predicted.values[None].astype(float)
-        fold, merit = self.predicted.fold, metrics.sample_merit(labels, values)[0]
-        numbers = [] if fold is None else np.unique(fold).tolist()
+        scored = _as_two_classes(labels) if self.metric == "auc" else labels
+        metric, fold = metrics.choose_metric(scored, self.metric), self.predicted.fold
+        place = self.predicted.samples.sites.place
+        score = Resampler(scored, self.split.block, self.seed, place, metric).score(values)
         return Scores(
-            _allow_for_unscored(self.resampler.score(values), self.predicted),
+            metric,
+            _allow_for_unscored(score, metric, self.predicted),
             metrics.figures(labels, values),
             self.resampler.blocks,
             metrics.error_matrix(labels, values) if labels.classes else None,
             metrics.class_scores(metrics.totals(labels, values)) if labels.classes else None,
-            [float(merit[fold == number].mean()) for number in numbers],
+            [] if fold is None else [metric.of_fold(scored, values[0], f) for f in members(fold)],
             self.predicted.share_scored,
         )
 
@@ -97,7 +102,8 @@ class Scoring:
 
     def sections(self, progress: Progress) -> dict[str, Any]:
         summary = summarise_samples(self.predicted.samples)
-        return {"samples": summary, "scores": self.scores, **self.error_sections(progress)}
+        scores = {"metric": self.scores.metric, "scores": self.scores}
+        return {"samples": summary, **scores, **self.error_sections(progress)}
 
 
 def check_scorable(predicted: Predicted) -> None:
@@ -106,20 +112,28 @@ def check_scorable(predicted: Predicted) -> None:
         raise InputError(one_class_fault(predicted.samples))
 
 
-def _allow_for_unscored(score: Estimate, predicted: Predicted) -> Estimate:
+def _as_two_classes(labels: Labels) -> Labels:
+    """Labels of 0 and 1 are read as numbers where their predictions are probabilities."""
+    values, codes = np.unique(labels.values, return_inverse=True)
+    if labels.classes or len(values) != 2:
+        raise InputError(
+            "AUC needs labels of 0 and 1, and the predicted probability of 1. Give these, or "
+            "choose another METRIC."
+        )
+    return Labels(codes, ("0", "1"))
+
+
+def _allow_for_unscored(score: Estimate, metric: metrics.Metric, predicted: Predicted) -> Estimate:
     """The missing predictions may all be right, or as wrong as the labels' range allows."""
     if predicted.unscored is None:
         return score
-    scored, rest = predicted.samples.labels, predicted.unscored.labels.values
-    share, worst = predicted.share_scored, 1.0
-    losses = (1 - np.array([score.low, score.high])) * share
-    if scored.classes is None:
-        every = np.append(scored.values, rest)
-        furthest = np.maximum(rest - every.min(), every.max() - rest)
-        losses *= scored.values.var() / (every.var() or np.nan)
-        worst = np.mean(furthest**2) / (every.var() or np.nan)
-    low, high = 1 - losses[0] - (1 - share) * worst, 1 - losses[1]
-    return replace(score, low=min(low, score.low), high=max(high, score.high))
+    scored, rest, worst = predicted.samples.labels, predicted.unscored.labels, 1.0
+    every = np.append(scored.values, rest.values)
+    if not metric.for_classes:
+        furthest = np.where(2 * rest.values > every.min() + every.max(), every.min(), every.max())
+        worst = float(metric.loss(rest, furthest).mean())
+    variances = scored.values.var(), every.var()
+    return allow_for_unknown(score, metric, 1 - predicted.share_scored, worst, variances)
 
 
 def in_blocks(
@@ -163,6 +177,7 @@ def first_repeat(splitting: Splitting, spatial: Predictions, progress: Progress)
     """What `errormap` makes of an evaluation's layer of predictions, if it can make anything."""
     samples, split = splitting.samples, splitting.plan.splits[0]
     distance, made = distance_to_training(samples.sites, spatial.folds[0]), spatial.values[0]
+    made = made.round() if samples.labels.classes else made
     predicted = Predicted(samples, made, distance, split.block + 1).take(~np.isnan(made))
     try:
         scoring = in_blocks(predicted, None, None, progress)

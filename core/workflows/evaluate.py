@@ -11,6 +11,7 @@ from ..diagnosis.resampling import Resampler, resampler_for
 from ..diagnosis.stopping import ENOUGH_REPEATS, are_settled
 from ..evaluation.evaluation import check_learnable, evaluation_of, plan_protocols, plan_unrepeated
 from ..evaluation.fit_plan import SampleTable
+from ..evaluation.metrics import choose_metric
 from ..evaluation.models import Model
 from ..evaluation.runners import on_threads
 from ..evaluation.store import Predictions, PredictionStore
@@ -35,10 +36,18 @@ class Trial:
     left_out: int = 0
     threads: int | None = None
     max_samples: int | None = None
+    #: One of the metrics' `CHOICES`.
+    metric: str = ""
 
-    def in_stages(self, samples: Samples) -> Trial:
-        model, *rivals = (in_stages(each, samples) for each in (self.model, *self.rivals))
-        return replace(self, model=model, rivals=tuple(rivals))
+    def prepared(self, splitting: Splitting) -> tuple[Trial, Resampler]:
+        """With its models as they are tested on these samples, and what scores them."""
+        samples, metric = splitting.samples, choose_metric(splitting.samples.labels, self.metric)
+        model, *rivals = (
+            replace(in_stages(each, samples), graded=metric.needs_grades)
+            for each in (self.model, *self.rivals)
+        )
+        resampler = resampler_for(samples, splitting.plan, splitting.scene, metric)
+        return replace(self, model=model, rivals=tuple(rivals)), resampler
 
 
 @dataclass(frozen=True)
@@ -63,6 +72,7 @@ def load_request(request: Request, progress: Progress) -> Samples:
     models = (request.trial.model, *request.trial.rivals)
     for model in models:
         check_learnable(samples, model)
+    choose_metric(samples.labels, request.trial.metric)
     check_data(samples, progress)
     return within_sample_limit(samples, models, request.trial.max_samples, progress)
 
@@ -75,8 +85,7 @@ def run_evaluation(request: Request, progress: Progress) -> Validation:
 
 def evaluate(splitting: Splitting, trial: Trial, progress: Progress) -> Validation:
     samples, whole = splitting.samples, splitting.plan
-    trial = trial.in_stages(samples)
-    resampler = resampler_for(samples, whole, splitting.scene)
+    trial, resampler = trial.prepared(splitting)
     runner = on_threads(trial.threads)
     store = PredictionStore(SampleTable.of(samples), whole.config.seed, runner, progress)
     once = plan_unrepeated(samples, whole, trial.model, trial.left_out)
@@ -117,7 +126,8 @@ def validation_of(
     samples, plan, sections = splitting.samples, splitting.plan, splitting.sections(progress)
     rivals = store.predict(plan_rivals(predictions, trial.rivals))
     model = as_tested(trial.model, store, progress)
-    evaluation = evaluation_of(samples.labels, model, predictions, len(store.jobs), progress)
+    metric, fits = resampler.metric, len(store.jobs)
+    evaluation = evaluation_of(samples.labels, model, metric, predictions, fits, progress)
     progress.note(
         "{fits} were made. The spatial folds have {spatial}, and the random ones {random}.",
         fits=counted(evaluation.fits, "fit"),
@@ -125,7 +135,7 @@ def validation_of(
         random=counted(evaluation.random.repeats, "repeat"),
     )
     fit, errors = fit_thumbnail(samples, evaluation), error_thumbnail(samples, evaluation)
-    sections.update(evaluation=evaluation, fit=fit, errors=errors, models=())
+    sections.update(metric=metric, evaluation=evaluation, fit=fit, errors=errors, models=())
     if rivals:
         models = (trial.model, *trial.rivals)
         sections["models"] = compare_models(models, {**predictions, **rivals}, resampler, progress)

@@ -34,7 +34,7 @@ class ApplicabilityAlgorithm(Algorithm):
         return tr("Map and area of applicability"), tr(
             "Fits the model to all labels and predicts the whole image, or another scene.\n"
             "Beside the map, it shows how unlike the training samples each pixel is, where that "
-            "is beyond what the spatial folds tested, and the score to expect in the rest."
+            "is beyond what the spatial folds tested, and where the map is likely wrong."
         )
 
     def define(self, form: Form) -> None:
@@ -60,7 +60,7 @@ class ApplicabilityAlgorithm(Algorithm):
         form.raster_output(
             "EXPECTED_SCORE",
             tr("Expected score"),
-            tr("The spatial score of test samples that were as dissimilar. Empty outside."),
+            tr("The chance that each pixel's class is right, or the score of numbers like it."),
         )
         form.report_outputs()
         form.figures(RANGE=tr("Range of the residuals at the labels"))
@@ -68,7 +68,8 @@ class ApplicabilityAlgorithm(Algorithm):
     def execute(self, arguments: Arguments, outputs: Outputs, progress: Progress) -> None:
         request = read_request(arguments, progress.part(0, 0.01))
         target = arguments["TARGET_RASTER"]
-        mapper = prepare_maps(request, target, outputs.wanted("PREDICTION"), progress.part(0, 0.5))
+        wanted = [key for name, (key, _) in MAPS.items() if outputs.wanted(name)]
+        mapper = prepare_maps(request, target, wanted, progress.part(0, 0.5))
         with ExitStack() as files:
             writers = {
                 key: files.enter_context(outputs.raster_tiles(name, mapper.layouts[key], style))

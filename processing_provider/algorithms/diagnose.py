@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from ...core.errors import InputError
 from ...core.language import tr
 from ...core.progress import Progress
 from ...core.workflows.diagnose import run_diagnosis
+from .. import compat, styles
 from ..arguments import Arguments
 from ..outputs import Outputs
 from ..parameters.form import Form
 from ..parameters.target import add_target, read_target
+from ..tables import check_point_table
 from .errormap import add_error_outputs, write_errors
 from .evaluate import EvaluateAlgorithm, read_request, write_validation
 
@@ -21,8 +22,9 @@ class DiagnoseAlgorithm(EvaluateAlgorithm):
             "score is inflated by neighbour leakage, whether the model fails to generalise, or "
             "both, and which score to quote for what.\n"
             "It measures the autocorrelation, chooses blocks and a buffer, checks the buffer by "
-            "its curve, and splits the drop into its causes. With target labels from another "
-            "region or date, it also measures the shift."
+            "its curve, and splits the drop into its causes. It estimates the score of "
+            "the area that you will map from that area's own pixels, and judges another region or "
+            "date by its image, or measures it with target labels."
         )
 
     def define(self, form: Form) -> None:
@@ -31,21 +33,40 @@ class DiagnoseAlgorithm(EvaluateAlgorithm):
         form.advanced.number(
             "REQUIRED_SCORE",
             tr("Required score"),
-            tr("From 0 to 1. Missing it away from the labels counts as failing to generalise."),
+            tr(
+                "The least score, or the most error, on the target, in the area to be mapped, or "
+                "else in a new region. It is met or missed only if the whole interval agrees."
+            ),
+        )
+        form.advanced.integer(
+            "CHECK_COUNT",
+            tr("Number of check points"),
+            tr("Four times as many halve the interval."),
+            50,
+            least=10,
+        )
+        form.layer_output(
+            "CHECK_POINTS",
+            tr("Check points"),
+            tr(
+                "The places whose labels would settle the score of the target image, or else of "
+                "the map. Fill in their labels in order, and give them as the target labels."
+            ),
+            compat.POINT_LAYER,
         )
         add_error_outputs(form, "ERRORS")
 
     def execute(self, arguments: Arguments, outputs: Outputs, progress: Progress) -> None:
         required = arguments["REQUIRED_SCORE"]
-        if required is not None and required > 1:
-            raise InputError(
-                "REQUIRED_SCORE is {required:g}, but scores run to 1. For 85 %, give 0.85.",
-                required=required,
-            )
         request = read_request(arguments, progress.part(0, 0.01))
         target = read_target(arguments, progress.part(0.01, 0.02))
         validation = run_diagnosis(
             request, target, arguments["TARGET_RASTER"], required, progress.part(0.02, 0.96)
         )
+        unlabelled = validation.sections["unlabelled"]
+        points = unlabelled and unlabelled.check_points(arguments["CHECK_COUNT"], arguments["SEED"])
+        if points and outputs.wanted("CHECK_POINTS"):
+            table = check_point_table(points, validation.splitting.samples.labels)
+            outputs.layer("CHECK_POINTS", table, progress.part(0.96, 0.96), styles.sites)
         write_errors(validation.scoring, "ERRORS", outputs, progress.part(0.96, 0.96))
         write_validation(validation, outputs, progress)

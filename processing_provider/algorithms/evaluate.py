@@ -24,8 +24,8 @@ class EvaluateAlgorithm(Algorithm):
         return tr("Evaluate: random against spatial"), tr(
             "Scores one model under three protocols: random folds, random folds with as few "
             "training samples as the spatial split leaves, and blocks with a buffer.\n"
-            "The score is overall accuracy for classes, and R² for numbers. The gap between the "
-            "last two protocols is the loss that sample size does not explain."
+            "Unless METRIC is set, the score is overall accuracy for classes, and R² for numbers. "
+            "The gap between the last two protocols is the loss that sample size does not explain."
         )
 
     def define(self, form: Form) -> None:

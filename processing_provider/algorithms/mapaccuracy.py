@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from ...core.fieldwork.reference_sample import PLAN_FIELDS
 from ...core.language import tr
 from ...core.progress import Progress
+from ...core.samples.label_layer import PLAN_FIELDS
 from ...core.workflows.mapaccuracy import MapRequest, assess_map
 from .. import compat
 from ..algorithm import Algorithm

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from ...core.errors import InputError
+from ...core.evaluation.metrics import CHOICES
 from ...core.language import tr
 from ...core.progress import Progress
 from ...core.samples.predicted import Predicted
@@ -14,6 +17,7 @@ from ..algorithm import Algorithm
 from ..arguments import Arguments
 from ..outputs import Outputs
 from ..parameters.form import Form
+from ..parameters.model import add_metric
 from ..parameters.predictions import (
     add_class_names,
     add_error_blocks,
@@ -67,6 +71,7 @@ class ScorePredictionsAlgorithm(Algorithm):
             "TRAIN_RASTER", tr("Training raster"), tr("The training labels as a raster instead.")
         )
         add_class_names(form)
+        add_metric(form)
         add_error_blocks(form.advanced)
         form.layer_output(
             "PREDICTIONS",
@@ -81,6 +86,7 @@ class ScorePredictionsAlgorithm(Algorithm):
         predicted = _read(arguments, progress.part(0, 0.6))
         check_scorable(predicted)
         scoring = read_scoring(predicted, arguments, progress.part(0.6, 0.7))
+        scoring = replace(scoring, metric=CHOICES[arguments["METRIC"]])
         write_errors(scoring, "ERRORS", outputs, progress.part(0.8, 0.9))
         if outputs.wanted("PREDICTIONS"):
             outputs.layer(

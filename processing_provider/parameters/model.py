@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ...core.evaluation.metrics import CHOICES, all_metrics
 from ...core.evaluation.model_kinds import Kind, kind_names
 from ...core.evaluation.models import Model, parse_parameters
 from ...core.language import tr
@@ -17,6 +18,7 @@ def add_model(form: Form) -> None:
         tr("Maximum likelihood, minimum distance and spectral angle predict only classes."),
         _names(),
     )
+    add_metric(form)
     form.advanced.text(
         "MODEL_PARAMETERS",
         tr("Model parameters (JSON)"),
@@ -39,6 +41,15 @@ def add_model(form: Form) -> None:
         tr("Threads (unset: all cores)"),
         tr("How many models are fitted at once. The result does not depend on it."),
         least=0,
+    )
+
+
+def add_metric(form: Form) -> None:
+    form.advanced.choice(
+        "METRIC",
+        tr("Score"),
+        tr("Automatic is overall accuracy for classes, and R² for numbers. AUC takes two classes."),
+        [tr("Automatic"), *(all_metrics()[key].title for key in CHOICES[1:])],
     )
 
 
@@ -68,6 +79,7 @@ def read_trial(arguments: Arguments) -> Trial:
         arguments.get("LEAVE_ONE_OUT") or 0,
         arguments["THREADS"],
         arguments["MAX_SAMPLES"],
+        CHOICES[arguments["METRIC"]],
     )
 
 

@@ -88,7 +88,7 @@ def add_split(form: Form) -> None:
     form.advanced.vector(
         "PREDICTION_AREA",
         tr("Area to be mapped"),
-        tr("Polygons whose distances to the labels count, instead of the image's footprint."),
+        tr("Polygons, if the map's score is wanted for them instead of the whole image."),
         compat.POLYGON_LAYER,
     )
     add_blocks(form.advanced)

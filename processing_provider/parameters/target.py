@@ -5,6 +5,7 @@ from __future__ import annotations
 from ...core.errors import InputError
 from ...core.language import tr
 from ...core.progress import Progress
+from ...core.samples.label_layer import PLAN_FIELDS
 from ...core.samples.loading import SampleSource
 from .. import compat
 from ..arguments import Arguments
@@ -16,7 +17,7 @@ def add_target(form: Form) -> None:
     form.vector(
         "TARGET_LABELS",
         tr("Target labels"),
-        tr("Labels of another region or date. They are only tested on, and measure the shift."),
+        tr("Labels of another region or date, or filled-in check points. They are only tested on."),
         compat.ANY_LAYER,
     )
     form.advanced.field(
@@ -28,10 +29,10 @@ def add_target(form: Form) -> None:
     form.advanced.raster(
         "TARGET_LABEL_RASTER", tr("Target label raster"), tr("The target labels as a raster.")
     )
-    form.advanced.raster(
+    form.raster(
         "TARGET_RASTER",
         tr("Target image"),
-        tr("The target's image, if it is another scene or date. It needs the same bands."),
+        tr("Another scene or date with the same bands. It is judged with or without labels."),
     )
     add_class_names(form)
 
@@ -47,6 +48,9 @@ def read_target(arguments: Arguments, progress: Progress) -> SampleSource | None
     if features and (raster or image):
         raise InputError("With FEATURE_FIELDS, the target is TARGET_LABELS with the same fields.")
     field, crs = arguments["TARGET_FIELD"] or arguments["FIELD"], image.crs if image else None
+    is_plan = layer and all(map(layer.has, ("label", *PLAN_FIELDS)))
+    if is_plan and not (arguments["TARGET_FIELD"] or (field and layer.has(field))):
+        field = "label"
     if layer and not field:
         raise InputError("TARGET_LABELS needs its field. Give TARGET_FIELD.")
     labels = raster or layer.read(field, crs, progress, features=features)

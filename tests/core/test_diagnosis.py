@@ -11,15 +11,16 @@ from geoholdout.core.arrays import renumber
 from geoholdout.core.diagnosis import curve, transfer
 from geoholdout.core.diagnosis.parts import Parts
 from geoholdout.core.diagnosis.resampling import Estimate, Resampler
+from geoholdout.core.diagnosis.rules import Evidence
 from geoholdout.core.diagnosis.simulation import Cause, Layout, Recipe, simulate
-from geoholdout.core.diagnosis.verdict import Evidence, judge
+from geoholdout.core.diagnosis.verdict import judge
 from geoholdout.core.evaluation.model_kinds import Kind
 from geoholdout.core.evaluation.models import Model
 from geoholdout.core.progress import Progress
 from geoholdout.core.samples.labels import Labels
 from geoholdout.core.splits.config import Assignment, SplitConfig
 from geoholdout.core.workflows.blocksplit import SplitRequest, split_samples
-from geoholdout.core.workflows.diagnose import diagnose
+from geoholdout.core.workflows.diagnose import Use, diagnose
 from geoholdout.core.workflows.evaluate import Trial
 
 NEIGHBOURS = Trial(Model(Kind.NEAREST_NEIGHBOURS))
@@ -33,7 +34,7 @@ def split(samples, **settings):
 
 def diagnosed(samples, target=None, **settings):
     target = target and transfer.Target(target, target.sites.xy)
-    return diagnose(split(samples, **settings), NEIGHBOURS, target, None, Progress())
+    return diagnose(split(samples, **settings), NEIGHBOURS, Use(target), Progress())
 
 
 @pytest.mark.parametrize("numbers", [False, True])
@@ -140,7 +141,7 @@ def test_the_curve_widens_an_automatic_buffer_that_is_too_narrow():
     splitting = replace(
         splitting, plan=replace(splitting.plan, buffer=curve.Choice(30.0, "a guess"))
     )
-    buffer = diagnose(splitting, NEIGHBOURS, None, None, Progress()).splitting.plan.buffer
+    buffer = diagnose(splitting, NEIGHBOURS, Use(), Progress()).splitting.plan.buffer
     assert buffer.value > 30
     assert "widened from 30 m" in buffer.reason
 
@@ -189,8 +190,8 @@ def estimate(value, margin):
         ((0.3, 0.1), None, {"unseen_share": 0.4}, "inconclusive", "40% of the test samples"),
         ((0.3, 0.1), None, {"clustered": False}, "leakage", "random score is the right one"),
         ((0.3, 0.1), None, {"required": 0.8}, "both", "misses the required 0.8"),
-        ((0.0, 0.02), (0.2, 0.1), {}, "generalisation", "0.30) lower on the target"),
-        ((0.3, 0.1), (0.2, 0.22), {}, "both", "probably scores lower"),
+        ((0.0, 0.02), (0.2, 0.1), {}, "generalisation", "0.30) worse on the target"),
+        ((0.3, 0.1), (0.2, 0.22), {}, "both", "probably scores worse"),
         ((0.3, 0.1), (0.08, 0.088), {}, "leakage", "open whether the loss"),
         ((0.0, 0.02), (0.2, 0.3), {}, "inconclusive", "loss on the target"),
     ],
@@ -198,7 +199,9 @@ def estimate(value, margin):
 def test_verdict_rules(leakage, shift, changes, code, phrase):
     net = estimate(*leakage), shift and estimate(*shift)
     parts = Parts(*net, estimate(0, 0.01), estimate(0, 0), *net)
-    evidence = Evidence(parts, skill=estimate(0.4, 0.1), blocks=20, unseen_share=0, away=0.7)
+    evidence = Evidence(
+        parts, skill=estimate(0.4, 0.1), blocks=20, unseen_share=0, held=estimate(0.7, 0.05)
+    )
     verdict = judge(replace(evidence, **changes))
     assert verdict.code == code
     assert phrase in " ".join([verdict.sentence, *verdict.limits, *verdict.next_steps])

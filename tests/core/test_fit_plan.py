@@ -12,10 +12,10 @@ from geoholdout.core.diagnosis.curve import Choice
 from geoholdout.core.diagnosis.diagnosis import Question, plan_repeated
 from geoholdout.core.diagnosis.parts import Parts, net_leakage
 from geoholdout.core.diagnosis.resampling import Estimate, resampler_for
+from geoholdout.core.diagnosis.rules import Evidence
 from geoholdout.core.diagnosis.simulation import Cause, Layout, Recipe, simulate
 from geoholdout.core.diagnosis.stopping import is_firm
 from geoholdout.core.diagnosis.transfer import Target
-from geoholdout.core.diagnosis.verdict import Evidence
 from geoholdout.core.evaluation import workload
 from geoholdout.core.evaluation.model_kinds import Kind
 from geoholdout.core.evaluation.models import Model
@@ -24,7 +24,7 @@ from geoholdout.core.evaluation.store import PredictionStore
 from geoholdout.core.progress import Progress
 from geoholdout.core.splits.config import SplitConfig
 from geoholdout.core.workflows.blocksplit import SplitRequest, split_samples
-from geoholdout.core.workflows.diagnose import diagnose
+from geoholdout.core.workflows.diagnose import Use, diagnose
 from geoholdout.core.workflows.evaluate import Trial, evaluate
 
 NEIGHBOURS = Model(Kind.NEAREST_NEIGHBOURS)
@@ -37,7 +37,7 @@ def diagnosed(recipe, model, with_target=False, progress=None, buffer=None, **se
     if buffer:  # As if it had been chosen from the data.
         splitting = replace(splitting, plan=replace(splitting.plan, buffer=Choice(buffer)))
     target = Target(theirs, theirs.sites.xy) if with_target else None
-    return diagnose(splitting, Trial(model), target, None, progress or Progress()).sections
+    return diagnose(splitting, Trial(model), Use(target), progress or Progress()).sections
 
 
 @pytest.mark.parametrize("with_target", [False, True])

@@ -94,12 +94,13 @@ def test_index_threshold_and_map_against_brute_force(run, mapped, tmp_path):
     assert not maps["PREDICTION"][~valid].any()
 
 
-def test_the_expected_score_is_true_inside_and_empty_outside(mapped):
+def test_the_expected_score_is_true_inside_and_lower_outside(mapped):
     found, (_, cover, labelled) = mapped[1], planted()
-    expected, inside = read_raster(found["EXPECTED_SCORE"]), read_raster(found["OUTPUT"]) == 1
-    assert np.array_equal(~np.isnan(expected), inside)
-    right = (read_raster(found["PREDICTION"]) == cover + 1)[inside & ~labelled]
-    assert expected[inside & ~labelled].mean() == pytest.approx(right.mean(), abs=0.03)
+    expected, flags = read_raster(found["EXPECTED_SCORE"]), read_raster(found["OUTPUT"])
+    assert np.array_equal(np.isnan(expected), flags == 255)
+    right, inside = read_raster(found["PREDICTION"]) == cover + 1, (flags == 1) & ~labelled
+    assert expected[inside].mean() == pytest.approx(right[inside].mean(), abs=0.03)
+    assert expected[flags == 0].mean() < expected[inside].mean() - 0.05
 
 
 def test_the_map_has_names_and_colours(mapped):

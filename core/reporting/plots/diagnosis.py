@@ -9,21 +9,22 @@ from ...language import tr
 from ...phrases import figure, unit_name
 from .. import palette
 from ..record import Record
-from ..view_model import drop_by_cause, score_name
+from ..view_model import drop_by_cause, metric_of, score_name
 from .axes import label_axes, legend_below
 
 
 def waterfall(axes: Axes, record: Record) -> None:
     diagnosis, bars = record["diagnosis"], drop_by_cause(record)
-    level = 0.0
+    level, metric = 0.0, metric_of(record)
     for position, bar in enumerate(bars):
         estimate, colour = bar.estimate, bar.colour
         value, ends = estimate["value"], np.array([estimate["low"], estimate["high"]], float)
         if colour:
-            start, level, text = 0.0, value, f"{value:.2f}"
+            start, level, text = 0.0, value, metric.text(value)
         else:
-            start, level, ends = level, level - value, level - ends
-            text = f"{-value:+.2f}" if abs(value) >= 0.005 else "0.00"
+            start, level, ends = level, level - metric.sign * value, level - metric.sign * ends
+            text = metric.text(level - start)
+            text = f"+{text}" if float(text) > 0 else text
         axes.bar(position, level - start, 0.64, start, color=colour or palette.GREY)
         axes.plot([position] * 2, ends, c=palette.INK, lw=1)
         if position + 1 < len(bars):
@@ -48,7 +49,8 @@ def waterfall(axes: Axes, record: Record) -> None:
     axes.set_xticks(range(len(bars)))
     axes.set_xticklabels([bar.name.replace(" ", "\n") for bar in bars], size="x-small")
     low, high = axes.dataLim.intervaly
-    axes.set_ylim(min(low * 1.05, 0), max(high + 0.09 * (1 - min(low, 0)), 1))
+    whole = 1 if metric.sign > 0 else high
+    axes.set_ylim(min(low * 1.05, 0), max(high + 0.09 * (whole - min(low, 0)), whole))
     label_axes(axes, "", score_name(record))
     legend_below(axes, 3, drop=0.16)
 
@@ -76,7 +78,7 @@ def buffer_gap(axes: Axes, curve: Record) -> None:
                 lw=1.2,
                 label=label.format(distance=figure(curve[name])),
             )
-    label_axes(axes, buffer_title(curve), tr("Control minus buffered score"))
+    label_axes(axes, buffer_title(curve), tr("Gap"))
     legend_below(axes, 3)
 
 

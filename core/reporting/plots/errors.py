@@ -5,12 +5,12 @@ from __future__ import annotations
 import numpy as np
 from matplotlib.axes import Axes
 
+from ...evaluation.metrics import metrics_for
 from ...language import tr
 from ...phrases import figure, unit_name
 from ...splits.distances import QUANTILES
 from .. import palette
 from ..record import Record
-from ..view_model import score_name
 from .axes import label_axes, legend_below
 from .maps import draw_map
 
@@ -57,9 +57,20 @@ def by_distance(axes: Axes, record: Record) -> None:
     axes.plot(distance, expected, "s--", ms=3, c=palette.ORANGE, label=tr("from the label mix"))
     axes.set_xlim(left=0)
     unit = unit_name(record["samples"]["unit"])
-    title = score_name(record) if classes else _error_name(record)
+    title = _usual_score(record) if classes else _error_name(record)
     label_axes(axes, tr("Distance to training ({unit})", unit=unit), title)
     legend_below(axes, 2)
+
+
+def expected(axes: Axes, record: Record) -> None:
+    names = (tr("small errors"), tr("middling"), tr("large errors"))
+    if record["samples"]["classes"]:
+        names = (tr("over 80 % right"), tr("50 to 80 %"), tr("under 50 %"))
+    colours, thumbnail = (
+        (palette.SKY, palette.YELLOW, palette.VERMILION),
+        record["unlabelled"]["thumbnail"],
+    )
+    draw_map(axes, thumbnail, thumbnail["code"], dict(enumerate(zip(names, colours))))
 
 
 def outside(axes: Axes, coverage: Record) -> None:
@@ -83,10 +94,10 @@ def score_by_dissimilarity(axes: Axes, record: Record) -> None:
     )
     along = [0, *known["dissimilarity"], known["threshold"]]
     fitted = [known["fitted"][0], *known["fitted"], known["fitted"][-1]]
-    axes.plot(along, fitted, c=palette.INK, lw=1.2, label=tr("expected"))
+    axes.plot(along, fitted, c=palette.INK, lw=1.2, label=tr("fitted"))
     axes.set_xlim(left=0)
     axes.set_ylim(min(axes.get_ylim()[0], 0), 1.03)
-    _finish(axes, known, score_name(record))
+    _finish(axes, known, _usual_score(record))
 
 
 def _finish(axes: Axes, known: Record, title: str) -> None:
@@ -94,6 +105,11 @@ def _finish(axes: Axes, known: Record, title: str) -> None:
     axes.axvline(known["threshold"], c=palette.VERMILION, ls="--", lw=1.2, label=label)
     label_axes(axes, tr("Dissimilarity index"), title)
     legend_below(axes, 3)
+
+
+def _usual_score(record: Record) -> str:
+    """Only these two can be taken over any part of the samples, whatever METRIC is."""
+    return metrics_for(record["samples"]["classes"])[0].title
 
 
 def _error_name(record: Record) -> str:

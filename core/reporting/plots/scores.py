@@ -8,10 +8,11 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from ...arrays import Array
+from ...evaluation.metrics import Metric
 from ...language import tr
 from .. import palette
 from ..record import Record
-from ..view_model import score_name
+from ..view_model import metric_of
 from .axes import label_axes, legend_below
 from .lettering import literal
 
@@ -26,7 +27,7 @@ def fold_positions(position: int, count: int) -> Array:
 
 
 def fold_scores(axes: Axes, record: Record) -> None:
-    evaluation, arms = record["evaluation"], arm_names()
+    evaluation, arms, metric = record["evaluation"], arm_names(), metric_of(record)
     for position, arm in enumerate(arms):
         scores = np.array(evaluation[arm]["fold_scores"], float)
         spread = fold_positions(position, len(scores))
@@ -34,28 +35,30 @@ def fold_scores(axes: Axes, record: Record) -> None:
         mean = evaluation[arm]["score"]["mean"]
         if mean is not None:
             axes.hlines(mean, position - 0.27, position + 0.27, color=palette.INK)
-            axes.text(position + 0.3, mean, f"{mean:.2f}", va="center", size="small")
+            axes.text(position + 0.3, mean, metric.text(mean), va="center", size="small")
     axes.set_xticks(range(len(arms)))
     axes.set_xticklabels(arms.values())
     axes.set_xlim(-0.5, len(arms) - 0.35)
-    axes.set_ylim(min(axes.get_ylim()[0], 0), 1.03)
-    label_axes(axes, "", score_name(record))
+    axes.set_ylim(min(axes.get_ylim()[0], 0), 1.03 if metric.sign > 0 else None)
+    label_axes(axes, "", metric.title)
 
 
 def compared_scores(
-    axes: Axes, scores: Mapping[str, Sequence[float | None]], runs: Sequence[str], measure: str
+    axes: Axes, scores: Mapping[str, Sequence[float | None]], runs: Sequence[str], metric: Metric
 ) -> None:
     """`scores` has, for each kind of score, a figure per run."""
     values, rows = np.array(list(scores.values()), float), np.arange(len(scores))
     for run, own, offset, colour in zip(runs, values.T, (-0.2, 0.2), palette.SERIES):
         axes.barh(rows + offset, own, 0.38, color=colour, label=literal(run, 30))
         for row, value in zip(rows[~np.isnan(own)], own[~np.isnan(own)]):
-            axes.text(max(value, 0), row + offset, f" {value:.2f}", va="center", size="small")
+            axes.text(
+                max(value, 0), row + offset, f" {metric.text(value)}", va="center", size="small"
+            )
     axes.set_yticks(rows)
     axes.set_yticklabels(list(scores), size="small")
     axes.set_ylim(len(rows) - 0.5, -0.5)
-    axes.set_xlim(right=1.15)
-    label_axes(axes, measure, "")
+    axes.set_xlim(right=1.15 * (1 if metric.sign > 0 else np.nanmax(values)))
+    label_axes(axes, metric.title, "")
     legend_below(axes, 1)
 
 

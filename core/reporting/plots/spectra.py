@@ -1,4 +1,4 @@
-"""A block's spectra against those that its model was trained on."""
+"""A block's spectra against those that its model was trained on, and a target's bands."""
 
 from __future__ import annotations
 
@@ -51,7 +51,21 @@ def block_spectra(axes: Axes, spectra: Record) -> None:
             axes.fill_between(x, mean - sd, mean + sd, color=colour, alpha=0.2, lw=0)
             style = "o-" if len(positions) <= 20 else "-"
             axes.plot(x, mean, style, ms=3, c=colour, label=label.format(count=moments["count"]))
+    _label_bands(axes, positions, title, tr("Value"))
+    legend_below(axes, 2)
+
+
+def moved_bands(axes: Axes, record: Record) -> None:
+    positions, title = band_axis(record["samples"]["bands"])
+    moved = np.array(record["unlabelled"]["shift"]["cause"]["moved"], float)
+    axes.axhline(0, c=palette.GREY, lw=0.8)
+    axes.vlines(positions, 0, moved, color=palette.BLUE, lw=np.clip(120 / len(moved), 0.6, 8))
+    reach = max(np.nanmax(np.abs(moved)) * 1.1, 1)
+    axes.set_ylim(-reach, reach)
+    _label_bands(axes, positions, title, tr("Shift, in standard deviations"))
+
+
+def _label_bands(axes: Axes, positions: Array, title: str, values: str) -> None:
     whole = bool((positions == positions.round()).all())
     axes.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=whole))
-    label_axes(axes, literal(title), tr("Value"))
-    legend_below(axes, 2)
+    label_axes(axes, literal(title), values)

@@ -1,0 +1,42 @@
+"""The score of an area from a probability sample of it, which assumes nothing of the land."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..arrays import Array
+from ..evaluation.metrics import Metric, mean
+from ..fieldwork.check_points import Sampling
+from ..fieldwork.map_accuracy import Z, binomial_interval
+from ..fieldwork.weighted_accuracy import Design
+from ..samples.labels import Labels
+from .resampling import Estimate, Resampler, allow_for_unknown
+
+#: Standard errors to each end of a mean error, on a log scale. Few samples miss the worst errors.
+DOWN, UP = 2.1, 3.0
+
+
+def sampled_score(labels: Labels, predicted: Array, sampling: Sampling, metric: Metric) -> Estimate:
+    weight, losses = sampling.design.weight, mean(metric.loss(labels, predicted))
+    spread = (labels.values - weight @ labels.values) ** 2
+    variance, loss = float(weight @ spread), float(weight @ losses)
+    if not metric.is_mean:
+        resampler = Resampler(labels, np.arange(len(weight)), 0, None, metric)
+        score = resampler.score(predicted, weight)
+    else:
+        # R² is a ratio, whose two sides rise and fall together.
+        linear = losses - spread * loss / variance if metric.key == "r2" else losses
+        error = _standard_error(sampling.design, linear)
+        ends = loss * np.exp(np.array([-DOWN, UP]) * error / (loss or 1))
+        if labels.classes:
+            count = loss * (1 - loss) / error**2 if error > 1e-9 else 1 / (weight @ weight)
+            ends = np.array(binomial_interval(np.array(round(loss, 12) * count), np.array(count)))
+        value, moved, *limits = metric.of_loss(np.array([loss, loss + error, *ends]), variance)
+        score = Estimate(value, min(limits), max(limits), abs(moved - value))
+    worst = 1.0 if labels.classes else float(losses.max())
+    return allow_for_unknown(score, metric, sampling.skipped_share, worst, (variance, variance))
+
+
+def _standard_error(design: Design, values: Array) -> float:
+    span = np.ptp(values) or 1
+    return float(design.ratio((values - values.min()) / span, np.ones(len(values)))[1] / Z * span)

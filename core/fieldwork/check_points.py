@@ -1,0 +1,82 @@
+"""Check points: a small probability sample of an area, densest where the map is in doubt."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..arrays import Array, renumber
+from ..geo.sites import Sites
+from ..progress import Progress
+from ..samples.label_layer import LabelLayer
+from ..samples.loading import SampleSource
+from ..samples.samples import Samples
+from .reference_sample import ReferenceSample, distinct_points, read_reference
+from .weighted_accuracy import Design
+
+MOST_STRATA, LEAST_PER_STRATUM = 10, 5
+
+
+@dataclass(frozen=True)
+class CheckPoints:
+    """In the order to label them. `weights` are the shares of the area that each stands for."""
+
+    sites: Sites
+    stratum: Array
+    weights: Array
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """How labels were drawn, and the points that were passed over, with their share."""
+
+    design: Design
+    skipped: int
+    skipped_share: float
+
+
+def draw_check_points(
+    sites: Sites, loss: Array, spread: Array, count: int, seed: int
+) -> CheckPoints:
+    """Strata by expected `loss`, with equal parts of its `spread` and of the points (Neyman).
+
+    The points take the strata in turn, so that labelling may end anywhere.
+    """
+    generator, count = np.random.default_rng(seed), min(count, len(sites))
+    order = np.lexsort((generator.random(len(loss)), loss))
+    strata = int(np.clip(count // LEAST_PER_STRATUM, 1, MOST_STRATA))
+    sizes = np.array([len(each) for each in np.array_split(np.arange(count), strata)])
+    ends = np.searchsorted(np.cumsum(spread[order]) / spread.sum(), np.arange(1, strata) / strata)
+    # Each stratum needs as many pixels as points.
+    taken = sizes.cumsum()[:-1]
+    parts = np.split(
+        order, taken + np.maximum.accumulate((ends - taken).clip(0, len(order) - count))
+    )
+    drawn = [generator.permutation(part)[:size] for part, size in zip(parts, sizes)]
+    stratum = np.repeat(np.arange(len(parts)), [len(each) for each in drawn])
+    turn = np.concatenate([np.arange(len(each)) for each in drawn])
+    chosen = np.lexsort((generator.random(len(turn)), turn))
+    weights = np.array([len(part) / len(own) / len(sites) for part, own in zip(parts, drawn)])
+    return CheckPoints(
+        sites.take(np.concatenate(drawn)[chosen]), stratum[chosen] + 1, weights[stratum[chosen]]
+    )
+
+
+def read_plan(
+    source: SampleSource, progress: Progress
+) -> tuple[SampleSource, ReferenceSample | None]:
+    """If the labels are the points of a plan: the source to load, and how they were drawn."""
+    if not (isinstance(source.labels, LabelLayer) and source.labels.plan):
+        return source, None
+    layer = distinct_points(source.labels, progress)
+    fields = replace(layer, attributes=layer.plan, groups=None)
+    plan = read_reference(fields, False, progress, by_class=False)
+    return replace(source, labels=layer), None if plan.weight is None else plan
+
+
+def sampling_of(samples: Samples, plan: ReferenceSample | None) -> Sampling | None:
+    if plan is None or plan.weight is None or plan.stratum is None:
+        return None
+    weight, stratum = plan.weight[samples.layer_row], renumber(plan.stratum[samples.layer_row])
+    return Sampling(Design(weight / weight.sum(), stratum), plan.skipped, plan.skipped_share)

@@ -1,0 +1,123 @@
+"""What is stated of the areas without labels: their scores, and whether a target has shifted."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..diagnosis.applicability import Applicability
+from ..diagnosis.resampling import Estimate, Resampler
+from ..diagnosis.rules import RULES, ImageShift
+from ..diagnosis.verdict import shown
+from ..evaluation.metrics import Metric
+from ..language import tr
+from ..phrases import sentences
+from ..samples.neighbourhoods import Neighbourhoods
+from .area_score import Expectation, ExpectedClasses
+from .second_date import Radiometry
+from .shift_cause import FAULTS, Cause, cause_elsewhere, cause_on_same_ground
+from .survey import Outlook, Survey
+
+#: On the same ground, the loss is uncertain by this share of itself, beside the tests' own error.
+LOSS_ERROR = 0.2
+#: The pixels on which a cause is tried.
+PROBES = 500
+
+
+@dataclass(frozen=True)
+class AreaScore:
+    """`tested` is the score of the tests that it was learnt from, and `basis` says how."""
+
+    name: str
+    pixels: int
+    score: Estimate
+    tested: float
+    far: float
+    unfamiliar: float
+    classes: ExpectedClasses | None
+    #: "pixels", or "sample" if the labels are a probability sample of the area.
+    basis: str = "pixels"
+
+
+@dataclass(frozen=True)
+class Shift(ImageShift):
+    same_ground: bool
+    cause: Cause
+
+
+def area_score(name: str, expected: Expectation, resampler: Resampler) -> AreaScore:
+    tests, doubts = expected.errors.tests, expected.doubts
+    tested = resampler.pooled(tests.by_sample(tests.predicted, len(resampler.labels.values)))
+    score, classes = expected.score(resampler), expected.classes(resampler.labels)
+    count = len(expected.predicted)
+    return AreaScore(name, count, score, tested, doubts.far, doubts.unfamiliar, classes)
+
+
+def judge_shift(
+    survey: Survey,
+    outlook: Outlook,
+    there: Neighbourhoods,
+    target: AreaScore,
+    known: Applicability,
+    resampler: Resampler,
+) -> Shift:
+    """Against the same land on the first date, or else against the tests of held-out blocks."""
+    land, metric, bands = survey.land, resampler.metric, survey.samples.bands
+    rules = RULES.scaled(metric.scale)
+    if land.same_ground and outlook.before and outlook.target:
+        cause = cause_on_same_ground(land.same_ground.date, bands)
+        loss = _loss_between(outlook.before, outlook.target, resampler)
+        found = loss.value >= rules.date_loss
+    else:
+        some = there.features[:: len(there.features) // PROBES + 1]
+
+        def unfamiliar(radiometry: Radiometry) -> float:
+            outside = known.measure(radiometry.back(some)) > known.threshold
+            return float(outside.mean() - known.held_out_outside)
+
+        ours = (land.home.pixels if land.home else land.labelled).mean(slice(1))
+        cause = cause_elsewhere(ours, there.mean(slice(1)), unfamiliar, bands)
+        score = target.score.times(-metric.sign)
+        ends = np.array([score.value, score.low, score.high]) + metric.sign * target.tested
+        loss = Estimate(ends[0], ends[1], ends[2], score.standard_error)
+        found = not loss.value < rules.large_loss or cause.code in FAULTS
+    finding = _finding(target, loss, found, cause, bool(land.same_ground), metric)
+    return Shift(loss, bool(found), finding, bool(land.same_ground), cause)
+
+
+def _loss_between(before: Expectation, after: Expectation, resampler: Resampler) -> Estimate:
+    """Both are of the same pixels, so doubts about those cancel."""
+    pair = [replace(each, doubts=replace(each.doubts, unfamiliar=0)) for each in (before, after)]
+    first, second = (each.score(resampler).value for each in pair)
+    value, count = resampler.metric.sign * (first - second), len(resampler.labels.values)
+    made = [each.errors.tests.by_sample(each.errors.tests.predicted, count) for each in pair]
+    paired = resampler.difference(made[0], made[1])
+    error = np.hypot(paired.standard_error, LOSS_ERROR * value)
+    return Estimate.around(float(value), float(error), resampler.blocks)
+
+
+def _finding(
+    target: AreaScore, loss: Estimate, found: bool, cause: Cause, same_ground: bool, metric: Metric
+) -> str:
+    if np.isnan(target.score.value):
+        text = tr(
+            "Judged by the image alone, no score can be given for '{name}': most of it is unlike "
+            "anything that the model was tested on. Label its check points."
+        )
+    elif same_ground and found:
+        text = tr(
+            "Judged by the image alone, '{name}' shows the same ground, and the model scores "
+            "{loss} worse on it: about {score}."
+        )
+    elif found:
+        text = tr(
+            "Judged by the image alone, the model probably does worse on '{name}' than in a like "
+            "region: expect {score}."
+        )
+    else:
+        text = tr("Judged by the image alone, '{name}' shows no clear shift: expect {score}.")
+    text = text.format(
+        name=target.name, loss=metric.text(loss.value), score=shown(target.score, metric)
+    )
+    return sentences(text, cause.finding if found else "")

@@ -1,0 +1,107 @@
+"""What is read from the images for a score without labels."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..arrays import Array
+from ..geo.sites import Sites
+from ..progress import Progress
+from ..samples.neighbourhoods import Neighbourhoods, read_neighbourhoods
+from ..samples.raster import Raster
+from ..samples.samples import Band, Samples
+from ..samples.target import place_on
+from ..splits.distances import distance_from
+from .second_date import SecondDate
+
+#: The labels that witnesses learn from, and that are tested.
+MOST_WITNESSED = 2000
+
+
+@dataclass(frozen=True)
+class Image:
+    """A raster, and its numbers for the samples' bands."""
+
+    raster: Raster
+    bands: tuple[Band, ...]
+    window: int
+
+    def read(self, pixels: Array, progress: Progress) -> Neighbourhoods:
+        numbers = [band.number for band in self.bands]
+        return read_neighbourhoods(self.raster, pixels, numbers, self.window, progress)
+
+    def read_at(self, sites: Sites, like: Sites, progress: Progress) -> Neighbourhoods:
+        """At the sites of another image. `like` are any of this one's."""
+        grid = self.raster.measured(progress.quiet())
+        xy = np.nan_to_num(place_on(like, sites, progress.quiet()), nan=1e30, posinf=1e30)
+        pixels, inside = grid.pixels_at(xy)
+        there = self.read(pixels, progress)
+        return replace(there, features=np.where(inside[:, None], there.features, np.float32("nan")))
+
+
+@dataclass(frozen=True)
+class Area:
+    """Pixels that stand for an area, and how far each is from a label: endlessly, if elsewhere."""
+
+    name: str
+    sites: Sites
+    pixels: Neighbourhoods
+    distance: Array
+
+
+@dataclass(frozen=True)
+class SameGround:
+    """The target's pixels as the first date would show them, and the labels' on the second."""
+
+    date: SecondDate
+    earlier: Neighbourhoods
+    later: Array
+
+
+@dataclass(frozen=True)
+class Land:
+    """`labelled` are the pixels of the samples `witnessed`. `home` is of the labelled image."""
+
+    witnessed: Array
+    labelled: Neighbourhoods
+    home: Area | None = None
+    target: Area | None = None
+    same_ground: SameGround | None = None
+
+
+def read_land(
+    samples: Samples,
+    image: Image | None,
+    home: Samples | None,
+    target: tuple[Image, Samples] | None,
+    progress: Progress,
+) -> Land:
+    """`home` and the `target`'s samples are pixels that stand for their areas."""
+    rows = np.sort(np.random.default_rng(0).permutation(len(samples))[:MOST_WITNESSED])
+    labelled = samples.sites.take(rows)
+    land = Land(rows, Neighbourhoods.alone(samples.features[rows]))
+    if image is not None:
+        land = Land(rows, image.read(np.asarray(labelled.pixels), progress.part(0, 0.3)))
+    if image is not None and home is not None:
+        pixels = image.read(np.asarray(home.sites.pixels), progress.part(0.3, 0.6))
+        distance = distance_from(home.sites.xy, samples.all_sites)
+        land = replace(land, home=Area(image.raster.name, home.sites, pixels, distance))
+    if target is None:
+        return land
+    other, sites = target[0], target[1].sites
+    area = Area(
+        other.raster.name, sites, Neighbourhoods.alone(target[1].features), np.array([np.inf])
+    )
+    if image is None:
+        return replace(land, target=area)
+    area = replace(area, pixels=other.read(np.asarray(sites.pixels), progress.part(0.6, 0.8)))
+    first = image.read_at(sites, labelled, progress.part(0.8, 0.9))
+    date = SecondDate.of(first, area.pixels)
+    if date is None:
+        return replace(land, target=area)
+    later = date.later(land.labelled, other.read_at(labelled, sites, progress.part(0.9, 1)))
+    distance = distance_from(place_on(labelled, sites, progress.quiet()), samples.all_sites)
+    same = SameGround(date, date.earlier(first, area.pixels), later)
+    return replace(land, target=replace(area, distance=distance), same_ground=same)

@@ -1,0 +1,131 @@
+"""The steps by which jobs get a score for land without labels."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..diagnosis.applicability import Applicability
+from ..diagnosis.diagnosis import Question
+from ..diagnosis.sampled_score import sampled_score
+from ..diagnosis.verdict import shown
+from ..evaluation.store import Predictions
+from ..fieldwork.check_points import CheckPoints, Sampling, draw_check_points
+from ..progress import Progress
+from ..reporting.thumbnails import CodeThumbnail, code_thumbnail
+from ..samples.raster import Raster, RasterSource
+from ..samples.samples import Samples
+from ..samples.scene import sample_area, sample_scene
+from ..unlabelled.findings import AreaScore, Shift, area_score, judge_shift
+from ..unlabelled.land import Image, Land, read_land
+from ..unlabelled.survey import Outlook, Survey
+from .blocksplit import SplitRequest
+from .coverage import THUMBNAIL_CELLS
+
+#: A probability sample is of the whole map only if at most this share of it is far from labels.
+MOST_FAR = 0.1
+#: The thumbnail's three levels meet at these chances of a wrong class, or shares of the variance.
+LEVELS = (0.2, 0.5)
+
+
+@dataclass(frozen=True)
+class Scenes:
+    """Pixels of the image whose applicability is judged, and all that is read of the land."""
+
+    judged: Samples
+    name: str
+    land: Land
+
+
+@dataclass(frozen=True)
+class Unlabelled:
+    """The `thumbnail` is of the expected errors on the target, or else on the map."""
+
+    map: AreaScore | None
+    target: AreaScore | None
+    shift: Shift | None
+    thumbnail: CodeThumbnail | None
+    outlook: Outlook
+    land: Land
+
+    def check_points(self, count: int, seed: int) -> CheckPoints | None:
+        area, expected = (
+            self.land.target or self.land.home,
+            self.outlook.target or self.outlook.home,
+        )
+        if area is None or expected is None:
+            return None
+        loss = expected.losses
+        spread = loss * (1 - loss) + 0.02 if expected.opinion.first.ndim == 2 else loss
+        spread = np.ones(len(loss)) if expected.doubts.too_many else np.sqrt(spread)
+        return draw_check_points(area.sites, loss, spread, count, seed)
+
+
+def read_scenes(
+    samples: Samples,
+    request: SplitRequest,
+    target: tuple[RasterSource, Samples] | None,
+    progress: Progress,
+) -> Scenes | None:
+    """None without any image. The `target` comes with its sampled pixels."""
+    window, image, whole, home = request.config.window, None, None, None
+    if request.image is not None:
+        image = Image(Raster(request.image, progress), samples.bands, window)
+        whole = home = sample_scene(image.raster, samples.bands, window, progress.part(0, 0.2))
+        if request.area is not None:
+            home = sample_area(image.raster, request.area, samples.bands, progress.part(0.2, 0.3))
+    other = target and (Image(Raster(target[0], progress), target[1].bands, window), target[1])
+    source, judged = target or (request.image, whole)
+    if source is None or judged is None:
+        return None
+    land = read_land(samples, image, home, other, progress.part(0.3, 1))
+    if land.home and request.area:
+        land = replace(land, home=replace(land.home, name=request.area.name))
+    return Scenes(judged, source.name, land)
+
+
+def score_land(
+    survey: Survey,
+    question: Question,
+    predictions: Mapping[str, Predictions],
+    known: Applicability,
+    seed: int,
+    threads: int | None,
+    progress: Progress,
+    sampling: Sampling | None = None,
+) -> Unlabelled:
+    """`sampling` is how the labels themselves were drawn, if they are a probability sample."""
+    land, resampler, metric = survey.land, question.resampler, question.resampler.metric
+    outlook = survey.outlook(
+        predictions, known, resampler, question.clustered, seed, threads, progress
+    )
+    home, target = (
+        area_score(area.name, expected, resampler) if area and expected else None
+        for area, expected in ((land.home, outlook.home), (land.target, outlook.target))
+    )
+    if home and sampling and home.far <= MOST_FAR and "random" in predictions:
+        score = sampled_score(resampler.labels, predictions["random"].values, sampling, metric)
+        home = replace(home, score=score, basis="sample")
+        progress.note("The labels are a probability sample, so their weights give the map's score.")
+    if home and np.isnan(home.score.value):
+        progress.warn(
+            "No score can be given for '{name}': most of it is unlike anything that the model was "
+            "tested on. Label its check points.",
+            name=home.name,
+        )
+    elif home:
+        progress.note(
+            "Over '{name}', expect {score}.", name=home.name, score=shown(home.score, metric)
+        )
+    shift = None
+    if land.target and target:
+        shift = judge_shift(survey, outlook, land.target.pixels, target, known, resampler)
+    area, expected, thumbnail = land.target or land.home, outlook.target or outlook.home, None
+    if area and expected and not expected.doubts.too_many:
+        labels = resampler.labels
+        usual = 1 if labels.classes else metric.loss(labels, labels.values.mean()).mean()
+        codes = np.searchsorted(LEVELS, expected.losses / usual)
+        thumbnail = code_thumbnail(area.sites, codes, cells=THUMBNAIL_CELLS)
+    return Unlabelled(home, target, shift, thumbnail, outlook, land)

@@ -1,0 +1,43 @@
+"""Check points are a probability sample, whose interval is honest and narrow."""
+
+import numpy as np
+import pytest
+
+from geoholdout.core.diagnosis.sampled_score import sampled_score
+from geoholdout.core.evaluation.metrics import all_metrics
+from geoholdout.core.fieldwork.check_points import Sampling, draw_check_points
+from geoholdout.core.fieldwork.map_accuracy import binomial_interval
+from geoholdout.core.fieldwork.weighted_accuracy import Design
+from geoholdout.core.geo.sites import Sites
+from geoholdout.core.samples.labels import Labels
+
+SITES = Sites(np.column_stack([np.arange(5000.0), np.zeros(5000)]))
+
+
+@pytest.mark.parametrize("informed", [True, False])
+def test_the_score_is_unbiased_and_covered_whether_or_not_the_expected_loss_is_right(informed):
+    generator = np.random.default_rng(0)
+    chance = generator.beta(0.4, 1.2, len(SITES))
+    wrong = generator.random(len(SITES)) < (chance if informed else chance[::-1])
+    scores = []
+    for seed in range(600):
+        drawn = draw_check_points(SITES, chance, np.sqrt(chance * (1 - chance) + 0.02), 50, seed)
+        made = wrong[drawn.sites.xy[:, 0].astype(int)][None] * 1.0
+        sampling = Sampling(Design(drawn.weights, drawn.stratum - 1), 0, 0)
+        score = sampled_score(
+            Labels(np.zeros(50, int), ("a", "b")), made, sampling, all_metrics()["overall_accuracy"]
+        )
+        scores.append((score.value, score.low, score.high))
+    (value, low, high), truth = np.transpose(scores), 1 - wrong.mean()
+    assert value.mean() == pytest.approx(truth, abs=0.006)
+    assert np.mean((low <= truth) & (truth <= high)) > 0.92
+    simple = np.ptp(binomial_interval(np.array(truth * 50), np.array(50)))
+    assert np.mean(high - low) < simple * (0.85 if informed else 1.1)
+
+
+@pytest.mark.parametrize(("pixels", "count"), [(5000, 37), (120, 100), (30, 50)])
+def test_a_few_pixels_of_huge_loss_leave_the_count_and_the_weights_whole(pixels, count):
+    loss = np.append(np.ones(pixels - 3), [1e6] * 3)
+    drawn = draw_check_points(SITES.take(np.arange(pixels)), loss, loss, count, 0)
+    assert len(np.unique(drawn.sites.xy[:, 0])) == len(drawn.sites) == min(count, pixels)
+    assert drawn.weights.sum() == pytest.approx(1)
