@@ -52,6 +52,7 @@ def join_samples(first: Samples, second: Samples) -> Samples:
         features=np.vstack([first.features, second.features]),
         row=np.arange(len(sites)),
         group=group,
+        layer_row=None,
     )
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy.special import expit, logit
@@ -53,10 +54,16 @@ class Expectation:
     opinion: Opinion
     predicted: Array
     doubts: Doubts
+    #: What brings the losses to a level that a probability sample has shown.
+    factor: float = 1.0
 
-    @property
+    @cached_property
     def losses(self) -> Array:
-        return self.errors(self.opinion, self.predicted)
+        return self.loss_of(self.opinion, self.predicted)
+
+    def loss_of(self, opinion: Opinion, predicted: Array) -> Array:
+        losses = self.factor * self.errors(opinion, predicted)
+        return losses.clip(max=1) if opinion.first.ndim == 2 else losses
 
     def variance(self, labels: Labels) -> float:
         """Of the area's true numbers: what the witness explains there, and the rest as in tests."""

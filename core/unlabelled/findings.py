@@ -36,7 +36,7 @@ class AreaScore:
     far: float
     unfamiliar: float
     classes: ExpectedClasses | None
-    #: "pixels", or "sample" if the labels are a probability sample of the area.
+    #: "pixels"; or if the labels are a probability sample, "sample" with weights, else "random".
     basis: str = "pixels"
 
 

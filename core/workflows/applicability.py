@@ -16,6 +16,7 @@ from ..evaluation.models import Step
 from ..evaluation.runners import on_threads, run_jobs
 from ..evaluation.store import PredictionStore
 from ..evaluation.summary import summarise
+from ..fieldwork.check_points import Sampling, sampling_of
 from ..geo.areas import PixelAreas
 from ..geo.grid import Window
 from ..geo.sites import Sites
@@ -32,7 +33,7 @@ from ..unlabelled.survey import Survey
 from .blocksplit import Splitting, split_samples
 from .coverage import Coverage, coverage_of
 from .evaluate import Request, Trial, as_tested, load_request
-from .unlabelled import Scenes, read_scenes, score_land
+from .unlabelled import Scenes, read_scenes, score_land, with_plan
 
 #: The tag in which a dissimilarity raster passes the samples' range on to a sampling plan.
 RANGE_TAG = "GEOHOLDOUT_RANGE"
@@ -102,7 +103,7 @@ class Mapper:
             index = in_chunks(measure, land.features, self.threads, progress.part(0, 0))
 
         def loss(rows: Array) -> Array:
-            return expected.errors(outlook.witness.opinion(rows[:, 2:], rows[:, 0]), rows[:, 1])
+            return expected.loss_of(outlook.witness.opinion(rows[:, 2:], rows[:, 0]), rows[:, 1])
 
         rows = np.column_stack([index, made, outlook.context(land)])
         losses = in_chunks(loss, rows, self.threads, progress)
@@ -116,6 +117,7 @@ def prepare_maps(
     source, config = target or request.source.image, request.split.config
     if source is None:
         raise InputError("With FEATURE_FIELDS, give the image to be mapped as TARGET_RASTER.")
+    request, drawn = with_plan(request)
     samples, raster = load_request(request, progress.part(0, 0.1)), Raster(source, progress)
     grid, other = raster.measured(progress.quiet()), None
     if target is not None:
@@ -127,7 +129,8 @@ def prepare_maps(
     scenes = read_scenes(samples, request.split, other, progress.part(0.2, 0.22))
     if scenes is None or not (scenes.land.home or scenes.land.target):
         raise InputError("PREDICTION_AREA lies off the image that is to be mapped. Unset it.")
-    sections.update(assess_for_map(splitting, request.trial, scenes, progress.part(0.22, 0.9)))
+    testing, sampling = progress.part(0.22, 0.9), sampling_of(samples, drawn)
+    sections.update(assess_for_map(splitting, request.trial, scenes, testing, sampling))
     model, trial = None, request.trial
     if {"prediction", "expected"} & set(wanted):
         job = [lambda check: trial.model.fit(samples.features, samples.labels, config.seed, check)]
@@ -155,7 +158,11 @@ def prepare_maps(
 
 
 def assess_for_map(
-    splitting: Splitting, trial: Trial, scenes: Scenes, progress: Progress
+    splitting: Splitting,
+    trial: Trial,
+    scenes: Scenes,
+    progress: Progress,
+    sampling: Sampling | None = None,
 ) -> dict[str, Any]:
     """The parts of the record on how good the map will be: a diagnosis without its controls."""
     samples, plan, seed = splitting.samples, splitting.plan, splitting.plan.config.seed
@@ -178,7 +185,7 @@ def assess_for_map(
             scenes.judged, scenes.name, known, threads, progress.part(0.88, 0.9)
         ),
         "unlabelled": score_land(
-            survey, question, predictions, known, seed, threads, progress.part(0.9, 1)
+            survey, question, predictions, known, seed, threads, progress.part(0.9, 1), sampling
         ),
     }
 

@@ -42,7 +42,7 @@ from .coverage import coverage_of
 from .errormap import first_repeat
 from .evaluate import Request, Trial, Validation, load_request, validation_of
 from .semivariogram import sample_ranges
-from .unlabelled import Scenes, Unlabelled, read_scenes, score_land
+from .unlabelled import Scenes, Unlabelled, read_scenes, score_land, with_plan
 
 #: The steps of the buffer curve. The second is the automatic buffer.
 CURVE_STEPS = 4
@@ -70,12 +70,7 @@ def run_diagnosis(
 ) -> Validation:
     """`scene_source` is the image to be mapped, if it is not the labelled one."""
     window, image = request.split.config.window, request.source.image
-    loading, drawn = progress.part(0.02, 0.02), None
-    try:
-        source, drawn = read_plan(request.source, progress.quiet())
-        request = replace(request, source=source) if drawn else request
-    except InputError:  # Points of a plan among other labels are ordinary labels.
-        pass
+    loading, (request, drawn) = progress.part(0.02, 0.02), with_plan(request)
     samples, target, scene = load_request(request, progress.part(0, 0.02)), None, None
     if target_source is not None:
         target_source, plan = read_plan(target_source, loading)

@@ -7,22 +7,28 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..arrays import Array
 from ..diagnosis.applicability import Applicability
 from ..diagnosis.diagnosis import Question
 from ..diagnosis.sampled_score import sampled_score
 from ..diagnosis.verdict import shown
+from ..errors import InputError
+from ..evaluation.metrics import mean
 from ..evaluation.store import Predictions
-from ..fieldwork.check_points import CheckPoints, Sampling, draw_check_points
+from ..fieldwork.check_points import CheckPoints, Sampling, draw_check_points, read_plan
+from ..fieldwork.reference_sample import ReferenceSample
 from ..progress import Progress
 from ..reporting.thumbnails import CodeThumbnail, code_thumbnail
 from ..samples.raster import Raster, RasterSource
 from ..samples.samples import Samples
 from ..samples.scene import sample_area, sample_scene
+from ..unlabelled.area_score import Expectation
 from ..unlabelled.findings import AreaScore, Shift, area_score, judge_shift
 from ..unlabelled.land import Image, Land, read_land
 from ..unlabelled.survey import Outlook, Survey
 from .blocksplit import SplitRequest
 from .coverage import THUMBNAIL_CELLS
+from .evaluate import Request
 
 #: A probability sample is of the whole map only if at most this share of it is far from labels.
 MOST_FAR = 0.1
@@ -61,6 +67,15 @@ class Unlabelled:
         spread = loss * (1 - loss) + 0.02 if expected.opinion.first.ndim == 2 else loss
         spread = np.ones(len(loss)) if expected.doubts.too_many else np.sqrt(spread)
         return draw_check_points(area.sites, loss, spread, count, seed)
+
+
+def with_plan(request: Request) -> tuple[Request, ReferenceSample | None]:
+    """How the labels were drawn, if all of them are the points of one plan."""
+    try:
+        source, drawn = read_plan(request.source, Progress())
+    except InputError:
+        return request, None
+    return replace(request, source=source) if drawn else request, drawn
 
 
 def read_scenes(
@@ -105,10 +120,10 @@ def score_land(
         area_score(area.name, expected, resampler) if area and expected else None
         for area, expected in ((land.home, outlook.home), (land.target, outlook.target))
     )
-    if home and sampling and home.far <= MOST_FAR and "random" in predictions:
-        score = sampled_score(resampler.labels, predictions["random"].values, sampling, metric)
-        home = replace(home, score=score, basis="sample")
-        progress.note("The labels are a probability sample, so their weights give the map's score.")
+    tested = predictions.get("random") or predictions.get("near tests")
+    if home and outlook.home and tested and home.far <= MOST_FAR:
+        sampled = _as_sample(home, outlook.home, tested.values, question, sampling)
+        home, outlook = sampled[0], replace(outlook, home=sampled[1])
     if home and np.isnan(home.score.value):
         progress.warn(
             "No score can be given for '{name}': most of it is unlike anything that the model was "
@@ -129,3 +144,31 @@ def score_land(
         codes = np.searchsorted(LEVELS, expected.losses / usual)
         thumbnail = code_thumbnail(area.sites, codes, cells=THUMBNAIL_CELLS)
     return Unlabelled(home, target, shift, thumbnail, outlook, land)
+
+
+def _as_sample(
+    area: AreaScore,
+    expected: Expectation,
+    made: Array,
+    question: Question,
+    sampling: Sampling | None,
+) -> tuple[AreaScore, Expectation]:
+    """A probability sample of the map needs no model of the errors.
+
+    Labels without weights pass for one if they are not clustered, and its pixels do not belie them.
+    """
+    resampler, labels = question.resampler, question.samples.labels
+    losses, weight = mean(resampler.metric.loss(labels, made)), None
+    if sampling and not np.isnan(losses).any():
+        score, weight = (
+            sampled_score(labels, made, sampling, resampler.metric),
+            sampling.design.weight,
+        )
+    else:
+        score = resampler.score(made)
+        if question.clustered or not score.low <= area.score.value <= score.high:
+            return area, expected
+    loss = np.average(losses[~np.isnan(losses)], weights=weight)
+    expected = replace(expected, factor=float(loss / expected.losses.mean()))
+    basis = "random" if weight is None else "sample"
+    return replace(area, score=score, basis=basis, classes=expected.classes(labels)), expected

@@ -14,6 +14,8 @@ from ..tables import check_point_table
 from .errormap import add_error_outputs, write_errors
 from .evaluate import EvaluateAlgorithm, read_request, write_validation
 
+CHECK_COUNT = 50
+
 
 class DiagnoseAlgorithm(EvaluateAlgorithm):
     def about(self) -> tuple[str, str]:
@@ -38,11 +40,11 @@ class DiagnoseAlgorithm(EvaluateAlgorithm):
                 "else in a new region. It is met or missed only if the whole interval agrees."
             ),
         )
-        form.advanced.integer(
+        form.advanced.added.integer(
             "CHECK_COUNT",
             tr("Number of check points"),
             tr("Four times as many halve the interval."),
-            50,
+            CHECK_COUNT,
             least=10,
         )
         form.layer_output(
@@ -64,7 +66,10 @@ class DiagnoseAlgorithm(EvaluateAlgorithm):
             request, target, arguments["TARGET_RASTER"], required, progress.part(0.02, 0.96)
         )
         unlabelled = validation.sections["unlabelled"]
-        points = unlabelled and unlabelled.check_points(arguments["CHECK_COUNT"], arguments["SEED"])
+        count = arguments["CHECK_COUNT"] or CHECK_COUNT
+        points = unlabelled and unlabelled.check_points(count, arguments["SEED"])
+        if not points:
+            progress.note("There are no check points, since no image of the area is given.")
         if points and outputs.wanted("CHECK_POINTS"):
             table = check_point_table(points, validation.splitting.samples.labels)
             outputs.layer("CHECK_POINTS", table, progress.part(0.96, 0.96), styles.sites)

@@ -31,13 +31,21 @@ from .. import compat
 class Form:
     def __init__(self, algorithm: Any) -> None:
         self._algorithm = algorithm
-        self._advanced = False
+        self._flags: list[Any] = []
 
     @property
     def advanced(self) -> Form:
         """The same form, for parameters that are folded away under "Advanced"."""
+        return self._with(compat.ADVANCED)
+
+    @property
+    def added(self) -> Form:
+        """For parameters that came later, since QGIS faults a model that lacks a required one."""
+        return self._with(compat.OPTIONAL)
+
+    def _with(self, flag: Any) -> Form:
         form = copy.copy(self)
-        form._advanced = True
+        form._flags = [*self._flags, flag]
         return form
 
     def raster(self, name: str, label: str, help: str, *, optional: bool = True) -> None:
@@ -106,8 +114,7 @@ class Form:
         self._add(QgsProcessingParameterFile(name, label, compat.FOLDER, optional=True), help)
 
     def switch(self, name: str, label: str, help: str) -> None:
-        """Optional, or QGIS would fault a model that was saved before there was this switch."""
-        self._add(QgsProcessingParameterBoolean(name, label, False, optional=True), help)
+        self.added._add(QgsProcessingParameterBoolean(name, label, False), help)
 
     def text(self, name: str, label: str, help: str) -> None:
         self._add(QgsProcessingParameterString(name, label, optional=True), help)
@@ -164,6 +171,6 @@ class Form:
 
     def _add(self, parameter: Any, help: str) -> None:
         parameter.setHelp(help)
-        if self._advanced:
-            parameter.setFlags(parameter.flags() | compat.ADVANCED)
+        for flag in self._flags:
+            parameter.setFlags(parameter.flags() | flag)
         self._algorithm.addParameter(parameter)

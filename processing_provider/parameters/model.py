@@ -45,7 +45,7 @@ def add_model(form: Form) -> None:
 
 
 def add_metric(form: Form) -> None:
-    form.advanced.choice(
+    form.advanced.added.choice(
         "METRIC",
         tr("Score"),
         tr("Automatic is overall accuracy for classes, and R² for numbers. AUC takes two classes."),

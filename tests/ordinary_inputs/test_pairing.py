@@ -170,7 +170,7 @@ def test_a_targets_bands_are_paired(run, land, ours, theirs, order, said):
     home = run("applicability", **given)
     away = run("applicability", **given, TARGET_RASTER=described(land, order, **theirs))
     assert said in away.log
-    assert figures(away) == figures(home)
+    assert figures(away) == figures(run("applicability", **given, TARGET_RASTER=given["RASTER"]))
     assert np.array_equal(read_raster(away["PREDICTION"]), read_raster(home["PREDICTION"]))
 
 
