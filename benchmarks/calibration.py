@@ -21,8 +21,10 @@ from geoholdout.core.progress import Progress
 from geoholdout.core.reporting.schema import encode, part_schema
 from geoholdout.core.splits.config import SplitConfig
 from geoholdout.core.workflows.blocksplit import SplitRequest, split_samples
-from geoholdout.core.workflows.diagnose import Use, diagnose
+from geoholdout.core.workflows.diagnose import diagnose
 from geoholdout.core.workflows.evaluate import Trial
+from geoholdout.core.workflows.examination import Use
+from geoholdout.core.workflows.trainingjobs import MOST_JOBS, diagnose_by_jobs
 
 #: The default model with fewer trees, which makes a scene three times cheaper.
 MODEL = Model(parameters={"n_estimators": 30})
@@ -76,9 +78,9 @@ def run_scene(seed: int) -> Row:
     splitting = split_samples(
         scene.samples(scene.labelled), SplitRequest(SplitConfig()), Progress()
     )
-    found = diagnose(
-        splitting, Trial(MODEL, threads=1), Use(Target(target, target.sites.xy)), Progress()
-    )
+    trial, use = Trial(MODEL, threads=1), Use(Target(target, target.sites.xy))
+    found = diagnose(splitting, trial, use, Progress())
+    by_jobs = diagnose_by_jobs(MOST_JOBS, None, splitting, trial, use, Progress()).sections
     truth, diagnosis = true_scores(scene, recipe), found.sections["diagnosis"]
     effects = []
     if recipe.cause in (Cause.LEAKAGE, Cause.BOTH):
@@ -89,7 +91,17 @@ def run_scene(seed: int) -> Row:
         name: encode(found.sections[name], part_schema("diagnose", name))
         for name in ("diagnosis", "curve", "split")
     }
-    return {**encode({"recipe": vars(recipe), **truth, "effects": effects}), **sections}
+    return {
+        **encode(
+            {
+                "recipe": vars(recipe),
+                **truth,
+                "effects": effects,
+                "by_jobs": by_jobs["diagnosis"].verdict.code,
+            }
+        ),
+        **sections,
+    }
 
 
 def is_right(row: Row) -> bool:
@@ -130,6 +142,12 @@ def report(rows: list[Row]) -> None:
     measures: list[tuple[str, list[Row], Any, Any]] = [
         ("Right verdicts, effects absent or at least 0.10", clear, is_right, share),
         ("Inconclusive among these", clear, is_inconclusive, share),
+        (
+            f"{MOST_JOBS} training jobs give the same verdict among these",
+            clear,
+            lambda r: r["by_jobs"] == r["diagnosis"]["verdict"]["code"],
+            share,
+        ),
         ("Right verdicts, weak effects", weak, is_right, share),
         ("Inconclusive among these", weak, is_inconclusive, share),
         (

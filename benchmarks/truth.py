@@ -1,6 +1,6 @@
 """How far the score that is stated without labels is from the truth, on real scenes.
 
-Usage: truth.py DATA [FIRST_DRAW [DRAWS [ROWS.json]]]. The method was tuned on draws below 100.
+Usage: truth.py DATA [FIRST_DRAW [DRAWS [ROWS.json]]]. The method was tuned on draws below 200.
 Rows that ROWS.json holds already are not computed again.
 """
 
@@ -181,7 +181,7 @@ def run_case(data: Path, name: str, layout: str, draw: int) -> list[Row]:
     return rows
 
 
-def main(data: str, first: str = "100", draws: str = "3", keep: str = "") -> None:
+def main(data: str, first: str = "200", draws: str = "3", keep: str = "") -> None:
     rows = json.loads(Path(keep).read_bytes()) if keep and Path(keep).is_file() else []
     done = {(row["scene"], row["layout"], row["draw"]) for row in rows}
     wanted = [*cases(Path(data), range(int(first), int(first) + int(draws)))]

@@ -101,7 +101,7 @@ class Algorithm(QgsProcessingAlgorithm):
             self._arguments = self.read(parameters, context)
             if not compat.in_shell():
                 self._arguments = detached(self._arguments)
-            if "MODEL" in self._arguments or clusters(self._arguments):
+            if "MAX_SAMPLES" in self._arguments or clusters(self._arguments):
                 require_scikit_learn()
         except (InputError, MissingLibraryError) as error:
             self._refusal = str(error)  # Raised here, QGIS would hide it behind "execution failed".

@@ -94,6 +94,24 @@ def _origin(
     return origin
 
 
+def recorded_values(
+    record: dict[str, Any], path: Path, given: Arguments, parameters: dict[str, Any], context: Any
+) -> dict[str, Any]:
+    """The inputs of the record at `path`, as parameters. Any `given` layers replace its own."""
+    values = dict(record["inputs"])
+    try:
+        for name, origin in record["inputs"].items():
+            if isinstance(origin, dict):
+                values[name] = (
+                    parameters[name] if given[name] else reopen(name, origin, path.parent, context)
+                )
+    except (KeyError, TypeError, AttributeError) as error:
+        raise InputError(
+            "The inputs in '{file}' are damaged. Use an intact copy.", file=path.name
+        ) from error
+    return values
+
+
 def reopen(name: str, origin: dict[str, Any], folder: Path, context: Any) -> Any:
     """The layer that `origin` describes: as it lay from the record, where it was, or beside it."""
     former = origin["path"] if origin["provider"] in (*FILE_PROVIDERS, "folder") else None

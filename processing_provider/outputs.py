@@ -29,6 +29,7 @@ from ..core.geo.writing import RasterLayout, Write, checked, raster_writer, unwr
 from ..core.language import tr
 from ..core.progress import Progress
 from ..core.reporting.map_data import MapData
+from ..core.reporting.paper import write_for_paper
 from ..core.reporting.provenance import library_versions
 from ..core.reporting.record import Record, make_record, record_text
 from ..core.reporting.report import render_report
@@ -158,6 +159,7 @@ class Outputs:
         """The folder, and where to write the files that are to join it."""
         self.results[name] = self._places[name].text
         folder = Path(self.results[name]).resolve()
+        self._record_folder = self._record_folder or folder
         return folder, self._staging.draft_folder(folder)
 
     @property
@@ -175,6 +177,8 @@ class Outputs:
         heading = {"versions": versions, "inputs": inputs, "results": self._figures}
         self.map_data = partial(splitting.map_data, sections) if splitting else None
         self.write_record(make_record(self._algorithm.name(), heading, progress.notes, sections))
+        if self.wanted("TABLES"):
+            write_for_paper(self.record, self.folder("TABLES")[1], progress.part(1, 1))
 
     def write_record(self, record: Record) -> None:
         self.record = record

@@ -7,6 +7,7 @@
 (5, 200)
 """
 
+from .diagnosis import diagnose
 from .estimators import evaluate
 from .places import from_degrees, from_pixels
 from .splitters import (
@@ -17,6 +18,7 @@ from .splitters import (
     KMeansKFold,
     RegionKFold,
     SpatialGroupKFold,
+    WithinClassSplit,
 )
 
 __all__ = [
@@ -27,6 +29,8 @@ __all__ = [
     "KMeansKFold",
     "RegionKFold",
     "SpatialGroupKFold",
+    "WithinClassSplit",
+    "diagnose",
     "evaluate",
     "from_degrees",
     "from_pixels",

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +10,7 @@ import numpy as np
 from ..arrays import Array
 from ..dependencies import require_scikit_learn
 from ..evaluation.evaluation import COMPARED, evaluation_of, plan_protocols, plan_unrepeated
-from ..evaluation.fit_plan import Fit, FitJob, SampleTable
+from ..evaluation.fit_plan import SampleTable
 from ..evaluation.metrics import choose_metric
 from ..evaluation.runners import on_joblib
 from ..evaluation.store import PredictionStore
@@ -20,6 +19,7 @@ from ..progress import Note
 from ..reporting.schema import API_RESULT, encode
 from ..samples.task import Task
 from ..splits.account import SplitAccount, account_for
+from .models import CallersModel, Rows
 from .places import warning_progress
 from .splitters import SpatialKFold
 
@@ -46,36 +46,6 @@ class Result:
         return encode(self, API_RESULT)
 
 
-@dataclass(frozen=True)
-class _CallersEstimator:
-    estimator: Any
-    features: Any
-    y: Array
-    classes: Array | None
-    #: The caller's row of each sample.
-    row: Array
-    stages: tuple[int, ...] = (1,)
-
-    @property
-    def name(self) -> str:
-        return type(self.estimator).__name__
-
-    def predict(self, table: SampleTable, job: FitJob, check_cancel: Callable[[], None]) -> Fit:
-        from sklearn.base import clone
-        from sklearn.utils import _safe_indexing
-
-        train, test = self.row[job.train], self.row[job.so_far.rows]
-        fitted = clone(self.estimator)
-        parameters = fitted.get_params().items()
-        fitted.set_params(
-            **{k: job.seed for k, v in parameters if k.endswith("random_state") and v is None}
-        )
-        fitted.fit(_safe_indexing(self.features, train), self.y[train])
-        predicted = np.ravel(fitted.predict(_safe_indexing(self.features, test)))
-        codes = predicted if self.classes is None else np.searchsorted(self.classes, predicted)
-        return Fit(job.so_far.rows, [codes])
-
-
 def evaluate(
     estimator: Any,
     X: Any,
@@ -96,10 +66,13 @@ def evaluate(
 
     progress, y = warning_progress(), np.asarray(y)
     task = Task.CLASSES if is_classifier(estimator) else Task.NUMBERS
-    samples, plan = cv.plan(X, y, groups, task, progress)
+    samples, plan, scene = cv.plan(X, y, groups, task, progress)
     classes = np.unique(y[samples.row]) if task == Task.CLASSES else None
     account = account_for(samples, plan, progress)
-    learner = _CallersEstimator(estimator, X, y, classes, np.asarray(samples.row))
+    rows = Rows([(X, np.asarray(samples.row))])
+    learner = CallersModel(
+        title=type(estimator).__name__, estimator=estimator, inputs=rows, classes=classes
+    ).with_spatial_tuning(samples, plan.config, scene, progress)
     store = PredictionStore(SampleTable.of(samples), plan.config.seed, on_joblib(n_jobs), progress)
     planned = {**plan_protocols(samples, plan, learner), **plan_unrepeated(samples, plan, learner)}
     evaluation = evaluation_of(

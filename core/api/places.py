@@ -14,11 +14,12 @@ from ..errors import InputError, InputWarning
 from ..geo.distance_metric import CurvedGround, middle_meridian
 from ..geo.grid import Grid
 from ..geo.sites import Sites
+from ..language import tr
 from ..phrases import counted
 from ..progress import Note, Progress
 from ..samples.labels import Labels, missing_cells, read_numbers
 from ..samples.missing import is_marked
-from ..samples.samples import Samples
+from ..samples.samples import Band, Samples
 from ..samples.task import Task, guess_task
 
 
@@ -53,14 +54,20 @@ def as_sites(places: Sites | ArrayLike) -> Sites:
 
 
 def as_samples(
-    sites: Sites, features: Any, y: Any, groups: Any, task: Task, progress: Progress
+    sites: Sites,
+    features: Any,
+    y: Any,
+    groups: Any,
+    task: Task,
+    progress: Progress,
+    *,
+    like: Samples | None = None,
 ) -> Samples:
-    """`Samples.row` leads back to the caller's order."""
+    """`Samples.row` leads back to the caller's order. A target has the bands of its `like`."""
     for name, given in (("X", features), ("y", y), ("groups", groups)):
         if given is not None and np.shape(given)[0] != len(sites):
             raise InputError(
-                "{name} has {rows:,} rows, but there are {count:,} places. A splitter serves one "
-                "set of samples: make another for a subset.",
+                "{name} has {rows:,} rows, but there are {count:,} places. Give one for each.",
                 name=name,
                 rows=np.shape(given)[0],
                 count=len(sites),
@@ -82,14 +89,17 @@ def as_samples(
             "{rows} are in no fold, since y or all of X is a mark for no value, such as -9999.",
             rows=counted(int(missing.sum()), "row"),
         )
+    bands: tuple[Band, ...] = ()
+    if table is not None:
+        table, bands = _filled(table[rows], _column_names(features), like)
     samples = Samples.located(
         sites.take(rows),
         _labels(values[rows], task),
         None if group is None else group[rows],
-        None if table is None else _filled(table[rows]),
+        table,
     )
     group = None if group is None else samples.shape
-    return replace(samples, row=rows[np.asarray(samples.row)], group=group)
+    return replace(samples, row=rows[np.asarray(samples.row)], group=group, bands=bands)
 
 
 def _labels(values: Array, task: Task) -> Labels:
@@ -103,17 +113,45 @@ def _labels(values: Array, task: Task) -> Labels:
     return read_numbers(values, task or (Task.NUMBERS if real else Task.CLASSES), "y")
 
 
+def patch_side(features: Any) -> int:
+    """Of (samples, side, side, bands) or (samples, bands, side, side). Anything else has 1."""
+    shape = np.shape(features)
+    sides = [a for a, b in (shape[1:3], shape[2:]) if a == b and a % 2] if len(shape) == 4 else []
+    return sides[0] if sides else 1
+
+
 def _numeric(features: Any) -> Array | None:
-    table = np.asarray(features)
+    """A frame's columns of numbers, or a patch's central pixel."""
+    features = (
+        features.select_dtypes(["number", "bool"]).astype(float)
+        if hasattr(features, "select_dtypes")
+        else features
+    )
+    table, side = np.asarray(features), patch_side(features)
     if table.ndim < 2 or table.dtype.kind not in "biuf" or table.size == 0:
         return None
+    if side > 1:
+        table = (table if table.shape[1:3] == (side, side) else np.moveaxis(table, 1, 3))[
+            :, side // 2, side // 2
+        ]
     return table.reshape(len(table), -1).astype(np.float32, copy=False)
 
 
-def _filled(table: Array) -> Array:
-    """The features serve only to find the range, for which a gap may take its column's mean."""
-    table = table[:, 2 * np.isnan(table).sum(axis=0) < len(table)]
-    return np.where(np.isnan(table), np.nanmean(table, axis=0), table)
+def _column_names(features: Any) -> list[str]:
+    is_frame = hasattr(features, "select_dtypes")
+    return [*map(str, features.select_dtypes(["number", "bool"]).columns)] if is_frame else []
+
+
+def _filled(table: Array, names: list[str], like: Samples | None) -> tuple[Array, tuple[Band, ...]]:
+    """The estimator reads the caller's own rows. These only measure, so a gap may take a mean."""
+    names = names or [tr("band {number}", number=n + 1) for n in range(table.shape[1])]
+    kept = np.flatnonzero(2 * np.isnan(table).sum(axis=0) < len(table)).tolist()
+    bands = like.bands if like else tuple(Band(at + 1, names[at]) for at in kept)
+    if any(names[band.number - 1 : band.number] != [band.name] for band in bands):
+        raise InputError("target_X must have the columns of X, in the same order.")
+    table = table[:, [band.number - 1 for band in bands]]
+    means = like.features.mean(axis=0) if like else np.nanmean(table, axis=0)
+    return np.where(np.isnan(table), means, table), bands
 
 
 def warning_progress() -> Progress:

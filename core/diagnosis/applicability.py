@@ -101,7 +101,7 @@ def calibrate(
     )
     for repeat, folds in enumerate(spatial.folds):
         for fold in folds:
-            test, train = fold.test[shown[repeat, fold.test]], np.intersect1d(fold.train, known)
+            test, train = fold.test[shown[repeat, fold.test]], np.intersect1d(fold.allowed, known)
             if len(test) and len(train):
                 merits.append(merit[repeat, test])
                 jobs.append(partial(_held_out, space, samples.features, train, test))

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..evaluation.fit_plan import CrossValidation, Learner
 from ..evaluation.store import Predictions
+from ..evaluation.summary import Summary, summarise
 from ..progress import Progress
 from .resampling import Estimate, Resampler
 
@@ -25,6 +26,7 @@ class Standing:
     random_rank: int
     spatial_rank: int
     behind: Estimate
+    summaries: dict[str, Summary]
 
 
 def plan_rivals(
@@ -44,19 +46,20 @@ def compare_models(
     progress: Progress,
 ) -> tuple[Standing, ...]:
     """The evaluated model and its rivals, from the best spatial score down."""
-    pairs = [
-        [predictions[f"{name} {number}" if number else name].values for name in PROTOCOLS]
+    own = [
+        {name: predictions[f"{name} {number}" if number else name] for name in PROTOCOLS}
         for number in range(len(models))
     ]
-    scores = np.array([[resampler.pooled(each) for each in pair] for pair in pairs])
-    merit, text = resampler.metric.sign * scores, resampler.metric.text
-    ranks, best = (merit[None] > merit[:, None]).sum(axis=1) + 1, pairs[merit[:, 1].argmax()][1]
-    standings = [
-        Standing(
-            model.name, score[0], score[1], rank[0], rank[1], resampler.difference(best, pair[1])
+    labels, metric, text = resampler.labels, resampler.metric, resampler.metric.text
+    scores = np.array([[resampler.pooled(each.values) for each in pair.values()] for pair in own])
+    merit, standings = metric.sign * scores, []
+    ranks, best = (merit[None] > merit[:, None]).sum(axis=1) + 1, own[merit[:, 1].argmax()]
+    for model, score, rank, pair in zip(models, scores.tolist(), ranks.tolist(), own):
+        behind = resampler.difference(best["spatial"].values, pair["spatial"].values)
+        summaries = {name: summarise(labels, each, metric) for name, each in pair.items()}
+        standings.append(
+            Standing(model.name, score[0], score[1], rank[0], rank[1], behind, summaries)
         )
-        for model, score, rank, pair in zip(models, scores.tolist(), ranks.tolist(), pairs)
-    ]
     standings.sort(key=lambda standing: standing.spatial_rank)
     for each in standings:
         progress.note(

@@ -72,6 +72,8 @@ def curve_widths(
     samples: Samples, plan: Plan, reach: float, widest: float | None, steps: int, progress: Progress
 ) -> Array:
     """By default to twice the range, or half a block if there is none, as far as folds bear it."""
+    if plan.within_class:
+        raise InputError("A buffer curve needs blocks to test. Choose another METHOD.")
     if widest is None:
         block = plan.block_size.value if plan.block_size else samples.sites.diagonal / 12
         left = [np.quantile(f.distance[f.beyond(0)], 1 - LEAST_LEFT) for f in plan.clearances[0]]
@@ -92,10 +94,7 @@ def plan_curve(
     samples: Samples, plan: Plan, like: CrossValidation, widths: Array
 ) -> dict[str, CrossValidation]:
     """The first repeat's folds at each width, and their controls. They are run `like` another."""
-    buffered = [
-        enough_folds([fold.fold(width) for fold in plan.clearances[0]], plan.config)
-        for width in widths
-    ]
+    buffered = [enough_folds(plan.folds(0, width), plan.config) for width in widths]
     controls = _controls(plan.clearances[0], buffered, samples.labels.strata(), plan)
     return {
         f"{name} {step}": replace(like, folds=[folds], further=further)

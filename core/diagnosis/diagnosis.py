@@ -49,7 +49,9 @@ class Question:
 
     @cached_property
     def table(self) -> SampleTable:
-        return SampleTable.of(self.samples, self.target.samples if self.target else None)
+        if self.target is None:
+            return SampleTable.of(self.samples)
+        return SampleTable.of(self.samples, self.target.samples, int(self.target.has_own_image))
 
     @cached_property
     def clustered(self) -> bool:
@@ -60,7 +62,7 @@ class Question:
 class Diagnosis:
     """The three scores are `beside` the labels, over this `map`, and in a `new_region`.
 
-    `new_region` is None when the spatial split is itself distance-matched.
+    `new_region` is None when the spatial split is distance-matched, or within each class.
     """
 
     beside: Estimate
@@ -85,17 +87,23 @@ def plan_spatial(question: Question, plan: Plan) -> CrossValidation:
 def plan_repeated(question: Question, plan: Plan) -> dict[str, CrossValidation]:
     spatial = plan_spatial(question, plan)
     swapped = same_mix_folds(question.samples.labels, spatial.folds, plan.config)
+    controls = [[split.control] if split.control else [] for split in plan.splits]
     return {
         **plan_protocols(question.samples, plan, question.model),
         "spatial": spatial,
         "same_mix": CrossValidation(question.model, swapped, quick=True),
+        **({"scattered": CrossValidation(question.model, controls)} if any(controls) else {}),
     }
 
 
 def plan_provisional(question: Question, plan: Plan) -> dict[str, CrossValidation]:
     """The first repeat and its control, both quick."""
     first = plan_repeated(question, plan.first(1))
-    return {name: replace(first[name], quick=True) for name in ("spatial", "same_mix")}
+    return {
+        name: replace(first[name], quick=True)
+        for name in ("spatial", "same_mix", "scattered")
+        if name in first
+    }
 
 
 def plan_once(
@@ -121,7 +129,7 @@ def folds_like_the_map(question: Question, plan: Plan, progress: Progress) -> Re
     most = min(
         random_repeats(samples, replace(given, repeats=None)), given.most_repeats, MAP_REPEATS
     )
-    if not question.clustered:
+    if not (question.clustered or plan.budget):
         return plan_protocols(samples, plan.first(most), question.model)["random"].folds
     config = SplitConfig(Method.DISTANCE_MATCHED, folds=given.folds, repeats=most, seed=given.seed)
     try:
@@ -129,7 +137,7 @@ def folds_like_the_map(question: Question, plan: Plan, progress: Progress) -> Re
     except InputError as error:
         progress.warn("No folds match this map's distances. {error}", error=error)
         return []
-    return [matched.folds(repeat) for repeat in range(len(matched.splits))]
+    return [plan.limited(matched.folds(repeat), repeat) for repeat in range(len(matched.splits))]
 
 
 class Analysis:
@@ -176,13 +184,16 @@ class Analysis:
             narrowed=plan.narrowed or plan.buffer.value < question.scene.find_range().reach,
             clustered=question.clustered,
             site_loss=loss,
+            known_fields=plan.within_class,
         )
         on_map = predictions.get("map")
         return Diagnosis(
             beside=resampler.score(random.values),
             map=resampler.score(on_map.values) if on_map else None,
             spatial=resampler.score(spatial.values),
-            new_region=None if plan.config.method == Method.DISTANCE_MATCHED else region,
+            new_region=None
+            if plan.within_class or plan.config.method == Method.DISTANCE_MATCHED
+            else region,
             target=target,
             location_only=resampler.pooled(location_only(samples, random.folds)),
             location_only_spatial=resampler.pooled(location_only(samples, spatial.folds)),

@@ -36,6 +36,8 @@ class Parts:
     unseen_classes: Estimate = NONE
     leakage: Estimate = NONE
     shift: Estimate | None = None
+    #: Within each class, what compact training loses against scattered training. It adds up too.
+    compactness: Estimate | None = None
 
     @property
     def label_mix(self) -> Estimate:
@@ -83,7 +85,25 @@ def net_leakage(predictions: Mapping[str, Predictions], resampler: Resampler) ->
     # are. Either cancels in the total and only widens the interval, so the narrower one is kept.
     placed = resampler.difference(by_place(labels, same_mix, spatial), spatial.values, -cost)
     draws = resampler.scores(same_mix.values) - resampler.scores(spatial.values)
-    return min(resampler.estimate(placed.value, draws), placed, key=lambda e: e.standard_error)
+    net = min(resampler.estimate(placed.value, draws), placed, key=lambda e: e.standard_error)
+    return _less(net, compactness(predictions, resampler), resampler)
+
+
+def compactness(predictions: Mapping[str, Predictions], resampler: Resampler) -> Estimate | None:
+    """On the tests that are far from both training sets."""
+    if "scattered" not in predictions:
+        return None
+    scattered = predictions["scattered"].values
+    compact = np.where(np.isnan(scattered), np.nan, predictions["spatial"].values)
+    loss = resampler.difference(scattered, compact)
+    return loss if np.isfinite([loss.value, loss.standard_error]).all() else None
+
+
+def _less(part: Estimate, other: Estimate | None, resampler: Resampler) -> Estimate:
+    if other is None:
+        return part
+    error = float(np.hypot(part.standard_error, other.standard_error))
+    return Estimate.around(part.value - other.value, error, resampler.blocks)
 
 
 def split_drop(
@@ -91,13 +111,15 @@ def split_drop(
 ) -> Parts:
     random, matched, spatial = (predictions[n].values for n in ("random", "matched", "spatial"))
     seen = _with_classes_seen(resampler.labels, predictions["spatial"], matched)
+    compact = compactness(predictions, resampler)
     return Parts(
         net_leakage(predictions, resampler),
         target.net_shift if target else None,
         resampler.difference(random, matched),
         resampler.difference(seen, spatial),
-        resampler.difference(matched, seen),
+        _less(resampler.difference(matched, seen), compact, resampler),
         target.shift if target else None,
+        compact,
     )
 
 

@@ -150,7 +150,7 @@ def resampler_for(
     """Resample the split's blocks, or a grid where those may be far smaller than the range."""
     block = plan.splits[0].block
     single = plan.given and len(np.unique(block)) > samples.sites.place.max()
-    if single or plan.config.method == Method.DISTANCE_MATCHED:
+    if single or plan.config.method in (Method.DISTANCE_MATCHED, Method.WITHIN_CLASS):
         size = tiles.automatic_size(samples, scene.find_range().reach, SplitConfig())[0]
         block = tiles.assign_tiles(samples, tiles.lay_tiles(samples.sites, size, Method.GRID))[0]
     return Resampler(samples.labels, block, plan.config.seed, samples.sites.place, metric)

@@ -22,6 +22,7 @@ class Rules:
     #: A part of this size that does not count leaves the question open.
     open: float = 0.05
     #: A loss on the target of this size is the costly one to miss, so it is tested one-sidedly.
+    #: It also counts where only the target's image shows it.
     large_loss: float = 0.10
     #: A lead over a constant answer that may be this large is not ruled out as skill.
     skill: float = 0.15
@@ -31,11 +32,9 @@ class Rules:
     most_unseen: float = 0.25
     #: What a rare class must lose of its F1 to count as leakage on its own.
     class_leak: float = 0.2
-    #: A loss that two images of the same ground show without labels counts from this size.
-    date_loss: float = 0.08
 
     def scaled(self, scale: float) -> Rules:
-        sizes = ("counts", "open", "large_loss", "skill", "date_loss")
+        sizes = ("counts", "open", "large_loss", "skill")
         return replace(self, **{name: getattr(self, name) * scale for name in sizes})
 
     def is_clear(self, part: Estimate | None) -> bool:
@@ -90,6 +89,8 @@ class Evidence:
     kappa: Estimate | None = None
     class_leak: ClassLeak | None = None
     image_shift: ImageShift | None = None
+    #: Whether the spatial tests lie in the very fields that train.
+    known_fields: bool = False
 
     @property
     def rules(self) -> Rules:

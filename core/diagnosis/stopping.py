@@ -22,6 +22,7 @@ ENOUGH_REPEATS, STEADY = 4, 0.0045
 DRIFT, UNSEEN_DRIFT = 0.75, 0.03
 #: What full forests might move a figure by.
 TREE_DRIFT = 0.01
+REPEATED = ("random", "matched", "spatial", "same_mix", "map")
 
 
 def are_settled(predictions: Mapping[str, Predictions], resampler: Resampler) -> bool:
@@ -29,7 +30,7 @@ def are_settled(predictions: Mapping[str, Predictions], resampler: Resampler) ->
     repeats = len(predictions["spatial"].values)
     if repeats >= ENOUGH_REPEATS or (repeats < 3 and "target" in predictions):
         return repeats >= ENOUGH_REPEATS
-    own = (each for name, each in predictions.items() if not name.endswith("tests"))
+    own = (each for name, each in predictions.items() if name in REPEATED)
     every = (pair for each in own for pair in zip(each.values, each.values[1:]))
     gaps = (resampler.difference(first[None], second[None]) for first, second in every)
     spread = np.max([(abs(gap.value), gap.standard_error) for gap in gaps], initial=0) / np.sqrt(2)

@@ -45,6 +45,7 @@ class Target:
     xy: Array
     #: How they were drawn, if they are a probability sample.
     sampling: Sampling | None = None
+    has_own_image: bool = False
 
     @cached_property
     def compared(self) -> Array:
@@ -91,7 +92,7 @@ def target_folds(sites: Sites, target: Target, plan: Plan) -> list[Fold]:
                 "independent is left to train on. Give labels from another region."
             )
         folds.append(Fold(len(folds) + 1, len(sites) + near[index], train))
-    return folds
+    return plan.limited(folds)
 
 
 class TargetAnalysis:
@@ -122,7 +123,7 @@ class TargetAnalysis:
         new_classes = tuple(truth.classes[c] for c in np.unique(new)) if truth.classes else ()
         return Transfer(
             len(truth.values),
-            sum(len(fold.test) for fold in on_target.every_fold if len(fold.train) < count),
+            sum(len(fold.test) for fold in on_target.every_fold if len(fold.allowed) < count),
             self._away.blocks,
             score,
             self._combine(home, score.times(-metric.sign)),

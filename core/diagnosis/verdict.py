@@ -186,6 +186,15 @@ def _doubts(evidence: Evidence) -> list[Reason]:
 
 def _limits(evidence: Evidence) -> list[str]:
     parts, rules, limits = evidence.parts, evidence.rules, []
+    if evidence.known_fields:
+        limits.append(tr("This split tests new pixels of known fields, not new regions."))
+    if evidence.known_fields and parts.compactness is None:
+        limits.append(
+            tr(
+                "The fields have no room for a control, so the leakage includes what compact "
+                "training loses."
+            )
+        )
     if evidence.kappa and evidence.has_kappa and evidence.skill.low <= 0:
         limits.append(
             tr(

@@ -68,7 +68,7 @@ def check_learnable(samples: Samples, model: Model) -> None:
 def plan_protocols(samples: Samples, plan: Plan, model: Learner) -> dict[str, CrossValidation]:
     """The three that are compared, in the plan's repeats."""
     repeats, strata = range(len(plan.splits)), samples.labels.strata()
-    few = repeats[: random_repeats(samples, plan.config)]
+    few = repeats if plan.budget else repeats[: random_repeats(samples, plan.config)]
     return {
         "random": CrossValidation(model, [random_folds(plan, repeat, strata) for repeat in few]),
         "matched": CrossValidation(
@@ -83,7 +83,8 @@ def plan_unrepeated(
 ) -> dict[str, CrossValidation]:
     folds = {"sites": site_folds(samples.sites, plan)}
     if left_out:
-        folds["left_out"] = left_out_folds(samples.sites, left_out, plan.buffer.value, plan.config)
+        alone = left_out_folds(samples.sites, left_out, plan.buffer.value, plan.config)
+        folds["left_out"] = plan.limited(alone)
     return {name: CrossValidation(model, [each]) for name, each in folds.items() if each}
 
 

@@ -9,6 +9,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from ..arrays import Array
+from ..geo.sites import Sites
 from ..samples.labels import Labels
 from ..samples.pairing import join_labels
 from ..samples.samples import Samples
@@ -27,19 +28,28 @@ class SampleTable:
     features: Array
     labels: Labels
     count: int
+    #: Each row's image (0, or 1 for a target's own), and its row and column there if it has any.
+    places: Array
 
     @classmethod
-    def of(cls, samples: Samples, target: Samples | None = None) -> SampleTable:
+    def of(cls, samples: Samples, target: Samples | None = None, image: int = 0) -> SampleTable:
+        table = cls(samples.features, samples.labels, len(samples), _places(samples.sites, 0))
         if target is None:
-            return cls(samples.features, samples.labels, len(samples))
+            return table
         labels = join_labels(samples.labels, target.labels, keep_codes=True)
-        return cls(np.vstack([samples.features, target.features]), labels, len(samples))
+        return replace(table.extended([(target.features, target.sites, image)])[0], labels=labels)
 
-    def extended(self, unlabelled: Sequence[Array]) -> tuple[SampleTable, list[Array]]:
-        """With some more features, and the rows that each lot has got."""
-        ends = np.cumsum([len(each) for each in (self.features, *unlabelled)])
-        features = np.vstack([self.features, *unlabelled]) if unlabelled else self.features
-        return replace(self, features=features), [*map(np.arange, ends, ends[1:])]
+    def extended(self, lots: Sequence[tuple[Array, Sites, int]]) -> tuple[SampleTable, list[Array]]:
+        """With further features, at sites of an image; and the rows that each lot has got."""
+        ends = np.cumsum([len(self.features), *(len(lot[0]) for lot in lots)])
+        features = np.vstack([self.features, *(lot[0] for lot in lots)])
+        places = np.vstack([self.places, *(_places(*lot[1:]) for lot in lots)])
+        return replace(self, features=features, places=places), [*map(np.arange, ends, ends[1:])]
+
+
+def _places(sites: Sites, image: int) -> Array:
+    pixels = np.zeros((len(sites), 2), int) if sites.pixels is None else sites.pixels
+    return np.column_stack([np.full(len(sites), image), pixels])
 
 
 @dataclass(frozen=True)
@@ -87,6 +97,7 @@ class FitJob:
     seed: int
     stage: int
     so_far: Fit
+    training_key: bytes
 
     @property
     def cost(self) -> float:
@@ -110,9 +121,8 @@ def plan_jobs(
             for fold in folds:
                 key = id(validation.learner), fold.training_key
                 rows = np.union1d(fold.test, validation.further)
-                fresh = FitJob(
-                    validation.learner, fold.train, (seed + repeat) % 2**32, stage, Fit(rows)
-                )
+                own = (seed + repeat) % 2**32
+                fresh = FitJob(validation.learner, fold.train, own, stage, Fit(rows), key[1])
                 job = jobs.get(key) or done.get(key) or fresh
                 if not np.isin(rows, job.so_far.rows).all():
                     job = replace(job, so_far=Fit(np.union1d(job.so_far.rows, rows)))

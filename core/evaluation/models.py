@@ -37,6 +37,8 @@ class Model:
     sizes: tuple[int, ...] = ()
     #: Whether its tests give grades between two classes, as AUC needs.
     graded: bool = False
+    #: Whether the table's features are all that it reads, so that it can be given made-up ones.
+    reads_features: bool = True
 
     @property
     def name(self) -> str:
@@ -174,6 +176,22 @@ class Model:
         if self.kind != Kind.SVM and spread > 1e-3:
             return values, np.asarray
         return (values - centre) / spread, lambda made: made * spread + centre
+
+
+@dataclass(frozen=True)
+class ForeignModel(Model):
+    """A model that is not built in. A subclass predicts."""
+
+    kind: Any = "foreign"
+    reads_features: bool = False
+    title: str = ""
+
+    @property
+    def name(self) -> str:
+        return self.title
+
+    def check(self, labels: Labels, feature_count: int) -> None:
+        require_scikit_learn()
 
 
 def parse_parameters(text: str) -> dict[str, Any]:

@@ -12,6 +12,8 @@ from ..splits.split import TRAINING_ONLY, Fold
 
 def random_folds(plan: Plan, repeat: int, strata: Array) -> list[Fold]:
     """Ordinary stratified k-fold; against a hold-out, a random hold-out of the same size."""
+    if plan.budget:
+        return [plan.budget.random_fold(repeat)]
     split = plan.splits[repeat]
     tested = np.count_nonzero(split.fold != TRAINING_ONLY)
     generator = plan.config.generator(Stream.RANDOM_FOLDS, repeat)
@@ -24,6 +26,8 @@ def random_folds(plan: Plan, repeat: int, strata: Array) -> list[Fold]:
 
 def matched_folds(plan: Plan, repeat: int) -> list[Fold]:
     """Random folds, each with exactly as many test and training samples as its spatial twin."""
+    if plan.budget:  # Every arm has one size already.
+        return [plan.budget.random_fold(repeat)]
     generator = plan.config.generator(Stream.MATCHED_FOLDS, repeat)
     shuffled = generator.permutation(len(plan.splits[repeat].block))
     return [

@@ -41,6 +41,8 @@ class Summary:
     repeats: int
     matrix: Array | None
     classes: metrics.ClassScores | None
+    #: Each class's producer's accuracy, over the repeats.
+    by_class: list[Spread]
 
 
 def summarise(
@@ -63,10 +65,12 @@ def summarise(
         for row in values
     ]
     spreads = {key: Spread.of(np.array([each[key] for each in figures])) for key in figures[0]}
-    matrix, classes = None, None
+    matrix, classes, by_class = None, None, []
     if labels.classes:
         matrix = metrics.error_matrix(labels, values)
         classes = metrics.class_scores(metrics.totals(labels, values), assessable(labels, folds))
+        found = [metrics.class_scores(metrics.totals(labels, row)).producers for row in values]
+        by_class = [Spread.of(own) for own in np.transpose(found)]
     return Summary(
         spreads[metric.key],
         spreads,
@@ -77,4 +81,5 @@ def summarise(
         len(values),
         matrix,
         classes,
+        by_class,
     )

@@ -6,13 +6,13 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from osgeo import osr
 
 from ..arrays import Array
 from ..errors import InputError
 from ..phrases import figure
 from ..progress import Progress
 from .distance_metric import CurvedGround, Ground, middle_meridian
+from .gdal_modules import osr
 
 #: A projection within this share of true scale over the whole area is used as it is.
 SCALE_TOLERANCE = 0.01

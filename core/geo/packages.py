@@ -5,8 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-from osgeo import gdal
-
+from .gdal_modules import gdal
 from .writing import checked
 
 #: Formats whose drivers can fail while closing, unseen by QGIS, and that can be read back.

@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
-from osgeo import gdal, ogr, osr
 
 from ..arrays import Array
 from .distance_metric import Ground
+from .gdal_modules import gdal, ogr, osr
 from .grid import Grid, Window
 
 Geometry = Any

@@ -10,23 +10,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from osgeo import gdal
 
 from ..arrays import Array
 from ..errors import InputError
+from .gdal_modules import gdal
 from .grid import Grid, Window
 
 #: Without PHOTOMETRIC, three or four byte bands would be taken for colours and transparency.
 _GEOTIFF = ["COMPRESS=DEFLATE", "INTERLEAVE=BAND", "BIGTIFF=IF_SAFER"]
-_TYPES = {
-    "uint8": gdal.GDT_Byte,
-    "int16": gdal.GDT_Int16,
-    "uint16": gdal.GDT_UInt16,
-    "int32": gdal.GDT_Int32,
-    "uint32": gdal.GDT_UInt32,
-    "float32": gdal.GDT_Float32,
-    "float64": gdal.GDT_Float64,
-}
 #: Colour tables and category names have a row for every value up to the highest.
 MAX_LEGEND_CODE = 65_534
 #: GDAL keeps a GeoTIFF's class names in a file beside it, which is easily lost. So we tag them too.
@@ -95,7 +86,7 @@ def _create(path: str, layout: RasterLayout) -> Any:
         options.append(f"BLOCKYSIZE={layout.tile[0]}")
     if layout.tile and layout.tile[1] < width:
         options[-1:] = ["TILED=YES", *(f"BLOCK{axis}SIZE={layout.tile[1]}" for axis in "XY")]
-    size = (width, height, len(layout.bands), _TYPES[layout.dtype])
+    size = (width, height, len(layout.bands), _gdal_type(layout.dtype))
     raster = gdal.GetDriverByName("GTiff").Create(path, *size, options)
     if raster is None:
         raise RuntimeError(gdal.GetLastErrorMsg())
@@ -143,3 +134,7 @@ def unwritable(file: str, cause: object) -> InputError:
         file=file,
         cause=cause,
     )
+
+
+def _gdal_type(dtype: str) -> int:
+    return int(gdal.GetDataTypeByName("Byte" if dtype == "uint8" else dtype))

@@ -5,12 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 import numpy as np
-from osgeo import ogr
 from scipy import ndimage
 
 from ..arrays import Array
 from ..geo import shapes
 from ..geo.distance_metric import Ground
+from ..geo.gdal_modules import ogr
 from ..geo.grid import Grid, Window
 from ..progress import Progress
 from ..splits.masks import within

@@ -100,7 +100,7 @@ def make_map_data(
 ) -> MapData:
     """`sections` are the parts of the run's record, with or without an evaluation and a curve."""
     predictions = sections["evaluation"].predictions if "evaluation" in sections else {}
-    widths = [step.width for step in sections["curve"].steps] if "curve" in sections else []
+    widths = [step.width for step in sections["curve"].steps] if sections.get("curve") else []
     sites, count = samples.sites, len(samples)
     spatial = [plan.folds(repeat) for repeat in range(len(plan.splits))]
     arrays = {
@@ -115,7 +115,7 @@ def make_map_data(
         arrays[f"{arm}_test"] = _bits((fold.test for fold in every), count)
         arrays[f"{arm}_train"] = _bits((fold.train for fold in every), count)
     arrays["curve_train"] = np.array(
-        [_bits((each.fold(width).train for each in plan.clearances[0]), count) for width in widths]
+        [_bits((each.train for each in plan.folds(0, width)), count) for width in widths]
     )
     if predictions and samples.labels.classes:
         arrays["predicted"] = np.nan_to_num(predictions["spatial"].values.round(), nan=-1).astype(

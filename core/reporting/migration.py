@@ -11,7 +11,19 @@ ADDED = {
     "evaluation": ("sites", "fits"),
     "evaluation.model": ("tree_stages",),
     "model": ("tree_stages",),
-    "diagnosis.evidence": ("site_loss", "label_copies", "kappa", "held", "class_leak"),
+    "diagnosis.evidence": (
+        "site_loss",
+        "label_copies",
+        "kappa",
+        "held",
+        "class_leak",
+        "known_fields",
+    ),
+    "diagnosis.evidence.parts": ("compactness",),
+    "split.protocol": ("train_per_class", "train_share"),
+    "models": ("summaries",),
+    "spatial": ("by_class",),
+    **{f"evaluation.{arm}": ("by_class",) for arm in ("random", "matched", "spatial", "left_out")},
     "diagnosis.verdict": ("rules", "quotable"),
     "diagnosis.target": ("skipped",),
     "error_map": ("has_neighbours",),
@@ -19,18 +31,18 @@ ADDED = {
     "assessment": ("skipped",),
 }
 _ADDED_RESULTS = (
-    *("SCORE_SITES", "SHARE_SCORED"),
+    *("SCORE_SITES", "SHARE_SCORED", "PART_COMPACTNESS", "JOBS_LEFT"),
     *(f"SCORE_{of}{end}" for of in ("MAP", "TARGET", "EXPECTED") for end in ("", "_LOW", "_HIGH")),
 )
 _MAPPING = ("diagnose", "applicability")
 _ADDED_PARTS = {
     "class_codes": ("applicability",),
     "unlabelled": _MAPPING,
+    "jobs": ("diagnose",),
     "metric": (*_MAPPING, "evaluate", "buffercurve", "errormap", "scorepredictions"),
 }
 _RULES = {"version": 1, "counts": 0.03, "open": 0.05, "large_loss": 0.1, "skill": 0.15}
 _BLOCK_RULES = {"least_blocks": 5, "few_blocks": 12, "most_unseen": 0.25}
-_LATER_RULES = dict.fromkeys(("class_leak", "date_loss"))
 
 
 def migrate(record: dict[str, Any]) -> dict[str, Any]:
@@ -41,15 +53,15 @@ def migrate(record: dict[str, Any]) -> dict[str, Any]:
         part: Any = record
         for key in path.split("."):
             part = part and part.get(key)
-        for key in added if part else ():
-            part.setdefault(key, None)
+        for item in part if isinstance(part, list) else filter(None, [part]):
+            item.update({key: item.get(key) for key in added})
     results = [name for name in results_of(record["algorithm"]) if name in _ADDED_RESULTS]
     record["results"] = {**dict.fromkeys(results), **record["results"]}
     for part, algorithms in _ADDED_PARTS.items():
         if record["algorithm"] in algorithms:
             record.setdefault(part, None)
     if record.get("diagnosis"):
-        record["diagnosis"]["verdict"]["rules"] = {**_RULES, **_BLOCK_RULES, **_LATER_RULES}
+        record["diagnosis"]["verdict"]["rules"] = {**_RULES, **_BLOCK_RULES, "class_leak": None}
         parts = record["diagnosis"]["evidence"]["parts"]
         value = {name: part["value"] if part else 0 for name, part in parts.items()}
         mix = value["leakage"] + value["shift"] - value["net_leakage"] - value["net_shift"]
@@ -60,5 +72,5 @@ def migrate(record: dict[str, Any]) -> dict[str, Any]:
 
 
 def was_not_measured(record: dict[str, Any], parent: str, key: str, value: Any) -> bool:
-    added = (*ADDED.get(parent, ()), *_ADDED_RESULTS, *_ADDED_PARTS)
+    added = (*ADDED.get(parent.partition("[")[0], ()), *_ADDED_RESULTS, *_ADDED_PARTS)
     return "migrated_from" in record and key in added and (value is None or key == "rules")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import importlib
 import math
 import platform
 import re
@@ -34,10 +33,10 @@ WORDING = (
 
 
 def library_versions() -> dict[str, str]:
-    names = {"numpy": "numpy", "scipy": "scipy", "GDAL": "osgeo.gdal"}
-    if "sklearn" in sys.modules:
-        names["scikit-learn"] = "sklearn"
-    versions = {name: importlib.import_module(module).__version__ for name, module in names.items()}
+    names = {"numpy": "numpy", "scipy": "scipy", "GDAL": "osgeo.gdal", "scikit-learn": "sklearn"}
+    versions = {
+        n: sys.modules[name].__version__ for n, name in names.items() if name in sys.modules
+    }
     return {"GeoHoldout": __version__, "Python": platform.python_version(), **versions}
 
 

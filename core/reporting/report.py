@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 import io
 import threading
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +26,8 @@ from .view_model import MISSING
 _drawing = threading.Lock()
 
 
-def render_report(record: Record) -> str:
+def render_report(record: Record, picture: Callable[..., str] | None = None) -> str:
+    """`picture` takes each plot's function, data and height, and gives its address."""
     metric = view_model.metric_of(record)
     environment = Environment(
         loader=FileSystemLoader(str(Path(__file__).with_name("templates"))),
@@ -49,7 +51,9 @@ def render_report(record: Record) -> str:
     )
     modules = (autocorrelation, diagnosis, distances, errors, maps, scores, spectra)
     plots = {module.__name__.rpartition(".")[2]: module for module in modules}
-    environment.globals.update(picture=_picture, plots=plots, zip=zip, language=language_tag())
+    environment.globals.update(
+        picture=picture or _picture, plots=plots, zip=zip, language=language_tag()
+    )
     environment.globals.update(
         view=view_model,
         metric=metric,
@@ -66,11 +70,21 @@ def _shown(value: float | None, style: str) -> str:
     return text.replace("-", "\N{MINUS SIGN}" if text.strip("-0.%") else "")
 
 
-def _picture(draw: Any, data: Record, width: float = 4.6, height: float = 3.4) -> str:
-    """A plot as a data URL."""
-    stream = io.BytesIO()
+def draw_figure(draw: Any, data: Record, height: float, kind: str) -> bytes:
+    """Without a date or a program's name, so that one record gives one file."""
+    stream, unset = io.BytesIO(), {"png": "Software", "svg": "Date", "pdf": "CreationDate"}[kind]
     with _drawing:
-        page = Figure(figsize=(width, height), dpi=160, constrained_layout=True)
+        page = Figure(figsize=(4.6, height), dpi=160, constrained_layout=True)
         draw(page.add_subplot(), data)
-        FigureCanvasAgg(page).print_png(stream, metadata={"Software": None})
-    return "data:image/png;base64," + base64.b64encode(stream.getvalue()).decode()
+        if kind == "png":
+            FigureCanvasAgg(page).print_png(stream, metadata={unset: None})
+        else:
+            FigureCanvasAgg(page).print_figure(stream, format=kind, metadata={unset: None})
+    return stream.getvalue()
+
+
+def _picture(draw: Any, data: Record, height: float) -> str:
+    """A plot as a data URL."""
+    return (
+        "data:image/png;base64," + base64.b64encode(draw_figure(draw, data, height, "png")).decode()
+    )

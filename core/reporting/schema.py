@@ -42,6 +42,7 @@ _SUMMARY = keys(
     score=_SPREAD,
     figures=keys(**{"*": _SPREAD}),
     classes=_CLASS_SCORES,
+    by_class=_SPREAD,
 )
 _PROTOCOLS = dict.fromkeys(("random", "matched", "spatial", "sites"), _SUMMARY)
 _SPLIT = keys(
@@ -49,7 +50,7 @@ _SPLIT = keys(
     "not_assessable",
     protocol=keys(
         "method block_size buffer window folds repeats seed dealing:assignment test_share clusters "
-        "spectral_weight"
+        "spectral_weight train_per_class train_share"
     ),
     block_size=_CHOICE,
     buffer=_CHOICE,
@@ -63,18 +64,18 @@ _DIAGNOSIS = keys(
         **_estimates("score shift net_shift"),
     ),
     evidence=keys(
-        "blocks unseen_share away required narrowed clustered label_copies",
+        "blocks unseen_share away required narrowed clustered label_copies known_fields",
         **_estimates("skill site_loss kappa held"),
         class_leak=keys("name", drop=_ESTIMATE),
         parts=keys(
-            **_estimates("sample_size unseen_classes leakage shift label_mix net_leakage net_shift")
+            **_estimates("sample_size unseen_classes compactness leakage shift label_mix"),
+            **_estimates("net_leakage net_shift"),
         ),
     ),
     verdict=keys(
         "code sentence limits next_steps quotable",
         rules=keys(
-            "version counts open large_loss skill least_blocks few_blocks most_unseen class_leak "
-            "date_loss"
+            "version counts open large_loss skill least_blocks few_blocks most_unseen class_leak"
         ),
     ),
 )
@@ -114,7 +115,11 @@ PARTS = keys(
     evaluation=keys("gap fits", model=_MODEL, left_out=_SUMMARY, **_PROTOCOLS),
     errors=_THUMBNAIL,
     fit=keys("observed random spatial"),
-    models=keys("name random spatial random_rank spatial_rank", behind=_ESTIMATE),
+    models=keys(
+        "name random spatial random_rank spatial_rank",
+        behind=_ESTIMATE,
+        summaries=keys(**{"*": _SUMMARY}),
+    ),
     ranges=keys(
         **dict.fromkeys(("overall", "residual", "classes"), SEMIVARIOGRAM),
         anisotropy=keys("ratio azimuth at_least", directions=SEMIVARIOGRAM),
@@ -131,6 +136,7 @@ PARTS = keys(
             "width training_size classes unseen_share", **_estimates("score control difference")
         ),
     ),
+    jobs=keys("provisional left", trainings=keys("number tests seed train fingerprint done")),
     metric=keys("key scale"),
     diagnosis=_DIAGNOSIS,
     unlabelled=_UNLABELLED,

@@ -96,6 +96,10 @@ def drop_by_cause(record: Record) -> list[Bar]:
             tr("Unseen classes"),
             tr("Further loss on test samples whose class is absent from training"),
         ),
+        "compactness": (
+            tr("Compact training"),
+            tr("Patches against as many samples scattered around them, on the same far tests"),
+        ),
         "label_mix": (
             tr("Label mix"),
             tr("The rest: a test has other shares of the labels than its training samples"),
@@ -172,11 +176,15 @@ def _scores(record: Record) -> tuple[Card, ...]:
         target = [_card(metric, tr("On the target"), diagnosis["target"]["score"], advice)]
     near = tr("Quote it only for places as near to labels as the labels are to each other.")
     like = tr("Quote it for a region without labels that is like the labelled one.")
+    last = _card(metric, tr("In a new region"), diagnosis["new_region"], like)
+    if diagnosis["evidence"]["known_fields"]:
+        advice = tr("Quote it for new pixels of the labelled fields, not for new regions.")
+        last = _card(metric, tr("In known fields"), diagnosis["spatial"], advice)
     cards = (
         *target,
         _card(metric, tr("Beside the labels"), diagnosis["beside"], near),
         on_map,
-        _card(metric, tr("In a new region"), diagnosis["new_region"], like),
+        last,
     )
     if diagnosis["verdict"]["quotable"] is False:
         advice = tr("Do not quote it: a constant answer scores {score}.")

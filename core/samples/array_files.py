@@ -11,11 +11,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from osgeo import gdal
 from scipy import io, sparse
 
 from ..arrays import Array
 from ..errors import InputError
+from ..geo.gdal_modules import gdal
 from ..phrases import listed
 
 ENDINGS = (".mat", ".npy", ".npz")

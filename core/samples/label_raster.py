@@ -7,12 +7,12 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
-from osgeo import gdal
 from scipy import ndimage
 
 from ..arrays import Array
 from ..errors import InputError
 from ..geo.crs import reference, same_crs, transformer
+from ..geo.gdal_modules import gdal
 from ..geo.grid import Grid, Window
 from ..geo.shapes import memory_raster
 from ..geo.sites import Sites

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ..geo.grid import Grid
 from ..progress import Progress
+from .array_raster import ArraySource
 from .class_pairing import ClassNames
 from .collar import COLLAR_VALUES
 from .label_layer import LabelLayer, label_pixels, label_points
@@ -28,6 +29,7 @@ class SampleSource:
     classes: tuple[str, ...] = ()
     #: For a target: what the training labels call its classes.
     names: ClassNames = field(default_factory=ClassNames)
+    titles: ClassNames = field(default_factory=ClassNames)
 
     @property
     def crs(self) -> str:
@@ -37,7 +39,7 @@ class SampleSource:
 
 def load_samples(source: SampleSource, progress: Progress, window: int = 1) -> Samples:
     """Without an image, the features are the label layer's attributes, if it has any."""
-    image = Raster(source.image, progress) if source.image else None
+    image = source.image.open(progress) if source.image else None
     grid = image.mapped_grid(progress) if image else None
     samples = locate_labels(
         source.labels,
@@ -49,7 +51,7 @@ def load_samples(source: SampleSource, progress: Progress, window: int = 1) -> S
     )
     if image:
         samples = with_spectra(samples, image, window, progress.part(0.4, 1))
-    return take_stock(samples, progress)
+    return take_stock(replace(samples, titles=source.titles.given), progress)
 
 
 def locate_labels(
@@ -61,6 +63,8 @@ def locate_labels(
     classes: tuple[str, ...] = (),
 ) -> Samples:
     """Labels as pixels of `grid`; with no grid, a label raster's own pixels, or points."""
+    if isinstance(labels, ArraySource) and grid is not None:
+        return labels.labels(grid, task)
     if isinstance(labels, RasterSource):
         raster = Raster(labels, progress, never_fill=COLLAR_VALUES)
         grid = grid or raster.measured(progress)

@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from osgeo import gdal
 
 from ..arrays import Array, members
 from ..errors import InputError
 from ..geo.crs import ground_for
 from ..geo.distance_metric import CurvedGround
+from ..geo.gdal_modules import gdal
 from ..geo.grid import PIXEL_TRANSFORM, Grid, Window
 from ..geo.writing import CLASSES_TAG
 from ..language import tr
@@ -52,6 +52,9 @@ class RasterSource:
     keep_fill: bool = False
     #: The fill once it has been found, since a run opens its rasters several times.
     known_fill: dict[object, Fill] = field(default_factory=dict, compare=False, repr=False)
+
+    def open(self, progress: Progress | None = None) -> Raster:
+        return Raster(self, progress)
 
 
 class Raster:

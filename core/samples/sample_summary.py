@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Array
+from .labels import name_key
 from .samples import Band, Samples
 
 
@@ -27,7 +28,7 @@ def summarise_samples(samples: Samples) -> SampleSummary:
         len(samples),
         samples.sites.ground.unit,
         samples.bands,
-        labels.classes,
+        labels.classes and tuple(samples.titles.get(name_key(c), c) for c in labels.classes),
         np.bincount(labels.values, minlength=len(labels.classes)) if labels.classes else None,
         None if labels.classes else np.quantile(labels.values, [0, 0.5, 1]),
     )

@@ -48,6 +48,8 @@ class Samples:
     from_raster: bool = False
     #: The names that a label raster gives its codes.
     legend: Mapping[int, str] = field(default_factory=dict)
+    #: What the user wants some classes to be called in reports and tables.
+    titles: Mapping[str, str] = field(default_factory=dict)
     #: All labels, if these samples were drawn from them to bound the work.
     drawn_from: Sites | None = None
     #: The row of the label layer that each sample comes from.

@@ -31,7 +31,7 @@ def load_scene(
 ) -> tuple[Samples, Samples]:
     """The training samples and pixels of another scene, both cut to the bands that they share."""
     other, numbers = paired_source(samples, image, other, progress)
-    scene = sample_scene(Raster(other, progress), None, window, progress.about(tr("Target")))
+    scene = sample_scene(other.open(progress), None, window, progress.about(tr("Target")))
     samples, scene = share_bands(samples, scene, numbers, progress)
     check_scaling(samples, scene, progress)
     return samples, scene

@@ -18,7 +18,7 @@ from .band_pairing import pair_bands
 from .class_pairing import check_pairing
 from .labels import Labels, name_key
 from .loading import SampleSource, load_samples
-from .raster import Raster, RasterSource
+from .raster import RasterSource
 from .samples import Samples, one_class_fault
 from .task import Task
 
@@ -46,7 +46,7 @@ def paired_source(
     samples: Samples, image: RasterSource | None, other: RasterSource, progress: Progress
 ) -> tuple[RasterSource, dict[int, int]]:
     """The `other` image cut to the samples' bands, and its number for each of them."""
-    numbers = pair_bands(samples.bands, Raster(image) if image else None, Raster(other), progress)
+    numbers = pair_bands(samples.bands, image.open() if image else None, other.open(), progress)
     return replace(other, needed=frozenset(numbers.values())), numbers
 
 

@@ -63,7 +63,7 @@ def account_for(samples: Samples, plan: Plan, progress: Progress, repeat: int = 
         folds=counted(len(counts), "fold"),
         training_share=training_share,
     )
-    if hidden:
+    if hidden and not plan.within_class:
         progress.warn(
             "These classes are not assessable: {names}. When they are tested, they are mostly "
             "absent from training. Label them in more places.",

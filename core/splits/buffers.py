@@ -55,7 +55,10 @@ def clearance(sites: Sites, number: int, is_test: Array, window: int) -> Clearan
 
 
 def clearances(sites: Sites, split: Split, window: int) -> tuple[Clearance, ...]:
-    return tuple(clearance(sites, fold, split.fold == fold, window) for fold in split.numbers)
+    apart = tuple(clearance(sites, fold, split.fold == fold, window) for fold in split.numbers)
+    if split.trains is not None:
+        apart[0].distance[~split.trains] = -1
+    return apart
 
 
 def left_out_folds(sites: Sites, count: int, buffer: float, config: SplitConfig) -> list[Fold]:

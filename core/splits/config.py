@@ -36,6 +36,7 @@ class Stream(IntEnum):
     LEFT_OUT = 3
     CONTROL = 4
     SAME_MIX = 5
+    BUDGET = 6
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,9 @@ class SplitConfig:
     #: For k-means and connected regions: how many, and the spectra's share in their likeness.
     clusters: int | None = None
     spectral_weight: float = 0.0
+    #: The label budget of every training set, if any.
+    train_per_class: int | None = None
+    train_share: float | None = None
 
     def __post_init__(self) -> None:
         check_buffer(self.buffer, self.window)
@@ -85,8 +89,13 @@ class SplitConfig:
             )
         if self.assignment == Assignment.CHECKERBOARD and self.method != Method.GRID:
             raise InputError("A checkerboard needs square blocks. Choose the grid METHOD.")
-        if self.assignment != Assignment.BALANCED and self.method == Method.DISTANCE_MATCHED:
-            raise InputError("Distance-matched folds deal their own blocks. Unset ASSIGNMENT.")
+        dealt = (Method.DISTANCE_MATCHED, Method.WITHIN_CLASS)
+        if self.assignment != Assignment.BALANCED and self.method in dealt:
+            raise InputError("This METHOD deals its own blocks. Unset ASSIGNMENT.")
+        if self.train_per_class is not None and (self.train_share or self.train_per_class < 1):
+            raise InputError("Give TRAIN_PER_CLASS, from 1, or TRAIN_SHARE, but not both.")
+        if self.train_share is not None and not 0 < self.train_share < 1:
+            raise InputError("TRAIN_SHARE is a share between 0 and 1. For 10 %, give 0.1.")
 
     @property
     def most_repeats(self) -> int:

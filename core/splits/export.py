@@ -28,6 +28,10 @@ def class_codes(labels: Labels) -> Array:
     return np.array(own) if own and min(own) > 0 else np.arange(len(labels.classes or ())) + 1
 
 
+def sample_codes(labels: Labels) -> Array:
+    return labels.values if labels.classes is None else class_codes(labels)[labels.values]
+
+
 def label_image(samples: Samples, chosen: Array, progress: Progress) -> tuple[Array, Grid, float]:
     """Some samples on their grid, and its NoData: 0 for classes, NaN for numbers.
 

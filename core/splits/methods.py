@@ -24,10 +24,11 @@ class Method(IntEnum):
     REGIONS = 3
     GROUPS = 4
     DISTANCE_MATCHED = 5
+    WITHIN_CLASS = 6
 
 
 #: These make their own blocks, so they take no block size.
-UNSIZED = (Method.GROUPS, Method.DISTANCE_MATCHED)
+UNSIZED = (Method.GROUPS, Method.DISTANCE_MATCHED, Method.WITHIN_CLASS)
 
 
 def method_names() -> dict[Method, tuple[str, str]]:
@@ -42,6 +43,10 @@ def method_names() -> dict[Method, tuple[str, str]]:
             tr("Distance-matched (kNNDM)"),
             tr("distance-matched folds (kNNDM)"),
         ),
+        Method.WITHIN_CLASS: (
+            tr("Within each class"),
+            tr("compact training patches in each class"),
+        ),
     }
 
 
@@ -53,8 +58,19 @@ def splitter(
     progress: Progress,
 ) -> Callable[[int], Split | None]:
     """From the number of a draw to its split, or to None if that draw fails."""
-    from . import clusters, distance_matched, groups, tiles  # They need `Method`.
+    from . import (
+        budget,
+        clusters,
+        distance_matched,
+        groups,
+        tiles,
+        within_class,
+    )  # They need `Method`.
 
+    if config.method == Method.WITHIN_CLASS:
+        counts = budget.budget_for(samples.labels, config, progress.quiet())
+        if counts is not None:
+            return within_class.WithinClass(samples, counts, config.buffer or 0).split
     if config.method == Method.GROUPS:
         return groups.group_splits(samples, config, progress)
     if config.method == Method.DISTANCE_MATCHED:

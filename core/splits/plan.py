@@ -12,14 +12,16 @@ from ..autocorrelation.fit import Structure
 from ..autocorrelation.semivariogram import Semivariogram
 from ..errors import InputError
 from ..language import tr
-from ..phrases import counted
+from ..phrases import counted, listed
 from ..progress import Progress
 from ..samples.samples import Samples
 from . import tiles
+from .budget import Budget, budget_for
 from .buffers import LEAST_TRAINING, Clearance, affordable_buffer, check_training, clearances
 from .config import MAX_PLAN, Assignment, Method, SplitConfig, check_plan_size
 from .methods import UNSIZED, splitter
 from .split import Fold, Split
+from .within_class import widest_buffer
 
 LEAST_SAMPLES = 10
 #: Two splits that agree on more than this share of the samples count as the same split.
@@ -62,6 +64,11 @@ class Plan:
     given: bool = False
     #: The folds that an automatic buffer has to suit. They do not depend on the repeats asked for.
     basis: Sequence[Clearance] = ()
+    budget: Budget | None = None
+
+    @property
+    def within_class(self) -> bool:
+        return self.config.method == Method.WITHIN_CLASS
 
     def with_buffer(self, buffer: Choice) -> Plan:
         """A split beyond the `basis` goes if the buffer leaves it nothing to train on."""
@@ -81,8 +88,13 @@ class Plan:
         least = min(2, len(self.splits)) if self.config.repeats is None else len(self.splits)
         return [self.first(repeats) for repeats in range(least, len(self.splits) + 1)]
 
-    def folds(self, repeat: int) -> list[Fold]:
-        return [fold.fold(self.buffer.value) for fold in self.clearances[repeat]]
+    def folds(self, repeat: int, buffer: float | None = None) -> list[Fold]:
+        width = self.buffer.value if buffer is None else buffer
+        return self.limited([fold.fold(width) for fold in self.clearances[repeat]], repeat)
+
+    def limited(self, folds: list[Fold], repeat: int = 0) -> list[Fold]:
+        """Any folds, within the label budget."""
+        return [self.budget.limit(fold, repeat) for fold in folds] if self.budget else folds
 
 
 def plan_splits(
@@ -101,6 +113,10 @@ def plan_splits(
             least=LEAST_SAMPLES,
         )
     check_plan_size(len(samples), config)
+    config = config if given is None else replace(config, method=Method.GRID)
+    budget = budget_for(samples.labels, config, progress)
+    if budget and config.method == Method.WITHIN_CLASS:
+        return _plan_within_class(samples, config, budget, scene, progress)
     judged = config.most_repeats
     if config.buffer is None and config.method != Method.DISTANCE_MATCHED:
         judged = min(BASIS_SPLITS, MAX_PLAN // (len(samples) * config.least_folds))
@@ -109,7 +125,6 @@ def plan_splits(
         splits, size = make_splits(samples, config, count, scene, progress.part(0, 0.6))
     else:
         splits, size = (given,), None
-        config = replace(config, method=Method.GRID)
         progress.note("The blocks are given, so there is one split and one repeat.")
     apart = []
     for done, split in enumerate(splits):
@@ -120,7 +135,35 @@ def plan_splits(
     plan = Plan(
         config, splits[used], tuple(apart[used]), size, buffer, narrowed, given is not None, basis
     )
-    return plan.with_buffer(buffer)
+    return replace(plan, budget=budget).with_buffer(buffer)
+
+
+def _plan_within_class(
+    samples: Samples, config: SplitConfig, budget: Budget, scene: Scene, progress: Progress
+) -> Plan:
+    """Here the tests give way to the training samples, so the buffer comes first."""
+    buffer, narrowed = Choice(config.buffer or 0.0), False
+    if config.buffer is None:
+        reach = scene.find_range().reach
+        width = widest_buffer(samples, budget, reach)
+        reason = tr("the widest, up to the range, that leaves every class something to test")
+        buffer, narrowed = Choice(width, reason), width < reach
+        length = samples.sites.ground.length(width)
+        progress.note("Buffer: {distance}, {reason}.", distance=length, reason=reason)
+    drawn = replace(config, buffer=buffer.value)
+    splits = make_splits(samples, drawn, config.most_repeats, scene, progress)[0]
+    apart = tuple(clearances(samples.sites, split, config.window) for split in splits)
+    tested = [np.unique(samples.labels.values[folds[0].test]) for folds in apart]
+    names = [
+        n for c, n in enumerate(samples.labels.classes or ()) if any(c not in t for t in tested)
+    ]
+    if names:
+        progress.warn(
+            "These classes have no room for tests beside their training patch, in some or all "
+            "repeats: {names}. They still train. Lower the label budget, WINDOW or BUFFER.",
+            names=listed(names),
+        )
+    return Plan(config, splits, apart, None, buffer, narrowed, budget=budget)
 
 
 def make_splits(

@@ -22,6 +22,12 @@ class Fold:
     number: int
     test: Array
     train: Array
+    #: Under a label budget, all the samples that could have trained.
+    pool: Array | None = None
+
+    @property
+    def allowed(self) -> Array:
+        return self.train if self.pool is None else self.pool
 
     @cached_property
     def training_key(self) -> bytes:
@@ -38,6 +44,9 @@ class Split:
     #: For blocks that are tiles: the tiling, and each block's cell in it.
     tiling: Tiling | None = None
     cells: Array | None = None
+    #: Within each class: the only samples that train, and a control that scatters them.
+    trains: Array | None = None
+    control: Fold | None = None
 
     @cached_property
     def fold(self) -> Array:
@@ -51,5 +60,7 @@ class Split:
 
     def agreement(self, other: Split) -> float:
         """The share of tested samples whose fold is the same in `other`, whatever its number."""
+        if self.trains is not None and other.trains is not None:
+            return float(other.trains[self.trains].mean())
         table = crosstab(self.fold, other.fold, (self.fold.max() + 1, other.fold.max() + 1))
         return float(table[1:, 1:].max(axis=1).sum() / table[1:].sum())

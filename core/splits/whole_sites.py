@@ -30,4 +30,4 @@ def site_folds(sites: Sites, plan: Plan) -> list[Fold]:
         held[held.argmin()] += sizes[each]
     apart = clearances(sites, Split(site, fold_of), plan.config.window)
     folds = [each.fold(plan.buffer.value) for each in apart]
-    return folds if min(len(fold.train) for fold in folds) >= LEAST_SAMPLES else []
+    return plan.limited(folds) if min(len(fold.train) for fold in folds) >= LEAST_SAMPLES else []

@@ -68,7 +68,7 @@ def judge_shift(
     if land.same_ground and outlook.before and outlook.target:
         cause = cause_on_same_ground(land.same_ground.date, bands)
         loss = _loss_between(outlook.before, outlook.target, resampler)
-        found = loss.value >= rules.date_loss
+        found = loss.value >= rules.large_loss
     else:
         some = there.features[:: len(there.features) // PROBES + 1]
 

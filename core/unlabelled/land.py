@@ -18,6 +18,7 @@ from .second_date import SecondDate
 
 #: The labels that witnesses learn from, and that are tested.
 MOST_WITNESSED = 2000
+ELSEWHERE = np.array([np.inf])
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,11 @@ class Land:
     target: Area | None = None
     same_ground: SameGround | None = None
 
+    def with_real_pixels(self) -> Land:
+        """For a model that reads the images itself, a second date is like any other place."""
+        target = self.target and replace(self.target, distance=ELSEWHERE)
+        return replace(self, target=target, same_ground=None)
+
 
 def read_land(
     samples: Samples,
@@ -79,24 +85,22 @@ def read_land(
     progress: Progress,
 ) -> Land:
     """`home` and the `target`'s samples are pixels that stand for their areas."""
-    rows = np.sort(np.random.default_rng(0).permutation(len(samples))[:MOST_WITNESSED])
+    if image is None and target is not None:
+        return land_of_rows(samples, target[1], target[0].raster.name)
+    if image is None:
+        raise ValueError("There is no image.")
+    rows = _witnessed(samples)
     labelled = samples.sites.take(rows)
-    land = Land(rows, Neighbourhoods.alone(samples.features[rows]))
-    if image is not None:
-        land = Land(rows, image.read(np.asarray(labelled.pixels), progress.part(0, 0.3)))
-    if image is not None and home is not None:
+    land = Land(rows, image.read(np.asarray(labelled.pixels), progress.part(0, 0.3)))
+    if home is not None:
         pixels = image.read(np.asarray(home.sites.pixels), progress.part(0.3, 0.6))
         distance = distance_from(home.sites.xy, samples.all_sites)
         land = replace(land, home=Area(image.raster.name, home.sites, pixels, distance))
     if target is None:
         return land
     other, sites = target[0], target[1].sites
-    area = Area(
-        other.raster.name, sites, Neighbourhoods.alone(target[1].features), np.array([np.inf])
-    )
-    if image is None:
-        return replace(land, target=area)
-    area = replace(area, pixels=other.read(np.asarray(sites.pixels), progress.part(0.6, 0.8)))
+    pixels = other.read(np.asarray(sites.pixels), progress.part(0.6, 0.8))
+    area = Area(other.raster.name, sites, pixels, ELSEWHERE)
     first = image.read_at(sites, labelled, progress.part(0.8, 0.9))
     date = SecondDate.of(first, area.pixels)
     if date is None:
@@ -105,3 +109,16 @@ def read_land(
     distance = distance_from(place_on(labelled, sites, progress.quiet()), samples.all_sites)
     same = SameGround(date, date.earlier(first, area.pixels), later)
     return replace(land, target=replace(area, distance=distance), same_ground=same)
+
+
+def land_of_rows(samples: Samples, target: Samples, name: str) -> Land:
+    """Where the samples are a table's rows, no pixel has neighbours."""
+    rows, area = (
+        _witnessed(samples),
+        Area(name, target.sites, Neighbourhoods.alone(target.features), ELSEWHERE),
+    )
+    return Land(rows, Neighbourhoods.alone(samples.features[rows]), target=area)
+
+
+def _witnessed(samples: Samples) -> Array:
+    return np.sort(np.random.default_rng(0).permutation(len(samples))[:MOST_WITNESSED])

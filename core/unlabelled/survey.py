@@ -49,11 +49,16 @@ class Survey:
 
     def __init__(self, samples: Samples, plan: Plan, land: Land, table: SampleTable) -> None:
         self.samples, self.land, same = samples, land, land.same_ground
-        self._blocks, self._mapping = [plan.folds(0)], _like_the_maps_model(samples, plan)
-        areas = {"home": land.home, "target": land.target}
-        lots = {name: area.pixels.features for name, area in areas.items() if area}
-        if same:
-            lots.update(earlier=same.earlier.features, later=same.later)
+        self._blocks, self._mapping = (
+            [] if plan.within_class else [plan.folds(0)],
+            _like_the_maps_model(samples, plan),
+        )
+        lots = {"home": (land.home.pixels.features, land.home.sites, 0)} if land.home else {}
+        if land.target:
+            lots["target"] = land.target.pixels.features, land.target.sites, 1
+        if land.target and same:
+            lots["earlier"] = same.earlier.features, land.target.sites, 1
+            lots["later"] = same.later, samples.sites.take(land.witnessed), 0
         self.table, rows = table.extended([*lots.values()])
         self._rows = dict(zip(lots, rows))
         self._later = self._rows.pop("later", np.arange(0))
@@ -135,7 +140,7 @@ class Survey:
         def give_opinion(
             fold: Fold, train: Array, test: Array, check: Callable[[], None]
         ) -> Opinion:
-            index = known.against(fold.train, self.samples.features)(
+            index = known.against(fold.allowed, self.samples.features)(
                 self.samples.features[rows[test]]
             )
             return learn(train, check).opinion(context[test], index)
@@ -143,7 +148,7 @@ class Survey:
         for kind, own in ((k, predictions[n]) for k, n in enumerate(TESTED) if n in predictions):
             further = iter(own.further)
             for repeat, fold in ((r, fold) for r, folds in enumerate(own.folds) for fold in folds):
-                train, test = (np.flatnonzero(np.isin(rows, x)) for x in (fold.train, fold.test))
+                train, test = (np.flatnonzero(np.isin(rows, x)) for x in (fold.allowed, fold.test))
                 made, later = own.values[repeat, rows[test]], next(further)
                 if len(test) and len(train) > 1:
                     jobs.append(partial(give_opinion, fold, train, test))
@@ -161,6 +166,8 @@ class Survey:
 def _like_the_maps_model(samples: Samples, plan: Plan) -> Fold:
     """Of many samples, a random fold's model is as good as one of all, and is fitted anyway."""
     train = random_folds(plan, 0, samples.labels.strata())[0].train
+    if plan.budget:
+        return Fold(1, train[:0], train)
     will_do = len(samples) >= STAGED_SAMPLES and len(train) > 0.75 * len(samples)
     return Fold(
         1, train[:0], train if will_do and not plan.config.repeats else np.arange(len(samples))

@@ -10,6 +10,7 @@ from ..arrays import Array
 from ..autocorrelation.semivariogram import Semivariogram
 from ..errors import InputError
 from ..evaluation.random_baselines import random_folds
+from ..geo.gdal_modules import ogr
 from ..geo.shapes import Geometry
 from ..language import tr
 from ..phrases import sentences
@@ -66,6 +67,8 @@ class Splitting:
 
     @cached_property
     def outlines(self) -> list[Geometry]:
+        if ogr is None:  # A report from Python then shows its samples without them.
+            return []
         if self.blocks is not None and self.blocks.points is None:
             return self.blocks.polygons
         return block_outlines(self.samples, self.plan.splits[self.repeat])
@@ -119,9 +122,9 @@ def split_samples(samples: Samples, request: SplitRequest, progress: Progress) -
 def split_image(source: RasterSource, request: SplitRequest, progress: Progress) -> Splitting:
     """Split the pixels with data, so that the folds are about equal in area."""
     config = request.config
-    if config.method in UNSIZED or request.blocks:
+    if config.method in UNSIZED or request.blocks or config.train_per_class or config.train_share:
         raise InputError(
-            "Groups, distance-matched folds and ready-made BLOCKS need labels. Give LABELS or "
+            "This METHOD, a label budget and ready-made BLOCKS need labels. Give LABELS or "
             "LABEL_RASTER, or choose another METHOD."
         )
     image = Raster(source, progress)
@@ -143,7 +146,7 @@ def _map_distances(samples: Samples, request: SplitRequest, progress: Progress) 
     elif request.image is not None and sites.grid is not None:
         bands = [band.number for band in samples.bands]
         xy = sites.grid.centres(
-            pixels_with_data(Raster(request.image, progress), bands, MAP_POINTS, progress)
+            pixels_with_data(request.image.open(progress), bands, MAP_POINTS, progress)
         )
     else:
         extent = tr("the label raster's extent") if sites.grid else tr("the samples' convex hull")

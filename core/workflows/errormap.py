@@ -16,6 +16,7 @@ from ..errors import InputError
 from ..evaluation import metrics
 from ..evaluation.store import Predictions
 from ..geo import shapes
+from ..geo.gdal_modules import ogr
 from ..language import tr
 from ..phrases import counted, sentences
 from ..progress import Progress
@@ -74,7 +75,7 @@ class Scoring:
 
     @cached_property
     def outlines(self) -> list[shapes.Geometry]:
-        return self.polygons or block_outlines(self.predicted.samples, self.split)
+        return self.polygons or (block_outlines(self.predicted.samples, self.split) if ogr else [])
 
     @cached_property
     def scores(self) -> Scores:
@@ -178,13 +179,14 @@ def first_repeat(splitting: Splitting, spatial: Predictions, progress: Progress)
     samples, split = splitting.samples, splitting.plan.splits[0]
     distance, made = distance_to_training(samples.sites, spatial.folds[0]), spatial.values[0]
     made = made.round() if samples.labels.classes else made
-    predicted = Predicted(samples, made, distance, split.block + 1).take(~np.isnan(made))
+    block = None if splitting.plan.within_class else split.block + 1
+    predicted = Predicted(samples, made, distance, block).take(~np.isnan(made))
     try:
         scoring = in_blocks(predicted, None, None, progress)
     except InputError as error:
         progress.warn(sentences(tr("The errors are not mapped by block."), str(error)))
         return None
-    if scoring.split.tiling is not None:
+    if scoring.split.tiling is not None or not splitting.outlines:
         return scoring
     return replace(scoring, polygons=[splitting.outlines[n - 1] for n in scoring.numbers])
 

@@ -13,7 +13,7 @@ from ..evaluation.evaluation import check_learnable, evaluation_of, plan_protoco
 from ..evaluation.fit_plan import SampleTable
 from ..evaluation.metrics import choose_metric
 from ..evaluation.models import Model
-from ..evaluation.runners import on_threads
+from ..evaluation.runners import Runner, on_threads
 from ..evaluation.store import Predictions, PredictionStore
 from ..evaluation.workload import in_stages, within_sample_limit
 from ..phrases import counted
@@ -38,12 +38,17 @@ class Trial:
     max_samples: int | None = None
     #: One of the metrics' `CHOICES`.
     metric: str = ""
+    #: Runs the model's fits, if not on threads.
+    runner: Runner | None = None
 
     def prepared(self, splitting: Splitting) -> tuple[Trial, Resampler]:
         """With its models as they are tested on these samples, and what scores them."""
         samples, metric = splitting.samples, choose_metric(splitting.samples.labels, self.metric)
         model, *rivals = (
-            replace(in_stages(each, samples), graded=metric.needs_grades)
+            replace(
+                each if splitting.plan.budget else in_stages(each, samples),
+                graded=metric.needs_grades,
+            )
             for each in (self.model, *self.rivals)
         )
         resampler = resampler_for(samples, splitting.plan, splitting.scene, metric)

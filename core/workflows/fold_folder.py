@@ -30,7 +30,7 @@ from .external_predictions import values_at, with_distance
 
 @dataclass(frozen=True)
 class FoldFolder:
-    """What `blocksplit` exported, with a fold_N_predicted.tif or .npy beside each fold."""
+    """What `blocksplit` exported or `trainingjobs` wrote, with the user's predictions."""
 
     path: Path
 
@@ -40,7 +40,7 @@ class FoldFolder:
 
     @property
     def files(self) -> list[str]:
-        patterns = ("classes.json", "fold_*.tif", "fold_*.npy")
+        patterns = ("classes.json", "fold_*.tif", "fold_*.npy", "manifest.json", "job_*")
         return [str(file) for pattern in patterns for file in sorted(self.path.glob(pattern))]
 
 

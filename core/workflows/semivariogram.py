@@ -26,7 +26,7 @@ from ..geo.grid import Surface
 from ..language import tr
 from ..phrases import counted, round_down, unit_name
 from ..progress import Progress
-from ..samples.raster import Raster, RasterSource
+from ..samples.raster import RasterSource
 from ..samples.samples import Samples
 from ..samples.surface import read_surface
 from ..splits.config import SplitConfig
@@ -81,7 +81,7 @@ def sample_ranges(
         values = principal_components(samples.spectra, 1)[:, 0]
         sums = site_lag_sums(samples.sites, values[:, None], Lags(), measuring, directions=True)
     else:
-        surface = read_surface(Raster(image, progress), None, progress.part(0, 0.5))
+        surface = read_surface(image.open(progress), None, progress.part(0, 0.5))
         name, values = surface.name, surface.at(samples.sites.xy)
         sums = surface_lag_sums(surface, Lags(), measuring)
     overall = _logged(semivariogram(name, sums), progress)

@@ -19,7 +19,7 @@ from ..fieldwork.check_points import CheckPoints, Sampling, draw_check_points, r
 from ..fieldwork.reference_sample import ReferenceSample
 from ..progress import Progress
 from ..reporting.thumbnails import CodeThumbnail, code_thumbnail
-from ..samples.raster import Raster, RasterSource
+from ..samples.raster import RasterSource
 from ..samples.samples import Samples
 from ..samples.scene import sample_area, sample_scene
 from ..unlabelled.area_score import Expectation
@@ -87,11 +87,11 @@ def read_scenes(
     """None without any image. The `target` comes with its sampled pixels."""
     window, image, whole, home = request.config.window, None, None, None
     if request.image is not None:
-        image = Image(Raster(request.image, progress), samples.bands, window)
+        image = Image(request.image.open(progress), samples.bands, window)
         whole = home = sample_scene(image.raster, samples.bands, window, progress.part(0, 0.2))
         if request.area is not None:
             home = sample_area(image.raster, request.area, samples.bands, progress.part(0.2, 0.3))
-    other = target and (Image(Raster(target[0], progress), target[1].bands, window), target[1])
+    other = target and (Image(target[0].open(progress), target[1].bands, window), target[1])
     source, judged = target or (request.image, whole)
     if source is None or judged is None:
         return None

@@ -7,6 +7,7 @@ from ...core.language import tr
 from ...core.progress import Progress
 from ...core.samples.checks import check_data
 from ...core.samples.loading import load_samples
+from ...core.splits.description import describe_split
 from ...core.splits.export import export_folds
 from ...core.workflows.blocksplit import split_image, split_samples
 from .. import compat, styles
@@ -51,7 +52,10 @@ class BlockSplitAlgorithm(Algorithm):
         form.folder_output(
             "EXPORT",
             tr("Folds as label rasters"),
-            tr("Training and test labels per fold, after the buffer, as GeoTIFF and .npz."),
+            tr(
+                "Training and test labels per fold, after the buffer, as GeoTIFF and .npz. "
+                "split.npz has all repeats, and split.txt describes them."
+            ),
         )
         form.report_outputs()
         form.figures(
@@ -83,6 +87,7 @@ class BlockSplitAlgorithm(Algorithm):
             export_folds(
                 splitting.samples, folds, *folders, outputs.input_files, progress.part(0.7, 0.8)
             )
+            describe_split(splitting.samples, plan, folders[1])
         outputs.figures(
             SAMPLE_COUNT=len(splitting.samples) * labelled,
             BLOCK_COUNT=len(plan.splits[splitting.repeat].block_fold),

@@ -2,13 +2,19 @@
 
 from __future__ import annotations
 
+from functools import partial
+from typing import Any
+
 from ...core.language import tr
 from ...core.progress import Progress
-from ...core.workflows.diagnose import run_diagnosis
+from ...core.workflows.diagnose import Loaded, diagnose, load_diagnosis, run_diagnosis
+from ...core.workflows.trainingjobs import diagnose_by_jobs
 from .. import compat, styles
 from ..arguments import Arguments
 from ..outputs import Outputs
 from ..parameters.form import Form
+from ..parameters.jobs import add_jobs, check_unchanged, manifest_of, with_manifest
+from ..parameters.model import read_trial
 from ..parameters.target import add_target, read_target
 from ..tables import check_point_table
 from .errormap import add_error_outputs, write_errors
@@ -32,6 +38,7 @@ class DiagnoseAlgorithm(EvaluateAlgorithm):
     def define(self, form: Form) -> None:
         super().define(form)
         add_target(form)
+        add_jobs(form)
         form.advanced.number(
             "REQUIRED_SCORE",
             tr("Required score"),
@@ -58,20 +65,37 @@ class DiagnoseAlgorithm(EvaluateAlgorithm):
         )
         add_error_outputs(form, "ERRORS")
 
+    def read(self, parameters: dict[str, Any], context: Any) -> Arguments:
+        given = super().read(parameters, context)
+        return with_manifest(self, given, parameters, context) if given["JOBS"] else given
+
     def execute(self, arguments: Arguments, outputs: Outputs, progress: Progress) -> None:
-        required = arguments["REQUIRED_SCORE"]
-        request = read_request(arguments, progress.part(0, 0.01))
-        target = read_target(arguments, progress.part(0.01, 0.02))
-        validation = run_diagnosis(
-            request, target, arguments["TARGET_RASTER"], required, progress.part(0.02, 0.96)
-        )
+        examine = diagnose
+        if arguments["JOBS"]:
+            manifest = manifest_of(arguments)
+            check_unchanged(manifest, arguments, progress.part(0, 0))
+            fingerprints = [each["fingerprint"] for each in manifest["jobs"]["trainings"]]
+            examine = partial(diagnose_by_jobs, manifest["inputs"]["MAX_JOBS"], fingerprints)
+        loaded, trial = read_diagnosis(arguments, progress.part(0, 0.07)), read_trial(arguments)
+        validation = run_diagnosis(loaded, trial, progress.part(0.07, 0.96), examine)
         unlabelled = validation.sections["unlabelled"]
         count = arguments["CHECK_COUNT"] or CHECK_COUNT
         points = unlabelled and unlabelled.check_points(count, arguments["SEED"])
-        if not points:
+        if not validation.sections["coverage"]:
             progress.note("There are no check points, since no image of the area is given.")
         if points and outputs.wanted("CHECK_POINTS"):
             table = check_point_table(points, validation.splitting.samples.labels)
             outputs.layer("CHECK_POINTS", table, progress.part(0.96, 0.96), styles.sites)
         write_errors(validation.scoring, "ERRORS", outputs, progress.part(0.96, 0.96))
         write_validation(validation, outputs, progress)
+
+
+def read_diagnosis(arguments: Arguments, progress: Progress) -> Loaded:
+    request = read_request(arguments, progress.part(0, 0.1))
+    target, required = (
+        read_target(arguments, progress.part(0.1, 0.2)),
+        arguments.get("REQUIRED_SCORE"),
+    )
+    return load_diagnosis(
+        request, target, arguments["TARGET_RASTER"], required, progress.part(0.2, 1)
+    )

@@ -15,12 +15,10 @@ from ...core.reporting.record import lacking, read_record
 from .. import compat
 from ..algorithm import Algorithm
 from ..arguments import Arguments, read_arguments
-from ..input_provenance import reopen
+from ..input_provenance import recorded_values
 from ..outputs import Outputs
 from ..parameters.form import Form
 from . import algorithm_classes
-
-FOLDER = "FOLD_FOLDER"
 
 
 class ReplayAlgorithm(Algorithm):
@@ -49,7 +47,8 @@ class ReplayAlgorithm(Algorithm):
                 form.advanced.raster(name, name, instead)
             elif kind == "source":
                 form.advanced.vector(name, name, instead, compat.ANY_LAYER)
-        form.advanced.folder(FOLDER, FOLDER, instead)
+            elif kind == "file":
+                form.advanced.folder(name, name, instead)
         form.report_outputs(record_by_default=False)
         form.flags(REPRODUCED=tr("Reproduced"))
         form.words(DIFFERENCES=tr("What differs"))
@@ -66,18 +65,7 @@ class ReplayAlgorithm(Algorithm):
             )
         self._recorded = type(known)()
         self._recorded.initAlgorithm()
-        values, folder = {}, path.parent
-        try:
-            for name, value in self._record["inputs"].items():
-                if name in given:
-                    value = (
-                        parameters[name] if given[name] else reopen(name, value, folder, context)
-                    )
-                values[name] = value
-        except (KeyError, TypeError, AttributeError) as error:
-            raise InputError(
-                "The inputs in '{file}' are damaged. Use an intact copy.", file=path.name
-            ) from error
+        values = recorded_values(self._record, path, given, parameters, context)
         return {**read_arguments(self._recorded, values, context), "INPUT": path}
 
     def execute(self, arguments: Arguments, outputs: Outputs, progress: Progress) -> None:

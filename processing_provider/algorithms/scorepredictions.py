@@ -17,7 +17,7 @@ from ..algorithm import Algorithm
 from ..arguments import Arguments
 from ..outputs import Outputs
 from ..parameters.form import Form
-from ..parameters.model import add_metric
+from ..parameters.model import add_metric, add_tables
 from ..parameters.predictions import (
     add_class_names,
     add_error_blocks,
@@ -72,6 +72,7 @@ class ScorePredictionsAlgorithm(Algorithm):
         )
         add_class_names(form)
         add_metric(form)
+        add_tables(form)
         add_error_blocks(form.advanced)
         form.layer_output(
             "PREDICTIONS",

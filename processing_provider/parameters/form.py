@@ -133,9 +133,9 @@ class Form:
         )
         self._add(parameter, help)
 
-    def folder_output(self, name: str, label: str, help: str) -> None:
+    def folder_output(self, name: str, label: str, help: str, *, by_default: bool = False) -> None:
         parameter = QgsProcessingParameterFolderDestination(
-            name, label, optional=True, createByDefault=False
+            name, label, optional=True, createByDefault=by_default
         )
         self._add(parameter, help)
 

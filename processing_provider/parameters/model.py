@@ -7,6 +7,7 @@ from ...core.evaluation.model_kinds import Kind, kind_names
 from ...core.evaluation.models import Model, parse_parameters
 from ...core.language import tr
 from ...core.workflows.evaluate import Trial
+from ...core.workflows.job_predictions import FolderModel
 from ..arguments import Arguments
 from .form import Form
 
@@ -19,6 +20,7 @@ def add_model(form: Form) -> None:
         _names(),
     )
     add_metric(form)
+    add_tables(form)
     form.advanced.text(
         "MODEL_PARAMETERS",
         tr("Model parameters (JSON)"),
@@ -30,17 +32,21 @@ def add_model(form: Form) -> None:
         tr("Reduce the standardised bands to this many components, inside each training fold."),
         least=0,
     )
-    form.advanced.integer(
-        "MAX_SAMPLES",
-        tr("Most samples to use (unset: 60,000)"),
-        tr("Of more labels, this many are drawn in whole patches, and serve all protocols alike."),
-        least=10,
-    )
+    add_sample_limit(form)
     form.advanced.integer(
         "THREADS",
         tr("Threads (unset: all cores)"),
         tr("How many models are fitted at once. The result does not depend on it."),
         least=0,
+    )
+
+
+def add_sample_limit(form: Form) -> None:
+    form.advanced.integer(
+        "MAX_SAMPLES",
+        tr("Most samples to use (unset: 60,000)"),
+        tr("Of more labels, this many are drawn in whole patches, and serve all protocols alike."),
+        least=10,
     )
 
 
@@ -50,6 +56,14 @@ def add_metric(form: Form) -> None:
         tr("Score"),
         tr("Automatic is overall accuracy for classes, and R² for numbers. AUC takes two classes."),
         [tr("Automatic"), *(all_metrics()[key].title for key in CHOICES[1:])],
+    )
+
+
+def add_tables(form: Form) -> None:
+    form.folder_output(
+        "TABLES",
+        tr("Tables and figures for a paper"),
+        tr("Scores by protocol, model and class as CSV and LaTeX, and each plot as SVG and PDF."),
     )
 
 
@@ -69,15 +83,19 @@ def add_further_fits(form: Form) -> None:
 
 
 def read_trial(arguments: Arguments) -> Trial:
-    parameters = parse_parameters(arguments["MODEL_PARAMETERS"] or "")
-    model = Model(Kind(arguments["MODEL"]), parameters, arguments["PCA"] or None)
+    model: Model = FolderModel(title=tr("your model"))
+    if arguments.get("JOBS"):
+        model = FolderModel(title=tr("your model"), folder=arguments["JOBS"].path)
+    elif "MODEL" in arguments:
+        parameters = parse_parameters(arguments["MODEL_PARAMETERS"] or "")
+        model = Model(Kind(arguments["MODEL"]), parameters, arguments["PCA"] or None)
     others = sorted(set(arguments.get("COMPARE_MODELS") or ()) - {model.kind})
     rivals = tuple(Model(Kind(kind), {}, model.components) for kind in others)
     return Trial(
         model,
         rivals,
         arguments.get("LEAVE_ONE_OUT") or 0,
-        arguments["THREADS"],
+        arguments.get("THREADS"),
         arguments["MAX_SAMPLES"],
         CHOICES[arguments["METRIC"]],
     )

@@ -8,6 +8,7 @@ from ...core.errors import InputError
 from ...core.language import tr
 from ...core.progress import Progress
 from ...core.samples.bands import parse_bands
+from ...core.samples.class_pairing import ClassNames
 from ...core.samples.loading import SampleSource
 from ...core.samples.task import Task
 from .. import compat
@@ -49,6 +50,11 @@ def add_samples(form: Form) -> None:
         "DROP_BANDS",
         tr("Bands to leave out"),
         tr("Their numbers, counting from 1, such as 104-108, 150-163, 220."),
+    )
+    form.advanced.text(
+        "LABEL_NAMES",
+        tr("Names of the classes (JSON)"),
+        tr('For reports and tables, where the labels are codes: {"1": "Alfalfa", "2": "Corn"}.'),
     )
     form.advanced.fields(
         "FEATURE_FIELDS",
@@ -109,4 +115,6 @@ def read_sample_source(
         image = replace(image, dropped=parse_bands(arguments["DROP_BANDS"]))
     field, crs = arguments.get("LABEL_FIELD") or arguments["FIELD"], image.crs if image else None
     labels = raster or layer.read(field, crs, progress, group=group, features=features)
-    return SampleSource(labels, image, Task(arguments["TASK"]), arguments["ZERO_IS_LABEL"])
+    titles = ClassNames.parse(arguments.get("LABEL_NAMES") or "", "LABEL_NAMES")
+    task = Task(arguments["TASK"])
+    return SampleSource(labels, image, task, arguments["ZERO_IS_LABEL"], titles=titles)

@@ -20,7 +20,8 @@ def add_split(form: Form) -> None:
         tr(
             "Distance-matched folds estimate the score of this map; the others, with a buffer, "
             "that of a region without labels. Groups are those of the group field, else the "
-            "label polygons, or a label raster's connected patches."
+            "label polygons, or a label raster's connected patches. Within each class, compact "
+            "patches train and the rest of the same fields is tested."
         ),
         [names[0] for names in method_names().values()],
     )
@@ -53,6 +54,16 @@ def add_split(form: Form) -> None:
         "REPEATS",
         tr("Repeats (unset: automatic)"),
         tr("Each repeat has another split. Unset, up to 5; scores stop once they are settled."),
+    )
+    form.advanced.integer(
+        "TRAIN_PER_CLASS",
+        tr("Training samples per class (unset: all)"),
+        tr("The label budget of every model, as in papers. A small class gives a quarter."),
+    )
+    form.advanced.number(
+        "TRAIN_SHARE",
+        tr("Training share of each class (unset: all)"),
+        tr("The label budget as a share, such as 0.1. The random split then tests all the rest."),
     )
     form.advanced.choice(
         "ASSIGNMENT",
@@ -147,6 +158,8 @@ def read_split_config(arguments: Arguments) -> SplitConfig:
         test_share=arguments["TEST_SHARE"],
         clusters=arguments["CLUSTERS"],
         spectral_weight=arguments["SPECTRAL_WEIGHT"],
+        train_per_class=arguments["TRAIN_PER_CLASS"],
+        train_share=arguments["TRAIN_SHARE"],
     )
 
 

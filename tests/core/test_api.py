@@ -8,7 +8,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from scenes import leaky_scene, true_distances, write_raster
+from scenes import leaky_scene, read_layer, true_distances, write_points, write_raster
+from scipy.spatial.distance import cdist
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import GridSearchCV, cross_val_predict, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier, NearestCentroid
@@ -87,9 +88,60 @@ def test_leave_one_out_splitters():
     assert sorted(set(GROUPS[test]).pop() for _, test in by_group.split()) == sorted(set(GROUPS))
 
 
-def test_a_subset_of_the_samples_is_refused():
+def test_rows_that_are_not_the_samples_are_refused():
     with pytest.raises(ValueError, match="X has 50 rows"):
-        next(api.GridKFold(PIXELS).split(X[:50], Y[:50]))
+        next(api.GridKFold(PIXELS, X=X).split(X[:50] + 1, Y[:50]))
+
+
+class Watched(KNeighborsClassifier):
+    """Notes how near each prediction lies to its training rows. The last two columns are places."""
+
+    nearest = []  # noqa: RUF012
+
+    def fit(self, X, y):
+        self.trained_ = X[:, -2:]
+        return super().fit(X[:, :-2], y)
+
+    def predict(self, X):
+        Watched.nearest.append(cdist(X[:, -2:], self.trained_).min())
+        return super().predict(X[:, :-2])
+
+
+@pytest.mark.parametrize("outer", ["splitter", "evaluate"])
+def test_nested_tuning_is_spatial_at_both_levels(monkeypatch, outer):
+    monkeypatch.setattr(Watched, "nearest", [])
+    placed, cv = np.column_stack([X, ROWS, COLUMNS]), api.GridKFold(PIXELS, buffer=3, n_splits=3)
+    if outer == "splitter":
+        search = GridSearchCV(
+            Watched(),
+            {"n_neighbors": [1, 9]},
+            cv=api.GridKFold(PIXELS, buffer=3, n_splits=2),
+            error_score="raise",
+        )
+        cross_val_score(search, placed, Y, cv=cv, error_score="raise")
+        assert len(Watched.nearest) == 3 * (2 * 2 + 1)
+        assert min(Watched.nearest) > 3
+    else:  # Only the tests of the two random protocols have neighbours.
+        api.evaluate(
+            GridSearchCV(Watched(), {"n_neighbors": [1, 9]}, cv=2), placed, Y, cv, n_jobs=1
+        )
+        assert (len(Watched.nearest), np.sum(np.array(Watched.nearest) < 2)) == (9 * 5, 6)
+
+
+def test_a_splitter_gives_the_algorithms_folds_on_meuse(run, data, tmp_path):
+    fields, path = ["dist", "elev", "om"], data / "meuse/meuse.shp"
+    points = read_layer(path)
+    points = {name: points[name] for name in ("zinc", "xy", *fields)}
+    layer = write_points(
+        tmp_path / "m.gpkg", points["xy"], 28992, **{n: points[n] for n in ("zinc", *fields[:2])}
+    )
+    given = {"LABELS": layer, "FIELD": "zinc", "FEATURE_FIELDS": fields[:2]}
+    made = read_layer(run("blocksplit", **given, SAMPLES=tmp_path / "s.gpkg")["SAMPLES"])
+    table = np.column_stack([points[name] for name in fields[:2]])
+    for number, (_, test) in enumerate(api.GridKFold(points["xy"]).split(table, points["zinc"]), 1):
+        assert sorted(points["xy"][test].tolist()) == sorted(
+            made["xy"][made["fold"] == number].tolist()
+        )
 
 
 def test_the_packages_example():

@@ -20,8 +20,9 @@ from geoholdout.core.progress import Progress
 from geoholdout.core.samples.labels import Labels
 from geoholdout.core.splits.config import Assignment, SplitConfig
 from geoholdout.core.workflows.blocksplit import SplitRequest, split_samples
-from geoholdout.core.workflows.diagnose import Use, diagnose
+from geoholdout.core.workflows.diagnose import diagnose
 from geoholdout.core.workflows.evaluate import Trial
+from geoholdout.core.workflows.examination import Use
 
 NEIGHBOURS = Trial(Model(Kind.NEAREST_NEIGHBOURS))
 

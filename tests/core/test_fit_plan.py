@@ -24,8 +24,9 @@ from geoholdout.core.evaluation.store import PredictionStore
 from geoholdout.core.progress import Progress
 from geoholdout.core.splits.config import SplitConfig
 from geoholdout.core.workflows.blocksplit import SplitRequest, split_samples
-from geoholdout.core.workflows.diagnose import Use, diagnose
+from geoholdout.core.workflows.diagnose import diagnose
 from geoholdout.core.workflows.evaluate import Trial, evaluate
+from geoholdout.core.workflows.examination import Use
 
 NEIGHBOURS = Model(Kind.NEAREST_NEIGHBOURS)
 

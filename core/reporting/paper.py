@@ -1,0 +1,119 @@
+"""A record as a paper needs it: a table of scores as CSV and LaTeX, and figures as SVG and PDF."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ..evaluation.metrics import all_metrics
+from ..language import tr
+from ..progress import Progress
+from .chart_tables import ChartTable, Row
+from .record import Record
+from .report import draw_figure, render_report
+from .view_model import metric_of
+
+_LATEX = {
+    **{ord(sign): f"\\{sign}" for sign in "&%$#_{}"},
+    **{ord(sign): f"{{{sign}}}" for sign in "[]*"},
+    **{ord(sign): f"${sign}$" for sign in "<>|"},
+    ord("\\"): r"\textbackslash{}",
+    ord("~"): r"\textasciitilde{}",
+    ord("^"): r"\textasciicircum{}",
+    ord("²"): "$^2$",
+}
+
+#: A mean and a standard deviation, either of which may be missing.
+Cell = tuple["float | None", "float | None"]
+
+
+def write_for_paper(record: Record, folder: Path, progress: Progress) -> None:
+    titles, lines = _scores(record)
+    heads = [tr("{score}, {part}", score=t, part=p) for t in titles for p in (tr("mean"), tr("SD"))]
+    rows = [Row((name, *(figure for cell in cells for figure in cell))) for _, name, cells in lines]
+    if titles:
+        table = ChartTable((tr("Score"), *heads), rows)
+        (folder / "scores.csv").write_bytes(table.as_csv().encode("utf-8-sig"))
+        (folder / "scores.tex").write_text(
+            "\n".join(_latex(record, titles, lines)), encoding="utf-8"
+        )
+    names: list[str] = []
+
+    def keep(draw: Any, data: Record, height: float) -> str:
+        names.append(draw.__name__)
+        for kind in ("svg", "pdf"):
+            progress.update(1)
+            path = folder / f"figure_{len(names):02}_{names[-1]}.{kind}"
+            path.write_bytes(draw_figure(draw, data, height, kind))
+        return ""
+
+    render_report(record, keep)
+
+
+def _scores(record: Record) -> tuple[list[str], list[tuple[str, str, list[Cell]]]]:
+    """The columns' titles, and each line's metric, name and cells. Classes come first."""
+    columns = dict(_columns(record))
+    if not columns:
+        return [], []
+    summaries, lines = list(columns.values()), []
+    for code, name in enumerate(record["samples"]["classes"] or ()):
+        cells = [(s["by_class"][code]["mean"], s["by_class"][code]["sd"]) for s in summaries]
+        lines.append(("class", name, cells))
+    for key in summaries[0]["figures"]:
+        cells = [(s["figures"][key]["mean"], s["figures"][key]["sd"]) for s in summaries]
+        lines.append((key, all_metrics()[key].title, cells))
+    return list(columns), lines
+
+
+def _columns(record: Record) -> Iterator[tuple[str, Record]]:
+    names = {"random": tr("Random"), "matched": tr("Same size"), "spatial": tr("Spatial")}
+    for model in record.get("models") or ():
+        for arm, summary in model["summaries"].items():
+            yield tr("{score}, {part}", score=model["name"], part=names[arm]), summary
+    if record.get("evaluation") and not record["models"]:
+        same = record["evaluation"]["matched"] == record["evaluation"]["random"]
+        for arm in ("random", "spatial") if same else names:
+            yield names[arm], record["evaluation"][arm]
+    if record.get("spatial"):
+        yield names["spatial"], record["spatial"]
+    if record.get("scores"):
+        scores = record["scores"]
+        figures = {**scores["figures"], metric_of(record).key: scores["score"]["value"]}
+        by_class = (scores["classes"] or {}).get("producers", ())
+        yield (
+            tr("Predictions"),
+            {
+                "figures": {key: {"mean": value, "sd": None} for key, value in figures.items()},
+                "by_class": [{"mean": value, "sd": None} for value in by_class],
+            },
+        )
+
+
+def _latex(
+    record: Record, titles: list[str], lines: list[tuple[str, str, list[Cell]]]
+) -> Iterator[str]:
+    """A tabular that needs no package. Shares are in per cent, as papers give them."""
+    classes = bool(record["samples"]["classes"])
+    errors = [cell[0] for key, _, cells in lines for cell in cells if key == "rmse" and cell[0]]
+
+    def shown(key: str, cell: Cell) -> str:
+        metric = all_metrics().get(key, metric_of(record))
+        metric = replace(metric, scale=max(errors, default=1) if metric.lowest is None else 1)
+        known = [figure for figure in cell if figure is not None]
+        texts = [f"{100 * each:.2f}" if classes else metric.text(each, 3) for each in known]
+        return "$" + r" \pm ".join(texts) + "$" if texts else "--"
+
+    def line(cells: list[str]) -> str:
+        return " & ".join(cells) + r" \\"
+
+    yield rf"\begin{{tabular}}{{l{'r' * len(titles)}}}"
+    yield r"\hline"
+    yield line([text.translate(_LATEX) for text in ("%" if classes else "", *titles)])
+    for at, (key, name, cells) in enumerate(lines):
+        if at == 0 or (lines[at - 1][0] == "class" and key != "class"):
+            yield r"\hline"
+        yield line([name.translate(_LATEX), *(shown(key, cell) for cell in cells)])
+    yield r"\hline"
+    yield "\\end{tabular}\n"

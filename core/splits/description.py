@@ -1,0 +1,61 @@
+"""All repeats of a split in one small file, and a text that lets others reuse and cite it."""
+
+from __future__ import annotations
+
+import hashlib
+from pathlib import Path
+
+import numpy as np
+
+from .. import __version__
+from ..language import tr
+from ..phrases import counted, sentences
+from ..samples.samples import Samples
+from .export import sample_codes
+from .methods import method_names
+from .plan import Plan
+
+
+def describe_split(samples: Samples, plan: Plan, drafts: Path) -> None:
+    """Write split.npz and split.txt."""
+    folds = [(r + 1, fold) for r in range(len(plan.splits)) for fold in plan.folds(r)]
+    roles = np.zeros((len(folds), len(samples)), np.uint8)
+    for role, (_, fold) in zip(roles, folds):
+        role[fold.train], role[fold.test] = 1, 2
+    pixels, config = np.asarray(samples.sites.pixels, "<i4"), plan.config
+    np.savez_compressed(
+        drafts / "split.npz",
+        row=pixels[:, 0],
+        column=pixels[:, 1],
+        label=sample_codes(samples.labels),
+        role=roles,
+        repeat=np.array([repeat for repeat, _ in folds]),
+        fold=np.array([fold.number for _, fold in folds]),
+    )
+    length = samples.sites.ground.length
+    method = tr("ready-made blocks") if plan.given else method_names()[config.method][1]
+    if plan.block_size:
+        method = tr("{method} of {size}", method=method, size=length(plan.block_size.value))
+    made = tr(
+        "{samples} were split with GeoHoldout {version} (seed {seed}) by {method}, in {repeats} "
+        "of {folds}. On average {train:,.0f} samples train and {test:,.0f} are tested. No test "
+        "sample lies within {buffer} of a training sample, and no window of {window} by {window} "
+        "pixels around one overlaps that of the other.",
+        samples=counted(len(samples), "sample"),
+        version=__version__,
+        seed=config.seed,
+        method=method,
+        repeats=counted(len(plan.splits), "repeat"),
+        folds=counted(len(plan.folds(0)), "fold"),
+        train=np.mean([len(fold.train) for _, fold in folds]),
+        test=np.mean([len(fold.test) for _, fold in folds]),
+        buffer=length(plan.buffer.value),
+        window=config.window,
+    )
+    key = hashlib.sha256(pixels.tobytes() + roles.tobytes()).hexdigest()[:16]
+    use = tr(
+        "split.npz has each sample's row, column and label. Each line of its array 'role' is one "
+        "fold, named by 'repeat' and 'fold': 1 trains, 2 is tested, and 0 is neither."
+    )
+    text = sentences(made, tr("The split's fingerprint is {key}.", key=key))
+    (drafts / "split.txt").write_text(f"{text}\n\n{use}\n", encoding="utf-8")

@@ -1,0 +1,124 @@
+"""What every diagnosis starts from and ends with, however its fits are chosen."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ..diagnosis.applicability import calibrate
+from ..diagnosis.diagnosis import Analysis, Diagnosis, Question
+from ..diagnosis.transfer import Target, warn_of
+from ..diagnosis.verdict import judge
+from ..errors import InputError
+from ..evaluation.runners import on_threads
+from ..evaluation.store import Predictions, PredictionStore
+from ..fieldwork.check_points import Sampling
+from ..phrases import sentences
+from ..progress import Progress
+from ..samples.checks import coordinate_warning
+from ..splits.plan import Plan
+from ..unlabelled.area_score import Doubts, widened
+from ..unlabelled.survey import TESTED, Survey, far_share
+from .blocksplit import Splitting
+from .coverage import coverage_of
+from .evaluate import Trial, Validation, validation_of
+from .unlabelled import Scenes, Unlabelled, score_land
+
+
+@dataclass(frozen=True)
+class Use:
+    """Where the model is to be used, and how well it must do there."""
+
+    target: Target | None = None
+    required: float | None = None
+    scenes: Scenes | None = None
+    #: Whether the user has drawn the area to be mapped.
+    has_area: bool = False
+    #: How the labels were drawn, if they are a probability sample.
+    sampling: Sampling | None = None
+
+
+class Examination:
+    def __init__(self, splitting: Splitting, trial: Trial, use: Use, progress: Progress) -> None:
+        samples, plan = splitting.samples, splitting.plan
+        self.splitting, self.use, self.progress = splitting, use, progress
+        self.trial, self.resampler = trial.prepared(splitting)
+        if (use.required or 0) > 1 and self.resampler.metric.sign > 0:
+            raise InputError(
+                "REQUIRED_SCORE is {required:g}, but scores run to 1. For 85 %, give 0.85.",
+                required=use.required,
+            )
+        self.question = question = Question(
+            samples, splitting.scene, self.resampler, self.trial.model, use.target, use.required
+        )
+        self.survey, self.analysis = None, Analysis(question, plan)
+        if use.scenes and (use.scenes.land.home or use.scenes.land.target):
+            land = use.scenes.land
+            land = land if trial.model.reads_features else land.with_real_pixels()
+            self.survey = Survey(samples, plan, land, question.table)
+        self.store = PredictionStore(
+            self.survey.table if self.survey else question.table,
+            plan.config.seed,
+            trial.runner or on_threads(trial.threads),
+            progress.part(0, 0.9),
+        )
+
+    def conclude(
+        self,
+        plan: Plan,
+        predictions: Mapping[str, Predictions],
+        diagnosis: Diagnosis,
+        caveat: str = "",
+    ) -> Validation:
+        """Add what the images show. A `caveat` leads the verdict."""
+        splitting, progress = replace(self.splitting, plan=plan), self.progress
+        result = validation_of(
+            splitting, self.trial, self.store, predictions, self.resampler, progress
+        )
+        sections = self._from_images(predictions, progress.part(0.9, 1))
+        diagnosis = self._with_unlabelled(diagnosis, sections["unlabelled"])
+        verdict, coverage = judge(diagnosis.evidence), sections["coverage"]
+        limits = (*coordinate_warning(splitting.samples), *([coverage.finding] if coverage else ()))
+        sentence = sentences(caveat, verdict.sentence)
+        verdict = replace(verdict, sentence=sentence, limits=(*verdict.limits, *limits))
+        diagnosis = replace(diagnosis, verdict=verdict)
+        result.sections.update(sections, diagnosis=diagnosis, curve=None, jobs=None)
+        if diagnosis.target:
+            warn_of(diagnosis.target, progress)
+        progress.note("Verdict: {code}. {sentence}", code=verdict.code, sentence=sentence)
+        return result
+
+    def _from_images(
+        self, predictions: Mapping[str, Predictions], progress: Progress
+    ) -> dict[str, Any]:
+        scenes, threads, plan = self.use.scenes, self.trial.threads, self.splitting.plan
+        if scenes is None:
+            return {"coverage": None, "unlabelled": None}
+        # Compact patches are no measure of what all the labels know.
+        tests = (predictions.get("map") if plan.within_class else None) or predictions["spatial"]
+        seed, unlabelled = plan.config.seed, None
+        known = calibrate(self.splitting.samples, tests, seed, threads, progress.part(0, 0.4))
+        coverage = coverage_of(scenes.judged, scenes.name, known, threads, progress.part(0.4, 0.5))
+        progress.note(coverage.finding)
+        if self.survey and "whole" in predictions and set(TESTED) & set(predictions):
+            rest, sampling = progress.part(0.5, 1), self.use.sampling
+            unlabelled = score_land(
+                self.survey, self.question, predictions, known, seed, threads, rest, sampling
+            )
+        return {"coverage": coverage, "unlabelled": unlabelled}
+
+    def _with_unlabelled(self, diagnosis: Diagnosis, unlabelled: Unlabelled | None) -> Diagnosis:
+        """A requirement is held against the place that the user named."""
+        score, evidence, use = diagnosis.map, diagnosis.evidence, self.use
+        if unlabelled and unlabelled.map:
+            score = unlabelled.map.score
+        elif score:
+            far = far_share(self.splitting.scene.map_distances(), self.splitting.samples.all_sites)
+            score = widened(score, Doubts(far), self.resampler)
+        if not use.target and unlabelled and unlabelled.target:
+            evidence = replace(evidence, held=unlabelled.target.score)
+        elif not use.target and use.has_area and score:
+            evidence = replace(evidence, held=score)
+        evidence = replace(evidence, image_shift=unlabelled.shift if unlabelled else None)
+        return replace(diagnosis, map=score, evidence=evidence)

@@ -1,0 +1,162 @@
+"""The trainingjobs job, and the diagnosis of a model that has trained on those jobs."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..diagnosis.diagnosis import plan_once, plan_repeated
+from ..diagnosis.job_plan import DECISIVE, JobPlan
+from ..errors import InputError
+from ..evaluation.fit_plan import CrossValidation
+from ..language import tr
+from ..phrases import counted, listed
+from ..progress import Progress
+from ..splits.validation_part import set_aside
+from .blocksplit import Splitting
+from .diagnose import Loaded
+from .evaluate import Trial, Validation
+from .examination import Examination, Use
+from .job_files import JobFiles, Training
+from .job_predictions import FolderModel, read_answers
+
+MOST_JOBS = 20
+
+
+@dataclass(frozen=True)
+class Jobs:
+    """`left` counts the trainings that have no predictions yet."""
+
+    trainings: list[Training]
+    left: int
+    provisional: bool
+
+
+def write_jobs(
+    loaded: Loaded, trial: Trial, most: int, folder: Path, drafts: Path, progress: Progress
+) -> dict[str, Any]:
+    """The files go to `drafts`, on their way to `folder`. Gives the parts of the manifest."""
+    in_the_way = sorted(path.name for path in folder.glob("job_*"))
+    if in_the_way:
+        raise InputError(
+            "{folder} holds {names} already. Write the jobs to an empty folder.",
+            folder=folder,
+            names=listed(in_the_way, 3),
+        )
+    exam = Examination(loaded.splitting, trial, loaded.use, progress)
+    files, trainings = _files(exam), _trainings(_job_plan(exam, most), exam)
+    for done, each in enumerate(trainings):
+        progress.update(done / len(trainings))
+        parts = set_aside(exam.splitting.samples, each.fold.train, exam.splitting.plan, each.seed)
+        files.write(each, *parts, drafts)
+    progress.note(
+        "Wrote {jobs}, the most telling first. Save each one's predictions beside it as "
+        "job_NN_predicted.npy or .tif, and give the folder to Diagnose as JOBS.",
+        jobs=counted(len(trainings), "job"),
+    )
+    return {**exam.splitting.sections(progress), "jobs": Jobs(trainings, len(trainings), True)}
+
+
+def diagnose_by_jobs(
+    most: int,
+    fingerprints: list[str] | None,
+    splitting: Splitting,
+    trial: Trial,
+    use: Use,
+    progress: Progress,
+) -> Validation:
+    """Of a folder's predictions, whose manifest has the `fingerprints`; or of a built-in model."""
+    exam = Examination(splitting, trial, use, progress)
+    whole, model = _job_plan(exam, most), exam.trial.model
+    trainings = _trainings(whole, exam)
+    if isinstance(model, FolderModel):
+        if [each.fingerprint for each in trainings] != fingerprints:
+            raise InputError(
+                "These inputs no longer give the jobs in '{folder}'. Use the release and the "
+                "libraries that wrote them, or write the jobs again.",
+                folder=model.folder.name,
+            )
+        model.answers.update(read_answers(model, _files(exam), trainings, progress))
+        trainings = [replace(t, done=t.fold.training_key in model.answers) for t in trainings]
+    else:
+        trainings = [replace(each, done=True) for each in trainings]
+    done = {each.fold.training_key for each in trainings if each.done}
+    jobs, left = (
+        whole.as_far_as(lambda fold: fold.training_key in done),
+        [t for t in trainings if not t.done],
+    )
+    if jobs.steps[:1] != whole.steps[:1]:
+        first = {whole.fold(member).training_key for member in whole.steps[0]}
+        raise InputError(
+            "A first verdict needs the predictions of the jobs {numbers}. Save them as "
+            "job_NN_predicted.npy or .tif.",
+            numbers=listed(each.number for each in left if each.fold.training_key in first),
+        )
+    planned = jobs.planned()
+    predictions = exam.store.predict(planned | _tests(exam, planned))
+    if "whole" in predictions and np.isnan(predictions["whole"].further).any():
+        del predictions["whole"]
+        progress.note("Without predictions of the unlabelled pixels, their score is not estimated.")
+    plan = splitting.plan.first(len(planned["spatial"].folds))
+    result = exam.conclude(
+        plan, predictions, exam.analysis.diagnosis(plan, predictions), _caveat(left)
+    )
+    result.sections.update(jobs=Jobs(trainings, len(left), any(map(_is_decisive, left))))
+    return result
+
+
+def _job_plan(exam: Examination, most: int) -> JobPlan:
+    question, plan = exam.question, exam.splitting.plan
+    validations = {**plan_repeated(question, plan), **plan_once(question, plan, 0, [])}
+    if exam.survey and not plan.within_class:
+        validations["whole"] = exam.survey.plan(question.model, [])["whole"]
+    return JobPlan.of(
+        {name: replace(each, quick=False) for name, each in validations.items()}, most
+    )
+
+
+def _tests(exam: Examination, planned: dict[str, CrossValidation]) -> dict[str, CrossValidation]:
+    """For the score of the map, from fits that there are anyway."""
+    tests = {"block tests": replace(planned["spatial"], folds=planned["spatial"].folds[:1])}
+    if not exam.question.clustered:
+        tests.update(dict.fromkeys(("map", "near tests"), planned["random"]))
+    return {name: replace(each, further=each.further[:0]) for name, each in tests.items()}
+
+
+def _trainings(plan: JobPlan, exam: Examination) -> list[Training]:
+    trainings = []
+    for number, members in enumerate(plan.trainings(), 1):
+        wanted = [(plan.fold(each).test, plan.validations[each[0]].further) for each in members]
+        rows = np.unique(np.concatenate([part for pair in wanted for part in pair]))
+        seed = (exam.splitting.plan.config.seed + members[0][1]) % 2**32
+        names = tuple(dict.fromkeys(name for name, _, _ in members))
+        trainings.append(Training(number, names, seed, plan.fold(members[0]), rows))
+    return trainings
+
+
+def _files(exam: Examination) -> JobFiles:
+    samples, use = exam.splitting.samples, exam.use
+    if samples.sites.grid is None:
+        raise InputError(
+            "Jobs are labels on an image's grid. Give RASTER, or use the Python interface."
+        )
+    other = use.scenes.judged.sites.grid if use.scenes else None
+    shapes = (samples.sites.grid.shape, (other or samples.sites.grid).shape)
+    return JobFiles(exam.store.table, shapes, len(samples.labels.classes or ()))
+
+
+def _is_decisive(training: Training) -> bool:
+    return bool(set(training.tests) & set(DECISIVE))
+
+
+def _caveat(left: list[Training]) -> str:
+    decisive = listed((each.number for each in left if _is_decisive(each)), 30)
+    if decisive:
+        return tr(
+            "This verdict is provisional. The jobs {numbers} would settle it.", numbers=decisive
+        )
+    numbers = listed((each.number for each in left), 30)
+    return tr("The jobs {numbers} would complete the scores.", numbers=numbers) if left else ""

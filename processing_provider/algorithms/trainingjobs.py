@@ -1,0 +1,62 @@
+"""geoholdout:trainingjobs"""
+
+from __future__ import annotations
+
+from ...core.errors import InputError
+from ...core.language import tr
+from ...core.progress import Progress
+from ...core.reporting.record import record_text
+from ...core.workflows.trainingjobs import MOST_JOBS, write_jobs
+from ..algorithm import Algorithm
+from ..arguments import Arguments
+from ..outputs import Outputs
+from ..parameters.form import Form
+from ..parameters.jobs import MANIFEST
+from ..parameters.model import add_metric, add_sample_limit, read_trial
+from ..parameters.samples import add_samples
+from ..parameters.split import add_split
+from ..parameters.target import add_target
+from .diagnose import read_diagnosis
+
+
+class TrainingJobsAlgorithm(Algorithm):
+    GROUP = "validation"
+    TAGS = "deep learning,neural network,PyTorch,cluster,Slurm,export,leakage"
+
+    def about(self) -> tuple[str, str]:
+        return tr("Training jobs for your own model"), tr(
+            "Writes the trainings that a diagnosis needs as files, for a model that trains "
+            "anywhere, such as a network on a cluster.\n"
+            "Train once per job, save the predictions beside it, and give the folder to Diagnose. "
+            "The first few jobs give a provisional verdict."
+        )
+
+    def define(self, form: Form) -> None:
+        add_samples(form)
+        add_split(form)
+        add_target(form)
+        add_metric(form)
+        add_sample_limit(form)
+        form.integer(
+            "MAX_JOBS",
+            tr("Most trainings"),
+            tr("More give further repeats, and so a standard deviation for each score."),
+            MOST_JOBS,
+        )
+        form.folder_output(
+            "OUTPUT", tr("Jobs"), tr("A folder for job_NN.npz and their manifest."), by_default=True
+        )
+        form.figures(JOB_COUNT=tr("Jobs"))
+
+    def execute(self, arguments: Arguments, outputs: Outputs, progress: Progress) -> None:
+        if not outputs.wanted("OUTPUT"):
+            raise InputError("Give a folder for the jobs as OUTPUT.")
+        loaded, (folder, drafts) = (
+            read_diagnosis(arguments, progress.part(0, 0.5)),
+            outputs.folder("OUTPUT"),
+        )
+        most, rest = arguments["MAX_JOBS"], progress.part(0.5, 1)
+        sections = write_jobs(loaded, read_trial(arguments), most, folder, drafts, rest)
+        outputs.figures(JOB_COUNT=len(sections["jobs"].trainings))
+        outputs.report(sections, progress)
+        (drafts / MANIFEST).write_text(record_text(outputs.record), encoding="utf-8")

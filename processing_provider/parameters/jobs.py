@@ -1,0 +1,61 @@
+"""A folder of training jobs, whose manifest stands in for a diagnosis's other inputs."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ...core.errors import InputError
+from ...core.language import tr
+from ...core.progress import Progress
+from ...core.reporting.record import Record, lacking, read_record
+from ..arguments import Arguments, read_arguments
+from ..input_provenance import describe, recorded_values
+from .form import Form
+
+MANIFEST = "manifest.json"
+#: What may still be chosen once the models have trained.
+FREE = ("JOBS", "METRIC", "REQUIRED_SCORE", "CHECK_COUNT", "LABEL_NAMES", "THREADS")
+
+
+def add_jobs(form: Form) -> None:
+    form.advanced.folder(
+        "JOBS",
+        tr("Folder of training jobs"),
+        tr("Instead of all other inputs: what Training jobs wrote, with your model's predictions."),
+    )
+
+
+def manifest_of(arguments: Arguments) -> Record:
+    path = arguments["JOBS"].path / MANIFEST
+    if not path.is_file():
+        raise InputError(
+            "'{name}' has no manifest.json. Give the folder that Training jobs wrote.",
+            name=path.parent.name,
+        )
+    manifest = read_record(path)
+    if not (manifest.get("jobs") and manifest["inputs"].get("MAX_JOBS")):
+        raise lacking(MANIFEST, "jobs")
+    return manifest
+
+
+def with_manifest(
+    algorithm: Any, given: Arguments, parameters: dict[str, Any], context: Any
+) -> Arguments:
+    """A layer that is given replaces the manifest's, in case that has moved."""
+    manifest = manifest_of(given)
+    values = recorded_values(manifest, given["JOBS"].path / MANIFEST, given, parameters, context)
+    values.update({name: parameters[name] for name in FREE if name in parameters and given[name]})
+    return read_arguments(algorithm, values, context)
+
+
+def check_unchanged(manifest: Record, arguments: Arguments, progress: Progress) -> None:
+    layers = {name: old for name, old in manifest["inputs"].items() if isinstance(old, dict)}
+    now = describe({name: arguments[name] for name in layers}, None, progress)
+    for name, old in layers.items():
+        if now[name]["fingerprint"] != old["fingerprint"]:
+            raise InputError(
+                "{name}, '{layer}', has changed since the jobs were written. Give the original "
+                "as {name}, or write the jobs again.",
+                name=name,
+                layer=old["name"],
+            )

@@ -1,0 +1,138 @@
+"""A diagnosis through a folder of training jobs."""
+
+import shutil
+
+import numpy as np
+import pytest
+from land import Land, refused
+from scipy.spatial.distance import cdist
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from geoholdout.core.evaluation.model_kinds import Kind
+from geoholdout.core.evaluation.models import Model
+from geoholdout.processing_provider.algorithms import diagnose
+
+PLAIN = {"PREDICTIONS": None, "SPLIT": None, "ERRORS": None}
+
+
+def train_all(folder, cube, later=None, form="image", neighbours=5):
+    """As a user would: the built-in nearest neighbours, on each job's pixels."""
+    pixels = cube.transpose(1, 2, 0).astype(float)
+    for path in sorted(folder.glob("job_??.npz")):
+        job = dict(np.load(path))
+        model = make_pipeline(StandardScaler(), KNeighborsClassifier(neighbours))
+        model.fit(pixels[job["train"] > 0], job["train"][job["train"] > 0])
+        for ending, image, key in (
+            ("predicted", pixels, "test"),
+            ("target_predicted", later, "target"),
+        ):
+            if key in job and (job[key].any() or form != "chances"):
+                image = image if key == "test" else image.transpose(1, 2, 0).astype(float)
+                made = model.predict(image.reshape(-1, len(cube))).reshape(image.shape[:2])
+                if form == "chances":
+                    made = model.predict_proba(image[job[key] > 0])
+                np.save(
+                    folder / f"{path.stem}_{ending}.npy",
+                    made[job[key] > 0] if form == "list" else made,
+                )
+
+
+@pytest.fixture(scope="module")
+def written(qgis_app, tmp_path_factory):
+    from running import run_algorithm
+
+    land = Land(tmp_path_factory.mktemp("jobs"), side=72)
+    pixels = land.random_pixels(900, np.indices(land.cover.shape)[1] < 45)
+    given = {**land.samples(pixels=pixels), "WINDOW": 1, "BUFFER": 90}
+    found = run_algorithm("trainingjobs", **given, OUTPUT=land.folder / "jobs")
+    return land, given, found
+
+
+@pytest.fixture
+def jobs(written, tmp_path):
+    return shutil.copytree(written[0].folder / "jobs", tmp_path / "jobs")
+
+
+def test_jobs_are_few_and_their_validation_part_lies_apart(written, jobs):
+    assert written[2]["JOB_COUNT"] == len([*jobs.glob("job_*.npz")]) == 20
+    for job in map(np.load, jobs.glob("job_*.npz")):
+        train, test, validation, apart = (
+            job[k] > 0 for k in ("train", "test", "validation", "train_apart")
+        )
+        assert not (train & test).any()
+        assert not ((validation | apart) & ~train).any()
+        assert 0.1 < validation.sum() / train.sum() < 0.25
+        assert cdist(np.argwhere(validation), np.argwhere(apart)).min() > 3
+
+
+def test_a_folder_gives_the_figures_of_the_same_jobs_run_directly(run, written, jobs, monkeypatch):
+    land, given, _ = written
+    train_all(jobs, land.cube, neighbours=1)
+    found = run(
+        "diagnose", JOBS=jobs, **PLAIN, RECORD=jobs.parent / "r.json", REPORT=jobs.parent / "r.html"
+    )
+    assert (found["JOBS_LEFT"], found.record["unlabelled"]["map"]["pixels"] > 1000) == (0, True)
+    plain = run("evaluate", **given, MODEL=3, MODEL_PARAMETERS='{"n_neighbors": 1}', REPEATS=1)
+    assert [found[n] for n in ("SCORE_RANDOM", "SCORE_SPATIAL")] == [
+        plain[n] for n in ("SCORE_RANDOM", "SCORE_SPATIAL")
+    ]
+    assert run("replay", INPUT=found["RECORD"])["REPRODUCED"]
+    read_trial, model = diagnose.read_trial, Model(Kind.NEAREST_NEIGHBOURS, {"n_neighbors": 1})
+    monkeypatch.setattr(diagnose, "read_trial", lambda given: type(read_trial(given))(model))
+    assert run("diagnose", JOBS=jobs, **PLAIN).record["results"] == found.record["results"]
+
+
+def test_a_partial_folder_gives_a_provisional_verdict(run, written, jobs):
+    train_all(jobs, written[0].cube, form="list")
+    for number in range(7, 21):
+        (jobs / f"job_{number:02}_predicted.npy").unlink()
+    found = run("diagnose", JOBS=jobs, REPORT=jobs.parent / "r.html")
+    assert (found["JOBS_LEFT"], found.record["jobs"]["provisional"]) == (14, True)
+    assert "provisional. The jobs 7, 8, 9, 10, 11, 12 would settle it." in found.log
+    (jobs / "job_02_predicted.npy").unlink()
+    with refused("needs the predictions of the jobs 2"):
+        run("diagnose", JOBS=jobs)
+
+
+@pytest.mark.parametrize(("form", "other"), [("image", 2), ("image", 5), ("list", 2), ("list", 5)])
+def test_swapped_predictions_are_refused(run, written, jobs, form, other):
+    train_all(jobs, written[0].cube, form=form, neighbours=1)
+    first, second = (jobs / f"job_{number:02}_predicted.npy" for number in (1, other))
+    both = first.read_bytes(), second.read_bytes()
+    first.write_bytes(both[1]), second.write_bytes(both[0])
+    with refused(f"job_0[1{other}]_predicted.npy.* (another|of this) job"):
+        run("diagnose", JOBS=jobs)
+
+
+def test_other_inputs_and_an_earlier_folder_are_refused(run, written, jobs):
+    land, given, _ = written
+    with refused("has changed since the jobs were written"):
+        run("diagnose", JOBS=jobs, RASTER=land.raster(land.cube + np.int16(1)))
+    with refused("empty folder"):
+        run("trainingjobs", **given, OUTPUT=jobs)
+    train_all(jobs, land.cube, form="list")
+    np.save(jobs / "job_01_predicted.npy", np.load(jobs / "job_01_predicted.npy") + 1)
+    with refused("not their positions"):
+        run("diagnose", JOBS=jobs)
+
+
+def test_probabilities_and_a_target_image(run, written, tmp_path):
+    land, theirs = written[0], written[0].random_pixels(300)
+    later = land.cube + np.int16([200, -200] * 3)[:, None, None] * land.made.astype(np.int16)
+    given = {
+        **land.samples(label=land.at(land.cover) // 2),
+        "METRIC": 4,
+        "FOLDS": 3,
+        "MAX_JOBS": 12,
+    }
+    given.update(
+        TARGET_RASTER=land.raster(later),
+        TARGET_LABELS=land.points(land.at(land.cover, theirs) // 2, theirs),
+    )
+    run("trainingjobs", **given, OUTPUT=tmp_path)
+    train_all(tmp_path, land.cube, later, form="chances")
+    found = run("diagnose", JOBS=tmp_path, **PLAIN)
+    assert found["VERDICT"] == "generalisation"
+    assert found["SCORE_SPATIAL"] > 0.9 > found["SCORE_TARGET"]
