@@ -81,6 +81,7 @@ def _steps(validations: Mapping[str, CrossValidation]) -> Iterator[list[Member]]
     yield members(("whole",), 0)
     yield members(("sites", "sites control"), 0)
     yield from (members((name,), 0, at) for name in randoms for at in range(1, folds))
+    yield members(("map",), 0)
     for repeat in range(1, len(validations["spatial"].folds)):
         yield members(randoms, repeat)
         yield members(PAIRED, repeat)

@@ -198,8 +198,9 @@ def _limits(evidence: Evidence) -> list[str]:
     if evidence.kappa and evidence.has_kappa and evidence.skill.low <= 0:
         limits.append(
             tr(
-                "One class has so many of the labels that overall accuracy says little. Kappa, "
-                "{kappa}, shows that the model has skill. Quote the scores by class too.",
+                "Overall accuracy is not clearly above that of always answering the commonest "
+                "class. Kappa, {kappa}, shows that the model has skill. Quote the scores by "
+                "class too.",
                 kappa=shown(evidence.kappa, evidence.metric),
             )
         )

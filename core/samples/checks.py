@@ -98,7 +98,7 @@ def _check_classes(samples: Samples, progress: Progress) -> None:
     labels = samples.labels
     if labels.classes is None:
         return
-    names, codes = np.array(labels.classes), np.arange(len(labels.classes))
+    names, codes = np.array(samples.class_titles), np.arange(len(labels.classes))
     counts = np.bincount(labels.values, minlength=len(names))
     tiny = counts < TINY_CLASS
     if tiny.any():

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Array
-from .labels import name_key
 from .samples import Band, Samples
 
 
@@ -28,7 +27,7 @@ def summarise_samples(samples: Samples) -> SampleSummary:
         len(samples),
         samples.sites.ground.unit,
         samples.bands,
-        labels.classes and tuple(samples.titles.get(name_key(c), c) for c in labels.classes),
+        samples.class_titles or None,
         np.bincount(labels.values, minlength=len(labels.classes)) if labels.classes else None,
         None if labels.classes else np.quantile(labels.values, [0, 0.5, 1]),
     )

@@ -14,7 +14,7 @@ from ..geo.sites import Sites
 from ..language import tr
 from ..phrases import counted, listed, sentences
 from ..progress import Progress
-from .labels import Labels
+from .labels import Labels, name_key
 
 MAX_SAMPLES = 5_000_000
 #: Samples times features.
@@ -97,6 +97,11 @@ class Samples:
     def all_sites(self) -> Sites:
         """Where the labels lie, also those that were not drawn."""
         return self.sites if self.drawn_from is None else self.drawn_from
+
+    @property
+    def class_titles(self) -> tuple[str, ...]:
+        """The classes as the user calls them."""
+        return tuple(self.titles.get(name_key(name), name) for name in self.labels.classes or ())
 
     @property
     def grouped(self) -> bool:

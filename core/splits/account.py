@@ -55,7 +55,7 @@ def account_for(samples: Samples, plan: Plan, progress: Progress, repeat: int = 
     if labels.classes:
         tested, unseen = count_unseen(labels, every)
         unseen_by_class = unseen / np.where(tested, tested, np.nan)
-        hidden = tuple(np.array(labels.classes)[~assessable(labels, every)].tolist())
+        hidden = tuple(np.array(samples.class_titles)[~assessable(labels, every)].tolist())
     progress.note(
         "{blocks:,} blocks are tested in {folds}. After the buffer, a fold trains on "
         "{training_share:.0%} of the samples on average.",

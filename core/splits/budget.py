@@ -10,7 +10,7 @@ from ..arrays import Array, members
 from ..errors import InputError
 from ..phrases import counted, listed
 from ..progress import Progress
-from ..samples.labels import Labels
+from ..samples.samples import Samples
 from .config import SplitConfig, Stream
 from .methods import Method
 from .split import Fold
@@ -46,7 +46,8 @@ class Budget:
         return Fold(1, np.setdiff1d(every, train), train)
 
 
-def budget_for(labels: Labels, config: SplitConfig, progress: Progress) -> Budget | None:
+def budget_for(samples: Samples, config: SplitConfig, progress: Progress) -> Budget | None:
+    labels = samples.labels
     share = config.train_share or (USUAL_SHARE if config.method == Method.WITHIN_CLASS else None)
     if not (config.train_per_class or share):
         return None
@@ -69,7 +70,7 @@ def budget_for(labels: Labels, config: SplitConfig, progress: Progress) -> Budge
     if len(fewer):
         codes = labels.values[np.unique(strata, return_index=True)[1]]
         names = [
-            f"{(labels.classes or ())[codes[s]]}: {counts[s]}"
+            f"{samples.class_titles[codes[s]]}: {counts[s]}"
             for s in fewer[np.argsort(codes[fewer])]
         ]
         progress.note(

@@ -68,7 +68,7 @@ def splitter(
     )  # They need `Method`.
 
     if config.method == Method.WITHIN_CLASS:
-        counts = budget.budget_for(samples.labels, config, progress.quiet())
+        counts = budget.budget_for(samples, config, progress.quiet())
         if counts is not None:
             return within_class.WithinClass(samples, counts, config.buffer or 0).split
     if config.method == Method.GROUPS:

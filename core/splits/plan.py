@@ -114,7 +114,7 @@ def plan_splits(
         )
     check_plan_size(len(samples), config)
     config = config if given is None else replace(config, method=Method.GRID)
-    budget = budget_for(samples.labels, config, progress)
+    budget = budget_for(samples, config, progress)
     if budget and config.method == Method.WITHIN_CLASS:
         return _plan_within_class(samples, config, budget, scene, progress)
     judged = config.most_repeats
@@ -154,9 +154,7 @@ def _plan_within_class(
     splits = make_splits(samples, drawn, config.most_repeats, scene, progress)[0]
     apart = tuple(clearances(samples.sites, split, config.window) for split in splits)
     tested = [np.unique(samples.labels.values[folds[0].test]) for folds in apart]
-    names = [
-        n for c, n in enumerate(samples.labels.classes or ()) if any(c not in t for t in tested)
-    ]
+    names = [n for c, n in enumerate(samples.class_titles) if any(c not in t for t in tested)]
     if names:
         progress.warn(
             "These classes have no room for tests beside their training patch, in some or all "

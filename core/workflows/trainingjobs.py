@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..diagnosis.diagnosis import plan_once, plan_repeated
+from ..diagnosis.diagnosis import folds_like_the_map, plan_once, plan_repeated
 from ..diagnosis.job_plan import DECISIVE, JobPlan
 from ..errors import InputError
 from ..evaluation.fit_plan import CrossValidation
@@ -110,7 +110,9 @@ def diagnose_by_jobs(
 
 def _job_plan(exam: Examination, most: int) -> JobPlan:
     question, plan = exam.question, exam.splitting.plan
-    validations = {**plan_repeated(question, plan), **plan_once(question, plan, 0, [])}
+    apart = question.clustered and not plan.within_class
+    near = folds_like_the_map(question, plan, exam.progress.part(0, 0))[:1] if apart else []
+    validations = {**plan_repeated(question, plan), **plan_once(question, plan, 0, near)}
     if exam.survey and not plan.within_class:
         validations["whole"] = exam.survey.plan(question.model, [])["whole"]
     return JobPlan.of(
@@ -121,8 +123,14 @@ def _job_plan(exam: Examination, most: int) -> JobPlan:
 def _tests(exam: Examination, planned: dict[str, CrossValidation]) -> dict[str, CrossValidation]:
     """For the score of the map, from fits that there are anyway."""
     tests = {"block tests": replace(planned["spatial"], folds=planned["spatial"].folds[:1])}
-    if not exam.question.clustered:
-        tests.update(dict.fromkeys(("map", "near tests"), planned["random"]))
+    near = planned.get("map" if exam.question.clustered else "random")
+    if near:
+        tests.update(dict.fromkeys(("map", "near tests"), near))
+    elif "whole" in planned:
+        exam.progress.note(
+            "The map's score rests on the blocks alone, so it is low for land beside the labels. "
+            "A higher MAX_JOBS adds folds at the map's own distances."
+        )
     return {name: replace(each, further=each.further[:0]) for name, each in tests.items()}
 
 

@@ -104,6 +104,5 @@ found.save_report("report.html")
 print(found.verdict.code)
 """
     assert (
-        subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True)
-        == "both\n"
+        subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True) == "both\n"
     )
