@@ -95,13 +95,19 @@ def _origin(
 
 
 def recorded_values(
-    record: dict[str, Any], path: Path, given: Arguments, parameters: dict[str, Any], context: Any
+    algorithm: Any,
+    record: dict[str, Any],
+    path: Path,
+    given: Arguments,
+    parameters: dict[str, Any],
+    context: Any,
 ) -> dict[str, Any]:
     """The inputs of the record at `path`, as parameters. Any `given` layers replace its own."""
     values = dict(record["inputs"])
     try:
         for name, origin in record["inputs"].items():
-            if isinstance(origin, dict):
+            definition = algorithm.parameterDefinition(name)
+            if definition and definition.type() in ("raster", "source", "file"):
                 values[name] = (
                     parameters[name] if given[name] else reopen(name, origin, path.parent, context)
                 )

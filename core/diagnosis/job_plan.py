@@ -78,10 +78,11 @@ def _steps(validations: Mapping[str, CrossValidation]) -> Iterator[list[Member]]
     folds, randoms = len(validations["spatial"].folds[0]), ("random", "matched")
     yield members((*PAIRED, *randoms), 0, 0) + members(("target",), 0)
     yield from (members(PAIRED, 0, at) for at in range(1, folds))
-    yield members(("whole",), 0)
+    yield members(("whole", "map"), 0, 0)  # Blocks alone would understate the map's score.
     yield members(("sites", "sites control"), 0)
-    yield from (members((name,), 0, at) for name in randoms for at in range(1, folds))
-    yield members(("map",), 0)
+    yield from (members(("random",), 0, at) for at in range(1, folds))
+    for at in range(1, max(folds, len(members(("map",), 0)))):
+        yield from (members((name,), 0, at) for name in ("map", "matched"))
     for repeat in range(1, len(validations["spatial"].folds)):
         yield members(randoms, repeat)
         yield members(PAIRED, repeat)

@@ -5,7 +5,6 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from matplotlib.path import Path
 from scipy.spatial import cKDTree
 
 from ..arrays import Array
@@ -163,6 +162,8 @@ def locate_in_blocks(sites: Sites, blocks: Blocks, progress: Progress) -> tuple[
 
     A site on an edge goes where `shapes.burn` puts its pixel; one on the outer border goes inside.
     """
+    from matplotlib.path import Path  # The Python interface loads without it.
+
     axes = np.eye(2) * np.ptp(sites.frame, axis=0) / 1e4 if sites.grid is None else sites.grid.axes
     nudges = np.array([[1, 1], [-1, -1], [1, -1], [-1, 1]]) @ axes * shapes.NUDGE
     block = np.full(len(sites), -1)

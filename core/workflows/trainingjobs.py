@@ -126,11 +126,6 @@ def _tests(exam: Examination, planned: dict[str, CrossValidation]) -> dict[str, 
     near = planned.get("map" if exam.question.clustered else "random")
     if near:
         tests.update(dict.fromkeys(("map", "near tests"), near))
-    elif "whole" in planned:
-        exam.progress.note(
-            "The map's score rests on the blocks alone, so it is low for land beside the labels. "
-            "A higher MAX_JOBS adds folds at the map's own distances."
-        )
     return {name: replace(each, further=each.further[:0]) for name, each in tests.items()}
 
 

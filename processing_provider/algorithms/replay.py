@@ -65,7 +65,7 @@ class ReplayAlgorithm(Algorithm):
             )
         self._recorded = type(known)()
         self._recorded.initAlgorithm()
-        values = recorded_values(self._record, path, given, parameters, context)
+        values = recorded_values(self._recorded, self._record, path, given, parameters, context)
         return {**read_arguments(self._recorded, values, context), "INPUT": path}
 
     def execute(self, arguments: Arguments, outputs: Outputs, progress: Progress) -> None:

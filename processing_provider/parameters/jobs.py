@@ -42,8 +42,8 @@ def with_manifest(
     algorithm: Any, given: Arguments, parameters: dict[str, Any], context: Any
 ) -> Arguments:
     """A layer that is given replaces the manifest's, in case that has moved."""
-    manifest = manifest_of(given)
-    values = recorded_values(manifest, given["JOBS"].path / MANIFEST, given, parameters, context)
+    manifest, path = manifest_of(given), given["JOBS"].path / MANIFEST
+    values = recorded_values(algorithm, manifest, path, given, parameters, context)
     values.update({name: parameters[name] for name in FREE if name in parameters and given[name]})
     return read_arguments(algorithm, values, context)
 

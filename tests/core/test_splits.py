@@ -38,7 +38,7 @@ def plan_for(samples, reach=None, progress=None, **settings):
 
 @pytest.fixture(
     scope="module",
-    params=list(product(Method, GRIDS, range(3))),
+    params=list(product([m for m in Method if m != Method.WITHIN_CLASS], GRIDS, range(3))),
     ids=lambda p: f"{p[0].name} {p[1]} {p[2]}",
 )
 def splitting(request):
@@ -123,6 +123,23 @@ def test_outlines_hold_exactly_their_samples_and_do_not_overlap(splitting, repea
     for outline in outlines[1:]:
         union = union.Union(outline)
     assert union.GetArea() == pytest.approx(sum(outline.GetArea() for outline in outlines))
+
+
+@pytest.mark.parametrize("name", GRIDS)
+def test_within_each_class_tests_lie_beyond_buffer_and_window(name):
+    grid = GRIDS[name](SHAPE)
+    samples, buffer = scattered_samples(grid, 0, 500), 2.6 * max(grid.pixel_size)
+    found = plan_for(samples, method=Method.WITHIN_CLASS, buffer=buffer, window=3, repeats=3)
+    sites, seen = samples.sites, set()
+    for repeat in range(3):
+        (fold,) = found.plan.folds(repeat)
+        gap = true_distances(sites.xy, sites.xy[fold.train], sites.ground).min(axis=1)
+        steps = np.abs(sites.pixels[:, None] - sites.pixels[fold.train]).max(axis=2).min(axis=1)
+        assert np.array_equal(fold.test, np.flatnonzero((gap > buffer) & (steps >= 3)))
+        seen.add(fold.training_key)
+    assert len(seen) == 3
+    test_samples_at_one_place_share_a_fold(found)
+    test_outlines_hold_exactly_their_samples_and_do_not_overlap(found, 0)
 
 
 def test_groups_that_fit_in_a_block_stay_whole(splitting):
