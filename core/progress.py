@@ -79,6 +79,11 @@ class Progress:
         """State a loss, or a limit on what the result shows."""
         self._add(Note(self.prefix + tr(text, **values), warning=True))
 
+    def repeat(self, notes: list[Note]) -> None:
+        """State what another `Progress` has kept."""
+        for note in notes:
+            self._add(Note(self.prefix + note.text, note.warning))
+
     def _add(self, note: Note) -> None:
         if note not in self.notes:
             self.notes.append(note)

@@ -16,7 +16,7 @@ from ..core.progress import Note, Progress
 from ..core.reporting.results import WORDS, results_of
 from ..core.reporting.runs import Run
 from . import compat, run_events
-from .arguments import Arguments, read_arguments
+from .arguments import Arguments, read_arguments, stacked
 from .icon import icon
 from .outputs import Outputs
 from .parameters.form import Form
@@ -136,7 +136,7 @@ class Algorithm(QgsProcessingAlgorithm):
             fill_snapshots(arguments)
             outputs = Outputs(self, arguments, parameters, context)
             with outputs.delivering():
-                self.execute(arguments, outputs, progress.part(0, 0.98))
+                self.execute(stacked(arguments), outputs, progress.part(0, 0.98))
                 run = self._listener and _run(outputs, progress.part(0.99, 0.99))
             if self._listener and run:
                 self._listener(run)

@@ -13,11 +13,14 @@ from qgis.PyQt.QtCore import QUrl
 from ..core.errors import InputError
 from ..core.samples.array_files import refuse_array_file
 from ..core.samples.raster import Raster, RasterSource
+from ..core.samples.stack import StackSource
 from ..core.workflows.fold_folder import FoldFolder
 from . import compat
 from .layers import VectorSource, raster_source
 from .lost_rows import rows_without_coordinates
 
+#: The types of the parameters that are recorded by their origin, not their value.
+LAYER_KINDS = ("raster", "multilayer", "source", "file")
 #: By parameter name. What is not set is None.
 Arguments = dict[str, Any]
 
@@ -30,10 +33,31 @@ def read_arguments(algorithm: Any, parameters: dict[str, Any], context: Any) -> 
     }
 
 
+def stacked(arguments: Arguments) -> Arguments:
+    """With each image's further rasters as a part of it."""
+    stacks = {}
+    for prefix in ("", "TARGET_"):
+        first, others = (arguments.get(prefix + name) for name in ("RASTER", "EXTRA_RASTERS"))
+        declared = arguments.get("CATEGORICAL") or ""
+        if others and not first:
+            raise InputError(
+                "{prefix}EXTRA_RASTERS are aligned to {prefix}RASTER. Give the first as that.",
+                prefix=prefix,
+            )
+        if first and (others or declared):
+            own = replace(StackSource.of(first), others=others or (), declared=declared)
+            stacks[prefix + "RASTER"] = own
+    return {**arguments, **stacks}
+
+
 def _read(algorithm: Any, definition: Any, parameters: dict[str, Any], context: Any) -> Any:
     kind, call = definition.type(), (parameters, definition.name(), context)
     if kind in ("raster", "source"):
         return _read_layer(algorithm, kind, call)
+    if kind == "multilayer":
+        given = parameters.get(definition.name()) or ()
+        each = ({**parameters, definition.name(): layer} for layer in _listed(given))
+        return tuple(_read_layer(algorithm, "raster", (own, *call[1:])) for own in each) or None
     if kind == "boolean":
         return algorithm.parameterAsBoolean(*call)
     if kind == "enum" and definition.allowMultiple():
@@ -63,6 +87,15 @@ def _read(algorithm: Any, definition: Any, parameters: dict[str, Any], context: 
             )
         return number if definition.dataType() == definition.Type.Double else round(number)
     return text
+
+
+def _listed(given: Any) -> list[Any]:
+    """QGIS's own reader would pass over a layer that it cannot open. Models nest their lists."""
+    if isinstance(given, str) and ";" in given and not Path(given).exists():
+        given = given.split(";")
+    if isinstance(given, (list, tuple)):
+        return [layer for part in given for layer in _listed(part)]
+    return [given] if given else []
 
 
 def _read_layer(algorithm: Any, kind: str, call: tuple[Any, ...]) -> Any:

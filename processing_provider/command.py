@@ -14,9 +14,9 @@ from qgis.core import QgsProcessingContext
 
 from ..core.errors import InputError
 from ..core.progress import Progress
-from ..core.reporting.comparing import differing_inputs
+from ..core.reporting.comparing import differing_inputs, layers_of
 from ..core.reporting.record import Record
-from .arguments import read_arguments
+from .arguments import LAYER_KINDS, read_arguments
 from .input_provenance import FILE_PROVIDERS, describe, reopen
 from .snapshots import detached
 
@@ -34,9 +34,10 @@ class Command:
                 definition = algorithm.parameterDefinition(name)
                 if definition is None or definition.isDestination():
                     raise InputError("This release has no input {name}.", name=name)
-                if definition.type() in ("raster", "source", "file"):
+                if definition.type() in LAYER_KINDS:
+                    each = [_source(name, own, folder, context) for own in layers_of(value)]
                     self._inputs[name] = value
-                    self._values[name] = _source(name, value, folder, context)
+                    self._values[name] = tuple(each) if "layers" in value else each[0]
                 elif value != [] and value != definition.defaultValue():
                     self._values[name] = value
             self._arguments = detached(read_arguments(algorithm, self._values, context))
@@ -51,7 +52,11 @@ class Command:
                 "selection, edits, a CRS or NoData. Export the layer, and run on that file.",
                 layer=self._inputs[name]["name"],
             )
-        values = [f"{name}={_text(value)}" for name, value in self._values.items()]
+        values = [
+            f"{name}={_text(each)}"
+            for name, value in self._values.items()
+            for each in (value if isinstance(value, tuple) else [value])
+        ]
         words = ["qgis_process", "run", self._algorithm, "--", *values]
         return " ".join(map(cmd_quote if os.name == "nt" else shlex.quote, words))
 

@@ -32,6 +32,7 @@ DECODED = QUrl.ComponentFormattingOption.FullyDecoded
 ANY_LAYER = QgsProcessing.SourceType.TypeVectorAnyGeometry
 POINT_LAYER = QgsProcessing.SourceType.TypeVectorPoint
 POLYGON_LAYER = QgsProcessing.SourceType.TypeVectorPolygon
+RASTER_LAYER = QgsProcessing.SourceType.TypeRaster
 TABLE = QgsProcessing.SourceType.TypeVector
 
 POINT = QgsWkbTypes.Type.Point

@@ -21,7 +21,7 @@ from ..core.reporting.provenance import file_fingerprint, rows_fingerprint
 from ..core.samples.raster import Raster, RasterSource
 from ..core.workflows.fold_folder import FoldFolder
 from . import compat
-from .arguments import Arguments
+from .arguments import LAYER_KINDS, Arguments
 from .layers import VectorSource
 
 #: Only local files are recorded. Other sources can hold passwords, and a record is passed on.
@@ -47,6 +47,8 @@ def files_of(argument: Any) -> list[tuple[Path, str | None]]:
     """The local files that an argument reads, each with its layer if it is a GeoPackage's."""
     if isinstance(argument, Path):
         return [(argument, None)]
+    if isinstance(argument, tuple):
+        return [file for each in argument for file in files_of(each)]
     if isinstance(argument, FoldFolder):
         return [(Path(file), None) for file in argument.files]
     if isinstance(argument, RasterSource):
@@ -63,12 +65,23 @@ def files_of(argument: Any) -> list[tuple[Path, str | None]]:
 def describe(arguments: Arguments, folder: Path | None, progress: Progress) -> dict[str, Any]:
     """The arguments that are set. `folder` is where the record will lie, if it is kept."""
     return {
-        name: _origin(value, folder, progress)
+        name: _origins(value, folder, progress)
+        if isinstance(value, tuple)
+        else _origin(value, folder, progress)
         if isinstance(value, (RasterSource, VectorSource, FoldFolder))
         else value
         for name, value in arguments.items()
         if value is not None
     }
+
+
+def _origins(
+    sources: tuple[RasterSource, ...], folder: Path | None, progress: Progress
+) -> dict[str, Any]:
+    layers = [_origin(source, folder, progress) for source in sources]
+    rows = (f"{at} {layer['fingerprint']}".encode() for at, layer in enumerate(layers))
+    name = ", ".join(layer["name"] for layer in layers)
+    return {"name": name, "layers": layers, "fingerprint": rows_fingerprint(rows)}
 
 
 def _origin(
@@ -107,7 +120,7 @@ def recorded_values(
     try:
         for name, origin in record["inputs"].items():
             definition = algorithm.parameterDefinition(name)
-            if definition and definition.type() in ("raster", "source", "file"):
+            if definition and definition.type() in LAYER_KINDS:
                 values[name] = (
                     parameters[name] if given[name] else reopen(name, origin, path.parent, context)
                 )
@@ -120,6 +133,8 @@ def recorded_values(
 
 def reopen(name: str, origin: dict[str, Any], folder: Path, context: Any) -> Any:
     """The layer that `origin` describes: as it lay from the record, where it was, or beside it."""
+    if "layers" in origin:
+        return [reopen(name, each, folder, context) for each in origin["layers"]]
     former = origin["path"] if origin["provider"] in (*FILE_PROVIDERS, "folder") else None
     places = (
         [origin.get("relative_path"), former, Path(former.replace("\\", "/")).name]

@@ -9,7 +9,11 @@ ROOT = Path(__file__).resolve().parents[1]
 
 
 def command(algorithm, parameters, *options):
-    values = [f"{name}={value}" for name, value in parameters.items()]
+    values = [
+        f"{name}={each}"
+        for name, value in parameters.items()
+        for each in (value if isinstance(value, list) else [value])
+    ]
     return [
         "qgis_process",
         "run",

@@ -35,6 +35,11 @@ def differing_inputs(first: Record, second: Record) -> dict[str, tuple[Any, Any]
     return differing
 
 
+def layers_of(given: Record) -> list[Record]:
+    """An input is one layer, or several."""
+    return list(given.get("layers", [given]))
+
+
 def with_differences(chart: Chart, differences: Mapping[str, Sequence[Any]]) -> Chart:
     lines = [
         tr("{name}: {first} against {second}", name=name, first=shown(one), second=shown(other))
@@ -47,7 +52,8 @@ def with_differences(chart: Chart, differences: Mapping[str, Sequence[Any]]) -> 
 
 def _identity(value: Any) -> Any:
     if isinstance(value, dict):
-        return [value.get(key) for key in ("fingerprint", "crs", "missing", "untagged")]
+        keys = ("fingerprint", "crs", "missing", "untagged")
+        return [[layer.get(key) for key in keys] for layer in layers_of(value)]
     return value or (0 if value == 0 else None)
 
 

@@ -94,7 +94,7 @@ def _check_positions(
     if len(every) != len(theirs):
         raise InputError(
             "'{image}' has {bands}, but the target '{target}' has {count}. Give images with the "
-            "same bands.",
+            "same bands. The target's further files go in TARGET_EXTRA_RASTERS.",
             image=name,
             bands=counted(len(every), "band"),
             target=target.name,

@@ -19,6 +19,7 @@ from ..geo.sites import Sites
 from ..language import tr
 from ..phrases import counted, sentences
 from ..progress import Progress
+from .categories import Categories, table_features
 from .labels import (
     Labels,
     group_keys,
@@ -26,7 +27,6 @@ from .labels import (
     missing_cells,
     name_marks,
     read_cells,
-    read_measurements,
 )
 from .samples import Band, Samples, check_count, drop_missing
 from .task import Task
@@ -49,6 +49,9 @@ class LabelLayer:
     attributes: Mapping[str, Sequence[object]] | None = None
     #: The cells of the `PLAN_FIELDS`, if it has them all.
     plan: Mapping[str, Sequence[object]] | None = None
+    #: The numbers of the feature fields that are declared categorical; for a target, training's.
+    categorical: frozenset[int] = frozenset()
+    known: Categories | None = None
 
     def take(self, rows: Sequence[int]) -> LabelLayer:
         def some(column: Sequence[Any]) -> list[Any]:
@@ -110,7 +113,12 @@ def label_pixels(layer: LabelLayer, grid: Grid, task: Task, progress: Progress) 
             layer=layer.name,
         )
     return _gather(
-        layer, np.array(usable)[rows], Sites.on_grid(grid, pixels), labels.take(rows), shape
+        layer,
+        np.array(usable)[rows],
+        Sites.on_grid(grid, pixels),
+        labels.take(rows),
+        shape,
+        progress,
     )
 
 
@@ -134,11 +142,15 @@ def label_points(layer: LabelLayer, task: Task, progress: Progress) -> Samples:
     rows = table[:, 0].astype(int)
     ground = ground_for(layer.crs, table[:, 1:], layer.name, progress)
     sites = Sites(ground.wrap(table[:, 1:]), ground, layer.crs)
-    samples = _gather(layer, np.array(usable)[rows], sites, labels.take(rows), np.arange(len(rows)))
+    samples = _gather(
+        layer, np.array(usable)[rows], sites, labels.take(rows), np.arange(len(rows)), progress
+    )
     return drop_missing(samples, layer.name, progress) if layer.attributes else samples
 
 
-def _gather(layer: LabelLayer, index: Array, sites: Sites, labels: Labels, shape: Array) -> Samples:
+def _gather(
+    layer: LabelLayer, index: Array, sites: Sites, labels: Labels, shape: Array, progress: Progress
+) -> Samples:
     """Samples with the groups and attributes of the features `index`."""
     group = None
     if layer.groups is not None:
@@ -152,10 +164,12 @@ def _gather(layer: LabelLayer, index: Array, sites: Sites, labels: Labels, shape
             )
         group = np.array(group_keys(layer.groups))[index]
         shape = linked(shape, group)
-    attributes = layer.attributes or {}
-    columns = [read_measurements(cells, name, layer.name) for name, cells in attributes.items()]
-    features = np.column_stack(columns).astype(np.float32)[index] if columns else None
-    bands = tuple(Band(number, name) for number, name in enumerate(attributes, 1))
+    features: Array | None = None
+    bands: tuple[Band, ...] = ()
+    if layer.attributes:
+        fields = layer.attributes, layer.categorical, layer.known
+        features, bands = table_features(*fields, layer.name, progress)
+        features = features[index]
     samples = Samples.located(sites, labels, shape, features)
     group = None if group is None else group[samples.row]
     return replace(samples, bands=bands, group=group, layer_row=index[samples.row])

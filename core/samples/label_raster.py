@@ -10,7 +10,6 @@ import numpy as np
 from scipy import ndimage
 
 from ..arrays import Array
-from ..errors import InputError
 from ..geo.crs import reference, same_crs, transformer
 from ..geo.gdal_modules import gdal
 from ..geo.grid import Grid, Window
@@ -18,6 +17,7 @@ from ..geo.shapes import memory_raster
 from ..geo.sites import Sites
 from ..phrases import counted
 from ..progress import Progress
+from .alignment import own_grid
 from .label_codes import LabelCodes, interpret_codes
 from .label_layer import off_image
 from .labels import note_task
@@ -72,7 +72,7 @@ def label_raster_pixels(
     classes: Collection[str] = (),
 ) -> Samples:
     """A sample per labelled pixel of `grid`. `classes` are known from other labels."""
-    own = _own_grid(raster, grid, progress)
+    own = own_grid(raster, grid, progress)
     onto, whole = _Overlay.of(own, grid), Window(0, 0, *own.shape)
     shared = whole if own is grid else _Overlay.of(grid, own).window(Window(0, 0, *grid.shape))
     if shared is None:
@@ -197,38 +197,3 @@ def _nearest(window: Window, own: Grid, target: Window, image: Grid) -> Array:
         result.SetProjection(image.crs)
     gdal.Warp(result, source, resampleAlg="near", errorThreshold=0)
     return np.frombuffer(result.ReadRaster(), float).reshape(target.shape).astype(np.int64)
-
-
-def _own_grid(raster: Raster, image: Grid, progress: Progress) -> Grid:
-    """Where the labels lie. It is `image` itself if the two match pixel by pixel."""
-    own = raster.grid
-    if not (own.georeferenced and image.georeferenced):
-        if own.shape != image.shape:
-            raise InputError(
-                "'{raster}' has {columns} x {rows} pixels and the image {image_columns} x "
-                "{image_rows}. Without georeferencing on both, they can only be matched pixel by "
-                "pixel: give labels of the image's size.",
-                raster=raster.name,
-                columns=own.shape[1],
-                rows=own.shape[0],
-                image_columns=image.shape[1],
-                image_rows=image.shape[0],
-            )
-        if own.georeferenced or image.georeferenced:
-            progress.note("'{raster}' is matched to the image pixel by pixel.", raster=raster.name)
-        return image
-    if bool(own.crs) != bool(image.crs):
-        progress.warn(
-            "Only one of the image and '{raster}' has a CRS. Their coordinates are compared as "
-            "they are.",
-            raster=raster.name,
-        )
-        own = replace(own, crs=image.crs)
-    if own.shape == image.shape and same_crs(own.crs, image.crs):
-        shift = np.abs(image.from_map(own.corners()) - image.from_map(image.corners())).max()
-        # Half a pixel is the difference between naming a pixel's corner and its centre.
-        if 1e-3 < shift < 0.501:
-            progress.note("'{raster}' is matched to the image pixel by pixel.", raster=raster.name)
-        if shift < 0.501:
-            return image
-    return replace(own, ground=raster.measured(progress.quiet()).ground)

@@ -186,12 +186,20 @@ def read_measurements(cells: Sequence[object], field: str, layer: str) -> Array:
         elif not (is_blank(cell) or is_missing_word(str(cell).strip())):
             raise InputError(
                 "The feature field '{field}' of '{layer}' holds '{cell}', which is not a number. "
-                "Use decimal points and leave missing values empty, or leave the field out.",
+                "Use decimal points and leave missing values empty, or leave the field out. If it "
+                "names kinds, list it in CATEGORICAL.",
                 field=field,
                 layer=layer,
                 cell=cell,
             )
     return np.where(is_marked(values), np.nan, values)
+
+
+def are_words(cells: Sequence[object]) -> bool:
+    """Whether cells name things. Where some hold numbers, even spoilt ones, they may measure."""
+    texts = {str(cell).strip() for cell in cells if not is_blank(cell)}
+    texts = {text.replace("\N{MINUS SIGN}", "-") for text in texts if not is_missing_word(text)}
+    return bool(texts) and not any(re.match(r"[-+<>~.,=\s]*\d", text) for text in texts)
 
 
 def group_keys(cells: Sequence[object]) -> list[str]:

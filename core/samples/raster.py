@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -183,6 +184,12 @@ class Raster:
     def band_name(self, number: int) -> str:
         return self._bands[number].GetDescription() or tr("band {number}", number=number)
 
+    def is_named(self, number: int) -> bool:
+        """Programs write "Band 1" where they know no name."""
+        return not re.fullmatch(
+            r"(band|layer)?[ _]*\d*", self._bands[number].GetDescription(), re.I
+        )
+
     @property
     def measured_bands(self) -> list[int]:
         """The numbers of all bands but alpha."""
@@ -201,15 +208,20 @@ class Raster:
         chosen = numbers or self.measured_bands
         return tuple(Band(n, self.band_name(n), self.wavelength(n)) for n in chosen)
 
-    def good_bands(self, progress: Progress) -> list[int]:
-        """The numbers of the bands that are neither alpha nor flagged bad (`bbl`)."""
+    @property
+    def bad_bands(self) -> list[int]:
+        """The numbers of those that `bbl` flags."""
         header = (self._dataset.GetMetadataItem("bbl", "ENVI") or "").strip("{} ")
         flags = dict(enumerate(header.split(","), 1))
         marks = {
             n: band.GetMetadataItem("bbl") or flags.get(n, "") for n, band in self._bands.items()
         }
-        bad = [number for number, mark in marks.items() if mark.strip() and not mark.strip(" 0.")]
-        good = usable_bands(self.name, self.measured_bands, bad, self.source.dropped, progress)
+        return [number for number, mark in marks.items() if mark.strip() and not mark.strip(" 0.")]
+
+    def good_bands(self, progress: Progress) -> list[int]:
+        """The numbers of the bands that are neither alpha, bad nor left out."""
+        bad, dropped = self.bad_bands, self.source.dropped
+        good = usable_bands(self.name, self.measured_bands, bad, dropped, progress)
         return [number for number in good if number in self.source.needed] or good
 
     def read(self, window: Window, bands: Sequence[int]) -> Array:

@@ -28,6 +28,9 @@ class Band:
     number: int
     name: str
     wavelength: str | None = None
+    #: For an indicator, the categorical band or field, and its value that this stands for.
+    predictor: Band | None = None
+    category: str = ""
 
 
 @dataclass(frozen=True)
@@ -149,7 +152,7 @@ def check_values(samples: int, features: int) -> None:
 def drop_missing(samples: Samples, source: str, progress: Progress) -> Samples:
     """Drop the bands that are empty at most samples, then the samples that lack a value."""
     on_grid = samples.sites.grid is not None
-    names = np.array([band.number if on_grid else band.name for band in samples.bands])
+    names = np.array([b.number if on_grid and not b.predictor else b.name for b in samples.bands])
     present = ~np.isnan(samples.spectra)
     counts = present.sum(axis=0)
     filled = 2 * counts >= max(counts.max(), 1)

@@ -15,11 +15,14 @@ from ..language import tr
 from ..phrases import figure, listed
 from ..progress import Progress
 from .band_pairing import pair_bands
+from .categories import categories_of
 from .class_pairing import check_pairing
+from .label_layer import LabelLayer
 from .labels import Labels, name_key
 from .loading import SampleSource, load_samples
 from .raster import RasterSource
 from .samples import Samples, one_class_fault
+from .stack import StackSource
 from .task import Task
 
 #: Typical values that differ by this factor suggest two scalings, or leave no doubt of it.
@@ -30,12 +33,16 @@ def load_target(
     samples: Samples, training: SampleSource, source: SampleSource, window: int, progress: Progress
 ) -> tuple[Samples, Samples]:
     """The training and the target samples, with the same bands and the same names for classes."""
-    classes, numbers = samples.labels.classes, {band.number: band.number for band in samples.bands}
+    classes, numbers = samples.labels.classes, None
+    if isinstance(source.labels, LabelLayer):
+        source = replace(source, labels=replace(source.labels, known=categories_of(samples.bands)))
     if source.image is not None:
         image, numbers = paired_source(samples, training.image, source.image, progress)
         source = replace(source, image=image)
     source = replace(source, task=Task.CLASSES if classes else Task.NUMBERS, classes=classes or ())
     target = load_samples(source, progress.about(tr("Target")), window)
+    fields = {band.name: band.number for band in target.bands}
+    numbers = numbers or {band.number: fields.get(band.name, 0) for band in samples.bands}
     samples, target = share_bands(samples, target, numbers, progress)
     if training.image and source.image and training.image.path != source.image.path:
         check_scaling(samples, target, progress)
@@ -46,8 +53,19 @@ def paired_source(
     samples: Samples, image: RasterSource | None, other: RasterSource, progress: Progress
 ) -> tuple[RasterSource, dict[int, int]]:
     """The `other` image cut to the samples' bands, and its number for each of them."""
+    other = with_categories(other, samples, image)
     numbers = pair_bands(samples.bands, image.open() if image else None, other.open(), progress)
     return replace(other, needed=frozenset(numbers.values())), numbers
+
+
+def with_categories(
+    other: RasterSource, samples: Samples, image: RasterSource | None
+) -> RasterSource:
+    """The `other` image with the categories of the samples' image, or of their fields."""
+    known = categories_of(image.open().describe() if image else samples.bands)
+    if not (known or isinstance(other, StackSource)):
+        return other
+    return replace(StackSource.of(other), known=known)
 
 
 def share_bands(
@@ -68,8 +86,12 @@ def share_bands(
 
 def check_scaling(samples: Samples, target: Samples, progress: Progress) -> None:
     """Other land is brighter or darker, but only another unit stretches the spread alike."""
-    typical = [float(np.median(np.abs(each.spectra))) for each in (samples, target)]
-    spread = [float(np.median(each.spectra.std(axis=0, dtype=float))) for each in (samples, target)]
+    measured = [band.predictor is None for band in samples.bands]
+    if not any(measured):
+        return
+    both = [each.spectra[:, measured] for each in (samples, target)]
+    typical = [float(np.median(np.abs(each))) for each in both]
+    spread = [float(np.median(each.std(axis=0, dtype=float))) for each in both]
     if not (max(typical) > SUSPECT_RATIO * min(typical) > 0):
         return
     values = {"training": figure(typical[0]), "target": figure(typical[1])}

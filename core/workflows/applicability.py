@@ -26,8 +26,9 @@ from ..progress import Progress
 from ..reporting import palette
 from ..samples.labels import Labels
 from ..samples.neighbourhoods import Neighbourhoods
-from ..samples.raster import Raster, RasterSource
+from ..samples.raster import RasterSource
 from ..samples.scene import load_scene
+from ..samples.target import with_categories
 from ..unlabelled.land import Image
 from ..unlabelled.survey import Survey
 from .blocksplit import Splitting, split_samples
@@ -118,7 +119,9 @@ def prepare_maps(
     if source is None:
         raise InputError("With FEATURE_FIELDS, give the image to be mapped as TARGET_RASTER.")
     request, drawn = with_plan(request)
-    samples, raster = load_request(request, progress.part(0, 0.1)), Raster(source, progress)
+    samples = load_request(request, progress.part(0, 0.1))
+    target = target and with_categories(target, samples, request.source.image)
+    raster = (target or source).open(progress)
     grid, other = raster.measured(progress.quiet()), None
     if target is not None:
         loading = progress.part(0.1, 0.1)
@@ -152,7 +155,7 @@ def prepare_maps(
     sections["class_codes"] = _codes(samples.labels) if samples.labels.classes else None
     image, first = Image(raster, scenes.judged.bands, config.window), None
     if scenes.land.same_ground and request.source.image:
-        first = Image(Raster(request.source.image), samples.bands, config.window)
+        first = Image(request.source.image.open(), samples.bands, config.window)
     coverage = sections.pop("coverage")
     return Mapper(image, first, splitting, model, trial.threads, reach, layouts, coverage, sections)
 

@@ -127,7 +127,7 @@ def split_image(source: RasterSource, request: SplitRequest, progress: Progress)
             "This METHOD, a label budget and ready-made BLOCKS need labels. Give LABELS or "
             "LABEL_RASTER, or choose another METHOD."
         )
-    image = Raster(source, progress)
+    image = source.open(progress)
     grid = image.mapped_grid(progress)
     samples = cover_pixels(read_coverage(image, progress.part(0, 0.3)), grid, config.block_size)
     scene = Scene(
@@ -166,7 +166,7 @@ def zone_image(
     progress: Progress,
 ) -> Zoning:
     check_buffer(buffer, window)
-    image = Raster(source, progress)
+    image = source.open(progress)
     grid = image.measured(progress)
     folds = fold_raster(read_blocks(blocks, grid.ground, progress), grid, progress.part(0, 0.2))
     coverage = read_coverage(image, progress.part(0.2, 0.5))

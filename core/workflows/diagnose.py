@@ -18,7 +18,7 @@ from ..progress import Progress
 from ..samples.loading import SampleSource
 from ..samples.raster import RasterSource
 from ..samples.scene import load_scene, sample_scene
-from ..samples.target import load_target, place_on
+from ..samples.target import load_target, place_on, with_categories
 from .autocorrelation import label_correlation
 from .blocksplit import Splitting, split_samples
 from .errormap import first_repeat
@@ -52,6 +52,7 @@ def load_diagnosis(
     window, image = request.split.config.window, request.source.image
     loading, (request, drawn) = progress.part(0.3, 0.3), with_plan(request)
     samples, target, scene = load_request(request, progress.part(0, 0.3)), None, None
+    scene_source = scene_source and with_categories(scene_source, samples, image)
     if target_source is not None:
         target_source, plan = read_plan(target_source, loading)
         samples, theirs = load_target(samples, request.source, target_source, window, loading)

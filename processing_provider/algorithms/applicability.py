@@ -13,7 +13,7 @@ from ..arguments import Arguments
 from ..outputs import Outputs
 from ..parameters.form import Form
 from ..parameters.model import add_model
-from ..parameters.samples import add_samples
+from ..parameters.samples import add_samples, add_target_rasters
 from ..parameters.split import add_split
 from .evaluate import read_request
 
@@ -44,6 +44,7 @@ class ApplicabilityAlgorithm(Algorithm):
             tr("Image to map, if another"),
             tr("Another scene or date with the same bands. The outputs are then on its grid."),
         )
+        add_target_rasters(form)
         add_split(form)
         add_model(form)
         form.raster_output(

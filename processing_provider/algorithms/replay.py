@@ -14,7 +14,7 @@ from ...core.reporting.provenance import compare_records, lost_parts
 from ...core.reporting.record import lacking, read_record
 from .. import compat
 from ..algorithm import Algorithm
-from ..arguments import Arguments, read_arguments
+from ..arguments import Arguments, read_arguments, stacked
 from ..input_provenance import recorded_values
 from ..outputs import Outputs
 from ..parameters.form import Form
@@ -45,6 +45,8 @@ class ReplayAlgorithm(Algorithm):
         for name, kind in _recorded_inputs():
             if kind == "raster":
                 form.advanced.raster(name, name, instead)
+            elif kind == "multilayer":
+                form.advanced.rasters(name, name, instead)
             elif kind == "source":
                 form.advanced.vector(name, name, instead, compat.ANY_LAYER)
             elif kind == "file":
@@ -72,7 +74,7 @@ class ReplayAlgorithm(Algorithm):
         file = arguments["INPUT"].name
         arguments = {name: value for name, value in arguments.items() if name != "INPUT"}
         rerun = outputs.only_record(self._recorded, arguments)
-        self._recorded.execute(arguments, rerun, progress.part(0, 0.98))
+        self._recorded.execute(stacked(arguments), rerun, progress.part(0, 0.98))
         for key in lost_parts(self._record, rerun.record):
             raise lacking(file, key)
         comparison = compare_records(self._record, rerun.record)

@@ -18,6 +18,7 @@ from qgis.core import (
     QgsProcessingParameterFile,
     QgsProcessingParameterFileDestination,
     QgsProcessingParameterFolderDestination,
+    QgsProcessingParameterMultipleLayers,
     QgsProcessingParameterNumber,
     QgsProcessingParameterRasterDestination,
     QgsProcessingParameterRasterLayer,
@@ -50,6 +51,10 @@ class Form:
 
     def raster(self, name: str, label: str, help: str, *, optional: bool = True) -> None:
         self._add(QgsProcessingParameterRasterLayer(name, label, optional=optional), help)
+
+    def rasters(self, name: str, label: str, help: str) -> None:
+        kind = compat.RASTER_LAYER
+        self._add(QgsProcessingParameterMultipleLayers(name, label, kind, optional=True), help)
 
     def band(self, name: str, label: str, help: str, parent: str) -> None:
         self._add(QgsProcessingParameterBand(name, label, None, parent, optional=True), help)

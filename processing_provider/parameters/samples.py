@@ -10,6 +10,7 @@ from ...core.progress import Progress
 from ...core.samples.bands import parse_bands
 from ...core.samples.class_pairing import ClassNames
 from ...core.samples.loading import SampleSource
+from ...core.samples.samples import Band
 from ...core.samples.task import Task
 from .. import compat
 from ..arguments import Arguments
@@ -22,6 +23,27 @@ def add_image(form: Form, *, optional: bool = True) -> None:
         tr("Image"),
         tr("A raster with one or more bands. Bad and empty bands are left out."),
         optional=optional,
+    )
+
+
+def add_extra_rasters(form: Form) -> None:
+    form.rasters(
+        "EXTRA_RASTERS",
+        tr("Further rasters"),
+        tr("More bands or predictors, on any grid and in any CRS. They are aligned to the image."),
+    )
+    form.advanced.text(
+        "CATEGORICAL",
+        tr("Bands or fields that are categories"),
+        tr("Their names or numbers. Text fields and rasters with class names need no mention."),
+    )
+
+
+def add_target_rasters(form: Form) -> None:
+    form.advanced.rasters(
+        "TARGET_EXTRA_RASTERS",
+        tr("Further rasters of the target"),
+        tr("The target's own for each further raster. One that covers both is given in both."),
     )
 
 
@@ -45,11 +67,12 @@ def add_labels(form: Form, field: str = "FIELD") -> None:
 
 def add_samples(form: Form) -> None:
     add_image(form)
+    add_extra_rasters(form)
     add_labels(form)
     form.advanced.text(
         "DROP_BANDS",
         tr("Bands to leave out"),
-        tr("Their numbers, counting from 1, such as 104-108, 150-163, 220."),
+        tr("Their names, or their numbers from 1, such as 104-108, 150-163, 220."),
     )
     form.advanced.text(
         "LABEL_NAMES",
@@ -112,9 +135,14 @@ def read_sample_source(
     if arguments.get("DROP_BANDS"):
         if image is None:
             raise InputError("DROP_BANDS applies to RASTER. Unset it.")
-        image = replace(image, dropped=parse_bands(arguments["DROP_BANDS"]))
+        dropped = parse_bands(arguments["DROP_BANDS"], image.open().describe(), "DROP_BANDS")
+        image = replace(image, dropped=dropped)
     field, crs = arguments.get("LABEL_FIELD") or arguments["FIELD"], image.crs if image else None
     labels = raster or layer.read(field, crs, progress, group=group, features=features)
+    if features:
+        fields = [Band(number, name) for number, name in enumerate(labels.attributes, 1)]
+        declared = parse_bands(arguments["CATEGORICAL"] or "", fields, "CATEGORICAL")
+        labels = replace(labels, categorical=declared)
     titles = ClassNames.parse(arguments.get("LABEL_NAMES") or "", "LABEL_NAMES")
     task = Task(arguments["TASK"])
     return SampleSource(labels, image, task, arguments["ZERO_IS_LABEL"], titles=titles)

@@ -11,6 +11,7 @@ from .. import compat
 from ..arguments import Arguments
 from .form import Form
 from .predictions import add_class_names, read_class_names
+from .samples import add_target_rasters
 
 
 def add_target(form: Form) -> None:
@@ -34,6 +35,7 @@ def add_target(form: Form) -> None:
         tr("Target image"),
         tr("Another scene or date with the same bands. It is judged with or without labels."),
     )
+    add_target_rasters(form)
     add_class_names(form)
 
 

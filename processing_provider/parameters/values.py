@@ -8,18 +8,18 @@ from ...core.geo.grid import Surface
 from ...core.language import tr
 from ...core.progress import Progress
 from ...core.samples.loading import SampleSource, load_samples
-from ...core.samples.raster import Raster
 from ...core.samples.samples import Samples
 from ...core.samples.surface import read_surface
 from ...core.samples.task import Task
 from .. import compat
 from ..arguments import Arguments
 from .form import Form
-from .samples import add_image, add_labels, has_labels
+from .samples import add_extra_rasters, add_image, add_labels, has_labels
 
 
 def add_values(form: Form) -> None:
     add_image(form)
+    add_extra_rasters(form)
     form.band(
         "BAND",
         tr("Band (unset: first principal component)"),
@@ -63,4 +63,4 @@ def read_points(arguments: Arguments, progress: Progress) -> Samples:
 def read_image_surface(arguments: Arguments, progress: Progress) -> Surface:
     if arguments["RASTER"] is None:
         raise InputError("There is nothing to measure. Give RASTER, or POINTS with their FIELD.")
-    return read_surface(Raster(arguments["RASTER"], progress), arguments["BAND"], progress)
+    return read_surface(arguments["RASTER"].open(progress), arguments["BAND"], progress)
