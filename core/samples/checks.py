@@ -18,7 +18,7 @@ TINY_CLASS = 20
 ONE_PLACE = 0.1
 #: A band gives the answer away when the label, or the place, explains this much of its variance.
 EXPLAINED = 0.999
-MOST_CHECKED = 20_000
+MOST_CHECKED, MOST_VALUES = 20_000, 1_000_000
 
 
 def check_data(samples: Samples, progress: Progress) -> None:
@@ -90,7 +90,8 @@ def coordinate_warning(samples: Samples) -> list[str]:
 
 def _some(samples: Samples) -> Samples | None:
     """Enough samples to judge the bands by, if there are that many."""
-    some = samples.take(np.arange(0, len(samples), len(samples) // MOST_CHECKED + 1))
+    step = max(len(samples) // MOST_CHECKED, samples.features.size // MOST_VALUES) + 1
+    some = samples.take(np.arange(0, len(samples), step))
     return some if samples.bands and len(np.unique(some.sites.place)) >= 10 else None
 
 

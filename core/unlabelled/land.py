@@ -15,6 +15,7 @@ from ..samples.samples import Band, Samples
 from ..samples.target import place_on
 from ..splits.distances import distance_from
 from .second_date import SecondDate
+from .witness import Context
 
 #: The labels that witnesses learn from, and that are tested.
 MOST_WITNESSED = 2000
@@ -50,6 +51,8 @@ class Area:
     sites: Sites
     pixels: Neighbourhoods
     distance: Array
+    #: What a witness reads of the pixels, where that is kept instead of their neighbours.
+    context: Array | None = None
 
 
 @dataclass(frozen=True)
@@ -70,6 +73,10 @@ class Land:
     home: Area | None = None
     target: Area | None = None
     same_ground: SameGround | None = None
+
+    @property
+    def context(self) -> Context:
+        return Context.of(self.labelled.mean(slice(1)))
 
     def with_real_pixels(self) -> Land:
         """For a model that reads the images itself, a second date is like any other place."""
@@ -95,7 +102,9 @@ def read_land(
     if home is not None:
         pixels = image.read(np.asarray(home.sites.pixels), progress.part(0.3, 0.6))
         distance = distance_from(home.sites.xy, samples.all_sites)
-        land = replace(land, home=Area(image.raster.name, home.sites, pixels, distance))
+        context = land.context(pixels)
+        pixels = replace(Neighbourhoods.alone(pixels.mean(slice(1))), features=pixels.features)
+        land = replace(land, home=Area(image.raster.name, home.sites, pixels, distance, context))
     if target is None:
         return land
     other, sites = target[0], target[1].sites

@@ -84,7 +84,7 @@ class Survey:
         progress: Progress,
     ) -> Outlook:
         land, same = self.land, self.land.same_ground
-        context = Context.of(land.labelled.mean(slice(1)))
+        context = land.context
         labelled, labels = context(land.labelled), self.samples.labels.take(land.witnessed)
 
         def learn(train: Array, check: Callable[[], None]) -> Witness:
@@ -97,9 +97,9 @@ class Survey:
         ends = np.cumsum([len(rows) for rows in self._rows.values()])
         mapped = dict(zip(self._rows, np.split(predictions["whole"].further[0], ends)))
 
-        def opinion(pixels: Neighbourhoods) -> Opinion:
+        def opinion(pixels: Neighbourhoods, seen: Array | None = None) -> Opinion:
             index = in_chunks(known.measure, pixels.features, threads, progress.part(0.9, 0.9))
-            return witness.opinion(context(pixels), index)
+            return witness.opinion(context(pixels) if seen is None else seen, index)
 
         def expect(area: Area, seen: Opinion, own: Tests, lot: str) -> Expectation:
             """Blocks' tests count if some of the area is as far away. Elsewhere only they do."""
@@ -113,7 +113,9 @@ class Survey:
             errors = ErrorModel(own.take(chosen), resampler, known.threshold)
             return Expectation(errors, seen, mapped[lot], doubts)
 
-        home = expect(land.home, opinion(land.home.pixels), tests, "home") if land.home else None
+        home = None
+        if land.home:
+            home = expect(land.home, opinion(land.home.pixels, land.home.context), tests, "home")
         if land.target is None:
             return Outlook(context, witness, home, None, None)
         if same is None:

@@ -22,6 +22,8 @@ COMPONENTS, CONTEXT_COMPONENTS = 16, 6
 FOREST = Model(parameters={"n_estimators": 24, "min_samples_leaf": 2})
 #: The forest's share in the opinion on classes. The rest is the linear model's.
 FOREST_SHARE = 0.75
+#: Values that are held in double precision at once.
+CELLS = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,8 @@ class Context:
         return cls(centre, axes / spread[:, None])
 
     def __call__(self, pixels: Neighbourhoods) -> Array:
-        scores = product(pixels.spectra - self.centre, self.axes).astype(np.float32)
+        parts = np.array_split(pixels.spectra, pixels.spectra.size // CELLS + 1)
+        scores = np.vstack([product(p - self.centre, self.axes).astype(np.float32) for p in parts])
         around = np.ascontiguousarray(scores[:, :CONTEXT_COMPONENTS])[pixels.index]
         variance = around[:, :9].var(axis=1)
         means = around[:, 1:9].mean(axis=1), around[:, 5:].mean(axis=1)
