@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pandas
 import pytest
 from scenes import leaky_scene, write_raster
 from sklearn.linear_model import Ridge
@@ -80,7 +81,6 @@ def test_a_target_is_judged_with_or_without_labels(tmp_path):
 
 
 def test_a_frame_keeps_its_text_columns():
-    pandas = pytest.importorskip("pandas")
     frame = pandas.DataFrame(X).rename(columns=str).assign(soil=Y)
     by_soil = FunctionTransformer(
         lambda rows: (rows[["soil"]].to_numpy() == np.unique(Y)) * 1.0 + rows[["0"]].to_numpy() / 99

@@ -16,7 +16,9 @@ def files(scene, tmp_path_factory):
     return {
         "image": scene["RASTER"],
         "raster": scene["LABEL_RASTER"],
-        "points": write_points(folder / "points.gpkg", xy, c=kinds, one=["a"] * 80),
+        "points": write_points(
+            folder / "points.gpkg", xy, c=kinds, one=["a"] * 80, ph=["6.5", "<4"] * 40
+        ),
         "five": write_points(folder / "five.gpkg", xy[:5], c=kinds[:5]),
         "far": write_points(folder / "far.gpkg", xy + 1e5, c=kinds),
         "small": write_raster(folder / "small.tif", np.ones((9, 9), np.uint8), None),
@@ -70,7 +72,7 @@ CASES = [
     ("blocksplit", {"RASTER": "image", "METHOD": 5}, "need labels"),
     ("evaluate", {**POINTS, "FEATURE_FIELDS": "one"}, "features are given twice"),
     ("evaluate", {**POINTS, "RASTER": None, "FEATURE_FIELDS": "c"}, "'c' is the label"),
-    ("evaluate", {**POINTS, "RASTER": None, "FEATURE_FIELDS": "one"}, "holds 'a', which is not a"),
+    ("evaluate", {**POINTS, "RASTER": None, "FEATURE_FIELDS": "ph"}, "holds '<4', which is not a"),
     ("auditsplit", {"TRAIN": "points"}, "either TEST or TEST_RASTER"),
     ("auditsplit", {"TRAIN": "points", "TEST": "stacked"}, "need the image's pixels"),
     ("diagnose", {**POINTS, "REQUIRED_SCORE": 85}, "give 0.85"),

@@ -50,8 +50,8 @@ def test_a_record_replays_and_lists_what_a_later_method_has_moved(run, scene, pa
     assert new["SCORE_RANDOM"] == pytest.approx(old["results"]["SCORE_RANDOM"], abs=0.02)
     moved = [name for name, value in old["results"].items() if new[name] != pytest.approx(value)]
     assert all(f"results.{name}:" in again["DIFFERENCES"] for name in moved)
-    assert (
-        bool(moved)
-        == ("Another release" in again.log)
-        == (old["versions"]["GeoHoldout"] != __version__)
-    )
+    is_older = old["versions"]["GeoHoldout"] != __version__
+    assert ("Another release" in again.log) == is_older
+    # The map's score rests on a forest, which another scikit-learn grows otherwise.
+    other_trees = old["versions"]["scikit-learn"] != again.record["versions"]["scikit-learn"]
+    assert any(not (other_trees and "SCORE_MAP" in name) for name in moved) == is_older
