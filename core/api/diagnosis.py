@@ -150,8 +150,9 @@ def diagnose(
             np.asarray(y).dtype
         )
     else:
-        own = as_samples(as_sites(places), X, y, groups, task, progress)
-        remember(as_sites(places), X)
+        sites = as_sites(places)
+        own = as_samples(sites, X, y, groups, task, progress)
+        remember(sites, X)
         loaded, lots = _from_rows(own, target_X, target_y, target_places, config, trial, progress)
         rows = np.asarray(loaded.splitting.samples.row)
         model, seen = (
