@@ -19,8 +19,9 @@ from ..phrases import listed
 from ..samples.labels import Labels
 from ..samples.noise import noise_fraction_axes
 from .fit_plan import Fit, FitJob, SampleTable
-from .forests import Forest, add_votes, grow, outcome, stretch_for_trees
+from .forests import add_votes, grow, outcome, stretch_for_trees
 from .model_kinds import FORESTS, Kind, default_estimator, kind_names
+from .voting import Forest
 
 #: Settings that the evaluation itself controls.
 RESERVED = frozenset({"n_jobs", "random_state", "verbose", "warm_start"})
@@ -222,7 +223,7 @@ class ForeignModel(Model):
 
 def _predictor(prepare: Step, forest: Forest, decode: Step, labels: Labels) -> Step:
     if labels.classes is None:
-        return lambda rows: decode(reduce(np.add, forest.numbers(prepare(rows))) / len(forest))
+        return lambda rows: decode(forest.votes(prepare(rows))[:, 0] / len(forest))
     return lambda rows: decode(forest.votes(prepare(rows), until_decided=True).argmax(axis=1))
 
 

@@ -12,8 +12,8 @@ import numpy as np
 from scipy.linalg import solve
 
 from ..arrays import Array, product
-from ..evaluation.forests import Forest
 from ..evaluation.models import Model
+from ..evaluation.voting import Forest
 from ..language import tr
 from ..samples.labels import Labels
 from .context import WINDOWS
@@ -110,7 +110,7 @@ def _forest(model: Model, features: Array, labels: Labels, seed: int, check: Che
     def forecast(rows: Array) -> Array:
         rows = prepare(rows)
         if not labels.classes:
-            made = decode(np.array([*trees.numbers(rows)]))
+            made = decode(trees.numbers(rows))
             return np.column_stack([made.mean(axis=0), made.var(axis=0)])
         votes, chances = trees.votes(rows), np.zeros((len(rows), len(labels.classes)))
         order = np.arange(votes.shape[1])  # A tie goes as in the plain model, whatever the names.

@@ -11,9 +11,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Array, product
-from ..evaluation.forests import add_votes
 from ..evaluation.model_kinds import Kind
 from ..evaluation.models import Model
+from ..evaluation.voting import Forest
 from ..samples.labels import Labels
 from ..samples.neighbourhoods import Neighbourhoods
 
@@ -24,8 +24,6 @@ FOREST = Model(parameters={"n_estimators": 24, "min_samples_leaf": 2})
 FOREST_SHARE = 0.75
 #: Values that are held in double precision at once.
 CELLS = 1_000_000
-#: Pixels whose votes stay in a CPU's cache.
-ROWS = 8192
 
 
 @dataclass(frozen=True)
@@ -48,9 +46,9 @@ class Context:
     def __call__(self, pixels: Neighbourhoods) -> Array:
         parts = np.array_split(pixels.spectra, pixels.spectra.size // CELLS + 1)
         scores = np.vstack([product(p - self.centre, self.axes).astype(np.float32) for p in parts])
-        around = np.ascontiguousarray(scores[:, :CONTEXT_COMPONENTS])[pixels.index]
-        variance = around[:, :9].var(axis=1)
-        means = around[:, 1:9].mean(axis=1), around[:, 5:].mean(axis=1)
+        around = np.ascontiguousarray(scores[:, :CONTEXT_COMPONENTS]).take(pixels.index.T, 0)
+        variance = around[:9].var(axis=0)
+        means = around[1:9].mean(axis=0), around[5:].mean(axis=0)
         rough = np.log(np.sqrt(variance.sum(axis=1)) + 0.05)
         textures = np.log(np.sqrt(variance) + 0.01)
         return np.column_stack([scores[pixels.index[:, 0]], *means, textures, rough])
@@ -92,22 +90,16 @@ class Witness:
     ) -> None:
         self._classes, self._own = len(labels.classes or ()), slice(components)
         self._prepare, trees, self._decode = FOREST.train(context[:, :-1], labels, seed, check)
-        self._trees, self._linear = list(trees), None
-        values = (tree.tree_.value[:, 0] for tree in self._trees if self._classes)
-        #: For each tree, its share in the chance of each class at each node.
-        self._shares = [each / each.sum(axis=1)[:, None] / len(self._trees) for each in values]
+        self._forest, self._linear = Forest(trees), None
         if self._classes and np.ptp(labels.values):
             self._linear = Model(Kind.LINEAR).train(context[:, self._own], labels, seed, check)
 
     def opinion(self, context: Array, dissimilarity: Array) -> Opinion:
         features = self._prepare(context[:, :-1])
         if not self._classes:
-            made = self._decode(np.array([add_votes(0.0, [t], features) for t in self._trees]))
+            made = self._decode(self._forest.numbers(features))
             return Opinion(made.mean(axis=0), made.var(axis=0), context[:, -1], dissimilarity)
-        votes = linear = np.zeros((len(features), self._shares[0].shape[1]))
-        for part in (slice(start, start + ROWS) for start in range(0, len(features), ROWS)):
-            for tree, shares in zip(self._trees, self._shares):
-                votes[part] += shares.take(tree.tree_.apply(features[part]), axis=0)
+        votes = linear = self._forest.votes(features) / len(self._forest)
         if self._linear:
             prepare, fitted, _ = self._linear
             linear = fitted.predict_proba(prepare(context[:, self._own]))

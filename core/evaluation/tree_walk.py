@@ -1,0 +1,100 @@
+"""Very many pixels taken down several trees at once, a level at a time and without branching.
+
+A processor cannot guess which way a pixel goes, so scikit-learn's own descent mostly waits.
+Here a node is one integer, of three fields from the highest bits to the lowest:
+
+    the left child | 32 bits: the room above the threshold | the feature
+
+Adding a value above the threshold overflows that room, and the carry makes the left child the
+right one, which is stored next to it. A leaf is its own child, and never overflows.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Array
+from ..errors import InputError
+
+#: The levels between two looks at which pixels have arrived.
+LEVELS = 4
+#: Pixels times trees. Fewer would leave threads waiting for Python, and more overflow the cache.
+WAYS = 80_000
+
+
+@dataclass(frozen=True)
+class Walk:
+    nodes: Array
+    roots: Array
+    #: The width of the feature's field.
+    bits: int
+    #: The training samples' mean.
+    depth: float
+
+    @classmethod
+    def of(cls, tree: Any) -> tuple[Walk, Array]:
+        """Also gives scikit-learn's number of each node."""
+        bits, forks = int(tree.n_features - 1).bit_length(), np.flatnonzero(tree.children_left >= 0)
+        children = np.column_stack([tree.children_left[forks], tree.children_right[forks]])
+        exact = tree.threshold[forks]
+        near = exact.astype(np.float32)
+        room = 2**32 - 1 - _ranks(near + np.float32(0)) + (near > exact)  # Adding 0 turns -0 to 0.
+        left = 2 * np.arange(len(forks), dtype=np.int64) + 1
+        order, nodes = np.append(0, children), np.empty(tree.node_count, np.int64)
+        nodes[order] = np.arange(len(order), dtype=np.int64) << (32 + bits)
+        nodes[forks] = (left << 32 | room) << bits | tree.feature[forks]
+        depth = tree.n_node_samples[forks].sum() / tree.n_node_samples[0]
+        return cls(nodes[order], np.zeros(1, np.int64), bits, depth), order
+
+    @classmethod
+    def through(cls, walks: Sequence[Walk]) -> Walk:
+        """One for all their trees. The nodes are numbered on, from one to the next."""
+        starts, bits = np.cumsum([0, *(len(w.nodes) for w in walks)], dtype=np.int64), walks[0].bits
+        if starts[-1] > walks[0].most_nodes:
+            raise InputError("The trees are too large to draw a map with. Lower MAX_SAMPLES.")
+        nodes = [walk.nodes + (start << (32 + bits)) for walk, start in zip(walks, starts)]
+        return cls(np.concatenate(nodes), starts[:-1], bits, max(walk.depth for walk in walks))
+
+    @property
+    def most_nodes(self) -> int:
+        return 2 ** (31 - self.bits)
+
+    def values(self, features: Array) -> Array:
+        """The features as `leaves` takes them."""
+        return _ranks(features) << self.bits
+
+    def leaves(self, values: Array) -> Array:
+        """A row for each pixel and a column for each tree."""
+        parts = np.array_split(values, len(values) * len(self.roots) // WAYS + 1)
+        return np.vstack([self._descend(part) for part in parts])
+
+    def _descend(self, values: Array) -> Array:
+        count, shift, levels = len(values), 32 + self.bits, round(self.depth)
+        node = arrived = np.tile(self.roots, count)
+        row = np.repeat(np.arange(count, dtype=np.int64) * values.shape[1], len(self.roots))
+        moving, held = None, np.empty((2, len(node)), np.int64)
+        while len(node):
+            fields, cell = held[:, : len(node)]
+            for _ in range(levels):
+                self.nodes.take(node, out=fields, mode="clip")  # The other modes copy.
+                np.bitwise_and(fields, 2**self.bits - 1, out=cell)
+                cell += row
+                values.take(cell, out=node, mode="clip")
+                node += fields
+                node >>= shift
+            if moving is not None:
+                arrived[moving] = node
+            on = np.flatnonzero((fields & (2**shift - 1)) != 0)
+            moving = on if moving is None else moving[on]
+            node, row, levels = node[on], row[on], LEVELS
+        return arrived.reshape(count, len(self.roots))
+
+
+def _ranks(values: Array) -> Array:
+    """Each value's place among all that single precision can hold."""
+    bits = np.ascontiguousarray(values, np.float32).view(np.int32)
+    return (bits ^ (bits >> 31 | np.int32(-(2**31)))).view(np.uint32).astype(np.int64)
