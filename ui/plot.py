@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import gc
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -24,6 +25,14 @@ SCREEN_DPI = 92
 REACH = 30
 
 
+class _Axes(NamedTuple):
+    """Where a picture shows its data, in pixels from the bottom left."""
+
+    transform: Any
+    box: Any
+    is_image: bool
+
+
 class Plot(QWidget):
     """It paints a finished picture, so a damaged record fails in `show_chart`, not in painting."""
 
@@ -36,7 +45,7 @@ class Plot(QWidget):
         self.setMouseTracking(True)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.chart: Chart | None = None
-        self.figure, self._picture = Figure(), QImage()
+        self._axes, self._picture = _Axes(None, None, False), QImage()
         self._marked: Any = None
         self._resized = QTimer(self)
         self._resized.setSingleShot(True)
@@ -60,14 +69,14 @@ class Plot(QWidget):
         if self.chart is not None and kind == "csv":
             path.write_bytes(self.chart.table.as_csv().encode("utf-8-sig"))  # Excel needs the mark.
         elif self.chart is not None:
-            self._drawn(self.chart, 200).savefig(path, format=kind, dpi=200)
+            self.figure_of(self.chart, 200).savefig(path, format=kind, dpi=200)
 
     def place(self, row: Row) -> QPointF:
         """Where a row is drawn. One that stands for a whole line is in the middle of that."""
-        axes = self.figure.axes[0]
-        middle = axes.transData.inverted().transform(axes.bbox.corners().mean(axis=0))
+        axes = self._axes
+        middle = axes.transform.inverted().transform(axes.box.corners().mean(axis=0))
         point = [middle[0] if row.x is None else row.x, middle[1] if row.y is None else row.y]
-        return self._on_screen(*axes.transData.transform(point))
+        return self._on_screen(*axes.transform.transform(point))
 
     def paintEvent(self, event: Any) -> None:
         painter = QPainter(self)
@@ -97,11 +106,11 @@ class Plot(QWidget):
             self.picked.emit(row.key)
 
     def _outline(self, painter: QPainter, row: Row) -> None:
-        axes, at = self.figure.axes[0], self.place(row)
+        axes, at = self._axes, self.place(row)
         if row.x is None or row.y is None:
-            ends = (self._on_screen(0, y).y() for y in axes.bbox.intervaly)
+            ends = (self._on_screen(0, y).y() for y in axes.box.intervaly)
             painter.drawLine(*(QPointF(at.x(), y) for y in ends))
-        elif axes.images:
+        elif axes.is_image:
             corners = (Row((), row.x + half, row.y + half) for half in (-0.5, 0.5))
             painter.drawRect(QRectF(*map(self.place, corners)))
         else:
@@ -112,17 +121,19 @@ class Plot(QWidget):
             self._draw(self.chart)
 
     def _draw(self, chart: Chart) -> None:
-        self.figure = self._drawn(chart, SCREEN_DPI * self.devicePixelRatioF())
-        canvas: Any = self.figure.canvas
-        canvas.draw()
-        pixels = np.asarray(canvas.buffer_rgba())
-        height, width = pixels.shape[:2]
-        self._picture = QImage(
-            pixels.tobytes(), width, height, QImage.Format.Format_RGBA8888
-        ).copy()
+        """A figure that outlives collections soon forces a full one, which freezes QGIS."""
+        collecting = gc.isenabled()
+        gc.disable()
+        try:
+            self._axes, self._picture = _rendered(
+                self.figure_of(chart, SCREEN_DPI * self.devicePixelRatioF())
+            )
+        finally:
+            if collecting:
+                gc.enable()
         self.update()
 
-    def _drawn(self, chart: Chart, dpi: float) -> Figure:
+    def figure_of(self, chart: Chart, dpi: float = SCREEN_DPI) -> Figure:
         size = (max(self.width(), 300), max(self.height(), self.minimumHeight()))
         inches = ((size[0] + 0.01) / SCREEN_DPI, (size[1] + 0.01) / SCREEN_DPI)
         figure = Figure(figsize=inches, dpi=dpi, constrained_layout=True)
@@ -131,21 +142,31 @@ class Plot(QWidget):
         return figure
 
     def _on_screen(self, x: Any, y: Any) -> QPointF:
-        width, height = self.figure.bbox.size
+        width, height = self._picture.width(), self._picture.height()
         return QPointF(x / width * self.width(), (1 - y / height) * self.height())
 
     def _row_at(self, position: Any) -> Row | None:
         if self.chart is None or not self.chart.table.rows:
             return None
-        rows, axes = self.chart.table.rows, self.figure.axes[0]
-        scale = np.divide(self.figure.bbox.size, (self.width(), self.height()))
+        rows, axes = self.chart.table.rows, self._axes
+        scale = np.array(
+            [self._picture.width() / self.width(), self._picture.height() / self.height()]
+        )
         pointer = scale * (position.x(), self.height() - position.y())
-        if not axes.bbox.padded(4).contains(*pointer):
+        if not axes.box.padded(4).contains(*pointer):
             return None
         points = np.array([(row.x, row.y) for row in rows], float)
         free = np.isnan(points)
-        points = np.where(free, axes.transData.inverted().transform(pointer), points)
-        gaps = np.hypot(*((axes.transData.transform(points) - pointer) / scale).T)
+        points = np.where(free, axes.transform.inverted().transform(pointer), points)
+        gaps = np.hypot(*((axes.transform.transform(points) - pointer) / scale).T)
         nearest = int(gaps.argmin())
-        fills_plot = free.any() or bool(axes.images)
+        fills_plot = free.any() or axes.is_image
         return rows[nearest] if fills_plot or gaps[nearest] <= REACH else None
+
+
+def _rendered(figure: Any) -> tuple[_Axes, QImage]:
+    figure.canvas.draw()
+    pixels, axes = np.asarray(figure.canvas.buffer_rgba()), figure.axes[0]
+    height, width = pixels.shape[:2]
+    picture = QImage(pixels.tobytes(), width, height, QImage.Format.Format_RGBA8888).copy()
+    return _Axes(axes.transData.frozen(), axes.bbox.frozen(), bool(axes.images)), picture

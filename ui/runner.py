@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Callable
 from typing import Any
 
 from qgis.core import QgsProcessingOutputLayerDefinition, QgsProject
-from qgis.PyQt.QtCore import pyqtSignal
+from qgis.PyQt.QtCore import QTimer, pyqtSignal
 from qgis.PyQt.QtWidgets import QProgressBar, QPushButton, QWidget
 
 from ..core.errors import InputError
@@ -47,6 +48,8 @@ class Runner(QWidget):
             self._set_busy(False)
             with self.notice.refusals():
                 done(layers)
+            # One is due after a run. On top of a chart's drawing, it would be felt as a freeze.
+            QTimer.singleShot(0, gc.collect)
 
         self.notice.say("")
         self._set_busy(True)

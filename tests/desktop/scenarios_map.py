@@ -1,8 +1,11 @@
 """The links between plots and map, checked against the run's own record and output layers."""
 
+import gc
+
 import numpy as np
 import pytest
 from harness import CLASSES, bands, run
+from matplotlib.figure import Figure
 from qgis.core import QgsCoordinateReferenceSystem, QgsCoordinateTransform, QgsPointXY
 from scenes import UTM, read_layer
 from scipy.spatial import cKDTree
@@ -99,7 +102,7 @@ def test_a_block_plots_its_spectra_in_any_project_crs(diagnosed, diagnosis, file
     spectra, alike = files["cube"][:, rows, columns].T, table["label"] == table["label"][at]
     gaps = cKDTree(table["xy"][table["fold"] == table["fold"][at]]).query(table["xy"])[0]
     trained = alike & (gaps > diagnosis["record"]["results"]["BUFFER_USED"])
-    drawn = [line.get_ydata() for line in desk["plot"].figure.axes[0].lines]
+    drawn = [line.get_ydata() for line in desk["plot"].figure_of(desk["plot"].chart).axes[0].lines]
     expected = [spectra[trained], spectra[alike & (table["block"] == table["block"][at])]]
     np.testing.assert_allclose(drawn, [each.mean(axis=0) for each in expected], rtol=1e-5)
 
@@ -127,7 +130,17 @@ def test_another_raster_or_band_redraws_the_semivariogram(diagnosed, diagnosis, 
     assert desk["plot"].chart.table.rows[0].cells[4] == band["RANGE"]
     desk["variogram_overlay"].setChecked(True)
     desk.choose("variogram_layer", "gt")
-    legend = desk["plot"].figure.axes[0].get_legend().get_texts()
+    legend = desk["plot"].figure_of(desk["plot"].chart).axes[0].get_legend().get_texts()
     assert [text.get_text() for text in legend] == ["image, band 3", "gt, first component"]
     desk["variogram_overlay"].setChecked(False)
     assert {row.cells[0] for row in desk["plot"].chart.table.rows} == {"gt, first component"}
+
+
+def test_drawn_charts_leave_no_figures_for_a_full_collection(diagnosed, request):
+    request.addfinalizer(gc.disable)
+    gc.enable()
+    gc.collect()
+    for view in ("drop", "semivariogram", "drop"):
+        diagnosed.choose("views", view)
+    assert gc.isenabled()
+    assert not any(type(each) is Figure for each in gc.get_objects(2))
