@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial import Delaunay, Voronoi
+from scipy.spatial import Delaunay
 
 from ..arrays import Array
 from .sites import Sites
@@ -28,11 +28,15 @@ def mosaic_of(sites: Sites) -> Mosaic:
     reach = np.ptp(np.vstack([frame, sites.uv]), axis=0).max()
     centre = sites.uv.mean(axis=0)
     guards = np.array([[-1, -1], [-1, 1], [1, -1], [1, 1]]) * 3 * reach  # They close every cell.
-    diagram = Voronoi(np.vstack([sites.uv[first] - centre, guards]))
-    neighbours = np.where(diagram.ridge_points < len(first), diagram.ridge_points, -1)
-    closed = neighbours.max(axis=1) >= 0
-    ends = np.array(diagram.ridge_vertices)[closed]
-    return Mosaic(first, neighbours[closed], diagram.vertices[ends] + centre)
+    # Voronoi would give lists, whose making stops all other threads for tenths of a second.
+    mesh = Delaunay(np.vstack([sites.uv[first] - centre, guards]))
+    # Triangles on one circle, as on a grid, share their plane, and so have the very same centre.
+    corners = centre - mesh.equations[:, :2] / (2 * mesh.paraboloid_scale * mesh.equations[:, 2:3])
+    triangle, opposite = np.nonzero(mesh.neighbors > np.arange(len(corners))[:, None])
+    edges = corners[np.column_stack([triangle, mesh.neighbors[triangle, opposite]])]
+    parted = mesh.simplices[triangle[:, None], (opposite[:, None] + (1, 2)) % 3]
+    real = (parted.min(axis=1) < len(first)) & (edges[:, 0] != edges[:, 1]).any(axis=1)
+    return Mosaic(first, np.where(parted < len(first), parted, -1)[real], edges[real])
 
 
 def touching(sites: Sites) -> Array:
