@@ -33,7 +33,7 @@ bench-all: bench
 	scripts/with-qgis python benchmarks/valid_samples.py "$(DATA)"
 	scripts/with-qgis python benchmarks/shortcuts.py "$(DATA)"
 	scripts/with-qgis python benchmarks/speed.py "$(DATA)" evaluation diagnosis
-	scripts/with-qgis python benchmarks/dock.py build/scenes hyperspectral
+	scripts/with-qgis python benchmarks/dock.py build/scenes small medium large hyperspectral
 	scripts/with-qgis python benchmarks/scale.py build/scenes hyperspectral tenfold tile
 
 calibrate:

@@ -1,4 +1,4 @@
-"""Time and peak memory of every algorithm through qgis_process, and of Python's `diagnose`.
+"""Time and peak memory of every algorithm through qgis_process, and of the Python interface.
 
 Usage: scale.py FOLDER [SCENE[:JOB,JOB] ...]. The scenes are kept in FOLDER; all six take 10 GB.
 """
@@ -44,8 +44,16 @@ from osgeo import gdal
 image, labels = (gdal.Open(name + ".tif").ReadAsArray() for name in ("image", "labels"))
 image = image.transpose(1, 2, 0)
 """
-#: The first two are yardsticks.
-SCRIPTS = {
+_PYTHON = (
+    _READ
+    + """
+from sklearn.ensemble import ExtraTreesClassifier
+from geoholdout.core import api
+X, y, model = image[labels > 0], labels[labels > 0], ExtraTreesClassifier(40)
+places = api.from_pixels(*labels.nonzero(), labels.shape)
+"""
+)
+YARDSTICKS = {
     "reading": _READ + "np.save('image.npy', image)",
     "cross_val_score": _READ
     + """
@@ -53,14 +61,14 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import cross_val_score
 cross_val_score(RandomForestClassifier(), image[labels > 0], labels[labels > 0], cv=5)
 """,
-    "Python": _READ
-    + """
-from sklearn.ensemble import ExtraTreesClassifier
-from geoholdout.core.api import diagnose
-diagnose(ExtraTreesClassifier(40), image, labels)
-""",
 }
-JOBS = ("start", "reading", "cross_val_score", *ALGORITHMS, "Python")
+CALLS = {
+    "api.GridKFold": _PYTHON + "list(api.GridKFold(places).split(X, y))",
+    "api.KMeansKFold": _PYTHON + "list(api.KMeansKFold(places).split(X, y))",
+    "api.evaluate": _PYTHON + "api.evaluate(model, X, y, api.GridKFold(places))",
+    "api.diagnose": _PYTHON + "api.diagnose(model, image, labels)",
+}
+SCRIPTS, JOBS = {**YARDSTICKS, **CALLS}, ("start", *YARDSTICKS, *ALGORITHMS, *CALLS)
 
 
 def command(job: str, folder: Path) -> list[str]:

@@ -6,6 +6,7 @@ Usage: speed.py DATA [autocorrelation|evaluation|diagnosis]. The first needs scr
 from __future__ import annotations
 
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -143,12 +144,14 @@ def diagnosis(source: SampleSource, inputs: list[str], folder: str) -> None:
 
 
 def main(data: str, *only: str) -> None:
-    image, labels = (Path(data, "indian_pines/derived", name) for name in ("cube.tif", "gt.tif"))
-    source = SampleSource(RasterSource(str(labels), "labels"), RasterSource(str(image), "image"))
     print("| Job | Against | Ours (s) | Theirs (s) | Ratio |\n|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
+        # Copies, since QGIS writes its statistics beside a raster.
+        scene = Path(data, "indian_pines/derived")
+        image, labels = (shutil.copy(scene / name, folder) for name in ("cube.tif", "gt.tif"))
+        source = SampleSource(RasterSource(labels, "labels"), RasterSource(image, "image"))
         if not only or "autocorrelation" in only:
-            autocorrelation(RasterSource(str(image), "image"), Path(folder))
+            autocorrelation(RasterSource(image, "image"), Path(folder))
         if not only or "evaluation" in only:
             evaluation(source)
         if not only or "diagnosis" in only:
