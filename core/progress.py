@@ -48,8 +48,8 @@ class Progress:
         """The same progress, for a step whose notes are of no interest."""
         return replace(self, on_note=lambda note: None, notes=[])
 
-    def counting_down(self) -> Progress:
-        """The same progress, which says now and then how long its step will still take."""
+    def counting_down(self, then: str = "") -> Progress:
+        """The same progress, which says the time that its step has left, and what comes `then`."""
         start = monotonic()
         due = start + 2
 
@@ -61,7 +61,7 @@ class Progress:
                 left = (now - start) * rest / done
                 span = counted(5 * int(left // 5 + 1), "second")
                 span = span if left < 90 else counted(round(left / 60), "minute")
-                self.on_status("time", tr("About {time} left.", time=span))
+                self.on_status("time", (tr("About {time} left.", time=span) + " " + then).strip())
                 due = now + max(left / 4, 5)
 
         return replace(self, on_fraction=on_fraction)

@@ -25,7 +25,7 @@ def write_maps(mapper: Mapper, maps: MapOutputs, outputs: Outputs, progress: Pro
             for name, (key, style) in maps.items()
             if outputs.wanted(name) and key in mapper.layouts
         }
-        for window, drawn in mapper.tiles(progress) if mapper.layouts else ():
+        for window, drawn in mapper.tiles(progress.counting_down()) if mapper.layouts else ():
             for key, write in writers.items():
                 write(window, [drawn[key]])
     progress.note(mapper.coverage.finding)

@@ -26,6 +26,7 @@ from ..improvement.normalising import normalised, on_second_date
 from ..improvement.predictors import Selection, predictors_of
 from ..improvement.recipe import Recipe, context_columns
 from ..improvement.search import Search, Table
+from ..language import tr
 from ..progress import Progress
 from ..samples.labels import Labels
 from ..samples.raster import RasterSource
@@ -107,7 +108,8 @@ def improve(
     sections = splitting.sections(progress)
 
     table = _table(selection, image, mapped, plan.config.window, progress.part(0.14, 0.2))
-    search, rest = Search(table, selection, repeats), progress.part(0.2, 1).counting_down()
+    then = tr("Then the map is drawn.") if mapped and wanted else ""
+    search, rest = Search(table, selection, repeats), progress.part(0.2, 1).counting_down(then)
     outcome = search.run(threads, rest.part(0, 0.6))
     importance = selection.importance(outcome.kept, threads, rest.part(0.6, 0.65))
     found = improvement_of(outcome, search.candidates, importance, resampler, date, split.elsewhere)
