@@ -2,10 +2,10 @@
 PYTHON ?= python3
 PROFILE ?= default
 DATA ?= ../shared/data
-# For truth, improve and tune: a folder that keeps their runs.
+# For truth, improve, teach and tune: a folder that keeps their runs.
 RUNS ?=
 
-.PHONY: demo picture manual reference test test-all bench bench-all calibrate truth improve tune elsewhere lint install package clean
+.PHONY: demo picture manual reference test test-all bench bench-all calibrate truth improve teach tune elsewhere lint install package clean
 
 demo:
 	@scripts/with-qgis python scripts/demo.py build/demo
@@ -52,6 +52,9 @@ truth:
 
 improve:
 	scripts/with-qgis python benchmarks/improvement.py "$(DATA)" $(RUNS)
+
+teach:
+	OPENBLAS_NUM_THREADS=1 scripts/with-qgis python benchmarks/teach.py "$(DATA)" $(RUNS)
 
 tune:
 	scripts/with-qgis python benchmarks/tune.py "$(DATA)" $(RUNS)

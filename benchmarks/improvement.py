@@ -21,14 +21,14 @@ from geoholdout.core.progress import Progress
 from geoholdout.core.splits.config import SplitConfig
 from geoholdout.core.splits.methods import Method
 from geoholdout.core.workflows.evaluate import Trial
-from geoholdout.core.workflows.improve import Options, improve, improve_samples
+from geoholdout.core.workflows.improve import Improved, Options, improve, improve_samples
 
 #: The seeds of the labels' places.
 DRAWS = range(200, 204)
 
 
-def run_improve(problem: Problem) -> list[Run]:
-    """Improve a problem's map with the algorithm's defaults."""
+def improved(problem: Problem) -> tuple[Improved, bool]:
+    """Improve a problem's map with the defaults. Also return whether that asked a question."""
     request = problem.request(SplitConfig(Method.DISTANCE_MATCHED, repeats=1), Trial(Model()))
     options = Options(problem.target)
     asked = False
@@ -45,6 +45,12 @@ def run_improve(problem: Problem) -> list[Run]:
                 raise
             # In these scenes, what is mapped has not changed everywhere.
             found = improve(request, replace(options, normalise=True), Progress())
+    return found, asked
+
+
+def run_improve(problem: Problem) -> list[Run]:
+    """Return what `improve` expects of a problem's map, and the plain model's true scores."""
+    found, asked = improved(problem)
     samples = found.splitting.samples
     plain = Model().fit_rows(samples.features, samples.labels, 0, lambda: None)
     before = problem.true_scores(plain.predict(problem.probes[1]).values, samples.labels)

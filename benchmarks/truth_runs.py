@@ -188,10 +188,14 @@ def predicted_at_probes(problem: Problem, final: FinalMap) -> Array:
 
 
 def run_all(
-    run_one: Callable[[Problem], list[Run]], data: Path, draws: range, keep: Path | None
-) -> list[Run]:
-    """Run every case of some draws. Those that the folder `keep` holds are not run again."""
-    wanted = [case for n in draws for case in _cases_of_draw(data, n)]
+    run_one: Callable[[Problem], list[Any]],
+    data: Path,
+    draws: range,
+    keep: Path | None,
+    is_wanted: Callable[[str, str], bool] = lambda name, layout: True,
+) -> list[Any]:
+    """Run the wanted cases of some draws. Those that the folder `keep` holds are not run again."""
+    wanted = [case for n in draws for case in _cases_of_draw(data, n) if is_wanted(*case[:2])]
     jobs = (delayed(_run_or_load)(run_one, data, keep, *case) for case in wanted)
     return [run for runs in Parallel(-1)(jobs) for run in runs]
 
@@ -201,13 +205,13 @@ def _cases_of_draw(data: Path, draw: int) -> list[tuple[str, str, int]]:
 
 
 def _run_or_load(
-    run_one: Callable[[Problem], list[Run]],
+    run_one: Callable[[Problem], list[Any]],
     data: Path,
     keep: Path | None,
     name: str,
     layout: str,
     draw: int,
-) -> list[Run]:
+) -> list[Any]:
     path = keep and keep / f"{name} {layout} {draw}.joblib"
     if path and path.is_file():
         return [*load(path)]

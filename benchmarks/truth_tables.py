@@ -13,7 +13,7 @@ from tuning import pixel_cover
 
 from geoholdout.core.arrays import Array
 from geoholdout.core.diagnosis.rules import RULES
-from geoholdout.core.fieldwork.check_points import draw_check_points, spread_of
+from geoholdout.core.fieldwork.check_points import draw_check_points, first_priorities
 from geoholdout.core.statistics.metrics import all_metrics, choose_metric
 from geoholdout.core.statistics.sampled_score import sampled_score
 from geoholdout.core.statistics.weighted_accuracy import Design, Sampling
@@ -58,7 +58,7 @@ def report_scores(runs: Sequence[Run], tuned: Sequence[Tuned]) -> None:
             if not np.isnan(value[chosen]).all()
         ]
         titles = ("Stated", "Its bias", "Covers", "Width", "Withheld")
-        _table((key, "Cases", *folds.values(), *titles), lines)
+        print_table((key, "Cases", *folds.values(), *titles), lines)
 
 
 def report_shifts(runs: Sequence[Run], tuned: Sequence[Tuned]) -> None:
@@ -75,7 +75,7 @@ def report_shifts(runs: Sequence[Run], tuned: Sequence[Tuned]) -> None:
             found = np.array([_is_found(*each) for each in own])
             parts = (found[loss >= 0.15], found[loss < 0.05])
             lines += [(layout, key, *(f"{p.sum():.0f} of {len(p)}" for p in parts))] if own else []
-    _table(
+    print_table(
         ("Shift", "Metric", "Losses of 0.15 or more found", "Alarms at a loss under 0.05"), lines
     )
 
@@ -93,7 +93,7 @@ def report_check_points(runs: Sequence[Run], tuned: Sequence[Tuned]) -> None:
             lines.append(
                 (kind, key, f"{np.mean((low <= truth) & (truth <= high)):.1%}", f"{width:.3f}")
             )
-    _table((f"{CHECK_COUNT} labels", "Metric", "Covers", "Width"), lines)
+    print_table((f"{CHECK_COUNT} labels", "Metric", "Covers", "Width"), lines)
 
 
 def report_gains(runs: Sequence[Run]) -> None:
@@ -117,7 +117,9 @@ def report_gains(runs: Sequence[Run]) -> None:
             )
             for name, chosen in _groups(own, by_source=True)
         ]
-        _table((title, "Cases", "True gain", "At the labels", "Worse by over 0.02", "Asked"), lines)
+        print_table(
+            (title, "Cases", "True gain", "At the labels", "Worse by over 0.02", "Asked"), lines
+        )
 
 
 def report_pixels(runs: Sequence[Run], tuned: Sequence[Tuned]) -> None:
@@ -131,7 +133,7 @@ def report_pixels(runs: Sequence[Run], tuned: Sequence[Tuned]) -> None:
             for name, chosen in _groups([run for run, _ in own], by_source=False)
         ]
         titles = ("Confidence", "Miss in each fifth", "Brier score", "A constant's")
-        _table((*(("90 % intervals", "Cover") if numbers else titles), "Empty"), lines)
+        print_table((*(("90 % intervals", "Cover") if numbers else titles), "Empty"), lines)
 
 
 def _pixel_figures(run: Run, tuned: Tuned) -> list[float]:
@@ -162,13 +164,13 @@ def _check_intervals(run: Run, tuned: Tuned) -> Array:
     """Return, for check points and then for random ones, the ends of each draw's interval."""
     expected = replace(run.expected, tuned=tuned)
     known = np.flatnonzero(run.is_known)
-    loss = expected.losses[known]
-    spread = spread_of(loss, not run.numbers)
-    spread = np.ones(len(loss)) if expected.extrapolation.is_too_far else spread
+    predicted = expected.pixels.predicted.values[known]
+    rank, worth = first_priorities(expected.losses[known], predicted, not run.numbers)
+    worth = np.ones(len(worth)) if expected.extrapolation.is_too_far else worth
     simple = Design(np.full(CHECK_COUNT, 1 / CHECK_COUNT), np.zeros(CHECK_COUNT, int))
     ends = np.empty((2, CHECK_DRAWS, 2))
     for seed in range(CHECK_DRAWS):
-        drawn = draw_check_points(sites_of(run).take(known), loss, spread, CHECK_COUNT, seed)
+        drawn = draw_check_points(sites_of(run).take(known), rank, worth, CHECK_COUNT, seed)
         designs = [
             (drawn.sites.xy[:, 0].astype(int), Design(drawn.weights, drawn.stratum - 1)),
             (np.random.default_rng(seed).choice(known, CHECK_COUNT), simple),
@@ -194,7 +196,8 @@ def _groups(runs: Sequence[Run], by_source: bool) -> Iterator[tuple[str, Array]]
     return ((name, chosen) for name, chosen in groups.items() if chosen.any())
 
 
-def _table(titles: Iterable[str], lines: Iterable[Iterable[object]]) -> None:
+def print_table(titles: Iterable[str], lines: Iterable[Iterable[object]]) -> None:
+    """Print a table in Markdown."""
     titles = list(titles)
     print(f"\n| {' | '.join(titles)} |\n|{'---|' * len(titles)}")
     for line in lines:

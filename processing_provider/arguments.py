@@ -59,7 +59,8 @@ def _read(algorithm: Any, definition: Any, parameters: dict[str, Any], context: 
     if kind == "multilayer":
         given = parameters.get(definition.name()) or ()
         each = ({**parameters, definition.name(): layer} for layer in layer_list(given))
-        return tuple(_read_layer(algorithm, "raster", (own, *call[1:])) for own in each) or None
+        kind = "raster" if takes_rasters(definition) else "source"
+        return tuple(_read_layer(algorithm, kind, (own, *call[1:])) for own in each) or None
     if kind == "boolean":
         return algorithm.parameterAsBoolean(*call)
     if kind == "enum" and definition.allowMultiple():
@@ -91,6 +92,11 @@ def _read(algorithm: Any, definition: Any, parameters: dict[str, Any], context: 
             )
         return number if definition.dataType() == definition.Type.Double else round(number)
     return text
+
+
+def takes_rasters(definition: Any) -> bool:
+    """Return whether a parameter of several layers is for rasters, and not for vector layers."""
+    return bool(definition.layerType() == compat.RASTER_LAYER)
 
 
 def layer_list(given: Any) -> list[Any]:

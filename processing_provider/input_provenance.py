@@ -82,7 +82,7 @@ def describe(arguments: Arguments, folder: Path | None, progress: Progress) -> d
 
 
 def _origins(
-    sources: tuple[RasterSource, ...], folder: Path | None, progress: Progress
+    sources: tuple[RasterSource | VectorSource, ...], folder: Path | None, progress: Progress
 ) -> dict[str, Any]:
     layers = [_origin(source, folder, progress) for source in sources]
     rows = (f"{at} {layer['fingerprint']}".encode() for at, layer in enumerate(layers))

@@ -50,15 +50,20 @@ class FeatureSnapshot:
 
 def detached(arguments: Arguments) -> Arguments:
     """The same arguments, with no tie to the project's layers."""
-    return {
-        name: replace(value, features=FeatureSnapshot(value.features))
-        if isinstance(value, VectorSource)
-        else value
-        for name, value in arguments.items()
-    }
+    return {name: _detached(value) for name, value in arguments.items()}
 
 
 def fill_snapshots(arguments: Arguments) -> None:
-    for value in arguments.values():
-        if isinstance(value, VectorSource) and isinstance(value.features, FeatureSnapshot):
-            value.features.fill()
+    """Read the features of every snapshot among the arguments."""
+    for argument in arguments.values():
+        for value in argument if isinstance(argument, tuple) else (argument,):
+            if isinstance(value, VectorSource) and isinstance(value.features, FeatureSnapshot):
+                value.features.fill()
+
+
+def _detached(value: Any) -> Any:
+    if isinstance(value, tuple):
+        return tuple(map(_detached, value))
+    if isinstance(value, VectorSource):
+        return replace(value, features=FeatureSnapshot(value.features))
+    return value

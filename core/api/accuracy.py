@@ -27,9 +27,10 @@ from ..workflows.mapaccuracy import assess_map
 from ..workflows.steps.number_accuracy import NumberAccuracy
 from ..workflows.steps.reference_points import MapRequest
 from .images import array_source, as_codes, is_text, label_source
-from .maps import Map, Points, Prediction, score_text
+from .maps import Map, Prediction, recognise, score_text
 from .options import read_class_names, read_task
 from .places import warning_progress
+from .points import as_array, as_cells, as_places, check_shapes, plan_fields
 from .records import Recorded, record_of
 from .tables import blank_texts, read_labels
 from .vocabulary import python_words
@@ -90,34 +91,34 @@ def map_accuracy(
     """
     progress = warning_progress()
     map = map.prediction if isinstance(map, Map) else map
-    mapped = _as_array(map)
+    mapped = as_array(map)
     source = _map_source(mapped, getattr(map, "tags", {}), keep_fill)
     kind = read_task(task)
     design = {"weights": weights, "strata": strata, "clusters": clusters}
-    design = {name: _as_array(value) for name, value in design.items() if value is not None}
-    labels = _as_array(labels)
+    design = {name: as_array(value) for name, value in design.items() if value is not None}
+    labels = as_array(labels)
     if points is None:
-        _check_shapes({"labels": labels, **design}, mapped.shape)
+        check_shapes({"labels": labels, **design}, mapped.shape)
         places = _labelled_places(labels, source, kind, zero_is_label, progress)
         labels = labels[tuple(places.T)]
         design = {name: value[tuple(places.T)] for name, value in design.items()}
     else:
-        places = _as_places(points, mapped.shape)
-        _check_shapes({"labels": labels, **design}, (len(places),))
+        places = as_places(points, mapped.shape)
+        check_shapes({"labels": labels, **design}, (len(places),))
 
     is_bare = getattr(points, "sites", None) is None and "weights" not in design
     if is_bare and isinstance(map, Prediction):
-        points = map.recognise(places)
-    fields = _plan_fields(points, design)
+        points = recognise(places, map.pools)
+    fields = plan_fields(points, design)
     grid = Grid(source.values.shape[:2])
     pixels = places if mapped.ndim == 2 else np.column_stack([places, 0 * places])
     layer = LabelLayer(
         tr("the labels"),
         "labels",
-        _as_cells(labels),
+        as_cells(labels),
         [point_wkb(x, y) for x, y in grid.centres(pixels).tolist()],
-        groups=_as_cells(design["clusters"]) if "clusters" in design else None,
-        attributes={name: _as_cells(values) for name, values in fields.items()},
+        groups=as_cells(design["clusters"]) if "clusters" in design else None,
+        attributes={name: as_cells(values) for name, values in fields.items()},
     )
     has_zero = zero_is_label or mapped.dtype.kind == "b"
     names = read_class_names(class_names)
@@ -141,18 +142,6 @@ def map_accuracy(
     return Accuracy(record, Estimate(*(float(each) for each in figures)), classes, None)
 
 
-def _as_array(values: Any) -> Array:
-    """Return an array, without the axis of a raster's only band."""
-    array = values if np.ma.isMaskedArray(values) else np.asarray(values)
-    if array.ndim == 3 and 1 in array.shape[::2]:
-        return array[0] if len(array) == 1 else array[..., 0]
-    return array
-
-
-def _as_cells(values: Array) -> list[object]:
-    return [None if blank else cell for cell, blank in zip(values.tolist(), blank_texts(values))]
-
-
 def _map_source(mapped: Array, tags: Mapping[str, str], keep_fill: bool) -> ArraySource:
     """Return a map as a raster. Rows are one column, in which nothing is a collar."""
     if mapped.ndim not in (1, 2) or mapped.size == 0:
@@ -169,32 +158,6 @@ def _map_source(mapped: Array, tags: Mapping[str, str], keep_fill: bool) -> Arra
     return replace(source, legend=legend, tags=tags, has_no_collar=mapped.ndim == 1)
 
 
-def _check_shapes(arrays: Mapping[str, Array], shape: tuple[int, ...]) -> None:
-    for name, array in arrays.items():
-        if array.shape != shape:
-            raise InputError(
-                "{name} has the shape {theirs}, not {ours}. Give one for each of the points or, "
-                "without points, an array like the map.",
-                name=name,
-                theirs=array.shape,
-                ours=shape,
-            )
-
-
-def _as_places(points: Any, shape: tuple[int, ...]) -> Array:
-    """Return points with one column for each of the map's axes."""
-    places = np.asarray(points)
-    places = places[:, None] if places.ndim == 1 else places
-    fits = places.ndim == 2 and places.shape[1] == len(shape) and places.dtype.kind in "iuf"
-    if not fits or not ((places >= 0) & (places < shape) & (places % 1 == 0)).all():
-        raise InputError(
-            "points must be whole numbers inside the map's shape {shape}: a (row, column) pair for "
-            "each pixel, or a number for each row.",
-            shape=shape,
-        )
-    return places.astype(np.int64)
-
-
 def _labelled_places(
     labels: Array, mapped: ArraySource, task: Task, zero_is_label: bool, progress: Progress
 ) -> Array:
@@ -207,23 +170,6 @@ def _labelled_places(
     grid = Grid((labels.shape[0], labels.shape[1]))
     samples = locate_labels(source.labels, grid, task, source.zero_is_label, progress)
     return np.asarray(samples.sites.pixels)
-
-
-def _plan_fields(points: Any, design: Mapping[str, Array]) -> dict[str, Array]:
-    """Return how the points were drawn, under the names of a sampling plan's fields."""
-    fields = {}
-    if isinstance(points, Points) and points.sites is not None:
-        fields = {"site": points.sites, "stratum": points.strata, "weight": points.weights}
-    if "weights" in design:
-        fields["weight"] = design["weights"]
-    if "strata" in design:
-        fields["stratum"] = design["strata"]
-    if "stratum" in fields and "weight" not in fields:
-        raise InputError(
-            "strata need weights: each label's is its stratum's area over that stratum's number of "
-            "labels. If the strata are the map's own classes, leave both out."
-        )
-    return {name: np.asarray(values) for name, values in fields.items()}
 
 
 def _described(name: str, *arrays: Array) -> dict[str, str]:

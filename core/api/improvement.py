@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -35,6 +36,7 @@ from .saved_model import Model
 from .settings import default_settings
 from .splitters import split_config
 from .tables import read_labels
+from .teaching import Mapped
 from .vocabulary import python_words
 
 
@@ -44,6 +46,8 @@ class ImprovedModel(Model, RecordedWithTables):
 
     #: Over the plain model, at the labels, from folds that the choice never saw.
     gain: Estimate
+    #: The warnings about the first labels, which stay true after teaching.
+    _first_notes: tuple[dict[str, Any], ...]
     _draw: Callable[[], Mapping[str, Any]] | None
 
     @cached_property
@@ -60,7 +64,26 @@ class ImprovedModel(Model, RecordedWithTables):
     def __getstate__(self) -> dict[str, Any]:
         """A copy holds the map, and not the images that it is drawn from."""
         drawn = {"map": self.map} if self._draw else {}
-        return {**vars(self), **drawn, "_draw": None}
+        return {**super().__getstate__(), **drawn, "_draw": None}
+
+    def save_statement(self, path: str | Path) -> None:
+        """Write one page for a client, with the held-out accuracy of a taught map."""
+        if self.teaching is None:
+            raise InputError("A statement needs labels on the map. Label check_points, and teach.")
+        Path(path).write_text(self._page("statement"), encoding="utf-8")
+
+    def _taught(self, final: FinalMap, mapped: Mapped, progress: Progress) -> ImprovedModel:
+        """Return the taught model, whose record keeps what the first labels have shown."""
+        parts = {**final.parts(None), "teaching": final.teaching}
+        if mapped.rows and not mapped.rows.has_places:
+            parts = without_thumbnails(parts)
+        new = record_of("improve", parts, self.record["inputs"], progress)
+        of_map = ("SCORE_MAP", "SCORE_EXPECTED", "ADVICE", "SHARE_OUTSIDE")
+        results = {name: value for name, value in new["results"].items() if name.startswith(of_map)}
+        record = {**self.record, **new, "results": {**self.results, **results}}
+        record["notes"] = [*self._first_notes, *new["notes"]]
+        draw = partial(_draw, final, mapped.rows, progress.threads)
+        return replace(super()._taught(final, mapped, progress), record=record, _draw=draw)
 
 
 @python_words()
@@ -152,7 +175,9 @@ def improve(
     inputs.update(keep_radiometry=keep_radiometry, normalise=normalise)
     record = record_of("improve", parts, inputs, progress)
     draw = partial(_draw, final, rows, threads) if rows or final.image else None
-    return ImprovedModel(record, model, improved.improvement.gain, draw)
+    warnings = tuple(note for note in record["notes"] if note["warning"])
+    mapped = Mapped(final, rows) if draw else None
+    return ImprovedModel(record, model, None, mapped, improved.improvement.gain, warnings, draw)
 
 
 def _with_classes_of(images: Images, model: MapModel) -> MapModel:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from types import MappingProxyType
 from typing import Any
@@ -12,15 +12,14 @@ import numpy as np
 from ..arrays import Array
 from ..errors import InputError
 from ..evaluation.learner import Predicted
-from ..fieldwork.check_points import CHECK_COUNT
+from ..fieldwork.check_points import CHECK_COUNT, CheckPool
 from ..fieldwork.training_places import TrainingPlaces
 from ..geo.grid import Grid
 from ..geo.sites import Sites
 from ..mapping.layouts import NO_FLAG, class_codes
 from ..mapping.mapper import Mapper
-from ..mapping.model import CheckPool, MapModel
+from ..mapping.model import MapModel
 from ..progress import Progress
-from ..samples.samples import Samples
 from ..statistics.resampling import Estimate
 from ..workflows.steps.final_map import FinalMap, predict_rows
 from .records import Recorded
@@ -78,24 +77,25 @@ class Prediction(np.ma.MaskedArray):
     #: What its check points are drawn from, each with its seed.
     pools: tuple[tuple[CheckPool, int], ...] = ()
 
-    def recognise(self, places: Array) -> Points | None:
-        """Return some places as check points with their weights, if they were drawn for this map.
 
-        A list or a file has no weights, and without them the points would make the map look worse.
-        """
-        keys = _keys(places)
-        found = []
-        for pool, seed in self.pools:
-            if len(keys) < LEAST_RECOGNISED or not set(keys) <= set(_keys(_places_in(pool))):
-                continue
-            most = min(len(keys) + MOST_UNREACHED, len(pool.sites) // 2)
-            for count in range(len(keys), most + 1):
-                drawn = _draw(pool, count, seed)
-                position = {key: at for at, key in enumerate(_keys(drawn))}
-                if all(key in position for key in keys):
-                    found.append(drawn[[position[key] for key in keys]])
-        # Draws of several sizes share points. The likeliest has the fewest gaps among them.
-        return min(found, key=lambda points: points.sites.max(), default=None)
+def recognise(places: Array, pools: Sequence[tuple[CheckPool, int]]) -> Points | None:
+    """Return some places as check points with their weights, if some pool and seed drew them.
+
+    A list or a file has no weights, and without them the points would make the map look worse.
+    """
+    keys = _keys(places)
+    found = []
+    for pool, seed in pools:
+        if len(keys) < LEAST_RECOGNISED or not set(keys) <= set(_keys(_places_in(pool))):
+            continue
+        most = min(len(keys) + MOST_UNREACHED, len(pool.sites) // 2)
+        for count in range(len(keys), most + 1):
+            drawn = _draw(pool, count, seed)
+            position = {key: at for at, key in enumerate(_keys(drawn))}
+            if all(key in position for key in keys):
+                found.append(drawn[[position[key] for key in keys]])
+    # Draws of several sizes share points. The likeliest has the fewest gaps among them.
+    return min(found, key=lambda points: points.sites.max(), default=None)
 
 
 def _keys(places: Array) -> list[tuple[int, ...]]:
@@ -154,7 +154,7 @@ class Map(Recorded):
         return score_of(self._model)
 
     def check_points(self, count: int = CHECK_COUNT, *, seed: int | None = None) -> Points:
-        """Return the places whose labels would measure this map."""
+        """Return the places whose labels would measure this map, and then teach it."""
         return check_points_of(self._model, count, seed)
 
     def __repr__(self) -> str:
@@ -181,12 +181,17 @@ def check_points_of(model: MapModel, count: int, seed: int | None) -> Points:
         )
     if not isinstance(count, (int, np.integer)) or count < 1:
         raise InputError("count is {count!r}. Give a whole number from 1.", count=count)
-    return _draw(pool, count, model.assessor.seed if seed is None else seed)
+    return _draw(pool, count, (model.assessor.seed if seed is None else seed) + model.check_seed)
+
+
+def pools_of(*models: MapModel) -> list[tuple[CheckPool, int]]:
+    """Return what some models' check points are drawn from, each with its usual seed."""
+    return [(each.pool, each.assessor.seed + each.check_seed) for each in models if each.pool]
 
 
 def with_pools(prediction: Prediction, *models: MapModel) -> Prediction:
     """Let a prediction know the check points of some more models, which draw that very map."""
-    pools = [(model.pool, model.assessor.seed) for model in models if model.pool]
+    pools = pools_of(*models)
     prediction.pools = (*pools, *prediction.pools)
     return prediction
 
@@ -225,13 +230,16 @@ def on_all_rows(drawn: Mapping[str, Array], rows: TargetRows, model: MapModel) -
         maps[name] = np.full(rows.count, nothing)
         maps[name][rows.usable.row] = drawn.get(name, nothing)
     masked = as_masked(maps, ~np.isnan(maps["prediction"]), model)
-    masked["prediction"].tags = _training_tags_of_rows(rows, model.samples)
+    masked["prediction"].tags = _training_tags_of_rows(rows, model)
     return masked
 
 
-def _training_tags_of_rows(rows: TargetRows, trained: Samples) -> dict[str, str]:
+def _training_tags_of_rows(rows: TargetRows, model: MapModel) -> dict[str, str]:
     """Return the tags for a map of rows, as a column. A training row is known by its features."""
-    both = np.ascontiguousarray(np.vstack([trained.features, rows.usable.features]))
+    trained = np.vstack(
+        [model.samples.features, *([model.taught.features] if model.taught else [])]
+    )
+    both = np.ascontiguousarray(np.vstack([trained, rows.usable.features]))
     kind = np.unique(both.view(f"V{both[0].nbytes}").ravel(), return_inverse=True)[1]
     is_trained = np.isin(kind[len(trained) :], kind[: len(trained)])
     numbers = np.asarray(rows.usable.row)[is_trained]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -22,6 +23,7 @@ from ..samples.scene import SCENE_PIXELS
 from ..samples.target import check_scaling
 from ..statistics.metrics import choose_metric
 from ..workflows.evaluate import Trial
+from ..workflows.steps.taught_map import Table
 from .places import as_sites, check_row_count
 
 #: What a request for rows has in the place of labels and an image that are still to be read.
@@ -66,6 +68,15 @@ class TargetRows:
     def xy(self) -> Array:
         """Where the `scene` lies, for folds that are matched to it. NaN if that is not known."""
         return self.scene.sites.xy * (1 if self.has_places else np.nan)
+
+    def as_table(self, bands: Sequence[Band]) -> Table:
+        """Return all rows in their own order, in some of the bands."""
+        usable = self.usable.with_bands([band.number for band in bands])
+        features = np.full((self.count, len(bands)), np.nan, np.float32)
+        features[usable.row] = usable.features
+        places = np.full((self.count, 2), np.nan)
+        places[usable.row] = usable.sites.uv
+        return Table(features, places if self.has_places else None)
 
     def check_scaling(self, training: Samples, progress: Progress) -> None:
         """Refuse rows that are plainly in another unit than the training samples."""

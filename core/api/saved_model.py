@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -22,8 +23,10 @@ from ..progress import Progress
 from ..samples.array_raster import ArraySource
 from ..samples.sample_summary import summarise_samples
 from ..statistics.resampling import Estimate
+from ..teaching.findings import Teaching
 from ..workflows.applymodel import ApplyOptions, apply_model, apply_to_rows
 from ..workflows.steps.final_map import FinalMap, predict_rows
+from ..workflows.steps.taught_map import untaught
 from .columns import Columns
 from .images import array_source, with_axes
 from .maps import (
@@ -38,12 +41,15 @@ from .maps import (
     score_text,
     with_pools,
 )
-from .options import read_threads
+from .options import read_class_names, read_threads
 from .places import warning_progress
 from .records import record_of, without_thumbnails
 from .rows import TargetRows
 from .settings import default_settings
+from .teaching import Mapped
 from .vocabulary import python_words
+
+Self = TypeVar("Self", bound="Model")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -51,6 +57,9 @@ class Model:
     """A model that `improve` has made, here or in QGIS."""
 
     _model: MapModel
+    #: What the last round of `teach` has found: `why`, `next_step`, `advice` and the `curve`.
+    teaching: Teaching | None
+    _mapped: Mapped | None
 
     @property
     def score(self) -> Estimate:
@@ -114,13 +123,7 @@ class Model:
             parts = final.parts(mapper)
         else:
             rows = self._rows(X, progress)
-            if self._model.assessor.reads_neighbours:
-                raise InputError(
-                    "The model was made from an image, and judges each pixel by its neighbours. "
-                    "Give an image of (rows, columns, bands). For rows, use predict."
-                )
-            with default_settings():
-                final = apply_to_rows(self._model, rows.scene, "X", options.threads, progress)
+            final = self._on_rows(rows, options.threads, progress)
             maps = drawn_for_rows(final, rows, options.threads)
             parts = without_thumbnails(final.parts(None))
         with_pools(maps["prediction"], self._model)
@@ -129,8 +132,42 @@ class Model:
         return Map.of(record_of("applymodel", parts, inputs, progress), maps, final.model)
 
     def check_points(self, count: int = CHECK_COUNT, *, seed: int | None = None) -> Points:
-        """Return the places whose labels would measure the map that it was made for."""
+        """Return the places whose labels would measure its map, and then `teach` it."""
         return check_points_of(self._model, count, seed)
+
+    @python_words()
+    def teach(
+        self: Self,
+        points: Any,
+        labels: Any,
+        *,
+        required_score: float | None = None,
+        class_names: Mapping[Any, str] | None = None,
+        X: Any = None,
+        places: Any = None,
+    ) -> Self:
+        """Return the model that has learnt from these labels, and from those of earlier rounds.
+
+        Its `score` is measured at the check points, each held out in turn. Other points teach
+        too, but measure nothing. This model stays as it is.
+
+        :param points: `check_points`, or any row numbers or (row, column) pairs of what is mapped.
+        :param labels: One for each point. None or NaN skips it. A class may be a new one.
+        :param required_score: The least score, or the most error, at which labelling may stop.
+        :param class_names: What the first labels call each of these, if they differ.
+        :param X: For a model from a file, the image or the rows that the points lie on.
+        :param places: Where those rows lie.
+        """
+        progress = warning_progress()
+        names = read_class_names(class_names)
+        with default_settings():
+            model, mapped = self._with_what_is_mapped(X, places, progress)
+            final = mapped.teach(model, points, labels, required_score, names, progress)
+        return self._taught(final, mapped, progress)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy does not hold the image that was mapped."""
+        return {**vars(self), "_mapped": None}
 
     @python_words()
     def save(self, path: str | Path) -> None:
@@ -140,7 +177,47 @@ class Model:
     def __repr__(self) -> str:
         return f"{type(self).__name__}(window={self.window}, score={score_text(self.score)})"
 
-    def _rows(self, X: Any, progress: Progress) -> TargetRows:
+    def _taught(self: Self, final: FinalMap, mapped: Mapped, progress: Progress) -> Self:
+        return replace(self, _model=final.model, teaching=final.teaching, _mapped=mapped)
+
+    def _with_what_is_mapped(
+        self, X: Any, places: Any, progress: Progress
+    ) -> tuple[MapModel, Mapped]:
+        """Return the model as it stands on what is to be taught, and that image or table."""
+        if X is None:
+            if self._mapped is None:
+                raise InputError(
+                    "The model does not hold what it is to map. Give that image, or those rows, "
+                    "to teach as X."
+                )
+            return self._model, self._mapped
+        first = replace(self, _model=untaught(self._model))
+        if _is_image(X):
+            taught = self._model.taught and self._on_image(X, False, ApplyOptions(), Progress())
+            is_same = bool(taught and _is_on_taught_image(taught))
+            mapped = Mapped(first._on_image(X, False, ApplyOptions(), progress.quiet()), None)
+        else:
+            rows = first._rows(X, progress, places)
+            features = rows.as_table(self._model.samples.bands).features
+            is_same = bool(self._model.taught and self._model.taught.is_of_table(features))
+            mapped = Mapped(first._on_rows(rows, None, progress.quiet()), rows)
+        if self._model.taught and not is_same:
+            raise InputError(
+                "The model was taught on another X. Give that one, or teach the first model."
+            )
+        return self._model, mapped
+
+    def _on_rows(self, rows: TargetRows, threads: int | None, progress: Progress) -> FinalMap:
+        if self._model.assessor.reads_neighbours:
+            raise InputError(
+                "The model was made from an image, and judges each pixel by its neighbours. "
+                "Give an image of (rows, columns, bands). For rows, use predict."
+            )
+        table = rows.as_table(self._model.samples.bands)
+        with default_settings():
+            return apply_to_rows(self._model, table, rows.scene, "X", threads, progress)
+
+    def _rows(self, X: Any, progress: Progress, places: Any = None) -> TargetRows:
         model = self._model
         if self.window > 1:
             raise InputError(
@@ -150,7 +227,7 @@ class Model:
             )
         bands = model.samples.bands
         features = Columns.of(X, "X").features_like(bands, model.given_bands, progress)
-        rows = TargetRows.of(features, bands, None, model.samples, "X")
+        rows = TargetRows.of(features, bands, places, model.samples, "X")
         rows.check_scaling(model.samples, progress)
         return rows
 
@@ -171,7 +248,16 @@ class Model:
 def load_model(path: str | Path) -> Model:
     """Read the model that `Model.save` has written, or the algorithm `improve` as MODEL_FILE."""
     require_scikit_learn()
-    return Model(read_model(Path(path)))
+    return Model(read_model(Path(path)), None, None)
+
+
+def _is_on_taught_image(final: FinalMap) -> bool:
+    taught = final.model.taught
+    if taught is None or taught.fingerprint is None or final.image is None:
+        return False
+    if final.image.raster.grid.shape != taught.grid.shape:
+        return False
+    return np.allclose(final.image.features(taught.pixels, Progress()), taught.features)
 
 
 def _is_image(X: Any) -> bool:
@@ -188,7 +274,9 @@ def _pixel_on_pixel(model: MapModel, source: ArraySource) -> tuple[MapModel, Arr
     date = model.second_date
     if image is None or image.probes.grid is None or not image.probes.grid.georeferenced:
         return model, source
-    known = [image.probes, *([date.fingerprint.sites] if date else [])]
+    taught = model.taught if model.taught and model.taught.fingerprint else None
+    prints = [each.fingerprint for each in (date, taught) if each and each.fingerprint]
+    known = [image.probes, *(each.sites for each in prints)]
     if source.values.shape[:2] not in [sites.grid.shape for sites in known if sites.grid]:
         return model, source
     side = image.pixel_size.side
@@ -207,4 +295,8 @@ def _pixel_on_pixel(model: MapModel, source: ArraySource) -> tuple[MapModel, Arr
         image=replace(image, probes=moved(image.probes), fingerprint=with_moved(image.fingerprint)),
         second_date=date and replace(date, fingerprint=with_moved(date.fingerprint)),
     )
+    if taught:
+        grid = Grid(taught.grid.shape, transform, ground=MAP_UNITS)
+        taught = replace(taught, grid=grid, fingerprint=with_moved(taught.fingerprint))
+        model = replace(model, taught=taught)
     return model, replace(source, transform=transform)

@@ -29,6 +29,7 @@ NAMES: Vocabulary = {
     "METRIC": "metric",
     "MODEL": "estimator",
     "MODEL_FILE": "model file",
+    "NEW_LABELS": "labels",
     "NORMALISE": "normalise=True",
     "PREDICTION_AREA": "prediction area",
     "RASTER": "X",

@@ -9,12 +9,12 @@ from ..statistics.map_accuracy import Z
 
 #: Of check points.
 MOST_STRATA = 10
-LEAST_PER_STRATUM = 5
+LEAST_PER_STRATUM = 3
 
 
-def for_check_points(count: int) -> Array:
+def for_check_points(count: int, strata: int | None = None) -> Array:
     """Return the sizes of the strata of `count` check points, which are as even as can be."""
-    strata = int(np.clip(count // LEAST_PER_STRATUM, 1, MOST_STRATA))
+    strata = strata or int(np.clip(count // LEAST_PER_STRATUM, 1, MOST_STRATA))
     return np.array([len(each) for each in np.array_split(np.arange(count), strata)])
 
 

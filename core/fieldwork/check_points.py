@@ -1,4 +1,4 @@
-"""Check points: a small probability sample of an area, densest where the map is in doubt."""
+"""Check points: a small probability sample of an area, which measures a map and then teaches it."""
 
 from __future__ import annotations
 
@@ -6,8 +6,10 @@ from dataclasses import dataclass, replace
 from itertools import compress
 
 import numpy as np
+from scipy.linalg import eigh
+from scipy.spatial import cKDTree
 
-from ..arrays import Array, renumber
+from ..arrays import Array, product, renumber
 from ..geo.sites import Sites
 from ..progress import Progress
 from ..samples.label_layer import LabelLayer
@@ -21,6 +23,11 @@ from .placeholders import check_classes, check_zeros, without_minus_one, without
 from .reference_sample import ReferenceSample, distinct_points, numbers_in, read_reference
 
 CHECK_COUNT = 50
+#: So many of a taught map's points lie evenly, to find what it is sure of and has wrong.
+EVEN_SHARE = 0.3
+#: A class with a smaller share than this gets no further help.
+RAREST_SHARE = 0.02
+ORDER_COMPONENTS = 8
 
 
 @dataclass(frozen=True)
@@ -34,35 +41,100 @@ class CheckPoints:
     index: Array
 
 
-def spread_of(loss: Array, classes: object) -> Array:
-    """How much the true loss may vary, at each chance of a wrong class or squared error."""
-    return np.sqrt(loss * (1 - loss) + 0.02 if classes else loss + 1e-30)
+@dataclass(frozen=True)
+class CheckPool:
+    """Pixels that stand for a mapped area, from which its check points are drawn.
+
+    Like pixels lie side by side in it, so that evenly spaced ones differ.
+    """
+
+    sites: Sites
+    #: What the strata are ordered by, and how many points each pixel deserves.
+    rank: Array
+    worth: Array
+    #: Where they are a caller's rows, their numbers.
+    rows: Array | None = None
+
+    @classmethod
+    def of(
+        cls, sites: Sites, rank: Array, worth: Array, features: Array, rows: Array | None
+    ) -> CheckPool:
+        """Return the pool of some pixels. Their likeness is judged by the `features`."""
+        order = _in_order_of_likeness(features)
+        rows = None if rows is None else rows[order]
+        return cls(sites.take(order), rank[order], worth[order], rows)
+
+    def draw(self, count: int, seed: int) -> CheckPoints:
+        """Return check points, more of them where the map is in doubt."""
+        return draw_check_points(self.sites, self.rank, self.worth, count, seed)
+
+
+def first_priorities(loss: Array, predicted: Array, of_classes: bool) -> tuple[Array, Array]:
+    """Return the rank and the worth of pixels with an expected `loss`, for an unmeasured map.
+
+    The worth is how much the true loss may vary (Neyman), raised in the rare `predicted` classes.
+    """
+    if not of_classes:
+        return loss, np.sqrt(loss + 1e-30)
+    spread = np.sqrt(loss * (1 - loss) + 0.02)
+    rarity = np.sqrt(_rarity(spread, predicted))
+    return (loss + 0.02) * rarity**2, spread * rarity
+
+
+def teaching_priorities(worth: Array, predicted: Array, of_classes: bool) -> tuple[Array, Array]:
+    """Return the same for a taught map, given how much a label at each pixel would teach."""
+    worth = worth + 1e-30
+    if of_classes:
+        worth = worth * _rarity(worth, predicted)
+    worth = EVEN_SHARE + (1 - EVEN_SHARE) * worth / worth.mean()
+    return worth, worth
 
 
 def draw_check_points(
-    sites: Sites, loss: Array, spread: Array, count: int, seed: int
+    sites: Sites, rank: Array, worth: Array, count: int, seed: int
 ) -> CheckPoints:
-    """Strata by expected `loss`, with equal parts of its `spread` and of the points (Neyman).
+    """Draw points in strata of the `rank`, which have equal parts of the `worth` and the points.
 
-    The points take the strata in turn, so that labelling may end anywhere.
+    Within a stratum all sites have the same chance. They are taken at even steps through their
+    order, and the strata's steps interlock, as in a Latin hypercube. The points take the strata in
+    turn, so that labelling may end anywhere.
     """
-    generator, count = np.random.default_rng(seed), min(count, len(sites))
-    order = np.lexsort((generator.random(len(loss)), loss))
+    generator = np.random.default_rng(seed)
+    count = min(count, len(sites))
+    order = np.lexsort((generator.random(len(rank)), rank))
     sizes = for_check_points(count)
     strata = len(sizes)
-    ends = np.searchsorted(np.cumsum(spread[order]) / spread.sum(), np.arange(1, strata) / strata)
+    ends = np.searchsorted(np.cumsum(worth[order]) / worth.sum(), np.arange(1, strata) / strata)
     # Each stratum needs as many pixels as points.
     taken = sizes.cumsum()[:-1]
-    parts = np.split(
-        order, taken + np.maximum.accumulate((ends - taken).clip(0, len(order) - count))
-    )
-    drawn = [generator.permutation(part)[:size] for part, size in zip(parts, sizes)]
-    stratum = np.repeat(np.arange(len(parts)), [len(each) for each in drawn])
-    turn = np.concatenate([np.arange(len(each)) for each in drawn])
+    spare = np.maximum.accumulate((ends - taken).clip(0, len(order) - count))
+    parts = [np.sort(part) for part in np.split(order, taken + spare)]
+
+    starts = (generator.random() + generator.permutation(strata)) / strata
+    drawn = []
+    for part, size, start in zip(parts, sizes, starts):
+        positions = (start + generator.permutation(size)) / size * len(part)
+        drawn.append(part[positions.astype(np.int64)])
+    stratum = np.repeat(np.arange(strata), sizes)
+    turn = np.concatenate([np.arange(size) for size in sizes])
     chosen = np.lexsort((generator.random(len(turn)), turn))
-    weights = np.array([len(part) / len(own) / len(sites) for part, own in zip(parts, drawn)])
+    weights = np.array([len(part) / size / len(sites) for part, size in zip(parts, sizes)])
     index = np.concatenate(drawn)[chosen]
     return CheckPoints(sites.take(index), stratum[chosen] + 1, weights[stratum[chosen]], index)
+
+
+def _rarity(worth: Array, predicted: Array) -> Array:
+    """Return a factor for each pixel that is the larger, the less worth its class has in all."""
+    code = predicted.round().astype(np.int64)
+    return (np.bincount(code, worth)[code] / worth.sum() + RAREST_SHARE) ** -0.5
+
+
+def _in_order_of_likeness(features: Array) -> Array:
+    """Return the order of the leaves of a k-d tree of some rows' first principal components."""
+    centred = features - features.mean(axis=0)
+    scores = product(centred, eigh(product(centred.T, centred))[1][:, -ORDER_COMPONENTS:])
+    scores *= np.where((scores**3).sum(axis=0) < 0, -1, 1)  # An axis has no sign of its own.
+    return np.asarray(cKDTree(scores.astype(np.float32)).indices)
 
 
 def read_plan(
@@ -83,8 +155,16 @@ def read_target_plan(
     """As `read_plan`, for a target's labels. The `training` labels tell placeholders from them."""
     if not isinstance(source.labels, LabelLayer):
         return source, None
+    layer = without_placeholders(source.labels, source, training, progress)
+    return read_plan(replace(source, labels=layer), progress)
+
+
+def without_placeholders(
+    layer: LabelLayer, source: SampleSource, training: Labels, progress: Progress
+) -> LabelLayer:
+    """Empty the cells of a source's `layer` that stand for no label, or ask about them."""
     known = training.classes or (["-1"] if training.values.min() < 0 else [])
-    layer = without_unreached(source.labels, source.labels.plan or {}, progress)
+    layer = without_unreached(layer, layer.plan or {}, progress)
     layer = without_minus_one(layer, [*known, *source.names.given], progress)
     cells = [*compress(layer.cells, ~missing_cells(layer.cells, Task.CLASSES))]
     if layer.plan and cells and training.classes:
@@ -93,7 +173,7 @@ def read_target_plan(
         check_classes(labels, named, source.names, source.zero_is_label, layer.name)
     elif layer.plan and cells and not (source.zero_is_label or (training.values == 0).any()):
         check_zeros(numbers_in(cells), None, layer.name)
-    return read_plan(replace(source, labels=layer), progress)
+    return layer
 
 
 def sampling_of(samples: Samples, plan: ReferenceSample | None) -> Sampling | None:

@@ -96,7 +96,7 @@ def _possible_sizes(stratum: Array, weight: Array, class_share: Array) -> Iterat
     yield np.round(by_class).astype(np.int64)
     fewest = int(1 / weight[first].sum()) * len(strata)
     for count in range(max(fewest, 1), fewest + len(strata) + 1):
-        yield for_check_points(count)
+        yield for_check_points(count, len(strata))
 
 
 def _rounding(weight: Array) -> float:

@@ -46,6 +46,7 @@ def read_reference(
     *,
     weighted: bool = False,
     by_class: bool = True,
+    stands_alone: bool = True,
     inside: Array | None = None,
     class_share: Array | None = None,
 ) -> ReferenceSample:
@@ -53,7 +54,8 @@ def read_reference(
 
     The layer's attributes are those of `PLAN_FIELDS` and `SKIPPED` that it has. Unless the user has
     said that it is `weighted`, weights count only if they look like a plan's. Figures `by_class`
-    need a label in every stratum; else it is enough that each was tried.
+    need a label in every stratum; else it is enough that each was tried. A batch need not
+    reach every stratum unless it `stands_alone`.
 
     Where there is a map, `inside` says which points lie in the area that is judged, and
     `class_share` what share of it has each point's class.
@@ -87,7 +89,8 @@ def read_reference(
     skipped_weight = standing[skipped].sum() + deleted.skipped_weight
     reached_weight = standing[inside & labelled].sum() + skipped_weight
     if weight is not None:
-        _check_reached(fields, stratum, weight * inside, labelled | (skipped & (not by_class)))
+        if stands_alone:
+            _check_reached(fields, stratum, weight * inside, labelled | (skipped & (not by_class)))
         if deleted.sizes is not None:
             _, place, present = np.unique(stratum[placed], return_inverse=True, return_counts=True)
             weight[placed] *= (deleted.sizes / present)[place]

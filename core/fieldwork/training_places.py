@@ -21,7 +21,6 @@ from ..arrays import Array
 from ..geo.crs import reference, same_crs, transformer
 from ..geo.grid import Grid
 from ..geo.sites import Sites
-from ..samples.samples import Samples
 from .drawing import hash_pixels
 
 TRAINING_TAG = "GEOHOLDOUT_TRAINING"
@@ -145,9 +144,13 @@ class TrainingPlaces:
         return np.mean(held, axis=0)
 
 
-def training_tags(samples: Samples, grid: Grid) -> dict[str, str]:
-    """Return the tags for a map on `grid` whose model was fitted to `samples`."""
-    return TrainingPlaces.of(samples.all_sites, grid).tags()
+def training_tags(first: Sites, new: Sites | None, grid: Grid) -> dict[str, str]:
+    """Return the tags for a map on `grid`, whose model has learnt from `first` and `new` labels."""
+    if new is None or new.grid is None or not _lie_on(new, grid).any():
+        return TrainingPlaces.of(first, grid).tags()
+    earlier = _pixels_under(first.xy, first.crs, new.grid)[0][_lie_on(first, new.grid)]
+    both = Sites.on_grid(new.grid, np.vstack([earlier, np.asarray(new.pixels)]))
+    return TrainingPlaces.of(both, grid).tags()
 
 
 def _lie_on(sites: Sites, grid: Grid) -> Array:

@@ -53,6 +53,14 @@ class ContextFeatures:
         size, sides = self.axes.shape[1], [side for side in WINDOWS if side <= window]
         return size * bool(sides) + sum(size + min(size, TEXTURED) * (1 + (s > 3)) for s in sides)
 
+    def sides_of_means(self) -> Array:
+        """Return for each feature the side of the window that it is a mean of, or else 0."""
+        size = self.axes.shape[1]
+        sides = [1] * size
+        for side in (each for each in WINDOWS if each <= self.window):
+            sides += [side] * size + [0] * min(size, TEXTURED) * (1 + (side > 3))
+        return np.array(sides)
+
     def read(
         self, image: Raster, bands: Sequence[Band], pixels: Array, progress: Progress
     ) -> Array:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from ..unlabelled.radiometry import Radiometry
 from ..unlabelled.second_date import SecondDate
 from .candidates import Candidate
 from .predictors import Importance
-from .recipe import Recipe
+from .recipe import Recipe, recipe_of
 from .search import Outcome
 
 
@@ -65,6 +66,32 @@ class Improvement:
                 tr("The target shows the same ground, so its gains and offsets were undone.")
             )
         return sentences(*changes)
+
+
+def recalled_improvement(record: dict[str, Any], file: str) -> Improvement:
+    """Return what a record of `improve` has found."""
+    recipe = recipe_of(record, file)
+    saved = record["improvement"]
+
+    def estimate(of: dict[str, Any]) -> Estimate:
+        return Estimate(*np.array([of[key] for key in ("value", "low", "high", "error")], float))
+
+    def importance(of: dict[str, Any]) -> Importance:
+        random, spatial = np.array([of["random"], of["spatial"]], float)
+        return Importance(of["name"], random, spatial, of["smooth"], of["used"])
+
+    fit = saved["radiometry"]
+    return Improvement(
+        estimate(saved["before"]),
+        estimate(saved["after"]),
+        estimate(saved["gain"]),
+        saved["keeps_plain"],
+        recipe,
+        [Tried(each["name"], estimate(each["gain"]), each["weight"]) for each in saved["tried"]],
+        [*map(importance, saved["importance"])],
+        fit and Radiometry(*(np.array(fit[key]) for key in ("order", "gain", "offset"))),
+        saved["elsewhere"],
+    )
 
 
 def improvement_of(

@@ -9,17 +9,18 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Array
-from ..evaluation.learner import FittedModel, Predicted
+from ..evaluation.learner import Predicted
 from ..geo.grid import Grid
 from ..geo.sites import Sites
 from ..progress import Progress
 from ..samples.neighbourhoods import OFFSETS, Neighbourhoods
+from ..teaching.held_out import MeasuredErrors
 from ..unlabelled.area_score import Expectation
 from ..unlabelled.assessor import Assessor
-from ..unlabelled.error_model import Pixels
 from ..unlabelled.land import Area, Image
 from ..unlabelled.second_date import SecondDate
 from .layouts import as_mapped
+from .model import MapModel
 
 #: The maps that come from the loss to expect at each pixel.
 ASSESSED = frozenset({"expected", "confidence", "lower", "upper"})
@@ -44,89 +45,41 @@ class FirstDate:
 
 
 @dataclass(frozen=True)
-class Drawing:
-    """Draws the `wanted` maps of a `grid`. With nothing `expected`, the assessed stay empty."""
+class EstimatedErrors:
+    """Each pixel's loss as the assessor expects it, on a `grid` that shows an `area`."""
 
-    model: FittedModel
     assessor: Assessor
-    wanted: frozenset[str]
+    expected: Expectation
     grid: Grid
-    area: Area | None
-    expected: Expectation | None
+    area: Area | None = None
     first_date: FirstDate | None = None
 
-    def halo(self, feature_window: int) -> int:
-        """Return how far it reads around a pixel."""
-        neighbours = int(OFFSETS.max()) if self._reads_neighbours else 0
-        return max(neighbours + feature_window // 2, self.model.window // 2)
-
-    def __call__(self, image: Image, pixels: Array) -> dict[str, Array]:
-        """Return each map's values at some pixels, which have data."""
-        if self._reads_neighbours:
-            around = image.read(pixels, Progress())
-        else:
-            around = Neighbourhoods.alone(image.features(pixels, Progress()))
-        predicted = None
-        if "prediction" in self.wanted or self._assesses:
-            rows = self.model.with_context(around.features, image.raster, image.bands, pixels)
-            predicted = self.model.predict(rows)
-        return self._maps(pixels, around, predicted)
-
-    def of_rows(self, features: Array, predicted: Predicted) -> dict[str, Array]:
-        """Return each map's values for a table's rows, given the model's prediction of them."""
-        nowhere = np.zeros((len(features), 2), np.int64)
-        return self._maps(nowhere, Neighbourhoods.alone(features), predicted)
-
-    def _maps(
-        self, pixels: Array, around: Neighbourhoods, predicted: Predicted | None
-    ) -> dict[str, Array]:
-        maps = {}
-        known = self.assessor.applicability
-        if self.wanted & {"dissimilarity", "inside"}:
-            maps["dissimilarity"] = known.measure(around.features)
-            maps["inside"] = maps["dissimilarity"] <= known.threshold
-        if predicted is None:
-            return maps
-
-        maps["prediction"] = as_mapped(predicted.values, self.assessor.labels)
-        if self._assesses and self.expected:
-            seen = self._seen(pixels, around, predicted, maps.get("dissimilarity"))
-            maps.update(self._assessed(self.expected, seen))
-        return maps
+    @property
+    def reads_neighbours(self) -> bool:
+        """Whether it needs each pixel's neighbours."""
+        return self.assessor.reads_neighbours
 
     @property
-    def _assesses(self) -> bool:
-        return self.expected is not None and bool(self.wanted & ASSESSED)
+    def variance(self) -> float:
+        """The variance of the area's true numbers, or 1 for classes."""
+        return self.expected.variance(self.assessor.labels)
 
-    @property
-    def _reads_neighbours(self) -> bool:
-        return self._assesses and self.assessor.reads_neighbours
-
-    def _seen(
+    def at(
         self, pixels: Array, around: Neighbourhoods, predicted: Predicted, index: Array | None
-    ) -> Pixels:
+    ) -> tuple[Array, Array | None]:
+        """Return the pixels' losses, and for numbers the half-widths of their intervals.
+
+        `index` is their dissimilarity, if that is known already.
+        """
         assessor = self.assessor
         if self.first_date:
             around = self.first_date.restore(Sites.on_grid(self.grid, pixels), around)
         if self.first_date or index is None:
             index = assessor.applicability.measure(around.features)
         opinion = assessor.witness.opinion(assessor.context(around), index)
-        return assessor.pixels(predicted, opinion, self._distance(pixels))
-
-    def _assessed(self, expected: Expectation, seen: Pixels) -> dict[str, Array]:
-        labels = self.assessor.labels
-        losses = expected.loss_at(seen)
-        maps = {}
-        if "expected" in self.wanted:
-            metric = self.assessor.resampler.metric
-            maps["expected"] = metric.of_loss(losses, expected.variance(labels))
-        if labels.classes:
-            maps["confidence"] = 1 - losses
-        elif self.wanted & {"lower", "upper"}:
-            margins = expected.margins(losses, seen)
-            maps["lower"] = seen.predicted.values - margins
-            maps["upper"] = seen.predicted.values + margins
-        return maps
+        seen = assessor.pixels(predicted, opinion, self._distance(pixels))
+        losses = self.expected.loss_at(seen)
+        return losses, None if assessor.labels.classes else self.expected.margins(losses, seen)
 
     def _distance(self, pixels: Array) -> Array:
         """Return each pixel's distance to the labels, from the middle of its cell of a lattice."""
@@ -142,3 +95,71 @@ class Drawing:
         distance = np.empty(used[-1] + 1)
         distance[used] = self.area.distance_at(self.grid.to_map(middles))
         return distance[number]
+
+
+@dataclass(frozen=True)
+class Drawing:
+    """Draws a model's `wanted` maps. Without its `errors`, the assessed ones stay empty."""
+
+    model: MapModel
+    wanted: frozenset[str]
+    errors: EstimatedErrors | MeasuredErrors | None
+
+    def halo(self, feature_window: int) -> int:
+        """Return how far it reads around a pixel."""
+        neighbours = int(OFFSETS.max()) if self._reads_neighbours else 0
+        return max(neighbours + feature_window // 2, self.model.fitted.window // 2)
+
+    def __call__(self, image: Image, pixels: Array) -> dict[str, Array]:
+        """Return each map's values at some pixels, which have data."""
+        if self._reads_neighbours:
+            around = image.read(pixels, Progress())
+        else:
+            around = Neighbourhoods.alone(image.features(pixels, Progress()))
+        predicted = None
+        if "prediction" in self.wanted or self._wanted_errors:
+            fitted = self.model.fitted
+            rows = fitted.with_context(around.features, image.raster, image.bands, pixels)
+            predicted = fitted.predict(rows)
+        return self._maps(pixels, around, predicted)
+
+    def of_rows(self, features: Array, predicted: Predicted) -> dict[str, Array]:
+        """Return each map's values for a table's rows, given the model's prediction of them."""
+        nowhere = np.zeros((len(features), 2), np.int64)
+        return self._maps(nowhere, Neighbourhoods.alone(features), predicted)
+
+    def _maps(
+        self, pixels: Array, around: Neighbourhoods, predicted: Predicted | None
+    ) -> dict[str, Array]:
+        maps = {}
+        if self.wanted & {"dissimilarity", "inside"}:
+            known = self.model.applicability
+            maps["dissimilarity"] = known.measure(around.features)
+            maps["inside"] = maps["dissimilarity"] <= known.threshold
+        if predicted is None:
+            return maps
+
+        maps["prediction"] = as_mapped(predicted.values, self.model.samples.labels)
+        errors = self._wanted_errors
+        if errors is None:
+            return maps
+
+        losses, margins = errors.at(pixels, around, predicted, maps.get("dissimilarity"))
+        if "expected" in self.wanted:
+            metric = self.model.assessor.resampler.metric
+            maps["expected"] = metric.of_loss(losses, errors.variance)
+        if margins is None:
+            maps["confidence"] = 1 - losses
+        else:
+            maps["lower"] = predicted.values - margins
+            maps["upper"] = predicted.values + margins
+        return maps
+
+    @property
+    def _wanted_errors(self) -> EstimatedErrors | MeasuredErrors | None:
+        return self.errors if self.wanted & ASSESSED else None
+
+    @property
+    def _reads_neighbours(self) -> bool:
+        errors = self._wanted_errors
+        return errors is not None and errors.reads_neighbours

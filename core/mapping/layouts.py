@@ -14,8 +14,8 @@ from ..language import tr
 from ..progress import Progress
 from ..reporting import palette
 from ..samples.labels import Labels
-from ..samples.samples import Samples
 from ..unlabelled.land import Image
+from .model import MapModel
 
 #: NoData in the area of applicability.
 NO_FLAG = 255
@@ -26,16 +26,19 @@ def tile_windows(image: Image) -> list[Window]:
     return image.raster.tiles(len(image.bands))
 
 
-def map_layouts(image: Image, trained: Samples) -> dict[str, RasterLayout]:
-    """Return, by name, every map that a model of the `trained` samples can draw of an image."""
+def map_layouts(image: Image, model: MapModel) -> dict[str, RasterLayout]:
+    """Return, by name, every map that a model can draw of an image."""
+    labels = model.samples.labels
     grid = image.raster.measured(Progress())
     tile = tile_windows(image)[0].shape
     numbers = RasterLayout(grid, [], "float32", np.nan, tile=tile)
-    prediction = replace(numbers, bands=["prediction"], tags=training_tags(trained, grid))
+    new_labels = model.taught.sites if model.taught else None
+    tags = training_tags(model.samples.all_sites, new_labels, grid)
+    prediction = replace(numbers, bands=["prediction"], tags=tags)
     flags = {0: (tr("outside"), palette.VERMILION), 1: (tr("inside"), palette.SKY)}
-    uncertainty = ("confidence",) if trained.labels.classes else ("lower", "upper")
+    uncertainty = ("confidence",) if labels.classes else ("lower", "upper")
     return {
-        "prediction": _with_legend(prediction, trained.labels),
+        "prediction": _with_legend(prediction, labels),
         "inside": RasterLayout(grid, ["inside"], "uint8", NO_FLAG, flags, tile=tile),
         "expected": replace(numbers, bands=["expected score"]),
         **{name: replace(numbers, bands=[name]) for name in ("dissimilarity", *uncertainty)},
@@ -46,7 +49,7 @@ def class_codes(labels: Labels) -> Array | None:
     """Return the classes' own codes if they are whole numbers, else 1, 2, 3 in their order."""
     if labels.classes is None:
         return None
-    return np.array(labels.whole_codes() or np.arange(len(labels.classes)) + 1)
+    return np.array(labels.codes or labels.whole_codes() or np.arange(len(labels.classes)) + 1)
 
 
 def as_mapped(predicted: Array, labels: Labels) -> Array:

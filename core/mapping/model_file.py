@@ -24,6 +24,7 @@ from ..evaluation.forests import Stretch
 from ..evaluation.learner import Predicted
 from ..evaluation.tree_walk import Walk
 from ..evaluation.voting import Forest, TreeGroup
+from ..fieldwork.check_points import CheckPool
 from ..geo.grid import Grid
 from ..geo.sites import Sites
 from ..improvement.candidates import Constant
@@ -33,12 +34,18 @@ from ..improvement.recipe import FittedRecipe
 from ..samples.labels import Labels
 from ..samples.samples import Band, Samples
 from ..statistics.resampling import Estimate
+from ..teaching.correction import Correction, Kernel
+from ..teaching.feature_space import Points, TeachingSpace
+from ..teaching.held_out import MeasuredErrors
+from ..teaching.new_labels import NewLabels
+from ..teaching.places import ImagePlaces, TablePlaces
+from ..teaching.taught_model import Lesson, Reader, TaughtModel
 from ..unlabelled.assessor import Assessor
 from ..unlabelled.error_model import Tests
 from ..unlabelled.radiometry import Radiometry
 from ..unlabelled.witness import ClassOpinion, Context, LinearScores, NumberOpinion, Witness
 from .images import Fingerprint, KnownTarget, LabelledImage, PixelSize
-from .model import CheckPool, MapModel
+from .model import MapModel, Taught
 
 FORMAT = "geoholdout-model"
 VERSION = 1
@@ -48,7 +55,8 @@ VERSION = 1
 KINDS: dict[str, tuple[type, str]] = {
     "model": (
         MapModel,
-        "fitted samples assessor near_tests image second_date score pool class_values columns",
+        "fitted samples assessor near_tests image second_date score pool class_values columns "
+        "widest_window taught",
     ),
     "average": (FittedRecipe, "models widths weights context of_classes graded"),
     "forest": (FittedForest, "prepare trees decode class_count"),
@@ -62,7 +70,7 @@ KINDS: dict[str, tuple[type, str]] = {
     "constant": (Constant, "answer"),
     "context features": (ContextFeatures, "columns centre axes window"),
     "samples": (Samples, "sites labels shape features bands titles"),
-    "labels": (Labels, "values classes"),
+    "labels": (Labels, "values classes codes"),
     "band": (Band, "number name wavelength predictor category"),
     "sites": (Sites, "xy crs grid pixels"),
     "grid": (Grid, "shape transform crs"),
@@ -91,7 +99,25 @@ KINDS: dict[str, tuple[type, str]] = {
     "second date": (KnownTarget, "fingerprint radiometry"),
     "radiometry": (Radiometry, "order gain offset"),
     "estimate": (Estimate, "value low high standard_error"),
-    "check pool": (CheckPool, "sites loss spread rows"),
+    "check pool": (CheckPool, "sites rank worth rows"),
+    "taught model": (TaughtModel, "reader space lesson"),
+    "reader": (Reader, "first context places"),
+    "image places": (ImagePlaces, "grid aspect"),
+    "table places": (TablePlaces, "keys places"),
+    "teaching space": (TeachingSpace, "centre spread axes group factors place_factor"),
+    "lesson": (Lesson, "correction limits usual_distance"),
+    "correction": (
+        Correction,
+        "kernel group labelled coefficients trust mean noise amplitude factor",
+    ),
+    "kernel": (Kernel, "weights place_weight local_share"),
+    "points": (Points, "features places first"),
+    "teaching": (
+        Taught,
+        "new_labels pixels features errors area is_whole grid fingerprint pixel_size",
+    ),
+    "new labels": (NewLabels, "pixels labels shape weight skipped skipped_weight"),
+    "measured errors": (MeasuredErrors, "of_classes factor quantile variance is_absolute"),
 }
 _KIND_OF = {own: kind for kind, (own, _) in KINDS.items()}
 #: What numpy, zipfile and this module raise for a file that is cut short, altered or foreign.
@@ -180,7 +206,8 @@ def _decode(data: Any, arrays: Mapping[str, Array]) -> Any:
 def _try_out(model: MapModel) -> None:
     """Predict one row, so that parts which do not fit together are found now."""
     fitted = model.fitted
-    if not isinstance(fitted, FittedRecipe):
+    if not isinstance(fitted, (FittedRecipe, TaughtModel)):
         raise TypeError("It holds no fitted model.")
-    context = fitted.context.count(fitted.window) if fitted.context else 0
+    features = fitted.reader.context if isinstance(fitted, TaughtModel) else fitted.context
+    context = features.count(fitted.window) if features else 0
     fitted.predict(np.hstack([model.samples.features[:1], np.zeros((1, context), np.float32)]))

@@ -102,6 +102,7 @@ def inputs_used(record: Record) -> str:
         tr("Area"): ("PREDICTION_AREA", "AREA"),
         tr("Target image"): ("TARGET_RASTER", "TARGET_EXTRA_RASTERS"),
         tr("Target labels"): ("TARGET_LABELS", "TARGET_LABEL_RASTER"),
+        tr("New labels"): ("NEW_LABELS",),
         tr("Blocks"): ("BLOCKS",),
         tr("Model"): ("MODEL_RECORD", "MODEL_FILE", "JOBS"),
     }

@@ -71,8 +71,8 @@ ADDED = {
         keys={
             "points": ("deleted", "apart_from_training"),
         },
-        results=tuple(_AREA_SCORES),
-        parts={"unlabelled": ("improve",), "unmapped": ("mapaccuracy",)},
+        results=(*_AREA_SCORES, "ADVICE"),
+        parts={"unlabelled": ("improve",), "teaching": ("improve",), "unmapped": ("mapaccuracy",)},
     ),
 }
 #: Results that older records keep, but that are no longer given. Their figures are among the parts.

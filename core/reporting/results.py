@@ -9,7 +9,16 @@ from ..language import tr
 
 #: The results that are words.
 WORDS = frozenset(
-    {"VERDICT", "PATTERN", "FINDING", "STRUCTURE", "FITTED_MODEL", "UNIT", "FEATURES_USED"}
+    {
+        "VERDICT",
+        "PATTERN",
+        "FINDING",
+        "STRUCTURE",
+        "FITTED_MODEL",
+        "UNIT",
+        "FEATURES_USED",
+        "ADVICE",
+    }
 )
 
 
@@ -82,6 +91,7 @@ def results_of(algorithm: str) -> dict[str, tuple[str, str]]:
         "improve": {
             **of_map,
             **expected,
+            "ADVICE": (tr("After teaching: met, stalled, go on or unmeasured"), "teaching.advice"),
             "SCORE_BEFORE": (tr("Plain model's score at the labels"), "improvement.before.value"),
             **_with_ends(
                 "SCORE_AFTER", tr("Score of the choice at the labels"), "improvement.after"

@@ -13,6 +13,10 @@ import numpy as np
 Schema = dict[str, tuple[str, Any]]
 
 
+class Encoded(dict[str, Any]):
+    """A part of an earlier record, which goes into a new one as it is."""
+
+
 def keys(simple: str = "", /, **nested: Schema) -> Schema:
     """A key whose attribute has another name is written key:attribute. A * stands for any key."""
     pairs = (name.split(":") for name in (*nested, *simple.split()))
@@ -104,6 +108,17 @@ _UNLABELLED = keys(
     ),
     thumbnail=_THUMBNAIL,
 )
+_ACCURACY = keys(
+    "classes counts shares mapped total quantity allocation",
+    **dict.fromkeys(("overall", "users", "producers", "area"), keys("value margin low high")),
+)
+_TEACHING = keys(
+    "check_points skipped hand_picked classes new_classes trust required advice why next_step",
+    **_estimates("before score rmse"),
+    curve=keys("labels", score=_ESTIMATE),
+    causes=keys("unseen mix appearance hard"),
+    accuracy=_ACCURACY,
+)
 _SUBSET = keys("key samples expected", error=_ESTIMATE)
 _SHARES = keys(
     "name test train kept shared_place shared_patch in_window overlapping within_range "
@@ -151,6 +166,7 @@ PARTS = keys(
     diagnosis=_DIAGNOSIS,
     unlabelled=_UNLABELLED,
     improvement=_IMPROVEMENT,
+    teaching=_TEACHING,
     error_map=keys(
         "error pattern finding hot_sample_share hot_error_share has_neighbours",
         **dict.fromkeys(("by_class", "by_position", "by_distance"), _SUBSET),
@@ -171,15 +187,7 @@ PARTS = keys(
     ),
     model=_MODEL,
     spatial=_SUMMARY,
-    assessment=keys(
-        "hectares pixels skipped",
-        accuracy=keys(
-            "classes counts shares mapped total quantity allocation",
-            **dict.fromkeys(
-                ("overall", "users", "producers", "area"), keys("value margin low high")
-            ),
-        ),
-    ),
+    assessment=keys("hectares pixels skipped", accuracy=_ACCURACY),
     numbers=keys("mapped_mean hectares", **_estimates("rmse mae r2 bias mean")),
     points=keys("planned labelled skipped deleted used design apart_from_training"),
     audit=keys(
@@ -206,6 +214,8 @@ def encode(value: Any, schema: Schema | None = None) -> Any:
         return encode(value.tolist())
     if isinstance(value, (list, tuple)):
         return [encode(item, schema) for item in value]
+    if isinstance(value, Encoded):
+        return dict(value)
     if isinstance(value, Mapping):
         return {key: encode(item, schema and schema["*"][1]) for key, item in value.items()}
     if schema:

@@ -38,9 +38,11 @@ class Labels:
 
     values: Array
     classes: tuple[str, ...] | None = None
+    #: The classes' values in a map, where those do not follow from their names.
+    codes: tuple[int, ...] | None = None
 
     def take(self, index: Array) -> Labels:
-        return Labels(self.values[index], self.classes)
+        return Labels(self.values[index], self.classes, self.codes)
 
     def compact(self) -> Labels:
         """The same labels, without the classes that have no sample."""

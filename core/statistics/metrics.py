@@ -115,6 +115,15 @@ def metrics_for(classes: object) -> list[Metric]:
     return [each for each in every if each.for_classes == bool(classes) and not each.needs_grades]
 
 
+def check_required(required: float | None, metric: Metric) -> None:
+    """Refuse a required score that no map can have."""
+    if (required or 0) > 1 and metric.sign > 0:
+        raise InputError(
+            "REQUIRED_SCORE is {required:g}, but scores run to 1. For 85 %, give 0.85.",
+            required=required,
+        )
+
+
 def choose_metric(labels: Labels, key: str = "") -> Metric:
     metric = all_metrics()[key] if key else metrics_for(labels.classes)[0]
     if metric.for_classes != bool(labels.classes):

@@ -14,7 +14,7 @@ from ..samples.labels import Labels
 from ..statistics.map_accuracy import Z
 from ..statistics.metrics import Metric, class_scores, totals
 from ..statistics.resampling import Estimate, Resampler
-from .error_model import TINY, ErrorModel, Pixels, Tests, with_odds_times
+from .error_model import TINY, ErrorModel, Pixels, Tests, factor_on_odds, with_odds_times
 from .tuned import Tuned, tuned_for
 from .witness import ClassOpinion, NumberOpinion, Opinion
 
@@ -77,9 +77,7 @@ class Expectation:
         own = self.errors.loss(self.pixels, self._other_mix, self.tuned)
         if not isinstance(self.pixels.opinion, ClassOpinion):
             return replace(self, factor=float(loss / own.mean()))
-        factors = np.logspace(-4, 4, 401)
-        means = [with_odds_times(own, factor).mean() for factor in factors]
-        return replace(self, factor=float(np.interp(loss, means, factors)))
+        return replace(self, factor=factor_on_odds(own, loss))
 
     def margins(self, losses: Array, pixels: Pixels) -> Array:
         """Return how far the 90 % interval reaches to either side, at pixels with these losses."""

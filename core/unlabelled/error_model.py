@@ -241,6 +241,13 @@ def with_odds_times(chance: Array, factor: Array | float) -> Array:
     return chance * factor / (1 - chance + chance * factor)
 
 
+def factor_on_odds(chances: Array, mean: float) -> float:
+    """Return the factor on the odds of some chances that gives them this `mean`."""
+    factors = np.logspace(-4, 4, 401)
+    means = [with_odds_times(chances, factor).mean() for factor in factors]
+    return float(np.interp(mean, means, factors))
+
+
 def _share_in_few_places(labels: Labels, block: Array) -> float:
     """Return the share of the labels whose class lies in at most `FEW_BLOCKS`."""
     if labels.classes is None:

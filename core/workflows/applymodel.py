@@ -23,6 +23,8 @@ from ..samples.target import paired_source
 from ..unlabelled.assessment_plan import AreaEstimates
 from ..unlabelled.land import Area, Image, Land, moved_to
 from .steps.final_map import FinalMap, predict_rows
+from .steps.taught_elsewhere import taught_on_image, taught_on_rows
+from .steps.taught_map import Table
 from .steps.unlabelled import state_areas
 
 
@@ -56,20 +58,32 @@ def apply_model(
     pixels = np.asarray(part.sites.pixels)
     assessor = model.assessor
     around = Neighbourhoods.alone(part.features)
-    if assessor.reads_neighbours:
+    if assessor.reads_neighbours and not model.taught:
         around = image.read(pixels, progress.part(0.6, 0.7))
     labelled = moved_to(model.samples.sites, part.sites) if is_home else None
     area = Area(options.area.name if options.area else source.name, part.sites, around, labelled)
+    rest = progress.part(0.7, 1)
+    if model.taught:
+        coverage = coverage_of(scene, source.name, model.applicability, options.threads, rest)
+        return taught_on_image(model, image, area, options.area is None, coverage, rest)
     rows = model.fitted.with_context(part.features, image.raster, image.bands, pixels)
-    final = _assessed(model, area, rows, scene, source.name, options.threads, progress.part(0.7, 1))
+    final = _assessed(model, area, rows, scene, source.name, options.threads, rest)
     return replace(final, image=image)
 
 
 def apply_to_rows(
-    model: MapModel, scene: Samples, name: str, threads: int | None, progress: Progress
+    model: MapModel,
+    table: Table,
+    scene: Samples,
+    name: str,
+    threads: int | None,
+    progress: Progress,
 ) -> FinalMap:
     """Assess the map of a table, for which the rows of `scene` stand, by a model of a table."""
     area = Area(name, scene.sites, Neighbourhoods.alone(scene.features), None, rows=scene.row)
+    if model.taught:
+        coverage = coverage_of(scene, name, model.applicability, threads, progress)
+        return taught_on_rows(model, table, area, coverage, progress)
     return _assessed(model, area, scene.features, scene, name, threads, progress)
 
 
@@ -87,13 +101,12 @@ def _assessed(
     `scene` stands for all that is mapped, which has this `name`.
     """
     assessor = model.assessor
-    predicted = predict_rows(model.fitted, rows, threads, progress.part(0, 0.7))
-    expected = assessor.expect(area, predicted, assessor.opinion_on(area.pixels, threads))
-
     land = Land(np.arange(0), area.pixels, home=area)
+    coverage = coverage_of(scene, name, model.applicability, threads, progress.part(0, 0.3))
+    predicted = predict_rows(model.fitted, rows, threads, progress.part(0.3, 1))
+    expected = assessor.expect(area, predicted, assessor.opinion_on(area.pixels, threads))
     estimates = AreaEstimates(assessor, home=expected)
     unlabelled = state_areas(land, estimates, model.samples, model.near_tests, None, progress)
-    coverage = coverage_of(scene, name, assessor.applicability, threads, progress.part(0.7, 1))
     score = unlabelled.map.score if unlabelled.map else None
     model = replace(model, score=score, pool=unlabelled.check_pool(model.samples.sites))
     return FinalMap(model, unlabelled, coverage, None)
@@ -129,8 +142,9 @@ def _paired(
             bands=listed(band.name for band in bands if band not in shared.bands),
         )
     progress.repeat(heard.notes)
-    if model.image and model.fitted.window > 1 and scene.sites.grid:
-        model.image.pixel_size.check(scene.sites.grid, source.name)
+    learnt_on = model.taught or model.image
+    if learnt_on and learnt_on.pixel_size and model.fitted.window > 1 and scene.sites.grid:
+        learnt_on.pixel_size.check(scene.sites.grid, source.name)
     return source, scene
 
 

@@ -1,4 +1,4 @@
-"""The improve job: choose a better model, test that choice, and map with it."""
+"""The improve job: choose a better model, test that choice, teach it new labels, and map."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..diagnosis.blocks import resampler_for
+from ..errors import InputError
 from ..evaluation.fit_plan import SampleTable
 from ..evaluation.forecasts import predicted_from
 from ..evaluation.learner import ImageBands
@@ -19,26 +20,32 @@ from ..fieldwork.check_points import sampling_of
 from ..fieldwork.reference_sample import ReferenceSample
 from ..improvement.candidates import Candidate
 from ..improvement.context import ContextFeatures
-from ..improvement.findings import Improvement, improvement_of
+from ..improvement.findings import Improvement, improvement_of, recalled_improvement
 from ..improvement.folds import check_folds, regional_folds, with_widest_window
 from ..improvement.normalising import IfUnclear, normalised, with_second_date
 from ..improvement.predictors import Selection, predictors_of
-from ..improvement.recipe import Recipe, context_columns
+from ..improvement.recipe import Recipe, context_columns, predictor_name
 from ..improvement.search import OUTER_TREES, Search, SearchTable
 from ..language import tr
 from ..mapping.images import KnownTarget, LabelledImage, PixelSize
 from ..mapping.mapper import Mapper
 from ..progress import Progress
+from ..reporting.record import Record
+from ..reporting.schema import Encoded
+from ..samples.loading import SampleSource
 from ..samples.raster import RasterSource
 from ..samples.samples import Samples
 from ..samples.scene import load_scene, sample_scene
 from ..splits.distances import clustering_of
-from ..statistics.metrics import choose_metric
+from ..splits.plan import Plan
+from ..statistics.metrics import check_required, choose_metric
 from ..unlabelled.land import Image
 from ..unlabelled.second_date import SecondDate
 from .blocksplit import Splitting, split_samples
 from .evaluate import Request, load_request
 from .steps.final_map import FinalMap, make_map
+from .steps.new_label_layers import read_new_labels
+from .steps.taught_map import MapTeacher
 from .steps.unlabelled import Scenes, TargetScene, read_scenes, with_plan
 
 
@@ -51,6 +58,21 @@ class Options:
     #: Whether never to normalise a second date, or even where its change may be real.
     keep_radiometry: bool = False
     normalise: bool = False
+    #: Layers on the image that is mapped, and the score at which their labelling may stop.
+    new_labels: tuple[SampleSource, ...] = ()
+    required: float | None = None
+    #: The record of a run on the same labels and images, whose choice is taken without a search.
+    earlier: Record | None = None
+
+
+@dataclass(frozen=True)
+class _Choice:
+    """The recipe that was `found`, the bands `kept`, and the context of all bands."""
+
+    found: Improvement
+    kept: Array
+    context: ContextFeatures | None
+    spatial: Summary | Encoded
 
 
 @dataclass(frozen=True)
@@ -60,21 +82,48 @@ class Improved:
     splitting: Splitting
     split_parts: dict[str, Any]
     improvement: Improvement
-    spatial: Summary
+    spatial: Summary | Encoded
     map: FinalMap
 
     def parts(self, mapper: Mapper | None) -> dict[str, Any]:
         """Return the parts of the record."""
-        own = {"improvement": self.improvement, "spatial": self.spatial}
+        own: dict[str, Any] = {"improvement": self.improvement, "spatial": self.spatial}
+        own["teaching"] = self.map.teaching
         return {**self.split_parts, **own, **self.map.parts(mapper)}
 
 
 def improve(request: Request, options: Options, progress: Progress) -> Improved:
-    """Load the samples and a target image, choose a model, and make its map."""
-    if_unclear = IfUnclear.of(options.keep_radiometry, options.normalise)
-    image = request.source.image
+    """Load the samples and a target image, choose a model, teach it, and make its map."""
     request, drawn = with_plan(request)
     samples = load_request(request, progress.part(0, 0.05))
+    check_required(options.required, choose_metric(samples.labels, request.trial.metric))
+    if not options.new_labels:
+        return _untaught(samples, drawn, request, options, progress)
+
+    mapped = options.target or request.source.image
+    if mapped is None:
+        raise InputError(
+            "NEW_LABELS lie on the image that is mapped, and there is none. Give it as "
+            "TARGET_RASTER, or add them to LABELS."
+        )
+    area = request.split.area
+    grid = mapped.open().measured(progress.quiet())
+    new = read_new_labels(options.new_labels, samples, grid, area, progress.part(0.05, 0.05))
+    improved = _untaught(samples, drawn, request, options, progress.part(0, 0.85))
+    teacher = MapTeacher.of(improved.map, None, area is None, progress.part(0.85, 0.9))
+    return replace(improved, map=teacher.teach(new, options.required, progress.part(0.9, 1)))
+
+
+def _untaught(
+    samples: Samples,
+    drawn: ReferenceSample | None,
+    request: Request,
+    options: Options,
+    progress: Progress,
+) -> Improved:
+    """Load a target image, choose a model, and make its map."""
+    if_unclear = IfUnclear.of(options.keep_radiometry, options.normalise)
+    image = request.source.image
     source = options.target
     if source is None:
         return improve_samples(samples, None, None, request, options, drawn, progress.part(0.05, 1))
@@ -105,13 +154,12 @@ def improve_samples(
     With a `date`, the `target` is a normalised second date. `drawn` is the samples' plan, if any.
     """
     image = request.source.image
-    threads = request.trial.threads
     split = request.split
     if target and image and not date:
         split = replace(split, elsewhere=True)
     like_map = split_samples(samples, split, progress.part(0, 0.02))
     samples = like_map.samples
-    selection = _selection(like_map, request, progress.part(0.02, 0.03))
+    check_folds(like_map.plan)
     widening = progress.part(0.03, 0.04)
     plan = with_widest_window(
         samples, like_map.plan, like_map.mapped_scene, options.window, widening
@@ -119,41 +167,78 @@ def improve_samples(
     splitting = replace(like_map, plan=plan)
     split_parts = splitting.sections(progress)
 
-    reading = progress.part(0.04, 0.1)
-    table = _search_table(selection, image, target, date, plan.config.window, reading)
     then = tr("Then the map is drawn.") if image or (target and target[0]) else ""
-    rest = progress.part(0.1, 1).counting_down(then)
-    repeats = [plan.folds(repeat) for repeat in range(len(plan.splits))]
-    search = Search(table, selection, repeats)
-    outcome = search.run(threads, rest.part(0, 0.5))
-    importance = selection.importance(outcome.kept, threads, rest.part(0.5, 0.55))
-    resampler = selection.resampler
-    elsewhere = bool(target and not date)
-    found = improvement_of(outcome, search.candidates, importance, resampler, date, elsewhere)
+    rest = progress.part(0.04, 1).counting_down(then)
+    if options.earlier:
+        choice = _recall(options.earlier, samples, image, plan.config.window, rest.part(0, 0.1))
+        rest = rest.part(0.1, 1)
+    else:
+        choice = _search(like_map, plan, target, date, request, rest.part(0, 0.58))
+        rest = rest.part(0.58, 1)
+    found = choice.found
     progress.note(found.finding)
-    of_classes = bool(samples.labels.classes)
-    after = predicted_from(outcome.after, of_classes, resampler.metric.needs_grades).values
-    nested = Predictions(repeats, after, after, np.empty(0))
 
-    used = samples.with_columns(outcome.kept)
-    target = target and _as_mapped(target, outcome.kept, found.recipe.normalises, progress)
-    scenes = read_scenes(used, split, target, rest.part(0.55, 0.6), with_home=target is None)
+    used = samples.with_columns(choice.kept)
+    target = target and _as_mapped(target, choice.kept, found.recipe.normalises, progress)
+    scenes = read_scenes(used, split, target, rest.part(0, 0.1), with_home=target is None)
     same = scenes.land.same_ground
     if options.keep_radiometry and same and same.label_change is not None:
         scenes = replace(scenes, land=scenes.land.as_other_ground())  # The change is real.
-    recipe = _as_learner(found.recipe, table.context, outcome.kept, image, used, target)
+    recipe = _as_learner(found.recipe, choice.context, choice.kept, image, used, target)
     tested = make_map(
         replace(splitting, samples=used, plan=plan.first(1)),
         replace(request.trial, model=recipe),
         scenes,
         sampling_of(used, drawn),
-        rest.part(0.6, 1),
+        rest.part(0.1, 1),
+        will_be_taught=bool(options.new_labels),
     )
     final = _with_its_images(tested.map, scenes, target if same or date else None, progress)
-    if image is None:
-        final = replace(final, model=replace(final.model, columns=samples.bands))
-    spatial = summarise(samples.labels, nested, resampler.metric)
-    return Improved(splitting, split_parts, found, spatial, final)
+    columns = samples.bands if image is None else ()
+    model = replace(final.model, columns=columns, widest_window=options.window)
+    return Improved(splitting, split_parts, found, choice.spatial, replace(final, model=model))
+
+
+def _search(
+    like_map: Splitting,
+    plan: Plan,
+    target: TargetScene | None,
+    date: SecondDate | None,
+    request: Request,
+    progress: Progress,
+) -> _Choice:
+    """Choose among the candidates under a `plan`, which has the buffer of the widest window."""
+    image = request.source.image
+    threads = request.trial.threads
+    labels = like_map.samples.labels
+    selection = _selection(like_map, request, progress.part(0, 0.02))
+    reading = progress.part(0.02, 0.12)
+    table = _search_table(selection, image, target, date, plan.config.window, reading)
+    repeats = [plan.folds(repeat) for repeat in range(len(plan.splits))]
+    search = Search(table, selection, repeats)
+    outcome = search.run(threads, progress.part(0.12, 0.92))
+    importance = selection.importance(outcome.kept, threads, progress.part(0.92, 1))
+    resampler = selection.resampler
+    elsewhere = bool(target and not date)
+    found = improvement_of(outcome, search.candidates, importance, resampler, date, elsewhere)
+    after = predicted_from(outcome.after, bool(labels.classes), resampler.metric.needs_grades)
+    nested = Predictions(repeats, after.values, after.values, np.empty(0))
+    return _Choice(found, outcome.kept, table.context, summarise(labels, nested, resampler.metric))
+
+
+def _recall(
+    record: Record, samples: Samples, image: RasterSource | None, window: int, progress: Progress
+) -> _Choice:
+    """Return the choice that a record of the same labels and images has made."""
+    found = recalled_improvement(record, "MODEL_RECORD")
+    recipe = found.recipe
+    kept = np.flatnonzero([predictor_name(band) not in recipe.dropped for band in samples.bands])
+    context = None
+    if image is not None and recipe.window > 1:
+        columns = context_columns(samples.bands, recipe.smooth)
+        context = ContextFeatures.of(image.open(), samples.bands, columns, window, progress)
+    progress.note("The model is that of the earlier record, so there is no new search.")
+    return _Choice(found, kept, context, Encoded(record["spatial"]))
 
 
 def _selection(splitting: Splitting, request: Request, progress: Progress) -> Selection:
@@ -161,7 +246,6 @@ def _selection(splitting: Splitting, request: Request, progress: Progress) -> Se
     plan = splitting.plan
     scene = splitting.mapped_scene
     image = request.source.image
-    check_folds(plan)
     return Selection(
         samples,
         predictors_of(samples, plan, image.open() if image else None, progress),

@@ -9,6 +9,7 @@ from ...core.evaluation.models import Model
 from ...core.language import tr
 from ...core.mapping.model_file import write_model
 from ...core.progress import Progress
+from ...core.reporting.report import render_statement
 from ...core.splits.methods import Method
 from ...core.statistics.metrics import CHOICES
 from ...core.workflows.evaluate import Request, Trial
@@ -22,11 +23,12 @@ from ..parameters.maps import add_maps, add_second_date, write_final_map
 from ..parameters.model import add_metric, add_sample_limit, add_tables, add_threads
 from ..parameters.samples import add_image_to_map, add_samples, read_sample_source
 from ..parameters.split import add_split, read_split_request
+from ..parameters.teaching import add_teaching, read_earlier_round, read_new_label_layers
 
 
 class ImproveAlgorithm(Algorithm):
     GROUP = "fieldwork"
-    TAGS = "classify,predict,feature selection,context,texture,ensemble,uncertainty,ffs"
+    TAGS = "classify,predict,feature selection,context,ensemble,uncertainty,ffs,active learning"
 
     def about(self) -> tuple[str, str]:
         return tr("Improve the map"), tr(
@@ -34,12 +36,15 @@ class ImproveAlgorithm(Algorithm):
             "pixel's surroundings and other models, leaves out predictors that only tell the "
             "place, and normalises a second date of the same ground.\n"
             "The gain that it states comes from folds that the choice never saw. If nothing is "
-            "better, it keeps the plain model."
+            "better, it keeps the plain model.\n"
+            "Where the map fails, label its check points and run it again with them as new "
+            "labels. They teach the map, and measure it too."
         )
 
     def define(self, form: Form) -> None:
         add_samples(form)
         add_image_to_map(form)
+        add_teaching(form)
         add_second_date(form)
         add_split(form.advanced, Method.DISTANCE_MATCHED)
         self.removeParameter("WINDOW")
@@ -60,6 +65,11 @@ class ImproveAlgorithm(Algorithm):
         add_check_points(form)
         add_tables(form)
         form.report_outputs()
+        form.page_output(
+            "STATEMENT",
+            tr("Accuracy statement"),
+            tr("With new labels: one page for a client, with the taught map's held-out accuracy."),
+        )
 
     def execute(self, arguments: Arguments, outputs: Outputs, progress: Progress) -> None:
         source = read_sample_source(arguments, progress.part(0, 0.01))
@@ -72,8 +82,16 @@ class ImproveAlgorithm(Algorithm):
             window=arguments["WINDOW"],
             keep_radiometry=arguments["KEEP_RADIOMETRY"],
             normalise=arguments["NORMALISE"],
+            new_labels=read_new_label_layers(arguments, progress.part(0.01, 0.01)),
+            required=arguments["REQUIRED_SCORE"],
+            earlier=read_earlier_round(arguments, progress.part(0.01, 0.01)),
         )
         improved = improve(request, options, progress.part(0.01, 0.6))
         mapper = write_final_map(improved.map, arguments, outputs, progress.part(0.6, 1))
         outputs.file("MODEL_FILE", partial(write_model, improved.map.model))
         outputs.report(improved.parts(mapper), progress, improved.splitting)
+        if improved.map.teaching:
+            outputs.page("STATEMENT", render_statement)
+        elif outputs.wanted("STATEMENT"):
+            progress.warn("There is no statement, since no new labels have measured the map.")
+            outputs.results["STATEMENT"] = None

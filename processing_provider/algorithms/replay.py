@@ -45,6 +45,8 @@ class ReplayAlgorithm(Algorithm):
         for name, kind in _recorded_inputs():
             if kind == "raster":
                 form.advanced.raster(name, name, instead)
+            elif name == "NEW_LABELS":
+                form.advanced.vectors(name, name, instead)
             elif kind == "multilayer":
                 form.advanced.rasters(name, name, instead)
             elif kind == "source":

@@ -56,6 +56,10 @@ class Form:
         kind = compat.RASTER_LAYER
         self._add(QgsProcessingParameterMultipleLayers(name, label, kind, optional=True), help)
 
+    def vectors(self, name: str, label: str, help: str) -> None:
+        kind = compat.TABLE  # Any vector layer, also a spreadsheet with x, y and crs.
+        self._add(QgsProcessingParameterMultipleLayers(name, label, kind, optional=True), help)
+
     def band(self, name: str, label: str, help: str, parent: str) -> None:
         self._add(QgsProcessingParameterBand(name, label, None, parent, optional=True), help)
 

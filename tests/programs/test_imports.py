@@ -7,7 +7,8 @@ from shell import ROOT
 
 #: A folder imports only from those before it. `core` is its few shared modules.
 CORE = ["geo", "samples", "statistics", "autocorrelation", "splits", "fieldwork", "evaluation"]
-CORE += ["diagnosis", "unlabelled", "improvement", "reporting", "mapping", "workflows", "api"]
+CORE += ["diagnosis", "unlabelled", "improvement", "teaching", "reporting"]
+CORE += ["mapping", "workflows", "api"]
 ORDER = ["core", *(f"core.{folder}" for folder in CORE), "processing_provider", "ui"]
 
 

@@ -11,7 +11,6 @@ from ...diagnosis.curve import Curve
 from ...diagnosis.diagnosis import Analysis, Diagnosis, Question
 from ...diagnosis.transfer import Target, warn_of
 from ...diagnosis.verdict import judge
-from ...errors import InputError
 from ...evaluation.learner import Predicted
 from ...evaluation.store import Predictions
 from ...mapping.coverage import Coverage, coverage_of
@@ -19,6 +18,7 @@ from ...phrases import sentences
 from ...progress import Progress
 from ...samples.checks import coordinate_warning
 from ...splits.plan import Plan
+from ...statistics.metrics import check_required
 from ...statistics.weighted_accuracy import Sampling
 from ...unlabelled.assessment_plan import TESTED, AssessmentPlan
 from ..blocksplit import Splitting
@@ -65,11 +65,7 @@ class Examination:
         samples, plan = splitting.samples, splitting.plan
         self.splitting, self.use, self.progress = splitting, use, progress
         self.trial, self.resampler = trial.prepared(splitting)
-        if (use.required or 0) > 1 and self.resampler.metric.sign > 0:
-            raise InputError(
-                "REQUIRED_SCORE is {required:g}, but scores run to 1. For 85 %, give 0.85.",
-                required=use.required,
-            )
+        check_required(use.required, self.resampler.metric)
         self.question = question = Question(
             samples, splitting.scene, self.resampler, self.trial.model, use.target, use.required
         )

@@ -19,15 +19,17 @@ from ...evaluation.store import Predictions
 from ...fieldwork.check_points import CheckPoints
 from ...geo.grid import Grid
 from ...mapping.coverage import Coverage, coverage_of
-from ...mapping.drawing import Drawing, FirstDate
+from ...mapping.drawing import Drawing, EstimatedErrors, FirstDate
 from ...mapping.layouts import class_codes, map_layouts
 from ...mapping.mapper import PART_PIXELS, SHARED_PIXELS, Mapper
 from ...mapping.model import MapModel
 from ...progress import Progress
 from ...samples.samples import Samples
 from ...statistics.weighted_accuracy import Sampling
+from ...teaching.findings import Teaching
+from ...teaching.held_out import MeasuredErrors
 from ...unlabelled.assessment_plan import AssessmentPlan, training_rows
-from ...unlabelled.land import Image
+from ...unlabelled.land import Area, Image
 from ..blocksplit import Splitting
 from ..evaluate import Trial, as_tested
 from .unlabelled import Scenes, Unlabelled, map_score, state_areas
@@ -46,23 +48,18 @@ class FinalMap:
     image: Image | None
     #: The labelled image, where the mapped one is a second date of it.
     first_date: FirstDate | None = None
+    #: What new labels have shown, if the model has just been taught.
+    teaching: Teaching | None = None
 
     def mapper(self, wanted: Collection[str], threads: int | None) -> Mapper | None:
         """Return what draws those of the `wanted` maps that apply to these labels."""
         if self.image is None or self.coverage is None:
             return None
         model = self.model
-        every = map_layouts(self.image, model.samples)
+        every = map_layouts(self.image, model)
         layouts = {name: layout for name, layout in every.items() if name in wanted}
-        draw = Drawing(
-            model.fitted,
-            model.assessor,
-            frozenset(layouts),
-            every["prediction"].grid,
-            self.unlabelled.area,
-            self.unlabelled.estimates.of_map,
-            self.first_date,
-        )
+        errors = self._errors(every["prediction"].grid, self.unlabelled.area)
+        draw = Drawing(model, frozenset(layouts), errors)
         part = PART_PIXELS
         if isinstance(model.fitted, FittedForest):
             part = max(SHARED_PIXELS // thread_count(threads), PART_PIXELS)
@@ -73,14 +70,7 @@ class FinalMap:
         self, wanted: Collection[str], features: Array, predicted: Predicted, threads: int | None
     ) -> dict[str, Array]:
         """Return the `wanted` maps of a table's rows, but for those of which nothing is known."""
-        draw = Drawing(
-            self.model.fitted,
-            self.model.assessor,
-            frozenset(wanted),
-            Grid((len(features), 1)),
-            None,
-            self.unlabelled.estimates.of_map,
-        )
+        draw = Drawing(self.model, frozenset(wanted), self._errors(Grid((len(features), 1)), None))
 
         def of_chunk(rows: Array, _: Check) -> dict[str, Array]:
             return draw.of_rows(features[rows], predicted.take(rows))
@@ -90,8 +80,9 @@ class FinalMap:
         return {name: np.concatenate([each[name] for each in made]) for name in made[0]}
 
     def check_points(self, count: int, seed: int) -> CheckPoints | None:
-        """Return the places whose labels would measure the map."""
-        return self.model.pool.draw(count, seed) if self.model.pool else None
+        """Return the places whose labels would measure the map, and then teach it."""
+        pool = self.model.pool
+        return pool.draw(count, seed + self.model.check_seed) if pool else None
 
     def parts(self, mapper: Mapper | None) -> dict[str, Any]:
         """Return its parts of the record. A `mapper` that has drawn knows the exact coverage."""
@@ -101,6 +92,14 @@ class FinalMap:
             "coverage": mapper.coverage if mapper else self.coverage,
             "unlabelled": self.unlabelled,
         }
+
+    def _errors(self, grid: Grid, area: Area | None) -> EstimatedErrors | MeasuredErrors | None:
+        if self.model.taught:
+            return self.model.taught.errors
+        expected = self.unlabelled.estimates.of_map
+        if expected is None:
+            return None
+        return EstimatedErrors(self.model.assessor, expected, grid, area, self.first_date)
 
 
 @dataclass(frozen=True)
@@ -118,10 +117,13 @@ def make_map(
     scenes: Scenes,
     sampling: Sampling | None,
     progress: Progress,
+    *,
+    will_be_taught: bool = False,
 ) -> TestedMap:
     """Test the trial's model, fit it, and assess the map that this fit draws.
 
-    `sampling` is how the labels were drawn, if they are a probability sample.
+    `sampling` is how the labels were drawn, if they are a probability sample. The score of a map
+    that `will_be_taught` stays out of the log, where it would pass for the taught map's.
     """
     samples = splitting.samples
     plan = splitting.plan
@@ -148,7 +150,8 @@ def make_map(
         predictions, mapped, known, resampler, question.clustered, threads, assessing
     )
     near_tests = predictions["near tests"].values if "near tests" in predictions else None
-    unlabelled = state_areas(assessment.land, estimates, samples, near_tests, sampling, progress)
+    stating = progress.quiet() if will_be_taught else progress
+    unlabelled = state_areas(assessment.land, estimates, samples, near_tests, sampling, stating)
     coverage = None
     if scenes.judged is not None:
         coverage = coverage_of(scenes.judged, scenes.name, known, threads, progress.part(1, 1))

@@ -7,18 +7,18 @@ from typing import Optional
 
 import numpy as np
 
-from ...arrays import Array
+from ...arrays import Array, standardise
 from ...diagnosis.verdict import shown
 from ...errors import InputError
-from ...fieldwork.check_points import read_plan, spread_of
+from ...fieldwork.check_points import CheckPool, first_priorities, read_plan
 from ...fieldwork.reference_sample import ReferenceSample
 from ...fieldwork.training_overlap import fresh_pixels
 from ...geo.sites import Sites
 from ...language import tr
 from ...mapping.coverage import THUMBNAIL_CELLS
-from ...mapping.model import CheckPool
 from ...progress import Progress
 from ...reporting.thumbnails import CodeThumbnail, code_thumbnail
+from ...samples.labels import Labels
 from ...samples.raster import RasterSource
 from ...samples.samples import Samples
 from ...samples.scene import sample_area, sample_scene
@@ -78,12 +78,24 @@ class Unlabelled:
         if area is None or expected is None:
             return None
         fresh = fresh_pixels(area.sites, trained)
-        loss = expected.losses[fresh]
-        spread = spread_of(loss, self.estimates.assessor.labels.classes)
+        classes = self.estimates.assessor.labels.classes
+        predicted = expected.pixels.predicted.values[fresh]
+        rank, worth = first_priorities(expected.losses[fresh], predicted, bool(classes))
         if self.estimates.of_map is None:
-            spread = np.ones(len(loss))
+            worth = np.ones(len(worth))
+        mapped = (
+            Labels(predicted.round().astype(np.int64), classes) if classes else Labels(predicted)
+        )
+        groups = (area.pixels.features[fresh], mapped.columns(), area.sites.space[fresh])
+        features = np.hstack([_with_unit_variance(group) for group in groups])
         rows = None if area.rows is None else area.rows[fresh]
-        return CheckPool(area.sites.take(fresh), loss, spread, rows)
+        return CheckPool.of(area.sites.take(fresh), rank, worth, features, rows)
+
+
+def _with_unit_variance(columns: Array) -> Array:
+    """Return standardised columns whose variances add up to 1."""
+    scaled = standardise(columns)
+    return scaled / np.sqrt(scaled.shape[1]) if scaled.size else np.zeros((len(columns), 1))
 
 
 def with_plan(request: Request) -> tuple[Request, ReferenceSample | None]:
@@ -160,11 +172,15 @@ def state_areas(
 
     area = land.target or land.home
     if area and estimates.of_map:
-        labels = resampler.labels
-        usual = 1 if labels.classes else resampler.metric.loss(labels, labels.values.mean()).mean()
-        codes = np.searchsorted(LEVELS, estimates.of_map.losses / usual)
-        thumbnail = code_thumbnail(area.sites, codes, cells=THUMBNAIL_CELLS)
+        thumbnail = loss_thumbnail(area.sites, estimates.of_map.losses, resampler)
     return Unlabelled(home, target, shift, thumbnail, estimates, land)
+
+
+def loss_thumbnail(sites: Sites, losses: Array, resampler: Resampler) -> CodeThumbnail:
+    """Return a small picture of where a map is likely to be wrong."""
+    labels = resampler.labels
+    usual = 1 if labels.classes else resampler.metric.loss(labels, labels.values.mean()).mean()
+    return code_thumbnail(sites, np.searchsorted(LEVELS, losses / usual), cells=THUMBNAIL_CELLS)
 
 
 def map_score(

@@ -1,0 +1,198 @@
+"""The score of a taught map, from check points that each model never saw."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial import cKDTree
+from scipy.special import betaincinv, ndtri
+
+from ..arrays import Array, renumber
+from ..evaluation.learner import Predicted
+from ..progress import Progress
+from ..samples.labels import Labels
+from ..samples.neighbourhoods import Neighbourhoods
+from ..statistics.map_accuracy import Z
+from ..statistics.metrics import Metric
+from ..statistics.resampling import Estimate, allow_for_unknown
+from ..statistics.sampled_score import sampled_score
+from ..statistics.weighted_accuracy import Design, Sampling
+from ..unlabelled.error_model import LEVEL, factor_on_odds, with_odds_times
+from .feature_space import Points
+from .new_labels import NewLabels, pixel_numbers
+from .taught_model import Forecast, forecast_in_parts
+from .teacher import Teacher
+
+FOLDS = 10
+#: Fewer check points than this give no score.
+LEAST_CHECK_POINTS = 5
+#: A polygon this near to a check point, in pixels, may have been drawn because of it.
+POLYGON_REACH = 3
+#: The model's own chances of error have the say of so many points in its accuracy, and move it by
+#: at most so much.
+SAY_OF_CHANCES = 12
+MOST_MOVED = 0.04
+#: A user looks at the score after every round. Up to `USUAL_LOOKS` labels, a bound this many
+#: standard errors off errs at any look for under 5 % of maps (Pocock 1977). Then it slowly widens.
+SEQUENTIAL_ERRORS = 2.3
+USUAL_LOOKS = 100
+WIDENING = 0.25
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """The check points' `truth`, and their `forecast` by models that did not learn from them."""
+
+    truth: Labels
+    forecast: Forecast
+    sampling: Sampling
+    #: The mean loss that those models expect over the mapped area.
+    expected_loss: float
+
+    def score(self, metric: Metric) -> Estimate:
+        """Return the map's score, with its 95 % interval."""
+        if metric.key == "overall_accuracy":
+            return self.accuracy(metric)
+        made = self.forecast.predicted(bool(self.truth.classes), metric.needs_grades)
+        return sampled_score(self.truth, made.values[None], self.sampling, metric)
+
+    def accuracy(self, metric: Metric) -> Estimate:
+        """Return the difference estimator (Särndal and others 1992), a little shrunk.
+
+        The models' chances of error give the area's accuracy, and the weighted points correct it.
+        The interval is that of the points alone: mid-way between Jeffreys' and Clopper-Pearson's,
+        at Kish's effective number of them.
+        """
+        weight = self.sampling.design.weight
+        is_wrong = self.forecast.values.argmax(axis=1) != self.truth.values
+        surprise = float(weight @ (is_wrong - self.forecast.loss))
+        measured = 1 - self.expected_loss - surprise
+        count = 1 / (weight @ weight)
+        moved = np.clip(
+            surprise * SAY_OF_CHANCES / (count + SAY_OF_CHANCES), -MOST_MOVED, MOST_MOVED
+        )
+        value = float(np.clip(measured + moved, 0, 1))
+
+        shares = np.clip([measured, value, weight @ ~is_wrong], 0, 1)
+        worst, best = shares.min() * count, shares.max() * count
+        low = betaincinv(worst + 0.25, count - worst + 0.75, 0.025)
+        high = betaincinv(best + 0.75, count - best + 0.25, 0.975)
+        score = Estimate(value, min(low, value), max(high, value), (high - low) / 2 / Z)
+        return allow_for_unknown(score, metric, self.sampling.skipped_share, 1.0, (1.0, 1.0))
+
+
+def sampling_of(new: NewLabels) -> Sampling:
+    """Return how the check points among some new labels were drawn, as one sample."""
+    weight = new.weight[new.is_check_point]
+    design = Design(weight / weight.sum(), np.zeros(len(weight), np.int64))
+    return Sampling(design, new.skipped, new.skipped_weight / (new.skipped_weight + weight.sum()))
+
+
+def hold_out(
+    teacher: Teacher,
+    new: NewLabels,
+    points: Points,
+    count: int,
+    tied: list[Array],
+    progress: Progress,
+) -> HeldOut:
+    """Predict each tenth of the check points by a lesson of the others among the first `count`.
+
+    The lessons also learn from the hand-picked labels, but for the shapes that are `tied` to a
+    held-out point.
+    """
+    checked = np.flatnonzero(new.is_check_point)
+    place = np.unique(pixel_numbers(new.pixels[checked]), return_inverse=True)[1]
+    fold = renumber(place % FOLDS)
+    fold_count = fold.max() + 1
+    values = np.empty((len(checked), len(new.labels.classes or [0])))
+    losses = np.empty(len(checked))
+    expected = []
+    for number in range(fold_count):
+        progress.update(number / fold_count)
+        is_held = fold == number
+        unseen = np.concatenate([tied[at] for at in np.flatnonzero(is_held)])
+        is_learnt = ~new.is_check_point & ~np.isin(new.shape, unseen)
+        is_learnt[checked[:count]] = ~is_held[:count]
+        lesson = teacher.fit(new.take(is_learnt), points.take(is_learnt))
+        forecast = lesson.forecast(points.take(checked[is_held]))
+        values[is_held] = forecast.values
+        losses[is_held] = forecast.loss
+        part = teacher.pool.take(slice(number, None, fold_count))
+        expected.append(forecast_in_parts(lesson, part).loss)
+    forecast = Forecast(values, losses, losses)
+    expected_loss = float(np.concatenate(expected).mean())
+    return HeldOut(new.labels.take(checked), forecast, sampling_of(new), expected_loss)
+
+
+def shapes_beside(new: NewLabels, is_image: bool) -> list[Array]:
+    """Return for each check point the hand-picked shapes that cover it or lie beside it."""
+    picked = new.take(~new.is_check_point)
+    checked = new.pixels[new.is_check_point]
+    if not (is_image and len(picked)):
+        return [np.arange(0)] * len(checked)
+    near = cKDTree(picked.pixels).query_ball_point(checked, POLYGON_REACH, p=np.inf)
+    return [np.unique(picked.shape[np.array(own, np.int64)]) for own in near]
+
+
+def is_surely_met(score: Estimate, required: float, count: int, metric: Metric) -> bool:
+    """Return whether a score from `count` points is met, however often it has been looked at."""
+    errors = SEQUENTIAL_ERRORS + WIDENING * max(np.log(count / USUAL_LOOKS), 0)
+    worse_end = score.low if metric.sign > 0 else score.high
+    bound = score.value + (worse_end - score.value) * errors / Z
+    return bool(metric.sign * (bound - required) >= 0)
+
+
+@dataclass(frozen=True)
+class MeasuredErrors:
+    """Each pixel's loss: the taught model's own doubt, at the level that check points measured."""
+
+    of_classes: bool
+    #: On the odds of a wrong class, or on a number's variance.
+    factor: float
+    #: How many standard deviations hold `LEVEL` of the true numbers.
+    quantile: float
+    #: Of the true numbers, or 1 for classes.
+    variance: float
+    #: Whether a number's loss is its absolute error, and not its square.
+    is_absolute: bool
+
+    reads_neighbours = False
+
+    @classmethod
+    def of(cls, held: HeldOut, doubts: Array, metric: Metric) -> MeasuredErrors:
+        """Return the errors of a map that has these `doubts` at pixels which stand for it."""
+        if held.truth.classes:
+            loss = 1 - held.accuracy(metric).value
+            return cls(True, factor_on_odds(doubts, loss), np.nan, 1.0, False)
+        weight = held.sampling.design.weight
+        truth = held.truth.values
+        errors = np.abs(held.forecast.values[:, 0] - truth)
+        is_absolute = metric.key == "mae"
+        power = 0.5 if is_absolute else 1
+        factor = float(weight @ errors ** (2 * power) / (np.mean(doubts**power) or 1))
+
+        # Conformal, but never narrower than for normal errors.
+        sizes = (factor * held.forecast.loss**power) ** (1 if is_absolute else 0.5)
+        ratios = errors / sizes.clip(1e-30)
+        order = np.argsort(ratios)
+        quantile = np.interp(LEVEL, np.cumsum(weight[order]), ratios[order])
+        normal = ndtri((1 + LEVEL) / 2) * (np.sqrt(np.pi / 2) if is_absolute else 1)
+        variance = float(weight @ (truth - weight @ truth) ** 2)
+        return cls(False, factor, float(max(quantile, normal)), variance, is_absolute)
+
+    def losses(self, doubts: Array) -> Array:
+        """Return the chance of a wrong class, or the loss of a number, at some doubts."""
+        if self.of_classes:
+            return with_odds_times(doubts, self.factor)
+        return self.factor * (np.sqrt(doubts) if self.is_absolute else doubts)
+
+    def at(
+        self, pixels: Array, around: Neighbourhoods, predicted: Predicted, index: Array | None
+    ) -> tuple[Array, Array | None]:
+        """Return the pixels' losses, and for numbers the half-widths of their intervals."""
+        losses = self.losses(np.asarray(predicted.doubt))
+        if self.of_classes:
+            return losses, None
+        return losses, self.quantile * (losses if self.is_absolute else np.sqrt(losses))

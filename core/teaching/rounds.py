@@ -1,0 +1,150 @@
+"""One round of teaching: learn from all new labels so far, measure the map, and say what next."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..arrays import Array
+from ..progress import Progress
+from ..statistics.map_accuracy import Figures, MapAccuracy, Z, allow_for_skipped
+from ..statistics.metrics import Metric, all_metrics
+from ..statistics.resampling import Estimate
+from ..statistics.sampled_score import sampled_score
+from ..statistics.weighted_accuracy import assess_weighted
+from .causes import causes_of
+from .correction import padded
+from .feature_space import Points
+from .findings import CurvePoint, Teaching
+from .held_out import (
+    LEAST_CHECK_POINTS,
+    HeldOut,
+    MeasuredErrors,
+    hold_out,
+    is_surely_met,
+    shapes_beside,
+)
+from .new_labels import NewLabels
+from .taught_model import Forecast, Lesson, forecast_in_parts
+from .teacher import Teacher
+
+#: The curve has a score at about so many numbers of labels, in steps of tens.
+CURVE_STEPS = 5
+#: Teaching has stalled if, from so many check points on, their later half has gained less than
+#: this share of the metric's scale.
+LEAST_TO_STALL = 40
+LEAST_GAIN = 0.005
+
+
+@dataclass(frozen=True)
+class Round:
+    """A `lesson`, its `forecast` at the teacher's pool, and the `errors` if they were measured."""
+
+    lesson: Lesson
+    forecast: Forecast
+    errors: MeasuredErrors | None
+    findings: Teaching
+
+
+@dataclass(frozen=True)
+class Goal:
+    """The metric of the score, and the score that the user needs, if any."""
+
+    metric: Metric
+    required: float | None = None
+
+
+def teach_round(
+    teacher: Teacher,
+    new: NewLabels,
+    learnt: NewLabels,
+    points: Points,
+    goal: Goal,
+    is_image: bool,
+    progress: Progress,
+) -> Round:
+    """Teach with those of the `new` labels that are `learnt`, which lie at some `points`."""
+    lesson = teacher.fit(learnt, points)
+    forecast = forecast_in_parts(lesson, teacher.pool)
+    classes = new.labels.classes
+    count = int(new.is_check_point.sum())
+    findings = Teaching(
+        check_points=count,
+        skipped=new.skipped,
+        hand_picked=len(np.unique(new.shape[~new.is_check_point])),
+        classes=classes,
+        new_classes=(classes or ())[len(teacher.first_labels.classes or ()) :],
+        trust=lesson.correction.trust,
+        advice="unmeasured",
+        required=goal.required,
+    )
+    if count < LEAST_CHECK_POINTS:
+        return Round(lesson, forecast, None, findings)
+
+    metric = goal.metric
+    tied = shapes_beside(new, is_image)
+    sizes = _curve_sizes(count)
+    steps = [
+        hold_out(
+            teacher,
+            learnt,
+            points,
+            size,
+            tied,
+            progress.part(at / len(sizes), (at + 1) / len(sizes)),
+        )
+        for at, size in enumerate(sizes)
+    ]
+    held = steps[-1]
+    first = points.first[learnt.is_check_point]
+    before = _first_score(held, first, metric)
+    curve = [CurvePoint(size, step.score(metric)) for size, step in zip(sizes, steps)]
+    findings = replace(
+        findings,
+        advice=_advice(curve, goal),
+        before=before,
+        score=curve[-1].score,
+        curve=(CurvePoint(0, before), *curve),
+        causes=causes_of(held, first, teacher.first_labels),
+        accuracy=_class_accuracy(held, forecast) if classes else None,
+        rmse=None if classes else held.score(all_metrics()["rmse"]),
+    )
+    return Round(lesson, forecast, MeasuredErrors.of(held, forecast.loss, metric), findings)
+
+
+def _curve_sizes(count: int) -> list[int]:
+    step = 10 * -(-count // (10 * CURVE_STEPS))
+    return [*range(step, count - step // 3, step), count]
+
+
+def _first_score(held: HeldOut, first: Array, metric: Metric) -> Estimate:
+    """The first model saw none of the points, so they measure it as they are."""
+    forecast = replace(held.forecast, values=padded(first, held.forecast.values.shape[1]))
+    made = forecast.predicted(bool(held.truth.classes), metric.needs_grades).values
+    return sampled_score(held.truth, made[None], held.sampling, metric)
+
+
+def _advice(curve: list[CurvePoint], goal: Goal) -> str:
+    last = curve[-1]
+    metric = goal.metric
+    if goal.required is not None and is_surely_met(last.score, goal.required, last.labels, metric):
+        return "met"
+    if last.labels < LEAST_TO_STALL:
+        return "go on"
+    later = [point for point in curve if point.labels >= last.labels / 3]
+    scores = [metric.sign * point.score.value / metric.scale for point in later]
+    per_doubling = np.polyfit(np.log2([point.labels for point in later]), scores, 1)[0]
+    return "stalled" if per_doubling < LEAST_GAIN else "go on"
+
+
+def _class_accuracy(held: HeldOut, forecast: Forecast) -> MapAccuracy:
+    classes = held.truth.classes or ()
+    shares = np.bincount(forecast.values.argmax(axis=1), minlength=len(classes)) * 1.0
+    mapped = held.forecast.values.argmax(axis=1)
+    accuracy = assess_weighted(mapped, held.truth.values, held.sampling.design, shares, classes)
+    if held.sampling.skipped:
+        accuracy = allow_for_skipped(accuracy, held.sampling.skipped_share)
+    overall = held.accuracy(all_metrics()["overall_accuracy"])
+    ends = (overall.value, Z * overall.standard_error, overall.low, overall.high)
+    return replace(accuracy, overall=Figures(*np.array(ends)))

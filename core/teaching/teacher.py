@@ -1,0 +1,135 @@
+"""Fitting a lesson to new labels, so that it changes the map where they say so, and only there."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from ..arrays import Array, members
+from ..samples.labels import Labels
+from .correction import Correction, choose_settings
+from .feature_space import USUAL_WEIGHTS, Points
+from .new_labels import NewLabels, pixel_numbers
+from .taught_model import Lesson
+
+#: The settings are chosen on at most so many labels, and so many of each polygon.
+MOST_FOR_SETTINGS = 200
+MOST_OF_A_SHAPE = 3
+#: A polygon has no more noise than this, so that the map follows it.
+NOISE_IN_POLYGONS = 0.1
+#: Beside hand-picked labels, so many pixels keep the map as it was, unless a label is like them.
+ANCHOR_COUNT = 50
+#: An anchor yields over this much more distance if half of those labels agree with the map.
+MORE_REACH = 0.5
+#: So many pixels keep a class that no new label has looked at.
+ANCHORS_PER_CLASS = 2
+#: A number counts for less beyond so many robust standard deviations from what the others predict.
+OUTLIER = 3.5
+#: The pixels on which the usual distance to a label is measured.
+PROBES = 300
+
+#: Gives the class or the number that a map has at some points.
+Labelling = Callable[[Points], Array]
+
+
+@dataclass(frozen=True)
+class Teacher:
+    """Knows the mapped area by a `pool` of its pixels, and the first model by its labels."""
+
+    pool: Points
+    #: The group of each column of the feature space.
+    group: Array
+    first_labels: Labels
+
+    def fit(self, new: NewLabels, points: Points) -> Lesson:
+        """Return the lesson of some new labels, which lie at these points.
+
+        Hand-picked labels gather where the map is wrong. Taken as a sample, they would overturn all
+        of it. So they come with anchors: pixels that keep what the check points alone would map.
+        """
+        order = np.argsort(pixel_numbers(new.pixels), kind="stable")
+        new = new.take(order)
+        points = points.take(order)
+        is_picked = ~new.is_check_point
+        anchors = self._unchecked_classes(new, points)
+        answers = self._labels_of(self.pool.first[anchors])
+        if is_picked.any():
+            before = self._mapped_without(is_picked, new, points)
+            anchors = self._unlike(new.take(is_picked), points.take(is_picked), before)
+            answers = before(self.pool.take(anchors))
+
+        count = len(anchors)
+        labels = replace(new.labels, values=np.concatenate([new.labels.values, answers]))
+        shape = np.concatenate([new.shape, -1 - np.arange(count)])
+        correction = self._correction(points.followed_by(self.pool.take(anchors)), labels, shape)
+        probes = self.pool.take(slice(None, None, len(self.pool) // PROBES + 1))
+        usual = float(np.median(correction.at(probes, with_variance=False).nearest))
+        both = np.concatenate([self.first_labels.values, labels.values])
+        limits = None if labels.classes else np.array([both.min(), both.max()])
+        return Lesson(correction, limits, usual or np.inf)
+
+    def _correction(self, points: Points, labels: Labels, shape: Array) -> Correction:
+        """Fit the process. Numbers are fitted again with less say for those that stand out."""
+        targets = labels.columns()
+        mean = targets.mean(axis=0)
+        variance = float(self.first_labels.values.var()) or 1.0
+        if labels.classes:
+            mean = (mean > 0) / (mean > 0).sum()
+            variance = 1.0
+        shapes = members(shape)
+        some = np.concatenate([own[:: -(-len(own) // MOST_OF_A_SHAPE)] for own in shapes])
+        some = np.sort(some)[:: -(-len(some) // MOST_FOR_SETTINGS)]
+        in_polygon = np.isin(shape, [shape[own[0]] for own in shapes if len(own) > 1])
+
+        def fitted(more_noise: Array) -> Correction:
+            shown = points.take(some)
+            settings = choose_settings(
+                shown, self.group, targets[some], mean, variance, more_noise[some]
+            )
+            noise = np.minimum(settings.noise, np.where(in_polygon, NOISE_IN_POLYGONS, np.inf))
+            settings = replace(settings, noise=noise + more_noise)
+            return Correction.fit(points, self.group, targets, mean, settings)
+
+        correction = fitted(np.zeros(len(points)))
+        if labels.classes:
+            return correction
+        surprises, variances = correction.surprises()
+        is_label = shape >= 0
+        usual = 1.48 * np.median(surprises[is_label]) or np.inf
+        excess = ((surprises / (OUTLIER * usual)) ** 2 - 1).clip(0) * (is_label & ~in_polygon)
+        return fitted(excess * variances) if excess.any() else correction
+
+    def _unchecked_classes(self, new: NewLabels, points: Points) -> Array:
+        """Return the surest pixels of each class that is neither labelled nor mapped at a label."""
+        if new.labels.classes is None:
+            return np.arange(0)
+        mapped = self.pool.first.argmax(axis=1)
+        checked = np.union1d(new.labels.values, points.first.argmax(axis=1))
+        anchors = [np.arange(0)]
+        for code in np.setdiff1d(mapped, checked):
+            own = np.flatnonzero(mapped == code)
+            anchors.append(own[np.argsort(-self.pool.first[own, code])[:ANCHORS_PER_CLASS]])
+        return np.concatenate(anchors)
+
+    def _mapped_without(self, left_out: Array, new: NewLabels, points: Points) -> Labelling:
+        """Return what gives the labels that the map has without some of the new ones."""
+        if left_out.all():
+            return lambda at: self._labels_of(at.first)
+        lesson = self.fit(new.take(~left_out), points.take(~left_out))
+        return lambda at: self._labels_of(lesson.forecast(at).values)
+
+    def _unlike(self, picked: NewLabels, points: Points, before: Labelling) -> Array:
+        """Return random pixels of the pool, but for those that are like a hand-picked label."""
+        anchors = np.random.default_rng(0).permutation(len(self.pool))[:ANCHOR_COUNT]
+        stretch = np.sqrt(USUAL_WEIGHTS)[self.group]
+        features = self.pool.features[anchors] * stretch
+        between = cdist(features, features) + np.diag(np.full(len(anchors), np.inf))
+        agreeing = np.mean(before(points) == picked.labels.values)
+        reach = np.median(between.min(axis=1)) * (1 + MORE_REACH * min(2 * agreeing, 1))
+        return anchors[cdist(features, points.features * stretch).min(axis=1) > reach]
+
+    def _labels_of(self, forecast: Array) -> Array:
+        return forecast.argmax(axis=1) if self.first_labels.classes else forecast[:, 0]

@@ -1,0 +1,158 @@
+"""Layers of new labels as pixels of the mapped image, with the chances of their check points."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ...arrays import Array
+from ...errors import InputError
+from ...fieldwork.check_points import without_placeholders
+from ...fieldwork.reference_sample import distinct_points, numbers_in, read_reference
+from ...fieldwork.spread import uneven_part
+from ...fieldwork.training_overlap import check_fresh
+from ...geo.grid import Grid
+from ...geo.sites import Sites
+from ...mapping.layouts import class_codes
+from ...phrases import listed
+from ...progress import Progress
+from ...samples.class_pairing import ClassNames
+from ...samples.label_layer import LabelLayer, label_pixels
+from ...samples.labels import Labels, group_keys, missing_cells, name_key
+from ...samples.loading import SampleSource
+from ...samples.map_area import Polygons
+from ...samples.samples import Samples
+from ...samples.task import Task
+from ...teaching.new_labels import NewLabels, no_labels
+from ...unlabelled.land import Area
+
+#: Whether check points cover the area is judged in so many cells along each side.
+SPREAD_CELLS = 16
+
+
+def read_new_labels(
+    sources: Sequence[SampleSource],
+    first: Samples,
+    grid: Grid,
+    area: LabelLayer | None,
+    progress: Progress,
+) -> NewLabels:
+    """Return the labels of some layers in their order, with the classes of the `first` samples.
+
+    A layer without any label yet is passed over. Check points measure only within the `area`.
+    """
+    found = no_labels(first.labels)
+    polygons = Polygons.of(area, grid) if area else None
+    task = Task.CLASSES if first.labels.classes else Task.NUMBERS
+    for number, source in enumerate(sources):
+        part = progress.part(number / len(sources), (number + 1) / len(sources))
+        layer = source.labels
+        if not isinstance(layer, LabelLayer):
+            raise TypeError("New labels are points or polygons.")
+        layer = without_placeholders(layer, source, first.labels, part)
+        layer = distinct_points(layer, part) if layer.plan else layer
+        if missing_cells(layer.cells, task).all():
+            part.note("'{layer}' has no label yet.", layer=layer.name)
+            continue
+        # A batch of check points may stop anywhere, so its blank ones are no loss to tell of.
+        heard = part.quiet()
+        samples = label_pixels(layer, grid, task, heard if layer.plan else part)
+        part.repeat([note for note in heard.notes if note.alert])
+        labels = _in_first_classes(samples.labels.compact(), first, source.names, layer.name)
+        new = NewLabels(
+            np.asarray(samples.sites.pixels), labels, samples.shape, np.zeros(len(samples))
+        )
+        if layer.plan and samples.shape.max() + 1 == len(samples):
+            new = _as_check_points(new, layer, np.asarray(samples.layer_row), polygons, part)
+        found = found.followed_by(new)
+    if len(found) == 0:
+        raise InputError(
+            "NEW_LABELS has no label. Fill in the field 'label' of the check points, and save it."
+        )
+    return found
+
+
+def check_sample(new: NewLabels, area: Area, trained: Sites) -> None:
+    """Refuse an image's check points if they were `trained` on, or miss much of the `area`."""
+    grid = area.sites.grid
+    checked = new.take(new.is_check_point)
+    if grid is None or len(checked) == 0:
+        return
+    weight = checked.weight / checked.weight.sum()
+    if area.labelled is not None:
+        check_fresh(Sites.on_grid(grid, checked.pixels), weight, trained)
+
+    pool = np.asarray(area.sites.pixels)
+    corner = pool.min(axis=0)
+    side = np.ptp(pool, axis=0) + 1
+
+    def shares(pixels: Array, weights: Array) -> Array:
+        cells = ((pixels - corner) * SPREAD_CELLS // side).clip(0, SPREAD_CELLS - 1)
+        sums = np.bincount(cells @ (SPREAD_CELLS, 1), weights, SPREAD_CELLS**2)
+        return sums.reshape(SPREAD_CELLS, SPREAD_CELLS) / weights.sum()
+
+    due = shares(pool, np.ones(len(pool)))
+    gap = uneven_part(shares(checked.pixels, weight), due, 1 / (weight @ weight), grid=False)
+    # Check points gather where the map is in doubt, so only a part without any tells.
+    if gap is not None and gap.found < 1e-9:
+        raise InputError(
+            "No check point lies in a part that is {share:.0%} of '{name}', so they were drawn for "
+            "another area. Give that area as PREDICTION_AREA.",
+            share=gap.expected,
+            name=area.name,
+        )
+
+
+def _as_check_points(
+    new: NewLabels, layer: LabelLayer, rows: Array, area: Polygons | None, progress: Progress
+) -> NewLabels:
+    """Return a plan's points with their weights, in its order. `rows` are theirs in the layer."""
+    fields = dict(layer.plan or {})
+    # Batches that were merged into one layer differ in their weights.
+    fields["stratum"] = [*map(str, zip(group_keys(fields["stratum"]), fields["weight"]))]
+    plan = read_reference(
+        replace(layer, attributes=fields, groups=None), weighted=True, stands_alone=False
+    )
+    weights = numbers_in(fields["weight"])
+    weight = weights[rows] / np.nanmean(weights)
+    skipped_weight = weight.sum() * plan.skipped_share / (1 - plan.skipped_share)
+    inside = np.ones(len(rows), bool) if area is None else area.hold(new.pixels)
+    if not inside.all():
+        progress.warn(
+            "{count:,} check points of '{layer}' lie outside the area. They teach the map, but do "
+            "not measure it.",
+            count=int((~inside).sum()),
+            layer=layer.name,
+        )
+    new = replace(new, weight=weight * inside, skipped=plan.skipped, skipped_weight=skipped_weight)
+    return new.take(np.argsort(numbers_in(fields["site"])[rows], kind="stable"))
+
+
+def _in_first_classes(labels: Labels, first: Samples, names: ClassNames, layer: str) -> Labels:
+    """Return labels as the first ones write them. They may use the map's codes, or class names."""
+    ours = first.labels.classes
+    codes = class_codes(first.labels)
+    if labels.classes is None or ours is None or codes is None:
+        return labels
+    titles = {
+        code: first.titles[name_key(n)]
+        for code, n in zip(codes, ours)
+        if name_key(n) in first.titles
+    }
+    legend = dict(zip(codes.tolist(), ours))
+    theirs = names.translate(labels.classes, legend, ours, {**first.legend, **titles})
+    known = set(map(name_key, ours))
+    strange = [name for name in theirs if name_key(name) not in known and not names.states(name)]
+    if len(strange) == len(theirs) > 1:
+        raise InputError(
+            "'{layer}' has the classes {theirs}, and the first labels have {ours}. Write them "
+            "alike, or state in CLASS_NAMES what each is, such as {example}.",
+            layer=layer,
+            theirs=listed(theirs, 6),
+            ours=listed(ours, 6),
+            example=json.dumps({theirs[0]: ours[0], theirs[1]: theirs[1]}, ensure_ascii=False),
+        )
+    return Labels(labels.values, theirs)
