@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import gc
+import os
 import platform
+import sys
 import traceback
 from dataclasses import replace
 from pathlib import Path
@@ -14,6 +16,7 @@ from qgis.PyQt.QtCore import QCoreApplication, QThread
 
 from ..core.dependencies import require_scikit_learn
 from ..core.errors import CancelledError, InputError, MissingLibraryError, unexpected
+from ..core.evaluation.runners import any_job_is_running
 from ..core.language import tr
 from ..core.progress import Note, Progress
 from ..core.reporting.results import WORDS, results_of
@@ -133,6 +136,8 @@ class Algorithm(QgsProcessingAlgorithm):
             feedback.pushDebugInfo(traceback.format_exc())
         finally:
             _collect_garbage()
+        if compat.in_shell():
+            _exit_if_fits_go_on(why)
         # Only an exception makes qgis_process exit with status 1. QGIS never frees it, so it is
         # raised out here, where it has no tie to the run's samples, models and open files.
         raise QgsProcessingException(why)
@@ -159,6 +164,17 @@ class Algorithm(QgsProcessingAlgorithm):
 def _import_models(arguments: Arguments) -> None:
     if "MAX_SAMPLES" in arguments or "MODEL_FILE" in arguments or clusters(arguments):
         require_scikit_learn()
+
+
+def _exit_if_fits_go_on(why: str) -> None:
+    """End qgis_process at once, with status 1, if a stopped run has left fits running.
+
+    Its usual way out shuts OpenBLAS down, and a fit that then calls it crashes the process.
+    """
+    if any_job_is_running():
+        sys.stderr.write(f"{why}\n")
+        sys.stderr.flush()
+        os._exit(1)
 
 
 def _collect_garbage() -> None:

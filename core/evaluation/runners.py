@@ -32,12 +32,19 @@ PATIENCE = 2.0
 _lock = threading.Lock()
 _runs: list[Any] = []
 _found: dict[str, Any] = {}
+#: The threads that are in a job.
+_working: set[int] = set()
 
 
 def thread_count(threads: int | None) -> int:
     from joblib import cpu_count
 
     return int(threads or cpu_count())
+
+
+def any_job_is_running() -> bool:
+    """Return whether a job is under way, such as a fit that a stopped run had to leave."""
+    return bool(_working)
 
 
 def on_threads(threads: int | None) -> Runner:
@@ -101,8 +108,12 @@ def _pool(threads: int | None) -> Iterator[Callable[[Job[Any]], Any]]:
 
     def run(job: Job[Result]) -> Result:
         check_cancel()
-        with openmp.limit(limits=1):
-            return job(check_cancel)
+        _working.add(threading.get_ident())
+        try:
+            with openmp.limit(limits=1):
+                return job(check_cancel)
+        finally:
+            _working.discard(threading.get_ident())
 
     def submit(job: Job[Any]) -> Any:
         pending[:] = [
