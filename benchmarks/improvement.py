@@ -1,7 +1,7 @@
 """What `improve` gains on real scenes and pairs, and how true its claims are.
 
 Usage: improvement.py DATA [FOLDER [FIRST_DRAW DRAWS]]. Runs that FOLDER holds are not made again.
-Each source is reported under the constants that were chosen without it.
+Each source is reported under the constants that were chosen without it, always on `DRAWS`.
 """
 
 from __future__ import annotations
@@ -61,8 +61,10 @@ def run_improve(problem: Problem) -> list[Run]:
 def main(data: str, keep: str = "", first: str = "", draws: str = "") -> None:
     """Run the cases, and print the tables."""
     numbers = range(int(first), int(first) + int(draws)) if first else DRAWS
-    runs = run_all(run_improve, Path(data), numbers, Path(keep) / "improved" if keep else None)
-    tuned = left_out(runs)
+    folder = Path(keep) / "improved" if keep else None
+    tuned_on = run_all(run_improve, Path(data), DRAWS, folder)
+    runs = tuned_on if numbers == DRAWS else run_all(run_improve, Path(data), numbers, folder)
+    tuned = left_out(runs, tuned_on)
     report_gains(runs)
     report_scores(runs, tuned)
     report_pixels(runs, tuned)

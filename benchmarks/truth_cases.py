@@ -24,6 +24,8 @@ PLOTS, PER_PLOT, SQUARES = 40, 20, 32
 LAYOUTS = ("plots", "polygons", "access", "far side", "other image", "other date")
 #: Scenes of classes that also give a task of numbers: a class's share of each cell of 3 x 3 pixels.
 SHARES = {"dubai_a": 2, "loveda": 7, "zion": 4, "sf_airsar": 4, "nc_landsat": 1}
+#: Scenes that come from the same data set as some real pairs, with those pairs' family.
+SAME_SOURCE = {"spain_flood_s2": "floods"}
 
 
 @dataclass(frozen=True)
@@ -68,7 +70,8 @@ def scenes(data: Path) -> dict[str, Scene]:
     for folder in sorted((data / "complete").iterdir()):
         about, name = json.loads((folder / "about.json").read_bytes()), folder.name
         other = stack(folder, "target_image.tif", "target_truth.tif") if "pair" in about else None
-        cube, family = stack(folder, "image.tif", "truth.tif"), name.partition("_")[0]
+        cube = stack(folder, "image.tif", "truth.tif")
+        family = SAME_SOURCE.get(name, name.partition("_")[0])
         every.append(Scene(name, family, about["task"] != "classes", cube, other))
     for scene in [each for each in every if each.name in SHARES]:
         code = SHARES[scene.name]

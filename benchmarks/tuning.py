@@ -32,8 +32,8 @@ LEVEL = {
     "elsewhere": (0.1, 0, 2, 0.5),
     "ruled_out": (0.01, 0, 4, 0.5),
     "other_mix": (0.01, 0, 4, 0.5),
-    "near": (0.05, 0, 1, 0.3),
-    "local_classes": (0.01, 0, 8, 1.5),
+    "patchy_near": (0.01, 0, 4, 0.5),
+    "patchy_remote": (0.01, 0, 8, 1.5),
 }
 LEVEL_OF_NUMBERS = {**LEVEL, "opinion_error": (0.25, 0.1, 0.6, 0.08)}
 #: In accuracy, and as a share of an RMSE. Larger misses count by their size, not their square.
@@ -85,11 +85,11 @@ class Tuner:
     def _fitted_level(self, used: Array) -> Tuned:
         """Return the constants that miss the true scores least, by robust least squares."""
         level = dict(LEVEL_OF_NUMBERS if self._numbers else LEVEL)
-        unused = ["own_share"] * (not self._has_doubt) + [
-            "ruled_out",
-            "other_mix",
-            "local_classes",
-        ] * self._numbers
+        unused = []
+        if not self._has_doubt:
+            unused += ["own_share", "ruled_out"]
+        if self._numbers:
+            unused += ["ruled_out", "other_mix", "patchy_near", "patchy_remote"]
         level = {name: each for name, each in level.items() if name not in unused}
         start, low, high, room = np.transpose([*level.values()])
         usual = USUAL_MISS[self._numbers]
@@ -157,13 +157,16 @@ class Tuner:
         return float(min(values[used & (self._layout == each)].mean() for each in layouts))
 
 
-def left_out(runs: Sequence[Run]) -> list[Tuned]:
-    """Return for each run the constants that were chosen without its source."""
+def left_out(runs: Sequence[Run], tuned_on: Sequence[Run] = ()) -> list[Tuned]:
+    """Return for each run the constants that were chosen without its source.
+
+    They are chosen on the runs `tuned_on`, or else on the `runs` themselves.
+    """
     chosen = {}
     for numbers in {run.numbers for run in runs}:
-        own = [run for run in runs if run.numbers == numbers]
-        tuner = Tuner(own)
-        chosen.update({(numbers, f): tuner.without(f) for f in {run.family for run in own}})
+        tuner = Tuner([run for run in tuned_on or runs if run.numbers == numbers])
+        for family in {run.family for run in runs if run.numbers == numbers}:
+            chosen[numbers, family] = tuner.without(family)
     return [chosen[run.numbers, run.family] for run in runs]
 
 

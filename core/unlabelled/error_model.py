@@ -30,11 +30,18 @@ REMOTE = 1 / 2
 #: A forest's votes are too modest: the log-odds of being right are about this line of theirs.
 VOTES_INTERCEPT = 0.3
 VOTES_SLOPE = 1.2
-FEW_BLOCKS = 2
 #: The constants were set on tests of so many folds.
 TUNED_FOLDS = 5
 #: A chance below this rules a class out.
 RULED_OUT = 1e-30
+#: Tests that were not ruled out get a regression of their own from so many on.
+FEWEST_TESTS = 20
+#: Added to the residuals' variance, so that tests with hardly an error show no patches.
+LEAST_VARIANCE = 1e-3
+#: A model can be far better than the opinions on it. From the first to the second excess of their
+#: loss at the tests, over the tests' own plus `SURE` standard errors, the opinions lose their say.
+DISPROVED = (0.1, 0.2)
+SURE = 3
 #: The share of the true numbers that a pixel's interval is to hold.
 LEVEL = 0.9
 TINY = 1e-4
@@ -72,7 +79,7 @@ class Tests:
     opinion: Opinion
     #: To the nearest training sample.
     distance: Array
-    fold_count: int = TUNED_FOLDS
+    fold_count: int
 
     @property
     def handicap(self) -> float:
@@ -100,6 +107,37 @@ class Tests:
         return table
 
 
+@dataclass(frozen=True)
+class _Regression:
+    """A logistic regression of shares on standardised signals, with a ridge penalty."""
+
+    centre: Array
+    spread: Array
+    slopes: Array
+    intercept: float
+
+    @classmethod
+    def fit(cls, signals: Array, share: Array) -> _Regression:
+        """Learn each row's `share`, which lies strictly between 0 and 1."""
+        from sklearn.linear_model import LogisticRegression
+
+        centre = signals.mean(axis=0)
+        spread = signals.std(axis=0) + 0.05
+        # Each test counts as right and as wrong, in proportion to its share.
+        weights = np.append(1 - share, share) / (share.sum() * (1 - share.mean()))
+        found = LogisticRegression(C=1 / PENALTY, tol=1e-6, max_iter=500).fit(
+            np.tile((signals - centre) / spread, (2, 1)),
+            np.repeat([0, 1], len(share)),
+            weights,
+        )
+        return cls(centre, spread, found.coef_[0], float(found.intercept_[0]))
+
+    def predict(self, signals: Array) -> Array:
+        """Return the share to expect of each row."""
+        scaled = (signals - self.centre) / self.spread
+        return expit((scaled * self.slopes).sum(axis=1) + self.intercept)
+
+
 class ErrorModel:
     """A logistic regression of the tests' loss, as a share of the largest, on their signals.
 
@@ -108,8 +146,6 @@ class ErrorModel:
 
     def __init__(self, tests: Tests, resampler: Resampler, threshold: float) -> None:
         """`threshold` is the highest dissimilarity inside the area of applicability."""
-        from sklearn.linear_model import LogisticRegression
-
         labels = resampler.labels
         self.tests = tests
         self._metric = resampler.metric
@@ -117,34 +153,28 @@ class ErrorModel:
         self._variance = float(labels.values.var())
         self._loss_of_a_guess = _loss_of_a_guess(resampler)
         self._class_shares = labels.columns().mean(axis=0) if labels.classes else None
-        self._local_classes = _share_in_few_places(labels, resampler.block)
-        self._ruled_out = 0.0
-        if isinstance(tests.opinion, ClassOpinion):
-            truth = np.arange(len(tests.sample)), labels.values[tests.sample]
-            self._ruled_out = float(np.mean(tests.opinion.chances()[truth] < RULED_OUT))
         self._observed = self._metric.loss(labels.take(tests.sample), tests.predicted.values)
         self._most = 1.0 if labels.classes else max(self._observed.max(), TINY**2 * self._variance)
 
         share = (self._observed / self._most).clip(TINY, 1 - TINY)
         signals = self._signals(tests)
-        self._centre = signals.mean(axis=0)
-        self._spread = signals.std(axis=0) + 0.05
-        # Each test counts as right and as wrong, in proportion to its share.
-        weights = np.append(1 - share, share) / (share.sum() * (1 - share.mean()))
-        regression = LogisticRegression(C=1 / PENALTY, tol=1e-6, max_iter=500).fit(
-            np.tile((signals - self._centre) / self._spread, (2, 1)),
-            np.repeat([0, 1], len(share)),
-            weights,
-        )
-        self._slopes = regression.coef_[0]
-        self._intercept = float(regression.intercept_[0])
-
+        self._regression = _Regression.fit(signals, share)
         #: The regression's loss at each test.
         self.fitted = self._calibrated(tests)
         #: The tests' mean loss, and the standard error of the level that they give.
         self.tested = float(share.mean() * self._most)
         residuals = tests.by_sample(self._observed - self.fitted, len(labels.values))
         self.error = resampler.estimate(0, resampler.means(residuals)).standard_error
+        #: From 0 to 1, how far the errors that no signal explains come in whole blocks.
+        self.patchiness = _correlation_within_blocks(residuals / self._most, resampler.block)
+        self._credit = self._credit_of_opinion()
+
+        # A test whose fold lacked its class is wrong whatever its signals. The map's model knows
+        # that class, so such tests count by their share, and not in its pixels' regression.
+        is_ruled_out = _is_ruled_out(tests, labels)
+        self._ruled_out = float(is_ruled_out.mean())
+        if is_ruled_out.any() and np.sum(~is_ruled_out) >= FEWEST_TESTS:
+            self._regression = _Regression.fit(signals[~is_ruled_out], share[~is_ruled_out])
 
     def other_mix(self, pixels: Pixels) -> float:
         """Return the share of some pixels that would have to change class to match the labels."""
@@ -160,14 +190,9 @@ class ErrorModel:
         `other_mix` is that of the whole area which the pixels belong to.
         """
         learnt = self._calibrated(pixels)
-        opinion = self._uncalibrated(pixels, tuned)
+        opinion = self._uncalibrated(pixels, tuned.own_share)
         say = self._say_of_opinion(tuned)
-        remoteness = pixels.remoteness
-        remote = tuned.remote + tuned.local_classes * self._local_classes
-        rise = np.where(np.isinf(pixels.distance), tuned.elsewhere, remote * remoteness)
-        rise += tuned.ruled_out * self._ruled_out
-        near = tuned.near * self.tests.handicap + tuned.other_mix * other_mix
-        rise -= near * (1 - remoteness)
+        rise = self._rise(pixels, other_mix, tuned)
         if self._metric.for_classes:
             chance = (1 - say) * learnt + say * opinion.clip(0, 1)
             return np.maximum(with_odds_times(chance, np.exp(rise)), self._least(pixels))
@@ -178,8 +203,9 @@ class ErrorModel:
         """Return how far the tests move the opinions on some pixels' classes, in log-odds."""
         if not self._metric.for_classes:
             return 0.0
-        means = [self._calibrated(pixels).mean(), self._uncalibrated(pixels, tuned).mean()]
-        return float(np.ptp(logit(np.clip(means, 0.003, 0.997))))
+        learnt = self._calibrated(pixels).mean()
+        opinion = self._uncalibrated(pixels, tuned.own_share).mean()
+        return self._credit * float(np.ptp(logit(np.clip([learnt, opinion], 0.003, 0.997))))
 
     def margins(self, losses: Array, pixels: Pixels) -> Array:
         """Return the half-widths that would hold `LEVEL` of the tests, at some expected losses.
@@ -188,6 +214,20 @@ class ErrorModel:
         They are never narrower than for normal errors.
         """
         return self._quantile * self._size(np.maximum(losses, self._least(pixels)))
+
+    def _rise(self, pixels: Pixels, other_mix: float, tuned: Tuned) -> Array:
+        """Return what each pixel's loss gains on the tests', in log-odds or on a log scale.
+
+        Where errors come in patches, the land looks different from place to place. The map is then
+        better than its tests near the labels, and worse far from them.
+        """
+        remoteness = pixels.remoteness
+        far_off = tuned.remote + tuned.patchy_remote * self.patchiness
+        nearby = tuned.patchy_near * self.patchiness * self.tests.handicap
+        nearby += tuned.other_mix * other_mix
+        in_the_image = far_off * remoteness - nearby * (1 - remoteness)
+        by_place = np.where(np.isinf(pixels.distance), tuned.elsewhere, in_the_image)
+        return by_place + tuned.ruled_out * self._ruled_out
 
     def _least(self, pixels: Pixels) -> Array:
         strangeness = pixels.opinion.dissimilarity / self._threshold
@@ -215,17 +255,16 @@ class ErrorModel:
         return np.column_stack([signals, own])
 
     def _calibrated(self, seen: Tests | Pixels) -> Array:
-        signals = (self._signals(seen) - self._centre) / self._spread
-        return self._most * expit((signals * self._slopes).sum(axis=1) + self._intercept)
+        return self._most * self._regression.predict(self._signals(seen))
 
-    def _uncalibrated(self, pixels: Pixels, tuned: Tuned) -> Array:
+    def _uncalibrated(self, seen: Tests | Pixels, own_share: float) -> Array:
         """Return the loss by the second opinion, and by the model's own doubt if it has any."""
-        loss = pixels.opinion.loss(pixels.predicted.values)
-        own = pixels.predicted.doubt
+        loss = seen.opinion.loss(seen.predicted.values)
+        own = seen.predicted.doubt
         if own is not None:
             if self._metric.for_classes:
                 own = expit(-VOTES_INTERCEPT - VOTES_SLOPE * _odds_of_votes(own))
-            loss = (1 - tuned.own_share) * loss + tuned.own_share * own
+            loss = (1 - own_share) * loss + own_share * own
         return np.sqrt(loss * 2 / np.pi) if self._metric.key == "mae" else loss
 
     def _say_of_opinion(self, tuned: Tuned) -> float:
@@ -233,7 +272,15 @@ class ErrorModel:
         error = tuned.opinion_error
         if not self._metric.for_classes:  # A square's relative error is twice its root's.
             error *= self.tested * (1 if self._metric.key == "mae" else 2)
-        return self.error**2 / (self.error**2 + error**2)
+        return self._credit * self.error**2 / (self.error**2 + error**2)
+
+    def _credit_of_opinion(self) -> float:
+        """Return 1, or down to 0 where the tests disprove the opinions on classes with doubts."""
+        if not self._metric.for_classes or self.tests.predicted.doubt is None:
+            return 1.0
+        feared = self._uncalibrated(self.tests, own_share=0.5).mean()
+        excess = feared - self.tested - SURE * self.error
+        return float(np.interp(excess, DISPROVED, (1, 0)))
 
 
 def with_odds_times(chance: Array, factor: Array | float) -> Array:
@@ -248,12 +295,31 @@ def factor_on_odds(chances: Array, mean: float) -> float:
     return float(np.interp(mean, means, factors))
 
 
-def _share_in_few_places(labels: Labels, block: Array) -> float:
-    """Return the share of the labels whose class lies in at most `FEW_BLOCKS`."""
-    if labels.classes is None:
+def _correlation_within_blocks(residuals: Array, block: Array) -> float:
+    """Return the correlation of two samples of one block, or 0 if it is negative or unknown.
+
+    `residuals` are shares of the largest loss, with a column per sample and NaN for no test.
+    """
+    is_tested = ~np.isnan(residuals).all(axis=0)
+    values = np.nanmean(residuals[:, is_tested], axis=0)
+    values -= values.mean()
+    block = block[is_tested]
+    others = np.bincount(block)[block] - 1
+    sum_of_others = np.bincount(block, values)[block] - values
+    has_others = others > 0
+    if not has_others.any():
         return 0.0
-    pairs = np.unique(np.column_stack([labels.values, block]), axis=0)
-    return float(np.mean(np.bincount(pairs[:, 0])[labels.values] <= FEW_BLOCKS))
+    mean_of_others = sum_of_others[has_others] / others[has_others]
+    covariance = np.mean(values[has_others] * mean_of_others)
+    return float(np.clip(covariance / (values.var() + LEAST_VARIANCE), 0, 1))
+
+
+def _is_ruled_out(tests: Tests, labels: Labels) -> Array:
+    """Return whether each test's true class had no chance. Only models with doubts use this."""
+    if not isinstance(tests.opinion, ClassOpinion) or tests.predicted.doubt is None:
+        return np.zeros(len(tests.sample), bool)
+    truth = np.arange(len(tests.sample)), labels.values[tests.sample]
+    return tests.opinion.chances()[truth] < RULED_OUT
 
 
 def _odds_of_votes(doubt: Array) -> Array:

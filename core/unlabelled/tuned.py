@@ -40,11 +40,10 @@ class Tuned:
     always: float = 0.0
     other_ground: float = 0.0
     dissent: float = 0.0
-    #: What a pixel's loss loses near the labels, since the map learns from more of them than a
-    #: test does.
-    near: float = 0.0
-    #: What it gains far off for the share of the labels whose class lies in few places.
-    local_classes: float = 0.0
+    #: Where the tests' errors come in whole patches, what a pixel's loss loses near the labels, and
+    #: what it gains far from them.
+    patchy_near: float = 0.0
+    patchy_remote: float = 0.0
     #: What the log of a pixel's interval gains on the tests' quantile: anywhere, and far off.
     wider: float = 0.0
     wider_remote: float = 0.0
@@ -61,21 +60,21 @@ TUNED = {
     "numbers": Tuned(0.25, 0, 0, 0, 0, 0, 2.7, 0.9, 0.35, 1.55, 0.8),
     "classes, with doubts": Tuned(
         opinion_error=0.02,
-        own_share=0.35,
-        remote=0.55,
-        elsewhere=0.02,
-        ruled_out=1.84,
-        other_mix=1.63,
-        errors=1.8,
+        own_share=0.53,
+        remote=0.1,
+        elsewhere=0.04,
+        ruled_out=2.4,
+        other_mix=1.34,
+        errors=1.83,
         step=0,
-        far_good=0.75,
-        far_bad=1.21,
-        unfamiliar=0.78,
-        always=0.23,
-        other_ground=1.41,
-        dissent=1.12,
-        near=0.19,
-        local_classes=2.84,
+        far_good=1.14,
+        far_bad=1.03,
+        unfamiliar=0.89,
+        always=0.22,
+        other_ground=1.58,
+        dissent=1.14,
+        patchy_near=0.53,
+        patchy_remote=2.36,
         wider=0.0,
         wider_remote=0.0,
     ),
@@ -94,8 +93,8 @@ TUNED = {
         always=0.86,
         other_ground=0.39,
         dissent=0.0,
-        near=0.0,
-        local_classes=0.0,
+        patchy_near=0.0,
+        patchy_remote=0.0,
         wider=0,
         wider_remote=0.3,
     ),
