@@ -30,14 +30,25 @@ class Coverage:
     quantiles: Array
     thumbnail: CodeThumbnail
     applicability: Applicability
+    #: Whether check points all over the scene have measured its map, the unfamiliar parts too.
+    is_measured: bool = False
 
     @property
     def matters(self) -> bool:
-        """A few per cent of any scene lie outside."""
-        return self.share_outside > self.applicability.held_out_outside + NOTABLE
+        """Whether the share outside casts doubt on the score. A few per cent always lie outside."""
+        usual = self.applicability.held_out_outside
+        return not self.is_measured and self.share_outside > usual + NOTABLE
 
     @property
     def finding(self) -> str:
+        """The share outside, and what it means for the score."""
+        if self.is_measured:
+            return tr(
+                "{share:.0%} of '{name}' lies outside the area of applicability. The score does "
+                "not rest on that, since check points have measured it.",
+                share=self.share_outside,
+                name=self.name,
+            )
         if not self.matters:
             return tr(
                 "'{name}' is about as familiar as the test samples were: {share:.0%} of it lies "

@@ -216,3 +216,13 @@ def importance(record: Record) -> ChartTable:
         for at, each in enumerate(improvement.shown_predictors(record))
     ]
     return ChartTable((tr("Predictor"), tr("Random"), tr("Spatial")), rows)
+
+
+def learning_curve(record: Record) -> ChartTable:
+    """Return a taught map's score by the number of check points. The first map has 0."""
+    rows = []
+    for point in record["teaching"]["curve"]:
+        figures = [point["score"][key] for key in ("value", "low", "high")]
+        rows.append(Row((point["labels"], *figures), point["labels"]))
+    titles = (tr("Check points labelled"), score_name(record), tr("95 % from"), tr("95 % to"))
+    return ChartTable(titles, rows)

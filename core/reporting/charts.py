@@ -13,7 +13,16 @@ from ..errors import InputError
 from ..language import tr
 from . import chart_tables
 from .chart_tables import ChartTable
-from .plots import autocorrelation, classes, diagnosis, distances, improvement, scores, spectra
+from .plots import (
+    autocorrelation,
+    classes,
+    diagnosis,
+    distances,
+    improvement,
+    scores,
+    spectra,
+    teaching,
+)
 from .record import Record
 
 
@@ -31,6 +40,7 @@ class Chart:
 def view_titles() -> dict[str, str]:
     """Every view, in the order in which they are offered."""
     return {
+        "learning": tr("What the new labels have taught"),
         "drop": tr("Why the score drops"),
         "gains": tr("What helped, and what hurt"),
         "importance": tr("Which predictors only tell the place"),
@@ -53,6 +63,7 @@ def charts_of(record: Record) -> dict[str, Callable[[], Chart]]:
     evaluation, ranges = record.get("evaluation") or {}, record.get("ranges") or {}
     spatial = evaluation.get("spatial") or {}
     parts = {
+        "learning": (record.get("teaching") or {}).get("curve") and record,
         "drop": record.get("diagnosis") and record,
         **dict.fromkeys(("gains", "importance"), record.get("improvement") and record),
         "folds": evaluation.get("matched") and record.get("split") and record,
@@ -128,6 +139,7 @@ def _view(view: str, part: Record) -> Chart:
 
 
 _VIEWS: dict[str, tuple[Callable[[Axes, Any], None], Callable[[Any], ChartTable]]] = {
+    "learning": (teaching.learning_curve, chart_tables.learning_curve),
     "drop": (diagnosis.waterfall, chart_tables.waterfall),
     "gains": (improvement.gains, chart_tables.gains),
     "importance": (improvement.importance, chart_tables.importance),
@@ -144,6 +156,10 @@ _VIEWS: dict[str, tuple[Callable[[Axes, Any], None], Callable[[Any], ChartTable]
 
 def _guides() -> dict[str, str]:
     return {
+        "learning": tr(
+            "The score of the map that the first so many check points teach, with its 95 % "
+            "interval. Each score is measured at all the check points."
+        ),
         "drop": tr(
             "From the left, each grey bar is what one cause takes from the random score. Thin "
             "lines are 95 % intervals."

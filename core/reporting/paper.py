@@ -10,7 +10,7 @@ from typing import Any
 from ..language import tr
 from ..progress import Progress
 from ..statistics.metrics import all_metrics
-from .chart_tables import ChartTable, Row
+from .chart_tables import ChartTable, Row, learning_curve
 from .record import Record
 from .report import draw_figure, render_report
 from .view_model import metric_of
@@ -30,6 +30,7 @@ Cell = tuple["float | None", "float | None"]
 
 
 def write_for_paper(record: Record, folder: Path, progress: Progress) -> None:
+    """Write a record's tables, and its report's plots, into a folder."""
     titles, lines = _scores(record)
     heads = [tr("{score}, {part}", score=t, part=p) for t in titles for p in (tr("mean"), tr("SD"))]
     rows = [Row((name, *(figure for cell in cells for figure in cell))) for _, name, cells in lines]
@@ -39,6 +40,9 @@ def write_for_paper(record: Record, folder: Path, progress: Progress) -> None:
         (folder / "scores.tex").write_text(
             "\n".join(_latex(record, titles, lines)), encoding="utf-8"
         )
+    if (record.get("teaching") or {}).get("curve"):
+        (folder / "teaching.csv").write_bytes(learning_curve(record).as_csv().encode("utf-8-sig"))
+        (folder / "teaching.tex").write_text("\n".join(_teaching_latex(record)), encoding="utf-8")
     names: list[str] = []
 
     def keep(draw: Any, data: Record, height: float) -> str:
@@ -76,7 +80,9 @@ def _columns(record: Record) -> Iterator[tuple[str, Record]]:
         same = record["evaluation"]["matched"] == record["evaluation"]["random"]
         for arm in ("random", "spatial") if same else names:
             yield names[arm], record["evaluation"][arm]
-    if record.get("spatial"):
+    if record.get("teaching"):
+        yield tr("First model at the first labels"), record["spatial"]
+    elif record.get("spatial"):
         yield names["spatial"], record["spatial"]
     if record.get("scores"):
         scores = record["scores"]
@@ -105,15 +111,38 @@ def _latex(
         texts = [f"{100 * each:.2f}" if classes else metric.text(each, 3) for each in known]
         return "$" + r" \pm ".join(texts) + "$" if texts else "--"
 
-    def line(cells: list[str]) -> str:
-        return " & ".join(cells) + r" \\"
-
     yield rf"\begin{{tabular}}{{l{'r' * len(titles)}}}"
     yield r"\hline"
-    yield line([text.translate(_LATEX) for text in ("%" if classes else "", *titles)])
+    yield _line([text.translate(_LATEX) for text in ("%" if classes else "", *titles)])
     for at, (key, name, cells) in enumerate(lines):
         if at == 0 or (lines[at - 1][0] == "class" and key != "class"):
             yield r"\hline"
-        yield line([name.translate(_LATEX), *(shown(key, cell) for cell in cells)])
+        yield _line([name.translate(_LATEX), *(shown(key, cell) for cell in cells)])
     yield r"\hline"
     yield "\\end{tabular}\n"
+
+
+def _teaching_latex(record: Record) -> Iterator[str]:
+    """A tabular of the taught map's score by the number of check points."""
+    table = learning_curve(record)
+    metric = metric_of(record)
+    of_classes = bool(record["samples"]["classes"])
+
+    def shown(value: float | None) -> str:
+        if value is None:
+            return "--"
+        return f"${100 * value:.2f}$" if of_classes else f"${metric.text(value, 3)}$"
+
+    yield r"\begin{tabular}{rrrr}"
+    yield r"\hline"
+    yield _line([title.translate(_LATEX) for title in table.titles])
+    yield r"\hline"
+    for row in table.rows:
+        count, *figures = row.cells
+        yield _line([str(count), *map(shown, figures)])
+    yield r"\hline"
+    yield "\\end{tabular}\n"
+
+
+def _line(cells: list[str]) -> str:
+    return " & ".join(cells) + r" \\"

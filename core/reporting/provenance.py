@@ -29,6 +29,7 @@ CIRCUMSTANCES = (
 WORDING = (
     *("name", "basis", "weights", "reason", "block_reason"),
     *("finding", "FINDING", "sentence", "limits", "next_steps", "label_copies"),
+    *("why", "next_step"),
 )
 
 

@@ -19,21 +19,45 @@ from ..splits.methods import method_names
 from ..statistics.metrics import all_metrics
 from . import view_model
 from .first_screen import headline, inputs_used
-from .plots import autocorrelation, diagnosis, distances, errors, improvement, maps, scores, spectra
+from .plots import (
+    autocorrelation,
+    diagnosis,
+    distances,
+    errors,
+    improvement,
+    maps,
+    scores,
+    spectra,
+    teaching,
+)
 from .record import Record
 from .view_model import MISSING
 
+_PLOT_MODULES = (
+    autocorrelation,
+    diagnosis,
+    distances,
+    errors,
+    improvement,
+    maps,
+    scores,
+    spectra,
+    teaching,
+)
 #: matplotlib's text layout keeps caches that two threads must not fill at once.
 _drawing = threading.Lock()
 
 
 def render_statement(record: Record) -> str:
-    """Of a map's accuracy, on one page."""
+    """Return one page on the accuracy of a measured or a taught map."""
     return render_report(record, page="statement")
 
 
 def render_report(record: Record, picture: Callable[..., str] | None = None, page: str = "") -> str:
-    """`picture` takes each plot's function, data and height, and gives its address."""
+    """Return the report of a record, or another `page` that its algorithm has.
+
+    `picture` takes each plot's function, data and height, and gives its address.
+    """
     metric = view_model.metric_of(record)
     environment = Environment(
         loader=FileSystemLoader(str(Path(__file__).with_name("templates"))),
@@ -55,8 +79,7 @@ def render_report(record: Record, picture: Callable[..., str] | None = None, pag
         listed=listed,
         unit=unit_name,
     )
-    modules = (autocorrelation, diagnosis, distances, errors, improvement, maps, scores, spectra)
-    plots = {module.__name__.rpartition(".")[2]: module for module in modules}
+    plots = {module.__name__.rpartition(".")[2]: module for module in _PLOT_MODULES}
     environment.globals.update(
         picture=picture or _picture, plots=plots, zip=zip, language=language_tag()
     )
@@ -68,7 +91,8 @@ def render_report(record: Record, picture: Callable[..., str] | None = None, pag
         metrics=all_metrics(),
         methods={method.name.lower(): names[1] for method, names in method_names().items()},
     )
-    return environment.get_template(f"{page or record['algorithm']}.html").render(record=record)
+    template = f"{record['algorithm']}_{page}" if page else record["algorithm"]
+    return environment.get_template(f"{template}.html").render(record=record)
 
 
 def _shown(value: float | None, style: str) -> str:

@@ -34,10 +34,15 @@ def metric_of(record: Record) -> Metric:
     if record.get("metric"):
         return replace(all_metrics()[record["metric"]["key"]], scale=record["metric"]["scale"])
     if record.get("numbers"):
-        return replace(all_metrics()["rmse"], scale=record["numbers"]["rmse"]["value"] or 1.0)
+        return error_metric(record["numbers"]["rmse"])
     if record.get("assessment"):
         return all_metrics()["overall_accuracy"]
     return metrics_for((record.get("samples") or {}).get("classes"))[0]
+
+
+def error_metric(rmse: Record) -> Metric:
+    """Return the RMSE, with as many decimals as this estimate of it needs."""
+    return replace(all_metrics()["rmse"], scale=rmse["value"] or 1.0)
 
 
 def score_name(record: Record) -> str:
@@ -59,18 +64,34 @@ def span(metric: Metric, estimate: Record, places: int = 2) -> str:
 
 
 def area_cards(record: Record) -> list[Card]:
-    """What is expected of the target image, and of the map."""
-    unlabelled, cards, metric = record.get("unlabelled") or {}, [], metric_of(record)
-    if unlabelled.get("target"):
+    """Return the scores of the target image and of the map, as far as the record has them."""
+    unlabelled = record.get("unlabelled") or {}
+    diagnosis = record.get("diagnosis")
+    metric = metric_of(record)
+    target = unlabelled.get("target")
+    home = unlabelled.get("map")
+    area = target or home
+    if area and area["basis"] == "held out":
+        return [_taught_card(metric, area["score"])]
+
+    cards = []
+    if target:
         advice = tr("It rests on the image alone. Check points would measure it.")
-        cards.append(
-            score_card(metric, tr("On the target image"), unlabelled["target"]["score"], advice)
-        )
-    score = (record.get("diagnosis") or {}).get("map") or (unlabelled.get("map") or {}).get("score")
-    if score or record.get("diagnosis"):
+        cards.append(score_card(metric, tr("On the target image"), target["score"], advice))
+    score = (diagnosis or {}).get("map") or (home or {}).get("score")
+    if score or diagnosis:
         advice = tr("Quote it for this map, with its interval.")
         cards.append(score_card(metric, tr("Over this map"), score, advice))
     return cards
+
+
+def _taught_card(metric: Metric, score: Record) -> Card:
+    title = tr("The taught map")
+    if score["value"] is None:
+        advice = tr("A taught map has a score only where check points have measured it.")
+        return Card(title, MISSING, "", advice)
+    advice = tr("Measured at its check points, each held out in turn.")
+    return score_card(metric, title, score, advice)
 
 
 def drop_by_cause(record: Record) -> list[Bar]:

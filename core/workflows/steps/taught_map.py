@@ -223,7 +223,8 @@ def with_measured_score(final: FinalMap, forecast: Forecast) -> FinalMap:
         shift=None,
         thumbnail=thumbnail,
     )
-    return replace(final, unlabelled=unlabelled)
+    coverage = final.coverage and replace(final.coverage, is_measured=model.score is not None)
+    return replace(final, unlabelled=unlabelled, coverage=coverage)
 
 
 def _area_of(final: FinalMap) -> Area:

@@ -1,0 +1,45 @@
+"""What the report and the dock say first: how good the map will be, why, and what to do now."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from ...language import tr
+from ..record import Record
+from .accuracy import accuracy_caveats, accuracy_headline
+from .diagnosis import diagnosis_headline, evaluation_headline
+from .improvement import applied_headline, improvement_headline
+from .inputs import inputs_used
+from .parts import Headline, Step
+from .teaching import teaching_headline
+
+__all__ = ["Headline", "Step", "accuracy_caveats", "headline", "inputs_used"]
+
+
+def headline(record: Record) -> Headline:
+    """Return the first screen of any record, with the run's alerts among its facts."""
+    view = _without_notes(record)
+    warnings = [note for note in record["notes"] if note["warning"]]
+    facts = [str(note["text"]) for note in warnings if note["alert"]]
+    coverage = record.get("coverage")
+    if coverage and coverage["matters"]:
+        facts.append(str(coverage["finding"]))
+    lesser = [str(note["text"]) for note in warnings if not note["alert"]]
+    details = (*view.details, (tr("Warnings"), lesser))
+    return replace(view, facts=(*view.facts, *facts), details=details)
+
+
+def _without_notes(record: Record) -> Headline:
+    if record.get("diagnosis"):
+        return diagnosis_headline(record)
+    if record.get("teaching"):
+        return teaching_headline(record)
+    if record.get("improvement"):
+        return improvement_headline(record)
+    if record["algorithm"] == "applymodel":
+        return applied_headline(record)
+    if record.get("assessment") or record.get("numbers"):
+        return accuracy_headline(record)
+    if (record.get("evaluation") or {}).get("matched"):
+        return evaluation_headline(record)
+    return Headline()

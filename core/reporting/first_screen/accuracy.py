@@ -1,0 +1,66 @@
+"""The first screen of a finished map that fresh points have measured."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from ...language import tr
+from ...phrases import counted
+from ..record import Record
+from ..view_model import metric_of, score_card
+from .parts import Headline
+
+#: A smaller unmapped share would be shown as 0.0 %.
+LEAST_UNMAPPED = 0.0005
+
+
+def accuracy_headline(record: Record) -> Headline:
+    """Return a map's measured accuracy, and the points that it rests on."""
+    points = record["points"]
+    metric = metric_of(record)
+    advice = tr("Quote it for this map: it was measured there.")
+    if record["numbers"]:
+        titles = {"rmse": tr("RMSE"), "bias": tr("Bias"), "r2": "R²"}
+        cards = tuple(
+            score_card(
+                replace(metric, scale=1) if key == "r2" else metric,
+                title,
+                record["numbers"][key],
+                advice,
+            )
+            for key, title in titles.items()
+        )
+    else:
+        overall = record["assessment"]["accuracy"]["overall"]
+        cards = (score_card(metric, tr("Overall accuracy"), overall, advice),)
+    basis = tr("Points planned: {planned:,}, labelled: {labelled:,}, skipped: {skipped:,}.")
+    basis = basis.format(**points) if points else ""
+    return Headline(tr("How good is my map?"), cards, basis, accuracy_caveats(record))
+
+
+def accuracy_caveats(record: Record) -> tuple[str, ...]:
+    """Return what a map's accuracy leaves out: a part of the area, and some of the points."""
+    caveats = []
+    unmapped = record["unmapped"] or 0
+    if unmapped >= LEAST_UNMAPPED:
+        share = f"{unmapped:.0%}" if 0.01 <= unmapped <= 0.99 else f"{unmapped:.1%}"
+        of_area = tr("{share} of the area has no class, and is not in these figures.")
+        of_extent = tr("{share} of the map's extent has no class, and is not in these figures.")
+        if record["numbers"]:
+            of_area = tr("{share} of the area has no value, and is not in these figures.")
+            of_extent = tr("{share} of the map's extent has no value, and is not in these figures.")
+        has_area = "AREA" in record.get("inputs", {})
+        caveats.append((of_area if has_area else of_extent).format(share=share))
+    points = record["points"]
+    if points and points["skipped"]:
+        caveats.append(skipped_caveat(points["skipped"]))
+    return tuple(caveats)
+
+
+def skipped_caveat(count: int) -> str:
+    """Return what it means for a score that some of its points were skipped."""
+    return tr(
+        "Labelling skipped {points}. Those are often the hard ones, so rely on the "
+        "interval, which allows for that.",
+        points=counted(count, "point"),
+    )

@@ -1,0 +1,65 @@
+"""The first screen of a map that no new labels have just taught."""
+
+from __future__ import annotations
+
+from ...language import tr
+from ..record import Record
+from ..view_model import area_cards, metric_of, score_card, score_name
+from .parts import Headline, Step
+
+
+def improvement_headline(record: Record) -> Headline:
+    """Lead with the score of the map that was written. The gain is known only at the labels."""
+    found = record["improvement"]
+    metric = metric_of(record)
+    gain = found["gain"]
+    is_clear = (gain["low"] or 0) > 0
+    titles = {
+        "gain": (tr("Gain at the labels"), tr("Over the plain model, on the same samples.")),
+        "after": (tr("Improved, at the labels"), tr("From folds that the choice never saw.")),
+        "before": (tr("Plain model"), tr("Extra trees on single pixels, on the same folds.")),
+    }
+    of_map = area_cards(record)
+    cards = [score_card(metric, name, found[key], how) for key, (name, how) in titles.items()]
+
+    title = tr("A better map")
+    meaning = tr("On labels that were held out, it is clearly better.")
+    if found["keeps_plain"]:
+        title = tr("The plain model stays")
+        meaning = ""
+    elif found["elsewhere"]:
+        title = tr("Better at the labels") if is_clear else tr("No clear gain")
+        meaning = tr("Whether the target gains too is not known. Only check points can tell.")
+    elif not is_clear:
+        title = tr("Probably a better map") if (gain["value"] or 0) > 0 else tr("No clear gain")
+        meaning = tr("These labels are too few to be sure of the gain.")
+    basis = tr(
+        "{measure}, with 95 % intervals. Those at the labels are of {count:,} samples of the "
+        "labelled area.",
+        measure=score_name(record),
+        count=record["samples"]["count"],
+    )
+    shift = (record["unlabelled"] or {}).get("shift")
+    says_more = shift and (shift["found"] or shift["loss"]["value"] is None)
+    check = tr(
+        "Label the check points, to measure the map instead of estimating it. The same labels "
+        "then teach it."
+    )
+    return Headline(
+        tr("How good is this map?") if of_map else tr("How much better is the map?"),
+        (*of_map, *cards),
+        basis,
+        (str(shift["finding"]),) if shift and says_more else (),
+        why=tr("What has changed?"),
+        code="none" if is_clear and not found["elsewhere"] else "inconclusive",
+        title=title,
+        meaning=meaning,
+        sentence=str(found["finding"]),
+        steps=(Step(check, "check"),),
+    )
+
+
+def applied_headline(record: Record) -> Headline:
+    """Return the score of a saved model's map."""
+    basis = tr("{measure}, with its 95 % interval.", measure=score_name(record))
+    return Headline(tr("How good is this map?"), tuple(area_cards(record)), basis)
