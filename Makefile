@@ -21,9 +21,11 @@ reference:
 	scripts/with-qgis python scripts/reference.py html > resources/help.html
 
 # One process a core, so further threads of BLAS would only wait for each other. A file's tests
-# share their fixtures, so they stay in one process.
+# share their fixtures, so they stay in one process, and conftest.py orders the files. With bytecode,
+# each QGIS that a test starts need not compile the plugin again.
 test:
-	OPENBLAS_NUM_THREADS=1 scripts/with-qgis python -m pytest -n auto --dist loadfile $(TESTS)
+	OPENBLAS_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= scripts/with-qgis \
+		python -m pytest -n auto --dist loadfile --no-loadscope-reorder $(TESTS)
 
 test-all:
 	QGIS_BUILD=system $(MAKE) test TESTS=--all-cases

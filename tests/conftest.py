@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
+SLOWEST_FIRST = ("desktop", "programs", "processing_provider", "ordinary_inputs", "core")
 
 spec = importlib.util.spec_from_file_location(
     "geoholdout", ROOT / "__init__.py", submodule_search_locations=[str(ROOT)]
@@ -23,9 +24,15 @@ def pytest_addoption(parser):
 
 
 def pytest_collection_modifyitems(config, items):
+    """Put the slow folders first, so that no core waits for the other's last long file."""
+    if not config.getoption("--all-cases"):
+        keep_sampled_cases(config, items)
+    rank = {folder: place for place, folder in enumerate(SLOWEST_FIRST)}
+    items.sort(key=lambda item: rank.get(item.path.parent.name, len(rank)))
+
+
+def keep_sampled_cases(config, items):
     """Of a test marked `sampled(n)`, keep a seeded choice of n cases."""
-    if config.getoption("--all-cases"):
-        return
     cases = defaultdict(list)
     for item in items:
         if marker := item.get_closest_marker("sampled"):
