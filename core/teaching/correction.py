@@ -23,7 +23,7 @@ from .feature_space import USUAL_WEIGHTS, Points
 
 #: The candidates. All constants here were set on the tuning sources of `make teach`.
 KERNEL_COUNT = 32
-NOISES = np.array([0.03, 0.15, 0.6, 2.5])
+NOISES = np.array([0.05, 0.2, 0.7, 2.5])
 TRUSTS = np.array([0, 1 / 3, 2 / 3, 1])
 #: The log-odds of full trust against none, before any label is seen.
 LEANING_TO_TRUST = 2.0

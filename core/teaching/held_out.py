@@ -6,14 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.spatial import cKDTree
-from scipy.special import betaincinv, ndtri
+from scipy.special import ndtri
 
 from ..arrays import Array, renumber
 from ..evaluation.learner import Predicted
 from ..progress import Progress
 from ..samples.labels import Labels
 from ..samples.neighbourhoods import Neighbourhoods
-from ..statistics.map_accuracy import Z
+from ..statistics.map_accuracy import Z, binomial_interval
 from ..statistics.metrics import Metric
 from ..statistics.resampling import Estimate, allow_for_unknown
 from ..statistics.sampled_score import sampled_score
@@ -47,8 +47,9 @@ class HeldOut:
     truth: Labels
     forecast: Forecast
     sampling: Sampling
-    #: The mean loss that those models expect over the mapped area.
+    #: The mean loss that those models expect over the mapped area, and their labels of its pixels.
     expected_loss: float
+    mapped: Array
 
     def score(self, metric: Metric) -> Estimate:
         """Return the map's score, with its 95 % interval."""
@@ -57,12 +58,20 @@ class HeldOut:
         made = self.forecast.predicted(bool(self.truth.classes), metric.needs_grades)
         return sampled_score(self.truth, made.values[None], self.sampling, metric)
 
+    def change_from(self, earlier: HeldOut) -> float:
+        """Return the share of the map whose class has changed, or of a number's squared error."""
+        if self.truth.classes:
+            return float(np.mean(self.mapped != earlier.mapped))
+        errors = self.forecast.values[:, 0] - self.truth.values
+        squared_error = self.sampling.design.weight @ errors**2
+        return float(np.mean((self.mapped - earlier.mapped) ** 2) / (squared_error or np.inf))
+
     def accuracy(self, metric: Metric) -> Estimate:
         """Return the difference estimator (Särndal and others 1992), a little shrunk.
 
         The models' chances of error give the area's accuracy, and the weighted points correct it.
-        The interval is that of the points alone: mid-way between Jeffreys' and Clopper-Pearson's,
-        at Kish's effective number of them.
+        The interval is Jeffreys', at Kish's effective number of points. It reaches around the
+        plain weighted share of right points too, so that it never rests on the models' word.
         """
         weight = self.sampling.design.weight
         is_wrong = self.forecast.values.argmax(axis=1) != self.truth.values
@@ -75,9 +84,8 @@ class HeldOut:
         value = float(np.clip(measured + moved, 0, 1))
 
         shares = np.clip([measured, value, weight @ ~is_wrong], 0, 1)
-        worst, best = shares.min() * count, shares.max() * count
-        low = betaincinv(worst + 0.25, count - worst + 0.75, 0.025)
-        high = betaincinv(best + 0.75, count - best + 0.25, 0.975)
+        low = float(binomial_interval(shares.min() * count, count)[0])
+        high = float(binomial_interval(shares.max() * count, count)[1])
         score = Estimate(value, min(low, value), max(high, value), (high - low) / 2 / Z)
         return allow_for_unknown(score, metric, self.sampling.skipped_share, 1.0, (1.0, 1.0))
 
@@ -108,7 +116,7 @@ def hold_out(
     fold_count = fold.max() + 1
     values = np.empty((len(checked), len(new.labels.classes or [0])))
     losses = np.empty(len(checked))
-    expected = []
+    over_area = []
     for number in range(fold_count):
         progress.update(number / fold_count)
         is_held = fold == number
@@ -120,10 +128,11 @@ def hold_out(
         values[is_held] = forecast.values
         losses[is_held] = forecast.loss
         part = teacher.pool.take(slice(number, None, fold_count))
-        expected.append(forecast_in_parts(lesson, part).loss)
+        over_area.append(forecast_in_parts(lesson, part).predicted(bool(new.labels.classes)))
     forecast = Forecast(values, losses, losses)
-    expected_loss = float(np.concatenate(expected).mean())
-    return HeldOut(new.labels.take(checked), forecast, sampling_of(new), expected_loss)
+    expected_loss = float(np.concatenate([np.asarray(each.doubt) for each in over_area]).mean())
+    mapped = np.concatenate([each.values for each in over_area])
+    return HeldOut(new.labels.take(checked), forecast, sampling_of(new), expected_loss, mapped)
 
 
 def shapes_beside(new: NewLabels, is_image: bool) -> list[Array]:

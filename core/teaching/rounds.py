@@ -31,9 +31,11 @@ from .teacher import Teacher
 
 #: The curve has a score at about so many numbers of labels, in steps of tens.
 CURVE_STEPS = 5
-#: Teaching has stalled if, from so many check points on, their later half has gained less than
-#: this share of the metric's scale.
+#: From so many check points on, teaching has stalled if their later half has hardly changed the
+#: map; or has changed it little, and gained less than this share of the metric's scale.
 LEAST_TO_STALL = 40
+HARDLY = 0.04
+LITTLE = 0.1
 LEAST_GAIN = 0.005
 
 
@@ -85,24 +87,17 @@ def teach_round(
     metric = goal.metric
     tied = shapes_beside(new, is_image)
     sizes = _curve_sizes(count)
-    steps = [
-        hold_out(
-            teacher,
-            learnt,
-            points,
-            size,
-            tied,
-            progress.part(at / len(sizes), (at + 1) / len(sizes)),
-        )
-        for at, size in enumerate(sizes)
-    ]
-    held = steps[-1]
+    steps = {}
+    for number, size in enumerate(sizes):
+        part = progress.part(number / len(sizes), (number + 1) / len(sizes))
+        steps[size] = hold_out(teacher, learnt, points, size, tied, part)
+    held = steps[count]
     first = points.first[learnt.is_check_point]
     before = _first_score(held, first, metric)
-    curve = [CurvePoint(size, step.score(metric)) for size, step in zip(sizes, steps)]
+    curve = [CurvePoint(size, step.score(metric)) for size, step in steps.items()]
     findings = replace(
         findings,
-        advice=_advice(curve, goal),
+        advice=_advice(steps, goal),
         before=before,
         score=curve[-1].score,
         curve=(CurvePoint(0, before), *curve),
@@ -125,17 +120,19 @@ def _first_score(held: HeldOut, first: Array, metric: Metric) -> Estimate:
     return sampled_score(held.truth, made[None], held.sampling, metric)
 
 
-def _advice(curve: list[CurvePoint], goal: Goal) -> str:
-    last = curve[-1]
+def _advice(steps: dict[int, HeldOut], goal: Goal) -> str:
+    """Return whether to go on, given the held-out forecasts at each number of labels."""
     metric = goal.metric
-    if goal.required is not None and is_surely_met(last.score, goal.required, last.labels, metric):
+    count = max(steps)
+    score = steps[count].score(metric)
+    if goal.required is not None and is_surely_met(score, goal.required, count, metric):
         return "met"
-    if last.labels < LEAST_TO_STALL:
+    if count < LEAST_TO_STALL:
         return "go on"
-    later = [point for point in curve if point.labels >= last.labels / 3]
-    scores = [metric.sign * point.score.value / metric.scale for point in later]
-    per_doubling = np.polyfit(np.log2([point.labels for point in later]), scores, 1)[0]
-    return "stalled" if per_doubling < LEAST_GAIN else "go on"
+    half = steps[max(size for size in steps if size <= count / 2)]
+    change = steps[count].change_from(half)
+    gain = metric.sign * (score.value - half.score(metric).value) / metric.scale
+    return "stalled" if change < HARDLY or (change < LITTLE and gain < LEAST_GAIN) else "go on"
 
 
 def _class_accuracy(held: HeldOut, forecast: Forecast) -> MapAccuracy:

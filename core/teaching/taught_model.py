@@ -23,9 +23,11 @@ from .places import Places
 #: The first model keeps the say of so many new labels, so that a few unlucky ones do no harm.
 FIRST_MODELS_SAY = 4
 #: The log-odds of a wrong class are this line of the doubt: 1 minus the best class's lead.
-#: They were fitted on the tuning sources of `make teach`.
-WRONG_INTERCEPT = -3.5
-WRONG_SLOPE = 3.95
+#: They lie a little above the fit on the tuning sources of `make teach`, to err on the safe side.
+WRONG_INTERCEPT = -3.6
+WRONG_SLOPE = 4.4
+#: A label is worth the doubt to this power, so that only close calls count.
+DOUBT_POWER = 8
 #: Pixels that are unlike all labels, such as a cloud's, may still get one clear class. So between
 #: these multiples of the usual distance to a label, the chance of a wrong one rises to a guess's.
 STRANGE = (3, 6)
@@ -78,7 +80,7 @@ class Lesson:
         of_a_guess = 1 - 1 / chances.shape[1]
         least = np.interp(corrected.nearest / self.usual_distance, STRANGE, (0, of_a_guess))
         wrong = np.maximum(expit(WRONG_INTERCEPT + WRONG_SLOPE * doubt), least)
-        return Forecast(chances, wrong, doubt**4)
+        return Forecast(chances, wrong, doubt**DOUBT_POWER)
 
 
 @dataclass(frozen=True)
