@@ -24,6 +24,8 @@ def sampled_score(labels: Labels, predicted: Array, sampling: Sampling, metric: 
     if not metric.is_mean:
         resampler = Resampler(labels, np.arange(len(weight)), 0, None, metric)
         score = resampler.score(predicted, weight)
+        if metric.key == "kappa":
+            score = _as_unsure_as_accuracy(score, labels, predicted, sampling.design)
     else:
         # R² is a ratio, whose two sides rise and fall together.
         linear = losses - spread * loss / variance if metric.key == "r2" else losses
@@ -49,6 +51,22 @@ def sampled_mean(values: Array, sampling: Sampling) -> Estimate:
         for end, most in ((mean.low, values.min()), (mean.high, values.max()))
     )
     return replace(mean, low=min(low, mean.low), high=max(high, mean.high))
+
+
+def _as_unsure_as_accuracy(
+    kappa: Estimate, labels: Labels, predicted: Array, design: Design
+) -> Estimate:
+    """Widen kappa's interval to the accuracy's. Resampling few errors finds too little spread."""
+    weight = design.weight
+    shares = np.bincount(labels.values, weight)
+    by_chance = sum(share * mean(predicted == code) @ weight for code, share in enumerate(shares))
+    if by_chance > 1 - 1e-9:
+        return kappa
+    count = 1 / (weight @ weight)  # Kish's effective number of points.
+    accuracy = min(mean(predicted == labels.values) @ weight, 1.0)
+    least = binomial_interval(np.array(accuracy * count), np.array(count))[0]
+    low = max(float(least - by_chance) / (1 - by_chance), -1.0)
+    return replace(kappa, low=float(np.fmin(kappa.low, low)))
 
 
 def _standard_error(design: Design, values: Array) -> float:

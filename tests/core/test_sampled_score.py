@@ -1,0 +1,26 @@
+"""Scores from a weighted sample, against the whole population's."""
+
+import numpy as np
+from sklearn.metrics import cohen_kappa_score
+
+from geoholdout.core.samples.labels import Labels
+from geoholdout.core.statistics.metrics import all_metrics
+from geoholdout.core.statistics.sampled_score import sampled_score
+from geoholdout.core.statistics.weighted_accuracy import Design, Sampling
+
+
+def test_kappas_interval_holds_where_a_sample_finds_few_errors():
+    generator = np.random.default_rng(0)
+    truth = generator.integers(0, 4, 20_000)
+    mapped = np.where(generator.random(len(truth)) < 0.04, (truth + 1) % 4, truth)
+    true = cohen_kappa_score(truth, mapped)
+    chance = generator.choice([1.0, 3.0], len(truth))
+    holds = []
+    for _ in range(200):
+        drawn = generator.choice(len(truth), 40, p=chance / chance.sum())
+        weight = 1 / chance[drawn]
+        sampling = Sampling(Design(weight / weight.sum(), np.zeros(40, int)), 0, 0.0)
+        labels = Labels(truth[drawn], tuple("abcd"))
+        score = sampled_score(labels, 1.0 * mapped[None, drawn], sampling, all_metrics()["kappa"])
+        holds.append(score.low <= true <= score.high)
+    assert np.mean(holds) >= 0.93
