@@ -24,6 +24,7 @@ from ..samples.array_raster import ArraySource
 from ..samples.sample_summary import summarise_samples
 from ..statistics.resampling import Estimate
 from ..teaching.findings import Teaching
+from ..teaching.taught_model import TaughtModel
 from ..workflows.applymodel import ApplyOptions, apply_model, apply_to_rows
 from ..workflows.steps.final_map import FinalMap, predict_rows
 from ..workflows.steps.taught_map import untaught
@@ -191,6 +192,12 @@ class Model:
                     "to teach as X."
                 )
             return self._model, self._mapped
+        if self._model.taught and not self._model.taught.is_whole:
+            raise InputError(
+                "The model was taught on a part of its image, '{area}', and X has no such part. "
+                "Go on teaching it in QGIS, or teach the first model.",
+                area=self._model.taught.area,
+            )
         first = replace(self, _model=untaught(self._model))
         if _is_image(X):
             taught = self._model.taught and self._on_image(X, False, ApplyOptions(), Progress())
@@ -200,6 +207,8 @@ class Model:
             rows = first._rows(X, progress, places)
             features = rows.as_table(self._model.samples.bands).features
             is_same = bool(self._model.taught and self._model.taught.is_of_table(features))
+            if is_same and places is None and _knows_places(self._model):
+                raise InputError("The model was taught with its rows' places. Give them as places.")
             mapped = Mapped(first._on_rows(rows, None, progress.quiet()), rows)
         if self._model.taught and not is_same:
             raise InputError(
@@ -258,6 +267,10 @@ def _is_on_taught_image(final: FinalMap) -> bool:
     if final.image.raster.grid.shape != taught.grid.shape:
         return False
     return np.allclose(final.image.features(taught.pixels, Progress()), taught.features)
+
+
+def _knows_places(model: MapModel) -> bool:
+    return isinstance(model.fitted, TaughtModel) and model.fitted.reader.places is not None
 
 
 def _is_image(X: Any) -> bool:

@@ -22,7 +22,7 @@ from ..samples.loading import SampleSource
 from ..statistics.metrics import check_required
 from ..teaching.new_labels import NewLabels
 from ..workflows.steps.final_map import FinalMap
-from ..workflows.steps.new_label_layers import read_new_labels
+from ..workflows.steps.new_label_layers import joined, read_new_labels
 from ..workflows.steps.taught_map import MapTeacher
 from .maps import pools_of, recognise
 from .points import as_array, as_cells, as_places, check_shapes, plan_fields
@@ -64,11 +64,16 @@ class Mapped:
         labels = as_array(labels)
         check_shapes({"labels": labels}, (len(places),))
         if getattr(points, "sites", None) is None:
-            points = recognise(places, pools_of(model))
+            points = recognise(places, pools_of(model, self.final.model))
+        plan = plan_fields(points, {})
+        if plan and model.taught:
+            # In points[10:20], the first ten were an earlier round's, and were not skipped.
+            plan["site"] = plan["site"] - plan["site"].min() + 1
         cells = as_cells(labels)
-        new = self._new_labels(places, cells, plan_fields(points, {}), model, names, progress)
+        new = self._new_labels(places, cells, plan, model, names, progress)
+        self.teacher.check(new)
         if model.taught:
-            new = model.taught.new_labels.followed_by(new)
+            new = joined([model.taught.new_labels, new], model.samples.labels)
         final = self.teacher.teach(new, required, progress)
         values = _class_values(final.model, model, cells)
         return replace(final, model=replace(final.model, class_values=values))
@@ -100,10 +105,13 @@ def _class_values(taught: MapModel, before: MapModel, cells: list[object]) -> Ar
     classes = taught.samples.labels.classes
     if classes is None or before.class_values is None:
         return None
-    written = {name_key(spelling(cell)): cell for cell in cells if cell is not None}
+    kind = before.class_values.dtype
+    written: dict[str, object] = {}
+    if kind.kind in "iuf":  # class_names gives a number as text.
+        written = {name: int(name) for name in classes if name.isdecimal()}
+    written.update((name_key(spelling(cell)), cell) for cell in cells if cell is not None)
     earlier = map(name_key, before.samples.labels.classes or ())
     written.update(zip(earlier, before.class_values.tolist()))
     values = np.array([written.get(name_key(name), name) for name in classes])
-    kind = before.class_values.dtype
     is_lossless = values.dtype.kind in "iuf" and (values.astype(kind) == values).all()
     return values.astype(kind) if kind.kind in "iuf" and is_lossless else values

@@ -29,6 +29,9 @@ FOLDS = 10
 LEAST_CHECK_POINTS = 5
 #: A polygon this near to a check point, in pixels, may have been drawn because of it.
 POLYGON_REACH = 3
+#: One beside more check points than this decides much of the map, right or wrong, so every model
+#: learns from it. Else the score would be that of a map without it.
+MOST_TIED = 2
 #: The model's own chances of error have the say of so many points in its accuracy, and move it by
 #: at most so much.
 SAY_OF_CHANCES = 12
@@ -136,13 +139,15 @@ def hold_out(
 
 
 def shapes_beside(new: NewLabels, is_image: bool) -> list[Array]:
-    """Return for each check point the hand-picked shapes that cover it or lie beside it."""
+    """Return for each check point the small hand-picked shapes that cover it or lie beside it."""
     picked = new.take(~new.is_check_point)
     checked = new.pixels[new.is_check_point]
     if not (is_image and len(picked)):
         return [np.arange(0)] * len(checked)
     near = cKDTree(picked.pixels).query_ball_point(checked, POLYGON_REACH, p=np.inf)
-    return [np.unique(picked.shape[np.array(own, np.int64)]) for own in near]
+    beside = [np.unique(picked.shape[np.array(own, np.int64)]) for own in near]
+    large = np.flatnonzero(np.bincount(np.concatenate(beside)) > MOST_TIED)
+    return [np.setdiff1d(shapes, large) for shapes in beside]
 
 
 def is_surely_met(score: Estimate, required: float, count: int, metric: Metric) -> bool:

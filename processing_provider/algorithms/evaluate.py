@@ -55,7 +55,8 @@ class EvaluateAlgorithm(Algorithm):
 
 
 def read_request(arguments: Arguments, progress: Progress) -> Request:
-    trial, source = read_trial(arguments), read_sample_source(arguments, progress)
+    trial = read_trial(arguments, progress)
+    source = read_sample_source(arguments, progress)
     split = read_split_request(arguments, source.crs, progress.part(1, 1))
     return Request(source, split, trial).with_models_window()
 

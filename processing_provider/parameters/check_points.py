@@ -27,7 +27,7 @@ def add_check_points(form: Form, *, by_default: bool = True) -> None:
         tr(
             "The places whose labels would settle the score of the target image, or else of "
             "the map. Fill in their labels in order, and give them to Map accuracy and areas, "
-            "or to Diagnose as the target labels."
+            "to Diagnose as the target labels, or to Improve the map as new labels."
         ),
         compat.POINT_LAYER,
         by_default=by_default,

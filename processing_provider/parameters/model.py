@@ -8,6 +8,7 @@ from ...core.evaluation.model_kinds import Kind, kind_names
 from ...core.evaluation.models import Model, parse_parameters
 from ...core.improvement.recipe import recipe_of
 from ...core.language import tr
+from ...core.progress import Progress
 from ...core.reporting.record import read_record
 from ...core.statistics.metrics import CHOICES, all_metrics
 from ...core.workflows.evaluate import Trial
@@ -104,7 +105,8 @@ def add_further_fits(form: Form) -> None:
     )
 
 
-def read_trial(arguments: Arguments) -> Trial:
+def read_trial(arguments: Arguments, progress: Progress) -> Trial:
+    """Return the model that is to be tested, its rivals, and how they are run."""
     model: Learner = FolderModel(title=tr("your model"))
     if arguments.get("JOBS"):
         model = FolderModel(title=tr("your model"), folder=arguments["JOBS"].path)
@@ -114,7 +116,14 @@ def read_trial(arguments: Arguments) -> Trial:
                 "The model is given twice. Give MODEL_RECORD, or MODEL with its settings."
             )
         path = arguments["MODEL_RECORD"].path
-        model = recipe_of(read_record(path), path.name)
+        record = read_record(path)
+        model = recipe_of(record, path.name)
+        if record.get("teaching"):
+            progress.alert(
+                "'{file}' is the record of a taught map, but this run uses its model without the "
+                "new labels. For the taught model, give its MODEL_FILE to Apply a saved model.",
+                file=path.name,
+            )
     elif "MODEL" in arguments:
         parameters = parse_parameters(arguments["MODEL_PARAMETERS"] or "")
         model = Model(

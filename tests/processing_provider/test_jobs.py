@@ -80,7 +80,7 @@ def test_a_folder_gives_the_figures_of_the_same_jobs_run_directly(run, written, 
     ]
     assert run("replay", INPUT=found["RECORD"])["REPRODUCED"]
     read_trial, model = evaluate.read_trial, Model(Kind.NEAREST_NEIGHBOURS, {"n_neighbors": 1})
-    monkeypatch.setattr(evaluate, "read_trial", lambda given: type(read_trial(given))(model))
+    monkeypatch.setattr(evaluate, "read_trial", lambda *given: type(read_trial(*given))(model))
     assert run("diagnose", JOBS=jobs, **PLAIN).record["results"] == found.record["results"]
 
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from ...arrays import Array
 from ...errors import InputError
+from ...fieldwork.batches import batches_in
 from ...fieldwork.check_points import without_placeholders
 from ...fieldwork.reference_sample import distinct_points, numbers_in, read_reference
 from ...fieldwork.spread import uneven_part
@@ -26,7 +27,7 @@ from ...samples.loading import SampleSource
 from ...samples.map_area import Polygons
 from ...samples.samples import Samples
 from ...samples.task import Task
-from ...teaching.new_labels import NewLabels, no_labels
+from ...teaching.new_labels import NewLabels, no_labels, pixel_numbers
 from ...unlabelled.land import Area
 
 #: Whether check points cover the area is judged in so many cells along each side.
@@ -44,35 +45,68 @@ def read_new_labels(
 
     A layer without any label yet is passed over. Check points measure only within the `area`.
     """
-    found = no_labels(first.labels)
+    return joined(read_batches(sources, first, grid, area, progress), first.labels)
+
+
+def read_batches(
+    sources: Sequence[SampleSource],
+    first: Samples,
+    grid: Grid,
+    area: LabelLayer | None,
+    progress: Progress,
+) -> list[NewLabels]:
+    """Return the same labels apart: each batch of check points, and each layer of other labels."""
     polygons = Polygons.of(area, grid) if area else None
-    task = Task.CLASSES if first.labels.classes else Task.NUMBERS
+    batches: list[NewLabels] = []
     for number, source in enumerate(sources):
         part = progress.part(number / len(sources), (number + 1) / len(sources))
-        layer = source.labels
-        if not isinstance(layer, LabelLayer):
+        if not isinstance(source.labels, LabelLayer):
             raise TypeError("New labels are points or polygons.")
-        layer = without_placeholders(layer, source, first.labels, part)
-        layer = distinct_points(layer, part) if layer.plan else layer
-        if missing_cells(layer.cells, task).all():
-            part.note("'{layer}' has no label yet.", layer=layer.name)
-            continue
-        # A batch of check points may stop anywhere, so its blank ones are no loss to tell of.
-        heard = part.quiet()
-        samples = label_pixels(layer, grid, task, heard if layer.plan else part)
-        part.repeat([note for note in heard.notes if note.alert])
-        labels = _in_first_classes(samples.labels.compact(), first, source.names, layer.name)
-        new = NewLabels(
-            np.asarray(samples.sites.pixels), labels, samples.shape, np.zeros(len(samples))
-        )
-        if layer.plan and samples.shape.max() + 1 == len(samples):
-            new = _as_check_points(new, layer, np.asarray(samples.layer_row), polygons, part)
-        found = found.followed_by(new)
-    if len(found) == 0:
+        count_before = len(batches)
+        for layer in batches_in(source.labels):
+            # A later batch may use the code that the map has given to a new class.
+            known = with_new_classes(first.labels, joined(batches, first.labels).labels)
+            batch = _read_batch(layer, source, replace(first, labels=known), grid, polygons, part)
+            batches += [batch] if batch else []
+        if len(batches) == count_before:
+            part.note("'{layer}' has no label yet.", layer=source.labels.name)
+    if not batches:
         raise InputError(
             "NEW_LABELS has no label. Fill in the field 'label' of the check points, and save it."
         )
+    return batches
+
+
+def joined(batches: Sequence[NewLabels], first: Labels) -> NewLabels:
+    """Return some batches as one. One that is given again counts its skipped points only once."""
+    checked = [set(pixel_numbers(each.pixels[each.is_check_point]).tolist()) for each in batches]
+    found = no_labels(first)
+    for number, batch in enumerate(batches):
+        own = checked[number]
+        is_part_of_earlier = any(own < other for other in checked[:number])
+        is_given_again = any(own <= other for other in checked[number + 1 :])
+        if own and (is_part_of_earlier or is_given_again):
+            batch = replace(batch, skipped=0, skipped_weight=0.0)
+        found = found.followed_by(batch)
     return found
+
+
+def with_new_classes(first: Labels, new: Labels) -> Labels:
+    """Return the `first` labels with the classes of some `new` ones, which include theirs.
+
+    The first classes keep their codes. A new one has its own, or else the next that is free.
+    """
+    first_codes = class_codes(first)
+    if first_codes is None or new.classes is None or new.classes == first.classes:
+        return first
+    added = new.classes[len(first_codes) :]
+    codes = first_codes.tolist()
+    are_own_codes = first.classes is not None and _own_code(first.classes[0]) == codes[0]
+    for name in added:
+        own = _own_code(name) if are_own_codes else None
+        is_free = own is not None and own not in codes
+        codes.append(own if is_free else max(codes) + 1)
+    return Labels(first.values, new.classes, tuple(codes))
 
 
 def check_sample(new: NewLabels, area: Area, trained: Sites) -> None:
@@ -106,12 +140,44 @@ def check_sample(new: NewLabels, area: Area, trained: Sites) -> None:
         )
 
 
+def _own_code(name: str) -> int | None:
+    """Return the whole number that a class is written as, if any."""
+    codes = Labels(np.arange(1), (name,)).whole_codes()
+    return codes[0] if codes else None
+
+
+def _read_batch(
+    layer: LabelLayer,
+    source: SampleSource,
+    first: Samples,
+    grid: Grid,
+    area: Polygons | None,
+    progress: Progress,
+) -> NewLabels | None:
+    """Return the labels of a `layer`, which is all or part of a source's, or None without any."""
+    task = Task.CLASSES if first.labels.classes else Task.NUMBERS
+    layer = without_placeholders(layer, source, first.labels, progress)
+    layer = distinct_points(layer, progress) if layer.plan else layer
+    if missing_cells(layer.cells, task).all():
+        return None
+    # A batch of check points may stop anywhere, so its blank ones are no loss to tell of.
+    heard = progress.quiet()
+    samples = label_pixels(layer, grid, task, heard if layer.plan else progress)
+    progress.repeat([note for note in heard.notes if note.alert])
+    labels = _in_first_classes(samples.labels.compact(), first, source.names, layer.name)
+    new = NewLabels(np.asarray(samples.sites.pixels), labels, samples.shape, np.zeros(len(samples)))
+    are_points = samples.shape.max() + 1 == len(samples)
+    if layer.plan and are_points:
+        return _as_check_points(new, layer, np.asarray(samples.layer_row), area, progress)
+    return new
+
+
 def _as_check_points(
     new: NewLabels, layer: LabelLayer, rows: Array, area: Polygons | None, progress: Progress
 ) -> NewLabels:
     """Return a plan's points with their weights, in its order. `rows` are theirs in the layer."""
     fields = dict(layer.plan or {})
-    # Batches that were merged into one layer differ in their weights.
+    # Merged batches that could not be told apart differ in their weights.
     fields["stratum"] = [*map(str, zip(group_keys(fields["stratum"]), fields["weight"]))]
     plan = read_reference(
         replace(layer, attributes=fields, groups=None), weighted=True, stands_alone=False
@@ -143,8 +209,12 @@ def _in_first_classes(labels: Labels, first: Samples, names: ClassNames, layer: 
         if name_key(n) in first.titles
     }
     legend = dict(zip(codes.tolist(), ours))
-    theirs = names.translate(labels.classes, legend, ours, {**first.legend, **titles})
+    our_legend = {**first.legend, **titles}
     known = set(map(name_key, ours))
+    as_names = names.translate(labels.classes, {}, ours, our_legend)
+    as_codes = names.translate(labels.classes, legend, ours, our_legend)
+    # A number that is a class's name, as 1 is of true, is a code only where that explains more.
+    theirs = max(as_names, as_codes, key=lambda each: len(known & set(map(name_key, each))))
     strange = [name for name in theirs if name_key(name) not in known and not names.states(name)]
     if len(strange) == len(theirs) > 1:
         raise InputError(

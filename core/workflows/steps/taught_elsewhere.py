@@ -7,6 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from ...arrays import Array
+from ...geo.grid import Grid
+from ...geo.sites import Sites
 from ...mapping.coverage import Coverage
 from ...mapping.model import MapModel, Taught
 from ...progress import Progress
@@ -33,6 +35,8 @@ def taught_on_image(
     """
     fitted, taught = _parts(model)
     grid = image.raster.measured(progress.quiet())
+    if not (grid.crs and taught.grid.crs):
+        taught = _pixel_on_pixel(taught, grid, image, area)
     is_known = bool(taught.fingerprint and taught.fingerprint.matches(image, area.sites))
     if not (is_known or (grid.crs and taught.grid.crs)):
         fitted = replace(fitted, reader=replace(fitted.reader, places=None))
@@ -57,6 +61,20 @@ def taught_on_rows(
     if not is_same:
         model = replace(model, taught=replace(taught, errors=None), score=None)
     return _final(model, area, area.pixels.features, is_same, coverage, progress)
+
+
+def _pixel_on_pixel(taught: Taught, grid: Grid, image: Image, area: Area) -> Taught:
+    """Return what was taught on an array as lying on the `grid` of that array's file, or back.
+
+    Any other image leaves it as it is.
+    """
+    if taught.fingerprint is None or grid.shape != taught.grid.shape:
+        return taught
+    sites = Sites.on_grid(grid, np.asarray(taught.fingerprint.sites.pixels))
+    fingerprint = replace(taught.fingerprint, sites=sites)
+    if not fingerprint.matches(image, area.sites):
+        return taught
+    return replace(taught, grid=grid, fingerprint=fingerprint)
 
 
 def _final(

@@ -15,7 +15,6 @@ from ...improvement.context import WINDOWS, ContextFeatures
 from ...improvement.recipe import FittedRecipe, context_columns
 from ...mapping.coverage import coverage_of
 from ...mapping.images import Fingerprint, PixelSize
-from ...mapping.layouts import class_codes
 from ...mapping.model import MapModel, Taught
 from ...phrases import counted, listed
 from ...progress import Progress
@@ -33,7 +32,7 @@ from ...teaching.teacher import Teacher
 from ...unlabelled.findings import AreaScore
 from ...unlabelled.land import Area, Image
 from .final_map import FinalMap
-from .new_label_layers import check_sample
+from .new_label_layers import check_sample, with_new_classes
 from .unlabelled import loss_thumbnail
 
 NO_SCORE = Estimate(np.nan, np.nan, np.nan, np.nan)
@@ -83,6 +82,11 @@ class MapTeacher:
         teacher = Teacher(space.points(*parts), space.group, labels)
         return cls(final, table, reader, space, teacher, is_whole)
 
+    def check(self, batch: NewLabels) -> None:
+        """Refuse check points of an image that are no fresh sample of the first map's area."""
+        if self.first.image is not None:
+            check_sample(batch, _area_of(self.first), self.first.model.samples.sites)
+
     def teach(self, new: NewLabels, required: float | None, progress: Progress) -> FinalMap:
         """Return the map that all `new` labels so far teach. A score may be `required` of it."""
         image = self.first.image
@@ -91,8 +95,7 @@ class MapTeacher:
         new = _without_unused_classes(new, self.teacher.first_labels)
         choose_metric(new.labels, assessor.metric_key)  # AUC cannot take a third class.
         new, learnt, features = self._with_data(new, progress.part(0, 0.05))
-        if image is not None:
-            check_sample(new, area, self.first.model.samples.sites)
+        self.check(new)
 
         rows = _rows(self.reader, image, features, learnt.pixels)
         points = self.space.points(*self.reader.split(rows))
@@ -145,7 +148,7 @@ class MapTeacher:
             means = area.pixels.features.mean(axis=1, dtype=float)
             fingerprint = Fingerprint(area.sites, means)
             taught = replace(taught, fingerprint=fingerprint, pixel_size=PixelSize.of(grid))
-        labels = _with_new_classes(first.samples.labels, new.labels)
+        labels = with_new_classes(first.samples.labels, new.labels)
         return replace(
             first,
             fitted=TaughtModel(self.reader, self.space, done.lesson),
@@ -271,24 +274,6 @@ def _without_unused_classes(new: NewLabels, first: Labels) -> NewLabels:
     kept = np.union1d(np.arange(len(first.classes)), new.labels.values)
     classes = tuple(new.labels.classes[code] for code in kept)
     return replace(new, labels=Labels(np.searchsorted(kept, new.labels.values), classes))
-
-
-def _with_new_classes(first: Labels, new: Labels) -> Labels:
-    """The first classes keep their codes. A new one has its own, or else the next that is free."""
-    first_codes = class_codes(first)
-    if first_codes is None or new.classes is None or new.classes == first.classes:
-        return first
-    added = new.classes[len(first_codes) :]
-    own = [
-        Labels(np.arange(1), (name,)).whole_codes() if first.whole_codes() else None
-        for name in added
-    ]
-    codes = first_codes.tolist()
-    highest = max(codes + [each[0] for each in own if each])
-    for each in own:
-        highest += each is None
-        codes.append(each[0] if each else highest)
-    return Labels(first.values, new.classes, tuple(codes))
 
 
 def _with_titles(findings: Teaching, samples: Samples) -> Teaching:

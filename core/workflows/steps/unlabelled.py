@@ -126,7 +126,10 @@ def read_scenes(
         sampling = progress.part(0, 0)
         part = sample_area(other.raster, request.area, other.bands, sampling, window) or judged
     if request.image is None:
-        return Scenes(judged, name, land_of_rows(samples, part, name), mapped=other)
+        land = land_of_rows(samples, part, name)
+        if other and land.target:  # The labels are a table's rows, but what is mapped is not.
+            land = replace(land, target=replace(land.target, rows=None))
+        return Scenes(judged, name, land, mapped=other)
 
     image = Image(request.image.open(progress), samples.bands, window)
     whole = sample_scene(image.raster, samples.bands, window, progress.part(0, 0.2))
