@@ -54,7 +54,7 @@ def inside() -> None:
 
 
 def store_models() -> None:
-    """Keep a model of classes and one of numbers, each with an image and its map of that."""
+    """Keep a model of classes and one of numbers, each also taught, with their maps of an image."""
     from scenes import leaky_scene
 
     from geoholdout.core.api import improve
@@ -65,12 +65,19 @@ def store_models() -> None:
     cube, classes = leaky_scene(shape=(32, 36), bands=3)
     image = np.moveaxis(cube, 0, 2)
     is_kept = np.random.default_rng(0).random(classes.shape) < 0.25
-    numbers = np.where(is_kept & (classes > 0), cube[0] * cube[1] + classes, np.nan)
+    true_numbers = cube[0] * cube[1] + classes
+    numbers = np.where(is_kept & (classes > 0), true_numbers, np.nan)
+    # Where the first labels have no class, the check points bring a new one.
+    truth = {"classes": np.where(classes > 0, classes, 9), "numbers": true_numbers}
     maps = {"image": image}
     for task, labels in (("classes", classes * is_kept), ("numbers", numbers)):
         model = improve(image, labels, task=task, window=3, n_splits=3)
         model.save(stored / f"{task}.npz")
         maps[task] = np.asarray(model.predict(image))
+        points = model.check_points(20)
+        taught = model.teach(points, truth[task][points[:, 0], points[:, 1]])
+        taught.save(stored / f"taught_{task}.npz")
+        maps[f"taught_{task}"] = np.asarray(taught.predict(image))
     np.savez_compressed(stored / "maps.npz", **maps)
 
 

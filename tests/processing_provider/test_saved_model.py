@@ -168,7 +168,7 @@ def test_a_damaged_file_is_refused(run, saved):
         run("applymodel", MODEL_FILE=copy, RASTER=given["RASTER"])
 
 
-@pytest.mark.parametrize("task", ["classes", "numbers"])
+@pytest.mark.parametrize("task", ["classes", "numbers", "taught_classes", "taught_numbers"])
 @pytest.mark.parametrize("version", range(1, VERSION + 1))
 def test_a_stored_model_draws_its_map_with_any_scikit_learn(run, land, version, task):
     """The examples were written on one build, and this runs on both."""
