@@ -2,18 +2,28 @@
 
 from __future__ import annotations
 
+import os
 import sys
 import tempfile
 import time
 from collections.abc import Callable
 from functools import partial
+from itertools import groupby
 from pathlib import Path
+from typing import Any
 
 sys.path.append(str(Path(__file__).parents[1] / "scripts"))
 
+import numpy as np
 from desk import Desk, launch  # type: ignore[import-not-found]
 from qgis.PyQt.QtCore import QTimer
 from scale import scene  # type: ignore[import-not-found]
+from scale_scenes import CORNER, PATCH, PIXEL, SCENES, patches  # type: ignore[import-not-found]
+
+#: The points that are labelled before Teach and after it, and the seconds that each takes.
+CHECKED = 20
+TAUGHT = 41
+PACE = 3
 
 
 def watch(desk: Desk, name: str, act: Callable[[], object]) -> None:
@@ -31,6 +41,37 @@ def watch(desk: Desk, name: str, act: Callable[[], object]) -> None:
 def label(desk: Desk, count: int) -> None:
     for point in range(count):
         desk.type_key("123"[point % 3])
+
+
+def teach(desk: Desk, truth: Any) -> None:
+    """Label a point every three seconds, in Check and then in Teach, and time any wait for one."""
+    waited = 0.0
+    rounds = []
+    for point in range(CHECKED + TAUGHT):
+        if point == CHECKED:
+            desk["teach"].click()
+        start = time.perf_counter()
+        if point >= CHECKED and not desk["teach_skip"].isEnabled():
+            desk.wait(lambda: desk["teach_skip"].isEnabled() or desk["teach_notice"].text())
+            waited += time.perf_counter() - start
+        for _ in range(PACE * 10):
+            desk.pause(100)
+            rounds.append("learning" in desk["teach_status"].text().lower())
+        code = truth(desk.canvas.center())
+        desk.type_key("123456789ABC"[code], settle=False)
+    desk.settle()
+    lengths = [len(list(run)) / 10 for is_learning, run in groupby(rounds) if is_learning]
+    print(
+        f"Waited for a point: {waited:.1f} s. Rounds: {lengths} s. Load: {os.getloadavg()[0]:.1f}"
+    )
+    print(desk["teach_score"].text(), desk["teach_before"].text(), desk["teach_notice"].text())
+
+
+def true_class(side: int, place: Any) -> int:
+    """Return the class at a place of a scene that is so many pixels wide, counted from 0."""
+    row = (CORNER[1] - place.y()) // PIXEL
+    column = (place.x() - CORNER[0]) // PIXEL
+    return int(patches(np.random.default_rng(0), side)[int(row) // PATCH, int(column) // PATCH])
 
 
 def inside(folder: str) -> None:
@@ -51,9 +92,14 @@ def inside(folder: str) -> None:
         watch(desk, "The image's semivariogram", partial(desk.choose, "variogram_layer", "image"))
         watch(desk, "Improve", partial(desk.press, "improve"))
         watch(desk, "Open the check", partial(desk.press, "do_check"))
+        truth = partial(true_class, SCENES[Path(folder).name][0])
+        watch(desk, "Check and teach", partial(teach, desk, truth))
+        watch(desk, "Show the map", partial(desk.press, "teach_look"))
+        watch(desk, "Make the taught map", partial(desk.press, "teach_finish"))
+        desk["steps"].setCurrentIndex(2)
         watch(desk, "Label 20 points", partial(label, desk, 20))
         watch(desk, "Deliver", partial(desk.press, "to_deliver"))
-        if not any(Path(maps).rglob("*statement.html")):
+        if not any(Path(maps).rglob("accuracy_statement.html")):
             raise RuntimeError(f"There is no statement. {desk['notice'].text()}")
         desk.project.clear()
 

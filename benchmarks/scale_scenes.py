@@ -21,22 +21,30 @@ SCENES = {
     "tile": (10_980, 10, 50_000, 10),
 }
 CLASSES, PATCH, ROWS = 12, 40, 200
+#: The north-west corner, and the side of a pixel.
+CORNER = (400_000, 5_800_000)
+PIXEL = 10
 
 
 def create(path: Path, side: int, bands: int, kind: int) -> gdal.Dataset:
     options = ["BIGTIFF=IF_SAFER", *(["TILED=YES"] if bands < 100 else [])]
     raster = gdal.GetDriverByName("GTiff").Create(str(path), side, side, bands, kind, options)
-    raster.SetGeoTransform((400_000, 10, 0, 5_800_000, 0, -10))
+    raster.SetGeoTransform((CORNER[0], PIXEL, 0, CORNER[1], 0, -PIXEL))
     system = osr.SpatialReference()
     system.ImportFromEPSG(32633)
     raster.SetSpatialRef(system)
     return raster
 
 
+def patches(generator: np.random.Generator, side: int) -> Array:
+    """Return the class of each patch of land. It is a scene's first draw."""
+    return generator.integers(0, CLASSES, (side // PATCH + 1,) * 2)
+
+
 def write_scene(folder: Path, side: int, bands: int, count: int, field: int) -> None:
     """Square patches of land, spectra with smooth local variation, and labels in small fields."""
     generator = np.random.default_rng(0)
-    cover = generator.integers(0, CLASSES, (side // PATCH + 1,) * 2)
+    cover = patches(generator, side)
     shapes = generator.normal(size=(CLASSES + 4, bands))
     spectra = ndimage.gaussian_filter1d(shapes, bands / 30, axis=1).astype(np.float32)
     spectra /= spectra.std()

@@ -164,11 +164,27 @@ class Desk:
         combo.activated.emit(entry)
         self.settle()
 
-    def type_key(self, key: str) -> None:
-        """At the widget that has the keyboard."""
+    def type_key(self, key: str, *, settle: bool = True) -> None:
+        """Press a key at the widget that has the keyboard, and wait for what that starts."""
         code = Qt.Key.Key_Backspace if key == "\b" else ord(key.upper())
         event = QKeyEvent(QEvent.Type.KeyPress, code, Qt.KeyboardModifier.NoModifier, key)
         QApplication.sendEvent(self.window.focusWidget(), event)
+        if settle:
+            self.settle()
+
+    def type_line(self, name: str, text: str) -> None:
+        """Fill in a line, and press Enter in it."""
+        self[name].setText(text)
+        event = QKeyEvent(QEvent.Type.KeyPress, Qt.Key.Key_Return, Qt.KeyboardModifier.NoModifier)
+        QApplication.sendEvent(self[name], event)
+        self.settle()
+
+    def draw_polygon(self, corners: Sequence[tuple[float, float]]) -> None:
+        """Click some corners in the canvas's CRS, and close them with a right click."""
+        for x, y in corners:
+            self.click_map(x, y)
+        for kind in (QEvent.Type.MouseButtonPress, QEvent.Type.MouseButtonRelease):
+            self.send_mouse(self.canvas.viewport(), kind, QPointF(9, 9), Qt.MouseButton.RightButton)
         self.settle()
 
     def click_plot(self, key: Any) -> None:

@@ -14,7 +14,7 @@ from ..core.errors import InputError
 from ..core.reporting.record import Record
 from ..processing_provider.input_provenance import local_file
 from ..processing_provider.layers import raster_source
-from .map_folder import AREA, MapFolder, record_at
+from .map_folder import AREA, HELD_OUT_STATEMENT, MapFolder, record_at
 from .recall import fingerprint_of, path_of
 
 STATEMENT = "accuracy_statement"
@@ -68,6 +68,12 @@ class MapBundle:
         """The area in which the points were drawn, if that was not the whole map."""
         folder = self.points_folder
         return folder.path / AREA if folder and (folder.path / AREA).is_file() else None
+
+    @property
+    def held_out_statement(self) -> Path | None:
+        """For a taught map, the statement that rests on the points which taught it."""
+        page = self.folder.path / HELD_OUT_STATEMENT if self.folder else None
+        return page if page and page.is_file() else None
 
     def record(self) -> Record | None:
         """Read the record of the run that made the map, which names its inputs."""

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,7 +11,6 @@ from qgis.core import QgsProject
 
 from ..core.errors import InputError
 from ..core.fieldwork.reference_sample import SKIPPED
-from ..core.geo.packages import checkpoint, is_package
 from ..core.language import tr
 from ..core.progress import Progress
 from ..core.samples.labels import is_blank
@@ -28,8 +25,8 @@ from ..processing_provider.layers import raster_source
 from .bundle import MapBundle
 from .jobs import algorithm
 from .keeping import is_temporary, keep_map, keep_points
+from .label_writing import must, refuse_edits, write_label, writing
 from .map_folder import MapFolder
-from .recall import path_of
 
 
 def open_check(bundle: MapBundle | None, root: Path) -> CheckList:
@@ -39,7 +36,7 @@ def open_check(bundle: MapBundle | None, root: Path) -> CheckList:
             "Improve makes a map and its check points. Or choose any map, and a sampling plan "
             "of it."
         )
-    _refuse_edits(bundle.points)
+    refuse_edits(bundle.points)
     if is_temporary(bundle.points) or is_temporary(bundle.map):
         folder = MapFolder.new(root)
         if is_temporary(bundle.points):
@@ -63,9 +60,9 @@ class CheckList:
         raster = Raster(raster_source(map_layer))
         self.has_numbers = not (raster.is_integer or raster.has_classes)
         self._refuse_other_kind()
-        with _writing(points) as provider:
+        with writing(points) as provider:
             if points.fields().lookupField(SKIPPED) < 0:
-                _must(provider.addAttributes([compat.field(SKIPPED, int)]), points)
+                must(provider.addAttributes([compat.field(SKIPPED, int)]), points)
         points.updateFields()
         task = Task.NUMBERS if self.has_numbers else Task.CLASSES
         #: Of Map accuracy and areas.
@@ -110,23 +107,8 @@ class CheckList:
 
     def enter(self, label: object) -> None:
         """Write the shown point's label into its file, and go on. None skips the point."""
-        _refuse_edits(self.points)
         row = self._order[self.position]
-        feature = self._features[row]
-        # QGIS 3.22 reports success for a feature that is gone.
-        now = self.points.getFeature(feature.id())
-        if not now.isValid() or now["site"] != feature["site"]:
-            raise InputError(
-                "'{layer}' has been edited, so this label is not saved. Choose the points again.",
-                layer=self.points.name(),
-            )
-        fields = self.points.fields()
-        values = {
-            fields.lookupField("label"): label,
-            fields.lookupField(SKIPPED): int(label is None),
-        }
-        with _writing(self.points) as provider:
-            _must(provider.changeAttributeValues({feature.id(): values}), self.points)
+        write_label(self.points, self._features[row], label, is_skipped=label is None)
         self._cells[row] = label
         self._skipped[row] = int(label is None)
         self.position = self._first_open(self.position + 1)
@@ -159,30 +141,3 @@ class CheckList:
         as_codes = self.points.fields().field("label").isNumeric()
         classes = {code: (name, code if as_codes else name) for code, name in names.items()}
         return {**classes, other: (tr("Another class"), other if as_codes else "other")}
-
-
-@contextmanager
-def _writing(points: Any) -> Iterator[Any]:
-    """Give the layer's provider. Afterwards, its file alone holds all that was written."""
-    provider = points.dataProvider()
-    provider.enterUpdateMode()
-    try:
-        yield provider
-    finally:
-        provider.leaveUpdateMode()
-    path = path_of(points)
-    if path is not None and is_package(path):
-        checkpoint(path)
-
-
-def _refuse_edits(points: Any) -> None:
-    if points.isEditable():
-        raise InputError("Save your edits of '{layer}', and stop editing it.", layer=points.name())
-
-
-def _must(saved: bool, points: Any) -> None:
-    if not saved:
-        raise InputError(
-            "'{layer}' cannot be written. Export it to a GeoPackage, and use that.",
-            layer=points.name(),
-        )

@@ -16,20 +16,25 @@ from ..core.workflows.steps.running_score import statement_so_far
 from . import unfinished
 from .check_list import CheckList, open_check
 from .current_map import CurrentMap
+from .hiding import HiddenMaps
 from .jobs import Jobs
 from .labelling import Labelling
-from .map_folder import MapFolder
 from .notice import Notice
-from .widgets import Text, button, column
+from .widgets import Text, button, column, row
 
 #: With fewer labels, their number is the likely reason for having no score.
 FEW_LABELS = 10
+#: With so many points left, there is still time to read a large image for teaching.
+FEW_LEFT = 25
 
 
 class Checking(QWidget):
     """Labels the current map's points, and shows its score so far. `root` is where maps go."""
 
     finished = pyqtSignal()
+    wants_teaching = pyqtSignal()
+    #: So few points are left that the user may soon want to teach, and find none to go on with.
+    nears_end = pyqtSignal()
 
     def __init__(
         self, canvas: Any, jobs: Jobs, current: CurrentMap, root: Callable[[], Path]
@@ -47,12 +52,18 @@ class Checking(QWidget):
         self._caveats = Text(scale=0.9)
         self._caveats.setObjectName("caveats")
         self._next = button(tr("Deliver"), "to_deliver", self.finished.emit, QPushButton)
+        self._teach = button(tr("Teach"), "teach", self.wants_teaching.emit, QPushButton)
+        self._teach.setToolTip(tr("Let the map learn from these labels, and from further ones."))
         self._list: CheckList | None = None
-        #: The ids of the layers that are hidden while the user labels.
-        self._hidden: list[str] = []
+        self._hidden = HiddenMaps()
         self.setLayout(
             column(
-                self._notice, self._labelling, self._score, self._counts, self._caveats, self._next
+                self._notice,
+                self._labelling,
+                self._score,
+                self._counts,
+                self._caveats,
+                row(self._teach, self._next),
             )
         )
         self._labelling.changed.connect(self._note_label)
@@ -80,23 +91,12 @@ class Checking(QWidget):
         self._jobs.drop("score")
         self._labelling.end()
         self._list = None
-        root = QgsProject.instance().layerTreeRoot()
-        for node in filter(None, map(root.findLayer, self._hidden)):
-            node.setItemVisibilityChecked(True)
-            node.layer().triggerRepaint()
-        self._hidden = []
+        self._hidden.restore()
 
     def hide_predictions(self) -> None:
         """Hide the map, its points and the dock's other maps, which would sway the labels."""
-        if self._list is None:
-            return
-        for node in QgsProject.instance().layerTreeRoot().findLayers():
-            layer = node.layer()
-            if layer is None or not node.itemVisibilityChecked():
-                continue
-            if layer in (self._list.map, self._list.points) or MapFolder.holding(layer):
-                node.setItemVisibilityChecked(False)
-                self._hidden.append(node.layerId())
+        if self._list is not None:
+            self._hidden.hide(self._list.bundle)
 
     def shut_down(self) -> None:
         """Stop following the project."""
@@ -112,11 +112,14 @@ class Checking(QWidget):
     def _note_label(self) -> None:
         if self._list is not None:
             unfinished.remember(self._list.bundle, replace=True)
+            if len(self._list) - self._list.position <= FEW_LEFT:
+                self.nears_end.emit()
         self._measure()
 
     def _measure(self) -> None:
         points = self._list
         self._next.setVisible(points is not None)
+        self._teach.setVisible(points is not None and points.bundle.folder is not None)
         if points is None:
             self._score.say("")
             self._counts.say("")

@@ -13,6 +13,7 @@ from ..core.language import tr
 from ..core.phrases import sentences
 from ..core.reporting.record import Record
 from . import unfinished
+from .bundle import MapBundle
 from .check_list import open_check
 from .current_map import CurrentMap
 from .notice import Notice
@@ -43,27 +44,38 @@ class Delivering(QWidget):
         )
         self._files = holding(column(self._where, row(*opening, None)))
         self._files.hide()
+        self._held_out_page = Path()
+        self._held_out_folder = button(
+            tr("Open the folder"), "held_out_folder", lambda: self._open(self._held_out_page.parent)
+        )
+        self._held_out = self._held_out_part()
         about = tr(
             "Groups the map's layers with their styles, and states its accuracy on one page."
         )
         deliver = runner.action(tr("Deliver"), "deliver", self.start)
-        self.setLayout(column(Text(about), deliver, self._files, self._notice))
+        self.setLayout(column(Text(about), deliver, self._held_out, self._files, self._notice))
 
     def enter(self) -> None:
         """Show the statement that lies beside the current map, if there is one."""
         self.record = None
         self._where.say("")
         self._files.hide()
+        self._held_out.hide()
         self._notice.say("")
         bundle = self._current.bundle
         if bundle is None:
             return
         with self._notice.refusals(stored=True):
+            self._show_held_out(bundle)
             statement = bundle.statement()
+            self._held_out_folder.setVisible(statement.record is None)
             if statement.record is None:
                 return
             self._page = statement.page
-            self._where.say(tr("The statement is {path}.", path=statement.page))
+            where = tr("The statement is {path}.")
+            if bundle.held_out_statement:
+                where = tr("The statement from fresh points, which taught nothing, is {path}.")
+            self._where.say(where.format(path=statement.page))
             self._files.show()
             if bundle.is_current(statement):
                 self.record = statement.record
@@ -76,12 +88,11 @@ class Delivering(QWidget):
         self._runner.check_idle()
         points = open_check(self._current.bundle, self._root())
         bundle = points.bundle
-        if bundle.folder:
-            for layer in bundle.folder.layers():
-                path = Path(layer.source().partition("|")[0])
-                layer.saveNamedStyle(str(path.with_suffix(".qml")))
-            if node := QgsProject.instance().layerTreeRoot().findLayer(bundle.map_id):
-                node.setItemVisibilityCheckedParentRecursive(True)
+        self.save_styles()
+        if bundle.held_out_statement and not points.counts["labelled"]:
+            fresh = tr("For one that rests on fresh points, label this map's points under Check.")
+            self._notice.tell(sentences(tr("The held-out statement is written already."), fresh))
+            return
 
         def done(_: object) -> None:
             if points.position == len(points):
@@ -90,6 +101,40 @@ class Delivering(QWidget):
 
         outputs = bundle.statement().outputs()
         self._runner.start("mapaccuracy", {**points.parameters, **outputs}, done)
+
+    def save_styles(self) -> None:
+        """Save the styles of the current map's layers beside them, and show that map."""
+        bundle = self._current.bundle
+        if bundle is None or bundle.folder is None:
+            return
+        for layer in bundle.folder.layers():
+            path = Path(layer.source().partition("|")[0])
+            layer.saveNamedStyle(str(path.with_suffix(".qml")))
+        if node := QgsProject.instance().layerTreeRoot().findLayer(bundle.map_id):
+            node.setItemVisibilityCheckedParentRecursive(True)
+
+    def _held_out_part(self) -> QWidget:
+        about = tr(
+            "This map was taught. Its held-out statement rests on the points that taught it, each "
+            "predicted by a model that never saw it."
+        )
+        statement = button(
+            tr("Open the held-out statement"),
+            "held_out_statement",
+            lambda: self._open(self._held_out_page),
+        )
+        part = holding(column(Text(about, scale=0.9), row(statement, self._held_out_folder, None)))
+        part.hide()
+        return part
+
+    def _show_held_out(self, bundle: MapBundle) -> None:
+        """Offer a taught map's own statement. Its figures stand until fresh points replace them."""
+        page = bundle.held_out_statement
+        if page is None:
+            return
+        self._held_out_page = page
+        self._held_out.show()
+        self.record = bundle.record()
 
     def _open(self, path: Path) -> None:
         with self._runner.notice.refusals():

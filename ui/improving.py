@@ -16,7 +16,7 @@ from ..core.reporting.first_screen import inputs_used
 from .history import Entry
 from .inputs import Inputs
 from .keeping import keep_area
-from .map_folder import MapFolder, usual_root
+from .map_folder import HELD_OUT_STATEMENT, MapFolder, usual_root
 from .notice import Notice
 from .recall import DATA, recall
 from .runner import Runner
@@ -76,19 +76,34 @@ class Improving(QWidget):
         self._runner.check_idle()
         record = self._basis.run.record
         names = record["inputs"] if record["algorithm"] == "improve" else DATA
-        self._run(recall(record, self._basis.folder, names), then)
+        inputs = recall(record, self._basis.folder, names)
+        self.make_map(inputs, lambda _: then())
 
-    def _run(self, inputs: dict[str, Any], then: Callable[[], None]) -> None:
+    def make_map(
+        self,
+        inputs: dict[str, Any],
+        then: Callable[[MapFolder], None],
+        new_labels: Callable[[MapFolder], list[str]] | None = None,
+    ) -> None:
+        """Run Improve into a new folder. `new_labels` copies those that teach the map into it."""
         folder = MapFolder.new(self.root)
-        parameters = {**inputs, **folder.outputs()}
-        if "PREDICTION_AREA" in inputs and "TARGET_RASTER" not in inputs:
-            parameters["PREDICTION_AREA"] = keep_area(inputs["PREDICTION_AREA"], folder)
+        parameters: dict[str, Any] = {**inputs, **folder.outputs()}
+        try:
+            if "PREDICTION_AREA" in inputs and "TARGET_RASTER" not in inputs:
+                parameters["PREDICTION_AREA"] = keep_area(inputs["PREDICTION_AREA"], folder)
+            if new_labels:
+                parameters["NEW_LABELS"] = new_labels(folder)
+        except InputError:
+            folder.discard()
+            raise
+        if parameters.get("NEW_LABELS"):
+            parameters["STATEMENT"] = str(folder.path / HELD_OUT_STATEMENT)
 
         def done(_: object) -> None:
             self.mapped.emit(folder)
-            then()
+            then(folder)
 
         def again(answers: dict[str, Any]) -> None:
-            self._run({**inputs, **answers}, then)
+            self.make_map({**inputs, **answers}, then, new_labels)
 
         self._runner.start("improve", parameters, done, failed=folder.discard, again=again)

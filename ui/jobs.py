@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from qgis.core import (
@@ -69,10 +70,7 @@ class Jobs(QObject):
         results = []
 
         def run(task: Any) -> None:
-            with distrusting(stored):
-                progress = Progress(
-                    lambda x: task.setProgress(100 * x), is_cancelled=task.isCanceled
-                )
+            with distrusting(stored), _progress_of(task) as progress:
                 results.append(work(progress))
 
         def end() -> None:
@@ -141,6 +139,21 @@ class Jobs(QObject):
             if wanted is task and end is not None:
                 del self._wanted[purpose]
                 end()
+
+
+@contextmanager
+def _progress_of(task: Any) -> Iterator[Progress]:
+    """Give a task's progress. It falls silent at the end, since an open raster may outlive that."""
+    running = [task]
+
+    def advance(share: float) -> None:
+        for each in running:
+            each.setProgress(100 * share)
+
+    try:
+        yield Progress(advance, is_cancelled=lambda: any(each.isCanceled() for each in running))
+    finally:
+        running.clear()
 
 
 def _load_layers(context: QgsProcessingContext) -> dict[str, Any]:

@@ -36,12 +36,12 @@ def keep_area(area: Any, folder: MapFolder) -> str:
         request.setFilterFids(layer.selectedFeatureIds())
     else:
         layer = QgsProject.instance().mapLayer(area)
-    return _write(layer.materialize(request), folder.path / AREA)
+    return write_layer(layer.materialize(request), folder.path / AREA)
 
 
 def keep_points(points: Any, folder: MapFolder) -> None:
     """Move a layer of points into `folder`. It stays one layer, so no twin lacks its labels."""
-    _move(points, _write(points, folder.path / FILES["CHECK_POINTS"]), "ogr")
+    _move(points, write_layer(points, folder.path / FILES["CHECK_POINTS"]), "ogr")
 
 
 def keep_map(layer: Any, folder: MapFolder) -> None:
@@ -56,7 +56,8 @@ def keep_map(layer: Any, folder: MapFolder) -> None:
     _move(layer, str(folder.path / path.name), "gdal")
 
 
-def _write(layer: Any, path: Path) -> str:
+def write_layer(layer: Any, path: Path) -> str:
+    """Write a vector layer as a GeoPackage, with its edits, and return the path."""
     options = QgsVectorFileWriter.SaveVectorOptions()
     # A GeoPackage would take a field 'fid' for its key, and merged layers repeat its values.
     options.layerOptions = ["FID=geoholdout_key"]

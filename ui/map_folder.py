@@ -15,6 +15,7 @@ from qgis.PyQt.QtCore import QStandardPaths
 from ..core.errors import InputError
 from ..core.geo.writing import unwritable
 from ..core.language import tr
+from ..core.phrases import counted
 from ..core.reporting.record import Record, read_record
 from ..processing_provider import styles
 from ..processing_provider.parameters.maps import MAPS
@@ -34,6 +35,9 @@ FILES = {
     "RECORD": "improvement.json",
 }
 AREA = "area.gpkg"
+#: Of a taught map: the folder with copies of its new labels, and the statement that rests on them.
+NEW_LABELS = "new_labels"
+HELD_OUT_STATEMENT = "held_out_statement.html"
 #: The custom property of a group that holds the path of its folder.
 _FOLDER = "geoholdout/folder"
 
@@ -94,8 +98,8 @@ class MapFolder:
         return {name: str(self.path / file) for name, file in FILES.items()}
 
     def discard(self) -> None:
-        """Delete the folder of a run that failed, unless it holds more than that run's area."""
-        if all(file.name.startswith(AREA) for file in self.path.glob("*")):
+        """Delete the folder of a run that failed, unless it holds more than copies of inputs."""
+        if all(file.name.startswith((AREA, NEW_LABELS)) for file in self.path.glob("*")):
             shutil.rmtree(self.path, ignore_errors=True)
 
     def loaded(self, output: str) -> Any:
@@ -115,8 +119,11 @@ class MapFolder:
         layers = [self.layer(output) for output in ("CHECK_POINTS", *MAPS) if output in FILES]
         return [layer for layer in layers if layer is not None]
 
-    def _group(self) -> Any:
-        """The project may have moved since the group was made, so its layers count too."""
+    def group(self) -> Any:
+        """Return the group of its layers, making one if need be.
+
+        The project may have moved since the group was made, so its layers count too.
+        """
         root = QgsProject.instance().layerTreeRoot()
         for group in root.findGroups():
             stated = group.customProperty(_FOLDER)
@@ -129,11 +136,16 @@ class MapFolder:
 
     def _title(self, output: str) -> str:
         """Such as 'Predicted map 2027-01-04 2 (north)', for the second map of that day."""
-        inputs = (self.record() or {}).get("inputs", {})
+        record = self.record() or {}
+        inputs = record.get("inputs", {})
         image = inputs.get("TARGET_RASTER") or inputs.get("RASTER")
         kind = algorithm("improve").parameterDefinition(output).description()
         title = f"{kind} {self.path.name.removeprefix('map ')}"
-        return f"{title} ({image['name']})" if image else title
+        title = f"{title} ({image['name']})" if image else title
+        if teaching := record.get("teaching"):
+            labels = counted(teaching["check_points"] + teaching["hand_picked"], "new label")
+            return tr("{title}, taught with {labels}", title=title, labels=labels)
+        return title
 
     def _load(self, output: str) -> Any:
         style: styles.Style
@@ -154,7 +166,7 @@ class MapFolder:
         layer.setCustomProperty(OWN, 1)
         style(layer)
         QgsProject.instance().addMapLayer(layer, False)
-        group = self._group()
+        group = self.group()
         above = [*FILES.values()][: [*FILES].index(output)]
         paths = [path_of(node.layer()) for node in group.findLayers() if node.layer()]
         place = sum(each is not None and each.name in above for each in paths)

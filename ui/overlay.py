@@ -6,7 +6,6 @@ from typing import Any
 
 from qgis.core import (
     QgsCoordinateReferenceSystem,
-    QgsCoordinateTransform,
     QgsCsException,
     QgsFeature,
     QgsGeometry,
@@ -23,6 +22,7 @@ from qgis.PyQt.QtGui import QColor
 from ..core.arrays import Array
 from ..core.errors import InputError
 from ..core.reporting import palette
+from .canvas_places import from_canvas, to_canvas
 from .pickers import PREVIEW
 
 
@@ -69,7 +69,7 @@ class Overlay(QObject):
 
     def zoom_to(self, bounds: tuple[float, ...], keep_scale: bool = False) -> None:
         try:
-            extent = self._to_canvas().transformBoundingBox(QgsRectangle(*bounds))
+            extent = to_canvas(self._canvas, self.crs).transformBoundingBox(QgsRectangle(*bounds))
         except QgsCsException as error:
             raise InputError("The project's CRS cannot show this place.") from error
         extent.scale(1.15)
@@ -77,9 +77,8 @@ class Overlay(QObject):
         self._canvas.refresh()
 
     def from_canvas(self, point: QgsPointXY) -> QgsPointXY:
-        source = self._canvas.mapSettings().destinationCrs()
         try:
-            return QgsCoordinateTransform(source, self.crs, QgsProject.instance()).transform(point)
+            return from_canvas(self._canvas, self.crs).transform(point)
         except QgsCsException as error:
             raise InputError("There is no block with samples here.") from error
 
@@ -99,14 +98,10 @@ class Overlay(QObject):
         QgsProject.instance().layerTreeRoot().insertLayer(0, layer)
         layer.selectAll()
 
-    def _to_canvas(self) -> QgsCoordinateTransform:
-        target = self._canvas.mapSettings().destinationCrs()
-        return QgsCoordinateTransform(self.crs, target, QgsProject.instance())
-
     def _place(self, shape: QgsGeometry, band: QgsRubberBand) -> None:
         moved = QgsGeometry(shape)
         try:
-            moved.transform(self._to_canvas())
+            moved.transform(to_canvas(self._canvas, self.crs))
         except QgsCsException:  # The project's CRS does not reach there.
             band.reset(shape.type())
         else:

@@ -5,9 +5,10 @@ from __future__ import annotations
 from typing import Any
 
 from qgis.core import QgsProcessing, QgsProcessingUtils
-from qgis.PyQt.QtCore import pyqtSignal
+from qgis.PyQt.QtCore import QTimer, pyqtSignal
 from qgis.PyQt.QtWidgets import QTabBar, QWidget
 
+from ..core.errors import InputError
 from ..core.language import tr
 from ..core.reporting.first_screen import Step
 from . import unfinished
@@ -24,8 +25,9 @@ from .map_folder import MapFolder
 from .recall import DATA, layers_from, recall
 from .results import Results
 from .runner import Runner, shown
+from .teach.page import Teaching
 from .use import OTHER_IMAGE
-from .widgets import column, fitted
+from .widgets import column, fitted, holding
 
 DIAGNOSE, IMPROVE, CHECK, DELIVER = range(4)
 
@@ -34,7 +36,8 @@ class Steps(QWidget):
     """The four pages. It keeps them, the current map and the run that `results` shows in step.
 
     Improve acts on the run that it names. Check and Deliver act on the current map, which
-    follows the user's choice of a run, as the shown run follows their choice of a map.
+    follows the user's choice of a run, as the shown run follows their choice of a map. While
+    that map is being taught, the third page is Teach instead of Check.
     """
 
     #: With the number of the step that is now shown.
@@ -52,11 +55,12 @@ class Steps(QWidget):
         self._diagnosing = Diagnosing(canvas, runner)
         self._improving = Improving(runner, self._diagnosing.inputs)
         self._checking = Checking(canvas, jobs, self._current, lambda: self._improving.root)
+        self._teaching = Teaching(canvas, jobs, runner, self._current, self._improving)
         self._delivering = Delivering(runner, self._current, lambda: self._improving.root)
         self._pages: tuple[QWidget, ...] = (
             self._diagnosing,
             self._improving,
-            self._checking,
+            holding(column(self._checking, self._teaching)),
             self._delivering,
         )
         self._tabs = fitted(QTabBar(), "steps")
@@ -69,6 +73,10 @@ class Steps(QWidget):
         self._tabs.currentChanged.connect(self._turn)
         self._improving.mapped.connect(self._take_new_map)
         self._checking.finished.connect(self._deliver)
+        self._checking.wants_teaching.connect(self._teach)
+        self._checking.nears_end.connect(self._teaching.prepare)
+        self._teaching.switched.connect(self._show_map)
+        self._teaching.finished.connect(self._take_taught_map)
         self._delivering.delivered.connect(self._show_statement)
         self._current.changed.connect(self._show_map)
         self._chooser.picked.connect(self._show_run_of_map)
@@ -87,9 +95,12 @@ class Steps(QWidget):
                 record, entry.folder, [*filter(algorithm(name).parameterDefinition, names)]
             )
 
-        if step.action == "check" and record["algorithm"] == "improve":
+        if step.action == "teach":
+            self._teach_map_of(entry)
+        elif step.action == "check" and record["algorithm"] == "improve":
             if folder := self._history.folder_of(entry):
                 self._current.take_folder(folder)
+                self._teaching.stop()
             else:  # It was made in the toolbox, so only the user knows its layers.
                 self._current.take(None)
             self._tabs.setCurrentIndex(CHECK)
@@ -120,6 +131,7 @@ class Steps(QWidget):
     def reset(self) -> None:
         """Start at the first step, with the map that a project which was just read remembers."""
         self._tabs.setCurrentIndex(DIAGNOSE)
+        self._teaching.forget()
         self._current.restore()
 
     def pause(self) -> None:
@@ -130,6 +142,7 @@ class Steps(QWidget):
     def shut_down(self) -> None:
         """Stop following the project and the canvas."""
         self._checking.shut_down()
+        self._teaching.shut_down()
         self._current.shut_down()
         self._diagnosing.inputs.use.shut_down()
 
@@ -154,10 +167,15 @@ class Steps(QWidget):
 
     def _show_map(self) -> None:
         self._checking.leave()
+        self._teaching.leave()
+        is_taught = self._teaching.is_open
+        self._checking.setVisible(not is_taught)
+        self._teaching.setVisible(is_taught)
+        self._tabs.setTabText(CHECK, f"{CHECK + 1} " + (tr("Teach") if is_taught else tr("Check")))
         if self._tabs.currentIndex() >= CHECK:
             self._runner.question.withdraw()
         if self._tabs.currentIndex() == CHECK:
-            self._checking.enter()
+            (self._teaching if is_taught else self._checking).enter()
         self._show_statement()
         self._offer_resuming()
 
@@ -190,11 +208,28 @@ class Steps(QWidget):
         """It must not take over the keys from a check that is under way, or show through it."""
         self._history.link(folder)
         with self._runner.notice.refusals():
-            if self._checking.is_labelling:
+            if self._checking.is_labelling or self._teaching.is_labelling:
                 folder.layers()
                 self._checking.hide_predictions()
+                self._teaching.hide_predictions()
             else:
                 self._current.take_folder(folder)
+
+    def _teach(self) -> None:
+        with self._runner.notice.refusals():
+            self._teaching.start()
+
+    def _teach_map_of(self, entry: Entry) -> None:
+        if entry.run.record["algorithm"] == "improve" and not self._history.folder_of(entry):
+            raise InputError("Only a map that step 2 has made can be taught. Make one there.")
+        self._take_map_of_run(entry)
+        self._teaching.start()
+        self._tabs.setCurrentIndex(CHECK)
+
+    def _take_taught_map(self, folder: MapFolder) -> None:
+        self._tabs.setCurrentIndex(DELIVER)
+        self._current.take_folder(folder)
+        self._delivering.save_styles()
 
     def _deliver(self) -> None:
         self._tabs.setCurrentIndex(DELIVER)
@@ -223,4 +258,5 @@ class Steps(QWidget):
         try:
             unfinished.resume(self._current)
         finally:
-            self._offer_resuming()
+            # Later, since QGIS is about to zoom to an empty project's first layers.
+            QTimer.singleShot(0, self._show_map)

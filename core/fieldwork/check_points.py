@@ -171,8 +171,10 @@ def without_placeholders(
         labels = read_cells(cells, Task.CLASSES, layer.origin, progress.quiet())
         named = [*known, *source.names.given]
         check_classes(labels, named, source.names, source.zero_is_label, layer.name)
-    elif layer.plan and cells and not (source.zero_is_label or (training.values == 0).any()):
-        check_zeros(numbers_in(cells), None, layer.name)
+    elif layer.plan and cells:
+        is_stated = source.zero_is_label or source.names.states("0")
+        if not (is_stated or (training.values == 0).any()):
+            check_zeros(numbers_in(cells), None, layer.name)
     return layer
 
 

@@ -66,14 +66,14 @@ def file_of(picker):
     return None if layer is None else Path(layer.source().partition("|")[0])
 
 
-def label_point(desk):
+def label_point(desk, panel="labelling"):
     """Press the key of the true class at the middle of the canvas. Returns the site and label."""
     x, y = desk.canvas.center()
     row = int((UTM[3] - y) / 30)
     column = int((x - UTM[0]) / 30)
-    buttons = [each.text() for each in desk["labelling"].findChildren(QPushButton)]
+    buttons = [each.text() for each in desk[panel].findChildren(QPushButton)]
     starts = (*COMMON, LABELS)[true_class(row, column)]
-    (text,) = (text for text in buttons if text[3:].startswith(starts))
+    text = next(text for text in buttons if text[3:].startswith(starts))
     desk.type_key(text[0])
     return f"{x:.0f} {y:.0f}", text[3:]
 

@@ -38,5 +38,6 @@ def test_maps_statements_and_labels_stay_together(seed, tmp_path):
     # A walk that came by none of the hazards would prove nothing.
     assert len({tuple(inputs) for inputs in diary["maps"].values()}) >= 2
     assert diary["delivered"]
+    assert any(diary["lessons"].values())
     if "WALK_SEEDS" not in os.environ:
         assert any(own != other for own, other in diary["delivered"])

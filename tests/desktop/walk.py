@@ -32,6 +32,8 @@ USUAL_NEXT = {
     "reopen": ("label", "deliver"),
 }
 USUAL_CHANCE = 0.7
+#: How often labelling goes on under Teach.
+TEACH_CHANCE = 0.25
 
 
 class Walker:
@@ -40,10 +42,13 @@ class Walker:
     def __init__(self, folder, seed):
         self.folder = folder
         self.random = random.Random(seed)  # noqa: S311
+        #: For the trips to Teach, which thus leave the order of the moves alone.
+        self.trips = random.Random(f"teach {seed}")  # noqa: S311
         self.desk = Desk()
         self.diary_file = folder / "diary.json"
-        #: `maps` has each map's inputs, and `labels` each file's labels by site.
-        self.diary = {"moves": [], "maps": {}, "labels": {}, "delivered": []}
+        #: `maps` has each map's inputs, and `labels` each file's labels by site. `lessons` has
+        #: those that were entered under Teach, by the map's folder.
+        self.diary = {"moves": [], "maps": {}, "labels": {}, "delivered": [], "lessons": {}}
         #: The inputs and the map of each run by its title, as far as this start of QGIS has seen.
         self.runs = {}
 
@@ -136,6 +141,30 @@ class Walker:
                 site, label = small_land.label_point(desk)
                 labels[site] = label
                 self.check_labels()
+        if self.trips.random() < TEACH_CHANCE:
+            self.teach()
+
+    def teach(self):
+        """Label and undo under Teach, perhaps with a look at the map, and go back to the check."""
+        desk = self.desk
+        self.diary["moves"].append("teach")
+        folder = file_of(desk["MAP"]).parent
+        desk.press("teach")
+        assert desk["teach_point"].isVisible(), desk["notice"].text() + desk["teach_notice"].text()
+        entered = []
+        for _ in range(self.trips.randint(3, 12)):
+            action = self.trips.choice(["undo", "look", *["label"] * 6])
+            if action == "undo" and entered:
+                desk.type_key("\b")
+                entered.pop()
+            elif action == "look":
+                desk.type_key(" ")
+                desk.type_key(" ")
+            elif desk["teach_skip"].isEnabled():
+                entered.append(small_land.label_point(desk, "teach_labelling")[0])
+        desk.press("teach_leave")
+        self.diary["lessons"].setdefault(str(folder), []).extend(entered)
+        self.check_lessons()
 
     def choose_run(self):
         self.go_to(self.random.choice([DIAGNOSE, IMPROVE]))
@@ -245,6 +274,13 @@ class Walker:
         for file, entered in self.diary["labels"].items():
             found = small_land.labels_in_a_copy(file)
             assert found == entered, f"LABELS: {file} has {len(found)} of {len(entered)}"
+
+    def check_lessons(self):
+        """Each point that was labelled under Teach has a label in its map's folder."""
+        for folder, sites in self.diary["lessons"].items():
+            files = Path(folder).glob("teaching*/points_*.gpkg")
+            found = {site for file in files for site in small_land.labels_in_a_copy(file)}
+            assert found >= set(sites), f"LABELS: the lessons of {folder} lack some"
 
 
 def inside(folder, seed, steps):

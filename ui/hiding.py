@@ -1,0 +1,33 @@
+"""Hiding the maps that would sway a label."""
+
+from __future__ import annotations
+
+from qgis.core import QgsProject
+
+from .bundle import MapBundle
+from .map_folder import MapFolder
+
+
+class HiddenMaps:
+    """Switches layers off while the user labels, and on again afterwards."""
+
+    def __init__(self) -> None:
+        self._ids: list[str] = []
+
+    def hide(self, bundle: MapBundle) -> None:
+        """Hide a map, its points, and the dock's other maps."""
+        for node in QgsProject.instance().layerTreeRoot().findLayers():
+            layer = node.layer()
+            if layer is None or not node.itemVisibilityChecked():
+                continue
+            if layer.id() in (bundle.map_id, bundle.points_id) or MapFolder.holding(layer):
+                node.setItemVisibilityChecked(False)
+                self._ids.append(node.layerId())
+
+    def restore(self) -> None:
+        """Show again what was hidden."""
+        root = QgsProject.instance().layerTreeRoot()
+        for node in filter(None, map(root.findLayer, self._ids)):
+            node.setItemVisibilityChecked(True)
+            node.layer().triggerRepaint()
+        self._ids = []

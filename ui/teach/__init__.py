@@ -1,0 +1,1 @@
+"""The loop in which the user's labels teach a map."""

@@ -1,0 +1,58 @@
+"""A lesson's first batch: a copy of the map's check.
+
+The check itself stays as it is, and with it the first map's statement. The copy writes classes by
+name, so that it can take one that the map lacks.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ...core.samples.labels import spelling
+from ..check_list import CheckList
+from .batch import OPEN, Answer, Batch, Site
+from .lesson_folder import LessonFolder
+
+#: In the copy: a class that the map lacks, and that the user has still to name.
+UNNAMED = Answer("(another class)")
+
+
+def copy_check(check: CheckList, folder: LessonFolder) -> None:
+    """Make the copy, or give it those answers of the check that have changed since."""
+    sites = [_site_of(each, check) for each in check.points.getFeatures() if each.hasGeometry()]
+    answers = {str(site.number): [site.answer.label, site.answer.is_skipped] for site in sites}
+    copied = folder.settings().get("copied")
+    path = folder.batch(0)
+    if not path.is_file():
+        Batch.create(path, sites, check.points.crs(), float if check.has_numbers else str)
+    elif isinstance(copied, dict) and copied != answers:
+        changed = {site: now for site, now in answers.items() if now != copied.get(site)}
+        _update(Batch(path), changed)
+    folder.store(copied=answers)
+
+
+def _update(batch: Batch, changed: dict[str, Any]) -> None:
+    try:
+        for row in range(len(batch.answers)):
+            answer = Answer(*changed.get(str(batch.site(row)), ()))
+            if answer != OPEN:
+                batch.write(row, answer)
+    finally:
+        batch.close()
+
+
+def _site_of(feature: Any, check: CheckList) -> Site:
+    place = feature.geometry().centroid().asPoint()
+    answer = _by_name(Answer.of(feature), check)
+    return Site(feature["site"], place, spelling(feature["stratum"]), feature["weight"], answer)
+
+
+def _by_name(answer: Answer, check: CheckList) -> Answer:
+    if answer.label is None or check.has_numbers:
+        return answer
+    *classes, (_, other) = check.choices
+    names = {spelling(label): name for name, label in classes}
+    written = spelling(answer.label)
+    if written == spelling(other) and written not in names:
+        return UNNAMED
+    return Answer(names.get(written, written))
