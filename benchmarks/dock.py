@@ -17,6 +17,7 @@ sys.path.append(str(Path(__file__).parents[1] / "scripts"))
 import numpy as np
 from desk import Desk, launch  # type: ignore[import-not-found]
 from qgis.PyQt.QtCore import QTimer
+from qgis.PyQt.QtWidgets import QPushButton
 from scale import scene  # type: ignore[import-not-found]
 from scale_scenes import CORNER, PATCH, PIXEL, SCENES, patches  # type: ignore[import-not-found]
 
@@ -57,21 +58,28 @@ def teach(desk: Desk, truth: Any) -> None:
         for _ in range(PACE * 10):
             desk.pause(100)
             rounds.append("learning" in desk["teach_status"].text().lower())
-        code = truth(desk.canvas.center())
-        desk.type_key("123456789ABC"[code], settle=False)
+        desk.type_key(key_of(desk, truth(desk.canvas.center())), settle=False)
     desk.settle()
+    if not desk["teach_score"].text():
+        raise RuntimeError(f"There is no score. {desk['teach_notice'].text()}")
     lengths = [len(list(run)) / 10 for is_learning, run in groupby(rounds) if is_learning]
     print(
         f"Waited for a point: {waited:.1f} s. Rounds: {lengths} s. Load: {os.getloadavg()[0]:.1f}"
     )
-    print(desk["teach_score"].text(), desk["teach_before"].text(), desk["teach_notice"].text())
+    print(desk["teach_score"].text(), desk["teach_before"].text())
+
+
+def key_of(desk: Desk, code: int) -> str:
+    """Return the key of a class. A point of one that the map lacks is skipped."""
+    texts = [each.text() for each in desk.dock.findChildren(QPushButton) if each.isVisible()]
+    return next((text[0] for text in texts if text[1:] == f"  {code}"), "S")
 
 
 def true_class(side: int, place: Any) -> int:
-    """Return the class at a place of a scene that is so many pixels wide, counted from 0."""
+    """Return the class at a place of a scene that is so many pixels wide."""
     row = (CORNER[1] - place.y()) // PIXEL
     column = (place.x() - CORNER[0]) // PIXEL
-    return int(patches(np.random.default_rng(0), side)[int(row) // PATCH, int(column) // PATCH])
+    return 1 + int(patches(np.random.default_rng(0), side)[int(row) // PATCH, int(column) // PATCH])
 
 
 def inside(folder: str) -> None:

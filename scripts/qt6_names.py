@@ -41,7 +41,7 @@ def faults(path: Path) -> Iterator[str]:
 def main() -> None:
     paths = [
         ROOT / "plugin.py",
-        *(ROOT / "ui").glob("*.py"),
+        *(ROOT / "ui").rglob("*.py"),
         *ROOT.glob("processing_provider/**/*.py"),
     ]
     found = [f"{path.relative_to(ROOT)}: {name}" for path in paths for name in faults(path)]

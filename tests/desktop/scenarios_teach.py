@@ -299,6 +299,12 @@ def test_numbers_are_taught_in_an_area(desk, tmp_path):
     assert file_of(desk["MAP"]).parent == taught
     assert "19 check points" in desk["teach_basis"].text()
 
+    # A typed 0 is a measured value, however far it lies from the others.
+    for value in ("30", "0", "0", "0", "0"):
+        desk.type_line("teach_number", value)
+    desk.press("teach_undo")
+    assert "23 check points" in desk["teach_basis"].text()
+
 
 def test_a_map_without_its_model_says_what_to_do(desk, tmp_path):
     shutil.unpack_archive(Path(__file__).with_name("two_maps.zip"), tmp_path)

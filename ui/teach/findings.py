@@ -7,6 +7,7 @@ from qgis.PyQt.QtWidgets import QWidget
 from ...core.language import tr
 from ...core.phrases import counted, sentences
 from ...core.reporting import palette
+from ...core.reporting.first_screen import headline
 from ...core.reporting.record import Record
 from ...core.reporting.view_model import metric_of, score_card, score_name
 from ..widgets import Text, column
@@ -44,7 +45,7 @@ class Findings(QWidget):
         self._advice.mark(palette.GREEN if teaching["advice"] == "met" else palette.SKY)
         self._advice.say(teaching["next_step"])
         self._why.say(teaching["why"])
-        self._alerts.say("\n".join(note["text"] for note in record["notes"] if note["alert"]))
+        self._alerts.say("\n".join(headline(record).facts))
         if teaching["score"] is None:
             return
 
