@@ -14,6 +14,7 @@ from osgeo import gdal
 
 from geoholdout.core.reporting import palette
 from geoholdout.core.reporting.charts import charts_of
+from geoholdout.core.reporting.plots.teaching import learning_curve
 
 ROLES = {"training": palette.SKY, "test": palette.VERMILION, "buffer": "#cccccc"}
 COVER = {
@@ -33,9 +34,9 @@ def read(path: Path) -> Any:
     return np.ma.masked_equal(values, dataset.GetRasterBand(1).GetNoDataValue())
 
 
-def page(titles: list[str], height: float = 3.6) -> tuple[Figure, Any]:
-    figure = Figure(figsize=(8.4, height), dpi=100, constrained_layout=True)
-    panels = figure.subplots(1, len(titles))
+def page(titles: list[str], height: float = 3.6, width: float = 8.4) -> tuple[Figure, Any]:
+    figure = Figure(figsize=(width, height), dpi=100, constrained_layout=True)
+    panels = figure.subplots(1, len(titles), squeeze=False)[0]
     for axes, title in zip(panels, titles):
         axes.set_title(title, fontsize=11)
     return figure, panels
@@ -71,19 +72,25 @@ def controls(folder: Path) -> Figure:
 
 def land_cover(folder: Path) -> Figure:
     truth = read(folder / "strata.tif")
-    order = np.array([0, *(1 + [*COVER].index(name) for name in _names(folder / "map.tif"))])
-    maps = [order[read(folder / f"{n}.tif").filled(0).astype(int)] for n in ("first", "map")]
+    maps = [_in_reference_codes(folder / name) for name in ("first.tif", "map.tif")]
     east = np.arange(truth.shape[1]) >= truth.shape[1] * 0.53
     known = (maps[1] > 0) & east
     right = [np.mean((each == truth)[known]) for each in maps]
-    titles = [f"Western labels: {right[0]:.0%} right", f"All: {right[1]:.0%} right", "Reference"]
+    titles = [f"First map: {right[0]:.0%} right", f"50 labels later: {right[1]:.0%}", "Reference"]
     shown = [each[:, east] for each in (*maps, truth * known)]
     return show_classes(*page(titles, 4.2), shown, COVER)
 
 
-def _names(path: Path) -> list[str]:
-    dataset = gdal.Open(str(path))
-    return [*json.loads(dataset.GetMetadataItem("GEOHOLDOUT_CLASSES")).values()]
+def _in_reference_codes(path: Path) -> Any:
+    names = json.loads(gdal.Open(str(path)).GetMetadataItem("GEOHOLDOUT_CLASSES")).values()
+    codes = np.array([0, *(1 + [*COVER].index(name) for name in names)])
+    return codes[read(path).filled(0).astype(int)]
+
+
+def learning(folder: Path) -> Figure:
+    figure, (axes,) = page(["The east of the North Carolina scene"], 3.2, width=5.2)
+    learning_curve(axes, json.loads((folder / "taught.json").read_bytes()))
+    return figure
 
 
 def soil(folder: Path) -> Figure:
@@ -97,6 +104,6 @@ def soil(folder: Path) -> Figure:
 
 PICTURES = {
     "why": {"why-splits.png": two_splits, "why-controls.png": controls},
-    "land-cover": {"land-cover.png": land_cover},
+    "land-cover": {"land-cover.png": land_cover, "teach-curve.png": learning},
     "soil": {"soil.png": soil},
 }
