@@ -19,7 +19,7 @@ from truth_tables import print_table
 from geoholdout.core.statistics.metrics import all_metrics
 from geoholdout.core.teaching.held_out import is_surely_met
 
-DRAWS = range(310, 312)
+DRAWS = range(312, 314)
 LAYOUTS = (LAYOUT, "far side", "other image")
 #: By the start of their names.
 TUNING = ("africa", "dubai", "floods", "houston", "jasper", "nc_landsat", "sf_airsar", "spain")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.spatial import cKDTree
@@ -16,7 +16,7 @@ from ..samples.neighbourhoods import Neighbourhoods
 from ..statistics.map_accuracy import Z, binomial_interval
 from ..statistics.metrics import Metric
 from ..statistics.resampling import Estimate, allow_for_unknown
-from ..statistics.sampled_score import sampled_score
+from ..statistics.sampled_score import DOWN, UP, sampled_score
 from ..statistics.weighted_accuracy import Design, Sampling
 from ..unlabelled.error_model import LEVEL, factor_on_odds, with_odds_times
 from .feature_space import Points
@@ -36,9 +36,11 @@ MOST_TIED = 2
 #: at most so much.
 SAY_OF_CHANCES = 12
 MOST_MOVED = 0.04
+#: Squared errors are taken to vary by at least so many times their mean. Normal ones do by 1.4.
+LEAST_SPREAD = 2.0
 #: A user looks at the score after every round. Up to `USUAL_LOOKS` labels, a bound this many
 #: standard errors off errs at any look for under 5 % of maps (Pocock 1977). Then it slowly widens.
-SEQUENTIAL_ERRORS = 2.3
+SEQUENTIAL_ERRORS = 2.6
 USUAL_LOOKS = 100
 WIDENING = 0.25
 
@@ -59,7 +61,17 @@ class HeldOut:
         if metric.key == "overall_accuracy":
             return self.accuracy(metric)
         made = self.forecast.predicted(bool(self.truth.classes), metric.needs_grades)
-        return sampled_score(self.truth, made.values[None], self.sampling, metric)
+        score = sampled_score(self.truth, made.values[None], self.sampling, metric)
+        return score if self.truth.classes else self._with_least_width(score, metric)
+
+    def _with_least_width(self, score: Estimate, metric: Metric) -> Estimate:
+        """Widen a number's interval, since a few errors that are alike understate their spread."""
+        weight = self.sampling.design.weight
+        variance = float(weight @ (self.truth.values - weight @ self.truth.values) ** 2)
+        spread = LEAST_SPREAD / (2 if metric.key == "mae" else 1)
+        factors = np.exp(np.array([-DOWN, UP]) * spread * np.sqrt(weight @ weight))
+        ends = metric.of_loss(metric.to_loss(score.value, variance) * factors, variance)
+        return replace(score, low=min(score.low, *ends), high=max(score.high, *ends))
 
     def change_from(self, earlier: HeldOut) -> float:
         """Return the share of the map whose class has changed, or of a number's squared error."""
@@ -86,7 +98,7 @@ class HeldOut:
         )
         value = float(np.clip(measured + moved, 0, 1))
 
-        shares = np.clip([measured, value, weight @ ~is_wrong], 0, 1)
+        shares = np.clip([measured, value, weight @ ~is_wrong], 0, 1).round(12)
         low = float(binomial_interval(shares.min() * count, count)[0])
         high = float(binomial_interval(shares.max() * count, count)[1])
         score = Estimate(value, min(low, value), max(high, value), (high - low) / 2 / Z)
