@@ -18,9 +18,9 @@ from geoholdout.core.unlabelled.tuned import Tuned
 #: The pixels of each run that tuning looks at.
 PIXELS = 600
 #: Intervals are chosen by the interval score (Gneiting and Raftery 2007) at this level. For
-#: classes it is the highest at which an interval within one image stays about 0.3 wide. For
+#: classes it is the highest at which an interval within one image stays under 0.32 wide. For
 #: numbers it is above 95 %, since a few sources understate what a new one can do.
-LEVEL_OF_AREAS = {False: 0.94, True: 0.97}
+LEVEL_OF_AREAS = {False: 0.92, True: 0.97}
 #: The share of the true numbers that pixels' intervals must hold in each layout.
 COVER_OF_PIXELS = 0.88
 #: Each constant of the losses' level: where its search starts, its bounds, and how far it may
