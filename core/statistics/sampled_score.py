@@ -30,10 +30,10 @@ def sampled_score(labels: Labels, predicted: Array, sampling: Sampling, metric: 
         # R² is a ratio, whose two sides rise and fall together.
         linear = losses - spread * loss / variance if metric.key == "r2" else losses
         error = _standard_error(sampling.design, linear)
-        ends = loss * np.exp(np.array([-DOWN, UP]) * error / (loss or 1))
         if labels.classes:
-            count = loss * (1 - loss) / error**2 if error > 1e-9 else 1 / (weight @ weight)
-            ends = np.array(binomial_interval(np.array(round(loss, 12) * count), np.array(count)))
+            ends = _share_interval(sampling.design, losses, error)
+        else:
+            ends = loss * np.exp(np.array([-DOWN, UP]) * error / (loss or 1))
         value, moved, *limits = metric.of_loss(np.array([loss, loss + error, *ends]), variance)
         score = Estimate(value, min(limits), max(limits), abs(moved - value))
     worst = 1.0 if labels.classes else float(losses.max())
@@ -51,6 +51,19 @@ def sampled_mean(values: Array, sampling: Sampling) -> Estimate:
         for end, most in ((mean.low, values.min()), (mean.high, values.max()))
     )
     return replace(mean, low=min(low, mean.low), high=max(high, mean.high))
+
+
+def _share_interval(design: Design, losses: Array, error: float) -> Array:
+    """Return the ends of the share that is wrong, which has this standard `error`.
+
+    Good strata can make points worth more than as many random ones. But errors at light points
+    alone show next to no variance, so it counts as at least that of one error at the heaviest.
+    """
+    share = round(float(design.weight @ losses), 12)
+    count = share * (1 - share) / max(error, design.weight.max()) ** 2
+    if count <= len(losses):
+        return np.array(design.ratio(losses, np.ones(len(losses), bool))[2:])
+    return np.array(binomial_interval(np.array(share * count), np.array(count)))
 
 
 def _as_unsure_as_accuracy(

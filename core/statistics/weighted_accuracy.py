@@ -34,17 +34,18 @@ class Design:
         scores, sizes = weights * (hit - value) / total, np.bincount(self.stratum)[self.stratum]
         scores -= np.bincount(self.stratum, scores)[self.stratum] / sizes
         scores *= np.sqrt(sizes / np.maximum(sizes - 1, 1))
-        unknown = (((weights / total)[sizes == 1] ** 2).sum() + unsampled**2) / 4
+        alone = ((weights / total)[sizes == 1] ** 2).sum()  # Such strata show no variance.
         variance, quantile = scores @ scores, Z
         if self.cluster is not None:
             scores, weights = (np.bincount(self.cluster, each) for each in (scores, weights))
             freedom = max(len(scores) - 1, 1)
             variance = scores @ scores * len(scores) / freedom
             quantile = student.ppf(0.975, freedom)
-        margin = float(quantile * np.sqrt(variance + unknown))
+        margin = float(quantile * np.sqrt(variance + (alone + unsampled**2) / 4))
         count = weights.sum() ** 2 / (weights @ weights)
         if margin > 1e-9 and 1e-9 < value < 1 - 1e-9:
-            count = min(value * (1 - value) * (Z / margin) ** 2, float(np.count_nonzero(among)))
+            inverse = (variance + unsampled**2 / 4) / (value * (1 - value)) + alone
+            count = min((Z / quantile) ** 2 / inverse, float(np.count_nonzero(among)))
         low, high = binomial_interval(np.array(round(value, 12) * count), np.array(count))
         return value, margin, float(low), float(high)
 

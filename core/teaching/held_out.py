@@ -85,8 +85,8 @@ class HeldOut:
         """Return the difference estimator (Särndal and others 1992), a little shrunk.
 
         The models' chances of error give the area's accuracy, and the weighted points correct it.
-        The interval is Jeffreys', at Kish's effective number of points. It reaches around the
-        plain weighted share of right points too, so that it never rests on the models' word.
+        The interval reaches around the plain weighted share of right points too, so that it never
+        rests on the models' word.
         """
         weight = self.sampling.design.weight
         is_wrong = self.forecast.values.argmax(axis=1) != self.truth.values
@@ -96,9 +96,17 @@ class HeldOut:
         moved = np.clip(
             surprise * SAY_OF_CHANCES / (count + SAY_OF_CHANCES), -MOST_MOVED, MOST_MOVED
         )
-        value = float(np.clip(measured + moved, 0, 1))
+        return self.around([measured + moved, measured, weight @ ~is_wrong], metric)
 
-        shares = np.clip([measured, value, weight @ ~is_wrong], 0, 1).round(12)
+    def around(self, accuracies: list[float], metric: Metric) -> Estimate:
+        """Return the first of some accuracies, with an interval that reaches around all of them.
+
+        It is Jeffreys', at Kish's effective number of points.
+        """
+        weight = self.sampling.design.weight
+        count = 1 / (weight @ weight)
+        shares = np.clip(accuracies, 0, 1).round(12)
+        value = float(shares[0])
         low = float(binomial_interval(shares.min() * count, count)[0])
         high = float(binomial_interval(shares.max() * count, count)[1])
         score = Estimate(value, min(low, value), max(high, value), (high - low) / 2 / Z)

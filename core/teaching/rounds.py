@@ -11,7 +11,6 @@ from ..progress import Progress
 from ..statistics.map_accuracy import Figures, MapAccuracy, Z, allow_for_skipped
 from ..statistics.metrics import Metric, all_metrics
 from ..statistics.resampling import Estimate
-from ..statistics.sampled_score import sampled_score
 from ..statistics.weighted_accuracy import assess_weighted
 from .causes import causes_of
 from .correction import padded
@@ -114,10 +113,20 @@ def _curve_sizes(count: int) -> list[int]:
 
 
 def _first_score(held: HeldOut, first: Array, metric: Metric) -> Estimate:
-    """The first model saw none of the points, so they measure it as they are."""
+    """The first model saw none of the points, so they measure it as they are.
+
+    What moves the taught map's accuracy off the points' own share moves the first map's too, as far
+    as the two agree. Else equally good maps would get different scores.
+    """
     forecast = replace(held.forecast, values=padded(first, held.forecast.values.shape[1]))
-    made = forecast.predicted(bool(held.truth.classes), metric.needs_grades).values
-    return sampled_score(held.truth, made[None], held.sampling, metric)
+    if metric.key != "overall_accuracy":
+        return replace(held, forecast=forecast).score(metric)
+    weight = held.sampling.design.weight
+    ours = forecast.values.argmax(axis=1)
+    taught = held.forecast.values.argmax(axis=1)
+    moved = held.accuracy(metric).value - weight @ (taught == held.truth.values)
+    share = weight @ (ours == held.truth.values)
+    return held.around([share + moved * (weight @ (ours == taught)), share], metric)
 
 
 def _advice(steps: dict[int, HeldOut], goal: Goal) -> str:

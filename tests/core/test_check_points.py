@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from geoholdout.core.fieldwork.check_points import draw_check_points
+from geoholdout.core.fieldwork.check_points import draw_check_points, teaching_priorities
 from geoholdout.core.geo.sites import Sites
 from geoholdout.core.samples.labels import Labels
 from geoholdout.core.statistics.map_accuracy import binomial_interval
@@ -41,3 +41,25 @@ def test_a_few_pixels_of_huge_loss_leave_the_count_and_the_weights_whole(pixels,
     drawn = draw_check_points(SITES.take(np.arange(pixels)), loss, loss, count, 0)
     assert len(np.unique(drawn.sites.xy[:, 0])) == len(drawn.sites) == min(count, pixels)
     assert drawn.weights.sum() == pytest.approx(1)
+
+
+@pytest.mark.parametrize("labelled", [50, 12])
+def test_errors_only_at_light_points_neither_narrow_the_interval_nor_void_it(labelled):
+    """A taught map's points lie thickest on its few close calls, and seldom err elsewhere."""
+    generator = np.random.default_rng(0)
+    is_close = np.arange(len(SITES)) < 100
+    wrong = generator.random(len(SITES)) < np.where(is_close, 0.5, 0.03)
+    rank, worth = teaching_priorities(is_close * 1.0, np.zeros(len(SITES)), of_classes=True)
+    ends = []
+    for seed in range(200):
+        drawn = draw_check_points(SITES, rank, worth, 50, seed)
+        stratum = drawn.stratum[:labelled] - 1
+        weight = drawn.weights[:labelled] * 5 / np.bincount(stratum)[stratum]
+        made = wrong[None, drawn.index[:labelled]] * 1.0
+        truth = Labels(np.zeros(labelled, int), ("a", "b"))
+        sampling = Sampling(Design(weight, stratum), 0, 0)
+        score = sampled_score(truth, made, sampling, all_metrics()["overall_accuracy"])
+        ends.append((score.low, score.high))
+    low, high = np.transpose(ends)
+    assert np.mean((low <= 1 - wrong.mean()) & (1 - wrong.mean() <= high)) > 0.92
+    assert np.median(low) > 0.3
