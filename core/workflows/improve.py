@@ -44,7 +44,7 @@ from ..unlabelled.second_date import SecondDate
 from .blocksplit import Splitting, split_samples
 from .evaluate import Request, load_request
 from .steps.final_map import FinalMap, make_map
-from .steps.new_label_layers import joined, read_batches
+from .steps.new_label_layers import read_batches
 from .steps.taught_map import MapTeacher
 from .steps.unlabelled import Scenes, TargetScene, read_scenes, with_plan
 
@@ -111,10 +111,8 @@ def improve(request: Request, options: Options, progress: Progress) -> Improved:
     batches = read_batches(options.new_labels, samples, grid, area, progress.part(0.05, 0.05))
     improved = _untaught(samples, drawn, request, options, progress.part(0, 0.85))
     teacher = MapTeacher.of(improved.map, None, area is None, progress.part(0.85, 0.9))
-    for batch in batches:  # Among the others, one that was drawn for another area would not show.
-        teacher.check(batch)
-    new = joined(batches, samples.labels)
-    return replace(improved, map=teacher.teach(new, options.required, progress.part(0.9, 1)))
+    taught = teacher.teach_batches(batches, options.required, progress.part(0.9, 1))
+    return replace(improved, map=taught)
 
 
 def _untaught(

@@ -17,7 +17,7 @@ from ...samples.raster import RasterSource
 from ...statistics.metrics import check_required
 from ..applymodel import ApplyOptions, apply_model
 from .final_map import FinalMap
-from .new_label_layers import read_new_labels
+from .new_label_layers import read_batches
 from .taught_map import MapTeacher, untaught
 
 #: The model learns again after so many check points.
@@ -70,8 +70,8 @@ class QuickTeacher:
         model = self.first_map.model
         metric = model.assessor.resampler.metric
         check_required(required, metric)
-        new = read_new_labels(layers, model.samples, self.grid, self.area, progress.part(0, 0.1))
-        taught = self.teacher.teach(new, required, progress.part(0.1, 1))
+        batches = read_batches(layers, model.samples, self.grid, self.area, progress.part(0, 0.1))
+        taught = self.teacher.teach_batches(batches, required, progress.part(0.1, 1))
 
         parts = {"teaching": taught.teaching, "metric": metric}
         record = make_record("improve", {}, progress.notes, parts)

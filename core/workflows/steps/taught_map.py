@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -32,7 +33,7 @@ from ...teaching.teacher import Teacher
 from ...unlabelled.findings import AreaScore
 from ...unlabelled.land import Area, Image
 from .final_map import FinalMap
-from .new_label_layers import check_sample, with_new_classes
+from .new_label_layers import check_sample, joined, with_new_classes
 from .unlabelled import loss_thumbnail
 
 NO_SCORE = Estimate(np.nan, np.nan, np.nan, np.nan)
@@ -86,6 +87,14 @@ class MapTeacher:
         """Refuse check points of an image that are no fresh sample of the first map's area."""
         if self.first.image is not None:
             check_sample(batch, _area_of(self.first), self.first.model.samples.sites)
+
+    def teach_batches(
+        self, batches: Sequence[NewLabels], required: float | None, progress: Progress
+    ) -> FinalMap:
+        """Return the map that some batches teach together."""
+        for batch in batches:  # Among the others, one drawn for another area would not show.
+            self.check(batch)
+        return self.teach(joined(batches, self.first.model.samples.labels), required, progress)
 
     def teach(self, new: NewLabels, required: float | None, progress: Progress) -> FinalMap:
         """Return the map that all `new` labels so far teach. A score may be `required` of it."""
