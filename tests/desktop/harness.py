@@ -91,6 +91,8 @@ def desk():
         raise raised[0]
     events = events_from_garbage()
     assert not events, f"Garbage that is unsafe on a worker thread: {events}"
+    if not gc.get_freeze_count():
+        gc.freeze()  # The libraries are loaded now, and later collections need not search them.
 
 
 @pytest.fixture(scope="session")
