@@ -113,20 +113,12 @@ def _curve_sizes(count: int) -> list[int]:
 
 
 def _first_score(held: HeldOut, first: Array, metric: Metric) -> Estimate:
-    """The first model saw none of the points, so they measure it as they are.
-
-    What moves the taught map's accuracy off the points' own share moves the first map's too, as far
-    as the two agree. Else equally good maps would get different scores.
-    """
+    """The first model saw none of the points, so their plain weighted score measures it."""
     forecast = replace(held.forecast, values=padded(first, held.forecast.values.shape[1]))
     if metric.key != "overall_accuracy":
         return replace(held, forecast=forecast).score(metric)
-    weight = held.sampling.design.weight
-    ours = forecast.values.argmax(axis=1)
-    taught = held.forecast.values.argmax(axis=1)
-    moved = held.accuracy(metric).value - weight @ (taught == held.truth.values)
-    share = weight @ (ours == held.truth.values)
-    return held.around([share + moved * (weight @ (ours == taught)), share], metric)
+    is_right = forecast.values.argmax(axis=1) == held.truth.values
+    return held.around([held.sampling.design.weight @ is_right], metric)
 
 
 def _advice(steps: dict[int, HeldOut], goal: Goal) -> str:

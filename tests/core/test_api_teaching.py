@@ -207,3 +207,16 @@ def test_an_image_of_numbers_is_taught(land):
     assert taught.score.low < after < taught.score.high
     assert taught.teaching.advice == "met"
     assert np.asarray(taught.predict(land.target)) == pytest.approx(taught.map.prediction, rel=1e-5)
+
+
+def test_a_map_that_stays_perfect_is_not_called_worse(tmp_path):
+    generator = np.random.default_rng(0)
+    y = generator.integers(0, 2, (2, 200))
+    X = 10 * y[..., None] + generator.normal(size=(2, 200, 3))
+    places = generator.random((2, 200, 2)) * 1000
+    model = improve(X[0], y[0], places[0], target_X=X[1], target_places=places[1])
+    points = model.check_points(10)
+    taught = model.teach(points, y[1][points])
+    assert taught.score.value < taught.teaching.before.value == taught.score.high == 1
+    taught.save_report(tmp_path / "report.html")
+    assert "scores worse" not in (tmp_path / "report.html").read_text(encoding="utf-8")

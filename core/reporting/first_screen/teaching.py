@@ -55,10 +55,12 @@ def teaching_headline(record: Record) -> Headline:
 
 
 def _gain(record: Record) -> float:
-    """Return how much better the taught map scores than the first, as far as the cards show it."""
+    """Return how much better the taught map does at the check points, in two decimals."""
     metric = metric_of(record)
     after = record["teaching"]["score"]["value"]
     before = record["teaching"]["before"]["value"]
+    if metric.key == "overall_accuracy":  # As the first map's is, by the points' plain share.
+        after = sum(row[at] for at, row in enumerate(record["teaching"]["accuracy"]["shares"]))
     if after is None or before is None or metric.text(after) == metric.text(before):
         return 0.0
     return float(metric.sign * (after - before))
