@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
+from time import monotonic, sleep
 from typing import Any
 
 from .gdal_modules import gdal
@@ -10,6 +11,9 @@ from .writing import checked
 
 #: Formats whose drivers can fail while closing, unseen by QGIS, and that can be read back.
 _COUNTABLE = (".gpkg", ".shp", ".geojson", ".json", ".csv", ".fgb", ".gml", ".xlsx", ".ods")
+
+#: The seconds for which a checkpoint is tried again.
+PATIENCE = 1.0
 
 
 def is_package(path: Path) -> bool:
@@ -61,8 +65,12 @@ def checkpoint(package: Path) -> None:
     SQLite itself does so only when the last connection closes, and QGIS keeps several open.
     """
     log = package.with_name(package.name + "-wal")
-    if not log.is_file() or log.stat().st_size == 0:
-        return
+
+    def has_changes() -> bool:
+        try:
+            return log.stat().st_size > 0
+        except FileNotFoundError:
+            return False
 
     def move() -> None:
         source = gdal.OpenEx(str(package), gdal.OF_VECTOR | gdal.OF_UPDATE)
@@ -72,7 +80,12 @@ def checkpoint(package: Path) -> None:
         if rows is not None:
             source.ReleaseResultSet(rows)
 
-    checked(str(package), move)
+    # While another connection has a lock, as when the canvas draws, SQLite gives up without error.
+    deadline = monotonic() + PATIENCE
+    while has_changes() and monotonic() < deadline:
+        checked(str(package), move)
+        if has_changes():
+            sleep(0.02)
 
 
 def _open(path: Path) -> Any:
