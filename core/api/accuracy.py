@@ -12,7 +12,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..errors import InputError
-from ..geo.grid import Grid
+from ..geo.grid import Grid, as_pixels
 from ..geo.shapes import point_wkb
 from ..language import tr
 from ..progress import Progress
@@ -111,7 +111,7 @@ def map_accuracy(
         points = recognise(places, map.pools)
     fields = plan_fields(points, design)
     grid = Grid(source.values.shape[:2])
-    pixels = places if mapped.ndim == 2 else np.column_stack([places, 0 * places])
+    pixels = as_pixels(places)
     layer = LabelLayer(
         tr("the labels"),
         "labels",

@@ -14,7 +14,7 @@ from ..errors import InputError
 from ..evaluation.learner import Predicted
 from ..fieldwork.check_points import CHECK_COUNT, CheckPool
 from ..fieldwork.training_places import TrainingPlaces
-from ..geo.grid import Grid
+from ..geo.grid import Grid, as_pixels
 from ..geo.sites import Sites
 from ..mapping.layouts import NO_FLAG, class_codes
 from ..mapping.mapper import Mapper
@@ -244,7 +244,7 @@ def _training_tags_of_rows(rows: TargetRows, model: MapModel) -> dict[str, str]:
     is_trained = np.isin(kind[len(trained) :], kind[: len(trained)])
     numbers = np.asarray(rows.usable.row)[is_trained]
     grid = Grid((rows.count, 1))
-    sites = Sites.on_grid(grid, np.column_stack([numbers, 0 * numbers]))
+    sites = Sites.on_grid(grid, as_pixels(numbers))
     return TrainingPlaces.of(sites, grid).tags()
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..errors import InputError
-from ..geo.grid import Grid
+from ..geo.grid import Grid, as_pixels
 from ..geo.shapes import point_wkb
 from ..language import tr
 from ..mapping.model import MapModel
@@ -91,7 +91,7 @@ class Mapped:
         if all(map(is_blank, cells)):
             raise InputError("labels holds no label: all of it is masked or empty.")
         grid = Grid((self.shape[0], self.shape[1] if len(self.shape) > 1 else 1))
-        pixels = places if len(self.shape) > 1 else np.column_stack([places, 0 * places])
+        pixels = as_pixels(places)
         geometries = [point_wkb(x, y) for x, y in grid.centres(pixels).tolist()]
         fields = {name: as_cells(values) for name, values in plan.items()}
         layer = LabelLayer(tr("the labels"), "labels", cells, geometries, plan=fields or None)

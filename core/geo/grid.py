@@ -155,6 +155,12 @@ class Surface:
         return self.values[tuple(self.grid.pixels_at(xy)[0].T)]
 
 
+def as_pixels(places: Array) -> Array:
+    """Return (row, column) pairs as they are, and a table's row numbers as pixels of one column."""
+    places = places.reshape(-1, 1) if places.ndim == 1 else places
+    return np.pad(places, ((0, 0), (0, 2 - places.shape[1])))
+
+
 def extent_text(xy: Array) -> str:
     """The bounds of some map points, for a message."""
     (west, south), (east, north) = xy.min(axis=0), xy.max(axis=0)

@@ -14,7 +14,7 @@ from ..geo.grid import Grid
 from ..geo.sites import Sites
 from ..progress import Progress
 from ..samples.neighbourhoods import OFFSETS, Neighbourhoods
-from ..teaching.held_out import MeasuredErrors
+from ..teaching.measured_errors import MeasuredErrors
 from ..unlabelled.area_score import Expectation
 from ..unlabelled.assessor import Assessor
 from ..unlabelled.land import Area, Image

@@ -15,7 +15,7 @@ from ..geo.grid import Grid
 from ..geo.sites import Sites
 from ..samples.samples import Band, Samples
 from ..statistics.resampling import Estimate
-from ..teaching.held_out import MeasuredErrors
+from ..teaching.measured_errors import MeasuredErrors
 from ..teaching.new_labels import NewLabels
 from ..unlabelled.assessor import Assessor
 from .images import Fingerprint, KnownTarget, LabelledImage, PixelSize

@@ -36,7 +36,7 @@ from ..samples.samples import Band, Samples
 from ..statistics.resampling import Estimate
 from ..teaching.correction import Correction, Kernel
 from ..teaching.feature_space import Points, TeachingSpace
-from ..teaching.held_out import MeasuredErrors
+from ..teaching.measured_errors import MeasuredErrors
 from ..teaching.new_labels import NewLabels
 from ..teaching.places import ImagePlaces, TablePlaces
 from ..teaching.taught_model import Lesson, Reader, TaughtModel

@@ -6,19 +6,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.spatial import cKDTree
-from scipy.special import ndtri
 
 from ..arrays import Array, renumber
-from ..evaluation.learner import Predicted
 from ..progress import Progress
 from ..samples.labels import Labels
-from ..samples.neighbourhoods import Neighbourhoods
 from ..statistics.map_accuracy import Z, binomial_interval
 from ..statistics.metrics import Metric
 from ..statistics.resampling import Estimate, allow_for_unknown
 from ..statistics.sampled_score import DOWN, UP, sampled_score
 from ..statistics.weighted_accuracy import Design, Sampling
-from ..unlabelled.error_model import LEVEL, factor_on_odds, with_odds_times
 from .feature_space import Points
 from .new_labels import NewLabels, pixel_numbers
 from .taught_model import Forecast, forecast_in_parts
@@ -56,6 +52,12 @@ class HeldOut:
     expected_loss: float
     mapped: Array
 
+    @property
+    def variance(self) -> float:
+        """The weighted variance of the true numbers."""
+        weight = self.sampling.design.weight
+        return float(weight @ (self.truth.values - weight @ self.truth.values) ** 2)
+
     def score(self, metric: Metric) -> Estimate:
         """Return the map's score, with its 95 % interval."""
         if metric.key == "overall_accuracy":
@@ -67,7 +69,7 @@ class HeldOut:
     def _with_least_width(self, score: Estimate, metric: Metric) -> Estimate:
         """Widen a number's interval, since a few errors that are alike understate their spread."""
         weight = self.sampling.design.weight
-        variance = float(weight @ (self.truth.values - weight @ self.truth.values) ** 2)
+        variance = self.variance
         spread = LEAST_SPREAD / (2 if metric.key == "mae" else 1)
         factors = np.exp(np.array([-DOWN, UP]) * spread * np.sqrt(weight @ weight))
         ends = metric.of_loss(metric.to_loss(score.value, variance) * factors, variance)
@@ -176,57 +178,3 @@ def is_surely_met(score: Estimate, required: float, count: int, metric: Metric) 
     worse_end = score.low if metric.sign > 0 else score.high
     bound = score.value + (worse_end - score.value) * errors / Z
     return bool(metric.sign * (bound - required) >= 0)
-
-
-@dataclass(frozen=True)
-class MeasuredErrors:
-    """Each pixel's loss: the taught model's own doubt, at the level that check points measured."""
-
-    of_classes: bool
-    #: On the odds of a wrong class, or on a number's variance.
-    factor: float
-    #: How many standard deviations hold `LEVEL` of the true numbers.
-    quantile: float
-    #: Of the true numbers, or 1 for classes.
-    variance: float
-    #: Whether a number's loss is its absolute error, and not its square.
-    is_absolute: bool
-
-    reads_neighbours = False
-
-    @classmethod
-    def of(cls, held: HeldOut, doubts: Array, metric: Metric) -> MeasuredErrors:
-        """Return the errors of a map that has these `doubts` at pixels which stand for it."""
-        if held.truth.classes:
-            loss = 1 - held.accuracy(metric).value
-            return cls(True, factor_on_odds(doubts, loss), np.nan, 1.0, False)
-        weight = held.sampling.design.weight
-        truth = held.truth.values
-        errors = np.abs(held.forecast.values[:, 0] - truth)
-        is_absolute = metric.key == "mae"
-        power = 0.5 if is_absolute else 1
-        factor = float(weight @ errors ** (2 * power) / (np.mean(doubts**power) or 1))
-
-        # Conformal, but never narrower than for normal errors.
-        sizes = (factor * held.forecast.loss**power) ** (1 if is_absolute else 0.5)
-        ratios = errors / sizes.clip(1e-30)
-        order = np.argsort(ratios)
-        quantile = np.interp(LEVEL, np.cumsum(weight[order]), ratios[order])
-        normal = ndtri((1 + LEVEL) / 2) * (np.sqrt(np.pi / 2) if is_absolute else 1)
-        variance = float(weight @ (truth - weight @ truth) ** 2)
-        return cls(False, factor, float(max(quantile, normal)), variance, is_absolute)
-
-    def losses(self, doubts: Array) -> Array:
-        """Return the chance of a wrong class, or the loss of a number, at some doubts."""
-        if self.of_classes:
-            return with_odds_times(doubts, self.factor)
-        return self.factor * (np.sqrt(doubts) if self.is_absolute else doubts)
-
-    def at(
-        self, pixels: Array, around: Neighbourhoods, predicted: Predicted, index: Array | None
-    ) -> tuple[Array, Array | None]:
-        """Return the pixels' losses, and for numbers the half-widths of their intervals."""
-        losses = self.losses(np.asarray(predicted.doubt))
-        if self.of_classes:
-            return losses, None
-        return losses, self.quantile * (losses if self.is_absolute else np.sqrt(losses))

@@ -19,11 +19,11 @@ from .findings import CurvePoint, Teaching
 from .held_out import (
     LEAST_CHECK_POINTS,
     HeldOut,
-    MeasuredErrors,
     hold_out,
     is_surely_met,
     shapes_beside,
 )
+from .measured_errors import MeasuredErrors
 from .new_labels import NewLabels
 from .taught_model import Forecast, Lesson, forecast_in_parts
 from .teacher import Teacher

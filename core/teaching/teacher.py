@@ -54,12 +54,13 @@ class Teacher:
         new = new.take(order)
         points = points.take(order)
         is_picked = ~new.is_check_point
-        anchors = self._unchecked_classes(new, points)
-        answers = self._labels_of(self.pool.first[anchors])
         if is_picked.any():
             before = self._mapped_without(is_picked, new, points)
             anchors = self._unlike(new.take(is_picked), points.take(is_picked), before)
             answers = before(self.pool.take(anchors))
+        else:
+            anchors = self._unchecked_classes(new, points)
+            answers = self._labels_of(self.pool.first[anchors])
 
         count = len(anchors)
         labels = replace(new.labels, values=np.concatenate([new.labels.values, answers]))

@@ -238,8 +238,7 @@ class ErrorModel:
         expected = self._size(self.fitted).clip(TINY * self._size(np.array(self.tested)))
         quantile = float(np.quantile(self._size(self._observed) / expected, LEVEL))
         # Labels from pure patches have many exact hits, which the land around them lacks.
-        normal = ndtri((1 + LEVEL) / 2) * (np.sqrt(np.pi / 2) if self._metric.key == "mae" else 1)
-        return max(quantile, float(normal))
+        return max(quantile, normal_quantile(is_absolute=self._metric.key == "mae"))
 
     def _size(self, losses: Array) -> Array:
         return losses if self._metric.key == "mae" else np.sqrt(losses)
@@ -281,6 +280,11 @@ class ErrorModel:
         feared = self._uncalibrated(self.tests, own_share=0.5).mean()
         excess = feared - self.tested - SURE * self.error
         return float(np.interp(excess, DISPROVED, (1, 0)))
+
+
+def normal_quantile(is_absolute: bool) -> float:
+    """Return how many RMSEs, or mean absolute errors, hold `LEVEL` of normal errors."""
+    return float(ndtri((1 + LEVEL) / 2) * (np.sqrt(np.pi / 2) if is_absolute else 1))
 
 
 def with_odds_times(chance: Array, factor: Array | float) -> Array:

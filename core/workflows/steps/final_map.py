@@ -27,7 +27,7 @@ from ...progress import Progress
 from ...samples.samples import Samples
 from ...statistics.weighted_accuracy import Sampling
 from ...teaching.findings import Teaching
-from ...teaching.held_out import MeasuredErrors
+from ...teaching.measured_errors import MeasuredErrors
 from ...unlabelled.assessment_plan import AssessmentPlan, training_rows
 from ...unlabelled.land import Area, Image
 from ..blocksplit import Splitting

@@ -11,7 +11,7 @@ from ...arrays import Array
 from ...diagnosis.verdict import shown
 from ...errors import InputError
 from ...fieldwork.check_points import CheckPool, teaching_priorities
-from ...geo.grid import Grid
+from ...geo.grid import Grid, as_pixels
 from ...improvement.context import WINDOWS, ContextFeatures
 from ...improvement.recipe import FittedRecipe, context_columns
 from ...mapping.coverage import coverage_of
@@ -248,7 +248,7 @@ def _area_of(final: FinalMap) -> Area:
 def _pixels_of(area: Area) -> Array:
     if area.rows is None:
         return np.asarray(area.sites.pixels)
-    return np.column_stack([area.rows, 0 * area.rows])
+    return as_pixels(area.rows)
 
 
 def _rows(reader: Reader, image: Image | None, features: Array, pixels: Array) -> Array:
