@@ -1,0 +1,58 @@
+"""The parts of a record that tell of a map: its making, its score and its measurement."""
+
+from __future__ import annotations
+
+from .common import ESTIMATE, THUMBNAIL, estimates
+from .encoding import keys
+
+_AREA = keys(
+    "name pixels tested far unfamiliar basis",
+    score=ESTIMATE,
+    classes=keys("mapped users producers f1"),
+)
+_RADIOMETRY = keys("order gain offset")
+_IMPROVEMENT = keys(
+    "keeps_plain elsewhere finding",
+    **estimates("before after gain"),
+    recipe=keys("dropped smooth normalises", members=keys("kind window weight")),
+    tried=keys("name weight", gain=ESTIMATE),
+    importance=keys("name random spatial smooth used"),
+    radiometry=_RADIOMETRY,
+)
+_UNLABELLED = keys(
+    map=_AREA,
+    target=_AREA,
+    shift=keys(
+        "found finding same_ground",
+        loss=ESTIMATE,
+        cause=keys("code finding moved changed", radiometry=_RADIOMETRY),
+    ),
+    thumbnail=THUMBNAIL,
+)
+_ACCURACY = keys(
+    "classes counts shares mapped total quantity allocation",
+    **dict.fromkeys(("overall", "users", "producers", "area"), keys("value margin low high")),
+)
+_TEACHING = keys(
+    "check_points skipped hand_picked classes new_classes trust required advice why next_step",
+    **estimates("before score rmse"),
+    curve=keys("labels", score=ESTIMATE),
+    causes=keys("unseen mix appearance hard"),
+    accuracy=_ACCURACY,
+)
+PARTS = keys(
+    "class_codes unmapped",
+    unlabelled=_UNLABELLED,
+    improvement=_IMPROVEMENT,
+    teaching=_TEACHING,
+    coverage=keys(
+        "name share_outside sampled quantiles matters finding sketch:thumbnail",
+        sketch=THUMBNAIL,
+        applicability=keys(
+            "threshold held_out held_out_outside dissimilarity score fitted importance"
+        ),
+    ),
+    assessment=keys("hectares pixels skipped", accuracy=_ACCURACY),
+    numbers=keys("mapped_mean hectares", **estimates("rmse mae r2 bias mean")),
+    points=keys("planned labelled skipped deleted used design apart_from_training"),
+)
