@@ -16,6 +16,7 @@ from ..geo.grid import Window
 from ..geo.writing import RasterLayout
 from ..progress import Progress
 from ..samples.array_raster import HeldWindow
+from ..samples.map_area import Polygons
 from ..unlabelled.land import Image
 from .coverage import Coverage
 from .layouts import NO_FLAG, tile_windows
@@ -39,6 +40,8 @@ class Mapper:
     coverage: Coverage
     threads: int | None
     part_pixels: int = PART_PIXELS
+    #: If given, only the pixels whose centres lie in these polygons are drawn.
+    clip: Polygons | None = None
 
     def tiles(self, progress: Progress) -> Iterator[tuple[Window, dict[str, Array]]]:
         """The next tile is read, and the last one written, while the threads draw."""
@@ -62,12 +65,21 @@ class Mapper:
             self.coverage = replace(self.coverage, share_outside=outside / total, sampled=None)
 
     def _jobs(self, window: Window) -> list[Job[tuple[Array, Mapping[str, Any]]]]:
-        raster, numbers = self.image.raster, [band.number for band in self.image.bands]
+        """Read a tile, and return a job for each of its parts. One that is clipped off has none."""
+        wanted = self.clip.cover(window) if self.clip else np.ones(window.shape, bool)
+        if not wanted.any():
+            return []
+        raster = self.image.raster
+        numbers = [band.number for band in self.image.bands]
         held = HeldWindow(raster, window.grown(self.halo, self.halo, raster.grid.shape), numbers)
         rows = min(window.shape[0], int(np.sqrt(self.part_pixels)))
-        parts = window.tiles(rows, self.part_pixels // rows)
-        return [partial(self._part, held, part) for part in parts]
+        return [
+            partial(self._part, held, part, wanted[part.relative_to(window).slices])
+            for part in window.tiles(rows, self.part_pixels // rows)
+        ]
 
-    def _part(self, held: HeldWindow, part: Window, _: Any) -> tuple[Array, Mapping[str, Any]]:
-        pixels = np.argwhere(held.has_data(part)) + part[:2]
+    def _part(
+        self, held: HeldWindow, part: Window, wanted: Array, _: Any
+    ) -> tuple[Array, Mapping[str, Any]]:
+        pixels = np.argwhere(wanted & held.has_data(part)) + part[:2]
         return pixels, self.draw(replace(self.image, raster=held), pixels) if len(pixels) else {}
