@@ -24,6 +24,7 @@ NAMES: Vocabulary = {
     "GROUP_FIELD": "groups",
     "KEEP_FILL": "keep_fill=True",
     "KEEP_RADIOMETRY": "keep_radiometry=True",
+    "MAP": "map",
     "MAX_SAMPLES": "max_samples",
     "METHOD": "method",
     "METRIC": "metric",
@@ -31,7 +32,9 @@ NAMES: Vocabulary = {
     "MODEL_FILE": "model file",
     "NEW_LABELS": "labels",
     "NORMALISE": "normalise=True",
+    "OTHER_MAP": "other_map",
     "PREDICTION_AREA": "prediction area",
+    "PROBABILITIES": "probabilities",
     "RASTER": "X",
     "REPEATS": "n_repeats",
     "REQUIRED_SCORE": "required_score",
@@ -47,6 +50,7 @@ NAMES: Vocabulary = {
     "ZERO_IS_LABEL": "zero_is_label=True",
     **dict.fromkeys(("AREA", "BLOCKS", "CATEGORICAL", "DROP_BANDS", "MODEL_PARAMETERS")),
     **dict.fromkeys(("EXTRA_RASTERS", "TARGET_EXTRA_RASTERS", "HOLD_OUT", "TIME_FIELD")),
+    **dict.fromkeys(("CLIP", "MIN_AREA", "POLYGONS", "TITLE")),
     "geoholdout:scorepredictions": None,
     "%(tool)s": None,  # The algorithm in the toolbox that takes a next step.
 }
