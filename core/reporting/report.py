@@ -18,7 +18,7 @@ from ..phrases import counted, figure, listed, unit_name
 from ..splits.methods import method_names
 from ..statistics.metrics import all_metrics
 from . import view_model
-from .first_screen import headline, inputs_used
+from .first_screen import headline, inputs_used, warnings_before_teaching
 from .plots import (
     autocorrelation,
     diagnosis,
@@ -87,6 +87,7 @@ def render_report(record: Record, picture: Callable[..., str] | None = None, pag
         view=view_model,
         headline=headline(record),
         inputs_used=inputs_used(record),
+        warnings_before_teaching=warnings_before_teaching(record),
         metric=metric,
         metrics=all_metrics(),
         methods={method.name.lower(): names[1] for method, names in method_names().items()},

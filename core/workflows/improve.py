@@ -29,7 +29,7 @@ from ..improvement.search import OUTER_TREES, Search, SearchTable
 from ..language import tr
 from ..mapping.images import KnownTarget, LabelledImage, PixelSize
 from ..mapping.mapper import Mapper
-from ..progress import Progress
+from ..progress import Note, Progress
 from ..reporting.record import Record
 from ..reporting.schema import Encoded
 from ..samples.loading import SampleSource
@@ -61,6 +61,8 @@ class Options:
     #: Layers on the image that is mapped, and the score at which their labelling may stop.
     new_labels: tuple[SampleSource, ...] = ()
     required: float | None = None
+    #: What was noted while those layers were read.
+    new_label_notes: tuple[Note, ...] = ()
     #: The record of a run on the same labels and images, whose choice is taken without a search.
     earlier: Record | None = None
 
@@ -108,10 +110,16 @@ def improve(request: Request, options: Options, progress: Progress) -> Improved:
         )
     area = request.split.area
     grid = mapped.open().measured(progress.quiet())
-    batches = read_batches(options.new_labels, samples, grid, area, progress.part(0.05, 0.05))
+    # The new labels are read first, so that a fault in them does not wait for the search.
+    heard = replace(progress.quiet(), notes=[*options.new_label_notes])
+    batches = read_batches(options.new_labels, samples, grid, area, heard.part(0.05, 0.05))
     improved = _untaught(samples, drawn, request, options, progress.part(0, 0.85))
     teacher = MapTeacher.of(improved.map, None, area is None, progress.part(0.85, 0.9))
-    taught = teacher.teach_batches(batches, options.required, progress.part(0.9, 1))
+
+    progress.note("So far, this log is of the first labels and their model. Now it is taught.")
+    teaching = replace(progress, notes=[], on_note=lambda note: progress.repeat([note]))
+    teaching.repeat(heard.notes)
+    taught = teacher.teach_batches(batches, options.required, teaching.part(0.9, 1))
     return replace(improved, map=taught)
 
 

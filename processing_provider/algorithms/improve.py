@@ -77,12 +77,15 @@ class ImproveAlgorithm(Algorithm):
         split = read_split_request(once, source.crs, progress.part(0.01, 0.01))
         trial = Trial(Model(), threads=arguments["THREADS"], max_samples=arguments["MAX_SAMPLES"])
         request = Request(source, split, replace(trial, metric=CHOICES[arguments["METRIC"]]))
+        heard = progress.quiet().part(0.01, 0.01)
+        new_labels = read_new_label_layers(arguments, heard)
         options = Options(
             target=arguments["TARGET_RASTER"],
             window=arguments["WINDOW"],
             keep_radiometry=arguments["KEEP_RADIOMETRY"],
             normalise=arguments["NORMALISE"],
-            new_labels=read_new_label_layers(arguments, progress.part(0.01, 0.01)),
+            new_labels=new_labels,
+            new_label_notes=tuple(heard.notes),
             required=arguments["REQUIRED_SCORE"],
             earlier=read_earlier_round(arguments, progress.part(0.01, 0.01)),
         )

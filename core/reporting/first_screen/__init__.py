@@ -11,21 +11,31 @@ from .diagnosis import diagnosis_headline, evaluation_headline
 from .improvement import applied_headline, improvement_headline
 from .inputs import inputs_used
 from .parts import Headline, Step
-from .teaching import teaching_headline
+from .teaching import teaching_headline, warnings_before_teaching
 
-__all__ = ["Headline", "Step", "accuracy_caveats", "headline", "inputs_used"]
+__all__ = [
+    "Headline",
+    "Step",
+    "accuracy_caveats",
+    "headline",
+    "inputs_used",
+    "warnings_before_teaching",
+]
 
 
 def headline(record: Record) -> Headline:
     """Return the first screen of any record, with the run's alerts among its facts."""
     view = _without_notes(record)
-    warnings = [note for note in record["notes"] if note["warning"]]
+    earlier = warnings_before_teaching(record)
+    warnings = [note for note in record["notes"] if note["warning"] and note["text"] not in earlier]
     facts = [str(note["text"]) for note in warnings if note["alert"]]
     coverage = record.get("coverage")
     if coverage and coverage["matters"]:
         facts.append(str(coverage["finding"]))
     lesser = [str(note["text"]) for note in warnings if not note["alert"]]
     details = (*view.details, (tr("Warnings"), lesser))
+    if earlier:
+        details = (*details, (tr("Warnings about the first model, before it was taught"), earlier))
     return replace(view, facts=(*view.facts, *facts), details=details)
 
 

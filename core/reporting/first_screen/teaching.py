@@ -54,6 +54,18 @@ def teaching_headline(record: Record) -> Headline:
     )
 
 
+def warnings_before_teaching(record: Record) -> list[str]:
+    """Return a taught map's warnings about the first labels and their model.
+
+    They limit what those labels can show. The taught map's score does not rest on them.
+    """
+    teaching = record.get("teaching")
+    if not teaching:
+        return []
+    warnings = (str(note["text"]) for note in record["notes"] if note["warning"])
+    return [text for text in warnings if text not in teaching["limits"]]
+
+
 def _gain(record: Record) -> float:
     """Return how much better the taught map does at the check points, in two decimals."""
     metric = metric_of(record)

@@ -34,7 +34,8 @@ _ACCURACY = keys(
     **dict.fromkeys(("overall", "users", "producers", "area"), keys("value margin low high")),
 )
 _TEACHING = keys(
-    "check_points skipped hand_picked classes new_classes trust required advice why next_step",
+    "check_points skipped hand_picked classes new_classes trust required advice why next_step "
+    "limits",
     **estimates("before score rmse"),
     curve=keys("labels", score=ESTIMATE),
     causes=keys("unseen mix appearance hard"),

@@ -97,7 +97,10 @@ class MapTeacher:
         return self.teach(joined(batches, self.first.model.samples.labels), required, progress)
 
     def teach(self, new: NewLabels, required: float | None, progress: Progress) -> FinalMap:
-        """Return the map that all `new` labels so far teach. A score may be `required` of it."""
+        """Return the map that all `new` labels so far teach. A score may be `required` of it.
+
+        All warnings that `progress` has kept are taken to be about the new labels.
+        """
         image = self.first.image
         area = _area_of(self.first)
         assessor = self.first.model.assessor
@@ -114,6 +117,7 @@ class MapTeacher:
         model = self._model(done, new, learnt.pixels, features)
         findings = _with_titles(done.findings, model.samples)
         _say(findings, model, progress)
+        findings = replace(findings, limits=tuple(n.text for n in progress.notes if n.warning))
 
         final = replace(self.first, model=model, teaching=findings)
         if final.coverage:
