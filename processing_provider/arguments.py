@@ -19,6 +19,7 @@ from ..core.workflows.steps.fold_folder import FoldFolder, RecordFile
 from . import compat
 from .layers import VectorSource, raster_source
 from .lost_rows import rows_without_coordinates
+from .renderers import STYLED, categories_of, with_palette
 from .titled_tables import below_title
 
 #: The types of the parameters that are recorded by their origin, not their value.
@@ -116,7 +117,8 @@ def _read_layer(algorithm: Any, kind: str, call: tuple[Any, ...]) -> Any:
         )
         if layer is not None:
             keep_fill = algorithm.parameterAsBoolean(parameters, "KEEP_FILL", context)
-            return replace(raster_source(layer), keep_fill=keep_fill)
+            source = replace(raster_source(layer), keep_fill=keep_fill)
+            return with_palette(source, layer, context) if name in STYLED else source
     else:
         features = algorithm.parameterAsSource(*call)
         if features is not None:
@@ -138,6 +140,7 @@ def _read_layer(algorithm: Any, kind: str, call: tuple[Any, ...]) -> Any:
                 transform,
                 unread,
                 compat.skips_invalid(context, parameters[name]),
+                categories_of(layer, context) if layer is not None and name in STYLED else None,
             )
     given = algorithm.parameterAsString(*call)
     if parameters.get(name) and given:

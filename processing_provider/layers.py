@@ -21,6 +21,7 @@ from ..core.geo.crs import same_crs
 from ..core.language import tr
 from ..core.phrases import counted, listed, sentences
 from ..core.progress import Progress
+from ..core.samples.class_styles import ClassStyles
 from ..core.samples.label_layer import PLAN_FIELDS, LabelLayer
 from ..core.samples.raster import Raster, RasterSource
 from . import compat
@@ -70,6 +71,8 @@ class VectorSource:
     unread: int = 0
     #: Whether Processing is set to skip invalid features. Otherwise they are repaired.
     skips_invalid: bool = False
+    #: The field by which its style is categorized, if any, and the styles of that field's values.
+    categories: tuple[str, ClassStyles] | None = None
 
     def read(
         self,
@@ -109,8 +112,11 @@ class VectorSource:
         is_plan = all(map(self.has, PLAN_FIELDS))
         plan_fields = [name for name in (*PLAN_FIELDS, SKIPPED) if is_plan and self.has(name)]
         planned = [self._index(name) for name in plan_fields]
+        styled_field, styles = self.categories or ("", ClassStyles())
+        styled = names.index(styled_field) if styled_field in names else None
         wanted = [at for at in (label, grouping, timing, *measured, *planned) if at is not None]
         columns: dict[int, list[object]] = {index: [] for index in wanted}
+        styled_cells: list[object] = []
         transform = None if crs is None else self._transform(own, crs, progress)
         if read_with_commas := sorted(commas & {*columns, *placing}):
             progress.note(
@@ -120,7 +126,8 @@ class VectorSource:
             )
         geometries = []
         repaired = 0
-        for done, feature in enumerate(compat.every_feature(self.features, [*columns, *placing])):
+        needed = [*columns, *placing] if styled is None else [*columns, *placing, styled]
+        for done, feature in enumerate(compat.every_feature(self.features, needed)):
             if done % 500 == 0:
                 progress.update(min(done / total, 1))
             geometry = geometry_of(feature)
@@ -132,6 +139,8 @@ class VectorSource:
                 geometry = geometry if valid else geometry.makeValid()
             for index, cells in columns.items():
                 cells.append(cell_of(feature, index))
+            if styled is not None:
+                styled_cells.append(cell_of(feature, styled))
             geometries.append(_wkb(geometry, transform))
         for index, cells in columns.items():
             if any(isinstance(cell, str) and "\N{REPLACEMENT CHARACTER}" in cell for cell in cells):
@@ -154,6 +163,8 @@ class VectorSource:
                 polygons=counted(repaired, "invalid polygon"),
                 layer=self.name,
             )
+        if styled != label:
+            styles = styles.for_labels(styled_cells, [] if label is None else columns[label])
         return LabelLayer(
             self.name,
             "" if label is None else names[label],
@@ -164,6 +175,7 @@ class VectorSource:
             {names[index]: columns[index] for index in measured},
             None if label in planned else dict(zip(plan_fields, map(columns.__getitem__, planned))),
             times=None if timing is None else columns[timing],
+            styles=styles,
         )
 
     def has(self, field: str) -> bool:

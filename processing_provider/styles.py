@@ -17,10 +17,10 @@ from qgis.core import (
 )
 from qgis.PyQt.QtGui import QColor
 
+from ..core.geo.sources import open_raster
 from ..core.language import tr
 from ..core.reporting import palette
-from ..core.samples.raster import Raster
-from .layers import raster_source
+from ..core.samples.legends import class_colours, shown_names
 
 Style = Callable[[Any], None]
 
@@ -78,13 +78,7 @@ def applicability(layer: Any) -> None:
 def prediction(layer: Any) -> None:
     """Classes come with their colours. QGIS would list a palette's unused values too."""
     if isinstance(layer.renderer(), QgsPalettedRasterRenderer):
-        names = Raster(raster_source(layer)).legend
-        entries = [
-            (c.value, c.color.name(), names.get(c.value, c.label))
-            for c in layer.renderer().classes()
-        ]
-        black = QColor(0, 0, 0).name()
-        _paint(layer, [entry for entry in entries if entry[1] != black], opacity=1)
+        _paint(layer, _legend_in(layer.source()), opacity=1)
     else:
         _shade(layer, palette.RISING)
 
@@ -95,6 +89,14 @@ def dissimilarity(layer: Any) -> None:
 
 def expected_score(layer: Any) -> None:
     _shade(layer, palette.RISING[::-1])
+
+
+def _legend_in(map_path: str) -> list[tuple[int, str, str]]:
+    """Return the code, colour and name of each class of a map's file."""
+    dataset = open_raster(map_path)
+    colours = class_colours(dataset)
+    names = shown_names(dataset) or {code: str(code) for code in colours if any(colours[code])}
+    return [(code, QColor(*colours.get(code, ())).name(), name) for code, name in names.items()]
 
 
 def _roles() -> list[tuple[str, str]]:

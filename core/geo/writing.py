@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -22,6 +23,10 @@ _GEOTIFF = ["COMPRESS=DEFLATE", "ZLEVEL=3", "INTERLEAVE=BAND", "BIGTIFF=IF_SAFER
 MAX_LEGEND_CODE = 65_534
 #: GDAL keeps a GeoTIFF's class names in a file beside it, which is easily lost. So we tag them too.
 CLASSES_TAG = "GEOHOLDOUT_CLASSES"
+#: The classes as the labels write them, where the legend calls them otherwise.
+LABELS_TAG = "GEOHOLDOUT_LABELS"
+#: The side of a map's tiles. Its overviews go down to one of them.
+BLOCK = 256
 
 #: Writes one array per band into a window.
 Write = Callable[[Window, Sequence[Array]], None]
@@ -39,6 +44,9 @@ class RasterLayout:
     tags: Mapping[str, str] = field(default_factory=dict)
     #: The shape of the windows that will be written: whole rows, or multiples of 16.
     tile: tuple[int, int] | None = None
+    #: GDAL's resampling for its overviews, if it is a map: one band, in tiles of `BLOCK`. Its
+    #: windows may then have any shape, but must come in reading order.
+    overviews: str | None = None
 
 
 def write_raster(
@@ -69,7 +77,9 @@ def raster_writer(path: str, layout: RasterLayout, driver: str = "GTiff") -> Ite
             checked(path, held[0].FlushCache)
 
     try:
-        yield write
+        yield _RowsOfBlocks(layout, write) if layout.overviews else write
+        if layout.overviews and draft == path:
+            checked(path, _build_overviews, held[0], layout)
         if draft != path:
             held.append(checked(path, gdal.GetDriverByName(driver).CreateCopy, path, held[0]))
         checked(path, held.clear)
@@ -79,13 +89,48 @@ def raster_writer(path: str, layout: RasterLayout, driver: str = "GTiff") -> Ite
             Path(name).unlink(missing_ok=True)
 
 
+class _RowsOfBlocks:
+    """Writes a band in whole rows of blocks. A block that is written twice takes room twice."""
+
+    def __init__(self, layout: RasterLayout, write: Write) -> None:
+        self._write = write
+        self._height, self._width = layout.grid.shape
+        #: The rows from `_top` on, which are not written yet.
+        self._top = 0
+        self._rows = np.empty((0, self._width), layout.dtype)
+
+    def __call__(self, window: Window, bands: Sequence[Array]) -> None:
+        filled = window.bottom - self._top
+        if filled > len(self._rows):
+            self._rows = np.pad(self._rows, [(0, filled - len(self._rows) + BLOCK), (0, 0)])
+        self._rows[window.top - self._top : filled, window.left : window.right] = bands[0]
+        whole = filled if window.bottom == self._height else filled // BLOCK * BLOCK
+        if window.right == self._width and whole:
+            self._write(Window(self._top, 0, self._top + whole, self._width), [self._rows[:whole]])
+            self._rows[: filled - whole] = self._rows[whole:filled]
+            self._top += whole
+
+
+def _build_overviews(raster: Any, layout: RasterLayout) -> None:
+    def drop_cache(*_: Any) -> bool:
+        """GDAL would keep every block that it has read, up to 5 % of all memory."""
+        raster.GetRasterBand(1).FlushCache()
+        return True
+
+    levels = math.ceil(math.log2(max(layout.grid.shape) / BLOCK))
+    if levels > 0:
+        factors = [2**level for level in range(1, levels + 1)]
+        raster.BuildOverviews(layout.overviews, factors, drop_cache)
+
+
 def _create(path: str, layout: RasterLayout) -> Any:
     grid, (height, width) = layout.grid, layout.grid.shape
     options = [*_GEOTIFF, f"PHOTOMETRIC={'PALETTE' if layout.legend else 'MINISBLACK'}"]
-    if layout.tile:
+    if layout.overviews or (layout.tile and layout.tile[1] < width):
+        side = layout.tile[1] if layout.tile and not layout.overviews else BLOCK
+        options += ["TILED=YES", f"BLOCKXSIZE={side}", f"BLOCKYSIZE={side}"]
+    elif layout.tile:
         options.append(f"BLOCKYSIZE={layout.tile[0]}")
-    if layout.tile and layout.tile[1] < width:
-        options[-1:] = ["TILED=YES", *(f"BLOCK{axis}SIZE={layout.tile[1]}" for axis in "XY")]
     size = (width, height, len(layout.bands), _gdal_type(layout.dtype))
     raster = gdal.GetDriverByName("GTiff").Create(path, *size, options)
     if raster is None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from dataclasses import replace
 
 import numpy as np
@@ -9,10 +10,11 @@ import numpy as np
 from ..arrays import Array
 from ..fieldwork.training_places import training_tags
 from ..geo.grid import Window
-from ..geo.writing import MAX_LEGEND_CODE, RasterLayout
+from ..geo.writing import LABELS_TAG, MAX_LEGEND_CODE, RasterLayout
 from ..language import tr
 from ..progress import Progress
 from ..reporting import palette
+from ..reporting.class_colours import class_colours
 from ..samples.labels import Labels
 from ..unlabelled.land import Image
 from .model import MapModel
@@ -31,15 +33,17 @@ def map_layouts(image: Image, model: MapModel) -> dict[str, RasterLayout]:
     labels = model.samples.labels
     grid = image.raster.measured(Progress())
     tile = tile_windows(image)[0].shape
-    numbers = RasterLayout(grid, [], "float32", np.nan, tile=tile)
+    numbers = RasterLayout(grid, [], "float32", np.nan, tile=tile, overviews="AVERAGE")
     new_labels = model.taught.sites if model.taught else None
     tags = training_tags(model.samples.all_sites, new_labels, grid)
     prediction = replace(numbers, bands=["prediction"], tags=tags)
     flags = {0: (tr("outside"), palette.VERMILION), 1: (tr("inside"), palette.SKY)}
     uncertainty = ("confidence",) if labels.classes else ("lower", "upper")
     return {
-        "prediction": _with_legend(prediction, labels),
-        "inside": RasterLayout(grid, ["inside"], "uint8", NO_FLAG, flags, tile=tile),
+        "prediction": _with_legend(prediction, model),
+        "inside": RasterLayout(
+            grid, ["inside"], "uint8", NO_FLAG, flags, tile=tile, overviews="MODE"
+        ),
         "expected": replace(numbers, bands=["expected score"]),
         **{name: replace(numbers, bands=[name]) for name in ("dissimilarity", *uncertainty)},
     }
@@ -58,13 +62,36 @@ def as_mapped(predicted: Array, labels: Labels) -> Array:
     return predicted if codes is None else codes[predicted.round().astype(np.int64)]
 
 
-def _with_legend(layout: RasterLayout, labels: Labels) -> RasterLayout:
+def class_legend(model: MapModel) -> list[tuple[str, str]]:
+    """Return the name and the '#rrggbb' colour of each of a model's classes.
+
+    They are the user's own, as far as there are any. New classes leave the others their colours.
+    """
+    samples = model.samples
+    classes = samples.labels.classes or ()
+    styles = samples.map_styles
+    names = styles.names_of(classes)
+    given = styles.colours_of(classes)
+    count = len(model.assessor.labels.classes or ())
+    first = class_colours(names[:count], given[:count])
+    return list(zip(names, class_colours(names, [*first, *given[count:]])))
+
+
+def _with_legend(layout: RasterLayout, model: MapModel) -> RasterLayout:
+    labels = model.samples.labels
     if labels.classes is None:
         return layout
+    layout = replace(layout, overviews="MODE")
     codes = as_mapped(np.arange(len(labels.classes)), labels).tolist()
     if min(codes) < 0 or max(codes) > MAX_LEGEND_CODE:
         return replace(layout, dtype="int32", nodata=np.iinfo(np.int32).min)
     dtype = "uint8" if max(codes) < 255 else "uint16"
     nodata = 0 if min(codes) else np.iinfo(dtype).max
-    legend = dict(zip(codes, zip(labels.classes, palette.class_colours(len(codes)))))
+    legend = dict(zip(codes, class_legend(model)))
+    written = {
+        code: legend[code][0] if label == str(code) else label
+        for code, label in zip(codes, labels.classes)
+    }
+    if any(written[code] != name for code, (name, _) in legend.items()):
+        layout = replace(layout, tags={**layout.tags, LABELS_TAG: json.dumps(written)})
     return replace(layout, dtype=dtype, nodata=nodata, legend=legend)

@@ -14,14 +14,3 @@ ROLES = {"training": BLUE, "test": ORANGE, "buffer": PALE}
 def fold_colour(fold: int) -> str:
     """Folds count from 1; blocks that only train are pale."""
     return SERIES[(fold - 1) % len(SERIES)] if fold else PALE
-
-
-def class_colours(count: int) -> list[str]:
-    """The series, then lighter and darker rounds of it, since no larger set is safe for all."""
-    colours = []
-    for index in range(count):
-        turn, base = divmod(index, len(SERIES) - 1)
-        towards, share = 255 * (turn % 2), 1 - 0.55 ** ((turn + 1) // 2)
-        parts = (round(part + (towards - part) * share) for part in bytes.fromhex(SERIES[base][1:]))
-        colours.append(f"#{bytes(parts).hex()}")
-    return colours

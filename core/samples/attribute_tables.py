@@ -43,7 +43,7 @@ def read_attribute_table(dataset: Any) -> AttributeTable:
     if values and len(levels) == 3:
         stretch = 255 if max(map(max, levels)) <= 1 else 1
         for value, *colour in zip(values, *levels):
-            colours[value] = tuple(round(stretch * level) for level in colour)
+            colours[value] = tuple(min(max(round(stretch * own), 0), 255) for own in colour)
     return AttributeTable(names, colours)
 
 

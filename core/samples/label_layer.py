@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
@@ -20,6 +21,7 @@ from ..language import tr
 from ..phrases import counted, sentences
 from ..progress import Progress
 from .categories import Categories, table_features
+from .class_styles import ClassStyles
 from .labels import (
     Labels,
     group_keys,
@@ -57,6 +59,8 @@ class LabelLayer:
     known: Categories | None = None
     #: The cells of the time field.
     times: Sequence[object] | None = None
+    #: How the layer shows the values of `field`.
+    styles: ClassStyles = dataclasses.field(default_factory=ClassStyles)
 
     def take(self, rows: Sequence[int]) -> LabelLayer:
         def some(column: Sequence[Any]) -> list[Any]:

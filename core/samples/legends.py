@@ -14,7 +14,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..geo.gdal_modules import gdal
-from ..geo.writing import CLASSES_TAG
+from ..geo.writing import CLASSES_TAG, LABELS_TAG
 from .attribute_tables import Colour, read_attribute_table
 from .glimpse import glimpse
 
@@ -29,7 +29,12 @@ PER_CENT_FLAGS = (127, 250, 251, 252, 253, 254, 255)
 
 
 def class_names(dataset: Any) -> dict[int, str]:
-    """Return the class names of a GDAL dataset's first band, by value."""
+    """Return the class names of a GDAL dataset's first band by value, as labels write them."""
+    return _tidy(json.loads(dataset.GetMetadata().get(LABELS_TAG, "{}"))) or shown_names(dataset)
+
+
+def shown_names(dataset: Any) -> dict[int, str]:
+    """Return the same names as its legend shows them."""
     band = dataset.GetRasterBand(1)
     return (
         _tidy(dict(enumerate(band.GetCategoryNames() or ())))
@@ -42,7 +47,7 @@ def class_names(dataset: Any) -> dict[int, str]:
 def declares_classes(dataset: Any) -> bool:
     """Return whether a GDAL dataset's first band names or colours its values as classes."""
     names = class_names(dataset)
-    colours = _colours(dataset)
+    colours = class_colours(dataset)
     if not (names or colours):
         return False
     if CLASSES_TAG in dataset.GetMetadata():
@@ -63,7 +68,7 @@ def flag_values(dataset: Any) -> tuple[int, ...]:
     """Return the values that are no measurement, if the band's legend is that of per cents."""
     if dataset.GetRasterBand(1).DataType != gdal.GDT_Byte:
         return ()
-    scale = _ramp(_colours(dataset)) or _per_cents(class_names(dataset))
+    scale = _ramp(class_colours(dataset)) or _per_cents(class_names(dataset))
     if len(scale) <= MOST_GRADED or max(scale) not in (100, 101) or declares_classes(dataset):
         return ()
     held = glimpse(dataset.GetRasterBand(1))
@@ -81,7 +86,7 @@ def _flag_meanings(band: Any) -> dict[int, str]:
     return dict(zip(map(int, values), meanings)) if len(values) == len(meanings) else {}
 
 
-def _colours(dataset: Any) -> dict[int, Colour]:
+def class_colours(dataset: Any) -> dict[int, Colour]:
     """Return red, green and blue by value, from the colour table or the attribute table."""
     table = dataset.GetRasterBand(1).GetColorTable()
     if table is None:

@@ -7,9 +7,11 @@ from dataclasses import dataclass, field, replace
 from ..geo.grid import Grid
 from ..progress import Progress
 from .class_pairing import ClassNames
+from .class_styles import ClassStyles
 from .label_layer import LabelLayer, label_pixels, label_points
 from .label_raster import label_raster_pixels
 from .raster import RasterSource
+from .raster_styles import raster_styles
 from .samples import Samples, take_stock
 from .spectra import values_by_band, with_spectra
 from .task import Task
@@ -33,6 +35,12 @@ class SampleSource:
     def crs(self) -> str:
         """The CRS that the samples will be in."""
         return (self.image or self.labels).crs or ""
+
+    def styles(self) -> ClassStyles:
+        """Return the names and colours that the labels' classes are shown in."""
+        if isinstance(self.labels, RasterSource):
+            return raster_styles(self.labels)
+        return self.labels.styles
 
 
 def load_samples(
@@ -59,7 +67,10 @@ def load_samples(
         samples = with_spectra(samples, image, window, progress.part(0.4, 1))
     if image and not is_target:
         image.set_training(values_by_band(samples))
-    return take_stock(replace(samples, titles=source.titles.given), progress)
+    samples = replace(samples, titles=source.titles.given)
+    if samples.labels.classes:
+        samples = replace(samples, styles=source.styles())
+    return take_stock(samples, progress)
 
 
 def locate_labels(

@@ -15,6 +15,7 @@ from ..geo.sites import Sites
 from ..language import tr
 from ..phrases import counted, listed, sentences
 from ..progress import Progress
+from .class_styles import ClassStyles
 from .labels import Labels, name_key
 
 MAX_SAMPLES = 5_000_000
@@ -60,6 +61,8 @@ class Samples:
     legend: Mapping[int, str] = field(default_factory=dict)
     #: What the user wants some classes to be called in reports and tables.
     titles: Mapping[str, str] = field(default_factory=dict)
+    #: How the user's label layer or raster shows the classes.
+    styles: ClassStyles = field(default_factory=ClassStyles)
     #: All labels, if these samples were drawn from them to bound the work.
     drawn_from: Sites | None = None
     #: The row of the label layer that each sample comes from.
@@ -126,6 +129,11 @@ class Samples:
     def class_titles(self) -> tuple[str, ...]:
         """The classes as the user calls them."""
         return tuple(self.titles.get(name_key(name), name) for name in self.labels.classes or ())
+
+    @property
+    def map_styles(self) -> ClassStyles:
+        """The styles of a map's classes, in which the `titles` come first."""
+        return ClassStyles(self.titles).over(self.styles)
 
     @property
     def grouped(self) -> bool:

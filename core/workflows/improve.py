@@ -45,7 +45,7 @@ from .blocksplit import Splitting, split_samples
 from .evaluate import Request, load_request
 from .steps.final_map import FinalMap, make_map
 from .steps.new_label_layers import read_batches
-from .steps.taught_map import MapTeacher
+from .steps.taught_map import MapTeacher, with_map_names, with_new_styles
 from .steps.unlabelled import Scenes, TargetScene, read_scenes, with_plan
 
 
@@ -112,7 +112,8 @@ def improve(request: Request, options: Options, progress: Progress) -> Improved:
     grid = mapped.open().measured(progress.quiet())
     # The new labels are read first, so that a fault in them does not wait for the search.
     heard = replace(progress.quiet(), notes=[*options.new_label_notes])
-    batches = read_batches(options.new_labels, samples, grid, area, heard.part(0.05, 0.05))
+    layers = with_map_names(options.new_labels, samples)
+    batches = read_batches(layers, samples, grid, area, heard.part(0.05, 0.05))
     improved = _untaught(samples, drawn, request, options, progress.part(0, 0.85))
     teacher = MapTeacher.of(improved.map, None, area is None, progress.part(0.85, 0.9))
 
@@ -120,7 +121,7 @@ def improve(request: Request, options: Options, progress: Progress) -> Improved:
     teaching = replace(progress, notes=[], on_note=lambda note: progress.repeat([note]))
     teaching.repeat(heard.notes)
     taught = teacher.teach_batches(batches, options.required, teaching.part(0.9, 1))
-    return replace(improved, map=taught)
+    return replace(improved, map=with_new_styles(taught, layers))
 
 
 def _untaught(

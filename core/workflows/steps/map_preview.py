@@ -10,9 +10,10 @@ import numpy as np
 from ...arrays import Array
 from ...errors import InputError
 from ...geo.grid import Grid, Window
+from ...mapping.layouts import class_legend
+from ...mapping.model import MapModel
 from ...progress import Progress
 from ...reporting import palette
-from ...samples.labels import Labels
 from ...unlabelled.land import Image
 from .final_map import FinalMap, predict_rows
 
@@ -64,7 +65,7 @@ def preview_of(final: FinalMap, view: Array, hidden: Array, progress: Progress) 
     has_data, values = _predict(final, image, pixels[is_shown], progress)
 
     labels = final.model.samples.labels
-    legend = _legend(labels)
+    legend = _legend(final.model)
     limits = None if labels.classes or not len(values) else _limits(values)
     colours = np.zeros((*shape, 4), np.uint8)
     colours[tuple(cells[~is_shown].T)] = COVER
@@ -106,9 +107,9 @@ def _predict(
     return has_data, predict_rows(fitted, rows, None, progress.part(0.5, 1)).values
 
 
-def _legend(labels: Labels) -> dict[str, str]:
-    classes = labels.classes or ()
-    return dict(zip(classes, palette.class_colours(len(classes))))
+def _legend(model: MapModel) -> dict[str, str]:
+    classes = model.samples.labels.classes or ()
+    return {label: colour for label, (_, colour) in zip(classes, class_legend(model))}
 
 
 def _limits(values: Array) -> tuple[float, float]:

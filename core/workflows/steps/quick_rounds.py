@@ -18,7 +18,7 @@ from ...statistics.metrics import check_required
 from ..applymodel import ApplyOptions, apply_model
 from .final_map import FinalMap
 from .new_label_layers import read_batches
-from .taught_map import MapTeacher, untaught
+from .taught_map import MapTeacher, untaught, with_map_names, with_new_styles
 
 #: The model learns again after so many check points.
 ROUND = 10
@@ -70,8 +70,10 @@ class QuickTeacher:
         model = self.first_map.model
         metric = model.assessor.resampler.metric
         check_required(required, metric)
+        layers = with_map_names(layers, model.samples)
         batches = read_batches(layers, model.samples, self.grid, self.area, progress.part(0, 0.1))
         taught = self.teacher.teach_batches(batches, required, progress.part(0.1, 1))
+        taught = with_new_styles(taught, layers)
 
         parts = {"teaching": taught.teaching, "metric": metric}
         record = make_record("improve", {}, progress.notes, parts)

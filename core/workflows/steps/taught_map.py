@@ -19,7 +19,9 @@ from ...mapping.images import Fingerprint, PixelSize
 from ...mapping.model import MapModel, Taught
 from ...phrases import counted, listed
 from ...progress import Progress
-from ...samples.labels import Labels
+from ...samples.class_pairing import ClassNames
+from ...samples.labels import Labels, name_key
+from ...samples.loading import SampleSource
 from ...samples.samples import Samples
 from ...statistics.metrics import choose_metric
 from ...statistics.resampling import Estimate
@@ -170,6 +172,23 @@ class MapTeacher:
             pool=teaching_pool(area, done.forecast, self.teacher.pool, new),
             taught=taught,
         )
+
+
+def with_map_names(sources: Sequence[SampleSource], first: Samples) -> list[SampleSource]:
+    """Return layers of new labels that may also write a class as the map's legend calls it."""
+    classes = first.labels.classes or ()
+    named = zip(first.map_styles.names_of(classes), classes)
+    pairs = {name_key(name): label for name, label in named if name_key(name) != name_key(label)}
+    return [replace(each, names=ClassNames({**pairs, **each.names.given})) for each in sources]
+
+
+def with_new_styles(final: FinalMap, sources: Sequence[SampleSource]) -> FinalMap:
+    """Return a taught map whose new classes look as they do in their layers of new labels."""
+    model = final.model
+    styles = model.samples.styles
+    for source in sources:
+        styles = styles.over(source.styles().without(model.assessor.labels.classes or ()))
+    return replace(final, model=replace(model, samples=replace(model.samples, styles=styles)))
 
 
 def untaught(model: MapModel) -> MapModel:

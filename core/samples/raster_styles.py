@@ -1,0 +1,35 @@
+"""The names and colours of a class raster: as QGIS shows it, and else as its file has them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from ..geo.sources import open_raster
+from .array_raster import ArraySource
+from .class_styles import ClassStyles
+from .legends import class_colours, declares_classes, shown_names
+from .raster import RasterSource
+
+
+@dataclass(frozen=True)
+class StyledRaster(RasterSource):
+    """A raster with the `styles` of its layer's renderer."""
+
+    styles: ClassStyles = field(default_factory=ClassStyles)
+
+
+def raster_styles(source: RasterSource) -> ClassStyles:
+    """Return the styles of a raster's codes. A ramp in its file colours no classes."""
+    if isinstance(source, ArraySource):
+        return ClassStyles.of((code, name, None) for code, name in source.legend.items())
+    dataset = open_raster(source.path)
+    names = shown_names(dataset)
+    colours = {code: f"#{bytes(rgb).hex()}" for code, rgb in class_colours(dataset).items()}
+    codes = sorted({*names, *colours})
+    in_file = ClassStyles.of((code, names.get(code, ""), colours.get(code)) for code in codes)
+    shown = source.styles if isinstance(source, StyledRaster) else ClassStyles()
+    if declares_classes(dataset):
+        return shown.over(in_file)
+    # QGIS makes a paletted renderer of any colour table.
+    is_the_files = shown.colours.items() <= in_file.colours.items()
+    return ClassStyles(shown.names, {} if is_the_files else shown.colours)
