@@ -1,8 +1,10 @@
-"""GDAL's modules, or None for each where it is absent. The Python interface does without them."""
+"""GDAL's modules, where there are any. The Python interface does without them."""
 
 try:
     from osgeo import gdal, ogr, osr
 except ImportError:
-    gdal = ogr = osr = None
+    from . import osr_by_pyproj as osr
+
+    gdal = ogr = None
 
 __all__ = ["gdal", "ogr", "osr"]

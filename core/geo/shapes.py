@@ -13,6 +13,7 @@ from ..arrays import Array
 from .distance_metric import Ground
 from .gdal_modules import gdal, ogr, osr
 from .grid import Grid, Window
+from .without_gdal import burnt_by_rasterio, shapes_in
 
 Geometry = Any
 
@@ -54,7 +55,7 @@ def point_wkb(x: float, y: float) -> bytes:
 def parts_of_wkb(wkb: bytes, ground: Ground) -> Iterable[Geometry]:
     """Return the single points, lines and polygons in some WKB. A plain point needs no GDAL."""
     if not (ground.flat and wkb.startswith(_POINT_HEADER)):
-        return parts(from_wkb(wkb, ground))
+        return shapes_in(wkb, ground) if ogr is None else parts(from_wkb(wkb, ground))
     point = Point(*struct.unpack_from("<2d", wkb, len(_POINT_HEADER)))
     return [] if math.isnan(point.x) else [point]
 
@@ -145,6 +146,8 @@ def burn(
     if window is None:
         return None
     transform = grid.transform_from(window.top + NUDGE, window.left + NUDGE)
+    if gdal is None:
+        return window, burnt_by_rasterio(geometry, window.shape, transform)
     raster = memory_raster(np.zeros(window.shape, np.uint8), transform)
     _source, layer = _memory_layer()
     raster.SetSpatialRef(layer.GetSpatialRef())

@@ -15,6 +15,7 @@ from ..geo.gdal_modules import gdal
 from ..geo.grid import Grid, Window
 from ..geo.shapes import memory_raster
 from ..geo.sites import Sites
+from ..geo.without_gdal import nearest_values
 from ..language import tr
 from ..phrases import counted
 from ..progress import Progress
@@ -193,6 +194,8 @@ def _resample(
 def _nearest(window: Window, own: Grid, target: Window, image: Grid) -> Array:
     """For each pixel of `target`, the flat index of the label pixel at its centre, or -1."""
     index = np.arange(np.prod(window.shape), dtype=float).reshape(window.shape)
+    if gdal is None:
+        return nearest_values(index, window, own, target, image).astype(np.int64)
     source = memory_raster(index, own.transform_from(*window[:2]))
     result = memory_raster(np.full(target.shape, -1.0), image.transform_from(*target[:2]))
     if not same_crs(own.crs, image.crs):

@@ -58,7 +58,7 @@ def area_on_image(
         usable = _on_data(xy, grid, image, bands, progress)
         is_on_image = usable.sum() >= LEAST_UNCUT_POINTS
         return AreaOnImage(xy[usable], float(usable.mean())) if is_on_image else None
-    parts, share = _cut_to_image(area, grid)
+    parts, share = cut_to_image(area, grid)
     if not parts:
         return None
     if _cover_image(parts, grid):
@@ -101,7 +101,7 @@ def _in_another_crs(area: LabelLayer, crs: str) -> bool:
     return bool(area.crs and crs) and not same_crs(area.crs, crs)
 
 
-def _cut_to_image(area: LabelLayer, grid: Grid) -> tuple[list[shapes.Geometry], float]:
+def cut_to_image(area: LabelLayer, grid: Grid) -> tuple[list[shapes.Geometry], float]:
     """Return the polygons' parts on the image, in the image's CRS, and their share of the area.
 
     They are cut in the area's own CRS, since the image's may not reach as far as the area does.

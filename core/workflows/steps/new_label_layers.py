@@ -25,6 +25,7 @@ from ...samples.label_layer import LabelLayer, label_pixels
 from ...samples.labels import Labels, group_keys, missing_cells, name_key
 from ...samples.loading import SampleSource
 from ...samples.map_area import Polygons
+from ...samples.prediction_area import cut_to_image
 from ...samples.samples import Samples
 from ...samples.task import Task
 from ...teaching.new_labels import NewLabels, no_labels, pixel_numbers
@@ -56,7 +57,7 @@ def read_batches(
     progress: Progress,
 ) -> list[NewLabels]:
     """Return the same labels apart: each batch of check points, and each layer of other labels."""
-    polygons = Polygons.of(area, grid) if area else None
+    polygons = Polygons(cut_to_image(area, grid)[0], grid) if area else None
     batches: list[NewLabels] = []
     for number, source in enumerate(sources):
         part = progress.part(number / len(sources), (number + 1) / len(sources))
