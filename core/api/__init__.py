@@ -12,6 +12,7 @@ from .applicable import applicability
 from .diagnosis import diagnose
 from .estimators import evaluate
 from .improvement import improve
+from .inputs import read_samples
 from .places import from_degrees, from_pixels
 from .saved_model import load_model
 from .splitters import (
@@ -42,4 +43,5 @@ __all__ = [
     "improve",
     "load_model",
     "map_accuracy",
+    "read_samples",
 ]

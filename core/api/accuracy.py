@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -12,13 +12,14 @@ import numpy as np
 
 from ..arrays import Array
 from ..errors import InputError
-from ..geo.grid import Grid, as_pixels
+from ..fieldwork.reference_sample import SKIPPED
+from ..geo.grid import as_pixels
 from ..geo.shapes import point_wkb
 from ..language import tr
 from ..progress import Progress
 from ..reporting.first_screen import accuracy_caveats
 from ..samples.array_raster import ArraySource
-from ..samples.label_layer import LabelLayer
+from ..samples.label_layer import PLAN_FIELDS, LabelLayer
 from ..samples.loading import locate_labels
 from ..samples.task import Task
 from ..statistics.map_accuracy import MapAccuracy, Z
@@ -26,13 +27,17 @@ from ..statistics.resampling import Estimate
 from ..workflows.mapaccuracy import assess_map
 from ..workflows.steps.number_accuracy import NumberAccuracy
 from ..workflows.steps.reference_points import MapRequest
-from .images import array_source, as_codes, is_text, label_source
+from .finished_maps import read_map
+from .images import is_text, label_source
 from .maps import Map, Prediction, recognise, score_text
 from .options import read_class_names, read_task
 from .places import warning_progress
 from .points import as_array, as_cells, as_places, check_shapes, plan_fields
+from .rasters import described
 from .records import Recorded, record_of
+from .sources import is_described, read_raster
 from .tables import blank_texts, read_labels
+from .vectors import column, is_vector, label_layer, read_frame
 from .vocabulary import python_words
 
 
@@ -60,6 +65,7 @@ def map_accuracy(
     labels: Any,
     points: Any = None,
     *,
+    field: str | None = None,
     weights: Any = None,
     strata: Any = None,
     clusters: Any = None,
@@ -70,10 +76,14 @@ def map_accuracy(
 ) -> Accuracy:
     """Measure a map on a probability sample of it, as the algorithm `mapaccuracy` does.
 
-    :param map: Classes or numbers as (rows, columns), or one for each row. Or a `Map`.
+    :param map: Classes or numbers as (rows, columns), or one for each row. Or a `Map`, a path,
+        a rasterio dataset, an xarray, or a list of tiles.
     :param labels: The truth at each of the `points`, with None, NaN or a mask where one was
         skipped. Without points, an array like the map that is labelled only at the sample.
+        Or a GeoDataFrame or a file of points.
     :param points: (row, column) pairs, or row numbers. Those of `check_points` bring their weights.
+    :param field: The column that holds the labels of a GeoDataFrame. By default it is "label". The
+        next three may then name columns too.
     :param weights: The area that each label stands for. By default the sample is taken as random
         within the map's classes, or within a map of numbers.
     :param strata: The stratum that each weighted label was drawn in.
@@ -91,43 +101,40 @@ def map_accuracy(
     """
     progress = warning_progress()
     map = map.prediction if isinstance(map, Map) else map
-    mapped = as_array(map)
-    source = _map_source(mapped, getattr(map, "tags", {}), keep_fill)
+    source, shape = read_map(map, tr("the map"), keep_fill)
     kind = read_task(task)
     design = {"weights": weights, "strata": strata, "clusters": clusters}
-    design = {name: as_array(value) for name, value in design.items() if value is not None}
-    labels = as_array(labels)
-    if points is None:
-        check_shapes({"labels": labels, **design}, mapped.shape)
-        places = _labelled_places(labels, source, kind, zero_is_label, progress)
-        labels = labels[tuple(places.T)]
-        design = {name: value[tuple(places.T)] for name, value in design.items()}
+    design = {name: value for name, value in design.items() if value is not None}
+    if is_vector(points):
+        layer = _layer_of_frame(points, labels, design, source, progress)
+    elif is_vector(labels):
+        layer = _layer_of_frame(labels, field or "label", design, source, progress)
     else:
-        places = as_places(points, mapped.shape)
-        check_shapes({"labels": labels, **design}, (len(places),))
+        design = {name: as_array(value) for name, value in design.items()}
+        if points is None:
+            check_shapes(design, shape)
+            places, labels = _labelled_places(labels, source, shape, kind, zero_is_label, progress)
+            design = {name: value[tuple(places.T)] for name, value in design.items()}
+        else:
+            places = as_places(points, shape)
+            labels = as_array(labels)
+            check_shapes({"labels": labels, **design}, (len(places),))
+        is_bare = getattr(points, "sites", None) is None and "weights" not in design
+        if is_bare and isinstance(map, Prediction):
+            points = recognise(places, map.pools)
+        layer = _layer_of_pixels(places, labels, plan_fields(points, design), design, source)
 
-    is_bare = getattr(points, "sites", None) is None and "weights" not in design
-    if is_bare and isinstance(map, Prediction):
-        points = recognise(places, map.pools)
-    fields = plan_fields(points, design)
-    grid = Grid(source.values.shape[:2])
-    pixels = as_pixels(places)
-    layer = LabelLayer(
-        tr("the labels"),
-        "labels",
-        as_cells(labels),
-        [point_wkb(x, y) for x, y in grid.centres(pixels).tolist()],
-        groups=as_cells(design["clusters"]) if "clusters" in design else None,
-        attributes={name: as_cells(values) for name, values in fields.items()},
-    )
-    has_zero = zero_is_label or mapped.dtype.kind == "b"
+    has_zero = zero_is_label or source.values.dtype.kind == "b"
     names = read_class_names(class_names)
     request = MapRequest(source, layer, names, has_zero, "weights" in design, task=kind)
     checked = assess_map(request, progress)
 
+    fields = [layer.cells, layer.geometries, *(layer.attributes or {}).values()]
     inputs = {
-        "MAP": _described(source.name, source.values),
-        "LABELS": _described(layer.name, places, np.array(layer.cells, str), *fields.values()),
+        "MAP": _described(source.name, (source.values[w.slices] for w in source.open().windows(1))),
+        "LABELS": _described(
+            layer.name, (np.array([repr(cell) for cell in own]) for own in fields)
+        ),
     }
     record = record_of("mapaccuracy", checked.sections(), inputs, progress)
     for caveat in accuracy_caveats(record):
@@ -142,39 +149,74 @@ def map_accuracy(
     return Accuracy(record, Estimate(*(float(each) for each in figures)), classes, None)
 
 
-def _map_source(mapped: Array, tags: Mapping[str, str], keep_fill: bool) -> ArraySource:
-    """Return a map as a raster. Rows are one column, in which nothing is a collar."""
-    if mapped.ndim not in (1, 2) or mapped.size == 0:
+def _layer_of_frame(
+    data: Any, field: Any, design: Mapping[str, Any], source: ArraySource, progress: Progress
+) -> LabelLayer:
+    """Return points as a layer in the map's CRS, with a plan's own fields or the `design`'s."""
+    if not described(source).grid.georeferenced:
         raise InputError(
-            "map has the shape {shape}. Give its classes or numbers as (rows, columns), or one for "
-            "each row.",
-            shape=mapped.shape,
+            "The map has no georeferencing, so points have no place on it. Give its file or its "
+            "xarray, or give the points as (row, column) pairs."
         )
-    legend = {}
-    if is_text(mapped):
-        names, (mapped,) = as_codes([mapped])
-        legend = dict(enumerate(names.tolist(), 1))
-    source = array_source(tr("the map"), mapped.reshape(len(mapped), -1), keep_fill)
-    return replace(source, legend=legend, tags=tags, has_no_collar=mapped.ndim == 1)
+    frame = read_frame(data)
+    layer = label_layer(frame, field, source.crs or "", progress, design.get("clusters"))
+    planned = [name for name in (*PLAN_FIELDS, SKIPPED) if name in frame and name != layer.field]
+    fields = {name: column(frame, name, name) for name in planned}
+    for argument, name in (("weights", "weight"), ("strata", "stratum")):
+        if argument in design:
+            fields[name] = column(frame, design[argument], argument)
+    return replace(layer, attributes=fields)
+
+
+def _layer_of_pixels(
+    places: Array,
+    labels: Array,
+    fields: Mapping[str, Array],
+    design: Mapping[str, Array],
+    source: ArraySource,
+) -> LabelLayer:
+    """Return labelled pixels or rows as a layer of points on the map."""
+    centres = described(source).grid.centres(as_pixels(places))
+    return LabelLayer(
+        tr("the labels"),
+        "labels",
+        as_cells(labels),
+        [point_wkb(x, y) for x, y in centres.tolist()],
+        groups=as_cells(design["clusters"]) if "clusters" in design else None,
+        attributes={name: as_cells(values) for name, values in fields.items()},
+    )
 
 
 def _labelled_places(
-    labels: Array, mapped: ArraySource, task: Task, zero_is_label: bool, progress: Progress
-) -> Array:
-    """Return where an array like the map has a label, by the rules for y."""
-    if labels.ndim == 1:
-        return np.argwhere(~(read_labels(labels, task)[1] | blank_texts(labels)))
-    if is_text(labels):
-        return np.argwhere(~blank_texts(labels))
-    source = label_source("labels", labels, mapped, task, zero_is_label)
-    grid = Grid((labels.shape[0], labels.shape[1]))
+    labels: Any,
+    mapped: ArraySource,
+    shape: tuple[int, ...],
+    task: Task,
+    zero_is_label: bool,
+    progress: Progress,
+) -> tuple[Array, Array]:
+    """Return where a raster like the map has a label, by the rules for y, and those labels."""
+    if not is_described(labels):
+        labels = as_array(labels)
+        check_shapes({"labels": labels}, shape)
+        if labels.ndim == 1 or is_text(labels):
+            is_missing = labels.ndim == 1 and read_labels(labels, task)[1]
+            places = np.argwhere(~(blank_texts(labels) | is_missing))
+            return places, labels[tuple(places.T)]
+    raster = read_raster(labels, "labels", mapped.keep_fill, 2)
+    source = label_source(raster, mapped, task, zero_is_label)
+    grid = mapped.open().measured(progress.quiet())
     samples = locate_labels(source.labels, grid, task, source.zero_is_label, progress)
-    return np.asarray(samples.sites.pixels)
+    places = np.asarray(samples.sites.pixels)
+    if not is_described(labels):
+        return places, labels[tuple(places.T)]
+    found = samples.labels
+    return places, np.array(found.classes)[found.values] if found.classes else found.values
 
 
-def _described(name: str, *arrays: Array) -> dict[str, str]:
+def _described(name: str, arrays: Iterable[Array]) -> dict[str, str]:
     """Return an input as a record names it, with the SHA-256 of its values."""
     digest = hashlib.sha256()
     for array in arrays:
-        digest.update((array.astype(str) if is_text(array) else array).tobytes())
+        digest.update(array.tobytes())
     return {"name": name, "fingerprint": digest.hexdigest()}

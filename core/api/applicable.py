@@ -14,17 +14,17 @@ from ..evaluation.runners import on_joblib
 from ..workflows.applicability import load_applicability, map_split
 from ..workflows.blocksplit import SplitRequest, split_samples
 from ..workflows.evaluate import Request, Trial
-from .images import Images
+from .inputs import Inputs
 from .maps import ALL_MAPS, Map, drawn_for_rows, gathered
 from .models import FittedCallersModel, model_of, on_images, on_rows, task_of
-from .options import check_metric, read_class_names, read_threads, refuse_for_images
+from .options import check_metric, read_class_names, read_threads
 from .places import as_samples, as_sites, warning_progress
 from .records import record_of, without_thumbnails
 from .rows import NO_SOURCE, TargetRows, checked, target_sites
 from .settings import default_settings
 from .splitters import split_config
 from .subsets import remember
-from .tables import patch_side, row_count
+from .tables import row_count
 from .tuning import CallersRows, tuning_for
 from .vocabulary import WITH_ESTIMATOR, python_words
 
@@ -36,6 +36,7 @@ def applicability(
     y: Any,
     places: Any = None,
     *,
+    field: str | None = None,
     target_X: Any = None,
     target_places: Any = None,
     groups: Any = None,
@@ -58,43 +59,54 @@ def applicability(
     check_metric(metric)
     progress = warning_progress()
     task = task_of(estimator)
-    config = split_config(**{"n_repeats": None, "window": patch_side(X), **split})
+    data = Inputs(
+        X,
+        y,
+        places,
+        field,
+        groups,
+        target_X,
+        target_places=target_places,
+        params=params,
+        keep_fill=keep_fill,
+        zero_is_label=zero_is_label,
+    ).read(task, progress, needs_image=True)
+    config = split_config(**{"n_repeats": None, "window": data.patch_side, **split})
     model = model_of(estimator)
     threads = read_threads(n_jobs)
     runner = on_joblib(n_jobs)
     trial = Trial(model, threads=threads, max_samples=max_samples, metric=metric, runner=runner)
     titles = read_class_names(class_names)
-    if groups is None and params:
-        groups = params.get("groups")
     given = None
     rows = None
     with default_settings():
-        if places is None:
-            refuse_for_images(groups=groups, params=params, target_places=target_places)
-            images = Images.of(X, y, target_X, None, keep_fill)
+        if images := data.images:
             source = replace(images.labelled(task, zero_is_label), titles=images.titles(titles))
             request = Request(
                 source, SplitRequest(config, images.image, target=images.target), trial
             )
             samples, target = load_applicability(request, images.target, progress)
-            model = on_images(model, images, samples.labels, config.window if patches else None)
+            side = config.window if patches else None
+            model = on_images(model, images, samples, target[1] if target else None, side)
         else:
             if target_X is None:
                 raise InputError("Rows have no image to map. Give the rows to map as target_X.")
-            sites = as_sites(places)
-            samples = replace(as_samples(sites, X, y, groups, task, progress), titles=titles.given)
+            sites = as_sites(data.places)
+            samples = replace(
+                as_samples(sites, data.X, data.y, data.groups, task, progress), titles=titles.given
+            )
             samples = checked(samples, trial, progress)
-            remember(sites, X)
+            remember(sites, data.X)
             count = row_count(target_X)
-            there = target_sites(target_places, count, samples)
-            theirs = as_samples(there, target_X, None, None, task, progress, like=samples)
-            rows = TargetRows(theirs, count, target_places is not None)
+            there = target_sites(data.target_places, count, samples)
+            theirs = as_samples(there, data.target_X, None, None, task, progress, like=samples)
+            rows = TargetRows(theirs, count, data.target_places is not None)
             rows.check_scaling(samples, progress)
             target = None, rows.scene
             request = Request(NO_SOURCE, SplitRequest(config, target=rows.xy), trial)
-            given = CallersRows.of(y, groups, task)
+            given = CallersRows.of(data.y, data.groups, task)
             model = on_rows(
-                model, samples, X, given, params, [(target_X, np.asarray(rows.scene.row))]
+                model, samples, data.X, given, params, [(data.target_X, np.asarray(rows.scene.row))]
             )
 
         splitting = split_samples(samples, request.split, progress)
@@ -109,7 +121,7 @@ def applicability(
             maps = gathered(mapper, final.model, progress)
         else:
             fitted = cast(FittedCallersModel, final.model.fitted)
-            predicted = fitted.predict_given(target_X, np.asarray(rows.usable.row))
+            predicted = fitted.predict_given(data.target_X, np.asarray(rows.usable.row))
             maps = drawn_for_rows(final, rows, threads, predicted)
 
     parts = found.parts(mapper)

@@ -25,16 +25,16 @@ from ..workflows.diagnose import Loaded, load_diagnosis, run_diagnosis
 from ..workflows.evaluate import Request, Trial
 from ..workflows.steps.examination import Use
 from ..workflows.steps.unlabelled import Scenes
-from .images import Images
+from .inputs import Inputs
 from .models import model_of, on_images, on_rows, task_of
-from .options import check_metric, read_class_names, read_threads, refuse_for_images
+from .options import check_metric, read_class_names, read_threads
 from .places import as_samples, as_sites, warning_progress
 from .records import RecordedWithTables, record_of, without_thumbnails
 from .rows import TargetRows, checked, target_sites
 from .settings import default_settings
 from .splitters import split_config
 from .subsets import remember
-from .tables import patch_side, row_count
+from .tables import row_count
 from .tuning import CallersRows, tuning_for
 from .vocabulary import WITH_ESTIMATOR, WITHOUT_MAP, python_words
 
@@ -56,8 +56,10 @@ def diagnose(
     y: Any,
     places: Any = None,
     *,
+    field: str | None = None,
     target_X: Any = None,
     target_y: Any = None,
+    target_field: str | None = None,
     target_places: Any = None,
     groups: Any = None,
     params: Mapping[str, Any] | None = None,
@@ -74,15 +76,17 @@ def diagnose(
     """Tell leakage from a failure to generalise, as the algorithm `diagnose` does.
 
     :param estimator: Cloned for every fit. A search inside it gets spatial folds.
-    :param X: A row, or a patch, for each sample. Or, without `places`, an image of (rows, columns,
-        bands).
-    :param y: A label for each sample. Or the image's labels: 0 is no class, and NaN no number.
-        What is masked, in X or y, has no value.
-    :param places: Projected x and y for each sample, `from_degrees(...)` or `from_pixels(...)`.
+    :param X: An image: a path, a rasterio dataset, an xarray, an array of (rows, columns, bands),
+        or a list of tiles. Or, with `places`, a row or a patch for each sample.
+    :param y: Its labels in such a form, in which 0 is no class and NaN no number. Or a GeoDataFrame
+        or a file of points or polygons. For rows, a label for each. What is masked has no value.
+    :param places: A GeoDataFrame, projected x and y, `from_degrees(...)` or `from_pixels(...)`.
+    :param field: The column that holds the labels of points or polygons.
     :param target_X: Another region or date, in the form of `X`.
     :param target_y: Its labels, if there are any. For an image, they may lie on `X` itself.
+    :param target_field: Their column, if it is not `field`.
     :param target_places: Where the target's rows lie, in the coordinates of `places`.
-    :param groups: What stays in one block, such as each sample's field.
+    :param groups: What stays in one block: a value for each row, or a column of the polygons.
     :param params: For rows, passed on to the estimator's `fit`, as in `cross_val_score`.
     :param patches: From an image, give the estimator (samples, window, window, bands).
     :param keep_fill: In an image, take as data what looks like fill: a collar of 0, or -9999.
@@ -106,35 +110,46 @@ def diagnose(
     check_metric(metric)
     progress = warning_progress()
     task = task_of(estimator)
-    config = split_config(**{"n_repeats": None, "window": patch_side(X), **split})
+    data = Inputs(
+        X,
+        y,
+        places,
+        field,
+        groups,
+        target_X,
+        target_y,
+        target_places,
+        target_field,
+        params,
+        keep_fill,
+        zero_is_label,
+    ).read(task, progress, needs_image=patches or split.get("window", 1) > 1)
+    config = split_config(**{"n_repeats": None, "window": data.patch_side, **split})
     model = model_of(estimator)
     threads = read_threads(n_jobs)
     trial = Trial(
         model, threads=threads, max_samples=max_samples, metric=metric, runner=on_joblib(n_jobs)
     )
-    if groups is None and params:
-        groups = params.get("groups")
     given = None
     titles = read_class_names(class_names)
     with default_settings():
-        if places is None:
-            refuse_for_images(groups=groups, params=params or None, target_places=target_places)
-            images = Images.of(X, y, target_X, target_y, keep_fill)
+        if images := data.images:
             titles = images.titles(titles)
             splitting = SplitRequest(config, images.image, target=images.target)
             request = Request(images.labelled(task, zero_is_label), splitting, trial)
             theirs = images.labelled_target(task, zero_is_label)
             loaded = load_diagnosis(request, theirs, images.target, None, progress)
-            labels = loaded.splitting.samples.labels
-            model = on_images(model, images, labels, config.window if patches else None)
+            scene = loaded.use.scenes.judged if loaded.use.scenes else None
+            side = config.window if patches else None
+            model = on_images(model, images, loaded.splitting.samples, scene, side)
         else:
-            sites = as_sites(places)
-            own = as_samples(sites, X, y, groups, task, progress)
-            remember(sites, X)
-            target = (target_X, target_y, target_places)
+            sites = as_sites(data.places)
+            own = as_samples(sites, data.X, data.y, data.groups, task, progress)
+            remember(sites, data.X)
+            target = (data.target_X, data.target_y, data.target_places)
             loaded, lots = _from_rows(own, *target, config, trial, progress)
-            given = CallersRows.of(y, groups, task)
-            model = on_rows(model, loaded.splitting.samples, X, given, params, lots)
+            given = CallersRows.of(data.y, data.groups, task)
+            model = on_rows(model, loaded.splitting.samples, data.X, given, params, lots)
         samples = replace(loaded.splitting.samples, titles=titles.given)
         tuning = tuning_for(estimator, samples, config, loaded.splitting.scene, given, progress)
         loaded = replace(
@@ -146,7 +161,7 @@ def diagnose(
         sections = run_diagnosis(loaded, progress).parts()
     if tuning:
         tuning.note_exceptions(progress)
-    if places is not None and target_X is not None and target_places is None:
+    if not images and target_X is not None and data.target_places is None:
         sections = without_thumbnails(sections)
     inputs = {"estimator": " ".join(repr(estimator).split()), **split}
     record = record_of("diagnose", sections, inputs, progress)

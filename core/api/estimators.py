@@ -10,6 +10,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..dependencies import require_scikit_learn
+from ..errors import InputError
 from ..evaluation.evaluation import COMPARED, evaluation_of, plan_protocols, plan_unrepeated
 from ..evaluation.fit_plan import SampleTable
 from ..evaluation.runners import on_joblib
@@ -19,10 +20,12 @@ from ..progress import Note
 from ..reporting.schema import API_RESULT, encode
 from ..splits.account import SplitAccount, account_for
 from ..statistics.metrics import choose_metric
+from .inputs import Inputs, labelled_rows
 from .models import model_of, on_rows, task_of
 from .places import warning_progress
 from .settings import default_settings
-from .splitters import SpatialKFold
+from .sources import is_described
+from .splitters import GridKFold, SpatialKFold
 from .tuning import CallersRows, tuning_for
 from .vocabulary import WITH_ESTIMATOR, WITH_SPLITTER, python_words
 
@@ -54,22 +57,26 @@ def evaluate(
     estimator: Any,
     X: Any,
     y: Any,
-    cv: SpatialKFold,
+    cv: SpatialKFold | None = None,
     *,
+    field: str | None = None,
     groups: Any = None,
     params: Mapping[str, Any] | None = None,
     n_jobs: int | None = None,
+    **split: Any,
 ) -> Result:
     """Score an estimator under random, size-matched random and `cv`'s spatial folds.
 
     :param estimator: Cloned for every fit, so a pipeline's scaling stays inside the fold. Where it
         has no `random_state`, it gets one from `cv`'s seed.
-    :param X: A row, or a patch, for each of `cv`'s places.
-    :param y: A class or a number for each.
-    :param cv: One of this package's k-fold splitters.
+    :param X: A row, or a patch, for each of `cv`'s places. Without `cv`, an image or tiles.
+    :param y: A class or a number for each. Or the image's labels, as `diagnose` takes them.
+    :param cv: One of this package's k-fold splitters. An image's rows are those of `read_samples`.
+    :param field: The column that holds the labels of points or polygons.
     :param groups: What stays in one block, such as each sample's field.
     :param params: Passed on to the estimator's `fit`, as in `cross_val_score`.
     :param n_jobs: Fits at once, on the caller's joblib backend. By default one per core.
+    :param split: Without `cv`, the options of the `GridKFold` that is used.
 
     >>> from sklearn.neighbors import KNeighborsRegressor
     >>> from geoholdout.core.api import GridKFold
@@ -82,6 +89,15 @@ def evaluate(
     progress = warning_progress()
     task = task_of(estimator)
     learner = model_of(estimator)
+    if cv is None:
+        images = Inputs(X, y, field=field, groups=groups).opened(progress)
+        X, y, places, groups = labelled_rows(images, task, False, progress)
+        cv = GridKFold(places, **split)
+    elif split or field or is_described(X):
+        raise InputError(
+            "With cv, X and y are rows, and the splitter has the options. For an image, leave cv "
+            "out, or take its rows and places from read_samples."
+        )
     if groups is None and params:
         groups = params.get("groups")
     with default_settings():

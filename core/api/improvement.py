@@ -16,6 +16,7 @@ from ..evaluation.models import Model as BuiltInModel
 from ..improvement.normalising import IfUnclear
 from ..mapping.model import MapModel
 from ..progress import Progress
+from ..samples.class_styles import ClassStyles
 from ..samples.labels import note_task
 from ..samples.samples import Band, Samples, drop_missing
 from ..samples.task import Task, guess_task, undecided
@@ -27,8 +28,9 @@ from ..workflows.improve import improve as improve_sources
 from ..workflows.steps.final_map import FinalMap
 from .columns import Columns
 from .images import Images, is_text, task_for_text
+from .inputs import Inputs
 from .maps import ALL_MAPS, Map, drawn_for_rows, gathered
-from .options import check_metric, read_class_names, read_task, read_threads, refuse_for_images
+from .options import check_metric, read_class_names, read_task, read_threads
 from .places import as_samples, as_sites, check_row_count, class_values, warning_progress
 from .records import RecordedWithTables, record_of, without_thumbnails
 from .rows import NO_SOURCE, TargetRows, checked
@@ -92,6 +94,7 @@ def improve(
     y: Any,
     places: Any = None,
     *,
+    field: str | None = None,
     target_X: Any = None,
     target_places: Any = None,
     task: str | None = None,
@@ -109,13 +112,16 @@ def improve(
 ) -> ImprovedModel:
     """Choose and fit a model, and say how good its map is, as the algorithm `improve` does.
 
-    :param X: A row for each sample. Or, without `places`, an image of (rows, columns, bands).
-    :param y: A label for each sample. Or the image's labels: 0 is no class, and NaN no number.
-    :param places: Projected x and y for each sample, `from_degrees(...)` or `from_pixels(...)`.
+    :param X: An image: a path, a rasterio dataset, an xarray, an array of (rows, columns, bands),
+        or a list of tiles. Or, with `places`, a row for each sample.
+    :param y: Its labels in such a form, in which 0 is no class and NaN no number. Or a GeoDataFrame
+        or a file of points or polygons. For rows, a label for each.
+    :param places: A GeoDataFrame, projected x and y, `from_degrees(...)` or `from_pixels(...)`.
+    :param field: The column that holds the labels of points or polygons.
     :param target_X: What is to be mapped, in the form of `X`. By default the image itself.
     :param target_places: Where the target's rows lie, in the coordinates of `places`.
     :param task: "classes" or "numbers". By default the labels tell.
-    :param groups: For rows, what stays in one block, such as each sample's field.
+    :param groups: What stays in one block: a value for each row, or a column of the polygons.
     :param window: For an image, the widest window to try. With 1, the model also predicts rows.
     :param keep_radiometry: Never normalise a target that is a second date of the image.
     :param normalise: Normalise it even if its change may be real.
@@ -138,10 +144,19 @@ def improve(
     trial = Trial(BuiltInModel(), threads=threads, max_samples=max_samples, metric=metric)
     titles = read_class_names(class_names)
     rows = None
+    data = Inputs(
+        X,
+        y,
+        places,
+        field,
+        groups,
+        target_X,
+        target_places=target_places,
+        keep_fill=keep_fill,
+        zero_is_label=zero_is_label,
+    ).read(read_task(task), progress)
     with default_settings():
-        if places is None:
-            refuse_for_images(groups=groups, target_places=target_places)
-            images = Images.of(X, y, target_X, None, keep_fill)
+        if images := data.images:
             source = images.labelled(read_task(task), zero_is_label)
             source = replace(source, titles=images.titles(titles))
             splitting = SplitRequest(config, images.image, target=images.target)
@@ -154,18 +169,18 @@ def improve(
                     "window and normalise need an image. Give X as (rows, columns, bands) and no "
                     "places, or leave them out."
                 )
-            samples = _samples(X, y, places, groups, read_task(task), progress)
+            samples = _samples(data.X, data.y, data.places, data.groups, read_task(task), progress)
             given = samples.bands
             samples = drop_missing(replace(samples, titles=titles.given), "X", progress)
             samples = checked(samples, trial, progress)
-            rows = _target(target_X, target_places, samples, given, progress)
+            rows = _target(data.target_X, data.target_places, samples, given, progress)
             splitting = SplitRequest(config, target=rows.xy if rows else None)
             request = Request(NO_SOURCE, splitting, trial)
             target = (None, rows.scene) if rows else None
             options = Options(window=1)
             improved = improve_samples(samples, target, None, request, options, None, progress)
             model = improved.map.model
-            model = replace(model, columns=given, class_values=class_values(samples, y))
+            model = replace(model, columns=given, class_values=class_values(samples, data.y))
 
     final = replace(improved.map, model=model)
     parts = improved.parts(None)
@@ -183,6 +198,11 @@ def improve(
 def _with_classes_of(images: Images, model: MapModel) -> MapModel:
     """Return a model with its classes as y has them. Text also names them in QGIS's legend."""
     values = images.class_values(model.samples.labels)
+    colours = getattr(images.labels, "colours", {})
+    if values is not None and colours:
+        in_file = ClassStyles.of((code, "", colours.get(code)) for code in values.tolist())
+        samples = replace(model.samples, styles=model.samples.styles.over(in_file))
+        model = replace(model, samples=samples)
     if images.names is None or values is None:
         return replace(model, class_values=values)
 

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from types import MappingProxyType
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -19,9 +18,12 @@ from ..geo.sites import Sites
 from ..mapping.layouts import NO_FLAG, class_codes
 from ..mapping.mapper import Mapper
 from ..mapping.model import MapModel
+from ..optional import library
 from ..progress import Progress
 from ..statistics.resampling import Estimate
 from ..workflows.steps.final_map import FinalMap, predict_rows
+from .map_arrays import MapArray, Stored
+from .rasters import DescribedSource
 from .records import Recorded
 from .rows import TargetRows
 
@@ -44,6 +46,9 @@ class Points(np.ndarray):
     strata: Array | None = None
     #: Each point's place in the order, from 1.
     sites: Array | None = None
+    #: Their coordinates, and the CRS of those as WKT, if the map has one.
+    xy: Array | None = None
+    crs: str = ""
 
     def __getitem__(self, index: Any) -> Any:
         taken = self.view(np.ndarray)[index]
@@ -53,27 +58,43 @@ class Points(np.ndarray):
         return self._passed_to(taken, of_points)
 
     def __reduce__(self) -> Any:
-        return _points, (self.view(np.ndarray), self.weights, self.strata, self.sites)
+        return _points, (self.view(np.ndarray), self.crs, *self._columns)
 
     def copy(self, order: Any = "C") -> Any:
         """Return a copy that has the weights too."""
         return self._passed_to(self.view(np.ndarray).copy(order), slice(None))
 
+    def to_geodataframe(self) -> Any:
+        """Return them with their weights and an empty column `label`, to be filled in any GIS."""
+        if self.xy is None or not self.crs:
+            raise InputError(
+                "The map has no CRS, so its points have no coordinates. Give the image as a file, "
+                "a rasterio dataset or an xarray."
+            )
+        geopandas = library("geopandas")
+        columns = {"site": self.sites, "stratum": self.strata, "weight": self.weights}
+        points = geopandas.points_from_xy(*self.xy.T, crs=self.crs)
+        return geopandas.GeoDataFrame({**columns, "label": None}, geometry=points)
+
+    @property
+    def _columns(self) -> tuple[Array | None, ...]:
+        return self.weights, self.strata, self.sites, self.xy
+
     def _passed_to(self, places: Array, rows: Any) -> Points:
-        design = (self.weights, self.strata, self.sites)
-        return _points(places, *(None if each is None else each[rows] for each in design))
+        columns = (None if each is None else each[rows] for each in self._columns)
+        return _points(places, self.crs, *columns)
 
 
-def _points(places: Array, *design: Array | None) -> Points:
+def _points(places: Array, crs: str, *columns: Array | None) -> Points:
     points = places.view(Points)
-    points.weights, points.strata, points.sites = design
+    points.crs = crs
+    points.weights, points.strata, points.sites, points.xy = columns
     return points
 
 
-class Prediction(np.ma.MaskedArray):
-    """A masked array that knows where its model was trained, as a map's file does by its tags."""
+class Prediction(MapArray):
+    """A map of labels, which knows its own check points again."""
 
-    tags: Mapping[str, str] = MappingProxyType({})
     #: What its check points are drawn from, each with its seed.
     pools: tuple[tuple[CheckPool, int], ...] = ()
 
@@ -109,7 +130,8 @@ def _places_in(pool: CheckPool) -> Array:
 def _draw(pool: CheckPool, count: int, seed: int) -> Points:
     drawn = pool.draw(count, seed)
     sites = np.arange(len(drawn.index)) + 1
-    return _points(_places_in(pool)[drawn.index], drawn.weights, drawn.stratum, sites)
+    places = _places_in(pool)[drawn.index]
+    return _points(places, pool.sites.crs, drawn.weights, drawn.stratum, sites, drawn.sites.xy)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -117,7 +139,7 @@ class Map(Recorded):
     """A model's map of an image or of rows, and how far it can be trusted.
 
     Each array has the shape of the image, or a value for each row. It is masked where there are no
-    data, or where nothing can be known.
+    data, or where nothing can be known. Of an xarray each is a DataArray, and of tiles a list.
     """
 
     prediction: np.ma.MaskedArray
@@ -136,6 +158,7 @@ class Map(Recorded):
     @classmethod
     def of(cls, record: dict[str, Any], maps: Mapping[str, Any], model: MapModel) -> Map:
         """Return the arrays that a model has drawn, by their names in `ALL_MAPS`."""
+        maps = {name: array.as_given() for name, array in maps.items()}
         return cls(
             record,
             maps["prediction"],
@@ -158,7 +181,9 @@ class Map(Recorded):
         return check_points_of(self._model, count, seed)
 
     def __repr__(self) -> str:
-        return f"Map(shape={self.prediction.shape}, score={score_text(self.score)})"
+        made = self.prediction
+        size = f"tiles={len(made)}" if isinstance(made, list) else f"shape={made.shape}"
+        return f"Map({size}, score={score_text(self.score)})"
 
 
 def score_of(model: MapModel) -> Estimate:
@@ -209,6 +234,19 @@ def gathered(mapper: Mapper | None, model: MapModel, progress: Progress) -> dict
     has_data = ~np.isnan(maps["prediction"]) & (maps["prediction"] != layout.nodata)
     masked = as_masked(maps, has_data, model)
     masked["prediction"].tags = layout.tags
+    source = mapper.image.raster.source
+    source = getattr(source, "array", None) or source  # A stack of categories holds it.
+    grid = Grid(shape)
+    form = None
+    if isinstance(source, DescribedSource):
+        grid = source.grid
+        form = source.form
+    for name, array in masked.items():
+        array.stored = Stored(replace(mapper.layouts[name], grid=grid), form=form)
+    codes = class_codes(model.samples.labels)
+    if codes is not None:
+        made = masked["prediction"]
+        made.stored = replace(made.stored, classes=_callers_classes(model, codes), codes=codes)
     return masked
 
 
@@ -255,9 +293,9 @@ def as_masked(maps: Mapping[str, Array], has_data: Array, model: MapModel) -> di
         if name == "prediction":
             masked[name] = with_pools(_as_labels(values, has_data, model), model)
         elif name == "inside":
-            masked[name] = np.ma.masked_array(values == 1, values == NO_FLAG)
+            masked[name] = MapArray(values == 1, values == NO_FLAG)
         else:
-            masked[name] = np.ma.masked_array(values, np.isnan(values), fill_value=np.nan)
+            masked[name] = MapArray(values, np.isnan(values), fill_value=np.nan)
     return masked
 
 
@@ -267,14 +305,20 @@ def _as_labels(mapped: Array, has_data: Array, model: MapModel) -> Prediction:
     codes = class_codes(labels)
     if codes is None:
         return Prediction(mapped, ~has_data, fill_value=np.nan)
-    classes = model.class_values
-    if classes is None:
-        classes = codes if labels.whole_codes() else np.array(labels.classes)
+    classes = _callers_classes(model, codes)
     nothing = _no_class(classes)
     order = np.argsort(codes)
     values = np.full(mapped.shape, nothing, classes.dtype)
     values[has_data] = classes[order[np.searchsorted(codes[order], mapped[has_data])]]
     return Prediction(values, ~has_data, fill_value=nothing)
+
+
+def _callers_classes(model: MapModel, codes: Array) -> Array:
+    """Return a model's classes as its labels had them."""
+    if model.class_values is not None:
+        return model.class_values
+    labels = model.samples.labels
+    return codes if labels.whole_codes() else np.array(labels.classes)
 
 
 def _no_class(classes: Array) -> Any:

@@ -13,7 +13,6 @@ from ..arrays import Array
 from ..evaluation.fit_plan import Fit, FitJob, SampleTable
 from ..evaluation.learner import ForeignModel, Predicted, RunJobs
 from ..progress import Progress
-from ..samples.labels import Labels
 from ..samples.raster import Raster
 from ..samples.samples import Band, Samples
 from ..samples.task import Task
@@ -217,14 +216,16 @@ def task_of(estimator: Any) -> Task:
 
 
 def on_images(
-    model: CallersModel, images: Images, labels: Labels, side: int | None
+    model: CallersModel, images: Images, samples: Samples, target: Samples | None, side: int | None
 ) -> CallersModel:
-    """Let a model read the images' pixels or, with a `side`, their patches."""
-    classes = images.class_values(labels)
+    """Let a model read the images' pixels or, with a `side`, their patches.
+
+    `target` are pixels of the target image, in the bands that were paired with the samples'.
+    """
+    classes = images.class_values(samples.labels)
     if side is None:
         return replace(model, classes=classes, reads_features=True)
-    arrays = [source.values for source in (images.image, images.target) if source is not None]
-    return replace(model, classes=classes, inputs=Patches(arrays, side))
+    return replace(model, classes=classes, inputs=Patches(images.arrays(samples, target), side))
 
 
 def on_rows(

@@ -21,7 +21,9 @@ from ..samples.labels import Labels, read_numbers
 from ..samples.missing import is_marked
 from ..samples.samples import Band, Samples
 from ..samples.task import Task, guess_task
+from ..unlabelled.land import moved_to
 from .tables import masked_rows, numeric_columns, read_labels, row_count
+from .vectors import is_frame, sites_of
 
 
 def from_degrees(longitude: ArrayLike, latitude: ArrayLike) -> Sites:
@@ -58,10 +60,14 @@ def from_pixels(rows: ArrayLike, columns: ArrayLike, shape: tuple[int, int]) -> 
     return Sites.on_grid(Grid((shape[0], shape[1])), pixels.astype(np.int64))
 
 
-def as_sites(places: Sites | ArrayLike) -> Sites:
-    """Take an array of projected x and y as places."""
+def as_sites(places: Sites | ArrayLike, like: Sites | None = None) -> Sites:
+    """Take projected x and y, or geometries, as places. Any CRS is changed to that of `like`."""
+    if is_frame(places):
+        places = sites_of(places)
     if isinstance(places, Sites):
-        return places
+        if like is None or not (like.crs and places.crs):
+            return places
+        return moved_to(places, like)
     xy = np.asarray(places, float)
     if xy.ndim != 2 or xy.shape[1] != 2 or not np.isfinite(xy).all() or np.ma.is_masked(places):
         raise InputError(

@@ -87,7 +87,7 @@ class TargetRows:
 def target_sites(places: Any, count: int, training: Samples) -> Sites:
     """Return where a target's rows lie. Without `places`, they lie far from each other."""
     if places is not None:
-        return as_sites(places)
+        return as_sites(places, training.sites)
     lattice = np.column_stack(np.divmod(np.arange(count), int(count**0.5)))
     return Sites(lattice * training.sites.diagonal)
 

@@ -29,7 +29,7 @@ from ..workflows.applymodel import ApplyOptions, apply_model, apply_to_rows
 from ..workflows.steps.final_map import FinalMap, predict_rows
 from ..workflows.steps.taught_map import untaught
 from .columns import Columns
-from .images import array_source, with_axes
+from .inputs import without_geometry
 from .maps import (
     ALL_MAPS,
     Map,
@@ -44,10 +44,14 @@ from .maps import (
 )
 from .options import read_class_names, read_threads
 from .places import warning_progress
+from .rasters import described
 from .records import record_of, without_thumbnails
 from .rows import TargetRows
 from .settings import default_settings
+from .sources import are_tiles, is_image, read_image_of, read_tiles
 from .teaching import Mapped
+from .tiles import make_one_image
+from .vectors import is_frame
 from .vocabulary import python_words
 
 Self = TypeVar("Self", bound="Model")
@@ -81,10 +85,13 @@ class Model:
         keep_radiometry: bool = False,
         normalise: bool = False,
         n_jobs: int | None = None,
-    ) -> np.ma.MaskedArray:
+    ) -> Any:
         """Return a label for each row or pixel, as y had them, masked where X has no data.
 
-        :param X: Rows, a data frame, or an image of (rows, columns, bands).
+        The map of a file has its `crs` and `transform`, and `save` writes it. That of an xarray is
+        a DataArray of class codes, and that of tiles a list.
+
+        :param X: Rows, a data frame, an image in any form that `improve` takes, or tiles.
         :param keep_fill: In an image, take as data what looks like fill: a collar of 0, or -9999.
         :param keep_radiometry: Never normalise a second date of the labelled image.
         :param normalise: Normalise it even if its change may be real.
@@ -92,10 +99,10 @@ class Model:
         """
         progress = warning_progress()
         options = ApplyOptions(None, keep_radiometry, normalise, read_threads(n_jobs))
-        if _is_image(X):
-            final = self._on_image(X, keep_fill, options, progress)
-            mapper = final.mapper(["prediction"], options.threads)
-            return with_pools(gathered(mapper, final.model, progress)["prediction"], self._model)
+        if are_tiles(X, 3) and not make_one_image([*map(described, read_tiles(X, "X", keep_fill))]):
+            return [self._predicted(tile, keep_fill, options, progress) for tile in X]
+        if is_image(X):
+            return self._predicted(X, keep_fill, options, progress)
         rows = self._rows(X, progress)
         made = predict_rows(self._model.fitted, rows.usable.features, options.threads, progress)
         drawn = {"prediction": as_mapped(made.values, self._model.samples.labels)}
@@ -117,7 +124,7 @@ class Model:
         """
         progress = warning_progress()
         options = ApplyOptions(None, keep_radiometry, normalise, read_threads(n_jobs))
-        if _is_image(X):
+        if is_image(X):
             final = self._on_image(X, keep_fill, options, progress)
             mapper = final.mapper(ALL_MAPS, options.threads)
             maps = gathered(mapper, final.model, progress)
@@ -140,8 +147,9 @@ class Model:
     def teach(
         self: Self,
         points: Any,
-        labels: Any,
+        labels: Any = None,
         *,
+        field: str | None = None,
         required_score: float | None = None,
         class_names: Mapping[Any, str] | None = None,
         X: Any = None,
@@ -153,7 +161,9 @@ class Model:
         too, but measure nothing. This model stays as it is.
 
         :param points: `check_points`, or any row numbers or (row, column) pairs of what is mapped.
+            For an image, also a GeoDataFrame or a file of points or polygons.
         :param labels: One for each point. None or NaN skips it. A class may be a new one.
+        :param field: Instead, their column in a GeoDataFrame. By default it is "label".
         :param required_score: The least score, or the most error, at which labelling may stop.
         :param class_names: What the first labels call each of these, if they differ.
         :param X: For a model from a file, the image or the rows that the points lie on.
@@ -163,6 +173,8 @@ class Model:
         names = read_class_names(class_names)
         with default_settings():
             model, mapped = self._with_what_is_mapped(X, places, progress)
+            if labels is None:
+                labels = field or "label"
             final = mapped.teach(model, points, labels, required_score, names, progress)
         return self._taught(final, mapped, progress)
 
@@ -177,6 +189,13 @@ class Model:
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}(window={self.window}, score={score_text(self.score)})"
+
+    def _predicted(self, X: Any, keep_fill: bool, options: ApplyOptions, progress: Progress) -> Any:
+        final = self._on_image(X, keep_fill, options, progress)
+        mapper = final.mapper(["prediction"], options.threads)
+        prediction = gathered(mapper, final.model, progress)["prediction"]
+        with_pools(prediction, self._model)
+        return prediction.as_given()
 
     def _taught(self: Self, final: FinalMap, mapped: Mapped, progress: Progress) -> Self:
         return replace(self, _model=final.model, teaching=final.teaching, _mapped=mapped)
@@ -199,7 +218,7 @@ class Model:
                 area=self._model.taught.area,
             )
         first = replace(self, _model=untaught(self._model))
-        if _is_image(X):
+        if is_image(X):
             taught = self._model.taught and self._on_image(X, False, ApplyOptions(), Progress())
             is_same = bool(taught and _is_on_taught_image(taught))
             mapped = Mapped(first._on_image(X, False, ApplyOptions(), progress.quiet()), None)
@@ -235,7 +254,11 @@ class Model:
                 window=self.window,
             )
         bands = model.samples.bands
-        features = Columns.of(X, "X").features_like(bands, model.given_bands, progress)
+        if is_frame(X) and places is None:
+            places = X.geometry
+        features = Columns.of(without_geometry(X), "X").features_like(
+            bands, model.given_bands, progress
+        )
         rows = TargetRows.of(features, bands, places, model.samples, "X")
         rows.check_scaling(model.samples, progress)
         return rows
@@ -243,12 +266,11 @@ class Model:
     def _on_image(
         self, X: Any, keep_fill: bool, options: ApplyOptions, progress: Progress
     ) -> FinalMap:
-        image = with_axes(X, 3)
         count = len({band.predictor or band for band in self._model.given_bands})
-        if image.shape[2] != count and image.shape[0] == count:  # As rasterio reads.
-            image = image.transpose(1, 2, 0)
-        source = array_source(tr("the image"), image, keep_fill)
-        model, source = _pixel_on_pixel(self._model, source)
+        source = read_image_of(X, count, tr("the image"), keep_fill, progress)
+        model = self._model
+        if type(source) is ArraySource:
+            model, source = _pixel_on_pixel(model, source)
         with default_settings():
             return apply_model(model, source, options, progress)
 
@@ -271,10 +293,6 @@ def _is_on_taught_image(final: FinalMap) -> bool:
 
 def _knows_places(model: MapModel) -> bool:
     return isinstance(model.fitted, TaughtModel) and model.fitted.reader.places is not None
-
-
-def _is_image(X: Any) -> bool:
-    return len(X.shape if hasattr(X, "shape") else np.shape(X)) == 3
 
 
 def _pixel_on_pixel(model: MapModel, source: ArraySource) -> tuple[MapModel, ArraySource]:

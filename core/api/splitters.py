@@ -117,7 +117,7 @@ class PlacedSplitter(ABC):
 class SpatialKFold(PlacedSplitter):
     """What all k-fold splitters take.
 
-    :param places: Projected x and y for each sample, `from_degrees(...)` or `from_pixels(...)`.
+    :param places: A GeoDataFrame, projected x and y, `from_degrees(...)` or `from_pixels(...)`.
     :param groups: They stay whole where they fit in a block.
     :param prediction_places: For distance-matched folds, where the map will be.
     :param X: All samples' features. With them, the splitter also splits any subset of their rows,
@@ -148,7 +148,9 @@ class SpatialKFold(PlacedSplitter):
             raise InputError("Only DistanceMatchedKFold uses prediction_places. Leave it out.")
         super().__init__(places, split_config(method=self.method.name, **options), X)
         self.groups = groups
-        self.map_xy = None if prediction_places is None else as_sites(prediction_places).xy
+        self.map_xy = None
+        if prediction_places is not None:
+            self.map_xy = as_sites(prediction_places, self.sites).xy
         self._groups_request: bool | str | None = True
 
     def __repr__(self) -> str:

@@ -20,13 +20,13 @@ from ..samples.label_layer import LabelLayer
 from ..samples.labels import is_blank, name_key, spelling
 from ..samples.loading import SampleSource
 from ..statistics.metrics import check_required
-from ..teaching.new_labels import NewLabels
 from ..workflows.steps.final_map import FinalMap
 from ..workflows.steps.new_label_layers import joined, read_new_labels
 from ..workflows.steps.taught_map import MapTeacher
 from .maps import pools_of, recognise
 from .points import as_array, as_cells, as_places, check_shapes, plan_fields
 from .rows import TargetRows
+from .vectors import is_vector, label_layer, read_frame
 
 
 @dataclass(frozen=True)
@@ -60,6 +60,38 @@ class Mapped:
     ) -> FinalMap:
         """Return the map that a model's earlier new labels and these teach together."""
         check_required(required, model.assessor.resampler.metric)
+        if is_vector(points):
+            layer, grid = self._layer_of_shapes(points, labels, progress)
+        else:
+            layer, grid = self._layer_of_pixels(points, labels, model)
+        cells = [*layer.cells]
+        if all(map(is_blank, cells)):
+            raise InputError("labels holds no label: all of it is masked or empty.")
+        source = SampleSource(layer, zero_is_label=not model.samples.labels.classes, names=names)
+        new = read_new_labels([source], model.samples, grid, None, progress)
+        self.teacher.check(new)
+        if model.taught:
+            new = joined([model.taught.new_labels, new], model.samples.labels)
+        final = self.teacher.teach(new, required, progress)
+        values = _class_values(final.model, model, cells)
+        return replace(final, model=replace(final.model, class_values=values))
+
+    def _layer_of_shapes(
+        self, shapes: Any, field: Any, progress: Progress
+    ) -> tuple[LabelLayer, Grid]:
+        """Return points or polygons as a layer, with the grid that it lies on."""
+        grid = self.final.image.raster.measured(progress.quiet()) if self.final.image else None
+        if grid is None or not grid.crs:
+            raise InputError(
+                "What is mapped has no CRS, so points or polygons have no place on it. Give row "
+                "numbers or (row, column) pairs."
+            )
+        return label_layer(read_frame(shapes), field, grid.crs, progress), grid
+
+    def _layer_of_pixels(
+        self, points: Any, labels: Any, model: MapModel
+    ) -> tuple[LabelLayer, Grid]:
+        """Return row numbers, or (row, column) pairs, as a layer and its grid."""
         places = as_places(points, self.shape)
         labels = as_array(labels)
         check_shapes({"labels": labels}, (len(places),))
@@ -69,35 +101,11 @@ class Mapped:
         if plan and model.taught:
             # In points[10:20], the first ten were an earlier round's, and were not skipped.
             plan["site"] = plan["site"] - plan["site"].min() + 1
-        cells = as_cells(labels)
-        new = self._new_labels(places, cells, plan, model, names, progress)
-        self.teacher.check(new)
-        if model.taught:
-            new = joined([model.taught.new_labels, new], model.samples.labels)
-        final = self.teacher.teach(new, required, progress)
-        values = _class_values(final.model, model, cells)
-        return replace(final, model=replace(final.model, class_values=values))
-
-    def _new_labels(
-        self,
-        places: Array,
-        cells: list[object],
-        plan: dict[str, Array],
-        model: MapModel,
-        names: ClassNames,
-        progress: Progress,
-    ) -> NewLabels:
-        """Read them as a layer."""
-        if all(map(is_blank, cells)):
-            raise InputError("labels holds no label: all of it is masked or empty.")
         grid = Grid((self.shape[0], self.shape[1] if len(self.shape) > 1 else 1))
-        pixels = as_pixels(places)
-        geometries = [point_wkb(x, y) for x, y in grid.centres(pixels).tolist()]
+        geometries = [point_wkb(x, y) for x, y in grid.centres(as_pixels(places)).tolist()]
         fields = {name: as_cells(values) for name, values in plan.items()}
-        layer = LabelLayer(tr("the labels"), "labels", cells, geometries, plan=fields or None)
-        are_numbers = not model.samples.labels.classes
-        source = SampleSource(layer, zero_is_label=are_numbers, names=names)
-        return read_new_labels([source], model.samples, grid, None, progress)
+        cells = as_cells(labels)
+        return LabelLayer(tr("the labels"), "labels", cells, geometries, plan=fields or None), grid
 
 
 def _class_values(taught: MapModel, before: MapModel, cells: list[object]) -> Array | None:
