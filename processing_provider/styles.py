@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from qgis.core import (
     QgsCategorizedSymbolRenderer,
     QgsColorRampShader,
+    QgsFillSymbol,
     QgsPalettedRasterRenderer,
     QgsProcessingLayerPostProcessorInterface,
     QgsRasterShader,
@@ -81,6 +83,20 @@ def prediction(layer: Any) -> None:
         _paint(layer, _legend_in(layer.source()), opacity=1)
     else:
         _shade(layer, palette.RISING)
+
+
+def class_polygons(map_path: str) -> Style:
+    """Return the style of a map's polygons, which have the colours and names of its file."""
+    return partial(by_class, _legend_in(map_path))
+
+
+def by_class(legend: list[tuple[int, str, str]], layer: Any) -> None:
+    """Fill polygons by their field `class`, given each one's code, colour and name."""
+    categories = []
+    for code, colour, name in legend:
+        symbol = QgsFillSymbol.createSimple({"color": colour, "outline_color": colour})
+        categories.append(QgsRendererCategory(code, symbol, name))
+    layer.setRenderer(QgsCategorizedSymbolRenderer("class", categories))
 
 
 def dissimilarity(layer: Any) -> None:

@@ -12,8 +12,10 @@ from ..core.arrays import Array
 from ..core.diagnosis.curve import Curve
 from ..core.evaluation.evaluation import Evaluation
 from ..core.fieldwork.check_points import CheckPoints
+from ..core.geo.grid import Grid
 from ..core.geo.shapes import Geometry
 from ..core.geo.sites import Sites
+from ..core.mapping.patches import Patches
 from ..core.samples.labels import Labels
 from ..core.samples.samples import Samples
 from ..core.splits.distances import distance_to_training
@@ -41,6 +43,17 @@ def polygons(outlines: Iterable[Geometry], crs: str, columns: Mapping[str, Colum
             yield geometry
 
     return Table(columns, compat.MULTIPOLYGON, geometries(), crs)
+
+
+def patch_table(patches: Patches, names: Mapping[int, str], grid: Grid) -> Table:
+    """Return a map's polygons. `names` are by code. Without a CRS, there are no hectares."""
+    per_hectare = 10_000 if grid.ground.unit == "m" else np.nan
+    columns: dict[str, Column] = {
+        "class": (int, patches.codes),
+        "name": (str, map(names.get, patches.codes.tolist())),
+        "hectares": (float, patches.areas / per_hectare),
+    }
+    return polygons(patches.outlines, grid.crs, columns)
 
 
 def label_column(labels: Labels, values: Array) -> Column:

@@ -131,7 +131,7 @@ def _create(path: str, layout: RasterLayout) -> Any:
         options += ["TILED=YES", f"BLOCKXSIZE={side}", f"BLOCKYSIZE={side}"]
     elif layout.tile:
         options.append(f"BLOCKYSIZE={layout.tile[0]}")
-    size = (width, height, len(layout.bands), _gdal_type(layout.dtype))
+    size = (width, height, len(layout.bands), gdal_type(layout.dtype))
     raster = gdal.GetDriverByName("GTiff").Create(path, *size, options)
     if raster is None:
         raise RuntimeError(gdal.GetLastErrorMsg())
@@ -181,5 +181,6 @@ def unwritable(file: str, cause: object) -> InputError:
     )
 
 
-def _gdal_type(dtype: str) -> int:
+def gdal_type(dtype: str) -> int:
+    """Return GDAL's code for one of numpy's types."""
     return int(gdal.GetDataTypeByName("Byte" if dtype == "uint8" else dtype))

@@ -47,6 +47,8 @@ class Teaching:
     #: What a statement quotes, whatever the metric: for classes, and for numbers.
     accuracy: MapAccuracy | None = None
     rmse: Estimate | None = None
+    #: The mean of the map less the truth, which corrects the map's own mean.
+    bias: Estimate | None = None
     #: The texts of the warnings about the new labels. A run's others are of the first model.
     limits: tuple[str, ...] = ()
 

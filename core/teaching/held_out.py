@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -17,7 +18,7 @@ from ..statistics.sampled_score import DOWN, UP, sampled_score
 from ..statistics.weighted_accuracy import Design, Sampling
 from .feature_space import Points
 from .new_labels import NewLabels, pixel_numbers
-from .taught_model import Forecast, forecast_in_parts
+from .taught_model import Forecast, Lesson, forecast_in_parts
 from .teacher import Teacher
 
 FOLDS = 10
@@ -129,11 +130,13 @@ def hold_out(
     count: int,
     tied: list[Array],
     progress: Progress,
+    finish: Callable[[Lesson, Array], Array] | None = None,
 ) -> HeldOut:
     """Predict each tenth of the check points by a lesson of the others among the first `count`.
 
     The lessons also learn from the hand-picked labels, but for the shapes that are `tied` to a
-    held-out point.
+    held-out point. If the map is changed after it is drawn, `finish` gives the classes that a
+    lesson's map then has at some pixels.
     """
     checked = np.flatnonzero(new.is_check_point)
     place = np.unique(pixel_numbers(new.pixels[checked]), return_inverse=True)[1]
@@ -150,6 +153,8 @@ def hold_out(
         is_learnt[checked[:count]] = ~is_held[:count]
         lesson = teacher.fit(new.take(is_learnt), points.take(is_learnt))
         forecast = lesson.forecast(points.take(checked[is_held]))
+        if finish is not None:
+            forecast = with_classes(forecast, finish(lesson, new.pixels[checked[is_held]]))
         values[is_held] = forecast.values
         losses[is_held] = forecast.loss
         part = teacher.pool.take(slice(number, None, fold_count))
@@ -158,6 +163,16 @@ def hold_out(
     expected_loss = float(np.concatenate([np.asarray(each.doubt) for each in over_area]).mean())
     mapped = np.concatenate([each.values for each in over_area])
     return HeldOut(new.labels.take(checked), forecast, sampling_of(new), expected_loss, mapped)
+
+
+def with_classes(forecast: Forecast, classes: Array) -> Forecast:
+    """Return a forecast that is certain of these classes, and as it was where they are negative.
+
+    Its doubts stay.
+    """
+    values = forecast.values
+    classes = np.where(classes < 0, values.argmax(axis=1), classes)
+    return replace(forecast, values=np.eye(values.shape[1])[classes])
 
 
 def shapes_beside(new: NewLabels, is_image: bool) -> list[Array]:

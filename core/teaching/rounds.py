@@ -11,6 +11,7 @@ from ..progress import Progress
 from ..statistics.map_accuracy import Figures, MapAccuracy, Z, allow_for_skipped
 from ..statistics.metrics import Metric, all_metrics
 from ..statistics.resampling import Estimate
+from ..statistics.sampled_score import sampled_mean
 from ..statistics.weighted_accuracy import assess_weighted
 from .causes import causes_of
 from .correction import padded
@@ -22,6 +23,7 @@ from .held_out import (
     hold_out,
     is_surely_met,
     shapes_beside,
+    with_classes,
 )
 from .measured_errors import MeasuredErrors
 from .new_labels import NewLabels
@@ -103,8 +105,34 @@ def teach_round(
         causes=causes_of(held, first, teacher.first_labels),
         accuracy=_class_accuracy(held, forecast) if classes else None,
         rmse=None if classes else held.score(all_metrics()["rmse"]),
+        bias=None if classes else _bias(held),
     )
     return Round(lesson, forecast, MeasuredErrors.of(held, forecast.loss, metric), findings)
+
+
+def remeasured(
+    findings: Teaching, held: HeldOut, first: Array, forecast: Forecast, metric: Metric
+) -> Teaching:
+    """Return the findings of a class map that was changed after it was drawn. The curve stays.
+
+    `first` are the classes of the first map at the check points, after the same change.
+    """
+    score = held.score(metric)
+    advice = "go on" if findings.advice == "met" else findings.advice
+    required = findings.required
+    if required is not None and is_surely_met(score, required, findings.check_points, metric):
+        advice = "met"
+    return replace(
+        findings,
+        advice=advice,
+        before=_first_score(held, with_classes(held.forecast, first).values, metric),
+        score=score,
+        accuracy=_class_accuracy(held, forecast),
+    )
+
+
+def _bias(held: HeldOut) -> Estimate:
+    return sampled_mean(held.forecast.values[:, 0] - held.truth.values, held.sampling)
 
 
 def _curve_sizes(count: int) -> list[int]:

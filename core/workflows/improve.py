@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -27,6 +27,7 @@ from ..improvement.predictors import Selection, predictors_of
 from ..improvement.recipe import Recipe, context_columns, predictor_name
 from ..improvement.search import OUTER_TREES, Search, SearchTable
 from ..language import tr
+from ..mapping.held_maps import HeldMaps
 from ..mapping.images import KnownTarget, LabelledImage, PixelSize
 from ..mapping.mapper import Mapper
 from ..progress import Note, Progress
@@ -44,6 +45,7 @@ from ..unlabelled.second_date import SecondDate
 from .blocksplit import Splitting, split_samples
 from .evaluate import Request, load_request
 from .steps.final_map import FinalMap, make_map
+from .steps.finishing import Finishing
 from .steps.new_label_layers import read_batches
 from .steps.taught_map import MapTeacher, with_map_names, with_new_styles
 from .steps.unlabelled import Scenes, TargetScene, read_scenes, with_plan
@@ -65,6 +67,8 @@ class Options:
     new_label_notes: tuple[Note, ...] = ()
     #: The record of a run on the same labels and images, whose choice is taken without a search.
     earlier: Record | None = None
+    #: How the caller will finish the map, so that what cannot be done is refused at once.
+    finishing: Finishing = field(default_factory=Finishing)
 
 
 @dataclass(frozen=True)
@@ -87,7 +91,7 @@ class Improved:
     spatial: Summary | Encoded
     map: FinalMap
 
-    def parts(self, mapper: Mapper | None) -> dict[str, Any]:
+    def parts(self, mapper: Mapper | HeldMaps | None) -> dict[str, Any]:
         """Return the parts of the record."""
         own: dict[str, Any] = {"improvement": self.improvement, "spatial": self.spatial}
         own["teaching"] = self.map.teaching
@@ -98,18 +102,20 @@ def improve(request: Request, options: Options, progress: Progress) -> Improved:
     """Load the samples and a target image, choose a model, teach it, and make its map."""
     request, drawn = with_plan(request)
     samples = load_request(request, progress.part(0, 0.05))
-    check_required(options.required, choose_metric(samples.labels, request.trial.metric))
+    metric = choose_metric(samples.labels, request.trial.metric)
+    check_required(options.required, metric)
+    mapped = options.target or request.source.image
+    grid = mapped.open().measured(progress.quiet()) if mapped else None
+    options.finishing.check(samples.labels, metric, grid)
     if not options.new_labels:
         return _untaught(samples, drawn, request, options, progress)
 
-    mapped = options.target or request.source.image
-    if mapped is None:
+    if grid is None:
         raise InputError(
             "NEW_LABELS lie on the image that is mapped, and there is none. Give it as "
             "TARGET_RASTER, or add them to LABELS."
         )
     area = request.split.area
-    grid = mapped.open().measured(progress.quiet())
     # The new labels are read first, so that a fault in them does not wait for the search.
     heard = replace(progress.quiet(), notes=[*options.new_label_notes])
     layers = with_map_names(options.new_labels, samples)

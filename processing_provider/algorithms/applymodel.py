@@ -13,7 +13,13 @@ from ..arguments import Arguments
 from ..outputs import Outputs
 from ..parameters.check_points import add_check_points
 from ..parameters.form import Form
-from ..parameters.maps import add_maps, add_second_date, write_final_map
+from ..parameters.maps import (
+    add_finishing,
+    add_maps,
+    add_second_date,
+    read_finishing,
+    writing_final_map,
+)
 from ..parameters.model import add_threads
 from ..parameters.samples import add_image
 from ..parameters.split import add_prediction_area, read_prediction_area
@@ -45,6 +51,7 @@ class ApplyModelAlgorithm(Algorithm):
         add_threads(form)
         form.advanced.integer("SEED", tr("Seed"), tr("It draws the check points."), 0, least=0)
         add_maps(form, uncertainty_by_default=False)
+        add_finishing(form)
         add_check_points(form, by_default=False)
         form.report_outputs(report_by_default=False, record_by_default=False)
 
@@ -60,7 +67,7 @@ class ApplyModelAlgorithm(Algorithm):
             threads=arguments["THREADS"],
         )
         final = apply_model(model, image, options, progress.part(0, 0.1))
-        mapper = write_final_map(final, arguments, outputs, progress.part(0.1, 1))
-        outputs.report(
-            {"samples": summarise_samples(model.samples), **final.parts(mapper)}, progress
-        )
+        finishing = read_finishing(arguments, options.area, outputs)
+        with writing_final_map(final, finishing, arguments, outputs, progress.part(0.1, 1)) as done:
+            parts = done.final.parts(done.maps)
+        outputs.report({"samples": summarise_samples(model.samples), **parts}, progress)

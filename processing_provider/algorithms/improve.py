@@ -19,7 +19,13 @@ from ..arguments import Arguments
 from ..outputs import Outputs
 from ..parameters.check_points import add_check_points
 from ..parameters.form import Form
-from ..parameters.maps import add_maps, add_second_date, write_final_map
+from ..parameters.maps import (
+    add_finishing,
+    add_maps,
+    add_second_date,
+    read_finishing,
+    writing_final_map,
+)
 from ..parameters.model import add_metric, add_sample_limit, add_tables, add_threads
 from ..parameters.samples import add_image_to_map, add_samples, read_sample_source
 from ..parameters.split import add_split, read_split_request
@@ -57,6 +63,7 @@ class ImproveAlgorithm(Algorithm):
         add_sample_limit(form)
         add_threads(form)
         add_maps(form, uncertainty_by_default=True)
+        add_finishing(form)
         form.model_output(
             "MODEL_FILE",
             tr("Model file"),
@@ -88,11 +95,14 @@ class ImproveAlgorithm(Algorithm):
             new_label_notes=tuple(heard.notes),
             required=arguments["REQUIRED_SCORE"],
             earlier=read_earlier_round(arguments, progress.part(0.01, 0.01)),
+            finishing=read_finishing(arguments, split.area, outputs),
         )
         improved = improve(request, options, progress.part(0.01, 0.6))
-        mapper = write_final_map(improved.map, arguments, outputs, progress.part(0.6, 1))
         outputs.file("MODEL_FILE", partial(write_model, improved.map.model))
-        outputs.report(improved.parts(mapper), progress, improved.splitting)
+        rest = progress.part(0.6, 1)
+        with writing_final_map(improved.map, options.finishing, arguments, outputs, rest) as done:
+            parts = replace(improved, map=done.final).parts(done.maps)
+            outputs.report(parts, progress, improved.splitting)
         if improved.map.teaching:
             outputs.page("STATEMENT", render_statement)
         elif outputs.wanted("STATEMENT"):

@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from contextlib import ExitStack
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from functools import partial
 
 from ...core.language import tr
+from ...core.mapping.held_maps import HeldMaps
 from ...core.mapping.mapper import Mapper
 from ...core.progress import Progress
+from ...core.samples.label_layer import LabelLayer
 from ...core.workflows.steps.final_map import FinalMap
-from .. import styles
+from ...core.workflows.steps.finishing import FinishedMap, Finishing, finished_map
+from .. import compat, styles
 from ..arguments import Arguments
 from ..outputs import Outputs
+from ..tables import patch_table
 from .check_points import check_count, write_check_points
 from .form import Form
 
@@ -63,13 +68,48 @@ def add_maps(form: Form, *, uncertainty_by_default: bool) -> None:
     )
 
 
+def add_finishing(form: Form) -> None:
+    """Add the minimum mapping unit, the clipping and the polygons."""
+    form.number(
+        "MIN_AREA",
+        tr("Minimum mapping unit (square metres)"),
+        tr(
+            "For classes: each smaller patch joins its largest neighbour. A hectare is 10000. The "
+            "score is then that of the finished map."
+        ),
+    )
+    form.advanced.switch(
+        "CLIP",
+        tr("Map only the area"),
+        tr("Pixels outside the area to be mapped are not predicted, and stay NoData."),
+    )
+    form.layer_output(
+        "POLYGONS",
+        tr("Polygons"),
+        tr("For classes: each patch of the map, with its class, name and hectares."),
+        compat.POLYGON_LAYER,
+        by_default=False,
+    )
+
+
+def read_finishing(arguments: Arguments, area: LabelLayer | None, outputs: Outputs) -> Finishing:
+    """Return how the map of an `area`, or else of the whole image, is to be finished."""
+    return Finishing(
+        area,
+        clip=arguments["CLIP"],
+        min_area=arguments["MIN_AREA"],
+        polygons=outputs.wanted("POLYGONS"),
+        sketch=outputs.wanted("STATEMENT"),
+    )
+
+
 def wanted_maps(maps: MapOutputs, outputs: Outputs) -> list[str]:
     """Return the core's names of the maps that were asked for."""
     return [key for name, (key, _) in maps.items() if outputs.wanted(name)]
 
 
 def write_maps(
-    mapper: Mapper | None, maps: MapOutputs, outputs: Outputs, progress: Progress
+    mapper: Mapper | HeldMaps | None, maps: MapOutputs, outputs: Outputs, progress: Progress
 ) -> None:
     """Draw the maps into their files, tile by tile."""
     if mapper is None:
@@ -87,13 +127,52 @@ def write_maps(
     progress.note(mapper.coverage.finding)
 
 
-def write_final_map(
-    final: FinalMap, arguments: Arguments, outputs: Outputs, progress: Progress
-) -> Mapper | None:
-    """Write the `MAPS` that apply and the check points, and return what has drawn them."""
-    mapper = final.mapper(wanted_maps(MAPS, outputs), arguments["THREADS"])
-    write_maps(mapper, MAPS, outputs, progress)
-    outputs.results.update({name: outputs.results.get(name) for name in MAPS})
-    points = final.check_points(check_count(arguments), arguments["SEED"])
-    write_check_points(points, final.model.samples.labels, outputs, progress.part(1, 1))
-    return mapper
+@contextmanager
+def finishing_map(
+    final: FinalMap,
+    mapper: Mapper | None,
+    finishing: Finishing,
+    maps: MapOutputs,
+    outputs: Outputs,
+    progress: Progress,
+) -> Iterator[FinishedMap]:
+    """Finish a map, and write its `maps` and POLYGONS. The `mapper` draws the `needed_maps`."""
+    is_held = finishing.needs_whole_map
+    middle = 0.7 if is_held else 0
+    end = 0.8 if finishing.polygons else 1
+    with finished_map(final, mapper, finishing, progress.part(0, middle)) as finished:
+        write_maps(finished.maps, maps, outputs, progress.part(middle, end))
+        if finishing.polygons:
+            _write_polygons(finished, outputs, progress.part(end, 1))
+        yield finished
+
+
+def needed_maps(maps: MapOutputs, finishing: Finishing, outputs: Outputs) -> list[str]:
+    """Return the core's names of the maps that were asked for, or that the finishing needs."""
+    return [*wanted_maps(maps, outputs), *(["prediction"] if finishing.needs_whole_map else [])]
+
+
+@contextmanager
+def writing_final_map(
+    final: FinalMap,
+    finishing: Finishing,
+    arguments: Arguments,
+    outputs: Outputs,
+    progress: Progress,
+) -> Iterator[FinishedMap]:
+    """Finish a map, and write the `MAPS` that apply, its polygons and its check points."""
+    mapper = final.mapper(needed_maps(MAPS, finishing, outputs), arguments["THREADS"])
+    with finishing_map(final, mapper, finishing, MAPS, outputs, progress) as finished:
+        outputs.results.update({name: outputs.results.get(name) for name in MAPS})
+        points = finished.final.check_points(check_count(arguments), arguments["SEED"])
+        write_check_points(points, final.model.samples.labels, outputs, progress.part(1, 1))
+        yield finished
+
+
+def _write_polygons(finished: FinishedMap, outputs: Outputs, progress: Progress) -> None:
+    legend = finished.legend
+    names = {code: name for code, (name, _) in legend.items()}
+    style = partial(styles.by_class, [(code, c, name) for code, (name, c) in legend.items()])
+    with finished.patches(progress.part(0, 0.5)) as patches:
+        table = patch_table(patches, names, finished.prediction.grid)
+        outputs.layer("POLYGONS", table, progress.part(0.5, 1), style)

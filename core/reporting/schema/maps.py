@@ -36,7 +36,7 @@ _ACCURACY = keys(
 _TEACHING = keys(
     "check_points skipped hand_picked classes new_classes trust required advice why next_step "
     "limits",
-    **estimates("before score rmse"),
+    **estimates("before score rmse bias"),
     curve=keys("labels", score=ESTIMATE),
     causes=keys("unseen mix appearance hard"),
     accuracy=_ACCURACY,
@@ -46,6 +46,7 @@ PARTS = keys(
     unlabelled=_UNLABELLED,
     improvement=_IMPROVEMENT,
     teaching=_TEACHING,
+    finishing=keys("min_area pixels changed"),
     coverage=keys(
         "name share_outside sampled quantiles matters finding sketch:thumbnail",
         sketch=THUMBNAIL,

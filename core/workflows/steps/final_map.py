@@ -20,9 +20,11 @@ from ...fieldwork.check_points import CheckPoints
 from ...geo.grid import Grid
 from ...mapping.coverage import Coverage, coverage_of
 from ...mapping.drawing import Drawing, EstimatedErrors, FirstDate
+from ...mapping.held_maps import HeldMaps
 from ...mapping.layouts import class_codes, map_layouts
 from ...mapping.mapper import PART_PIXELS, SHARED_PIXELS, Mapper
 from ...mapping.model import MapModel
+from ...mapping.sieving import Merging
 from ...progress import Progress
 from ...samples.samples import Samples
 from ...statistics.weighted_accuracy import Sampling
@@ -50,6 +52,8 @@ class FinalMap:
     first_date: FirstDate | None = None
     #: What new labels have shown, if the model has just been taught.
     teaching: Teaching | None = None
+    #: If its small patches have been merged. Its score and check points are then the merged map's.
+    merging: Merging | None = None
 
     def mapper(self, wanted: Collection[str], threads: int | None) -> Mapper | None:
         """Return what draws those of the `wanted` maps that apply to these labels."""
@@ -84,14 +88,15 @@ class FinalMap:
         pool = self.model.pool
         return pool.draw(count, seed + self.model.check_seed) if pool else None
 
-    def parts(self, mapper: Mapper | None) -> dict[str, Any]:
+    def parts(self, mapper: Mapper | HeldMaps | None) -> dict[str, Any]:
         """Return its parts of the record. A `mapper` that has drawn knows the exact coverage."""
-        return {
+        parts = {
             "metric": self.model.assessor.resampler.metric,
             "class_codes": class_codes(self.model.samples.labels),
             "coverage": mapper.coverage if mapper else self.coverage,
             "unlabelled": self.unlabelled,
         }
+        return {**parts, "finishing": self.merging} if self.merging else parts
 
     def _errors(self, grid: Grid, area: Area | None) -> EstimatedErrors | MeasuredErrors | None:
         if self.model.taught:
@@ -171,6 +176,17 @@ def make_map(
         first_date = FirstDate(scenes.home, samples.sites, assessment.land.same_ground.date)
     final = FinalMap(model, unlabelled, coverage, scenes.mapped, first_date)
     return TestedMap(final, as_tested(learner, store, progress), predictions["spatial"])
+
+
+def with_coverage_of_area(final: FinalMap, threads: int | None) -> FinalMap:
+    """Return a map whose share outside the area of applicability is that of its scored area."""
+    area = final.unlabelled.area
+    if final.coverage is None or area is None:
+        return final
+    model = final.model
+    pixels = Samples(area.sites, model.samples.labels, np.arange(0), area.pixels.features)
+    coverage = coverage_of(pixels, area.name, model.applicability, threads, Progress())
+    return replace(final, coverage=replace(coverage, is_measured=final.coverage.is_measured))
 
 
 def predict_rows(

@@ -16,7 +16,7 @@ from ...teaching.taught_model import TaughtModel, forecast_in_parts
 from ...unlabelled.assessment_plan import AreaEstimates
 from ...unlabelled.land import Area, Image, Land
 from .final_map import FinalMap
-from .taught_map import Table, teaching_pool, with_measured_score
+from .taught_map import Table, measured_losses, teaching_pool, with_measured_score
 from .unlabelled import Unlabelled
 
 
@@ -93,7 +93,7 @@ def _final(
     land = Land(np.arange(0), area.pixels, home=area)
     unlabelled = Unlabelled(None, None, None, None, AreaEstimates(model.assessor), land)
     final = FinalMap(replace(model, pool=pool), unlabelled, coverage, None)
-    return with_measured_score(final, forecast)
+    return with_measured_score(final, measured_losses(model, forecast))
 
 
 def _parts(model: MapModel) -> tuple[TaughtModel, Taught]:

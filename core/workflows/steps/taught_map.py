@@ -14,7 +14,6 @@ from ...fieldwork.check_points import CheckPool, teaching_priorities
 from ...geo.grid import Grid, as_pixels
 from ...improvement.context import WINDOWS, ContextFeatures
 from ...improvement.recipe import FittedRecipe, context_columns
-from ...mapping.coverage import coverage_of
 from ...mapping.images import Fingerprint, PixelSize
 from ...mapping.model import MapModel, Taught
 from ...phrases import counted, listed
@@ -34,7 +33,7 @@ from ...teaching.taught_model import Forecast, Reader, TaughtModel
 from ...teaching.teacher import Teacher
 from ...unlabelled.findings import AreaScore
 from ...unlabelled.land import Area, Image
-from .final_map import FinalMap
+from .final_map import FinalMap, with_coverage_of_area
 from .new_label_layers import check_sample, joined, with_new_classes
 from .unlabelled import loss_thumbnail
 
@@ -104,7 +103,6 @@ class MapTeacher:
         All warnings that `progress` has kept are taken to be about the new labels.
         """
         image = self.first.image
-        area = _area_of(self.first)
         assessor = self.first.model.assessor
         new = _without_unused_classes(new, self.teacher.first_labels)
         choose_metric(new.labels, assessor.metric_key)  # AUC cannot take a third class.
@@ -117,16 +115,13 @@ class MapTeacher:
         measuring = progress.part(0.1, 1)
         done = teach_round(self.teacher, new, learnt, points, goal, image is not None, measuring)
         model = self._model(done, new, learnt.pixels, features)
-        findings = _with_titles(done.findings, model.samples)
+        findings = with_titles(done.findings, model.samples)
         _say(findings, model, progress)
         findings = replace(findings, limits=tuple(n.text for n in progress.notes if n.warning))
 
         final = replace(self.first, model=model, teaching=findings)
-        if final.coverage:
-            scene = Samples(area.sites, new.labels, np.arange(0), area.pixels.features)
-            coverage = coverage_of(scene, final.coverage.name, model.applicability, 1, Progress())
-            final = replace(final, coverage=coverage)
-        return with_measured_score(final, done.forecast)
+        final = with_coverage_of_area(final, 1)
+        return with_measured_score(final, measured_losses(model, done.forecast))
 
     def _with_data(self, new: NewLabels, progress: Progress) -> tuple[NewLabels, NewLabels, Array]:
         """Return the labels but for any found on NoData, those to learn from, and their bands."""
@@ -231,8 +226,14 @@ def teaching_pool(
     return CheckPool.of(area.sites.take(left), rank, worth, features, rows)
 
 
-def with_measured_score(final: FinalMap, forecast: Forecast) -> FinalMap:
-    """Return a taught map that states its model's score. The `forecast` is at its area's pixels."""
+def measured_losses(model: MapModel, forecast: Forecast) -> Array | None:
+    """Return the losses of a taught model's forecast, if check points have measured their level."""
+    errors = model.taught.errors if model.taught else None
+    return errors.losses(forecast.loss) if errors else None
+
+
+def with_measured_score(final: FinalMap, losses: Array | None) -> FinalMap:
+    """Return a taught map that states its model's score. The `losses` are at its area's pixels."""
     unlabelled = final.unlabelled
     area = _area_of(final)
     model = final.model
@@ -247,8 +248,7 @@ def with_measured_score(final: FinalMap, forecast: Forecast) -> FinalMap:
         "held out",
     )
     thumbnail = None
-    if model.taught and model.taught.errors:
-        losses = model.taught.errors.losses(forecast.loss)
+    if losses is not None:
         thumbnail = loss_thumbnail(area.sites, losses, model.assessor.resampler)
     is_target = unlabelled.land.target is not None
     unlabelled = replace(
@@ -308,7 +308,7 @@ def _without_unused_classes(new: NewLabels, first: Labels) -> NewLabels:
     return replace(new, labels=Labels(np.searchsorted(kept, new.labels.values), classes))
 
 
-def _with_titles(findings: Teaching, samples: Samples) -> Teaching:
+def with_titles(findings: Teaching, samples: Samples) -> Teaching:
     """Return the findings with the classes as the user calls them."""
     titles = samples.class_titles
     if not titles:

@@ -1,0 +1,122 @@
+"""How true the stated accuracy of a map with MIN_AREA is, and what finishing a whole tile takes.
+
+Usage: finishing.py DATA, or finishing.py tile [SIDE].
+The constants of `merged_pixels.py` were set on Dubai, Vaihingen, AIRSAR, the Spanish flood and
+OSCD. This reports other scenes.
+"""
+
+from __future__ import annotations
+
+import resource
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy import ndimage
+from truth_runs import Problem, run_all
+
+from geoholdout.core.arrays import Array
+from geoholdout.core.evaluation.models import Model
+from geoholdout.core.geo.grid import Grid
+from geoholdout.core.mapping.patches import traced_patches
+from geoholdout.core.mapping.sieving import sieve
+from geoholdout.core.progress import Progress
+from geoholdout.core.samples.labels import read_numbers
+from geoholdout.core.samples.task import Task
+from geoholdout.core.splits.config import SplitConfig
+from geoholdout.core.splits.methods import Method
+from geoholdout.core.teaching.new_labels import NewLabels
+from geoholdout.core.workflows.evaluate import Trial
+from geoholdout.core.workflows.improve import Options, improve
+from geoholdout.core.workflows.steps.final_map import FinalMap
+from geoholdout.core.workflows.steps.finishing import Finishing, finished_map
+from geoholdout.core.workflows.steps.taught_map import MapTeacher
+
+SCENES = ("nc_landsat", "zion", "loveda")
+LAYOUTS = ("plots", "polygons")
+#: The minimum mapping units, in pixels.
+UNITS = (0, 11, 100)
+CHECK_POINTS = 100
+
+
+def run_finishing(problem: Problem) -> list[tuple[Any, ...]]:
+    """Return the true and the stated accuracy of a problem's maps, with and without context."""
+    rows = []
+    request = problem.request(SplitConfig(Method.DISTANCE_MATCHED, repeats=1), Trial(Model()))
+    for window in (None, 1):
+        first = improve(request, Options(window=window), Progress()).map
+        for kind, final in (("estimated", first), ("taught", _taught(first, problem))):
+            for unit in UNITS:
+                rows.append((kind, unit, *_true_and_stated(final, unit, problem)))
+                print(problem.name, problem.layout, window, *rows[-1], flush=True)
+    return rows
+
+
+def _taught(first: FinalMap, problem: Problem) -> FinalMap:
+    drawn: Any = first.check_points(CHECK_POINTS, 0)
+    pixels = drawn.sites.pixels
+    labels = read_numbers(problem.mapped[-1][tuple(pixels.T)], Task.CLASSES, "truth")
+    new = NewLabels(pixels, labels, np.arange(len(pixels)), drawn.weights / drawn.weights.mean())
+    return MapTeacher.of(first, None, True, Progress()).teach_batches([new], None, Progress())
+
+
+def _true_and_stated(final: FinalMap, unit: int, problem: Problem) -> tuple[float, ...]:
+    mapper: Any = final.mapper(["prediction"], 1)
+    pixel_area = float(np.prod(mapper.layouts["prediction"].grid.pixel_size))
+    finishing = Finishing(min_area=unit * pixel_area, sketch=True)
+    with finished_map(final, mapper, finishing, Progress()) as finished:
+        is_right = finished.held.whole("prediction") == problem.mapped[-1]
+        score: Any = finished.final.model.score
+    true = float(is_right[problem.case.area].mean())
+    return tuple(round(float(each), 3) for each in (true, score.value, score.low, score.high))
+
+
+def report(rows: list[tuple[Any, ...]]) -> None:
+    """Print a line for each kind of score and each unit."""
+    print("| Score | Unit | Maps | True accuracy | Mean miss | Bias | Covered | Width |")
+    for key in dict.fromkeys(row[:2] for row in rows):
+        true, value, low, high = np.array([row[2:] for row in rows if row[:2] == key]).T
+        means = (true, abs(value - true), value - true, (low <= true) & (true <= high), high - low)
+        print("|", " | ".join([*map(str, (*key, len(true))), *(f"{m.mean():.3f}" for m in means)]))
+
+
+def speckled(side: int) -> Array:
+    """Return a map of eight classes in fields of about 100 pixels, with specks among them."""
+    generator = np.random.default_rng(0)
+    codes = np.empty((side, side), np.uint8)
+    for top in range(0, side, 549):
+        rows = min(549, side - top)
+        coarse = generator.normal(size=(8, rows // 16 + 2, side // 16 + 2)).astype(np.float32)
+        best = np.full((rows, side), -np.inf, np.float32)
+        for code, field in enumerate(coarse, 1):
+            vote = np.kron(field, np.ones((16, 16), np.float32))[:rows, :side]
+            vote = ndimage.uniform_filter(vote, 15) + 0.06 * generator.standard_normal(best.shape)
+            codes[top : top + rows][vote > best] = code
+            best = np.maximum(best, vote)
+    codes[:500, :500] = 0
+    return codes
+
+
+def finish_tile(side: int) -> None:
+    """Print the time and the peak memory of the sieve and of the polygons."""
+    codes = speckled(side)
+    start = time.process_time()
+    sieved = sieve(codes, 0, 50, Progress())
+    print(f"Sieve: {time.process_time() - start:.0f} s, changing {np.mean(sieved != codes):.1%}")
+    with traced_patches(sieved, 0, Grid(codes.shape), Progress()) as patches:
+        count = sum(1 for _ in patches.outlines)
+    print(f"With {count:,} polygons: {time.process_time() - start:.0f} s")
+    print(f"Peak: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.2f} GB")
+
+
+if __name__ == "__main__":
+    if sys.argv[1] == "tile":
+        finish_tile(int(sys.argv[2]) if sys.argv[2:] else 10_980)
+    else:
+
+        def is_wanted(name: str, layout: str) -> bool:
+            return name in SCENES and layout in LAYOUTS
+
+        report(run_all(run_finishing, Path(sys.argv[1]), range(300, 301), None, is_wanted))

@@ -1,0 +1,148 @@
+"""The minimum mapping unit: GDAL's sieve, on a whole map, so that tiles leave no seams."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import ndimage
+
+from ..arrays import Array
+from ..errors import CancelledError
+from ..geo.gdal_modules import gdal
+from ..geo.grid import Window
+from ..geo.writing import gdal_type
+from ..progress import Progress
+from ..teaching.new_labels import pixel_numbers
+
+#: The share of the remaining progress that each pass takes, since their number is not known.
+PASS_SHARE = 0.4
+#: A window around a small patch reaches at least so many sides of the smallest square patch.
+SIDES_AROUND = 3
+#: An island of so many smallest patches is taken to hold a large one.
+LARGEST_ISLAND = 1000
+NO_CLASS = -1
+
+#: Gives the class at each of some pixels, or `NO_CLASS`.
+Classify = Callable[[Array], Array]
+
+
+@dataclass(frozen=True)
+class Merging:
+    """A map's minimum mapping unit as an area and in pixels, and the share of it that `changed`."""
+
+    min_area: float
+    pixels: int
+    changed: float
+
+
+def sieve(codes: Array, nodata: float, least_pixels: int, progress: Progress) -> Array:
+    """Return a class map in which each smaller patch has the class of its largest neighbour.
+
+    Pixels that touch only at a corner are no patch. An island in NoData that has no large patch
+    gets its commonest class, so only a whole island can stay too small.
+    """
+    sieved = _until_settled(codes, nodata, least_pixels, progress).copy()
+    if (sieved == nodata).any():
+        _unite_islands(sieved, nodata, least_pixels)
+    return sieved
+
+
+def _unite_islands(codes: Array, nodata: float, least_pixels: int) -> None:
+    """On a sieved map, all patches of an island are large, or none is."""
+    islands = ndimage.label(codes != nodata)[0]
+    for number, box in enumerate(ndimage.find_objects(islands), 1):
+        is_own = islands[box] == number
+        if np.count_nonzero(is_own) > LARGEST_ISLAND * least_pixels:
+            continue
+        classes, counts = np.unique(codes[box][is_own], return_counts=True)
+        commonest = classes[counts.argmax()]
+        patches = ndimage.label(is_own & (codes[box] == commonest))[0]
+        if np.bincount(patches.ravel())[1:].max() < least_pixels:
+            codes[box][is_own] = commonest
+
+
+def _until_settled(codes: Array, nodata: float, least_pixels: int, progress: Progress) -> Array:
+    """One pass leaves two small patches that are each other's largest neighbour."""
+    raster = class_raster(codes, nodata)
+    band = raster.GetRasterBand(1)
+    arguments = (band, band.GetMaskBand(), band, least_pixels, 4)
+    while True:
+        with_progress(gdal.SieveFilter, arguments, progress.part(0, PASS_SHARE))
+        sieved = np.frombuffer(band.ReadRaster(), codes.dtype).reshape(codes.shape)
+        if np.array_equal(sieved, codes):
+            return codes
+        codes = sieved
+        progress = progress.part(PASS_SHARE, 1)
+
+
+def class_raster(codes: Array, nodata: float) -> Any:
+    """Return a GDAL dataset in memory with a copy of some class codes."""
+    height, width = codes.shape
+    raster = gdal.GetDriverByName("MEM").Create("", width, height, 1, gdal_type(codes.dtype.name))
+    if raster is None:
+        raise MemoryError
+    raster.GetRasterBand(1).SetNoDataValue(float(nodata))
+    raster.WriteRaster(0, 0, width, height, codes.tobytes())
+    return raster
+
+
+def with_progress(
+    function: Callable[..., int], arguments: tuple[Any, ...], progress: Progress
+) -> None:
+    """Call one of GDAL's long functions, which then reports its progress and can be cancelled."""
+
+    def report(fraction: float, *_: Any) -> bool:
+        with suppress(CancelledError):  # It cannot pass through GDAL.
+            progress.update(fraction)
+        return not progress.is_cancelled()
+
+    try:
+        if function(*arguments, callback=report) != gdal.CE_None:
+            raise RuntimeError(gdal.GetLastErrorMsg())
+    finally:
+        progress.check_cancel()
+
+
+def sieved_at(pixels: Array, classify: Classify, shape: tuple[int, int], least: int) -> Array:
+    """Return the classes that `sieve` would leave at some pixels, from windows around them.
+
+    Whether a pixel's patch is too small is found exactly. Which of its neighbours is the largest
+    is judged within its window.
+    """
+    classes = np.full(len(pixels), NO_CLASS)
+    side = math.ceil(math.sqrt(least))
+    reach = side
+    left = np.arange(len(pixels))
+    while len(left):
+        cells = [Window.around(pixels[[index]]) for index in left]
+        windows = [cell.grown(reach, reach, shape) for cell in cells]
+        for index, window, codes in zip(left, windows, _classified(windows, classify)):
+            at = tuple(pixels[index] - window[:2])
+            patches = ndimage.label(codes == codes[at])[0]
+            patch = np.argwhere(patches == patches[at]) + window[:2]
+            is_whole = np.abs(patch - pixels[index]).max() < reach
+            if len(patch) >= least or codes[at] == NO_CLASS:
+                classes[index] = codes[at]
+            elif is_whole and reach >= SIDES_AROUND * side:
+                classes[index] = sieve(codes, NO_CLASS, least, Progress())[at]
+            else:
+                continue
+            left = left[left != index]
+        reach *= SIDES_AROUND
+    return classes
+
+
+def _classified(windows: list[Window], classify: Classify) -> list[Array]:
+    """Return the classes in each window. A pixel that several share is classified once."""
+    numbers = [pixel_numbers(np.mgrid[each.slices].reshape(2, -1).T) for each in windows]
+    distinct = np.unique(np.concatenate(numbers))
+    classes = classify(np.column_stack(np.divmod(distinct, 2**32))).astype(np.int32)
+    return [
+        classes[np.searchsorted(distinct, own)].reshape(window.shape)
+        for window, own in zip(windows, numbers)
+    ]
