@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg.blas import dgemm
 from scipy.sparse import coo_matrix
 from scipy.sparse.csgraph import connected_components
+
+from .blas import product as product
 
 Array = NDArray[Any]
 
@@ -16,10 +17,10 @@ Array = NDArray[Any]
 TIE = 1e-9
 
 
-def product(first: Array, second: Array) -> Array:
-    """`first @ second`. Inside Debian's QGIS, numpy's own falls to GSL's BLAS, ten times slower."""
-    a, b = (each if each.flags.f_contiguous else each.T for each in (first, second))
-    return dgemm(1.0, a, b, trans_a=a is not first, trans_b=b is not second)
+def take_rows(rows: Array, chosen: Array) -> Array:
+    """Return some rows, with each column in one piece if it was so."""
+    is_by_columns = rows.strides[0] < rows.strides[1]
+    return rows.T.take(chosen, axis=1).T if is_by_columns else rows.take(chosen, axis=0)
 
 
 def ratio(top: Array, bottom: Array) -> Array:

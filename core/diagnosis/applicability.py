@@ -19,7 +19,7 @@ from ..phrases import counted
 from ..progress import Progress
 from ..samples.samples import Samples
 from ..statistics.metrics import sample_merit
-from .nearest import Search, search_among
+from .nearest import NearestSearch
 
 #: The training samples that pixels are compared with, and the test samples that calibrate.
 MAX_REFERENCES = 10_000
@@ -27,6 +27,8 @@ MAX_TESTED = 10_000
 SCORE_BINS = 12
 IMPORTANCE_TREES = 20
 CHUNK = 4096
+#: A distance within this share of another is below it, however it is rounded.
+SURELY = 0.98
 
 
 @dataclass(frozen=True)
@@ -56,14 +58,16 @@ class DissimilarityIndex:
         return self.space.place(self.features)
 
     @cached_property
-    def _nearest(self) -> Search:
-        return search_among(self._known)
+    def _nearest(self) -> NearestSearch:
+        return NearestSearch(self._known)
 
-    def __call__(self, features: Array) -> Array:
+    def __call__(self, features: Array, enough: float = 0.0) -> Array:
+        """Return each row's index. One that is below `enough` may be too high, but stays below."""
         placed = self.space.place(features)
-        nearest = self._nearest(placed)
         # The search's own distances round differently with the size of the batch.
-        return np.linalg.norm(placed - self._known[nearest], axis=1).astype(np.float32)
+        steps = self._known.take(self._nearest(placed, SURELY * enough), axis=0)
+        steps -= placed
+        return np.sqrt(np.einsum("ij,ij->i", steps, steps)).astype(np.float32)
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,8 @@ from ..arrays import Array
 from ..samples.raster import Raster
 from ..samples.samples import Band
 from .learner import Predicted
-from .voting import Forest
+from .polling import Voter, poll
+from .voting import EVERY_TREE, Forest
 
 #: Turns features into what an estimator reads, or its answers into labels.
 Step = Callable[[Array], Array]
@@ -84,22 +85,22 @@ class FittedForest(_OfSinglePixels):
     graded: bool = False
 
     def predict(self, rows: Array) -> Predicted:
-        """Predict the label of each row. A vote ends once its winner is certain."""
-        features = self.prepare(rows)
+        """Predict the label of each row. A vote on classes ends once its winner is clear."""
         if self.class_count and not self.graded:
-            votes = self.trees.votes(features, until_decided=True)
-            return Predicted(self.decode(votes.argmax(axis=1)))
-        return Predicted(self.decode(self.trees.votes(features)[:, -1] / len(self.trees)))
+            return Predicted(poll([Voter(self.forecast, len(self.trees))], rows).argmax(axis=1))
+        votes = self.trees.votes(self.prepare(rows))
+        return Predicted(self.decode(votes[:, -1] / len(self.trees)))
 
-    def forecast(self, rows: Array) -> Array:
-        """Return each class's share of the votes, or the mean and the variance of the trees."""
+    def forecast(self, rows: Array, trees: slice = EVERY_TREE) -> Array:
+        """Return each class's share of some trees' votes, or the trees' mean and variance."""
         features = self.prepare(rows)
         if not self.class_count:
-            numbers = self.decode(self.trees.numbers(features))
+            numbers = self.decode(self.trees.numbers(features, trees))
             return np.column_stack([numbers.mean(axis=0), numbers.var(axis=0)])
-        shares = self.trees.votes(features) / len(self.trees)
-        order = np.arange(shares.shape[1])
-        chances = np.zeros((len(rows), self.class_count))
-        # A tie goes as in `predict`, whatever the classes' names.
-        chances[:, self.decode(order)] = shares * (1 - 1e-9 * order)
-        return chances
+        votes = self.trees.votes(features, trees)
+        order = np.arange(votes.shape[1])
+        chances = np.zeros((self.class_count, len(rows)))
+        # A tie goes to the class that was met first, whatever the classes' names.
+        factors = (1 - 1e-9 * order) / len(range(len(self.trees))[trees])
+        chances[self.decode(order)] = votes.T * factors[:, None]
+        return chances.T

@@ -35,8 +35,8 @@ class Stretch:
 
     def __call__(self, rows: Array) -> Array:
         if self.factors is None:
-            return np.ascontiguousarray(rows, np.float32)
-        return np.multiply(rows, self.factors, dtype=np.float32, order="C")
+            return np.asarray(rows, np.float32)
+        return np.multiply(rows, self.factors, dtype=np.float32)
 
 
 def grow(

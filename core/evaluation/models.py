@@ -30,7 +30,7 @@ from .voting import Forest
 RESERVED = frozenset({"n_jobs", "random_state", "verbose", "warm_start"})
 
 #: The trees that one job grows of a forest that is to be kept.
-PART_TREES = 25
+PART_TREES = 16
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,9 @@ from ..arrays import Array
 
 #: The settings that may differ from the defaults.
 _FOLLOWED = {"random_state", "max_features", "min_samples_leaf"}
+#: A tree of so many nodes proves the builder for all forests of its kind and settings.
+PROVING_NODES = 50
+_proven: set[tuple[type, str, int]] = set()
 
 
 def builder_like(forest: Any, features: Array, targets: Array) -> Callable[[int], Any] | None:
@@ -27,15 +30,20 @@ def builder_like(forest: Any, features: Array, targets: Array) -> Callable[[int]
     is_weighted = forest.bootstrap or getattr(forest, "class_weight", None)
     if unusual or is_weighted or first.splitter != "random":
         return None
+    settings = (type(first), str(first.max_features), first.min_samples_leaf)
     try:
         build = _builder(first, features, targets)
-        own, theirs = build(first.random_state).tree_, first.tree_
+        if settings in _proven:
+            return build
+        own = build(first.random_state).tree_
     except (ImportError, AttributeError, TypeError, ValueError):
         return None
     parts = ("feature", "threshold", "value")
-    return (
-        build if all(np.array_equal(getattr(own, p), getattr(theirs, p)) for p in parts) else None
-    )
+    if not all(np.array_equal(getattr(own, part), getattr(first.tree_, part)) for part in parts):
+        return None
+    if own.node_count >= PROVING_NODES:
+        _proven.add(settings)
+    return build
 
 
 def _builder(first: Any, features: Array, targets: Array) -> Callable[[int], Any]:

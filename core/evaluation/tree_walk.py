@@ -24,6 +24,8 @@ from ..errors import InputError
 LEVELS = 4
 #: Pixels times trees. Fewer would leave threads waiting for Python, and more overflow the cache.
 WAYS = 80_000
+#: Pixels times features, which are held at once.
+CELLS = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,8 @@ class Walk:
         children = np.column_stack([tree.children_left[forks], tree.children_right[forks]])
         exact = tree.threshold[forks]
         near = exact.astype(np.float32)
-        room = 2**32 - 1 - _ranks(near + np.float32(0)) + (near > exact)  # Adding 0 turns -0 to 0.
+        ranks = _ranks(near + np.float32(0)).astype(np.int64)  # Adding 0 turns -0 to 0.
+        room = 2**32 - 1 - ranks + (near > exact)
         left = 2 * np.arange(len(forks), dtype=np.int64) + 1
         order, nodes = np.append(0, children), np.empty(tree.node_count, np.int64)
         nodes[order] = np.arange(len(order), dtype=np.int64) << (32 + bits)
@@ -71,38 +74,52 @@ class Walk:
     def most_nodes(self) -> int:
         return 2 ** (31 - self.bits)
 
-    def values(self, features: Array) -> Array:
-        """The features as `leaves` takes them."""
-        return _ranks(features) << self.bits
+    def leaves(self, features: Array, trees: slice) -> Array:
+        """Return the leaf of each pixel, with a row for each of some trees."""
+        roots = self.roots[trees]
+        pixels = max(min(WAYS // len(roots), CELLS // features.shape[1]), 1)
+        arrived = np.empty((len(roots), len(features)), np.int64)
+        step = 2 ** (min(pixels, max(2 * len(features) - 1, 1)).bit_length() - 1)
+        values = np.empty((features.shape[1], step), np.int64)
+        for start in range(0, len(features), step):
+            part = features[start : start + step]
+            np.left_shift(_ranks(part.T), self.bits, out=values[:, : len(part)], dtype=np.int64)
+            arrived[:, start : start + step] = self._descend(values, len(part), roots)
+        return arrived
 
-    def leaves(self, values: Array) -> Array:
-        """A row for each pixel and a column for each tree."""
-        parts = np.array_split(values, len(values) * len(self.roots) // WAYS + 1)
-        return np.vstack([self._descend(part) for part in parts])
-
-    def _descend(self, values: Array) -> Array:
-        count, shift, levels = len(values), 32 + self.bits, round(self.depth)
-        node = arrived = np.tile(self.roots, count)
-        row = np.repeat(np.arange(count, dtype=np.int64) * values.shape[1], len(self.roots))
-        moving, held = None, np.empty((2, len(node)), np.int64)
+    def _descend(self, values: Array, count: int, roots: Array) -> Array:
+        """`values` has a row for each feature. Its length is a power of two, from `count` on."""
+        shift = 32 + self.bits
+        to_row = values.shape[1].bit_length() - 1
+        levels = max(round(self.depth) - 1, 1)
+        node = arrived = np.repeat(roots, count)
+        pixel = np.tile(np.arange(count, dtype=np.int64), len(roots))
+        moving = None
+        held = np.empty((2, len(node)), np.int64)
         while len(node):
             fields, cell = held[:, : len(node)]
             for _ in range(levels):
                 self.nodes.take(node, out=fields, mode="clip")  # The other modes copy.
                 np.bitwise_and(fields, 2**self.bits - 1, out=cell)
-                cell += row
+                cell <<= to_row
+                cell += pixel
                 values.take(cell, out=node, mode="clip")
                 node += fields
                 node >>= shift
             if moving is not None:
                 arrived[moving] = node
             on = np.flatnonzero((fields & (2**shift - 1)) != 0)
-            moving = on if moving is None else moving[on]
-            node, row, levels = node[on], row[on], LEVELS
-        return arrived.reshape(count, len(self.roots))
+            moving = on if moving is None else moving.take(on)
+            node = node.take(on)
+            pixel = pixel.take(on)
+            levels = LEVELS
+        return arrived.reshape(len(roots), count)
 
 
 def _ranks(values: Array) -> Array:
-    """Each value's place among all that single precision can hold."""
-    bits = np.ascontiguousarray(values, np.float32).view(np.int32)
-    return (bits ^ (bits >> 31 | np.int32(-(2**31)))).view(np.uint32).astype(np.int64)
+    """Return each value's place among all that single precision can hold."""
+    bits = np.asarray(values, np.float32).view(np.int32)
+    ranks = bits >> 31
+    ranks |= np.int32(-(2**31))
+    ranks ^= bits
+    return ranks.view(np.uint32)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -12,11 +13,9 @@ from scipy.sparse import csr_matrix
 from ..arrays import Array
 from .tree_walk import Walk
 
-#: The trees that vote between two looks at which pixels are decided.
-ROUND = 13
-#: Pixels times the larger of features and classes, which are held at once.
-CELLS = 600_000
-MANY_PIXELS = 5000
+#: The most trees in a group.
+GROUP_TREES = 32
+EVERY_TREE = slice(None)
 
 
 @dataclass(frozen=True)
@@ -52,14 +51,16 @@ class TreeGroup:
     def __len__(self) -> int:
         return len(self.walk.roots)
 
-    def chosen(self, values: Array) -> Array:
-        return self.answer.take(self.walk.leaves(values))
+    def chosen(self, features: Array, trees: slice) -> Array:
+        """Return the number of each pixel's answer, with a row for each of some trees."""
+        return self.answer.take(self.walk.leaves(features, trees))
 
-    def votes(self, values: Array) -> Array:
-        chosen = self.chosen(values).ravel()
-        starts = np.arange(0, len(chosen) + 1, len(self), dtype=np.int32)
-        shape = len(values), len(self.answers)
-        return csr_matrix((np.ones(len(chosen)), chosen, starts), shape) @ self.answers
+    def votes(self, features: Array, trees: slice) -> Array:
+        """Return the sum of some trees' answers for each pixel."""
+        chosen = self.chosen(features, trees)
+        starts = np.arange(0, chosen.size + 1, len(chosen), dtype=np.int32)
+        shape = len(features), len(self.answers)
+        return csr_matrix((np.ones(chosen.size), chosen.T.ravel(), starts), shape) @ self.answers
 
 
 @dataclass(frozen=True)
@@ -67,61 +68,36 @@ class Forest:
     """Trees as plain arrays, in groups that vote together."""
 
     groups: tuple[TreeGroup, ...]
-    #: The first tree alone, by whose leaves pixels are sorted.
-    first: Walk
 
     @classmethod
     def of(cls, trees: Iterable[Any]) -> Forest:
         """Return the forest of some of scikit-learn's fitted trees."""
         single = [TreeGroup.of(tree) for tree in trees]
         largest = max(len(each.answer) for each in single)
-        size = int(np.clip(single[0].walk.most_nodes // largest, 1, ROUND))
-        groups = (TreeGroup.joining(single[at : at + size]) for at in range(0, len(single), size))
-        return cls(tuple(groups), single[0].walk)
+        size = int(np.clip(single[0].walk.most_nodes // largest, 1, GROUP_TREES))
+        starts = range(0, len(single), size)
+        return cls(tuple(TreeGroup.joining(single[at : at + size]) for at in starts))
 
     def __len__(self) -> int:
         return sum(map(len, self.groups))
 
     def __add__(self, other: Forest) -> Forest:
-        return Forest(self.groups + other.groups, self.first)
+        return Forest(self.groups + other.groups)
 
-    @property
-    def _width(self) -> int:
-        return self.groups[0].answers.shape[1]
+    def numbers(self, features: Array, trees: slice = EVERY_TREE) -> Array:
+        """Return a row for each of some trees, with its predictions."""
+        parts = self._groups_of(trees)
+        return np.vstack([group.answers.take(group.chosen(features, own)) for group, own in parts])
 
-    def numbers(self, features: Array) -> Array:
-        """A row for each tree, with its predictions."""
-        made = np.empty((len(self), len(features)))
-        for rows, values in self._parts(features):
-            made[:, rows] = np.hstack([r.answers.take(r.chosen(values)) for r in self.groups]).T
-        return made
+    def votes(self, features: Array, trees: slice = EVERY_TREE) -> Array:
+        """Return each pixel's votes for each class by some trees, or the sum of their numbers."""
+        return reduce(np.add, (group.votes(features, own) for group, own in self._groups_of(trees)))
 
-    def votes(self, features: Array, until_decided: bool = False) -> Array:
-        """A pixel is decided once the other trees could not change its class."""
-        votes = np.empty((len(features), self._width))
-        for rows, values in self._parts(features):
-            running, left = np.zeros((len(rows), self._width)), len(self)
-            for trees in self.groups:
-                may_end = until_decided and 2 * left < len(self) and self._width > 1 and len(rows)
-                if may_end and _decided(running[::32], left).mean() > 0.1:  # Fewer repay no copy.
-                    done = _decided(running, left)
-                    votes[rows[done]] = running[done]
-                    rows, values, running = rows[~done], values[~done], running[~done]
-                running += trees.votes(values)
-                left -= len(trees)
-            votes[rows] = running
-        return votes
-
-    def _parts(self, features: Array) -> Iterator[tuple[Array, Array]]:
-        """Pixels near each other in one tree pass few nodes of the others, which is faster."""
-        walk, order = self.first, np.arange(len(features))
-        count = len(features) * max(features.shape[1], self._width) // CELLS + 1
-        if len(features) > MANY_PIXELS:
-            parts = np.array_split(features, count)
-            order = np.vstack([walk.leaves(walk.values(part)) for part in parts]).argsort(axis=None)
-        return ((rows, walk.values(features[rows])) for rows in np.array_split(order, count))
-
-
-def _decided(votes: Array, left: int) -> Array:
-    second, first = np.partition(votes, -2)[:, -2:].T
-    return first - second > left
+    def _groups_of(self, trees: slice) -> Iterator[tuple[TreeGroup, slice]]:
+        """Yield the groups that hold some trees, each with its own numbers for them."""
+        start, stop, _ = trees.indices(len(self))
+        for group in self.groups:
+            if start < len(group) and stop > 0:
+                yield group, slice(max(start, 0), stop)
+            start -= len(group)
+            stop -= len(group)

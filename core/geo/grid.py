@@ -58,7 +58,8 @@ class Window(NamedTuple):
     @classmethod
     def around(cls, pixels: Array) -> Window:
         """The smallest window that holds the given (row, column) pairs."""
-        return cls(*pixels.min(axis=0).tolist(), *(pixels.max(axis=0) + 1).tolist())
+        rows, columns = pixels.T  # numpy is slow to reduce both columns at once.
+        return cls(int(rows.min()), int(columns.min()), int(rows.max()) + 1, int(columns.max()) + 1)
 
 
 @dataclass(frozen=True)

@@ -4,22 +4,26 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
-from scipy import ndimage
 
-from ..arrays import Array, box_sums, product, summed_area
+from ..arrays import Array, product
+from ..evaluation.runners import Job, run_ahead
 from ..geo.grid import Window
 from ..progress import Progress
 from ..samples.noise import noise_fraction_axes, read_noise
 from ..samples.raster import Raster
 from ..samples.samples import Band
+from .window_sums import WindowSums
 
 WINDOWS = (3, 7, 15, 31)
 #: The MNF components whose means are taken, and the first of them whose variances are too.
 COMPONENTS, TEXTURED = 16, 6
 #: Added to variances before their logarithm. The components have a variance of 1.
 LEAST_VARIANCE = 1e-3
+#: The components are cut to this size, so that their squares fit single precision.
+LARGEST = 1e12
 
 
 @dataclass(frozen=True)
@@ -64,50 +68,83 @@ class ContextFeatures:
     def read(
         self, image: Raster, bands: Sequence[Band], pixels: Array, progress: Progress
     ) -> Array:
-        """A row for each pixel. `bands` are this image's own, in the order of the samples'."""
-        numbers, halo = [bands[at].number for at in self.columns], self.window // 2
-        features, done = np.empty((len(pixels), self.count(self.window)), np.float32), 0
-        for index in image.tiles_holding(pixels, len(numbers), halo):
-            progress.update(done / len(pixels))
-            around = Window.around(pixels[index])
-            window = around.grown(halo, halo, image.grid.shape)
-            margins = halo - np.abs(np.subtract(window, around)).reshape(2, 2).T
-            cube = np.pad(image.read(window, numbers), [(0, 0), *margins], constant_values=np.nan)
-            features[index] = self._at(cube, pixels[index] - around[:2] + halo)
-            done += len(index)
-        return features
+        """Return a row for each pixel. `bands` are this image's own, in the order of the samples'.
 
-    def _at(self, cube: Array, pixels: Array) -> Array:
-        """Every pixel has its whole window in the cube."""
-        side, halo = self.window, self.window // 2
+        The image is read on this thread. If the pixels lie in several tiles, others compute.
+        """
+        numbers = [bands[at].number for at in self.columns]
+        tiles = [*image.tiles_holding(pixels, len(numbers), self.window // 2)]
+        jobs = ([self._job(image, numbers, pixels[index])] for index in tiles)
+        if len(tiles) == 1 and np.all(np.diff(tiles[0]) > 0):
+            return next(jobs)[0](progress.check_cancel).T
+        planes = np.empty((self.count(self.window), len(pixels)), np.float32)
+        for number, made in enumerate(run_ahead(jobs, len(tiles), progress.threads, progress)):
+            planes[:, tiles[number]] = made[0]
+        return planes.T
+
+    def _job(self, image: Raster, numbers: list[int], pixels: Array) -> Job[Array]:
+        """Read the pixels' surroundings, and return what makes their features."""
+        side = self.window
+        halo = side // 2
+        around = Window.around(pixels)
+        window = around.grown(halo, halo, image.grid.shape)
+        margins = halo - np.abs(np.subtract(window, around)).reshape(2, 2).T
+        cube = image.read(window, numbers).astype(np.float32, copy=False)
+        if margins.any():
+            cube = np.pad(cube, [(0, 0), *margins], constant_values=np.nan)
+        corners = pixels - around[:2]
         if len(pixels) * side**2 < cube[0].size:  # Only their windows, one below the other.
-            rows, columns = pixels.T[:, :, None] + np.arange(-halo, halo + 1)
+            rows, columns = corners.T[:, :, None] + np.arange(side)
             cube = cube[:, rows[:, :, None], columns[:, None]].reshape(len(cube), -1, side)
-            pixels = halo + np.arange(len(pixels))[:, None] * (side, 0)
-        scores = product(cube.reshape(len(cube), -1).T - self.centre, self.axes)
-        scores = np.ascontiguousarray(scores).reshape(*cube.shape[1:], -1)
-        valid = ~np.isnan(scores[..., :1])
-        scores = np.where(valid, scores, 0)
-        first = scores[..., :TEXTURED]
-        count, *sums = (
-            ndimage.uniform_filter(p * 1.0, (3, 3, 1)) for p in (valid, first, first**2)
-        )
-        fine = _log_variance(*(each / count.clip(0.1) for each in sums)) * valid
-        table = summed_area(np.dstack([valid, scores, first**2]))
-        textures, size = summed_area(np.dstack([valid, fine])), scores.shape[2]
-        features = [scores[pixels[:, 0], pixels[:, 1]]]
-        for window in (each for each in WINDOWS if each <= side):
-            means, squares = np.hsplit(_box_means(table, pixels, window // 2), [size])
-            features += [means, _log_variance(means[:, :TEXTURED], squares)]
-            features += [_box_means(textures, pixels, window // 2 - 1)] if window > 3 else []
-        return np.hstack(features)
+            corners = np.arange(len(pixels))[:, None] * (side, 0)
+        return partial(self._planes, cube, corners + halo)
+
+    def _planes(self, cube: Array, pixels: Array, _: object) -> Array:
+        """Return a row for each feature. Every pixel has its whole window in the cube."""
+        width = cube.shape[2]
+        at = pixels[:, 0] * width + pixels[:, 1]
+        size = self.axes.shape[1]
+        textured = min(size, TEXTURED)
+        moments = self._moments(cube)
+        sums = WindowSums(moments, width)
+        small = sums.everywhere(3)
+        small[1:] /= np.maximum(small[0], 1)
+        fine = np.vstack([moments[:1], _log_variance(small[1 : 1 + textured], small[1 + size :])])
+        fine[1:] *= moments[0]
+        textures = WindowSums(fine, width)
+
+        planes = [moments[1 : 1 + size].take(at, axis=1)]
+        for side in (each for each in WINDOWS if each <= self.window):
+            means = small[1:].take(at, axis=1) if side == 3 else _means(sums.around(at, side))
+            planes += [means[:size], _log_variance(means[:textured], means[size:])]
+            if side > 3:
+                planes.append(_means(textures.around(at, side - 2)))
+        return np.vstack(planes)
+
+    def _moments(self, cube: Array) -> Array:
+        """Return flat planes: 1 for data, the components, and the squares of the textured ones."""
+        size = self.axes.shape[1]
+        textured = min(size, TEXTURED)
+        centred = np.subtract(cube, self.centre[:, None, None], order="C").reshape(len(cube), -1)
+        scores = product(centred.T, self.axes).T
+        moments = np.empty((1 + size + textured, scores.shape[1]), np.float32)
+        is_missing = np.isnan(scores[0])
+        moments[0] = ~is_missing
+        moments[1 : 1 + size] = scores.clip(-LARGEST, LARGEST, out=scores)
+        moments[1 : 1 + size, is_missing] = 0
+        np.square(moments[1 : 1 + textured], out=moments[1 + size :])
+        return moments
 
 
 def _log_variance(means: Array, squares: Array) -> Array:
-    return np.log(np.maximum(squares - means**2, 0) + LEAST_VARIANCE)
+    variance = np.square(means)
+    np.subtract(squares, variance, out=variance)
+    np.abs(variance, out=variance)  # Rounding may take it below 0.
+    variance += LEAST_VARIANCE
+    return np.log(variance, out=variance)
 
 
-def _box_means(table: Array, pixels: Array, halo: int) -> Array:
+def _means(sums: Array) -> Array:
     """Return the means of all planes but the first, which counts the pixels with data."""
-    sums = box_sums(table, pixels, halo)
-    return sums[:, 1:] / sums[:, :1].clip(1)
+    sums[1:] /= np.maximum(sums[0], 1)
+    return sums[1:]

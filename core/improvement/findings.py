@@ -113,6 +113,7 @@ def improvement_of(
         tuple(each.name for each in importance if not each.used),
         tuple(each.name for each in importance if each.smooth),
         date is not None and not plain,
+        tested=outcome.tested,
     )
     return Improvement(
         resampler.score(before),

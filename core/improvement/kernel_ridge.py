@@ -17,6 +17,10 @@ LANDMARKS = 300
 #: The sharpness of the Gaussian kernel over all standardised features, and the ridge penalty.
 GAMMA = 0.3
 PENALTY = 0.3
+#: The least logarithm of a likeness, which single precision can still hold.
+FURTHEST = -80
+#: The rows that are compared with the landmarks at once.
+CHUNK = 1024
 
 
 @dataclass(frozen=True)
@@ -44,7 +48,7 @@ class KernelRidge:
         targets = labels.columns()
         mean = targets.mean(axis=0)
 
-        alike = _likeness(scaled, landmarks)
+        alike = _likeness(scaled, landmarks).astype(float)
         system = product(alike.T, alike) + PENALTY * alike[:LANDMARKS]
         system += 1e-9 * np.trace(system) * np.eye(len(landmarks))
         weights = solve(system, product(alike.T, targets - mean), assume_a="pos")
@@ -53,8 +57,9 @@ class KernelRidge:
 
     def forecast(self, rows: Array) -> Array:
         """Return each row's forecast. Like trees, it stays within the labels that it has seen."""
-        alike = _likeness((rows - self.centre) / self.spread, self.landmarks)
-        made = product(alike, self.weights) + self.mean
+        parts = np.array_split((rows - self.centre) / self.spread, len(rows) // CHUNK + 1)
+        made = np.vstack([product(_likeness(part, self.landmarks), self.weights) for part in parts])
+        made += self.mean
         if self.limits is not None:
             return np.column_stack([made.clip(*self.limits), np.zeros(len(made))])
         chances = made.clip(0)
@@ -62,8 +67,9 @@ class KernelRidge:
 
 
 def _likeness(rows: Array, landmarks: Array) -> Array:
-    gamma = GAMMA / rows.shape[1]
-    closeness = product(rows, 2 * gamma * landmarks.T)
-    closeness -= gamma * (rows**2).sum(axis=1)[:, None]
-    closeness -= gamma * (landmarks**2).sum(axis=1)
+    """Return the Gaussian kernel, in single precision, whose exponential is many times faster."""
+    ours = np.column_stack([rows, (rows**2).sum(axis=1), np.ones(len(rows))])
+    theirs = np.column_stack([2 * landmarks, -np.ones(len(landmarks)), -(landmarks**2).sum(axis=1)])
+    closeness = product(ours, GAMMA / rows.shape[1] * theirs.T)
+    closeness = closeness.clip(FURTHEST, out=closeness).astype(np.float32)
     return np.exp(closeness, out=closeness)

@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
-from ..arrays import Array, members
+from ..arrays import Array, members, take_rows
 from ..errors import InputError
 from ..evaluation.fit_plan import Fit, FitJob, SampleTable
+from ..evaluation.fitted import FittedForest
 from ..evaluation.forecasts import blend, predicted_from
 from ..evaluation.learner import Check, ImageBands, Learner, Predicted, RunJobs
+from ..evaluation.polling import Voter, poll
+from ..evaluation.workload import STAGED_SAMPLES
+from ..geo.grid import Window
 from ..language import tr
 from ..phrases import listed
 from ..progress import Progress
@@ -20,9 +25,13 @@ from ..samples.raster import Raster
 from ..samples.samples import Band, Samples
 from .candidates import Candidate, Forecaster
 from .context import ContextFeatures
+from .student import Student
 
 #: The trees of each forest that draws a map.
 TREES = 100
+#: A student repays its training on a map of so many pixels, for which so many rows stand.
+STUDENT_PIXELS = 1_000_000
+STUDENT_ROWS = 2000
 
 
 @dataclass(frozen=True)
@@ -35,6 +44,8 @@ class FittedRecipe:
     context: ContextFeatures | None
     of_classes: bool
     graded: bool
+    #: For a large map of classes, what draws its clear pixels.
+    student: Student | None = None
 
     @property
     def window(self) -> int:
@@ -47,7 +58,9 @@ class FittedRecipe:
         """Return the `features` of an image's `pixels`, followed by their context."""
         if self.context is None:
             return features
-        return np.hstack([features, self.context.read(image, bands, pixels, Progress())])
+        context = self.context.read(image, bands, pixels, Progress())
+        # Trees read a feature of many pixels at once, so each column stays in one piece.
+        return np.hstack([np.asfortranarray(features), context])
 
     def forecast(self, rows: Array) -> Array:
         """Return the weighted mean of its models' forecasts."""
@@ -55,8 +68,37 @@ class FittedRecipe:
         return blend(made, self.weights, self.of_classes)
 
     def predict(self, rows: Array) -> Predicted:
-        """Predict the label of each row, with its doubt."""
-        return predicted_from(self.forecast(rows), self.of_classes, self.graded)
+        """Predict the label of each row as a map shows it, with its doubt by all models."""
+        forecast = self.forecast(rows)
+        if self.graded or not self.of_classes:
+            return predicted_from(forecast, self.of_classes, self.graded)
+        classes = self.sketch(rows).values
+        return Predicted(classes, 1 - forecast[np.arange(len(rows)), classes.astype(np.int64)])
+
+    def sketch(self, rows: Array) -> Predicted:
+        """Return the labels of `predict`. A class's doubt is by only the votes that settled it."""
+        if self.graded or not self.of_classes:
+            return self.predict(rows)
+        if self.student is None:
+            return predicted_from(self.polled(rows), True)
+        chances, is_sure = self.student.answer(rows[:, : max(self.widths)])
+        others = np.flatnonzero(~is_sure)
+        chances[others] = self.polled(take_rows(rows, others))
+        return predicted_from(chances, True)
+
+    def polled(self, rows: Array) -> Array:
+        """Return each row's chances of the classes, by as many votes as settle its class."""
+        return poll([*map(_voter, self.models, self.widths, self.weights)], rows)
+
+
+def _voter(model: Forecaster, width: int, weight: float) -> Voter:
+    """Return a model that reads the first `width` columns, as a poll asks it."""
+    if not isinstance(model, FittedForest):
+        return Voter(lambda rows, _: model.forecast(rows[:, :width]), 0, weight)
+    forest = model
+    return Voter(
+        lambda rows, trees: forest.forecast(rows[:, :width], trees), len(forest.trees), weight
+    )
 
 
 @dataclass(frozen=True)
@@ -76,6 +118,8 @@ class Recipe(Learner):
     context: ContextFeatures | None = field(default=None, compare=False)
     #: Where it reads the context: the labelled image, and then a target.
     images: tuple[ImageBands, ...] = field(default=(), compare=False)
+    #: The fits that the search has made of it on these samples, by training set and seed.
+    tested: Mapping[tuple[bytes, int], Fit] = field(default_factory=dict, compare=False, repr=False)
 
     has_forecasts = True
     has_own_context = True
@@ -130,18 +174,29 @@ class Recipe(Learner):
 
     def predict(self, table: SampleTable, job: FitJob, check_cancel: Check) -> Fit:
         """Train on the job's rows of the table, and forecast the rows that it asks for."""
+        rows = job.so_far.rows
+        known = self.tested.get((job.training_key, job.seed))
+        if known and np.array_equal(known.rows, rows):
+            forecast = np.asarray(known.forecast)
+        else:
+            forecast = self._for_tests(table, job, check_cancel).forecast(self._rows(table, rows))
+        made = predicted_from(forecast, bool(table.labels.classes), self.graded)
+        return Fit(rows, [made.values], forecast=forecast)
+
+    def _for_tests(self, table: SampleTable, job: FitJob, check_cancel: Check) -> FittedRecipe:
+        """Return the model of a job's training rows, which is only tested."""
         train = job.train
         if self.most_samples:
             train = np.sort(np.random.default_rng(job.seed).permutation(train)[: self.most_samples])
         rows = self._rows(table, train)
         labels = table.labels.take(train)
+        # Over many tests, the chance errors of small forests cancel.
+        trees = self.test_trees // 2 if table.count >= STAGED_SAMPLES else self.test_trees
         models = [
-            member.fit(rows[:, :width], labels, job.seed, self.test_trees, check_cancel)
+            member.fit(rows[:, :width], labels, job.seed, trees, check_cancel)
             for member, width in zip(self.members, self._widths(table))
         ]
-        forecast = self._fitted(models, table).forecast(self._rows(table, job.so_far.rows))
-        made = predicted_from(forecast, bool(labels.classes), self.graded)
-        return Fit(job.so_far.rows, [made.values], forecast=forecast)
+        return self._fitted(models, table)
 
     def fit(self, table: SampleTable, train: Array, seed: int, run: RunJobs) -> FittedRecipe:
         """Return the model of some rows of the table."""
@@ -151,7 +206,13 @@ class Recipe(Learner):
             member.fit_in_parts(rows[:, :width], labels, seed, TREES, run)
             for member, width in zip(self.members, self._widths(table))
         ]
-        return self._fitted(models, table)
+        fitted = self._fitted(models, table)
+        unlabelled = np.arange(len(table.labels.values), len(table.features))
+        if self.graded or not labels.classes or not _is_large(table.places[unlabelled]):
+            return fitted
+        pixels = self._rows(table, unlabelled)
+        student = Student.fit(fitted.polled, pixels, rows, labels.values, seed, run)
+        return replace(fitted, student=student)
 
     def _fitted(self, models: Sequence[Forecaster], table: SampleTable) -> FittedRecipe:
         weights = tuple(member.weight for member in self.members)
@@ -171,6 +232,14 @@ class Recipe(Learner):
         bands = table.features.shape[1] if self.bands is None else len(self.bands)
         context = self.context
         return tuple(bands + (context.count(m.window) if context else 0) for m in self.members)
+
+
+def _is_large(places: Array) -> bool:
+    """Return whether the table's rows at some `places` stand for a map that repays a student."""
+    return (
+        len(places) >= STUDENT_ROWS
+        and math.prod(Window.around(places[:, 1:]).shape) >= STUDENT_PIXELS
+    )
 
 
 def predictor_name(band: Band) -> str:

@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 
 from ..arrays import Array
-from ..evaluation.fit_plan import CrossValidation, Repeats, SampleTable
+from ..evaluation.fit_plan import CrossValidation, Fit, Repeats, SampleTable
 from ..evaluation.forecasts import blend, predicted_from, residuals
 from ..evaluation.runners import on_threads, run_jobs
 from ..evaluation.store import PredictionStore
@@ -59,6 +59,8 @@ class Outcome:
     before: Array
     after: Array
     candidates: Array
+    #: The fits of what was chosen on the first repeat's folds, which its map's tests need again.
+    tested: dict[tuple[bytes, int], Fit]
 
 
 class Search:
@@ -104,7 +106,18 @@ class Search:
             after[repeat, fold.test] = self._blend(forecasts_of(testing)[:, fold.test], weights)
         weights = choose(forecasts, usual, selection.resampler)
         kept = self._every_band if weights is None else kept
-        return Outcome(kept, weights, forecasts[0], after, forecasts[1:])
+        tested = self._tested(self._blend(forecasts[:, 0], weights))
+        return Outcome(kept, weights, forecasts[0], after, forecasts[1:], tested)
+
+    def _tested(self, forecast: Array) -> dict[tuple[bytes, int], Fit]:
+        """Return the first repeat's fits, unless they were tested on a second date."""
+        if self._table.raw_at is not None:
+            return {}
+        fits = {}
+        for fold in self._repeats[0]:
+            rows = np.sort(fold.test)
+            fits[fold.training_key, self._selection.seed] = Fit(rows, forecast=forecast[rows])
+        return fits
 
     def _trial(
         self, folds: Sequence[Fold], kept: Array, is_inner: bool = False

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import math
 import threading
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from ..arrays import Array
 from ..evaluation.learner import Predicted
-from ..geo.grid import Grid
+from ..geo.grid import Grid, Window
 from ..geo.sites import Sites
+from ..improvement.recipe import FittedRecipe
 from ..progress import Progress
 from ..samples.neighbourhoods import OFFSETS, Neighbourhoods
 from ..teaching.measured_errors import MeasuredErrors
@@ -19,13 +21,19 @@ from ..unlabelled.area_score import Expectation
 from ..unlabelled.assessor import Assessor
 from ..unlabelled.land import Area, Image
 from ..unlabelled.second_date import SecondDate
+from ..unlabelled.witness import Opinion
 from .layouts import as_mapped
 from .model import MapModel
+from .stand_in import StandIn
 
 #: The maps that come from the loss to expect at each pixel.
 ASSESSED = frozenset({"expected", "confidence", "lower", "upper"})
 #: Distances to the labels are measured on a lattice with so many steps across the labels.
 DISTANCE_STEPS = 400
+#: From so many pixels on, the chance that a class is right may come from a stand-in.
+MANY_PIXELS = 500_000
+#: At most so many of the area's pixels level a stand-in, and check it.
+CHECKED_PIXELS = 2500
 
 
 @dataclass(frozen=True)
@@ -53,6 +61,8 @@ class EstimatedErrors:
     grid: Grid
     area: Area | None = None
     first_date: FirstDate | None = None
+    #: If given, the losses come from quick opinions and doubts, which this brings to their level.
+    stand_in: StandIn | None = None
 
     @property
     def reads_neighbours(self) -> bool:
@@ -72,13 +82,21 @@ class EstimatedErrors:
         `index` is their dissimilarity, if that is known already.
         """
         assessor = self.assessor
+        known = assessor.applicability
         if self.first_date:
             around = self.first_date.restore(Sites.on_grid(self.grid, pixels), around)
         if self.first_date or index is None:
-            index = assessor.applicability.measure(around.features)
-        opinion = assessor.witness.opinion(assessor.context(around), index)
+            index = known.measure(around.features, known.threshold if self.stand_in else 0.0)
+        context = assessor.context(around)
+        opinion: Opinion
+        if self.stand_in:
+            opinion = assessor.witness.quick_opinion(context, index, predicted.values)
+        else:
+            opinion = assessor.witness.opinion(context, index)
         seen = assessor.pixels(predicted, opinion, self._distance(pixels))
         losses = self.expected.loss_at(seen)
+        if self.stand_in:
+            return self.stand_in.levelled(losses), None
         return losses, None if assessor.labels.classes else self.expected.margins(losses, seen)
 
     def _distance(self, pixels: Array) -> Array:
@@ -87,8 +105,9 @@ class EstimatedErrors:
             return np.full(len(pixels), np.inf)
         step = max(int(self.assessor.diagonal / max(self.grid.pixel_size) / DISTANCE_STEPS), 1)
         cells = pixels // step
-        corner = cells.min(axis=0)
-        shape = tuple(cells.max(axis=0) - corner + 1)
+        window = Window.around(cells)
+        corner = window[:2]
+        shape = window.shape
         number = np.ravel_multi_index(tuple((cells - corner).T), shape)
         used = np.flatnonzero(np.bincount(number))
         middles = (np.column_stack(np.unravel_index(used, shape)) + corner + 0.5) * step
@@ -110,17 +129,42 @@ class Drawing:
         neighbours = int(OFFSETS.max()) if self._reads_neighbours else 0
         return max(neighbours + feature_window // 2, self.model.fitted.window // 2)
 
+    def hastened(self, image: Image, progress: Progress) -> Drawing:
+        """Return a drawing of many pixels whose losses come from a stand-in, if one will do."""
+        exact = self._wanted_errors
+        if not isinstance(exact, EstimatedErrors) or not exact.assessor.labels.classes:
+            return self
+        if exact.area is None or math.prod(image.raster.grid.shape) < MANY_PIXELS:
+            return self
+        pixels = np.asarray(exact.area.sites.pixels)
+        pixels = pixels[:: -(-len(pixels) // CHECKED_PIXELS)]
+        around = self._read(image, pixels)
+        rows = self.model.fitted.with_context(around.features, image.raster, image.bands, pixels)
+
+        def losses(errors: EstimatedErrors) -> Array:
+            drawing = replace(self, errors=errors)
+            index = drawing._applicability(around).get("dissimilarity")
+            return errors.at(pixels, around, drawing._predict(rows), index)[0]
+
+        stand_in = StandIn.of(losses(replace(exact, stand_in=StandIn())), losses(exact))
+        if not stand_in.will_do:
+            return self
+        progress.note(
+            "On so large an image, the chance that a class is right comes from a quick stand-in. "
+            "At {count:,} pixels, it differs from the exact one by {gap:.3f} on average.",
+            count=len(pixels),
+            gap=stand_in.gap,
+        )
+        return replace(self, errors=replace(exact, stand_in=stand_in))
+
     def __call__(self, image: Image, pixels: Array) -> dict[str, Array]:
         """Return each map's values at some pixels, which have data."""
-        if self._reads_neighbours:
-            around = image.read(pixels, Progress())
-        else:
-            around = Neighbourhoods.alone(image.features(pixels, Progress()))
+        around = self._read(image, pixels)
         predicted = None
         if "prediction" in self.wanted or self._wanted_errors:
             fitted = self.model.fitted
             rows = fitted.with_context(around.features, image.raster, image.bands, pixels)
-            predicted = fitted.predict(rows)
+            predicted = self._predict(rows)
         return self._maps(pixels, around, predicted)
 
     def of_rows(self, features: Array, predicted: Predicted) -> dict[str, Array]:
@@ -128,14 +172,34 @@ class Drawing:
         nowhere = np.zeros((len(features), 2), np.int64)
         return self._maps(nowhere, Neighbourhoods.alone(features), predicted)
 
+    def _read(self, image: Image, pixels: Array) -> Neighbourhoods:
+        if self._reads_neighbours:
+            return image.read(pixels, Progress())
+        return Neighbourhoods.alone(image.features(pixels, Progress()))
+
+    def _predict(self, rows: Array) -> Predicted:
+        """Return the labels, with their exact doubt only if that is needed."""
+        fitted = self.model.fitted
+        errors = self._wanted_errors
+        is_rough = errors is None or (isinstance(errors, EstimatedErrors) and errors.stand_in)
+        if is_rough and isinstance(fitted, FittedRecipe):
+            return fitted.sketch(rows)
+        return fitted.predict(rows)
+
+    def _applicability(self, around: Neighbourhoods) -> dict[str, Array]:
+        """Return the wanted maps of it. Which pixels are inside needs no exact dissimilarity."""
+        known = self.model.applicability
+        if "dissimilarity" in self.wanted:
+            index = known.measure(around.features)
+            return {"dissimilarity": index, "inside": index <= known.threshold}
+        if "inside" in self.wanted:
+            return {"inside": known.measure(around.features, known.threshold) <= known.threshold}
+        return {}
+
     def _maps(
         self, pixels: Array, around: Neighbourhoods, predicted: Predicted | None
     ) -> dict[str, Array]:
-        maps = {}
-        if self.wanted & {"dissimilarity", "inside"}:
-            known = self.model.applicability
-            maps["dissimilarity"] = known.measure(around.features)
-            maps["inside"] = maps["dissimilarity"] <= known.threshold
+        maps = self._applicability(around)
         if predicted is None:
             return maps
 

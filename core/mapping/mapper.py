@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+import math
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 from ..arrays import Array
+from ..evaluation.learner import Check
 from ..evaluation.runners import Job, run_ahead
 from ..geo.areas import PixelAreas
 from ..geo.grid import Window
@@ -19,13 +20,12 @@ from ..samples.array_raster import HeldWindow
 from ..samples.map_area import Polygons
 from ..unlabelled.land import Image
 from .coverage import Coverage
+from .drawing import Drawing
 from .layouts import NO_FLAG, tile_windows
 
-#: The pixels of one job. Context features take much memory. Without them, trees are the faster
-#: the more pixels they get, so all threads share this many.
-PART_PIXELS, SHARED_PIXELS = 16_384, 524_288
-#: From a part of the image and some of its pixels, which have data, to their values in each map.
-Draw = Callable[[Image, Array], Mapping[str, Any]]
+#: The pixels of one job. With fewer, the threads wait for Python, and more take much memory.
+PART_PIXELS = 32_768
+SHARED_PIXELS = PART_PIXELS
 
 
 @dataclass
@@ -35,7 +35,7 @@ class Mapper:
     image: Image
     #: How far `draw` reads around a pixel.
     halo: int
-    draw: Draw
+    draw: Drawing
     layouts: dict[str, RasterLayout]
     coverage: Coverage
     threads: int | None
@@ -44,18 +44,23 @@ class Mapper:
     clip: Polygons | None = None
 
     def tiles(self, progress: Progress) -> Iterator[tuple[Window, dict[str, Array]]]:
-        """The next tile is read, and the last one written, while the threads draw."""
-        windows, inside = tile_windows(self.image), self.layouts.get("inside")
-        areas, outside, total = inside and PixelAreas(inside.grid), 0.0, 0.0
-        drawn = run_ahead(map(self._jobs, windows), len(windows), self.threads, progress)
-        for window, parts in zip(windows, drawn):
+        """Yield each tile's maps. The next is read, and the last written, while threads draw."""
+        windows = tile_windows(self.image)
+        inside = self.layouts.get("inside")
+        areas = inside and PixelAreas(inside.grid)
+        outside = 0.0
+        total = 0.0
+        draw = self.draw.hastened(self.image, progress)
+        jobs = (self._jobs(draw, window) for window in windows)
+        for window, parts in zip(windows, run_ahead(jobs, len(windows), self.threads, progress)):
             maps = {
                 name: np.full(window.shape, layout.nodata, layout.dtype)
                 for name, layout in self.layouts.items()
             }
-            for pixels, values in parts:
-                for name in maps.keys() & values.keys():
-                    maps[name][tuple((pixels - window[:2]).T)] = values[name]
+            for part in parts:
+                slices = part.window.relative_to(window).slices
+                for name in maps.keys() & part.values.keys():
+                    maps[name][slices][part.is_drawn] = part.values[name]
             if areas:
                 area = areas.within(window)
                 outside += area[maps["inside"] == 0].sum()
@@ -64,7 +69,7 @@ class Mapper:
         if total:
             self.coverage = replace(self.coverage, share_outside=outside / total, sampled=None)
 
-    def _jobs(self, window: Window) -> list[Job[tuple[Array, Mapping[str, Any]]]]:
+    def _jobs(self, draw: Drawing, window: Window) -> list[Job[_Part]]:
         """Read a tile, and return a job for each of its parts. One that is clipped off has none."""
         wanted = self.clip.cover(window) if self.clip else np.ones(window.shape, bool)
         if not wanted.any():
@@ -72,14 +77,27 @@ class Mapper:
         raster = self.image.raster
         numbers = [band.number for band in self.image.bands]
         held = HeldWindow(raster, window.grown(self.halo, self.halo, raster.grid.shape), numbers)
-        rows = min(window.shape[0], int(np.sqrt(self.part_pixels)))
-        return [
-            partial(self._part, held, part, wanted[part.relative_to(window).slices])
-            for part in window.tiles(rows, self.part_pixels // rows)
-        ]
+        image = replace(self.image, raster=held)
 
-    def _part(
-        self, held: HeldWindow, part: Window, wanted: Array, _: Any
-    ) -> tuple[Array, Mapping[str, Any]]:
-        pixels = np.argwhere(wanted & held.has_data(part)) + part[:2]
-        return pixels, self.draw(replace(self.image, raster=held), pixels) if len(pixels) else {}
+        def draw_part(part: Window, _: Check) -> _Part:
+            is_drawn = wanted[part.relative_to(window).slices] & held.has_data(part)
+            pixels = np.argwhere(is_drawn) + part[:2]
+            return _Part(part, is_drawn, draw(image, pixels) if len(pixels) else {})
+
+        return [partial(draw_part, part) for part in _parts(window, self.part_pixels)]
+
+
+@dataclass(frozen=True)
+class _Part:
+    """Each map's `values` at those pixels of a `window` that are drawn."""
+
+    window: Window
+    is_drawn: Array
+    values: Mapping[str, Array]
+
+
+def _parts(window: Window, most: int) -> list[Window]:
+    """Cut a window into parts of one size, which are about square and have at `most` pixels."""
+    height, width = window.shape
+    rows = math.ceil(height / math.ceil(height / math.sqrt(most)))
+    return window.tiles(rows, math.ceil(width / math.ceil(width / (most // rows))))

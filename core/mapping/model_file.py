@@ -30,7 +30,10 @@ from ..geo.sites import Sites
 from ..improvement.candidates import Constant
 from ..improvement.context import ContextFeatures
 from ..improvement.kernel_ridge import KernelRidge
+from ..improvement.network import Network
 from ..improvement.recipe import FittedRecipe
+from ..improvement.student import Student
+from ..samples.class_styles import ClassStyles
 from ..samples.labels import Labels
 from ..samples.samples import Band, Samples
 from ..statistics.resampling import Estimate
@@ -58,9 +61,11 @@ KINDS: dict[str, tuple[type, str]] = {
         "fitted samples assessor near_tests image second_date score pool class_values columns "
         "widest_window taught",
     ),
-    "average": (FittedRecipe, "models widths weights context of_classes graded"),
+    "average": (FittedRecipe, "models widths weights context of_classes graded student"),
+    "student": (Student, "network lowest highest is_rare"),
+    "network": (Network, "hidden_weights hidden_biases weights biases"),
     "forest": (FittedForest, "prepare trees decode class_count"),
-    "trees": (Forest, "groups first"),
+    "trees": (Forest, "groups"),
     "tree group": (TreeGroup, "walk answer answers"),
     "nodes": (Walk, "nodes roots bits depth"),
     "stretch": (Stretch, "factors"),
@@ -69,7 +74,8 @@ KINDS: dict[str, tuple[type, str]] = {
     "kernel ridge": (KernelRidge, "centre spread landmarks weights mean limits"),
     "constant": (Constant, "answer"),
     "context features": (ContextFeatures, "columns centre axes window"),
-    "samples": (Samples, "sites labels shape features bands titles"),
+    "samples": (Samples, "sites labels shape features bands titles styles"),
+    "class styles": (ClassStyles, "names colours"),
     "labels": (Labels, "values classes codes"),
     "band": (Band, "number name wavelength predictor category"),
     "sites": (Sites, "xy crs grid pixels"),

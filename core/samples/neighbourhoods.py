@@ -36,7 +36,8 @@ class Neighbourhoods:
     @classmethod
     def alone(cls, features: Array) -> Neighbourhoods:
         """For the rows of a table."""
-        return cls(features, features, np.arange(len(features))[:, None] + 0 * OFFSETS[:, 0])
+        own = np.arange(len(features))[:, None]
+        return cls(features, features, np.broadcast_to(own, (len(features), len(OFFSETS))))
 
     @property
     def has_data(self) -> Array:
@@ -61,23 +62,38 @@ class Neighbourhoods:
 def read_neighbourhoods(
     image: Raster, pixels: Array, bands: list[int], window: int, progress: Progress
 ) -> Neighbourhoods:
-    pixels = pixels.astype(np.int64)
-    around, width = pixels[:, None] + OFFSETS, image.grid.shape[1]
-    inside = ((around >= 0) & (around < image.grid.shape)).all(axis=2)
-    flat = np.where(inside, around @ (width, 1), (pixels @ (width, 1))[:, None])
+    """Read some pixels with their neighbours. `window` is that of the features' window means."""
+    rows, columns = np.ascontiguousarray(pixels.T, np.int64)
+    height, width = image.grid.shape
+    own = rows * width + columns
+    flat = own + (OFFSETS[:, :1] * np.int64(width) + OFFSETS[:, 1:])
+    to_edge = np.minimum.reduce([rows, columns, height - 1 - rows, width - 1 - columns])
+    at_edge = np.flatnonzero(to_edge < OFFSETS.max())
+    around = pixels[at_edge] + OFFSETS[:, None]
+    inside = ((around >= 0) & (around < (height, width))).all(axis=2)
+    flat[:, at_edge] = np.where(inside, flat[:, at_edge], own[at_edge])
+
     places, index = _distinct(flat.ravel())
-    places, index = np.column_stack(np.divmod(places, width)), index.reshape(flat.shape)
+    index = index.reshape(flat.shape)
+    places = np.column_stack(np.divmod(places, width))
     values = read_pixels(image, places, bands, window // 2, progress)
-    missing = np.isnan(values[:, 0].sum(axis=1))[index]
-    features = values[index[:, 0]].reshape(len(pixels), -1)
-    return Neighbourhoods(features, values[:, 0], np.where(missing, index[:, :1], index))
+    is_missing = np.isnan(values[:, 0])
+    if is_missing.any():
+        index = np.where(np.take(is_missing.any(axis=1), index), index[0], index)
+    features = values.take(index[0], axis=0).reshape(len(pixels), -1)
+    return Neighbourhoods(features, values[:, 0], index.T)
 
 
 def _distinct(places: Array) -> tuple[Array, Array]:
     """As `np.unique` with its inverse. Dense places, such as a tile's, need no sorting."""
-    if not len(places) or np.ptp(places) > 8 * len(places):
+    first = places.min() if len(places) else 0
+    span = places.max(initial=first) - first + 1
+    if span > 8 * len(places):
         return np.unique(places, return_inverse=True)
-    first = places.min()
-    present = np.zeros(np.ptp(places) + 1, bool)
-    present[places - first] = True
-    return np.flatnonzero(present) + first, present.cumsum()[places - first] - 1
+    places = places - first
+    present = np.zeros(span, bool)
+    present[places] = True
+    distinct = np.flatnonzero(present)
+    number = np.empty(span, np.int64)
+    number[distinct] = np.arange(len(distinct))
+    return distinct + first, number.take(places)

@@ -286,10 +286,11 @@ class Raster:
         data = self._call(
             self._dataset.ReadRaster, *place, buf_type=gdal.GDT_Float64, band_list=list(bands)
         )
-        values = np.frombuffer(data, float).reshape(len(bands), *window.shape).copy()
+        values = np.require(np.frombuffer(data, float), requirements="W")
+        values = values.reshape(len(bands), *window.shape)
         for number, layer in zip(bands, values):
             band = self._bands[number]
-            layer[self._missing(number, layer)] = np.nan
+            self._blank_missing(number, layer)
             if not band.GetMaskFlags() & (gdal.GMF_ALL_VALID | gdal.GMF_NODATA):
                 layer[self._hidden(band.GetMaskBand(), place)] = np.nan
         last = self._bands[self.band_count]  # GDAL masks by alpha only with two or four bands.
@@ -359,18 +360,18 @@ class Raster:
             return 2 ** int(np.log2(fitting)), columns
         return rows * min(-(-least_rows // rows), fitting // rows), columns
 
-    def _missing(self, number: int, values: Array) -> Array:
+    def _blank_missing(self, number: int, values: Array) -> None:
         band = self._bands[number]
         fill = () if self.source.keep_fill else self._facts.get(number, BandFacts()).fill
         ranges = [*self.source.missing.get(number, ()), *zip(fill, fill)]
         tag = band.GetNoDataValue()
         if tag is not None and number not in self.source.untagged:
             ranges.append((tag, tag))
-        missing = ~(np.abs(values) < HUGE)
+        if gdal.GetDataTypeName(band.DataType).startswith("Float"):
+            values[np.abs(values) >= HUGE] = np.nan
         for limits in ranges:
             stored = _as_stored(np.array(limits, float), self._precisions[number])
-            missing |= (values >= stored[:, 0].min()) & (values <= stored[:, 1].max())
-        return missing
+            values[(values >= stored[:, 0].min()) & (values <= stored[:, 1].max())] = np.nan
 
     def _hidden(self, mask: Any, place: tuple[int, int, int, int]) -> Array:
         data = self._call(mask.ReadRaster, *place, buf_type=gdal.GDT_Byte)

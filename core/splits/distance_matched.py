@@ -2,7 +2,12 @@
 
 from __future__ import annotations
 
+import hashlib
+import os
 from collections.abc import Callable
+from functools import partial
+from multiprocessing.pool import ThreadPool
+from typing import Any
 
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
@@ -10,6 +15,7 @@ from scipy.spatial import cKDTree
 from scipy.stats import wasserstein_distance
 
 from ..arrays import Array, group_means, renumber
+from ..autocorrelation.point_lags import MOST_THREADS
 from ..errors import InputError
 from ..geo.sites import Sites
 from ..progress import Progress
@@ -31,9 +37,16 @@ POLYGON_SPAN = 4
 
 
 def matched_splits(
-    samples: Samples, config: SplitConfig, from_map: Array, progress: Progress
+    samples: Samples,
+    config: SplitConfig,
+    from_map: Array,
+    known: dict[Any, Any],
+    progress: Progress,
 ) -> Callable[[int], Split | None]:
-    """The first draw deals along the principal axis; later ones along random axes."""
+    """The first draw deals along the principal axis; later ones along random axes.
+
+    `known` keeps what another call on the same sites can use again.
+    """
     sites, folds = samples.sites, config.folds
     if not clustering_of(samples.all_sites, from_map).clustered:
         progress.note("The samples are not clustered, so the distance-matched folds are random.")
@@ -44,30 +57,18 @@ def matched_splits(
     unit = tiles.units(samples, POLYGON_SPAN * float(from_map.mean()))
     if unit.max() + 1 < folds:
         unit = renumber(sites.place)
-    generator = config.generator(Stream.SPLIT, 0)
-    candidates = _clusterings(group_means(sites.space, unit), folds, generator)
-    probes = generator.permutation(len(sites))[:PROBES]
-    centred = sites.uv - sites.uv.mean(axis=0)
-
-    def attempt(cluster: Array, axis: Array) -> tuple[float, Split]:
-        split = _deal_along(renumber(cluster[unit]), centred @ axis, folds)
-        sizes = np.bincount(split.fold, minlength=folds + 1)[1:]
-        if sizes.min() == 0 or sizes.max() > max(0.5, 1.2 / folds) * len(sites):
-            return np.inf, split
-        return wasserstein_distance(_probe(sites, split, probes), from_map), split
-
-    principal = np.linalg.eigh(centred.T @ centred)[1][:, -1]
-    principal *= np.sign(principal.sum()) or 1
-    mismatches = []
-    for cluster in candidates:
-        progress.update(0)
-        mismatches.append(attempt(cluster, principal)[0])
+    key = (hashlib.sha256(sites.space.tobytes() + unit.tobytes()).digest(), folds, config.seed)
+    if key not in known:
+        known[key] = _Candidates(sites, unit, config, progress)
+    candidates = known[key]
+    mismatches = [_mismatch(distances, from_map) for distances in candidates.distances]
     if not np.isfinite(min(mismatches)):
         raise InputError(
             "Over half of the samples lie at one place, so no distance-matched folds exist. Thin "
             "them, or choose another METHOD."
         )
-    shortlist = [candidates[index] for index in np.argsort(mismatches, kind="stable")[:SHORTLIST]]
+    best = np.argsort(mismatches, kind="stable")[:SHORTLIST]
+    shortlist = [candidates.clusterings[index] for index in best]
     progress.note(
         "The samples are clustered. {count:,} clusters match the map's distances best (W = "
         "{distance}).",
@@ -76,11 +77,52 @@ def matched_splits(
     )
 
     def draw_split(draw: int) -> Split | None:
-        axis = config.generator(Stream.SPLIT, draw).normal(size=2) if draw else principal
-        mismatch, split = min((attempt(each, axis) for each in shortlist), key=lambda pair: pair[0])
-        return split if np.isfinite(mismatch) else None
+        if draw == 0:
+            return candidates.split(shortlist[0], candidates.principal)
+        axis = config.generator(Stream.SPLIT, draw).normal(size=2)
+        own = [_mismatch(candidates.measure(each, axis), from_map) for each in shortlist]
+        return candidates.split(shortlist[np.argmin(own)], axis) if np.isfinite(min(own)) else None
 
     return draw_split
+
+
+class _Candidates:
+    """Clusterings of some sites, and the `distances` of their folds along the `principal` axis.
+
+    None of this depends on the map, so a run that matches several maps makes it once.
+    """
+
+    def __init__(self, sites: Sites, unit: Array, config: SplitConfig, progress: Progress) -> None:
+        generator = config.generator(Stream.SPLIT, 0)
+        self.clusterings = _clusterings(group_means(sites.space, unit), config.folds, generator)
+        self._sites = sites
+        self._unit = unit
+        self._folds = config.folds
+        self._probes = generator.permutation(len(sites))[:PROBES]
+        self._centred = sites.uv - sites.uv.mean(axis=0)
+        self.principal = np.linalg.eigh(self._centred.T @ self._centred)[1][:, -1]
+        self.principal *= np.sign(self.principal.sum()) or 1
+        self.distances = []
+        with ThreadPool(min(progress.threads or os.cpu_count() or 1, MOST_THREADS)) as pool:
+            for each in pool.imap(partial(self.measure, axis=self.principal), self.clusterings):
+                progress.update(0)
+                self.distances.append(each)
+
+    def split(self, clustering: Array, axis: Array) -> Split:
+        """Return the folds of some clusters, dealt along an axis."""
+        return _deal_along(renumber(clustering[self._unit]), self._centred @ axis, self._folds)
+
+    def measure(self, clustering: Array, axis: Array) -> Array | None:
+        """Return those folds' distances from test to training, or None if they are too unequal."""
+        split = self.split(clustering, axis)
+        sizes = np.bincount(split.fold, minlength=self._folds + 1)[1:]
+        if sizes.min() == 0 or sizes.max() > max(0.5, 1.2 / self._folds) * len(self._sites):
+            return None
+        return np.sort(_probe(self._sites, split, self._probes))
+
+
+def _mismatch(distances: Array | None, from_map: Array) -> float:
+    return np.inf if distances is None else wasserstein_distance(distances, from_map)
 
 
 def _clusterings(points: Array, folds: int, generator: np.random.Generator) -> list[Array]:

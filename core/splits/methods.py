@@ -7,7 +7,6 @@ from enum import IntEnum
 from functools import partial
 from typing import TYPE_CHECKING
 
-from ..arrays import Array
 from ..language import tr
 from ..progress import Progress
 from ..samples.samples import Samples
@@ -15,6 +14,7 @@ from .split import Split
 
 if TYPE_CHECKING:
     from .config import SplitConfig
+    from .plan import Scene
 
 
 class Method(IntEnum):
@@ -54,7 +54,7 @@ def splitter(
     samples: Samples,
     config: SplitConfig,
     size: float,
-    map_distances: Callable[[], Array],
+    scene: Scene,
     progress: Progress,
 ) -> Callable[[int], Split | None]:
     """From the number of a draw to its split, or to None if that draw fails."""
@@ -74,7 +74,9 @@ def splitter(
     if config.method == Method.GROUPS:
         return groups.group_splits(samples, config, progress)
     if config.method == Method.DISTANCE_MATCHED:
-        return distance_matched.matched_splits(samples, config, map_distances(), progress)
+        return distance_matched.matched_splits(
+            samples, config, scene.map_distances(), scene.known, progress
+        )
     if config.clustering:
         return clusters.cluster_splits(samples, config, size, progress)
     return partial(tiles.tile_split, samples, config, size)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -43,6 +44,8 @@ class Scene:
     find_range: RangeSource
     #: The distance to the nearest sample, from points all over the area to be mapped.
     map_distances: Callable[[], Array]
+    #: What one distance-matched split has worked out, for the next. Copies share it.
+    known: dict[Any, Any] = field(default_factory=dict, compare=False, repr=False)
 
 
 @dataclass(frozen=True)
@@ -308,7 +311,7 @@ def _drawer(
         progress.warn("BLOCK_SIZE is not used: this method makes its own blocks.")
     if config.method not in UNSIZED:
         size = size or Choice(*tiles.automatic_size(samples, scene.find_range().reach, config))
-    draw = splitter(samples, config, size.value if size else 0, scene.map_distances, progress)
+    draw = splitter(samples, config, size.value if size else 0, scene, progress)
     if size is None or config.method in UNSIZED or config.clusters:
         return draw, None
     length = samples.sites.ground.length(size.value)

@@ -7,12 +7,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import Union
 
 import numpy as np
-from scipy.special import softmax
 
-from ..arrays import Array, product
+from ..arrays import Array, product, take_rows
 from ..evaluation.fitted import FittedForest
 from ..evaluation.learner import Check
 from ..evaluation.model_kinds import Kind
@@ -25,6 +25,11 @@ COMPONENTS, CONTEXT_COMPONENTS = 16, 6
 FOREST = Model(parameters={"n_estimators": 24, "min_samples_leaf": 2})
 #: The forest's share in the opinion on classes. The rest is the linear model's.
 FOREST_SHARE = 0.75
+#: A quick opinion rests on so many trees, if that share of them is for a class, or against it.
+QUICK_TREES = 8
+CLEAR = 0.75
+#: Smaller odds are next to 0 in single precision, and slow to compute with.
+LEAST_LOG_ODDS = -80
 #: Values that are held in double precision at once.
 CELLS = 1_000_000
 
@@ -48,13 +53,17 @@ class Context:
 
     def __call__(self, pixels: Neighbourhoods) -> Array:
         parts = np.array_split(pixels.spectra, pixels.spectra.size // CELLS + 1)
-        scores = np.vstack([product(p - self.centre, self.axes).astype(np.float32) for p in parts])
-        around = np.ascontiguousarray(scores[:, :CONTEXT_COMPONENTS]).take(pixels.index.T, 0)
-        variance = around[:9].var(axis=0)
-        means = around[1:9].mean(axis=0), around[5:].mean(axis=0)
-        rough = np.log(np.sqrt(variance.sum(axis=1)) + 0.05)
+        scores = [product(part - self.centre, self.axes).astype(np.float32).T for part in parts]
+        planes = np.hstack(scores)
+        # By offset: a row for each component, and a column for each pixel.
+        around = [planes[:CONTEXT_COMPONENTS].take(index, axis=1) for index in pixels.index.T]
+        near = reduce(np.add, around[1:9])
+        middle = (near + around[0]) / 9
+        variance = reduce(np.add, (np.square(each - middle) for each in around[:9])) / 9
+        means = near / 8, reduce(np.add, around[5:]) / 8
+        rough = np.log(np.sqrt(variance.sum(axis=0)) + 0.05)
         textures = np.log(np.sqrt(variance) + 0.01)
-        return np.column_stack([scores[pixels.index[:, 0]], *means, textures, rough])
+        return np.vstack([planes.take(pixels.index[:, 0], axis=1), *means, textures, rough]).T
 
 
 @dataclass(frozen=True)
@@ -125,10 +134,12 @@ class LinearScores:
 
     def chances(self, features: Array, class_count: int) -> Array:
         """Return each row's chance of each class."""
-        chances = np.zeros((len(features), class_count), np.float32)
-        scores = product(features.astype(float), self.weights) + self.intercepts
-        chances[:, self.classes] = softmax(scores, axis=1)
-        return chances
+        scores = product(features, self.weights).T + self.intercepts[:, None]
+        scores -= scores.max(axis=0)
+        odds = np.exp(scores.clip(LEAST_LOG_ODDS).astype(np.float32))
+        chances = np.zeros((class_count, len(features)), np.float32)
+        chances[self.classes] = odds / odds.sum(axis=0)
+        return chances.T
 
 
 @dataclass(frozen=True)
@@ -154,6 +165,19 @@ class Witness:
         forecast = self.forest.forecast(context[:, :-1])
         if not self.forest.class_count:
             return NumberOpinion(forecast[:, 0], forecast[:, 1], dissimilarity)
+        return self._on_classes(forecast, context, dissimilarity)
+
+    def quick_opinion(self, context: Array, dissimilarity: Array, mapped: Array) -> ClassOpinion:
+        """Return an opinion that asks only a few trees where they agree on the `mapped` class."""
+        columns = context[:, :-1]
+        forecast = self.forest.forecast(columns, slice(QUICK_TREES))
+        is_open = np.flatnonzero(np.abs(forecast[_own_class(mapped)] - 0.5) < CLEAR - 0.5)
+        rest = self.forest.forecast(take_rows(columns, is_open), slice(QUICK_TREES, None))
+        share = QUICK_TREES / len(self.forest.trees)
+        forecast[is_open] = share * forecast[is_open] + (1 - share) * rest
+        return self._on_classes(forecast, context, dissimilarity)
+
+    def _on_classes(self, forecast: Array, context: Array, dissimilarity: Array) -> ClassOpinion:
         by_forest = by_linear = forecast.astype(np.float32)
         if self.linear:
             own = context[:, : len(self.linear.weights)]

@@ -3,7 +3,7 @@ import pytest
 from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor, RandomForestRegressor
 
 from geoholdout.core.errors import InputError
-from geoholdout.core.evaluation import tree_walk, voting
+from geoholdout.core.evaluation import tree_walk
 from geoholdout.core.evaluation.tree_walk import Walk
 from geoholdout.core.evaluation.voting import Forest
 
@@ -13,14 +13,13 @@ Y = (X[:, 0] + X[:, 1] + np.random.default_rng(1).integers(0, 4, 6000)) // 4
 
 @pytest.mark.parametrize("settings", [{}, {"min_samples_leaf": 5}, {"class_weight": "balanced"}])
 def test_votes_and_classes_are_scikit_learns(settings, monkeypatch):
-    monkeypatch.setattr(voting, "CELLS", 10_000)
+    monkeypatch.setattr(tree_walk, "CELLS", 3000)
     monkeypatch.setattr(tree_walk, "WAYS", 7000)
     fitted = ExtraTreesClassifier(50, random_state=0, **settings).fit(X[:1000], Y[:1000])
     forest, chances = Forest.of(fitted), fitted.predict_proba(X)
     assert forest.votes(X) / 50 == pytest.approx(chances)
-    early = forest.votes(X, until_decided=True)
-    assert early.sum(axis=1).min() < 49
-    assert chances[np.arange(len(X)), early.argmax(axis=1)] == pytest.approx(chances.max(axis=1))
+    some = sum(tree.predict_proba(X) for tree in fitted[20:45])
+    assert forest.votes(np.asfortranarray(X), slice(20, 45)) == pytest.approx(some)
 
 
 def test_numbers_are_scikit_learns():
@@ -45,12 +44,10 @@ def test_values_at_and_next_to_each_threshold_go_scikit_learns_way(kind, bands):
     assert np.array_equal(Forest.of(fitted).numbers(pixels), theirs)
 
 
-def test_trees_of_one_leaf_no_pixels_and_pixels_that_are_all_decided():
+def test_trees_of_one_leaf_and_no_pixels():
     constant = Forest.of(ExtraTreesRegressor(3).fit(X[:9], np.full(9, 7.0)))
     assert constant.numbers(X[:2]).tolist() == [[7, 7]] * 3
     assert constant.votes(X[:0]).shape == (0, 1)
-    plain = Forest.of(ExtraTreesClassifier(60).fit([[0], [1]], [0, 1]))
-    assert plain.votes(np.array([[0], [1]]), until_decided=True).tolist() == [[39, 0], [0, 39]]
 
 
 def test_large_trees_are_walked_fewer_at_a_time_and_never_overflow(monkeypatch):

@@ -1,0 +1,102 @@
+"""Each pixel's class from no more trees and models than it takes to settle it.
+
+The trees of a forest are independent draws, so the first few are a poll of all. A pixel leaves the
+poll once its leading class is ahead by some standard errors. Whether it does depends on its own
+votes alone, so its class is the same in any tile and on any thread.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Array, take_rows
+
+#: The trees of a forest that vote first. Each further round doubles their number.
+FIRST_TREES = 8
+#: A lead of so many standard errors is safe.
+SAFE_LEAD = 2.0
+#: The standard deviation of the lead by a model that has not been asked, about that by the others.
+DISSENT = 0.4
+#: A model without trees takes about as long as this many.
+COST_WITHOUT_TREES = 40
+
+
+@dataclass(frozen=True)
+class Voter:
+    """A model with a `weight` in an average. It gives the chances by some of its `trees`."""
+
+    chances: Callable[[Array, slice], Array]
+    #: 0 for a model that answers as a whole.
+    trees: int
+    weight: float = 1.0
+
+
+def poll(voters: Sequence[Voter], rows: Array) -> Array:
+    """Return each row's chances of the classes, as they stood when its class was settled."""
+    sizes = np.array([max(voter.trees, 1) for voter in voters])
+    weights = np.array([voter.weight for voter in voters]) / sum(voter.weight for voter in voters)
+    asked = np.zeros(len(voters), int)
+    #: By voter that has been asked: the sums of its votes, with a column for each open row.
+    sums: dict[int, Array] = {}
+    is_open = np.arange(len(rows))
+    settled = None
+    for number, trees in _rounds(voters):
+        votes = np.multiply(
+            voters[number].chances(rows, trees).T, trees.stop - trees.start, order="C"
+        )
+        sums[number] = sums[number] + votes if number in sums else votes
+        asked[number] = trees.stop
+        shares = weights / weights[asked > 0].sum()
+        chances = np.sum([own * (shares[at] / asked[at]) for at, own in sums.items()], axis=0)
+        if settled is None:
+            settled = chances
+        else:
+            settled[:, is_open] = chances
+
+        first, second = highest_two(chances)
+        sampling = sum(shares[at] ** 2 * (1 / asked[at] - 1 / sizes[at]) for at in sums)
+        unasked = (DISSENT * weights[asked == 0].sum()) ** 2
+        variance = sampling * (first + second) + unasked
+        stays = np.flatnonzero((first - second) ** 2 < SAFE_LEAD**2 * variance)
+        if len(stays) == 0:
+            break
+        is_open = is_open[stays]
+        rows = take_rows(rows, stays)
+        sums = {at: own.take(stays, axis=1) for at, own in sums.items()}
+    return np.asarray(settled).T
+
+
+def _rounds(voters: Sequence[Voter]) -> Iterator[tuple[int, slice]]:
+    """Yield who votes next, with which trees: those who remove the most variance for their cost."""
+    asked = [0] * len(voters)
+
+    def next_size(number: int) -> int:
+        trees = voters[number].trees
+        size = max(2 * asked[number], FIRST_TREES)
+        return size if 5 * size < 4 * trees else max(trees, 1)
+
+    def worth(number: int) -> float:
+        voter = voters[number]
+        size = next_size(number)
+        removed = 1 / asked[number] - 1 / size if asked[number] else DISSENT**2
+        cost = size - asked[number] if voter.trees else COST_WITHOUT_TREES
+        return voter.weight**2 * removed / cost
+
+    while waiting := [at for at, voter in enumerate(voters) if asked[at] < max(voter.trees, 1)]:
+        number = max(waiting, key=worth)
+        trees = slice(asked[number], next_size(number))
+        asked[number] = trees.stop
+        yield number, trees
+
+
+def highest_two(chances: Array) -> tuple[Array, Array]:
+    """Return the highest and the second highest value of each column."""
+    first = np.zeros_like(chances[0])
+    second = np.zeros_like(chances[0])
+    for row in chances:
+        np.maximum(second, np.minimum(first, row), out=second)
+        np.maximum(first, row, out=first)
+    return first, second

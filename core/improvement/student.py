@@ -1,0 +1,93 @@
+"""A small network that has learnt a model's classes, and draws the clear pixels of a large map.
+
+This is distillation (Bucilă, Caruana and Niculescu-Mizil 2006). The model keeps the pixels that are
+close calls, that may be of a rare class, or that lie beyond what the network has been shown.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from ..arrays import Array, members
+from ..evaluation.learner import RunJobs
+from ..evaluation.polling import highest_two
+from .network import Network
+
+#: The labelled rows that it is shown, and the rows that are made up from all real ones.
+LABELLED_ROWS = 3000
+MADE_UP_ROWS = 20_000
+#: A made-up row is a real one, moved by up to this share of the difference of two others.
+MOST_MOVE = 0.5
+#: It learns the chances to this power, since which class leads matters more than by how much.
+SHARPNESS = 2
+#: It is sure of a class that leads by so much of those sharpened chances.
+CLEAR_LEAD = 0.3
+#: A class below this share of the map is rare, and counts from those odds against the best class.
+RARE_SHARE = 0.02
+RARE_ODDS = 0.1
+#: One in so many of the map's pixels is held out. It must be sure of this share of those, and may
+#: change the class of that share.
+HELD_OUT = 5
+LEAST_SURE = 0.5
+MOST_CHANGED = 0.03
+#: Lower log-odds count as this, which single precision can still hold.
+LEAST_SCORE = -60
+
+#: Gives the chance of each class at some rows.
+Chances = Callable[[Array], Array]
+
+
+@dataclass(frozen=True)
+class Student:
+    """A `network`, with the `lowest` and the `highest` value of each feature that it was shown."""
+
+    network: Network
+    lowest: Array
+    highest: Array
+    is_rare: Array
+
+    @classmethod
+    def fit(
+        cls, model: Chances, pixels: Array, labelled: Array, labels: Array, seed: int, run: RunJobs
+    ) -> Student | None:
+        """Return the student of a model, or None if it is of too little use or agrees too little.
+
+        `pixels` are rows that stand for the map. The `labelled` rows show it the rare classes.
+        """
+        generator = np.random.default_rng(seed)
+        is_held_out = generator.permutation(len(pixels)) % HELD_OUT == 0
+        classes = members(labels)
+        some = [generator.permutation(own)[: LABELLED_ROWS // len(classes)] for own in classes]
+        real = np.vstack([pixels[~is_held_out], labelled[np.concatenate(some)]])
+        lowest = real.min(axis=0)
+        highest = real.max(axis=0)
+        start, first, second = real[generator.integers(len(real), size=(3, MADE_UP_ROWS))]
+        moves = generator.uniform(0, MOST_MOVE, (MADE_UP_ROWS, 1)).astype(np.float32)
+        made_up = (start + moves * (first - second)).clip(lowest, highest)
+
+        lots = [pixels, real, *np.array_split(made_up, 2)]
+        mapped, *shown = run([partial(lambda rows, _: model(rows), rows) for rows in lots])
+        sharp = np.vstack(shown) ** SHARPNESS
+        sharp /= sharp.sum(axis=1, keepdims=True)
+        network = run([partial(Network.fit, np.vstack([real, made_up]), sharp, seed)])[0]
+        shares = np.bincount(mapped.argmax(axis=1), minlength=mapped.shape[1]) / len(mapped)
+        student = cls(network, lowest, highest, shares < RARE_SHARE)
+
+        chances, is_sure = student.answer(pixels[is_held_out])
+        is_changed = is_sure & (chances.argmax(axis=1) != mapped[is_held_out].argmax(axis=1))
+        is_good = is_sure.mean() >= LEAST_SURE and is_changed.mean() <= MOST_CHANGED
+        return student if is_good else None
+
+    def answer(self, rows: Array) -> tuple[Array, Array]:
+        """Return each row's chances of the classes, and whether the student is sure of it."""
+        odds = np.exp(self.network.scores(rows).clip(LEAST_SCORE) / SHARPNESS)
+        sharp = odds**SHARPNESS
+        first, second = highest_two(sharp)
+        is_sure = first - second >= CLEAR_LEAD * sharp.sum(axis=0)
+        is_sure &= (sharp[self.is_rare] < RARE_ODDS).all(axis=0)
+        is_sure &= ((rows >= self.lowest) & (rows <= self.highest)).all(axis=1)
+        return (odds / odds.sum(axis=0)).T, is_sure
