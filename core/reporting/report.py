@@ -19,6 +19,7 @@ from ..splits.methods import method_names
 from ..statistics.metrics import all_metrics
 from . import view_model
 from .first_screen import headline, inputs_used, warnings_before_teaching
+from .map_sketch import MapSketch
 from .plots import (
     autocorrelation,
     diagnosis,
@@ -28,9 +29,11 @@ from .plots import (
     maps,
     scores,
     spectra,
+    statement,
     teaching,
 )
 from .record import Record
+from .statement import Statement
 from .view_model import MISSING
 
 _PLOT_MODULES = (
@@ -42,18 +45,29 @@ _PLOT_MODULES = (
     maps,
     scores,
     spectra,
+    statement,
     teaching,
 )
+#: Of a report's plots, in inches.
+WIDTH = 4.6
 #: matplotlib's text layout keeps caches that two threads must not fill at once.
 _drawing = threading.Lock()
 
 
-def render_statement(record: Record) -> str:
-    """Return one page on the accuracy of a measured or a taught map."""
-    return render_report(record, page="statement")
+def render_statement(record: Record, sketch: MapSketch | None = None) -> str:
+    """Return a page on the accuracy of a measured or a taught map, and one on the method.
+
+    The map's `sketch` gives the picture, and a taught map's hectares or mean.
+    """
+    return render_report(record, page="statement", sketch=sketch)
 
 
-def render_report(record: Record, picture: Callable[..., str] | None = None, page: str = "") -> str:
+def render_report(
+    record: Record,
+    picture: Callable[..., str] | None = None,
+    page: str = "",
+    sketch: MapSketch | None = None,
+) -> str:
     """Return the report of a record, or another `page` that its algorithm has.
 
     `picture` takes each plot's function, data and height, and gives its address.
@@ -88,6 +102,7 @@ def render_report(record: Record, picture: Callable[..., str] | None = None, pag
         headline=headline(record),
         inputs_used=inputs_used(record),
         warnings_before_teaching=warnings_before_teaching(record),
+        statement=Statement(record, sketch),
         metric=metric,
         metrics=all_metrics(),
         methods={method.name.lower(): names[1] for method, names in method_names().items()},
@@ -103,11 +118,11 @@ def _shown(value: float | None, style: str) -> str:
     return text.replace("-", "\N{MINUS SIGN}" if text.strip("-0.%") else "")
 
 
-def draw_figure(draw: Any, data: Record, height: float, kind: str) -> bytes:
+def draw_figure(draw: Any, data: Any, height: float, kind: str, width: float = WIDTH) -> bytes:
     """Without a date or a program's name, so that one record gives one file."""
     stream, unset = io.BytesIO(), {"png": "Software", "svg": "Date", "pdf": "CreationDate"}[kind]
     with _drawing:
-        page = Figure(figsize=(4.6, height), dpi=160, constrained_layout=True)
+        page = Figure(figsize=(width, height), dpi=160, constrained_layout=True)
         draw(page.add_subplot(), data)
         if kind == "png":
             FigureCanvasAgg(page).print_png(stream, metadata={unset: None})
@@ -116,8 +131,7 @@ def draw_figure(draw: Any, data: Record, height: float, kind: str) -> bytes:
     return stream.getvalue()
 
 
-def _picture(draw: Any, data: Record, height: float) -> str:
+def _picture(draw: Any, data: Any, height: float, width: float = WIDTH) -> str:
     """A plot as a data URL."""
-    return (
-        "data:image/png;base64," + base64.b64encode(draw_figure(draw, data, height, "png")).decode()
-    )
+    png = draw_figure(draw, data, height, "png", width)
+    return "data:image/png;base64," + base64.b64encode(png).decode()

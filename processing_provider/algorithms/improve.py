@@ -9,11 +9,11 @@ from ...core.evaluation.models import Model
 from ...core.language import tr
 from ...core.mapping.model_file import write_model
 from ...core.progress import Progress
-from ...core.reporting.report import render_statement
 from ...core.splits.methods import Method
 from ...core.statistics.metrics import CHOICES
 from ...core.workflows.evaluate import Request, Trial
 from ...core.workflows.improve import Options, improve
+from ...core.workflows.steps.map_sketches import sketch_of_finished_map
 from ..algorithm import Algorithm
 from ..arguments import Arguments
 from ..outputs import Outputs
@@ -29,6 +29,7 @@ from ..parameters.maps import (
 from ..parameters.model import add_metric, add_sample_limit, add_tables, add_threads
 from ..parameters.samples import add_image_to_map, add_samples, read_sample_source
 from ..parameters.split import add_split, read_split_request
+from ..parameters.statement import add_statement, add_title, write_statement
 from ..parameters.teaching import add_teaching, read_earlier_round, read_new_label_layers
 
 
@@ -72,10 +73,13 @@ class ImproveAlgorithm(Algorithm):
         add_check_points(form)
         add_tables(form)
         form.report_outputs()
-        form.page_output(
-            "STATEMENT",
-            tr("Accuracy statement"),
-            tr("With new labels: one page for a client, with the taught map's held-out accuracy."),
+        add_title(form)
+        add_statement(
+            form,
+            tr(
+                "With new labels, for a client: the taught map with its held-out accuracy and its "
+                "areas, and on a second page the method."
+            ),
         )
 
     def execute(self, arguments: Arguments, outputs: Outputs, progress: Progress) -> None:
@@ -86,6 +90,8 @@ class ImproveAlgorithm(Algorithm):
         request = Request(source, split, replace(trial, metric=CHOICES[arguments["METRIC"]]))
         heard = progress.quiet().part(0.01, 0.01)
         new_labels = read_new_label_layers(arguments, heard)
+        finishing = read_finishing(arguments, split.area, outputs)
+        finishing = replace(finishing, sketch=bool(new_labels) and outputs.wanted("STATEMENT"))
         options = Options(
             target=arguments["TARGET_RASTER"],
             window=arguments["WINDOW"],
@@ -95,16 +101,16 @@ class ImproveAlgorithm(Algorithm):
             new_label_notes=tuple(heard.notes),
             required=arguments["REQUIRED_SCORE"],
             earlier=read_earlier_round(arguments, progress.part(0.01, 0.01)),
-            finishing=read_finishing(arguments, split.area, outputs),
+            finishing=finishing,
         )
         improved = improve(request, options, progress.part(0.01, 0.6))
         outputs.file("MODEL_FILE", partial(write_model, improved.map.model))
         rest = progress.part(0.6, 1)
-        with writing_final_map(improved.map, options.finishing, arguments, outputs, rest) as done:
+        with writing_final_map(improved.map, finishing, arguments, outputs, rest) as done:
             parts = replace(improved, map=done.final).parts(done.maps)
             outputs.report(parts, progress, improved.splitting)
-        if improved.map.teaching:
-            outputs.page("STATEMENT", render_statement)
-        elif outputs.wanted("STATEMENT"):
+            if finishing.sketch:
+                write_statement(outputs, sketch_of_finished_map(done, finishing))
+        if outputs.wanted("STATEMENT") and not new_labels:
             progress.warn("There is no statement, since no new labels have measured the map.")
             outputs.results["STATEMENT"] = None

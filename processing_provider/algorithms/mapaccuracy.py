@@ -8,10 +8,10 @@ from ...core.fieldwork.reference_sample import SKIPPED
 from ...core.language import tr
 from ...core.progress import Progress
 from ...core.reporting.first_screen import accuracy_caveats
-from ...core.reporting.report import render_statement
 from ...core.samples.label_layer import PLAN_FIELDS
 from ...core.samples.task import Task
 from ...core.workflows.mapaccuracy import assess_map
+from ...core.workflows.steps.map_sketches import sketch_of_checked_map
 from ...core.workflows.steps.reference_points import MapRequest
 from .. import compat
 from ..algorithm import Algorithm
@@ -20,6 +20,7 @@ from ..outputs import Outputs
 from ..parameters.form import Form
 from ..parameters.predictions import add_class_names, read_class_names
 from ..parameters.samples import add_task
+from ..parameters.statement import add_statement, add_title, write_statement
 from ..tables import area_table, number_table
 
 
@@ -90,10 +91,13 @@ class MapAccuracyAlgorithm(Algorithm):
             compat.TABLE,
         )
         form.report_outputs()
-        form.page_output(
-            "STATEMENT",
-            tr("Accuracy statement"),
-            tr("One page for a client: the accuracy, and what it rests on."),
+        add_title(form)
+        add_statement(
+            form,
+            tr(
+                "For a client: the map with its accuracy and its areas, and on a second page the "
+                "method."
+            ),
         )
 
     def execute(self, arguments: Arguments, outputs: Outputs, progress: Progress) -> None:
@@ -106,7 +110,8 @@ class MapAccuracyAlgorithm(Algorithm):
         outputs.report(checked.sections(), progress)
         for caveat in accuracy_caveats(outputs.record):
             progress.warn(caveat)
-        outputs.page("STATEMENT", render_statement)
+        if outputs.wanted("STATEMENT"):
+            write_statement(outputs, sketch_of_checked_map(request, checked, progress.part(1, 1)))
 
 
 def read_map_request(arguments: Arguments, progress: Progress) -> MapRequest:

@@ -154,9 +154,12 @@ class Form:
         )
         self._add(parameter, help)
 
-    def page_output(self, name: str, label: str, help: str, *, by_default: bool = False) -> None:
+    def page_output(
+        self, name: str, label: str, help: str, *, by_default: bool = False, kinds: str = ""
+    ) -> None:
+        kinds = kinds or tr("HTML files (*.html)")
         parameter = QgsProcessingParameterFileDestination(
-            name, label, tr("HTML files (*.html)"), optional=True, createByDefault=by_default
+            name, label, kinds, optional=True, createByDefault=by_default
         )
         self._add(parameter, help)
 

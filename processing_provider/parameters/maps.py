@@ -99,7 +99,6 @@ def read_finishing(arguments: Arguments, area: LabelLayer | None, outputs: Outpu
         clip=arguments["CLIP"],
         min_area=arguments["MIN_AREA"],
         polygons=outputs.wanted("POLYGONS"),
-        sketch=outputs.wanted("STATEMENT"),
     )
 
 

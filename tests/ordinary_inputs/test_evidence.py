@@ -387,7 +387,7 @@ def test_the_unmapped_share_stands_beside_the_headline(run, land, kind):
         given["AREA"] = write_layer(land.path("gpkg"), [box(0, 0, 120, 160)], name=["estate"])
     found, page = statement(run, land, **given, LABELS=land.points(label))
     assert found.record["unmapped"] == pytest.approx(0.25)
-    assert re.search(r'verdict">[^<]*</p> <p class="warning">25% of the [^<]* has no', page)
+    assert re.search(r'verdict">[^<]*(<[^>]*> ?)*<td class="warning">25% of the [^<]* has no', page)
     assert "25% of the" in found.log
 
 

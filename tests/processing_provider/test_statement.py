@@ -1,12 +1,107 @@
 """What a client reads in a statement is of the delivered map."""
 
 import html
+import json
+import re
+from pathlib import Path
 
 import numpy as np
-from taught_land import Pair, text_of
+import pytest
+from land import NAMES
+from osgeo import ogr
+from qgis.core import QgsProcessingContext
+from running import create
+from scenes import box, read_raster, write_layer
+from taught_land import THERE, Pair, text_of
 
+from geoholdout.core.geo.grid import Grid, Window
+from geoholdout.core.progress import Progress
 from geoholdout.core.reporting.first_screen import headline
-from geoholdout.core.reporting.report import render_report
+from geoholdout.core.reporting.map_sketch import sketch_map
+from geoholdout.core.reporting.report import render_report, render_statement
+from geoholdout.core.workflows.mapaccuracy import assess_map
+from geoholdout.core.workflows.steps.map_sketches import sketch_of_checked_map
+from geoholdout.processing_provider.algorithms.mapaccuracy import read_map_request
+from geoholdout.processing_provider.arguments import read_arguments
+from geoholdout.processing_provider.pdf import PAGE_MARK, write_pdf
+
+A4 = b"/MediaBox [0 0 595"
+
+
+def rows_of(page):
+    """Return the cells of every row of a page's tables, by the row's first cell."""
+    rows = (re.findall("<td.*?>(.*?)</td>", row, re.DOTALL) for row in page.split("<tr>"))
+    texts = [[html.unescape(re.sub("<.*?>", "", cell)) for cell in row] for row in rows if row]
+    return {row[0]: row[1:] for row in texts}
+
+
+def figures_in(text):
+    return [float(each.replace(",", "")) for each in re.findall(r"[\d,]+\.?\d*", text)]
+
+
+def taught_in_an_area(tmp_path, kind, **parameters):
+    """Return a pair, and the run that teaches the north of its target. A part has no data."""
+    pair = Pair(tmp_path, kind)
+    pair.target[:, :4] = np.nan
+    area = write_layer(tmp_path / "north.gpkg", [box(0, 0, 40, 64, THERE)], kind=ogr.wkbPolygon)
+    given = {**pair.inputs(), "PREDICTION_AREA": area}
+    first = pair.improve(given)
+    again = {"MODEL_RECORD": first["RECORD"], "NEW_LABELS": [pair.filled(first["CHECK_POINTS"])]}
+    return pair, pair.improve(given, **again, STATEMENT=tmp_path / "page.html", **parameters)
+
+
+def test_a_taught_map_states_its_hectares_under_the_users_title(tmp_path, qgis_app):
+    title = f"<b>Bog</b> & {PAGE_MARK}"
+    pair, taught = taught_in_an_area(tmp_path, "names", TITLE=title, MIN_AREA=4000)
+    page = text_of(taught["STATEMENT"])
+    _, first, second, _ = page.split(PAGE_MARK)
+    assert html.escape(title) in first
+    assert "207.4 hectares · pixels of 30 m · minimum mapping unit 0.4 ha" in first
+    assert "10% of the area has no class" in first
+    assert "data:image/png" in first
+    assert "Error matrix" in second
+    codes = read_raster(taught["PREDICTION"])[4:40]
+    for code, name in enumerate(["crop", "forest", "water", "bog"], 1):
+        mapped, _, interval, *_ = map(figures_in, rows_of(first)[name])
+        assert mapped == pytest.approx([np.sum(codes == code) * 0.09], abs=0.051)
+        assert interval[0] < np.sum(pair.truth[4:40] == name) * 0.09 < interval[1]
+
+    write_pdf(page, tmp_path / "page.pdf")
+    assert (tmp_path / "page.pdf").read_bytes().count(A4) == 2
+
+
+@pytest.mark.sampled(0)
+def test_a_taught_map_of_numbers_states_its_mean(tmp_path, qgis_app):
+    pair, taught = taught_in_an_area(tmp_path, "numbers")
+    rows = rows_of(text_of(taught["STATEMENT"]))
+    (name,) = (name for name in rows if name.startswith("True mean"))
+    assert figures_in(name) == pytest.approx([np.mean(pair.mapped(taught)[4:40])], abs=0.01)
+    low, high = figures_in(rows[name][1])
+    assert low < pair.truth[4:40].mean() < high
+
+
+def test_many_classes_with_long_names_still_print_on_two_pages(run, land, tmp_path):
+    codes = np.arange(120)[:, None] // 3 + np.ones((120, 120), np.uint8)
+    points = land.points(land.at(codes))
+    record = run("mapaccuracy", MAP=land.raster(codes.astype(np.uint8)), LABELS=points).record
+    legend = [(f"A class with a very long name, number {at}" * 3, "#808080") for at in range(40)]
+    class_of = {code: code - 1 for code in range(1, 41)}
+    sketch = sketch_map(
+        [(Window(0, 0, 120, 120), codes)], Grid(codes.shape), None, legend, class_of
+    )
+    page = render_statement(record, sketch)
+    assert sum(figures_in(" ".join(rows_of(page)["Q all others"]))) > 250
+    write_pdf(page, tmp_path / "page.pdf")
+    assert (tmp_path / "page.pdf").read_bytes().count(A4) == 2
+
+
+def test_a_large_map_is_measured_whole_and_sketched_small():
+    values = np.add.outer(np.arange(2500.0), np.zeros(300))
+    values[:, :30] = np.nan
+    tiles = [(each, values[each.slices]) for each in Window(0, 0, 2500, 300).tiles(128, 128)]
+    sketch = sketch_map(tiles, Grid(values.shape), None)
+    assert np.array_equal(sketch.values, values[::3, 30::3])
+    assert (sketch.area, sketch.mean, sketch.cell) == (2500 * 270, 1249.5, (3, 3))
 
 
 def test_warnings_about_the_first_labels_are_not_said_of_the_taught_map(tmp_path, qgis_app):
@@ -31,3 +126,23 @@ def test_warnings_about_the_first_labels_are_not_said_of_the_taught_map(tmp_path
     assert "Of the first model: These classes are not assessable: bog" in report
     assert taught.log.index("not assessable") < taught.log.index("Now it is taught")
     assert taught.log.index("Now it is taught") < taught.log.index("off the image")
+
+
+def test_a_checked_map_is_stated_in_the_classes_of_its_labels(run, land):
+    codes = np.array([10, 20, 30, 31], np.uint8)[land.made]
+    codes[:9] = 0
+    names = {"10": "crop", "20": "forest", "30": "town", "31": "town"}
+    pixels = land.random_pixels(300, codes > 0)
+    labels = np.where(land.cover == 3, "town", NAMES[land.cover])
+    given = {"MAP": land.raster(codes), "LABELS": land.points(land.at(labels, pixels), pixels)}
+    given.update(CLASS_NAMES=json.dumps(names), TITLE="Cover of the estate")
+    page = text_of(run("mapaccuracy", **given, STATEMENT=land.path("html"))["STATEMENT"])
+    first = page.split(PAGE_MARK)[1]
+    assert "Cover of the estate" in first
+    assert "data:image/png" in first
+    counts = [np.sum(codes == 10), np.sum(codes == 20), np.sum(codes >= 30)]
+    for name, count in zip(NAMES, counts):
+        assert figures_in(rows_of(first)[name][0]) == pytest.approx([count * 0.09], abs=0.51)
+
+    printed = run("mapaccuracy", **given, STATEMENT=land.path("pdf"))["STATEMENT"]
+    assert Path(printed).read_bytes().count(A4) == 2

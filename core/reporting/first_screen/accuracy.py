@@ -40,21 +40,25 @@ def accuracy_headline(record: Record) -> Headline:
 
 def accuracy_caveats(record: Record) -> tuple[str, ...]:
     """Return what a map's accuracy leaves out: a part of the area, and some of the points."""
-    caveats = []
-    unmapped = record["unmapped"] or 0
-    if unmapped >= LEAST_UNMAPPED:
-        share = f"{unmapped:.0%}" if 0.01 <= unmapped <= 0.99 else f"{unmapped:.1%}"
-        of_area = tr("{share} of the area has no class, and is not in these figures.")
-        of_extent = tr("{share} of the map's extent has no class, and is not in these figures.")
-        if record["numbers"]:
-            of_area = tr("{share} of the area has no value, and is not in these figures.")
-            of_extent = tr("{share} of the map's extent has no value, and is not in these figures.")
-        has_area = "AREA" in record.get("inputs", {})
-        caveats.append((of_area if has_area else of_extent).format(share=share))
+    has_area = "AREA" in record.get("inputs", {})
+    caveats = unmapped_caveats(record["unmapped"] or 0, bool(record["numbers"]), has_area)
     points = record["points"]
     if points and points["skipped"]:
         caveats.append(skipped_caveat(points["skipped"]))
     return tuple(caveats)
+
+
+def unmapped_caveats(unmapped: float, of_numbers: bool, has_area: bool) -> list[str]:
+    """Return a sentence on the share of an area, or of a map's extent, that is `unmapped`."""
+    if unmapped < LEAST_UNMAPPED:
+        return []
+    share = f"{unmapped:.0%}" if 0.01 <= unmapped <= 0.99 else f"{unmapped:.1%}"
+    of_area = tr("{share} of the area has no class, and is not in these figures.")
+    of_extent = tr("{share} of the map's extent has no class, and is not in these figures.")
+    if of_numbers:
+        of_area = tr("{share} of the area has no value, and is not in these figures.")
+        of_extent = tr("{share} of the map's extent has no value, and is not in these figures.")
+    return [(of_area if has_area else of_extent).format(share=share)]
 
 
 def skipped_caveat(count: int) -> str:

@@ -1,0 +1,140 @@
+"""What a statement shows, whether fresh points or held-out ones have measured the map."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from string import ascii_uppercase
+
+import numpy as np
+
+from ..language import tr
+from ..phrases import figure, unit_name
+from .first_screen import headline
+from .first_screen.accuracy import unmapped_caveats
+from .map_sketch import MapSketch
+from .record import Record
+
+#: A page has room for so many classes. Up to the second number, their names head the columns of
+#: the error matrix, and there is room for it in points and in shares.
+MOST_CLASSES = 16
+MOST_NAMED = 8
+HECTARE = 10_000
+
+
+@dataclass(frozen=True)
+class Statement:
+    """A record, and the `sketch` of its map if there is one."""
+
+    record: Record
+    sketch: MapSketch | None = None
+
+    @property
+    def title(self) -> str:
+        """The user's title, or else ''."""
+        return str(self.record["inputs"].get("TITLE") or "").strip()
+
+    @property
+    def accuracy(self) -> Record | None:
+        """The figures by class, if the map is of classes and has been measured."""
+        found: Record = self.record.get("teaching") or self.record["assessment"] or {}
+        return found.get("accuracy")
+
+    @property
+    def hectares(self) -> float | None:
+        """All that is mapped, if that is known."""
+        measured = self.record.get("assessment") or self.record.get("numbers")
+        if measured:
+            return measured["hectares"] and float(measured["hectares"])
+        return self.sketch.area / HECTARE if self.sketch and self.sketch.unit == "m" else None
+
+    @property
+    def facts(self) -> list[str]:
+        """The map's size, its pixels and its minimum mapping unit, as far as they are known."""
+        facts = [tr("{area} hectares", area=self.area(1))] if self.hectares else []
+        if self.sketch and self.sketch.unit != "px":
+            sides = dict.fromkeys(figure(float(f"{side:.3g}")) for side in self.sketch.pixel[::-1])
+            size = " \N{MULTIPLICATION SIGN} ".join(sides)
+            facts.append(tr("pixels of {size} {unit}", size=size, unit=unit_name(self.sketch.unit)))
+        finishing = self.record.get("finishing")
+        if finishing and self.hectares:
+            unit = figure(finishing["min_area"] / HECTARE)
+            facts.append(tr("minimum mapping unit {area} ha", area=unit))
+        return facts
+
+    @property
+    def warnings(self) -> list[str]:
+        """What limits the figures. A taught map's record does not know what is left unmapped."""
+        facts = [*headline(self.record).facts]
+        if self.sketch and self.record.get("teaching"):
+            facts += unmapped_caveats(self.sketch.unmapped, not self.sketch.legend, has_area=True)
+        return facts
+
+    @property
+    def names(self) -> list[str]:
+        """The classes, as the map's legend calls them."""
+        if self.sketch:
+            return [name for name, _ in self.sketch.legend]
+        return self.accuracy["classes"] if self.accuracy else []
+
+    @property
+    def mapped(self) -> list[float]:
+        """Each class's share of the map."""
+        if self.sketch:
+            return [*(self.sketch.areas / (self.sketch.area or 1))]
+        return self.accuracy["mapped"] if self.accuracy else []
+
+    @property
+    def shown(self) -> list[int]:
+        """The positions of the classes that there is room for, the largest first."""
+        sizes = np.array(self.mapped, float)
+        if self.accuracy:  # A class that the map misses matters as much.
+            sizes = np.fmax(sizes, np.array(self.accuracy["area"]["value"], float))
+        largest = np.argsort(-sizes, kind="stable")[:MOST_CLASSES].tolist()
+        return sorted(largest, key=lambda at: -self.mapped[at])
+
+    @property
+    def picture_height(self) -> float:
+        """In inches: the room that the table of classes and the warnings leave on the page."""
+        room = 7.2 - 0.22 * len(self.shown) - 0.45 * len(self.warnings)
+        if self.sketch:  # A wide map needs less.
+            height, width = np.multiply(self.sketch.values.shape, self.sketch.cell)
+            room = min(room, 6 * height / width + 0.3)
+        return float(max(room, 1 + 0.15 * len(self.shown), 2))
+
+    @property
+    def mean(self) -> Record | None:
+        """For numbers: the map's own mean as `mapped`, and the estimate of the true one."""
+        numbers = self.record.get("numbers")
+        if numbers:
+            return {**numbers["mean"], "mapped": numbers["mapped_mean"]}
+        bias = (self.record.get("teaching") or {}).get("bias")
+        if not (bias and self.sketch):
+            return None
+        own = self.sketch.mean
+        ends = {"low": own - bias["high"], "high": own - bias["low"]}
+        return {"value": own - bias["value"], **ends, "mapped": own}
+
+    def area(self, share: float) -> str:
+        """Return a share of the map in hectares, or else in per cent."""
+        if not self.hectares:
+            return f"{share:.1%}"
+        places = max(3 - int(np.log10(self.hectares) // 1), 0)
+        return f"{share * self.hectares:,.{places}f}"
+
+    @property
+    def has_room(self) -> bool:
+        """Whether the classes are few enough for two error matrices with named columns."""
+        return len(self.names) <= MOST_NAMED
+
+    def matrix(self, key: str) -> list[tuple[str, str, list[float]]]:
+        """Return the error matrix of "counts" or "shares": each row's letter, name and cells.
+
+        The classes that there is no room for are summed in a last row and column.
+        """
+        cells = np.array((self.accuracy or {})[key], float)
+        groups = np.eye(len(cells))[self.shown]
+        names = [self.names[at] for at in self.shown]
+        if len(groups) < len(cells):
+            groups = np.vstack([groups, 1 - groups.sum(axis=0)])
+            names.append(tr("all others"))
+        return list(zip(ascii_uppercase, names, (groups @ cells @ groups.T).tolist()))
