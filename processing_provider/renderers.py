@@ -14,7 +14,7 @@ from ..core.samples.raster_styles import StyledRaster
 from . import compat
 
 #: The parameters whose layers lend their style to a map, or to its picture.
-STYLED = ("LABELS", "NEW_LABELS", "LABEL_RASTER", "MAP")
+STYLED = ("LABELS", "NEW_LABELS", "LABEL_RASTER", "MAP", "OTHER_MAP")
 
 
 def with_palette(source: RasterSource, layer: Any, context: Any) -> RasterSource:

@@ -50,6 +50,8 @@ class Accuracy(Recorded):
     classes: MapAccuracy | None
     #: For numbers: `rmse`, `mae`, `r2`, `bias` and the true `mean`.
     numbers: NumberAccuracy | None
+    #: With another map: this one's score minus its.
+    difference: Estimate | None = None
 
     def save_statement(self, path: str | Path) -> None:
         """Write one page for a client: the accuracy, and what it rests on."""
@@ -65,6 +67,7 @@ def map_accuracy(
     labels: Any,
     points: Any = None,
     *,
+    other_map: Any = None,
     field: str | None = None,
     weights: Any = None,
     strata: Any = None,
@@ -82,6 +85,7 @@ def map_accuracy(
         skipped. Without points, an array like the map that is labelled only at the sample.
         Or a GeoDataFrame or a file of points.
     :param points: (row, column) pairs, or row numbers. Those of `check_points` bring their weights.
+    :param other_map: A second map. The `difference` of the two is measured at the same points.
     :param field: The column that holds the labels of a GeoDataFrame. By default it is "label". The
         next three may then name columns too.
     :param weights: The area that each label stands for. By default the sample is taken as random
@@ -126,7 +130,9 @@ def map_accuracy(
 
     has_zero = zero_is_label or source.values.dtype.kind == "b"
     names = read_class_names(class_names)
-    request = MapRequest(source, layer, names, has_zero, "weights" in design, task=kind)
+    other_map = other_map.prediction if isinstance(other_map, Map) else other_map
+    other = None if other_map is None else read_map(other_map, tr("the other map"), keep_fill)[0]
+    request = MapRequest(source, layer, names, has_zero, "weights" in design, None, kind, other)
     checked = assess_map(request, progress)
 
     fields = [layer.cells, layer.geometries, *(layer.attributes or {}).values()]
@@ -139,14 +145,16 @@ def map_accuracy(
     record = record_of("mapaccuracy", checked.sections(), inputs, progress)
     for caveat in accuracy_caveats(record):
         progress.warn(caveat)
+    difference = checked.other_map.difference if checked.other_map else None
     if checked.numbers:
-        return Accuracy(record, checked.numbers.rmse, None, checked.numbers)
+        return Accuracy(record, checked.numbers.rmse, None, checked.numbers, difference)
     if checked.assessment is None:
         raise ValueError("The map holds neither classes nor numbers.")
     classes = checked.assessment.accuracy
     overall = classes.overall
     figures = (overall.value, overall.low, overall.high, overall.margin / Z)
-    return Accuracy(record, Estimate(*(float(each) for each in figures)), classes, None)
+    score = Estimate(*(float(each) for each in figures))
+    return Accuracy(record, score, classes, None, difference)
 
 
 def _layer_of_frame(

@@ -10,14 +10,18 @@ import numpy as np
 
 from ..dependencies import require_scikit_learn
 from ..errors import InputError
+from ..evaluation.models import Model
 from ..evaluation.runners import on_joblib
+from ..samples.class_pairing import ClassNames
 from ..workflows.applicability import load_applicability, map_split
 from ..workflows.blocksplit import SplitRequest, split_samples
 from ..workflows.evaluate import Request, Trial
+from ..workflows.improve import Options
 from .inputs import Inputs
+from .judging import judge, map_sources
 from .maps import ALL_MAPS, Map, drawn_for_rows, gathered
 from .models import FittedCallersModel, model_of, on_images, on_rows, task_of
-from .options import check_metric, read_class_names, read_threads
+from .options import check_metric, read_class_names, read_task, read_threads
 from .places import as_samples, as_sites, warning_progress
 from .records import record_of, without_thumbnails
 from .rows import NO_SOURCE, TargetRows, checked, target_sites
@@ -39,7 +43,13 @@ def applicability(
     field: str | None = None,
     target_X: Any = None,
     target_places: Any = None,
+    map: Any = None,
+    other_map: Any = None,
+    probabilities: Any = None,
     groups: Any = None,
+    task: str | None = None,
+    keep_radiometry: bool = False,
+    normalise: bool = False,
     params: Mapping[str, Any] | None = None,
     patches: bool = False,
     keep_fill: bool = False,
@@ -49,16 +59,32 @@ def applicability(
     max_samples: int | None = None,
     n_jobs: int | None = None,
     **split: Any,
-) -> Map:
+) -> Any:
     """Map with an estimator, and say where it can be trusted, as the algorithm of this name does.
 
     The arguments are those of `diagnose`. The map is of `target_X`, which rows need, or else of the
-    image. It is drawn by a clone that is fitted to all samples.
+    image. It is drawn by a clone that is fitted to all samples, and returned as a `Map`.
+
+    With None as the estimator, a finished map is judged instead, and returned as a `JudgedMap`.
+
+    :param map: That map, in any form that `map_accuracy` takes. `class_names` then says what the
+        labels call its codes.
+    :param other_map: A second one, to compare it with.
+    :param probabilities: The first one's, with a band for each class.
+    :param task: With a map: "classes" or "numbers". By default the labels tell.
+    :param keep_radiometry: With a map: as in `improve`, and so is `normalise`.
     """
     require_scikit_learn()
     check_metric(metric)
     progress = warning_progress()
-    task = task_of(estimator)
+    of_map = (map, other_map, probabilities, task, keep_radiometry or None, normalise or None)
+    has_map = any(each is not None for each in of_map)
+    if has_map == (estimator is not None):
+        raise InputError(
+            "Give an estimator to map with, or else None and a finished map. other_map, "
+            "probabilities, task, keep_radiometry and normalise go with the map."
+        )
+    kind = read_task(task) if has_map else task_of(estimator)
     data = Inputs(
         X,
         y,
@@ -70,10 +96,27 @@ def applicability(
         params=params,
         keep_fill=keep_fill,
         zero_is_label=zero_is_label,
-    ).read(task, progress, needs_image=True)
+    ).read(kind, progress, needs_image=True)
     config = split_config(**{"n_repeats": None, "window": data.patch_side, **split})
-    model = model_of(estimator)
     threads = read_threads(n_jobs)
+    if has_map:
+        images = data.images
+        if images is None or params or patches:
+            raise InputError(
+                "A finished map is judged on an image. Give X as that, with no places, params or "
+                "patches."
+            )
+        sources = map_sources(
+            map, other_map, probabilities, class_names, keep_fill, zero_is_label, progress
+        )
+        source = replace(images.labelled(kind, zero_is_label), titles=images.titles(ClassNames()))
+        trial = Trial(Model(), threads=threads, max_samples=max_samples, metric=metric)
+        request = Request(source, SplitRequest(config, images.image, target=images.target), trial)
+        options = Options(images.target, None, keep_radiometry, normalise)
+        with default_settings():
+            return judge(request, sources, options, {"task": task, **split}, progress)
+
+    model = model_of(estimator)
     runner = on_joblib(n_jobs)
     trial = Trial(model, threads=threads, max_samples=max_samples, metric=metric, runner=runner)
     titles = read_class_names(class_names)
@@ -81,7 +124,7 @@ def applicability(
     rows = None
     with default_settings():
         if images := data.images:
-            source = replace(images.labelled(task, zero_is_label), titles=images.titles(titles))
+            source = replace(images.labelled(kind, zero_is_label), titles=images.titles(titles))
             request = Request(
                 source, SplitRequest(config, images.image, target=images.target), trial
             )
@@ -93,18 +136,18 @@ def applicability(
                 raise InputError("Rows have no image to map. Give the rows to map as target_X.")
             sites = as_sites(data.places)
             samples = replace(
-                as_samples(sites, data.X, data.y, data.groups, task, progress), titles=titles.given
+                as_samples(sites, data.X, data.y, data.groups, kind, progress), titles=titles.given
             )
             samples = checked(samples, trial, progress)
             remember(sites, data.X)
             count = row_count(target_X)
             there = target_sites(data.target_places, count, samples)
-            theirs = as_samples(there, data.target_X, None, None, task, progress, like=samples)
+            theirs = as_samples(there, data.target_X, None, None, kind, progress, like=samples)
             rows = TargetRows(theirs, count, data.target_places is not None)
             rows.check_scaling(samples, progress)
             target = None, rows.scene
             request = Request(NO_SOURCE, SplitRequest(config, target=rows.xy), trial)
-            given = CallersRows.of(data.y, data.groups, task)
+            given = CallersRows.of(data.y, data.groups, kind)
             model = on_rows(
                 model, samples, data.X, given, params, [(data.target_X, np.asarray(rows.scene.row))]
             )

@@ -111,7 +111,7 @@ def recognise(places: Array, pools: Sequence[tuple[CheckPool, int]]) -> Points |
             continue
         most = min(len(keys) + MOST_UNREACHED, len(pool.sites) // 2)
         for count in range(len(keys), most + 1):
-            drawn = _draw(pool, count, seed)
+            drawn = draw_points(pool, count, seed)
             position = {key: at for at, key in enumerate(_keys(drawn))}
             if all(key in position for key in keys):
                 found.append(drawn[[position[key] for key in keys]])
@@ -127,7 +127,10 @@ def _places_in(pool: CheckPool) -> Array:
     return np.asarray(pool.sites.pixels if pool.rows is None else pool.rows)
 
 
-def _draw(pool: CheckPool, count: int, seed: int) -> Points:
+def draw_points(pool: CheckPool, count: int, seed: int) -> Points:
+    """Draw so many check points from a pool."""
+    if not isinstance(count, (int, np.integer)) or count < 1:
+        raise InputError("count is {count!r}. Give a whole number from 1.", count=count)
     drawn = pool.draw(count, seed)
     sites = np.arange(len(drawn.index)) + 1
     places = _places_in(pool)[drawn.index]
@@ -204,9 +207,9 @@ def check_points_of(model: MapModel, count: int, seed: int | None) -> Points:
             "The model was made without rows to map, so there is nothing to check. Give them to "
             "improve as target_X, or take model.apply(rows).check_points()."
         )
-    if not isinstance(count, (int, np.integer)) or count < 1:
-        raise InputError("count is {count!r}. Give a whole number from 1.", count=count)
-    return _draw(pool, count, (model.assessor.seed if seed is None else seed) + model.check_seed)
+    return draw_points(
+        pool, count, (model.assessor.seed if seed is None else seed) + model.check_seed
+    )
 
 
 def pools_of(*models: MapModel) -> list[tuple[CheckPool, int]]:
@@ -230,10 +233,9 @@ def gathered(mapper: Mapper | None, model: MapModel, progress: Progress) -> dict
     for window, drawn in mapper.tiles(progress):
         for name, values in drawn.items():
             maps[name][window.slices] = values
-    layout = mapper.layouts["prediction"]
-    has_data = ~np.isnan(maps["prediction"]) & (maps["prediction"] != layout.nodata)
+    whole = "prediction" if "prediction" in maps else "inside"
+    has_data = ~np.isnan(maps[whole]) & (maps[whole] != mapper.layouts[whole].nodata)
     masked = as_masked(maps, has_data, model)
-    masked["prediction"].tags = layout.tags
     source = mapper.image.raster.source
     source = getattr(source, "array", None) or source  # A stack of categories holds it.
     grid = Grid(shape)
@@ -243,9 +245,13 @@ def gathered(mapper: Mapper | None, model: MapModel, progress: Progress) -> dict
         form = source.form
     for name, array in masked.items():
         array.stored = Stored(replace(mapper.layouts[name], grid=grid), form=form)
+    if "prediction" not in masked:
+        return masked
+
+    made = masked["prediction"]
+    made.tags = mapper.layouts["prediction"].tags
     codes = class_codes(model.samples.labels)
     if codes is not None:
-        made = masked["prediction"]
         made.stored = replace(made.stored, classes=_callers_classes(model, codes), codes=codes)
     return masked
 
@@ -294,6 +300,8 @@ def as_masked(maps: Mapping[str, Array], has_data: Array, model: MapModel) -> di
             masked[name] = with_pools(_as_labels(values, has_data, model), model)
         elif name == "inside":
             masked[name] = MapArray(values == 1, values == NO_FLAG)
+        elif name == "disagreement":
+            masked[name] = MapArray(values, values == NO_FLAG)
         else:
             masked[name] = MapArray(values, np.isnan(values), fill_value=np.nan)
     return masked

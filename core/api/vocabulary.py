@@ -50,6 +50,7 @@ NAMES: Vocabulary = {
     "ZERO_IS_LABEL": "zero_is_label=True",
     **dict.fromkeys(("AREA", "BLOCKS", "CATEGORICAL", "DROP_BANDS", "MODEL_PARAMETERS")),
     **dict.fromkeys(("EXTRA_RASTERS", "TARGET_EXTRA_RASTERS", "HOLD_OUT", "TIME_FIELD")),
+    "OTHER_CLASS_NAMES": None,
     **dict.fromkeys(("CLIP", "MIN_AREA", "POLYGONS", "TITLE")),
     "geoholdout:scorepredictions": None,
     "%(tool)s": None,  # The algorithm in the toolbox that takes a next step.

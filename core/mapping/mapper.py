@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Protocol
 
 import numpy as np
 
@@ -20,12 +21,21 @@ from ..samples.array_raster import HeldWindow
 from ..samples.map_area import Polygons
 from ..unlabelled.land import Image
 from .coverage import Coverage
-from .drawing import Drawing
 from .layouts import NO_FLAG, tile_windows
 
 #: The pixels of one job. With fewer, the threads wait for Python, and more take much memory.
 PART_PIXELS = 32_768
 SHARED_PIXELS = PART_PIXELS
+
+
+class Draws(Protocol):
+    """Gives the values of some maps at an image's pixels."""
+
+    def hastened(self, image: Image, progress: Progress) -> Draws:
+        """Return what draws all of a large image sooner, or else itself."""
+
+    def __call__(self, image: Image, pixels: Array) -> dict[str, Array]:
+        """Return each map's values at some pixels, which have data."""
 
 
 @dataclass
@@ -35,7 +45,7 @@ class Mapper:
     image: Image
     #: How far `draw` reads around a pixel.
     halo: int
-    draw: Drawing
+    draw: Draws
     layouts: dict[str, RasterLayout]
     coverage: Coverage
     threads: int | None
@@ -69,7 +79,7 @@ class Mapper:
         if total:
             self.coverage = replace(self.coverage, share_outside=outside / total, sampled=None)
 
-    def _jobs(self, draw: Drawing, window: Window) -> list[Job[_Part]]:
+    def _jobs(self, draw: Draws, window: Window) -> list[Job[_Part]]:
         """Read a tile, and return a job for each of its parts. One that is clipped off has none."""
         wanted = self.clip.cover(window) if self.clip else np.ones(window.shape, bool)
         if not wanted.any():

@@ -71,8 +71,11 @@ ADDED = {
         keys={
             "points": ("deleted", "apart_from_training"),
         },
-        results=(*_AREA_SCORES, "ADVICE"),
-        parts={"unlabelled": ("improve",), "teaching": ("improve",), "unmapped": ("mapaccuracy",)},
+        results=(*_AREA_SCORES, "ADVICE", "DIFFERENCE", "DIFFERENCE_LOW", "DIFFERENCE_HIGH"),
+        parts={
+            **dict.fromkeys(("unlabelled", "teaching"), ("improve",)),
+            **dict.fromkeys(("unmapped", "other_map"), ("mapaccuracy",)),
+        },
     ),
 }
 #: Results that older records keep, but that are no longer given. Their figures are among the parts.

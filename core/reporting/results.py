@@ -69,6 +69,7 @@ def results_of(algorithm: str) -> dict[str, tuple[str, str]]:
         "MORAN_I": (tr("Moran's I of the labels"), "correlation.overall.moran"),
         "SHARE_OUTSIDE": (tr("Share outside the area of applicability"), "coverage.share_outside"),
     }
+    difference = tr("The map's score minus the other map's")
     moran, audit, accuracy = "correlation.overall", "audit.overall", "assessment.accuracy"
     return {
         "evaluate": evaluate,
@@ -85,6 +86,7 @@ def results_of(algorithm: str) -> dict[str, tuple[str, str]]:
             "SCORE_SPATIAL": (tr("Score, spatial folds"), "spatial.score.mean"),
             **of_map,
             **expected,
+            **_with_ends("DIFFERENCE", difference, "judged.other.difference"),
             **count,
         },
         "applymodel": {**of_map, "SHARE_OUTSIDE": diagnose["SHARE_OUTSIDE"]},
@@ -160,6 +162,7 @@ def results_of(algorithm: str) -> dict[str, tuple[str, str]]:
             "BIAS": (tr("Bias"), "numbers.bias.value"),
             "R2": ("R²", "numbers.r2.value"),
             "SAMPLE_COUNT": (tr("Samples"), "points.used"),
+            **_with_ends("DIFFERENCE", difference, "other_map.difference"),
         },
     }.get(algorithm, {})
 

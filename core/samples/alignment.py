@@ -22,7 +22,12 @@ MOST_POINTS = 8
 
 
 class Alignment:
-    def __init__(self, raster: Raster, image: Grid, progress: Progress) -> None:
+    """Reads a raster on an `image`'s grid. With `nearest`, a pixel takes its centre's value."""
+
+    def __init__(
+        self, raster: Raster, image: Grid, progress: Progress, *, nearest: bool = False
+    ) -> None:
+        self._nearest = nearest
         self._image, self._own = image, own_grid(raster, image, progress)
         self._move: Callable[[Array], Array] = np.asarray
         if not same_crs(self._own.crs, image.crs):
@@ -38,7 +43,12 @@ class Alignment:
             )
         strides = [self._exactly(every + step) - positions for step in np.eye(2)]
         self._stride = float(np.nanmedian(np.linalg.norm(strides, axis=2).max(axis=0)))
-        self._points = int(np.clip(np.round(self._stride), 1, MOST_POINTS))
+        self._points = 1 if nearest else int(np.clip(np.round(self._stride), 1, MOST_POINTS))
+
+    @property
+    def own_grid(self) -> Grid:
+        """Where the raster lies. It is the image's grid itself if they match pixel by pixel."""
+        return self._own
 
     def read(self, window: Window, read: Callable[[Window], Array], count: int) -> Array:
         """`read` gives `count` layers of a window of the raster's own grid.
@@ -59,6 +69,9 @@ class Alignment:
         return values
 
     def _resample(self, source: Array, positions: Array) -> Array:
+        if self._nearest:
+            at = np.floor(positions)
+            return map_coordinates(source, at, order=0, mode="grid-constant", cval=np.nan)
         points, present = self._points, 1.0 - np.isnan(source)
         shape = (positions.shape[1] // points, points, -1, points)
         sums, weights = (

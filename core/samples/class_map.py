@@ -22,6 +22,8 @@ from .spectra import read_pixels
 
 #: Where each class lies is kept in this many rows and columns of cells.
 CELLS = 128
+#: Codes that are a map's fill, unless they are known to be classes.
+DOUBTFUL_CODES = (0, 255, 65535, -1)
 
 
 @dataclass(frozen=True)

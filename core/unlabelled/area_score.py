@@ -79,6 +79,11 @@ class Expectation:
             return replace(self, factor=float(loss / own.mean()))
         return replace(self, factor=factor_on_odds(own, loss))
 
+    def with_changed_land(self, share: float) -> Expectation:
+        """Return the expectation on a second date, whose changed `share` counts as far off."""
+        far = min(self.extrapolation.far + share, 1)
+        return replace(self, extrapolation=replace(self.extrapolation, far=far))
+
     def margins(self, losses: Array, pixels: Pixels) -> Array:
         """Return how far the 90 % interval reaches to either side, at pixels with these losses."""
         wider = self.tuned.wider + self.tuned.wider_remote * pixels.remoteness
@@ -154,8 +159,8 @@ class Expectation:
         tests = self.errors.tests
 
         def expected(seen: Tests | Pixels, loss: Array) -> float:
-            outcomes = _outcomes(labels, seen.opinion, seen.predicted.values, loss)
-            return float(metric.formula(metric.totals(*outcomes)))
+            possible = _outcomes(labels, seen.opinion, seen.predicted.values, loss)
+            return float(metric.formula(metric.totals(*possible)))
 
         tested = resampler.score(tests.by_sample(tests.predicted.values, len(labels.values)))
         missed = tested.value - expected(tests, self.errors.fitted)
@@ -216,12 +221,21 @@ def _size_of_constants(metric: Metric) -> float:
 def _outcomes(
     labels: Labels, opinion: Opinion, predicted: Array, losses: Array
 ) -> tuple[Labels, Array, None, Array]:
-    """Each class that each pixel may have, with the pixel's prediction and the chance of it."""
     if not isinstance(opinion, ClassOpinion):
         raise TypeError("Numbers have no classes.")
-    count, size = opinion.forest.shape
+    return outcomes(labels, opinion.chances(), predicted, losses)
+
+
+def outcomes(
+    labels: Labels, chances: Array, predicted: Array, losses: Array
+) -> tuple[Labels, Array, None, Array]:
+    """Return each class that each pixel may have, its prediction, and the chance of that class.
+
+    They are the arguments of `totals`. A wrong pixel has another class by its `chances`.
+    """
+    count, size = chances.shape
     own = np.arange(count), predicted.round().astype(np.int64)
-    chances = opinion.chances() + 0.02 * np.bincount(labels.values) / len(labels.values)
+    chances = chances + 0.02 * np.bincount(labels.values) / len(labels.values)
     chances[own] = 0
     chances *= (losses / chances.sum(axis=1))[:, None]
     chances[own] = 1 - losses

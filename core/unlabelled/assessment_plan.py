@@ -237,9 +237,7 @@ class AssessmentPlan:
         opinion = assessor.opinion_on(same.earlier, threads)
         target = assessor.expect(land.target, made["target"], opinion, later, is_target=True)
         before = assessor.expect(land.target, made["earlier"], opinion, is_target=True)
-        far = min(target.extrapolation.far + same.date.changed, 1)
-        target = replace(target, extrapolation=replace(target.extrapolation, far=far))
-        return replace(found, target=target, before=before)
+        return replace(found, target=target.with_changed_land(same.date.changed), before=before)
 
 
 @dataclass(frozen=True)

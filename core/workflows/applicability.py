@@ -10,7 +10,7 @@ from ..diagnosis.applicability import MAX_TESTED
 from ..errors import InputError
 from ..evaluation.learner import Learner
 from ..evaluation.summary import Summary, summarise
-from ..fieldwork.check_points import sampling_of
+from ..fieldwork.check_points import CheckPoints, sampling_of
 from ..fieldwork.reference_sample import ReferenceSample
 from ..mapping.mapper import Mapper
 from ..progress import Progress
@@ -40,19 +40,25 @@ class Applicable:
     def mapper(self, wanted: Collection[str], threads: int | None) -> Mapper | None:
         """Return what draws the `wanted` maps, and measures the share outside on every pixel."""
         mapper = self.map.mapper({*wanted, "inside"}, threads)
-        layout = mapper and mapper.layouts.get("dissimilarity")
-        if (
-            mapper
-            and layout
-            and layout.grid.ground.unit == self.splitting.samples.sites.ground.unit
-        ):
-            mapper.layouts["dissimilarity"] = replace(layout, tags={RANGE_TAG: repr(self.range)})
-        return mapper
+        return mapper and with_range_tag(mapper, self.splitting, self.range)
+
+    def check_points(self, count: int, seed: int) -> CheckPoints | None:
+        """Return the places whose labels would measure the map."""
+        return self.map.check_points(count, seed)
 
     def parts(self, mapper: Mapper | None) -> dict[str, Any]:
         """Return the parts of the record."""
         own = {"model": self.learner, "spatial": self.spatial}
         return {**self.split_parts, **own, **self.map.parts(mapper)}
+
+
+def with_range_tag(mapper: Mapper, splitting: Splitting, reach: float) -> Mapper:
+    """Return a mapper whose dissimilarity raster carries the samples' range, in its own unit."""
+    layout = mapper.layouts.get("dissimilarity")
+    if layout is None or layout.grid.ground.unit != splitting.samples.sites.ground.unit:
+        return mapper
+    tagged = replace(layout, tags={RANGE_TAG: repr(reach)})
+    return replace(mapper, layouts={**mapper.layouts, "dissimilarity": tagged})
 
 
 def run_applicability(

@@ -14,7 +14,7 @@ from ..fieldwork.reference_sample import UNSAMPLED, ReferenceSample, distinct_po
 from ..fieldwork.spread import FALSE_ALARM
 from ..phrases import counted, listed
 from ..progress import Progress
-from ..samples.class_map import Cover, measure_cover, open_class_map
+from ..samples.class_map import DOUBTFUL_CODES, Cover, measure_cover, open_class_map
 from ..samples.class_pairing import check_pairing
 from ..samples.label_layer import LabelLayer
 from ..samples.labels import Labels, missing_cells, name_key, spelling
@@ -25,6 +25,7 @@ from ..statistics.map_accuracy import MapAccuracy, allow_for_skipped, assess
 from ..statistics.weighted_accuracy import Design, assess_weighted
 from .steps.map_evidence import JudgedMap
 from .steps.number_accuracy import NumberAccuracy, assess_numbers, holds_numbers
+from .steps.other_map import Comparison, ScoredPoints, compare_with_other
 from .steps.reference_points import (
     MapRequest,
     Points,
@@ -57,6 +58,8 @@ class CheckedMap:
     points: Points
     #: The share of the area that has no value on the map.
     unmapped: float
+    #: With another map, if one is given.
+    other_map: Comparison | None = None
 
     def sections(self) -> dict[str, Any]:
         """Return the parts of the record."""
@@ -84,16 +87,20 @@ def assess_map(request: MapRequest, progress: Progress) -> CheckedMap:
     layer = without_unreached(layer, layer.attributes or {}, progress)
     assessment = None
     numbers = None
+    first = progress.part(0, 0.9)
     if holds_numbers(request, layer):
-        numbers, points, unmapped = assess_numbers(request, layer, progress)
+        numbers, points, unmapped, scored = assess_numbers(request, layer, first)
     else:
-        assessment, points, unmapped = _assess_classes(request, layer, progress)
-    return CheckedMap(assessment, numbers, points, unmapped)
+        assessment, points, unmapped, scored = _assess_classes(request, layer, first)
+    comparison = None
+    if request.other is not None:
+        comparison = compare_with_other(scored, request.other, request, progress.part(0.9, 1))
+    return CheckedMap(assessment, numbers, points, unmapped, comparison)
 
 
 def _assess_classes(
     request: MapRequest, layer: LabelLayer, progress: Progress
-) -> tuple[Assessment, Points, float]:
+) -> tuple[Assessment, Points, float, ScoredPoints]:
     judged = request.judged(open_class_map(request.map, progress), progress)
     found = _on_map(layer, judged, request, progress.part(0, 0.8))
     samples = found.samples
@@ -145,7 +152,9 @@ def _assess_classes(
         progress.note("The map has no CRS, so areas are shares of it, not hectares.")
     unmapped = judged.unmapped_share(areas.sum(), progress)
     assessment = Assessment(accuracy, hectares, pixels.astype(np.int64), plan.skipped)
-    return assessment, Points.of(plan, len(mapped), kind, judged), unmapped
+    design = design or Design(weight, mapped)
+    scored = ScoredPoints(samples, places, 1.0 * (mapped != reference), design, plan, judged)
+    return assessment, Points.of(plan, len(mapped), kind, judged), unmapped, scored
 
 
 def _on_map(
@@ -160,7 +169,7 @@ def _on_map(
         spelt = [spelling(code) for code in codes.tolist()]
         return request.names.translate(spelt, raster.legend, classes, {})
 
-    doubtful = np.array([0, 255, 65535, -1])
+    doubtful = np.array(DOUBTFUL_CODES)
     keys = set(map(name_key, classes))
     seen = np.union1d(doubtful, values[~np.isnan(values)])
     labelled = [c for c, name in zip(seen.tolist(), named(seen)) if name_key(name) in keys]

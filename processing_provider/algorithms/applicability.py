@@ -4,13 +4,17 @@ from __future__ import annotations
 
 from ...core.language import tr
 from ...core.progress import Progress
-from ...core.workflows.applicability import run_applicability
+from ...core.workflows.applicability import Applicable, run_applicability
+from ...core.workflows.improve import Options
+from ...core.workflows.judging import Judging, judge_maps
 from .. import styles
 from ..algorithm import Algorithm
 from ..arguments import Arguments
 from ..outputs import Outputs
+from ..parameters.check_points import add_check_points, check_count, write_check_points
 from ..parameters.form import Form
-from ..parameters.maps import wanted_maps, write_maps
+from ..parameters.given_maps import add_given_maps, read_given_maps
+from ..parameters.maps import add_second_date, wanted_maps, write_maps
 from ..parameters.model import add_model, add_model_record
 from ..parameters.samples import add_image_to_map, add_samples
 from ..parameters.split import add_split
@@ -21,23 +25,28 @@ MAPS = {
     "DISSIMILARITY": ("dissimilarity", styles.dissimilarity),
     "OUTPUT": ("inside", styles.applicability),
     "EXPECTED_SCORE": ("expected", styles.expected_score),
+    "DISAGREEMENT": ("disagreement", styles.prediction),
 }
 
 
 class ApplicabilityAlgorithm(Algorithm):
     GROUP = "fieldwork"
-    TAGS = "area of applicability,AOA,dissimilarity index,predict,classify,extrapolation"
+    TAGS = "area of applicability,AOA,dissimilarity index,predict,classify,extrapolation,judge"
 
     def about(self) -> tuple[str, str]:
         return tr("Map and area of applicability"), tr(
             "Fits the model to all labels and predicts the whole image, or another scene.\n"
             "Beside the map, it shows how unlike the training samples each pixel is, where that "
-            "is beyond what the spatial folds tested, and where the map is likely wrong."
+            "is beyond what the spatial folds tested, and where the map is likely wrong.\n"
+            "Or give it a finished map from any tool, with its image and labels. It estimates that "
+            "map's score with no new label, and tells which of two maps is probably better."
         )
 
     def define(self, form: Form) -> None:
         add_samples(form)
         add_image_to_map(form)
+        add_given_maps(form)
+        add_second_date(form)
         add_split(form)
         add_model(form)
         add_model_record(form)
@@ -57,13 +66,38 @@ class ApplicabilityAlgorithm(Algorithm):
             tr("Expected score"),
             tr("The chance that each pixel's class is right, or the score of numbers like it."),
         )
+        form.raster_output(
+            "DISAGREEMENT",
+            tr("Where two maps differ"),
+            tr(
+                "0 where they agree, 1 where the first is probably right, 2 where the other is, "
+                "and 3 where nothing tells."
+            ),
+        )
+        add_check_points(form)
         form.report_outputs()
         form.figures(RANGE=tr("Range of the residuals at the labels"))
 
     def execute(self, arguments: Arguments, outputs: Outputs, progress: Progress) -> None:
         request = read_request(arguments, progress.part(0, 0.01))
-        found = run_applicability(request, arguments["TARGET_RASTER"], progress.part(0, 0.5))
+        given = read_given_maps(arguments)
+        finding = progress.part(0.01, 0.5)
+        found: Applicable | Judging
+        if given:
+            options = Options(
+                target=arguments["TARGET_RASTER"],
+                keep_radiometry=arguments["KEEP_RADIOMETRY"],
+                normalise=arguments["NORMALISE"],
+            )
+            found = judge_maps(request, given, options, finding)
+        else:
+            found = run_applicability(request, arguments["TARGET_RASTER"], finding)
+
         mapper = found.mapper(wanted_maps(MAPS, outputs), request.trial.threads)
         write_maps(mapper, MAPS, outputs, progress.part(0.5, 1))
+        outputs.results.update({name: outputs.results.get(name) for name in MAPS})
+        if outputs.wanted("CHECK_POINTS"):
+            points = found.check_points(check_count(arguments), arguments["SEED"])
+            write_check_points(points, found.splitting.samples.labels, outputs, progress.part(1, 1))
         outputs.figures(RANGE=found.range)
         outputs.report(found.parts(mapper), progress, found.splitting)

@@ -18,6 +18,7 @@ from ..algorithm import Algorithm
 from ..arguments import Arguments
 from ..outputs import Outputs
 from ..parameters.form import Form
+from ..parameters.given_maps import add_other_map, read_other_names
 from ..parameters.predictions import add_class_names, read_class_names
 from ..parameters.samples import add_task
 from ..parameters.statement import add_statement, add_title, write_statement
@@ -55,6 +56,7 @@ class MapAccuracyAlgorithm(Algorithm):
             "LABELS",
             "label",
         )
+        add_other_map(form)
         add_task(form.added)
         add_class_names(form)
         form.advanced.vector(
@@ -130,4 +132,6 @@ def read_map_request(arguments: Arguments, progress: Progress) -> MapRequest:
         bool(weight),
         area and area.read(None, source.crs, progress.part(1, 1), needs_field=False),
         Task(arguments["TASK"]),
+        arguments.get("OTHER_MAP"),
+        read_other_names(arguments),
     )

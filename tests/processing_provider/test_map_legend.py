@@ -118,7 +118,9 @@ def test_renamed_classes_are_still_taught_and_checked_and_new_ones_bring_their_s
     points = pair.filled(first["CHECK_POINTS"], truth=as_in_the_legend)
     new = [("Peat", "#aa00aa"), ("Not this", "#123456")]
     layer = categorized(points, "label", ["bog", "crop"], new)
-    taught = pair.improve(given, NEW_LABELS=[layer], MODEL_RECORD=first["RECORD"], MODEL_FILE=tmp_path / "model.npz")
+    taught = pair.improve(
+        given, NEW_LABELS=[layer], MODEL_RECORD=first["RECORD"], MODEL_FILE=tmp_path / "model.npz"
+    )
     applied = run("applymodel", MODEL_FILE=taught["MODEL_FILE"], RASTER=given["RASTER"])
     for found in (taught, applied):
         assert legend_in(found["PREDICTION"]) == dict(enumerate([*shown, new[0]], 1))

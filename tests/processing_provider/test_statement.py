@@ -9,20 +9,13 @@ import numpy as np
 import pytest
 from land import NAMES
 from osgeo import ogr
-from qgis.core import QgsProcessingContext
-from running import create
 from scenes import box, read_raster, write_layer
 from taught_land import THERE, Pair, text_of
 
 from geoholdout.core.geo.grid import Grid, Window
-from geoholdout.core.progress import Progress
 from geoholdout.core.reporting.first_screen import headline
 from geoholdout.core.reporting.map_sketch import sketch_map
 from geoholdout.core.reporting.report import render_report, render_statement
-from geoholdout.core.workflows.mapaccuracy import assess_map
-from geoholdout.core.workflows.steps.map_sketches import sketch_of_checked_map
-from geoholdout.processing_provider.algorithms.mapaccuracy import read_map_request
-from geoholdout.processing_provider.arguments import read_arguments
 from geoholdout.processing_provider.pdf import PAGE_MARK, write_pdf
 
 A4 = b"/MediaBox [0 0 595"

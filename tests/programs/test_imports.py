@@ -7,7 +7,7 @@ from shell import ROOT
 
 #: A folder imports only from those before it. `core` is its few shared modules.
 CORE = ["geo", "samples", "statistics", "autocorrelation", "splits", "fieldwork", "evaluation"]
-CORE += ["diagnosis", "unlabelled", "improvement", "teaching", "reporting"]
+CORE += ["diagnosis", "unlabelled", "improvement", "teaching", "judging", "reporting"]
 CORE += ["mapping", "workflows", "api"]
 ORDER = ["core", *(f"core.{folder}" for folder in CORE), "processing_provider", "ui"]
 

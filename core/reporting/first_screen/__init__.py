@@ -10,7 +10,8 @@ from .accuracy import accuracy_caveats, accuracy_headline
 from .diagnosis import diagnosis_headline, evaluation_headline
 from .improvement import applied_headline, improvement_headline
 from .inputs import inputs_used
-from .parts import Headline, Step
+from .judging import judged_headline
+from .parts import Headline, Step, is_elsewhere, ten_labels_elsewhere
 from .teaching import teaching_headline, warnings_before_teaching
 
 __all__ = [
@@ -26,6 +27,8 @@ __all__ = [
 def headline(record: Record) -> Headline:
     """Return the first screen of any record, with the run's alerts among its facts."""
     view = _without_notes(record)
+    if is_elsewhere(record) and not record.get("teaching"):
+        view = view.starting_with(ten_labels_elsewhere())
     earlier = warnings_before_teaching(record)
     warnings = [note for note in record["notes"] if note["warning"] and note["text"] not in earlier]
     facts = [str(note["text"]) for note in warnings if note["alert"]]
@@ -40,6 +43,8 @@ def headline(record: Record) -> Headline:
 
 
 def _without_notes(record: Record) -> Headline:
+    if record.get("judged"):
+        return judged_headline(record)
     if record.get("diagnosis"):
         return diagnosis_headline(record)
     if record.get("teaching"):

@@ -8,6 +8,7 @@ from ...language import tr
 from ...phrases import counted
 from ..record import Record
 from ..view_model import metric_of, score_card
+from .judging import difference_card
 from .parts import Headline
 
 #: A smaller unmapped share would be shown as 0.0 %.
@@ -35,7 +36,18 @@ def accuracy_headline(record: Record) -> Headline:
         cards = (score_card(metric, tr("Overall accuracy"), overall, advice),)
     basis = tr("Points planned: {planned:,}, labelled: {labelled:,}, skipped: {skipped:,}.")
     basis = basis.format(**points) if points else ""
-    return Headline(tr("How good is my map?"), cards, basis, accuracy_caveats(record))
+    view = Headline(tr("How good is my map?"), cards, basis, accuracy_caveats(record))
+    other = record["other_map"]
+    if other is None:
+        return view
+    difference = difference_card(record, other["name"], other["other_name"], other["difference"])
+    return replace(
+        view,
+        cards=(*cards, difference),
+        why=tr("Which map is better?"),
+        code="inconclusive" if other["better"] == "open" else "none",
+        title=str(other["finding"]),
+    )
 
 
 def accuracy_caveats(record: Record) -> tuple[str, ...]:

@@ -9,9 +9,8 @@ from ...language import tr
 from ...phrases import listed, sentences
 from ..record import Record
 from ..view_model import Card, area_cards, metric_of, score_card, score_name, scored
-from .parts import Headline, Step
+from .parts import MOST_STEPS, Headline, Step
 
-MOST_STEPS = 3
 #: Smaller differences between scores, as shares of their scale, go unexplained.
 SLIGHT = 0.015
 

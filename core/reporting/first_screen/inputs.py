@@ -14,6 +14,7 @@ def inputs_used(record: Record) -> str:
     roles = {
         tr("Image"): ("RASTER", "EXTRA_RASTERS"),
         tr("Map"): ("MAP", "PREDICTION_RASTER", "PREDICTIONS", "FOLD_FOLDER"),
+        tr("Other map"): ("OTHER_MAP",),
         tr("Labels"): ("LABELS", "LABEL_RASTER", "POINTS"),
         tr("Field"): ("FIELD",),
         tr("Training"): ("TRAIN", "TRAIN_RASTER"),

@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ...language import tr
+from ..record import Record
 from ..view_model import Card
+
+#: The steps that a first screen shows.
+MOST_STEPS = 3
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,22 @@ class Step:
         }.get(self.action, "")
 
 
+def ten_labels_elsewhere() -> Step:
+    """Return the first step on land that is another place than the labelled one."""
+    text = tr(
+        "Label the first ten check points. This land is another place, and there a map can fail in "
+        "ways that no image shows."
+    )
+    return Step(text, "check")
+
+
+def is_elsewhere(record: Record) -> bool:
+    """Return whether a record's target is another place, on which no label has been tested."""
+    shift = (record.get("unlabelled") or {}).get("shift")
+    is_measured = (record.get("diagnosis") or {}).get("target")
+    return bool(shift and not shift["same_ground"] and not is_measured)
+
+
 @dataclass(frozen=True)
 class Headline:
     """The first of the `cards` answers the `question`, if there is one. `facts` change that answer.
@@ -61,3 +81,11 @@ class Headline:
     further_steps: tuple[Step, ...] = ()
     #: Lists by their titles, for further down.
     details: tuple[tuple[str, list[str]], ...] = ()
+
+    def starting_with(self, first: Step) -> Headline:
+        """Return it with a `first` step, in the place of any other that has the same action."""
+        others = [
+            step for step in (*self.steps, *self.further_steps) if step.action != first.action
+        ]
+        steps = (first, *others)
+        return replace(self, steps=steps[:MOST_STEPS], further_steps=steps[MOST_STEPS:])

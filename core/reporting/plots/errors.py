@@ -11,6 +11,7 @@ from ...splits.distances import QUANTILES
 from ...statistics.metrics import metrics_for
 from .. import palette
 from ..record import Record
+from ..sides import side_legend
 from .axes import label_axes, legend_below
 from .maps import draw_map
 
@@ -71,6 +72,14 @@ def expected(axes: Axes, record: Record) -> None:
         record["unlabelled"]["thumbnail"],
     )
     draw_map(axes, thumbnail, thumbnail["code"], dict(enumerate(zip(names, colours))))
+
+
+def disagreement(axes: Axes, record: Record) -> None:
+    """Draw where two judged maps differ, and which is probably right there."""
+    judged = record["judged"]
+    thumbnail = record["disagreement"]
+    legend = side_legend(judged["name"], judged["other"]["name"])
+    draw_map(axes, thumbnail, thumbnail["code"], legend)
 
 
 def outside(axes: Axes, coverage: Record) -> None:

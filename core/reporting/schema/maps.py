@@ -29,6 +29,11 @@ _UNLABELLED = keys(
     ),
     thumbnail=THUMBNAIL,
 )
+_JUDGED = keys(
+    "name judges_score distance elsewhere",
+    unknown_classes=keys("name share"),
+    other=keys("name distance shared better finding", **estimates("score difference")),
+)
 _ACCURACY = keys(
     "classes counts shares mapped total quantity allocation",
     **dict.fromkeys(("overall", "users", "producers", "area"), keys("value margin low high")),
@@ -44,6 +49,12 @@ _TEACHING = keys(
 PARTS = keys(
     "class_codes unmapped",
     unlabelled=_UNLABELLED,
+    judged=_JUDGED,
+    disagreement=THUMBNAIL,
+    other_map=keys(
+        "name other_name score other_score points only_map only_other better finding",
+        difference=ESTIMATE,
+    ),
     improvement=_IMPROVEMENT,
     teaching=_TEACHING,
     finishing=keys("min_area pixels changed"),

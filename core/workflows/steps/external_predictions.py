@@ -35,7 +35,7 @@ def read_prediction_raster(
         raise ValueError("There is no raster of predictions.")
     grid, locating = single_band(Raster(source.image)).measured(progress), progress.part(0, 0.6)
     samples = locate_labels(source.labels, grid, source.task, source.zero_is_label, locating)
-    raster = _open_predictions(source.image, samples, names, source.zero_is_label, progress)
+    raster = open_predictions(source.image, samples, names, source.zero_is_label, progress)
     samples = replace(samples, sites=replace(samples.sites, grid=raster.mapped_grid(progress)))
     numbers = values_at(raster, samples, progress.part(0.6, 1))
     if source.task == Task.AUTOMATIC and samples.labels.classes and (numbers % 1 > 0).any():
@@ -53,7 +53,7 @@ def read_prediction_raster(
     )
 
 
-def _open_predictions(
+def open_predictions(
     source: RasterSource,
     samples: Samples,
     names: ClassNames,

@@ -22,6 +22,7 @@ from ...statistics.resampling import Estimate
 from ...statistics.sampled_score import sampled_mean, sampled_score
 from ...statistics.weighted_accuracy import Design, Sampling
 from .external_predictions import values_at
+from .other_map import ScoredPoints
 from .reference_points import (
     MapRequest,
     Points,
@@ -72,8 +73,8 @@ def holds_numbers(request: MapRequest, layer: LabelLayer) -> bool:
 
 def assess_numbers(
     request: MapRequest, layer: LabelLayer, progress: Progress
-) -> tuple[NumberAccuracy, Points, float]:
-    """Return the errors of a map of numbers, the points they rest on, and the unmapped share."""
+) -> tuple[NumberAccuracy, Points, float, ScoredPoints]:
+    """Return a map's errors, their basis, the unmapped share, and the errors at the points."""
     locate = partial(read_points, layer, task=Task.NUMBERS, progress=Progress())
     judged = request.judged(open_number_map(request.map, locate, progress), progress)
     xy = judged.places_of(layer)
@@ -136,4 +137,5 @@ def assess_numbers(
         hectares=mapped_area / 10_000 if judged.grid.ground.unit == "m" else None,
     )
     points = Points.of(plan, len(rows), kind if cluster is None else "clusters", judged)
-    return accuracy, points, judged.unmapped_share(mapped_area, progress)
+    scored = ScoredPoints(samples, places, made - samples.labels.values, design, plan, judged)
+    return accuracy, points, judged.unmapped_share(mapped_area, progress), scored

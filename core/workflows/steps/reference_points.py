@@ -38,6 +38,10 @@ class MapRequest:
     #: The part of the map that was sampled.
     area: LabelLayer | None = None
     task: Task = Task.AUTOMATIC
+    #: A second map, to be compared with the first at the same points.
+    other: RasterSource | None = None
+    #: What the user says of its classes, if that is not what `names` says.
+    other_names: ClassNames | None = None
     #: What has been measured of the whole map, for a caller who asks again as labels come in.
     measured: dict[object, Any] = field(default_factory=dict, compare=False)
 

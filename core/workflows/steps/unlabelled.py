@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Optional
 
@@ -77,19 +78,29 @@ class Unlabelled:
         expected = self.estimates.target or self.estimates.home
         if area is None or expected is None:
             return None
-        fresh = fresh_pixels(area.sites, trained)
         classes = self.estimates.assessor.labels.classes
-        predicted = expected.pixels.predicted.values[fresh]
-        rank, worth = first_priorities(expected.losses[fresh], predicted, bool(classes))
-        if self.estimates.of_map is None:
-            worth = np.ones(len(worth))
-        mapped = (
-            Labels(predicted.round().astype(np.int64), classes) if classes else Labels(predicted)
-        )
-        groups = (area.pixels.features[fresh], mapped.columns(), area.sites.space[fresh])
-        features = np.hstack([_with_unit_variance(group) for group in groups])
-        rows = None if area.rows is None else area.rows[fresh]
-        return CheckPool.of(area.sites.take(fresh), rank, worth, features, rows)
+        predicted = expected.pixels.predicted.values
+
+        def priorities(fresh: Array) -> tuple[Array, Array]:
+            rank, worth = first_priorities(expected.losses[fresh], predicted[fresh], bool(classes))
+            return rank, np.ones(len(worth)) if self.estimates.of_map is None else worth
+
+        values = predicted.round().astype(np.int64) if classes else predicted
+        return pool_of_area(area, Labels(values, classes), trained, priorities)
+
+
+def pool_of_area(
+    area: Area, mapped: Labels, trained: Sites, priorities: Callable[[Array], tuple[Array, Array]]
+) -> CheckPool:
+    """Return the pool of an area's pixels, which are `mapped` so by a model of `trained` sites.
+
+    `priorities` gives the rank and the worth of those pixels that may be drawn.
+    """
+    fresh = fresh_pixels(area.sites, trained)
+    groups = (area.pixels.features[fresh], mapped.take(fresh).columns(), area.sites.space[fresh])
+    features = np.hstack([_with_unit_variance(group) for group in groups])
+    rows = None if area.rows is None else area.rows[fresh]
+    return CheckPool.of(area.sites.take(fresh), *priorities(fresh), features, rows)
 
 
 def _with_unit_variance(columns: Array) -> Array:

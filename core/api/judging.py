@@ -1,0 +1,106 @@
+"""A finished map from any tool, judged without a new label."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..errors import InputError
+from ..fieldwork.check_points import CHECK_COUNT, CheckPool
+from ..language import tr
+from ..progress import Progress
+from ..samples.array_raster import ArraySource
+from ..statistics.resampling import Estimate
+from ..workflows.evaluate import Request
+from ..workflows.improve import Options
+from ..workflows.judging import judge_maps
+from ..workflows.steps.given_maps import MapSources
+from .finished_maps import read_map
+from .maps import Points, draw_points, gathered, score_text
+from .options import read_class_names
+from .records import Recorded, record_of
+from .sources import is_described, read_raster, with_bands_last
+
+#: The core's names for the rasters of a judged map.
+RASTERS = ("expected", "disagreement", "inside", "dissimilarity")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class JudgedMap(Recorded):
+    """What to expect of a finished map. Each array has the shape of the image."""
+
+    #: `value`, which is NaN where the image alone cannot tell, `low` and `high`.
+    score: Estimate
+    #: With another map: this one's score minus its.
+    difference: Estimate | None
+    #: The chance that each pixel's class is right, or the score of numbers like it.
+    expected_score: np.ma.MaskedArray
+    #: With another map: 0 where they agree, 1 where this one is probably right, 2 where the other
+    #: is, and 3 where nothing tells.
+    disagreement: np.ma.MaskedArray | None
+    #: How unlike the training samples each pixel is, and whether our model applies to it.
+    dissimilarity: np.ma.MaskedArray
+    inside: np.ma.MaskedArray
+    _pool: CheckPool
+    _seed: int
+
+    def check_points(self, count: int = CHECK_COUNT, *, seed: int | None = None) -> Points:
+        """Return the image's pixels whose labels would measure the map, or tell the two apart."""
+        return draw_points(self._pool, count, self._seed if seed is None else seed)
+
+    def __repr__(self) -> str:
+        return f"JudgedMap(score={score_text(self.score)})"
+
+
+def map_sources(
+    map: Any,
+    other_map: Any,
+    probabilities: Any,
+    class_names: Mapping[Any, str] | None,
+    keep_fill: bool,
+    zero_is_label: bool,
+    progress: Progress,
+) -> MapSources:
+    """Return the caller's maps as the workflow reads them."""
+    if map is None:
+        raise InputError("Without an estimator, give the finished map to be judged as map.")
+    first, shape = read_map(map, tr("the map"), keep_fill)
+    other = None if other_map is None else read_map(other_map, tr("the other map"), keep_fill)[0]
+    chances = None
+    if probabilities is not None:
+        chances = _read_probabilities(probabilities, shape, progress)
+    has_zero = zero_is_label or first.values.dtype.kind == "b"
+    return MapSources(first, other, chances, read_class_names(class_names), None, has_zero)
+
+
+def judge(
+    request: Request, sources: MapSources, options: Options, inputs: Any, progress: Progress
+) -> JudgedMap:
+    """Judge one or two maps, and draw their rasters. `inputs` are kept in the record."""
+    found = judge_maps(request, sources, options, progress)
+    mapper = found.mapper(RASTERS, request.trial.threads)
+    drawn = gathered(mapper, found.improved.map.model, progress)
+    arrays = {name: array.as_given() for name, array in drawn.items()}
+    record = record_of("applicability", found.parts(mapper), inputs, progress, RANGE=found.range)
+    other = found.maps.findings.other
+    return JudgedMap(
+        record,
+        found.maps.score(),
+        other.difference if other else None,
+        arrays["expected"],
+        arrays.get("disagreement"),
+        arrays["dissimilarity"],
+        arrays["inside"],
+        found.maps.check_pool(),
+        request.split.config.seed,
+    )
+
+
+def _read_probabilities(data: Any, shape: tuple[int, ...], progress: Progress) -> ArraySource:
+    """Return the probabilities of a map of this `shape`, with the classes as their last axis."""
+    if not is_described(data):
+        data = np.ma.atleast_3d(data)
+    return with_bands_last(read_raster(data, tr("the probabilities"), True), progress, size=shape)

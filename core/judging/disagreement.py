@@ -1,0 +1,58 @@
+"""Where two maps differ, which of them is probably right there, and where labels would tell."""
+
+from __future__ import annotations
+
+from enum import IntEnum
+
+import numpy as np
+
+from ..arrays import Array
+
+#: So many of the check points measure each map's own accuracy, wherever the two agree.
+AGREEING_SHARE = 0.2
+#: Numbers agree where their gap is under this share of the error to expect of them.
+SMALL_GAP = 0.5
+
+
+class Side(IntEnum):
+    """The codes of the raster of disagreement."""
+
+    AGREE = 0
+    MAP = 1
+    OTHER = 2
+    #: They differ, and nothing tells which is right.
+    OPEN = 3
+
+
+def sides(gaps: Array, losses: Array, other_losses: Array, of_classes: bool) -> Array:
+    """Return each pixel's `Side`, given the `gaps` between two maps and their losses, or NaN."""
+    differs = gaps != 0
+    if not of_classes:
+        differs &= ~(gaps**2 <= SMALL_GAP**2 * np.minimum(losses, other_losses))
+    cases = [~differs, losses < other_losses, other_losses < losses]
+    return np.select(cases, [Side.AGREE, Side.MAP, Side.OTHER], Side.OPEN)
+
+
+def deciding_priorities(
+    gaps: Array, losses: Array, other_losses: Array, of_classes: bool
+) -> tuple[Array, Array]:
+    """Return the rank and the worth of pixels as check points that are to tell two maps apart.
+
+    A label says nothing of the difference where the maps agree, so few points lie there. A gap is
+    NaN where the other map has no value.
+    """
+    gaps = np.nan_to_num(gaps)
+    other_losses = np.where(np.isnan(other_losses), losses, other_losses)
+    if not gaps.any():
+        return losses, np.ones(len(gaps))
+    if not of_classes:
+        # The difference of two squared errors varies as the gap times the errors (Neyman).
+        worth = np.abs(gaps) * np.sqrt(losses + other_losses)
+        worth = AGREEING_SHARE + (1 - AGREEING_SHARE) * worth / worth.mean()
+        return worth, worth
+    differs = gaps != 0
+    share = differs.mean()
+    agreeing = min(AGREEING_SHARE, 1 - share)
+    worth = np.where(differs, (1 - agreeing) / share, agreeing / (1 - share or 1))
+    # The pixels that agree come first, and fill whole strata.
+    return np.where(differs, other_losses - losses, losses - 3), worth

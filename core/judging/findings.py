@@ -1,0 +1,65 @@
+"""What is stated of a given map, and of how it compares with another."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from ..language import tr
+from ..statistics.metrics import Metric
+from ..statistics.resampling import Estimate
+
+#: Maps whose scores differ by less than this share of the metric's scale are called level.
+LEVEL = 0.01
+
+
+@dataclass(frozen=True)
+class UnknownClass:
+    """A class of the map that the labels lack, and its `share` of the map."""
+
+    name: str
+    share: float
+
+
+@dataclass(frozen=True)
+class Rivalry:
+    """Another map with its `score`, and the first map's score less that."""
+
+    name: str
+    score: Estimate
+    difference: Estimate
+    #: The share of the pixels whose classes differ, or the root mean square of the numbers' gaps.
+    distance: float
+    #: The share of the first map that this one covers.
+    shared: float
+    #: "map", "other" or "open".
+    better: str
+    finding: str
+
+
+@dataclass(frozen=True)
+class Judged:
+    """What a record keeps of a given map, beside its score."""
+
+    name: str
+    #: The score of our own model on the same pixels.
+    judges_score: float
+    #: How far the map is from that model, measured as a `Rivalry`'s distance is.
+    distance: float
+    unknown_classes: tuple[UnknownClass, ...]
+    #: Whether the map shows another place than the labels do.
+    elsewhere: bool
+    other: Rivalry | None
+
+
+def which_is_better(difference: Estimate, metric: Metric, name: str, other: str) -> tuple[str, str]:
+    """Return "map", "other" or "open", and the same in a sentence."""
+    lead = metric.sign * difference.value
+    if not abs(lead) >= LEVEL * metric.scale:
+        return "open", tr(
+            "The image does not show whether '{name}' or '{other}' is better.",
+            name=name,
+            other=other,
+        )
+    better, worse = (name, other) if lead > 0 else (other, name)
+    finding = tr("'{better}' is probably better than '{worse}'.", better=better, worse=worse)
+    return "map" if lead > 0 else "other", finding

@@ -1,0 +1,97 @@
+"""A map on another raster's grid, with its own values unchanged."""
+
+from __future__ import annotations
+
+import copy
+import math
+import threading
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from ..arrays import Array, members
+from ..geo.grid import Grid, Window
+from ..geo.sites import Sites
+from ..progress import Progress
+from .alignment import Alignment
+from .raster import Raster
+from .target import place_on
+
+#: The side of the tiles in which it is read.
+TILE = 512
+
+
+class Regridded(Raster):
+    """Each pixel of a `grid` has the value of a raster at its centre. Any thread may read it."""
+
+    def __init__(self, raster: Raster, grid: Grid, progress: Progress) -> None:
+        self.source = raster.source
+        self.name = raster.name
+        self.grid = grid
+        self.legend = raster.legend
+        self.undeclared_bands = raster.undeclared_bands
+        self.original = raster
+        self._alignment = Alignment(raster, grid, progress, nearest=True)
+        self._codes: Array | None = None
+        self._reading = threading.Lock()
+
+    def only(self, codes: Array) -> Regridded:
+        """Return the same raster, with no data wherever it has none of some codes."""
+        other = copy.copy(self)
+        other._codes = codes
+        return other
+
+    def measured(self, progress: Progress) -> Grid:
+        return self.grid
+
+    @property
+    def footprint(self) -> Window | None:
+        """A window of the grid that holds all of the raster."""
+        own = self._alignment.own_grid
+        under = self._alignment.under
+        if own is self.grid or under is None:
+            return self.original.footprint
+        steps = np.linspace(under[:2], under[2:], 17)
+        lattice = np.stack(np.meshgrid(*steps.T), axis=-1).reshape(-1, 2)
+        xy = _moved(Sites(own.to_map(lattice), own.ground, own.crs), self.grid)
+        return self.grid.window_over(xy[np.isfinite(xy).all(axis=1)])
+
+    @property
+    def reaches_beyond(self) -> bool:
+        """Whether a good part of the raster lies off the grid."""
+        under = self._alignment.under
+        if under is None:
+            return False
+        return math.prod(under.shape) < 0.9 * math.prod(self.original.grid.shape)
+
+    @property
+    def measured_bands(self) -> list[int]:
+        return self.original.measured_bands
+
+    def declares_nodata(self, number: int) -> bool:
+        return self.original.declares_nodata(number)
+
+    def read(self, window: Window, bands: Sequence[int]) -> Array:
+        with self._reading:
+            values = self._alignment.read(
+                window, lambda part: self.original.read(part, bands), len(bands)
+            )
+        if self._codes is None:
+            return values
+        return np.where(np.isin(values, self._codes), values, np.nan)
+
+    def tiles(self, band_count: int) -> list[Window]:
+        return (self.footprint or Window(0, 0, *self.grid.shape)).tiles(TILE, TILE)
+
+    def tiles_holding(self, pixels: Array, band_count: int, halo: int) -> Iterator[Array]:
+        yield from members((pixels // TILE) @ (self.grid.shape[1], 1))
+
+
+def sites_on(grid: Grid, sites: Sites) -> tuple[Sites, Array]:
+    """Return the pixels of a grid at some sites in any CRS, and which of the sites lie on it."""
+    pixels, inside = grid.pixels_at(np.nan_to_num(_moved(sites, grid), nan=1e30, posinf=1e30))
+    return Sites.on_grid(grid, pixels), inside
+
+
+def _moved(sites: Sites, grid: Grid) -> Array:
+    return place_on(Sites(grid.corners(), grid.ground, grid.crs), sites, Progress())
