@@ -5,7 +5,7 @@ DATA ?= ../shared/data
 # For truth, improve, teach and tune: a folder that keeps their runs.
 RUNS ?=
 
-.PHONY: demo picture manual reference test test-all bench bench-all calibrate truth improve teach tune elsewhere lint install package clean
+.PHONY: demo picture manual reference test test-all bench bench-all calibrate comparing truth improve teach tune elsewhere lint install package clean
 
 demo:
 	@scripts/with-qgis python scripts/demo.py build/demo
@@ -48,6 +48,11 @@ bench-all: bench
 
 calibrate:
 	scripts/with-qgis python benchmarks/calibration.py
+
+comparing:
+	OPENBLAS_NUM_THREADS=1 scripts/without-qgis python benchmarks/comparing.py models
+	OPENBLAS_NUM_THREADS=1 scripts/without-qgis python benchmarks/comparing.py encoders
+	OPENBLAS_NUM_THREADS=1 scripts/without-qgis python benchmarks/encoders.py "$(DATA)"
 
 truth:
 	scripts/with-qgis python benchmarks/truth.py "$(DATA)" $(RUNS)

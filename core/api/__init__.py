@@ -9,6 +9,7 @@
 
 from .accuracy import map_accuracy
 from .applicable import applicability
+from .comparison import compare
 from .diagnosis import diagnose
 from .estimators import evaluate
 from .improvement import improve
@@ -36,6 +37,7 @@ __all__ = [
     "SpatialGroupKFold",
     "WithinClassSplit",
     "applicability",
+    "compare",
     "diagnose",
     "evaluate",
     "from_degrees",

@@ -29,6 +29,7 @@ from .inputs import Inputs
 from .models import model_of, on_images, on_rows, task_of
 from .options import check_metric, read_class_names, read_threads
 from .places import as_samples, as_sites, warning_progress
+from .pretraining import check_encoder, with_pretraining
 from .records import RecordedWithTables, record_of, without_thumbnails
 from .rows import TargetRows, checked, target_sites
 from .settings import default_settings
@@ -64,6 +65,7 @@ def diagnose(
     groups: Any = None,
     params: Mapping[str, Any] | None = None,
     patches: bool = False,
+    pretrain: Any = None,
     keep_fill: bool = False,
     zero_is_label: bool = False,
     metric: str = "",
@@ -89,6 +91,8 @@ def diagnose(
     :param groups: What stays in one block: a value for each row, or a column of the polygons.
     :param params: For rows, passed on to the estimator's `fit`, as in `cross_val_score`.
     :param patches: From an image, give the estimator (samples, window, window, bands).
+    :param pretrain: An encoder with `fit` and `transform`, whose output the estimator reads. It is
+        fitted within each fold. What one fit on everything would add is PRETRAIN_LEAKAGE.
     :param keep_fill: In an image, take as data what looks like fill: a collar of 0, or -9999.
     :param zero_is_label: In an image's labels, take 0 as a class or a measurement.
     :param metric: "average_accuracy", "kappa", "f1", "auc", "rmse" or "mae".
@@ -97,7 +101,8 @@ def diagnose(
     :param max_samples: The most samples to use, by default 60,000.
     :param n_jobs: Fits at once, on the caller's joblib backend. By default one per core.
     :param split: `method` ("grid", "hexagons", "k_means", "regions", "groups", "distance_matched"
-        or "within_class"), and the splitters' options. `n_repeats` is automatic.
+        or "within_class"), and the splitters' options. `n_repeats` is automatic. With
+        `embeddings=True`, `window` is what each pixel has seen already, and adds no means.
 
     >>> from sklearn.neighbors import KNeighborsClassifier
     >>> xy = np.random.default_rng(0).uniform(0, 1000, (600, 2))
@@ -108,6 +113,7 @@ def diagnose(
     """
     require_scikit_learn()
     check_metric(metric)
+    check_encoder(pretrain)
     progress = warning_progress()
     task = task_of(estimator)
     data = Inputs(
@@ -151,12 +157,16 @@ def diagnose(
             given = CallersRows.of(data.y, data.groups, task)
             model = on_rows(model, loaded.splitting.samples, data.X, given, params, lots)
         samples = replace(loaded.splitting.samples, titles=titles.given)
-        tuning = tuning_for(estimator, samples, config, loaded.splitting.scene, given, progress)
+        tuned = [estimator, pretrain]
+        tuning = tuning_for(tuned, samples, config, loaded.splitting.scene, given, progress)
+        trial = replace(trial, model=replace(model, tuning=tuning))
+        if pretrain is not None:
+            trial = with_pretraining(trial, pretrain, samples, loaded.image, config, progress)
         loaded = replace(
             loaded,
             splitting=replace(loaded.splitting, samples=samples),
             use=replace(loaded.use, required=required_score),
-            trial=replace(trial, model=replace(model, tuning=tuning)),
+            trial=trial,
         )
         sections = run_diagnosis(loaded, progress).parts()
     if tuning:
@@ -164,6 +174,8 @@ def diagnose(
     if not images and target_X is not None and data.target_places is None:
         sections = without_thumbnails(sections)
     inputs = {"estimator": " ".join(repr(estimator).split()), **split}
+    if pretrain is not None:
+        inputs["pretrain"] = " ".join(repr(pretrain).split())
     record = record_of("diagnose", sections, inputs, progress)
     return Diagnosis(record, sections["diagnosis"].verdict)
 

@@ -139,6 +139,11 @@ def improve(
     if window is not None and window < 1:
         raise InputError("window is {window}. Give 1 or more, or leave it out.", window=window)
     progress = warning_progress()
+    if split.pop("embeddings", False):
+        raise InputError(
+            "In improve, window is the widest one to try. For embeddings, give window=1, and a "
+            "buffer of 1.5 times the side of the square that each pixel has seen."
+        )
     config = split_config(**{"method": "distance_matched", **split})
     threads = read_threads(n_jobs)
     trial = Trial(BuiltInModel(), threads=threads, max_samples=max_samples, metric=metric)

@@ -78,6 +78,41 @@ def features_of(table: SampleTable, rows: Array) -> list[Array]:
 
 
 @dataclass(frozen=True)
+class Trained:
+    """A fitted clone of the caller's estimator, and the encoder whose output it reads, if any."""
+
+    estimator: Any
+    encoder: Any = None
+
+    def predict(self, X: Any, graded: bool) -> Array:
+        """Return a label for each row, or if `graded` its grade between two classes."""
+        from ..evaluation.estimators import grades
+
+        features = X if self.encoder is None else self.encoder.transform(X)
+        if graded:
+            return grades(self.estimator, features)
+        return np.ravel(self.estimator.predict(features))
+
+
+def seeded_clone(estimator: Any, seed: int) -> Any:
+    """Return an unfitted copy, with the seed wherever it has no `random_state` of its own."""
+    from sklearn.base import clone
+
+    made = clone(estimator)
+    settings = made.get_params()
+    unseeded = [
+        name for name in settings if name.endswith("random_state") and settings[name] is None
+    ]
+    made.set_params(**dict.fromkeys(unseeded, seed))
+    return made
+
+
+def stacked(parts: Sequence[Any]) -> Any:
+    """Return the parts of an estimator's input as one. A single one keeps its type."""
+    return parts[0] if len(parts) == 1 else np.vstack(parts)
+
+
+@dataclass(frozen=True)
 class CallersModel(ForeignModel):
     """A scikit-learn estimator, fitted as `cross_val_score` would fit it."""
 
@@ -90,6 +125,9 @@ class CallersModel(ForeignModel):
     params: FitParams | None = None
     #: The caller's `sklearn.get_config()`, which other threads and processes do not inherit.
     settings: Mapping[str, Any] = field(default_factory=dict)
+    #: Gives the fitted encoder that comes before the estimator, if there is one. It takes this
+    #: model, the table, the rows that train and those that are predicted, and a seed.
+    encoder_for: Callable[[CallersModel, SampleTable, Array, Array, int], Any] | None = None
 
     def with_context(self, table: SampleTable, progress: Progress) -> SampleTable:
         """Return the table with what leads from each row to the caller's own patch or row."""
@@ -102,51 +140,47 @@ class CallersModel(ForeignModel):
     def predict(self, table: SampleTable, job: FitJob, check_cancel: Callable[[], None]) -> Fit:
         """Fit a clone to the job's training set, and predict the job's rows."""
         rows = job.so_far.rows
-        fitted = self._fit(table, job.train, job.seed)
+        fitted = self._fit(table, job.train, rows, job.seed)
         return Fit(rows, [self.answers(fitted, self.inputs(table, rows), job.train)])
 
     def fit(self, table: SampleTable, train: Array, seed: int, run: RunJobs) -> FittedCallersModel:
         """Return a clone that is fitted to some rows of the table."""
-        return FittedCallersModel(self, self._fit(table, train, seed), table, train)
+        return FittedCallersModel(self, self._fit(table, train, train[:0], seed), table, train)
 
-    def answers(self, fitted: Any, parts: Iterable[Any], train: Array) -> Array:
+    def answers(self, fitted: Trained, parts: Iterable[Any], train: Array) -> Array:
         """Return what a fitted clone predicts for the parts of its input, as the table's labels."""
         from sklearn import config_context
 
-        from ..evaluation.estimators import grades
-
         with config_context(**self.settings):
-            answers = [
-                grades(fitted, part) if self.graded else np.ravel(fitted.predict(part))
-                for part in self._as_read(parts, train)
-            ]
+            answers = [fitted.predict(part, self.graded) for part in self._as_read(parts, train)]
         made = np.concatenate(answers)
         if self.classes is None or self.graded:
             return made
         order = np.argsort(self.classes)
         return order[np.searchsorted(self.classes[order], made)]
 
+    def trained_on(self, table: SampleTable, train: Array) -> tuple[Any, Array]:
+        """Return the X and y of some rows of the table, as the caller's estimator takes them."""
+        y = table.labels.values[train]
+        X = stacked([*self._as_read(self.inputs(table, train), train)])
+        return X, y if self.classes is None else self.classes[y]
+
     @python_words(WITH_ESTIMATOR)  # Inner folds may warn, on a worker of joblib's.
-    def _fit(self, table: SampleTable, train: Array, seed: int) -> Any:
+    def _fit(self, table: SampleTable, train: Array, tested: Array, seed: int) -> Trained:
         from sklearn import config_context
-        from sklearn.base import clone
 
         with config_context(**self.settings):
-            estimator = clone(self.estimator)
-            unseeded = [
-                name
-                for name, value in estimator.get_params().items()
-                if name.endswith("random_state") and value is None
-            ]
-            estimator.set_params(**dict.fromkeys(unseeded, seed))
+            estimator = seeded_clone(self.estimator, seed)
             if self.tuning:
                 self.tuning.apply(estimator, train)
-            parts = [*self._as_read(self.inputs(table, train), train)]
-            X = parts[0] if len(parts) == 1 else np.vstack(parts)
-            y = table.labels.values[train]
+            X, y = self.trained_on(table, train)
+            encoder = None
+            if self.encoder_for is not None:
+                encoder = self.encoder_for(self, table, train, tested, seed)
+                X = encoder.transform(X)
             params = self.params.for_fit(estimator, train) if self.params else {}
-            estimator.fit(X, y if self.classes is None else self.classes[y], **params)
-        return estimator
+            estimator.fit(X, y, **params)
+        return Trained(estimator, encoder)
 
     def _as_read(self, parts: Iterable[Any], train: Array) -> Iterable[Any]:
         """Return what the estimator reads. Of a precomputed kernel, that is the trained columns."""
@@ -161,7 +195,7 @@ class FittedCallersModel:
     """A clone of the caller's estimator that is fitted to the rows `train` of a table."""
 
     model: CallersModel
-    estimator: Any
+    estimator: Trained
     table: SampleTable
     train: Array
     #: A network may not predict on several threads at once.

@@ -20,6 +20,7 @@ NAMES: Vocabulary = {
     "CLASS_NAMES": "class_names",
     "CLUSTERS": "n_clusters",
     "CLUSTER_FIELD": "clusters",
+    "EMBEDDINGS": "embeddings=True",
     "FOLDS": "n_splits",
     "GROUP_FIELD": "groups",
     "KEEP_FILL": "keep_fill=True",

@@ -244,7 +244,11 @@ def _limits(evidence: Evidence) -> list[str]:
         )
     if evidence.narrowed:
         limits.append(
-            tr("The buffer is narrower than the data call for, so there may be more leakage.")
+            tr(
+                "The buffer is narrower than the data call for, so the leakage found is a lower "
+                "bound. If the bands are embeddings, set EMBEDDINGS, and as WINDOW what each pixel "
+                'has seen: see "Ready-made embeddings" in the manual.'
+            )
         )
     if rules.is_only_mix(parts.leakage, parts.net_leakage) and not evidence.leaks_in_class:
         limits.append(

@@ -13,7 +13,7 @@ from ..statistics.metrics import all_metrics
 from .chart_tables import ChartTable, Row, learning_curve
 from .record import Record
 from .report import draw_figure, render_report
-from .view_model import metric_of
+from .view_model import excludes_zero, metric_of
 
 _LATEX = {
     **{ord(sign): f"\\{sign}" for sign in "&%$#_{}"},
@@ -43,6 +43,8 @@ def write_for_paper(record: Record, folder: Path, progress: Progress) -> None:
     if (record.get("teaching") or {}).get("curve"):
         (folder / "teaching.csv").write_bytes(learning_curve(record).as_csv().encode("utf-8-sig"))
         (folder / "teaching.tex").write_text("\n".join(_teaching_latex(record)), encoding="utf-8")
+    if record.get("comparison"):
+        _write_comparison(record, folder)
     names: list[str] = []
 
     def keep(draw: Any, data: Record, height: float) -> str:
@@ -140,6 +142,57 @@ def _teaching_latex(record: Record) -> Iterator[str]:
     for row in table.rows:
         count, *figures = row.cells
         yield _line([str(count), *map(shown, figures)])
+    yield r"\hline"
+    yield "\\end{tabular}\n"
+
+
+def _write_comparison(record: Record, folder: Path) -> None:
+    """Write each model's scores and ranks, and the lead of every model over every other."""
+    comparison = record["comparison"]
+    arms = {"random": tr("Random"), "spatial": tr("Spatial")}
+    ends = (tr("value"), tr("95 % from"), tr("95 % to"))
+    heads = [tr("{score}, {part}", score=arm, part=end) for arm in arms.values() for end in ends]
+    ranks = [tr("{score}, {part}", score=arm, part=tr("rank")) for arm in arms.values()]
+
+    def figures(entry: Record) -> list[float | None]:
+        return [entry[arm][key] for arm in arms for key in ("value", "low", "high")]
+
+    models = [
+        Row((own["name"], *figures(own), standing["random_rank"], standing["spatial_rank"]))
+        for own, standing in zip(comparison["scores"], record["models"])
+    ]
+    pairs = [Row((own["first"], own["second"], *figures(own))) for own in comparison["pairs"]]
+    for name, table in (
+        ("comparison", ChartTable((tr("Model"), *heads, *ranks), models)),
+        ("differences", ChartTable((tr("Lead of"), tr("Over"), *heads), pairs)),
+    ):
+        (folder / f"{name}.csv").write_bytes(table.as_csv().encode("utf-8-sig"))
+    (folder / "comparison.tex").write_text("\n".join(_comparison_latex(record)), encoding="utf-8")
+
+
+def _comparison_latex(record: Record) -> Iterator[str]:
+    """A tabular of the models from the best down. A star marks one that is clearly behind."""
+    metric = metric_of(record)
+    of_classes = bool(record["samples"]["classes"])
+
+    def shown(estimate: Record, mark: str = "") -> str:
+        known = [estimate[key] for key in ("value", "low", "high") if estimate[key] is not None]
+        value, *ends = (
+            f"{100 * each:.1f}" if of_classes else metric.text(each, 3) for each in known
+        )
+        return f"${value}{mark}$" + (f" $[{', '.join(ends)}]$" if ends else "")
+
+    titles = (tr("Random"), tr("Rank"), tr("Spatial"), tr("Rank"), tr("Behind the first"))
+    yield r"\begin{tabular}{lrrrrr}"
+    yield r"\hline"
+    yield _line([text.translate(_LATEX) for text in (metric.title + " (%)" * of_classes, *titles)])
+    yield r"\hline"
+    for at, (own, standing) in enumerate(zip(record["comparison"]["scores"], record["models"])):
+        behind = standing["behind"]
+        cells = [shown(own["random"]), str(standing["random_rank"])]
+        cells += [shown(own["spatial"]), str(standing["spatial_rank"])]
+        cells.append(shown(behind, "^*" * excludes_zero(behind)) if at else "--")
+        yield _line([own["name"].translate(_LATEX), *cells])
     yield r"\hline"
     yield "\\end{tabular}\n"
 

@@ -22,6 +22,7 @@ from .first_screen import headline, inputs_used, warnings_before_teaching
 from .map_sketch import MapSketch
 from .plots import (
     autocorrelation,
+    comparison,
     diagnosis,
     distances,
     errors,
@@ -38,6 +39,7 @@ from .view_model import MISSING
 
 _PLOT_MODULES = (
     autocorrelation,
+    comparison,
     diagnosis,
     distances,
     errors,

@@ -18,6 +18,8 @@ WORDS = frozenset(
         "UNIT",
         "FEATURES_USED",
         "ADVICE",
+        "BEST",
+        "PRETRAIN_SAW",
     }
 )
 
@@ -63,6 +65,8 @@ def results_of(algorithm: str) -> dict[str, tuple[str, str]]:
         "PART_LABEL_MIX": (tr("Drop from the label mix"), f"{parts}.label_mix.value"),
         "NET_LEAKAGE": (tr("Drop from leakage"), f"{parts}.net_leakage.value"),
         "NET_SHIFT": (tr("Drop from shift"), f"{parts}.net_shift.value"),
+        **_with_ends("PRETRAIN_LEAKAGE", tr("Drop from pre-training"), "pretraining.leakage"),
+        "PRETRAIN_SAW": (tr("What the encoder saw: labels or pixels"), "pretraining.saw"),
         "JOBS_LEFT": (tr("Jobs without predictions"), "jobs.left"),
         "PLATEAU": (tr("Start of the buffer curve's plateau"), "curve.plateau"),
         "RANGE": (tr("Range of the residuals at the labels"), "ranges.residual.fit.range"),
@@ -74,6 +78,7 @@ def results_of(algorithm: str) -> dict[str, tuple[str, str]]:
     return {
         "evaluate": evaluate,
         "diagnose": {**evaluate, **errors, **diagnose},
+        "compare": {"BEST": (tr("Best model under spatial folds"), "comparison.best"), **count},
         "buffercurve": {
             "PLATEAU": diagnose["PLATEAU"],
             "RANGE": (diagnose["RANGE"][0], "curve.range"),

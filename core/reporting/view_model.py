@@ -63,6 +63,11 @@ def span(metric: Metric, estimate: Record, places: int = 2) -> str:
     return tr("{low} to {high}", low=low, high=high)
 
 
+def excludes_zero(estimate: Record) -> bool:
+    """Tell whether an interval lies wholly on one side of 0."""
+    return estimate["low"] is not None and not estimate["low"] <= 0 <= estimate["high"]
+
+
 def area_cards(record: Record) -> list[Card]:
     """Return the scores of the target image and of the map, as far as the record has them."""
     unlabelled = record.get("unlabelled") or {}
@@ -129,7 +134,34 @@ def drop_by_cause(record: Record) -> list[Bar]:
     losses = [Bar(name, parts[key], how) for key, (name, how) in causes.items() if parts[key]]
     end = Bar(tr("Spatial"), diagnosis["spatial"], colour=palette.BLUE)
     end = Bar(tr("Target"), target["score"], colour=palette.GREEN) if target else end
-    return [Bar(tr("Random"), diagnosis["beside"], colour=palette.ORANGE), *losses, end]
+    return [*_first_bars(record), *losses, end]
+
+
+def _first_bars(record: Record) -> list[Bar]:
+    """Return the random score, or the way down to it from that with a pre-trained encoder."""
+    random = record["diagnosis"]["beside"]
+    pretraining = record.get("pretraining")
+    if not (pretraining and pretraining["random_gap"]):
+        return [Bar(tr("Random"), random, colour=palette.ORANGE)]
+    gap = pretraining["random_gap"]["value"]
+    no_interval = {"low": None, "high": None}
+    as_in_papers = {"value": random["value"] + metric_of(record).sign * gap, **no_interval}
+    overlap = {"value": gap - pretraining["leakage"]["value"], **no_interval}
+    return [
+        Bar(tr("As in papers"), as_in_papers, colour=palette.VERMILION),
+        pretraining_bar(record),
+        Bar(
+            tr("Overlap"),
+            overlap,
+            tr("What the encoder and the neighbours both give away, which must count only once"),
+        ),
+    ]
+
+
+def pretraining_bar(record: Record) -> Bar:
+    """Return the loss from fitting the encoder within each fold."""
+    how = tr("One encoder that saw everything against one for each fold, under spatial folds")
+    return Bar(tr("Pre-training"), record["pretraining"]["leakage"], how)
 
 
 def score_card(metric: Metric, title: str, estimate: Record | None, advice: str) -> Card:

@@ -70,6 +70,8 @@ class SplitConfig:
     time_buffer: float | None = None
     #: Whether the model gets the means over its window. Others read the window themselves.
     window_means: bool = True
+    #: Whether each pixel of the bands has seen its window already, so that it needs no means.
+    embeddings: bool = False
 
     def __post_init__(self) -> None:
         check_buffer(self.buffer, self.window)
@@ -108,6 +110,10 @@ class SplitConfig:
             raise InputError("Give TRAIN_PER_CLASS, from 1, or TRAIN_SHARE, but not both.")
         if self.train_share is not None and not 0 < self.train_share < 1:
             raise InputError("TRAIN_SHARE is a share between 0 and 1. For 10 %, give 0.1.")
+        if self.embeddings and self.window == 1:
+            raise InputError(
+                "With EMBEDDINGS, give as WINDOW the side of the square that each pixel has seen."
+            )
         self._check_dates()
 
     def _check_dates(self) -> None:
@@ -125,7 +131,7 @@ class SplitConfig:
 
     @property
     def feature_window(self) -> int:
-        return self.window if self.window_means else 1
+        return self.window if self.window_means and not self.embeddings else 1
 
     @property
     def most_repeats(self) -> int:

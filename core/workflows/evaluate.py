@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..diagnosis.blocks import resampler_for
-from ..diagnosis.comparison import Standing, compare_models, plan_rivals
+from ..diagnosis.comparison import Comparison, by_model, compare_models, plan_rivals
+from ..diagnosis.pretraining import Seen
 from ..diagnosis.stopping import ENOUGH_REPEATS, are_settled
 from ..evaluation.evaluation import (
     Evaluation,
@@ -49,6 +50,8 @@ class Trial:
     metric: str = ""
     #: Runs the model's fits, if not on threads.
     runner: Runner | None = None
+    #: The model with an encoder that was fitted once on everything, by what that encoder saw.
+    pretrained: Mapping[Seen, Learner] = field(default_factory=dict)
 
     def prepared(self, splitting: Splitting) -> tuple[Trial, Resampler]:
         """With its models as they are tested on these samples, and what scores them."""
@@ -58,7 +61,10 @@ class Trial:
             models = [in_stages(each, samples) for each in models]
         model, *rivals = (each.changed(graded=metric.needs_grades) for each in models)
         resampler = resampler_for(samples, splitting.plan, splitting.scene, metric)
-        return replace(self, model=model, rivals=tuple(rivals)), resampler
+        pretrained = {
+            seen: each.changed(graded=metric.needs_grades) for seen, each in self.pretrained.items()
+        }
+        return replace(self, model=model, rivals=tuple(rivals), pretrained=pretrained), resampler
 
     def store(self, table: SampleTable, seed: int, progress: Progress) -> PredictionStore:
         """Return an empty store of fits, with all that the model reads of a table's rows."""
@@ -79,7 +85,10 @@ class Request:
         config = self.split.config
         if not model.has_own_context:
             return self
-        config = replace(config, window=max(config.window, model.window), window_means=False)
+        window = max(config.window, model.window)
+        if config.embeddings:  # Each pixel that the model reads has seen further ones.
+            window = config.window + model.window - 1
+        config = replace(config, window=window, window_means=False)
         return replace(self, split=replace(self.split, config=config))
 
     def target_as_read(
@@ -114,14 +123,14 @@ class Request:
 
 @dataclass(frozen=True)
 class Validation:
-    """A model's scores under each protocol, pictures of its errors, and any rivals' standings."""
+    """A model's scores under each protocol, pictures of its errors, and how any rivals compare."""
 
     splitting: Splitting
     split_parts: dict[str, Any]
     evaluation: Evaluation
     fit: FitThumbnail | None
     errors: CodeThumbnail | None
-    models: tuple[Standing, ...]
+    comparison: Comparison | None
 
     def parts(self) -> dict[str, Any]:
         """Return the parts of the record."""
@@ -131,7 +140,8 @@ class Validation:
             "evaluation": self.evaluation,
             "fit": self.fit,
             "errors": self.errors,
-            "models": self.models,
+            "models": self.comparison.standings if self.comparison else (),
+            "comparison": self.comparison,
         }
 
 
@@ -209,10 +219,11 @@ def validation_of(
         spatial=counted(len(plan.splits), "repeat"),
         random=counted(evaluation.random.repeats, "repeat"),
     )
-    standings: tuple[Standing, ...] = ()
+    comparison = None
     if rivals:
-        models = (trial.model, *trial.rivals)
-        standings = compare_models(models, {**predictions, **rivals}, resampler, progress)
+        names = [each.name for each in (trial.model, *trial.rivals)]
+        own = by_model({**predictions, **rivals}, len(names))
+        comparison = compare_models(names, own, resampler, progress)
     fit = fit_thumbnail(samples, evaluation)
     errors = error_thumbnail(samples, evaluation)
-    return Validation(splitting, split_parts, evaluation, fit, errors, standings)
+    return Validation(splitting, split_parts, evaluation, fit, errors, comparison)

@@ -15,13 +15,15 @@ from ..evaluation.fit_plan import CrossValidation
 from ..language import tr
 from ..phrases import counted, listed
 from ..progress import Progress
+from ..splits.pretraining import ClearOfTests
 from ..splits.validation_part import set_aside
 from .blocksplit import Splitting
 from .diagnose import Loaded
 from .evaluate import Trial
 from .steps.examination import Examination, Findings, Use
 from .steps.job_files import JobFiles, Jobs, Training
-from .steps.job_predictions import FolderModel, read_answers
+from .steps.job_predictions import FolderModel, read_answers, read_pretrained
+from .steps.job_tests import write_tests
 
 MOST_JOBS = 20
 
@@ -51,11 +53,18 @@ def write_jobs(
         )
     loaded.splitting.check_fits_rasters()
     exam = Examination(loaded.splitting, loaded.trial, loaded.use, progress)
-    files, trainings = _files(exam), _trainings(_job_plan(exam, most), exam)
+    samples = exam.splitting.samples
+    plan = exam.splitting.plan
+    files = _files(exam)
+    jobs = _job_plan(exam, most)
+    trainings = _trainings(jobs, exam)
     for done, each in enumerate(trainings):
-        progress.update(done / len(trainings))
-        parts = set_aside(exam.splitting.samples, each.fold.train, exam.splitting.plan, each.seed)
-        files.write(each, *parts, drafts)
+        step = progress.part(done / len(trainings), (done + 1) / len(trainings))
+        step.update(0)
+        validation, apart = set_aside(samples, each.fold.train, plan, each.seed)
+        clear = ClearOfTests.of(samples.sites, each.fold.train, each.rows, plan.config.window)
+        files.write(each, validation, apart, clear.mask(step), drafts)
+    write_tests(files, trainings, jobs.planned(), exam.resampler, drafts)
     progress.note(
         "Wrote {jobs}, the most telling first. Save each one's predictions beside it as "
         "job_NN_predicted.npy or .tif, and give the folder to Diagnose as JOBS.",
@@ -85,6 +94,8 @@ def diagnose_by_jobs(
             )
         model.answers.update(read_answers(model, _files(exam), trainings, progress))
         trainings = [replace(t, done=t.fold.training_key in model.answers) for t in trainings]
+        pretrained = read_pretrained(model, _files(exam), trainings, progress)
+        exam.trial = replace(exam.trial, pretrained=pretrained)
     else:
         trainings = [replace(each, done=True) for each in trainings]
     done = {each.fold.training_key for each in trainings if each.done}

@@ -6,12 +6,12 @@ from ...core.errors import InputError
 from ...core.language import tr
 from ...core.progress import Progress
 from ...core.reporting.record import record_text
+from ...core.workflows.steps.job_files import MANIFEST
 from ...core.workflows.trainingjobs import MOST_JOBS, write_jobs
 from ..algorithm import Algorithm
 from ..arguments import Arguments
 from ..outputs import Outputs
 from ..parameters.form import Form
-from ..parameters.jobs import MANIFEST
 from ..parameters.model import add_metric, add_sample_limit
 from ..parameters.samples import add_samples
 from ..parameters.split import add_split

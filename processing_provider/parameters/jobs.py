@@ -8,11 +8,11 @@ from ...core.errors import InputError
 from ...core.language import tr
 from ...core.progress import Progress
 from ...core.reporting.record import Record, lacking, read_record
+from ...core.workflows.steps.job_files import MANIFEST
 from ..arguments import Arguments, read_arguments
 from ..input_provenance import describe, recorded_values
 from .form import Form
 
-MANIFEST = "manifest.json"
 #: What may still be chosen once the models have trained.
 FREE = ("JOBS", "METRIC", "REQUIRED_SCORE", "CHECK_COUNT", "LABEL_NAMES", "THREADS")
 

@@ -43,6 +43,11 @@ def add_model(form: Form) -> None:
         tr("MNF orders them by signal against noise, as neighbouring pixels show it."),
         [tr("Principal components (PCA)"), tr("Minimum noise fraction (MNF)")],
     )
+    form.advanced.switch(
+        "EMBEDDINGS",
+        tr("The bands are embeddings"),
+        tr("Each pixel has already seen the model window, so the model gets no means over it."),
+    )
     add_sample_limit(form)
     add_threads(form)
 

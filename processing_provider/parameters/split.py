@@ -165,6 +165,7 @@ def read_split_config(arguments: Arguments) -> SplitConfig:
         block_size=arguments["BLOCK_SIZE"],
         buffer=arguments["BUFFER"],
         window=arguments["WINDOW"],
+        embeddings=bool(arguments.get("EMBEDDINGS")),
         folds=arguments["FOLDS"],
         repeats=arguments["REPEATS"],
         seed=arguments["SEED"],

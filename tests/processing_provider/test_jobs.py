@@ -6,10 +6,12 @@ import numpy as np
 import pytest
 from land import Land, refused
 from scipy.spatial.distance import cdist
-from sklearn.neighbors import KNeighborsClassifier
+from sklearn.neighbors import KNeighborsClassifier, NearestCentroid
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from geoholdout.core import api
+from geoholdout.core.errors import InputError
 from geoholdout.core.evaluation.model_kinds import Kind
 from geoholdout.core.evaluation.models import Model
 from geoholdout.processing_provider.algorithms import evaluate
@@ -18,11 +20,12 @@ PLAIN = {"PREDICTIONS": None, "SPLIT": None, "ERRORS": None}
 
 
 def train_all(folder, cube, later=None, form="image", neighbours=5):
-    """As a user would: the built-in nearest neighbours, on each job's pixels."""
+    """As a user would: the built-in nearest neighbours, or with none the nearest mean."""
     pixels = cube.transpose(1, 2, 0).astype(float)
     for path in sorted(folder.glob("job_??.npz")):
         job = dict(np.load(path))
-        model = make_pipeline(StandardScaler(), KNeighborsClassifier(neighbours))
+        last = KNeighborsClassifier(neighbours) if neighbours else NearestCentroid()
+        model = make_pipeline(StandardScaler(), last)
         model.fit(pixels[job["train"] > 0], job["train"][job["train"] > 0])
         for ending, image, key in (
             ("predicted", pixels, "test"),
@@ -167,3 +170,53 @@ def test_one_finished_map_for_all_folds_is_refused(run, land, tmp_path):
         np.save(tmp_path / "folds" / f"fold_{fold}_predicted.npy", land.cover + 1)
     with refused("fold_2_predicted.npy' is the same image as 'fold_1"):
         run("scorepredictions", FOLD_FOLDER=tmp_path / "folds")
+
+
+def test_pre_training_may_see_what_is_as_far_from_the_tests_as_training(jobs):
+    for job in map(np.load, [jobs / f"job_{number:02}.npz" for number in (1, 2, 3)]):
+        tests = np.argwhere(job["test"])
+        gap = cdist(tests, np.argwhere(job["train"])).min()
+        distance = cdist(np.argwhere(np.ones(job["test"].shape)), tests).min(axis=1)
+        assert np.array_equal(job["pretrain"].ravel(), distance >= gap)
+        assert (gap > 3) == ("spatial" in job["protocols"])
+
+
+def test_a_folder_measures_the_leakage_of_pre_training(run, written, jobs):
+    train_all(jobs, written[0].cube, form="list")
+    for path in jobs.glob("job_??.npz"):
+        job = np.load(path)
+        if "spatial" in job["protocols"]:
+            np.save(jobs / f"{path.stem}_all_labels_predicted.npy", job["test"])
+            shutil.copy(
+                jobs / f"{path.stem}_predicted.npy", jobs / f"{path.stem}_all_pixels_predicted.npy"
+            )
+    found = run("diagnose", JOBS=jobs, **PLAIN, REPORT=jobs.parent / "r.html")
+    assert found["PRETRAIN_LEAKAGE"] == pytest.approx(1 - found["SCORE_SPATIAL"])
+    assert (found["PRETRAIN_SAW"], found.record["pretraining"]["of_pixels"]["value"]) == (
+        "labels",
+        0,
+    )
+    (jobs / "job_01_all_labels_predicted.npy").unlink()
+    with refused("jobs 1 lack their job_NN_all_labels_predicted"):
+        run("diagnose", JOBS=jobs, **PLAIN)
+
+
+def test_folders_of_one_plan_compare_as_their_models_do(run, written, jobs):
+    land, given, _ = written
+    other = shutil.copytree(jobs, jobs.with_name("other"))
+    train_all(jobs, land.cube, neighbours=0)
+    train_all(other, land.cube, form="list", neighbours=1)
+    found = api.compare({"means": jobs, "nearest": str(other)})
+    nearest = {"MODEL": 3, "MODEL_PARAMETERS": '{"n_neighbors": 1}'}
+    direct = run("evaluate", **given, **nearest, COMPARE_MODELS=[6], REPEATS=1)
+    direct = direct.record["comparison"]["pairs"][0]["spatial"]
+    lead = found.difference(*found.ranking())
+    assert [lead.value, lead.low, lead.high] == pytest.approx(
+        [direct[k] for k in ("value", "low", "high")]
+    )
+    (other / "job_01_predicted.npy").unlink()
+    with pytest.raises(InputError, match="nearest lacks the predictions of the jobs 1"):
+        api.compare({"means": jobs, "nearest": other})
+    run("trainingjobs", **given, SEED=1, OUTPUT=jobs.with_name("third"))
+    with pytest.raises(InputError, match="cannot be paired"):
+        api.compare({"means": jobs, "third": jobs.with_name("third")})

@@ -47,7 +47,8 @@ def waterfall(axes: Axes, record: Record) -> None:
         if score is not None:
             axes.axhline(score, c=colour, ls=line, lw=1, label=name, zorder=0)
     axes.set_xticks(range(len(bars)))
-    axes.set_xticklabels([bar.name.replace(" ", "\n") for bar in bars], size="x-small")
+    names = [bar.name.replace(" ", "\n").replace("-", "-\n") for bar in bars]
+    axes.set_xticklabels(names, size="x-small")
     low, high = axes.dataLim.intervaly
     whole = 1 if metric.sign > 0 else high
     axes.set_ylim(min(low * 1.05, 0), max(high + 0.09 * (whole - min(low, 0)), whole))

@@ -84,6 +84,12 @@ PARTS = keys(
         behind=ESTIMATE,
         summaries=keys(**{"*": _SUMMARY}),
     ),
+    comparison=keys(
+        "best finding",
+        scores=keys("name", **estimates("random spatial")),
+        pairs=keys("first second", **estimates("random spatial")),
+    ),
+    pretraining=keys("saw counts finding", **estimates("leakage of_pixels random_gap")),
     ranges=keys(
         **dict.fromkeys(("overall", "residual", "classes"), SEMIVARIOGRAM),
         anisotropy=keys("ratio azimuth at_least", directions=SEMIVARIOGRAM),

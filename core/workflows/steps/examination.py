@@ -9,6 +9,7 @@ from typing import Any
 from ...diagnosis.applicability import calibrate
 from ...diagnosis.curve import Curve
 from ...diagnosis.diagnosis import Analysis, Diagnosis, Question
+from ...diagnosis.pretraining import Pretraining, measure_pretraining
 from ...diagnosis.transfer import Target, warn_of
 from ...diagnosis.verdict import judge
 from ...evaluation.learner import Predicted
@@ -51,10 +52,11 @@ class Findings:
     curve: Curve | None = None
     #: Where the fits were a folder's jobs.
     jobs: Jobs | None = None
+    pretraining: Pretraining | None = None
 
     def parts(self) -> dict[str, Any]:
         """Return the parts of the record."""
-        own = ("coverage", "unlabelled", "diagnosis", "curve", "jobs")
+        own = ("coverage", "unlabelled", "diagnosis", "curve", "jobs", "pretraining")
         return {**self.validation.parts(), **{name: getattr(self, name) for name in own}}
 
 
@@ -98,13 +100,16 @@ class Examination:
             *coordinate_warning(splitting.samples),
             *([coverage.finding] if coverage and coverage.matters else ()),
         )
-        sentence = sentences(caveat, verdict.sentence)
+        pretraining = measure_pretraining(
+            self.trial.pretrained, predictions, self.store, self.resampler, progress
+        )
+        sentence = sentences(caveat, verdict.sentence, pretraining.finding if pretraining else "")
         verdict = replace(verdict, sentence=sentence, limits=(*verdict.limits, *limits))
         diagnosis = replace(diagnosis, verdict=verdict)
         if diagnosis.target:
             warn_of(diagnosis.target, progress)
         progress.note("Verdict: {code}. {sentence}", code=verdict.code, sentence=sentence)
-        return Findings(result, diagnosis, coverage, unlabelled)
+        return Findings(result, diagnosis, coverage, unlabelled, pretraining=pretraining)
 
     def _from_images(
         self, predictions: Mapping[str, Predictions], progress: Progress

@@ -15,6 +15,7 @@ from ...evaluation.fit_plan import SampleTable
 from ...splits.export import class_codes, sample_codes
 from ...splits.split import Fold
 
+MANIFEST = "manifest.json"
 #: The names of the arrays for the image, and for a target image: labelled pixels, and others.
 TO_PREDICT = (("test", "unlabelled"), ("target", "target_unlabelled"))
 
@@ -60,7 +61,10 @@ class JobFiles:
         rows = training.rows[self.table.places[training.rows, 0] == image]
         return rows[(rows < len(self.table.labels.values)) == labelled]
 
-    def write(self, training: Training, validation: Array, apart: Array, folder: Path) -> None:
+    def write(
+        self, training: Training, validation: Array, apart: Array, pretrain: Array, folder: Path
+    ) -> None:
+        """Write a job, with the parts of its training set, and the mask for its pre-training."""
         parts = {"train": training.fold.train, "validation": validation, "train_apart": apart}
         arrays: dict[str, Any] = {name: self._labels(rows, 0) for name, rows in parts.items()}
         for image, (tested, unlabelled) in enumerate(TO_PREDICT):
@@ -74,6 +78,8 @@ class JobFiles:
         np.savez_compressed(
             folder / f"{training.name}.npz",
             **arrays,
+            pretrain=pretrain,
+            protocols=np.array(training.tests, str),
             class_codes=self.codes,
             class_names=names,
             seed=training.seed,

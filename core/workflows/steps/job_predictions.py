@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 
 from ...arrays import Array
+from ...diagnosis.pretraining import Seen
 from ...errors import InputError
 from ...evaluation.fit_plan import Fit, FitJob, SampleTable
 from ...evaluation.learner import ForeignModel
 from ...phrases import listed
 from ...progress import Progress
 from ...samples.array_files import read_array
-from ...samples.raster import Raster, RasterSource
+from ...samples.raster import RasterSource
 from ...samples.spectra import read_pixels
 from .job_copies import check_own_models
 from .job_files import JobFiles, Training
@@ -25,15 +26,25 @@ from .job_files import JobFiles, Training
 BETTER, LEARNT, NOT_LEARNT = 0.2, 0.995, 0.9
 
 
+def own_raster(path: Path) -> RasterSource:
+    """Return a file of predictions, in which nothing is taken for fill."""
+    return RasterSource(str(path), path.name, keep_fill=True)
+
+
 @dataclass(frozen=True)
 class FolderModel(ForeignModel):
     """`answers` has a prediction or NaN for each row of the table, by training set."""
 
     folder: Path = field(default_factory=Path)
     answers: dict[bytes, Array] = field(default_factory=dict)
+    #: Gives the source of a .tif.
+    raster: Callable[[Path], RasterSource] = field(default=own_raster)
 
     def predict(self, table: SampleTable, job: FitJob, check_cancel: Callable[[], None]) -> Fit:
-        return Fit(job.so_far.rows, [self.answers[job.training_key][job.so_far.rows]])
+        """Return the saved predictions, or NaN for a job that has none."""
+        rows = job.so_far.rows
+        made = self.answers.get(job.training_key)
+        return Fit(rows, [np.full(len(rows), np.nan) if made is None else made[rows]])
 
 
 def read_answers(
@@ -56,11 +67,7 @@ def read_answers(
             continue
         for image, path in enumerate(paths):
             if path is not None:
-                rows = np.flatnonzero(files.table.places[:, 0] == image)
-                values = _values(path, files, each, image, rows, progress)
-                made[rows] = _as_labels(values, path, files, model.graded)
-                if np.isnan(made[files.rows_of(each, image, True)]).any():
-                    raise _not_its_own(path, each)
+                _read_into(made, path, model, files, each, image, progress)
         if paths[0] is not None:
             tested = files.rows_of(each, 0, True)
             twin = seen.setdefault(made.tobytes(), each)
@@ -70,6 +77,53 @@ def read_answers(
         answers[each.fold.training_key] = made
     check_own_models(files, trainings, answers)
     return answers
+
+
+def read_pretrained(
+    model: FolderModel, files: JobFiles, trainings: list[Training], progress: Progress
+) -> dict[Seen, FolderModel]:
+    """Return the predictions with one encoder for all jobs, by what that encoder saw.
+
+    Such models may well agree with each other and know every label, so that is not checked.
+    """
+    found = {}
+    for seen in Seen:
+        answers = {}
+        for each in trainings:
+            path = _file(model.folder, f"{each.name}_all_{seen.value}_predicted")
+            if path is not None and each.done:
+                made = answers[each.fold.training_key] = np.full(len(files.table.places), np.nan)
+                _read_into(made, path, model, files, each, 0, progress)
+        lacking = [
+            t for t in trainings if "spatial" in t.tests and t.fold.training_key not in answers
+        ]
+        if answers and any(each.done for each in lacking):
+            raise InputError(
+                "The jobs {numbers} lack their job_NN_all_{seen}_predicted. Save it for every job "
+                "with 'spatial' among its protocols.",
+                numbers=listed(each.number for each in lacking if each.done),
+                seen=seen.value,
+            )
+        if answers:
+            found[seen] = replace(model, answers=answers)
+    return found
+
+
+def _read_into(
+    made: Array,
+    path: Path,
+    model: FolderModel,
+    files: JobFiles,
+    training: Training,
+    image: int,
+    progress: Progress,
+) -> None:
+    """Put a file's predictions of one image into `made`, which has a place for each row."""
+    rows = np.flatnonzero(files.table.places[:, 0] == image)
+    values = _values(path, model, files, training, image, rows, progress)
+    made[rows] = _as_labels(values, path, files, model.graded)
+    if np.isnan(made[files.rows_of(training, image, True)]).any():
+        raise _not_its_own(path, training)
 
 
 def _file(folder: Path, stem: str) -> Path | None:
@@ -91,12 +145,18 @@ def _not_its_own(path: Path, training: Training) -> InputError:
 
 
 def _values(
-    path: Path, files: JobFiles, training: Training, image: int, rows: Array, progress: Progress
+    path: Path,
+    model: FolderModel,
+    files: JobFiles,
+    training: Training,
+    image: int,
+    rows: Array,
+    progress: Progress,
 ) -> Array:
     """A line for each of the `rows`: its prediction or probabilities, and NaN if it has none."""
     pixels, shape = files.table.places[rows, 1:], files.shapes[image]
     if path.suffix == ".tif":
-        raster = Raster(RasterSource(str(path), path.name, keep_fill=True), progress)
+        raster = model.raster(path).open(progress)
         if raster.grid.shape == shape:
             return read_pixels(raster, pixels, raster.measured_bands, 0, progress, float)[:, 0]
     else:
@@ -106,6 +166,8 @@ def _values(
             return array[tuple(pixels.T)].reshape(len(rows), -1).astype(float)
         flat, tested = pixels @ (shape[1], 1), files.rows_of(training, image, True)
         listing = np.unique(files.table.places[tested, 1:] @ (shape[1], 1))
+        if array.size == len(listing) == 0:  # The job that makes the map has no test to list.
+            return np.full((len(rows), files.classes or 1), np.nan)
         if array.shape[:1] == listing.shape and array.ndim < 3:  # As `image[test > 0]` lists them.
             lines = array.reshape(len(listing), -1)[
                 np.searchsorted(listing, flat).clip(max=len(listing) - 1)
