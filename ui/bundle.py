@@ -12,12 +12,17 @@ from qgis.core import QgsProject
 
 from ..core.errors import InputError
 from ..core.reporting.record import Record
+from ..processing_provider import compat
 from ..processing_provider.input_provenance import local_file
 from ..processing_provider.layers import raster_source
 from .map_folder import AREA, HELD_OUT_STATEMENT, MapFolder, record_at
 from .recall import fingerprint_of, path_of
 
 STATEMENT = "accuracy_statement"
+#: How the files of the plans that the dock draws begin.
+PLAN = "validation_points"
+#: The custom property of a layer of points that holds the id of the map that they were drawn for.
+DRAWN_FOR = "geoholdout/drawn_for"
 
 
 @dataclass(frozen=True)
@@ -54,6 +59,12 @@ class MapBundle:
         return QgsProject.instance().mapLayer(self.points_id)
 
     @property
+    def has_labels(self) -> bool:
+        """Whether any of its points has been labelled."""
+        features = () if self.points is None else self.points.getFeatures()
+        return not all(compat.is_null(each["label"]) or each["label"] == "" for each in features)
+
+    @property
     def folder(self) -> MapFolder | None:
         """The folder in which Improve made the map."""
         return MapFolder.holding(self.map, "PREDICTION")
@@ -64,9 +75,15 @@ class MapBundle:
         return None if self.points is None else MapFolder.holding(self.points, "CHECK_POINTS")
 
     @property
+    def drawn_for(self) -> Any:
+        """The layer of the map that the dock drew the points for, if the project knows it."""
+        key = "" if self.points is None else str(self.points.customProperty(DRAWN_FOR, ""))
+        return QgsProject.instance().mapLayer(key)
+
+    @property
     def area(self) -> Path | None:
         """The area in which the points were drawn, if that was not the whole map."""
-        folder = self.points_folder
+        folder = self.points_folder or self._clipped_folder()
         return folder.path / AREA if folder and (folder.path / AREA).is_file() else None
 
     @property
@@ -104,10 +121,17 @@ class MapBundle:
         stated = statement.record["inputs"]["LABELS"]["fingerprint"]
         return bool(stated == fingerprint_of(self.points_id))
 
+    def _clipped_folder(self) -> MapFolder | None:
+        """The folder of the map that a plan was drawn for, if that map has only its area."""
+        folder = None if self.drawn_for is None else MapFolder.holding(self.drawn_for)
+        record = folder.record() if folder else None
+        return folder if record and record["inputs"].get("CLIP") else None
+
     def _page_beside_map(self, number: int) -> Path:
-        """Beside the points, if the map's own folder cannot be written."""
+        """Beside the points, if the dock drew those or the map's own folder cannot be written."""
         own = path_of(self.map)
-        paths = [own, None if self.points is None else path_of(self.points)]
+        points = None if self.points is None else path_of(self.points)
+        paths = [points, own] if points and points.name.startswith(PLAN) else [own, points]
         folders = [path.parent for path in paths if path and os.access(path.parent, os.W_OK)]
         if not folders:
             raise InputError(

@@ -10,9 +10,10 @@ from typing import Any
 from qgis.core import QgsProject
 
 from ..core.errors import InputError
+from ..core.fieldwork.label_choices import Choice
 from ..core.fieldwork.reference_sample import SKIPPED
-from ..core.language import tr
 from ..core.progress import Progress
+from ..core.samples.class_map import looks_like_numbers
 from ..core.samples.labels import is_blank
 from ..core.samples.raster import Raster
 from ..core.samples.task import Task
@@ -23,19 +24,20 @@ from ..processing_provider.arguments import read_arguments
 from ..processing_provider.command import bare_context
 from ..processing_provider.layers import raster_source
 from .bundle import MapBundle
+from .classes import choices_for
 from .jobs import algorithm
 from .keeping import is_temporary, keep_map, keep_points
 from .label_writing import must, refuse_edits, write_label, writing
 from .map_folder import MapFolder
+from .recall import task_of
 
 
 def open_check(bundle: MapBundle | None, root: Path) -> CheckList:
     """Return a map's check. What of it would go with the session is first saved under `root`."""
-    if bundle is None or bundle.points is None:
-        raise InputError(
-            "Improve makes a map and its check points. Or choose any map, and a sampling plan "
-            "of it."
-        )
+    if bundle is None:
+        raise InputError("Choose a map, or make one under Improve.")
+    if bundle.points is None:
+        raise InputError("This map has no points yet. Draw a sampling plan of it under Check.")
     refuse_edits(bundle.points)
     if is_temporary(bundle.points) or is_temporary(bundle.map):
         folder = MapFolder.new(root)
@@ -57,8 +59,7 @@ class CheckList:
         self.points = points = bundle.points
         self.map = map_layer = bundle.map
         area = bundle.area
-        raster = Raster(raster_source(map_layer))
-        self.has_numbers = not (raster.is_integer or raster.has_classes)
+        self.has_numbers = _has_numbers(bundle)
         self._refuse_other_kind()
         with writing(points) as provider:
             if points.fields().lookupField(SKIPPED) < 0:
@@ -68,12 +69,13 @@ class CheckList:
         #: Of Map accuracy and areas.
         self.parameters = {"MAP": map_layer.id(), "LABELS": points.id(), "FIELD": "label"}
         self._features = list(points.getFeatures())
-        classes = {} if self.has_numbers else self._classes(raster.legend)
-        self.choices = [*classes.values()]
-        names = {str(code): str(label) for code, (_, label) in classes.items()}
-        self.parameters.update(
-            TASK=int(task), AREA=area and str(area), CLASS_NAMES=json.dumps(names)
-        )
+        self.parameters.update(TASK=int(task), AREA=area and str(area))
+        #: The last is a class that the map lacks. A map of numbers has none.
+        self.choices: tuple[Choice, ...] = ()
+        if not self.has_numbers:
+            offered = choices_for(bundle)
+            self.choices = offered.choices
+            self.parameters["CLASS_NAMES"] = json.dumps(offered.class_names[0])
         with bare_context() as context:
             context.setProject(QgsProject.instance())
             arguments = read_arguments(algorithm("mapaccuracy"), self.parameters, context)
@@ -117,7 +119,7 @@ class CheckList:
         """Classes entered at another map's points of numbers would spoil that map's check too."""
         folder = self.bundle.points_folder
         record = folder.record() if folder and folder != self.bundle.folder else None
-        if record and bool(record["samples"]["classes"]) == self.has_numbers:
+        if record and (task_of(record) == Task.NUMBERS) != self.has_numbers:
             raise InputError(
                 "One of '{map}' and '{points}' is for classes, and the other for numbers. Choose "
                 "the map's own points.",
@@ -132,12 +134,13 @@ class CheckList:
             len(self),
         )
 
-    def _classes(self, legend: dict[int, str]) -> dict[int, tuple[str, object]]:
-        """By code: the name, and what is written for it. The last is a class that the map lacks."""
-        strata = {str(feature["stratum"]) for feature in self._features}
-        codes = sorted(int(code) for code in strata if code.lstrip("-").isdecimal())
-        names = legend or {code: str(code) for code in codes}
-        other = max(names, default=0) + 1
-        as_codes = self.points.fields().field("label").isNumeric()
-        classes = {code: (name, code if as_codes else name) for code, name in names.items()}
-        return {**classes, other: (tr("Another class"), other if as_codes else "other")}
+
+def _has_numbers(bundle: MapBundle) -> bool:
+    """Whole numbers without a legend may be either. The points were then drawn for one or other."""
+    if record := bundle.record():
+        return task_of(record) == Task.NUMBERS
+    source = raster_source(bundle.map)
+    raster = Raster(source)
+    if bundle.points.fields().field("label").type() == compat.field("label", float).type():
+        return not raster.has_classes
+    return not raster.is_integer and looks_like_numbers(source)

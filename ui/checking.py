@@ -79,8 +79,12 @@ class Checking(QWidget):
         self.leave()
         for text in (self._notice, self._score, self._caveats):
             text.say("")
+        bundle = self._current.bundle
+        if bundle and bundle.points is None:  # A plan is on offer instead.
+            self._measure()
+            return
         with self._notice.refusals():
-            self._list = open_check(self._current.bundle, self._root())
+            self._list = open_check(bundle, self._root())
             unfinished.remember(self._list.bundle, replace=False)
             self.hide_predictions()
             self._labelling.begin(self._list)

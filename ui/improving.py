@@ -13,6 +13,7 @@ from qgis.PyQt.QtWidgets import QWidget
 from ..core.errors import InputError
 from ..core.language import tr
 from ..core.reporting.first_screen import inputs_used
+from .finishing import Finishing
 from .history import Entry
 from .inputs import Inputs
 from .keeping import keep_area
@@ -40,6 +41,7 @@ class Improving(QWidget):
         self._root = fitted(QgsFileWidget(), "folder")
         self._root.setStorageMode(QgsFileWidget.StorageMode.GetDirectory)
         self._root.setToolTip(tr("Each map gets a folder of its own in this one."))
+        self._finishing = Finishing()
         layout = form()
         layout.addRow(tr("Save in"), self._root)
         about = tr(
@@ -47,7 +49,7 @@ class Improving(QWidget):
             "map, its uncertainty and its check points."
         )
         run = runner.action(tr("Improve the map"), "improve", self.start)
-        self.setLayout(column(Text(about), self._data, self._notice, layout, run))
+        self.setLayout(column(Text(about), self._data, self._notice, self._finishing, layout, run))
 
     @property
     def root(self) -> Path:
@@ -60,11 +62,13 @@ class Improving(QWidget):
         self._root.lineEdit().setPlaceholderText(str(usual_root()))
         self._data.say(tr("Diagnose first."))
         self._notice.say("")
+        self._finishing.show_for(None)
         if entry is None:
             return
         with self._notice.refusals(entry.run.stored):
             inputs = inputs_used(entry.run.record)
             self._data.say(tr("From run {number}. {inputs}", number=entry.number, inputs=inputs))
+            self._finishing.show_for(entry.run.record)
             self._basis = entry
             if self._inputs.differ_from(entry.run.record):
                 self._notice.tell(tr("Step 1 shows other inputs. To map those, run it first."))
@@ -76,18 +80,20 @@ class Improving(QWidget):
         self._runner.check_idle()
         record = self._basis.run.record
         names = record["inputs"] if record["algorithm"] == "improve" else DATA
-        inputs = recall(record, self._basis.folder, names)
-        self.make_map(inputs, lambda _: then())
+        inputs = {**recall(record, self._basis.folder, names), **self._finishing.parameters()}
+        self.make_map(inputs, lambda _: then(), polygons=self._finishing.wants_polygons)
 
     def make_map(
         self,
         inputs: dict[str, Any],
         then: Callable[[MapFolder], None],
         new_labels: Callable[[MapFolder], list[str]] | None = None,
+        *,
+        polygons: bool = False,
     ) -> None:
         """Run Improve into a new folder. `new_labels` copies those that teach the map into it."""
         folder = MapFolder.new(self.root)
-        parameters: dict[str, Any] = {**inputs, **folder.outputs()}
+        parameters: dict[str, Any] = {**inputs, **folder.outputs(polygons=polygons)}
         try:
             if "PREDICTION_AREA" in inputs and "TARGET_RASTER" not in inputs:
                 parameters["PREDICTION_AREA"] = keep_area(inputs["PREDICTION_AREA"], folder)
@@ -104,6 +110,6 @@ class Improving(QWidget):
             then(folder)
 
         def again(answers: dict[str, Any]) -> None:
-            self.make_map({**inputs, **answers}, then, new_labels)
+            self.make_map({**inputs, **answers}, then, new_labels, polygons=polygons)
 
         self._runner.start("improve", parameters, done, failed=folder.discard, again=again)

@@ -13,6 +13,7 @@ from qgis.core import (
     QgsProcessingFeatureSourceDefinition,
     QgsProcessingUtils,
     QgsProject,
+    QgsRasterLayer,
     QgsVectorFileWriter,
 )
 
@@ -41,7 +42,7 @@ def keep_area(area: Any, folder: MapFolder) -> str:
 
 def keep_points(points: Any, folder: MapFolder) -> None:
     """Move a layer of points into `folder`. It stays one layer, so no twin lacks its labels."""
-    _move(points, write_layer(points, folder.path / FILES["CHECK_POINTS"]), "ogr")
+    relocate(points, Path(write_layer(points, folder.path / FILES["CHECK_POINTS"])))
 
 
 def keep_map(layer: Any, folder: MapFolder) -> None:
@@ -53,7 +54,7 @@ def keep_map(layer: Any, folder: MapFolder) -> None:
                 shutil.copy2(file, folder.path)
     except OSError as error:
         raise unwritable(str(folder.path), error.strerror) from error
-    _move(layer, str(folder.path / path.name), "gdal")
+    relocate(layer, folder.path / path.name)
 
 
 def write_layer(layer: Any, path: Path) -> str:
@@ -68,10 +69,16 @@ def write_layer(layer: Any, path: Path) -> str:
     return str(path)
 
 
-def _move(layer: Any, source: str, provider: str) -> None:
+def relocate(layer: Any, path: Path) -> None:
+    """Let a layer read a copy of its data. It keeps its style, its CRS and its NoData."""
+    is_raster = isinstance(layer, QgsRasterLayer)
+    no_data = layer.dataProvider().userNoDataValues(1) if is_raster else None
     crs = layer.crs()
     style = QgsMapLayerStyle()
     style.readFromLayer(layer)
-    layer.setDataSource(source, layer.name(), provider, QgsDataProvider.ProviderOptions())
+    provider = "gdal" if is_raster else "ogr"
+    layer.setDataSource(str(path), layer.name(), provider, QgsDataProvider.ProviderOptions())
     style.writeToLayer(layer)
     layer.setCrs(crs)
+    if no_data:
+        layer.dataProvider().setUserNoDataValue(1, no_data)

@@ -12,6 +12,7 @@ from qgis.PyQt.QtCore import QEvent, Qt, pyqtSignal
 from qgis.PyQt.QtGui import QColor, QIcon, QPixmap
 from qgis.PyQt.QtWidgets import QGridLayout, QLineEdit, QPushButton, QSizePolicy, QWidget
 
+from ..core.fieldwork.label_choices import Choice
 from ..core.language import tr
 from .notice import Notice
 from .widgets import button, column, fitted, holding, number_in, tip
@@ -36,7 +37,7 @@ class LabelKeys(QWidget):
         self._notice = notice
         self._prefix = prefix
         self._classes = QWidget()
-        self._buttons: dict[str, QPushButton] = {}
+        self._buttons: list[tuple[Choice, QPushButton]] = []
         self._keys: dict[int, QPushButton] = {}
         self._has_numbers = False
         self._number = fitted(QLineEdit(), prefix + "number")
@@ -46,10 +47,8 @@ class LabelKeys(QWidget):
         for widget in (self, self._number, canvas):
             widget.installEventFilter(self)
 
-    def listen(
-        self, choices: Sequence[tuple[str, object]], others: Mapping[Any, QPushButton]
-    ) -> None:
-        """Offer some classes by name and label, the last under the key 0, or else a number.
+    def listen(self, choices: Sequence[Choice], others: Mapping[Any, QPushButton]) -> None:
+        """Offer some classes, the last under the key 0, or else a number.
 
         `others` are further buttons by their keys. Among numbers, Backspace keeps its usual work.
         """
@@ -57,17 +56,18 @@ class LabelKeys(QWidget):
         self._keys = {int(key): made for key, made in others.items()}
         if self._has_numbers:
             self._keys.pop(int(Qt.Key.Key_Backspace), None)
-        self._buttons = {}
+        self._buttons = []
         grid = QGridLayout()
         grid.setContentsMargins(0, 0, 0, 0)
         keys = [KEYS[at : at + 1] for at in range(len(choices) - 1)]
-        for at, (key, (name, label)) in enumerate(zip([*keys, "0"], choices)):
-            text = f"{key}  {name}".replace("&", "&&")
-            made = key_button(text, f"{self._prefix}class_{key}", partial(self.entered.emit, label))
-            made.setToolTip(tip(name))
+        for at, (key, choice) in enumerate(zip([*keys, "0"], choices)):
+            text = f"{key}  {choice.title}".replace("&", "&&")
+            enter = partial(self.entered.emit, choice.label)
+            made = key_button(text, f"{self._prefix}class_{key}", enter)
+            made.setToolTip(tip(choice.title))
             made.setStyleSheet("text-align: left; padding: 4px 8px;")
             grid.addWidget(made, *divmod(at, 2))
-            self._buttons[name] = made
+            self._buttons.append((choice, made))
             if key:
                 self._keys[ord(key)] = made
 
@@ -76,6 +76,7 @@ class LabelKeys(QWidget):
         self.layout().replaceWidget(former, self._classes)
         sip.delete(former)
         self._number.setVisible(self._has_numbers)
+        self.show_colours({})
 
     def stop_listening(self) -> None:
         """Leave all keys to QGIS."""
@@ -89,9 +90,10 @@ class LabelKeys(QWidget):
         (self._number if self._has_numbers and is_open else self).setFocus()
 
     def show_colours(self, legend: Mapping[str, str]) -> None:
-        """Put each class's colour on its button, if the `legend` has one."""
-        for name, made in self._buttons.items():
-            made.setIcon(_swatch(legend[name]) if name in legend else QIcon())
+        """Colour each class's button by the `legend`, which is by name or code, or as its own."""
+        for choice, made in self._buttons:
+            colour = legend.get(choice.name) or legend.get(str(choice.code)) or choice.colour
+            made.setIcon(_swatch(colour) if colour else QIcon())
 
     def eventFilter(self, watched: Any, event: Any) -> bool:
         """Press the button of a key."""

@@ -15,7 +15,7 @@ from .guessing import is_map, is_plan
 from .map_folder import MapFolder
 from .notice import Notice
 from .pickers import LayerPicker
-from .widgets import Text, column, form
+from .widgets import Text, button, column, form, row
 
 
 class MapChooser(QWidget):
@@ -35,7 +35,11 @@ class MapChooser(QWidget):
         self._origin.setObjectName("map_inputs")
         layout = form()
         layout.addRow(tr("Map"), self._map)
-        layout.addRow(tr("Points"), self._points)
+        #: Is down while the user wants to draw other points.
+        self.new_plan = button(tr("New…"), "new_plan", lambda: None)
+        self.new_plan.setCheckable(True)
+        self.new_plan.setToolTip(tr("Draw a new sampling plan of this map."))
+        layout.addRow(tr("Points"), row(self._points, self.new_plan))
         self.setLayout(column(layout, self._origin))
         for picker, choose in ((self._map, self._choose_map), (self._points, self._choose_points)):
             picker.layerChanged.connect(choose)
@@ -68,6 +72,7 @@ class MapChooser(QWidget):
         self._map.choose(bundle.map if bundle else None)
         self._points.choose(bundle.points if bundle else None)
         self._is_showing = False
+        self.new_plan.setChecked(False)
         self._origin.say(_origin(bundle) if bundle else "")
 
 
@@ -79,6 +84,7 @@ def _can_be_checked(layer: Any) -> bool:
 def _origin(bundle: MapBundle) -> str:
     record = bundle.record()
     lines = [inputs_used(record)] if record else []
-    if bundle.points_folder and bundle.points_folder != bundle.folder:
+    is_of_other_folder = bundle.points_folder not in (None, bundle.folder)
+    if bundle.drawn_for not in (None, bundle.map) or is_of_other_folder:
         lines.append(tr("These points were drawn for another map."))
     return "\n".join(lines)

@@ -13,6 +13,7 @@ from qgis.core import QgsProject, QgsRasterLayer, QgsVectorLayer
 from qgis.PyQt.QtCore import QStandardPaths
 
 from ..core.errors import InputError
+from ..core.geo.packages import is_package
 from ..core.geo.writing import unwritable
 from ..core.language import tr
 from ..core.phrases import counted
@@ -26,6 +27,7 @@ from .recall import path_of
 #: By output of Improve, with the layers from the top of their group down.
 FILES = {
     "CHECK_POINTS": "check_points.gpkg",
+    "POLYGONS": "polygons.gpkg",
     "APPLICABILITY": "applicability.tif",
     "CONFIDENCE": "confidence.tif",
     "LOWER": "lower.tif",
@@ -34,6 +36,7 @@ FILES = {
     "MODEL_FILE": "model.npz",
     "RECORD": "improvement.json",
 }
+_NO_LAYERS = ("MODEL_FILE", "RECORD")
 AREA = "area.gpkg"
 #: Of a taught map: the folder with copies of its new labels, and the statement that rests on them.
 NEW_LABELS = "new_labels"
@@ -54,6 +57,19 @@ def record_at(path: Path) -> Record | None:
         return read_record(path)
     except InputError:
         return None
+
+
+def open_output(path: Path, title: str, style: styles.Style) -> Any:
+    """Open a GeoPackage or a raster that the dock has made, as a layer outside the project."""
+    kind = QgsVectorLayer if is_package(path) else QgsRasterLayer
+    options = kind.LayerOptions()
+    options.skipCrsValidation = True
+    layer = kind(str(path), title, "ogr" if is_package(path) else "gdal", options)
+    if not layer.isValid():
+        raise InputError("{path} cannot be opened. Use an intact copy.", path=path)
+    layer.setCustomProperty(OWN, 1)
+    style(layer)
+    return layer
 
 
 @dataclass(frozen=True)
@@ -93,9 +109,14 @@ class MapFolder:
         """Read the record of the run that made the map."""
         return record_at(self.path / FILES["RECORD"])
 
-    def outputs(self) -> dict[str, str]:
+    def outputs(self, *, polygons: bool = False) -> dict[str, str]:
         """Return the destinations to give to Improve."""
-        return {name: str(self.path / file) for name, file in FILES.items()}
+        wanted = [name for name in FILES if polygons or name != "POLYGONS"]
+        return {name: str(self.path / FILES[name]) for name in wanted}
+
+    def has(self, output: str) -> bool:
+        """Return whether the file of an output is there."""
+        return (self.path / FILES[output]).is_file()
 
     def discard(self) -> None:
         """Delete the folder of a run that failed, unless it holds more than copies of inputs."""
@@ -110,13 +131,13 @@ class MapFolder:
 
     def layer(self, output: str) -> Any:
         """Return the layer of an output, loading it if need be. None if it has no file."""
-        if not (self.path / FILES[output]).is_file():
+        if not self.has(output):
             return None
         return self.loaded(output) or self._load(output)
 
     def layers(self) -> list[Any]:
         """Return the layers of all outputs, loading those that the project lacks."""
-        layers = [self.layer(output) for output in ("CHECK_POINTS", *MAPS) if output in FILES]
+        layers = [self.layer(output) for output in FILES if output not in _NO_LAYERS]
         return [layer for layer in layers if layer is not None]
 
     def group(self) -> Any:
@@ -147,24 +168,13 @@ class MapFolder:
             return tr("{title}, taught with {labels}", title=title, labels=labels)
         return title
 
+    def _style(self, output: str) -> styles.Style:
+        if output == "POLYGONS":
+            return styles.class_polygons(str(self.path / FILES["PREDICTION"]))
+        return styles.sites if output == "CHECK_POINTS" else MAPS[output][1]
+
     def _load(self, output: str) -> Any:
-        style: styles.Style
-        if output == "CHECK_POINTS":
-            kind = QgsVectorLayer
-            provider = "ogr"
-            style = styles.sites
-        else:
-            kind = QgsRasterLayer
-            provider = "gdal"
-            style = MAPS[output][1]
-        options = kind.LayerOptions()
-        options.skipCrsValidation = True
-        path = self.path / FILES[output]
-        layer = kind(str(path), self._title(output), provider, options)
-        if not layer.isValid():
-            raise InputError("{path} cannot be opened. Use an intact copy.", path=path)
-        layer.setCustomProperty(OWN, 1)
-        style(layer)
+        layer = open_output(self.path / FILES[output], self._title(output), self._style(output))
         QgsProject.instance().addMapLayer(layer, False)
         group = self.group()
         above = [*FILES.values()][: [*FILES].index(output)]

@@ -18,6 +18,7 @@ from ..core.geo.sources import file_behind
 from ..core.reporting.comparing import layers_of
 from ..core.reporting.provenance import rows_fingerprint
 from ..core.reporting.record import Record
+from ..core.samples.task import Task
 from ..processing_provider.arguments import read_arguments
 from ..processing_provider.command import bare_context
 from ..processing_provider.input_provenance import reopen
@@ -44,6 +45,11 @@ def recall(record: Record, folder: Path, names: Collection[str]) -> dict[str, An
         elif name in names:
             parameters[name] = value
     return parameters
+
+
+def task_of(record: Record) -> Task:
+    """Return whether a run's labels were classes or numbers."""
+    return Task.CLASSES if record["samples"]["classes"] else Task.NUMBERS
 
 
 def path_of(layer: Any) -> Path | None:

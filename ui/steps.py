@@ -22,6 +22,7 @@ from .improving import Improving
 from .jobs import Jobs, algorithm
 from .map_chooser import MapChooser
 from .map_folder import MapFolder
+from .planning import Planning
 from .recall import DATA, layers_from, recall
 from .results import Results
 from .runner import Runner, shown
@@ -56,11 +57,12 @@ class Steps(QWidget):
         self._improving = Improving(runner, self._diagnosing.inputs)
         self._checking = Checking(canvas, jobs, self._current, lambda: self._improving.root)
         self._teaching = Teaching(canvas, jobs, runner, self._current, self._improving)
-        self._delivering = Delivering(runner, self._current, lambda: self._improving.root)
+        self._delivering = Delivering(jobs, runner, self._current, lambda: self._improving.root)
+        self._planning = Planning(runner, self._current, lambda: self._improving.root)
         self._pages: tuple[QWidget, ...] = (
             self._diagnosing,
             self._improving,
-            holding(column(self._checking, self._teaching)),
+            holding(column(self._planning, self._checking, self._teaching)),
             self._delivering,
         )
         self._tabs = fitted(QTabBar(), "steps")
@@ -80,6 +82,7 @@ class Steps(QWidget):
         self._delivering.delivered.connect(self._show_statement)
         self._current.changed.connect(self._show_map)
         self._chooser.picked.connect(self._show_run_of_map)
+        self._chooser.new_plan.toggled.connect(self._offer_planning)
         results.picked.connect(self._take_map_of_run)
         results.chosen.connect(self._show_basis)
         history.changed.connect(self._show_statement)
@@ -176,8 +179,17 @@ class Steps(QWidget):
             self._runner.question.withdraw()
         if self._tabs.currentIndex() == CHECK:
             (self._teaching if is_taught else self._checking).enter()
+        self._offer_planning()
         self._show_statement()
         self._offer_resuming()
+
+    def _offer_planning(self) -> None:
+        """A map without points is offered a plan at once, and any other on request."""
+        bundle = self._current.bundle
+        has_points = bundle is not None and bundle.points is not None
+        new_plan = self._chooser.new_plan
+        new_plan.setVisible(has_points and self._tabs.currentIndex() == CHECK)
+        self._planning.setVisible(bundle is not None and (new_plan.isChecked() or not has_points))
 
     def _show_statement(self) -> None:
         """Under the last step stand the figures of the current map's statement, or none."""
@@ -229,7 +241,7 @@ class Steps(QWidget):
     def _take_taught_map(self, folder: MapFolder) -> None:
         self._tabs.setCurrentIndex(DELIVER)
         self._current.take_folder(folder)
-        self._delivering.save_styles()
+        self._delivering.pack_taught_map()
 
     def _deliver(self) -> None:
         self._tabs.setCurrentIndex(DELIVER)

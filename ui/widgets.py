@@ -167,6 +167,13 @@ def number_in(editor: Any, name: str) -> float | None:
     return number if text else None
 
 
+def as_typed(number: float | None) -> str:
+    """Return a number, or none, as `number_in` reads it."""
+    locale = QLocale()
+    locale.setNumberOptions(QLocale.NumberOption.OmitGroupSeparator)
+    return "" if number is None else str(locale.toString(float(number), "g", 10))
+
+
 def open_file(path: Path) -> None:
     if not QDesktopServices.openUrl(QUrl.fromLocalFile(str(path))):
         raise InputError("No program opened it. It is at {path}.", path=path)

@@ -11,14 +11,18 @@ from ..arrays import Array
 from ..errors import InputError
 from ..geo.areas import PixelAreas
 from ..geo.grid import Grid, Window
+from ..geo.sources import open_raster
 from ..phrases import counted
 from ..progress import Progress
 from .class_codes import fill_codes, named_fill, zero_is_named_or_between
+from .glimpse import glimpse
 from .labels import MAX_CLASSES
+from .legends import declares_classes
 from .map_area import Polygons
 from .raster import Raster, RasterSource
 from .samples import Samples
 from .spectra import read_pixels
+from .task import are_measurements
 
 #: Where each class lies is kept in this many rows and columns of cells.
 CELLS = 128
@@ -73,6 +77,13 @@ def open_number_map(
         if 2 * np.count_nonzero(labels == value) > len(labels):
             source = whole
     return source.open(progress)
+
+
+def looks_like_numbers(source: RasterSource) -> bool:
+    """Return whether a map's values are plainly measurements, by a glimpse of them."""
+    dataset = open_raster(source.path)
+    values, counts = np.unique(glimpse(dataset.GetRasterBand(1)), return_counts=True)
+    return not declares_classes(dataset) and are_measurements(values, counts)
 
 
 def single_band(raster: Raster) -> Raster:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field
 
 from ..geo.sources import open_raster
 from .array_raster import ArraySource
 from .class_styles import ClassStyles
-from .legends import class_colours, declares_classes, shown_names
+from .legends import class_colours, class_names, declares_classes, shown_names
 from .raster import RasterSource
 
 
@@ -33,3 +34,15 @@ def raster_styles(source: RasterSource) -> ClassStyles:
     # QGIS makes a paletted renderer of any colour table.
     is_the_files = shown.colours.items() <= in_file.colours.items()
     return ClassStyles(shown.names, {} if is_the_files else shown.colours)
+
+
+def map_legend(source: RasterSource) -> dict[int, str]:
+    """Return a map's class names by code: its file's, or else those that its layer shows.
+
+    A layer's name for 0 is left out, since that is mostly "unclassified".
+    """
+    if isinstance(source, ArraySource):
+        return dict(source.legend)
+    shown = source.styles.names if isinstance(source, StyledRaster) else {}
+    by_code = {int(key): name for key, name in shown.items() if re.fullmatch(r"-?[1-9]\d*", key)}
+    return class_names(open_raster(source.path)) or by_code

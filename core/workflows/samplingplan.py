@@ -1,8 +1,8 @@
-"""The samplingplan job: new training sites, or a validation sample of a class map."""
+"""The samplingplan job: new training sites, or a validation sample of a map."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -27,10 +27,13 @@ from ..samples.samples import Samples
 from ..samples.spectra import read_pixels
 from .applicability import RANGE_TAG
 from .steps.map_evidence import training_places_of
+from .steps.number_accuracy import LEAST_POINTS
 
 CANDIDATES = 20_000
 SITES, MAX_SITES = 50, 2000
 MARGIN, PER_CLASS, MAX_VALIDATION = 0.05, 50, 100_000
+#: For a map of numbers.
+NUMBER_SITES = 100
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,8 @@ class ValidationPlan:
     sites: Sites
     strata: Labels
     weights: Array
-    margin: float
+    #: The margin of overall accuracy to expect. A map of numbers has none.
+    margin: float | None
 
 
 def plan_training(
@@ -133,12 +137,8 @@ def plan_validation(
         return np.where(np.isin(values, cover.codes), np.searchsorted(cover.codes, values), -1)
 
     tiles = value_tiles(raster, grid, progress.part(0.4, 1))
-    training = training_places_of(raster)
-    if training is not None:  # With one seed, it would else redraw points that it was trained on.
-        seed += training.checksum
-    pixels, values = draw_pixels(tiles, stratum_of, sizes, seed)
-    order = np.random.default_rng(seed).permutation(len(pixels))
-    stratum = np.searchsorted(cover.codes, values[order])
+    pixels, values = _in_random_order(raster, tiles, stratum_of, sizes, seed)
+    stratum = np.searchsorted(cover.codes, values)
     legend = raster.legend
     names = tuple(legend.get(int(code)) or spelling(code) for code in cover.codes.tolist())
     expected = allocation.expected_margin(shares, sizes, accuracy)
@@ -150,8 +150,52 @@ def plan_validation(
         accuracy=accuracy,
         margin=expected,
     )
-    sites = Sites.on_grid(grid, pixels[order])
+    sites = Sites.on_grid(grid, pixels)
     return ValidationPlan(sites, Labels(stratum, names), (shares / sizes)[stratum], expected)
+
+
+def plan_for_numbers(
+    source: RasterSource, count: int | None, seed: int, progress: Progress
+) -> ValidationPlan:
+    """Draw a simple random sample of a map of numbers, with chances by ground area."""
+    raster = single_band(source.open(progress))
+    grid = raster.measured(progress.quiet())
+    count = count or NUMBER_SITES
+    tiles = value_tiles(raster, grid, progress)
+    wanted = np.array([min(count, MAX_VALIDATION)])
+    pixels, _ = _in_random_order(raster, tiles, _allowed(None, grid), wanted, seed)
+    if not LEAST_POINTS <= count <= len(pixels):
+        raise InputError(
+            "COUNT is {count:,}, but must be at least {least}, and no more than '{name}' has "
+            "pixels with a value. Change it.",
+            count=count,
+            least=LEAST_POINTS,
+            name=raster.name,
+        )
+    progress.note(
+        "'{name}' is read as a map of numbers, so {samples} are drawn at random. If it holds "
+        "classes, set TASK.",
+        name=raster.name,
+        samples=counted(count, "sample"),
+    )
+    sites = Sites.on_grid(grid, pixels)
+    return ValidationPlan(sites, Labels(np.ones(count)), np.full(count, 1 / count), None)
+
+
+def _in_random_order(
+    raster: Raster,
+    tiles: Iterable[tuple[Window, Array, Array]],
+    stratum_of: Callable[[Window, Array], Array],
+    sizes: Array,
+    seed: int,
+) -> tuple[Array, Array]:
+    """Draw a map's pixels as `draw_pixels` does, and return them and their values shuffled."""
+    training = training_places_of(raster)
+    if training is not None:  # With one seed, it would else redraw points that it was trained on.
+        seed += training.checksum
+    pixels, values = draw_pixels(tiles, stratum_of, sizes, seed)
+    order = np.random.default_rng(seed).permutation(len(pixels))
+    return pixels[order], values[order]
 
 
 def _check_count(count: int, least: int, pixels: Array) -> None:

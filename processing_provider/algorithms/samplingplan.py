@@ -2,15 +2,26 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from ...core.errors import InputError
 from ...core.language import tr
 from ...core.progress import Progress
-from ...core.workflows.samplingplan import SITES, plan_training, plan_validation
+from ...core.samples.class_map import looks_like_numbers
+from ...core.samples.task import Task
+from ...core.workflows.samplingplan import (
+    SITES,
+    ValidationPlan,
+    plan_for_numbers,
+    plan_training,
+    plan_validation,
+)
 from .. import compat, styles
 from ..algorithm import Algorithm
 from ..arguments import Arguments
 from ..outputs import Outputs
 from ..parameters.form import Form
+from ..parameters.samples import add_task
 from ..tables import training_site_table, validation_site_table
 
 TRAINING_ONLY = ("RASTER", "AREA", "RANGE")
@@ -26,7 +37,8 @@ class SamplingPlanAlgorithm(Algorithm):
             "With a dissimilarity raster: new training sites where the model is least applicable, "
             "spread in space and in spectrum, at least a range apart.\n"
             "With a class map: a stratified random sample to validate it, sized for a wanted "
-            "margin. Fill in its field 'label', and give it to Map accuracy and areas."
+            "margin. With a map of numbers: a simple random one. Fill in its field 'label', and "
+            "give it to Map accuracy and areas."
         )
 
     def define(self, form: Form) -> None:
@@ -45,10 +57,14 @@ class SamplingPlanAlgorithm(Algorithm):
             compat.POLYGON_LAYER,
         )
         form.raster(
-            "MAP", tr("Class map, for a validation sample"), tr("Its classes are the strata.")
+            "MAP",
+            tr("Map, for a validation sample"),
+            tr("Classes, which are the strata, or numbers."),
         )
         form.integer(
-            "COUNT", tr("Sites"), tr("Unset, 50 training sites, or as many as the margin needs.")
+            "COUNT",
+            tr("Sites"),
+            tr("Unset, 50 training sites, as many as the margin needs, or 100 for numbers."),
         )
         form.number(
             "MARGIN",
@@ -73,6 +89,7 @@ class SamplingPlanAlgorithm(Algorithm):
             tr("0.5 reaches the margin for any map. A better map needs fewer samples."),
             0.5,
         )
+        add_task(form.added)
         more.switch("ZERO_IS_LABEL", tr("0 in the map is a class"), tr("Otherwise it is unmapped."))
         more.integer("SEED", tr("Seed"), tr("One seed gives one result."), 0, least=0)
         form.layer_output(
@@ -108,12 +125,29 @@ class SamplingPlanAlgorithm(Algorithm):
             )
             table = training_site_table(sites)
         else:
-            names = ("MARGIN", "EXPECTED_ACCURACY", "MIN_PER_CLASS", "ZERO_IS_LABEL")
-            margin, accuracy, least, zero = (arguments[name] for name in names)
-            plan = plan_validation(classes, count, margin, accuracy, least, zero, seed, work)
+            plan = _validation_plan(arguments, work)
             outputs.figures(
                 SAMPLE_COUNT=len(plan.sites), RANGE_USED=None, EXPECTED_MARGIN=plan.margin
             )
             table = validation_site_table(plan)
         if outputs.wanted("OUTPUT"):
             outputs.layer("OUTPUT", table, progress.part(0.95, 1), styles.sites)
+
+
+def _validation_plan(arguments: Arguments, progress: Progress) -> ValidationPlan:
+    source = arguments["MAP"]
+    task = Task(arguments["TASK"])
+    if task == Task.CLASSES or (task == Task.AUTOMATIC and not looks_like_numbers(source)):
+        names = ("COUNT", "MARGIN", "EXPECTED_ACCURACY", "MIN_PER_CLASS", "ZERO_IS_LABEL", "SEED")
+        count, margin, accuracy, least, zero, seed = (arguments[name] for name in names)
+        return plan_validation(source, count, margin, accuracy, least, zero, seed, progress)
+    for name in VALIDATION_ONLY:
+        if arguments[name] is not None:
+            raise InputError(
+                "'{map}' is read as a map of numbers, to which {name} does not apply. Give COUNT "
+                "instead, or set TASK to classes.",
+                map=source.name,
+                name=name,
+            )
+    source = replace(source, has_no_collar=arguments["ZERO_IS_LABEL"])
+    return plan_for_numbers(source, arguments["COUNT"], arguments["SEED"], progress)

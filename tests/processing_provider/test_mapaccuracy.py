@@ -175,4 +175,4 @@ def test_what_is_no_probability_sample_is_refused(run, cover, tmp_path):
     with pytest.raises(QgsProcessingException, match="AREA does not apply with MAP"):
         run("samplingplan", MAP=path, AREA=fields)
     with pytest.raises(QgsProcessingException, match="no class map"):
-        run("samplingplan", MAP=write_raster(tmp_path / "x.tif", image / 4))
+        run("samplingplan", MAP=write_raster(tmp_path / "x.tif", image / 4), TASK=1)

@@ -11,6 +11,7 @@ from qgis.PyQt.QtCore import QEvent, Qt, pyqtSignal
 from qgis.PyQt.QtWidgets import QLineEdit, QWidget
 
 from ...core.errors import InputError
+from ...core.fieldwork.label_choices import Choice
 from ...core.language import tr
 from ...core.phrases import figure, sentences
 from .. import unfinished
@@ -212,9 +213,9 @@ class Answering(QWidget):
         if lesson.classes == self._offered:
             return
         self._offered = lesson.classes
-        choices: list[tuple[str, object]] = [(name, name) for name in lesson.classes]
+        choices = lesson.choices
         if not lesson.has_numbers:
-            choices.append((tr("A new class"), _NEW_CLASS))
+            choices.append(Choice("", _NEW_CLASS, tr("A new class")))
         keys = Qt.Key
         others = {
             keys.Key_S: self._skip,

@@ -50,9 +50,9 @@ def _site_of(feature: Any, check: CheckList) -> Site:
 def _by_name(answer: Answer, check: CheckList) -> Answer:
     if answer.label is None or check.has_numbers:
         return answer
-    *classes, (_, other) = check.choices
-    names = {spelling(label): name for name, label in classes}
+    *classes, other = check.choices
+    names = {spelling(each.label): each.name for each in classes}
     written = spelling(answer.label)
-    if written == spelling(other) and written not in names:
+    if written == spelling(other.label) and written not in names:
         return UNNAMED
     return Answer(names.get(written, written))

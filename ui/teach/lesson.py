@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from qgis.core import QgsGeometry, QgsPointXY
 
 from ...core.errors import InputError
 from ...core.fieldwork.check_points import CheckPoints
+from ...core.fieldwork.label_choices import Choice
 from ...core.samples.labels import missing_cells, name_key, spelling
 from ...core.samples.task import Task
 from ...core.workflows.steps.quick_rounds import ROUND
@@ -42,7 +43,8 @@ class Lesson:
         self.has_numbers = check.has_numbers
         self._crs = check.map.crs()
         self._label_type = float if check.has_numbers else str
-        self._map_classes = [name for name, _ in check.choices[:-1]]
+        self._map_choices = [replace(each, label=each.name) for each in check.choices[:-1]]
+        self._map_classes = [each.name for each in self._map_choices]
         self.polygons = Polygons(folder.polygons, map_folder, self._crs, self._label_type)
         #: The classes that the map lacks, in the order in which they were met.
         self.new_classes: list[str] = []
@@ -72,6 +74,11 @@ class Lesson:
     def classes(self) -> list[str]:
         """The map's classes, and then the new ones."""
         return [*self._map_classes, *self.new_classes]
+
+    @property
+    def choices(self) -> list[Choice]:
+        """The same classes as they are shown. Each is written by its name."""
+        return [*self._map_choices, *(Choice(name, name, name) for name in self.new_classes)]
 
     @property
     def tried(self) -> int:

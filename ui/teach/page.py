@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from qgis.core import QgsProject
-from qgis.PyQt.QtCore import QLocale, pyqtSignal
+from qgis.PyQt.QtCore import pyqtSignal
 from qgis.PyQt.QtWidgets import QLineEdit, QPushButton, QWidget
 
 from ...core.errors import InputError
@@ -28,7 +28,8 @@ from ..map_folder import MapFolder
 from ..notice import Notice
 from ..plot import Plot
 from ..runner import Runner
-from ..widgets import Text, button, column, fitted, form, holding, number_in, row
+from ..title_line import TitleLine
+from ..widgets import Text, as_typed, button, column, fitted, form, holding, number_in, row
 from .answering import Answering
 from .findings import Findings
 from .inputs import copy_labels, final_inputs, teachable_record
@@ -76,6 +77,8 @@ class Teaching(QWidget):
         back = button(tr("Back to the check"), "teach_leave", self._go_back, QPushButton)
         goal = form()
         goal.addRow(tr("Required score"), self._required)
+        self._title = TitleLine("teach_title")
+        goal.addRow(tr("Title"), self._title)
         self._loop = holding(column(self._answering, self._status, self._findings, goal))
         actions = row(back, self._finish)
         self.setLayout(column(self._loop, self._notice, self._retry, actions, self._plot))
@@ -83,6 +86,7 @@ class Teaching(QWidget):
         self._answering.changed.connect(self._show)
         self._required.editingFinished.connect(self._require)
         self._required.returnPressed.connect(self._answering.take_keyboard)
+        self._title.returnPressed.connect(self._answering.take_keyboard)
         runner.busy.connect(self._resume_after_run)
         QgsProject.instance().layersWillBeRemoved.connect(self._lose)
 
@@ -171,8 +175,8 @@ class Teaching(QWidget):
         self._rounds = Rounds(self._lesson, record, self._learner, self._follow_round)
         unfinished.remember(check.bundle, replace=False)
         self.hide_predictions()
-        required = self._rounds.required
-        self._required.setText("" if required is None else _as_typed(required))
+        self._required.setText(as_typed(self._rounds.required))
+        self._title.show_map(check.bundle, record)
         self._rounds.learn_if_due()
 
     def _ask(self) -> None:
@@ -232,8 +236,10 @@ class Teaching(QWidget):
         self._runner.check_idle()
         record = teachable_record(lesson.map_folder)
         inputs = final_inputs(lesson, record, self._rounds.required)
+        inputs["TITLE"] = self._title.title or None
         done = partial(self._take_map, lesson.bundle, lesson.folder)
-        self._improving.make_map(inputs, done, self._copier(lesson, record))
+        polygons = lesson.map_folder.has("POLYGONS")
+        self._improving.make_map(inputs, done, self._copier(lesson, record), polygons=polygons)
         self._answering.end()
         self._loop.hide()
 
@@ -271,10 +277,3 @@ def _status(lesson: Lesson, rounds: Rounds) -> str:
         return tr("All points were skipped. Draw a polygon, or undo.")
     count = lesson.until_next_round
     return tr("Points until the model learns again: {count}.", count=count) if count else ""
-
-
-def _as_typed(number: float) -> str:
-    """Return a number as `number_in` reads it."""
-    locale = QLocale()
-    locale.setNumberOptions(QLocale.NumberOption.OmitGroupSeparator)
-    return str(locale.toString(number, "g", 10))

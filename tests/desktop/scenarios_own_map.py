@@ -1,0 +1,159 @@
+"""Maps from elsewhere, and deliveries that leave the computer."""
+
+import json
+import shutil
+
+import numpy as np
+import pytest
+from qgis.core import QgsPalettedRasterRenderer
+from qgis.PyQt.QtGui import QColor
+from qgis.PyQt.QtWidgets import QPushButton
+from scenarios_bundle import add_area, go_to, improve, load_inputs
+from scenes import UTM, read_raster, write_raster
+from small_land import CHECK, IMPROVE, file_of, label_point, true_class
+
+COVER = true_class(*np.indices((30, 30)))
+#: The classes of COVER, in the user's own style. Their codes run against the labels' order.
+LEGEND = {3: ("crop", "#ffee00"), 2: ("forest", "#006600"), 1: ("survey cover", "#aa00aa")}
+#: The user's map takes all of its upper 12 rows for forest.
+THEIRS = np.where(np.indices((30, 30))[0] < 12, 2, 3 - COVER)
+TITLE = "Wake <b>County</b> & 水"
+
+
+def load_own_map(desk, folder):
+    """As Earth Engine exports it: decimals, and no legend but that of its layer."""
+    layer = desk.load(write_raster(folder / "theirs.tif", THEIRS.astype(np.float32)))
+    kind = QgsPalettedRasterRenderer
+    classes = [kind.Class(code, QColor(colour), name) for code, (name, colour) in LEGEND.items()]
+    layer.setRenderer(kind(layer.dataProvider(), 1, classes))
+    desk.project.setCrs(layer.crs())
+    desk["folder"].setFilePath(str(folder / "new"))
+    return layer
+
+
+def class_buttons(desk, panel="labelling"):
+    """Return the colour on each class's button, by its name."""
+    buttons = [x for x in desk[panel].findChildren(QPushButton) if not x.icon().isNull()]
+    return {x.text()[3:]: x.icon().pixmap(8).toImage().pixelColor(4, 4).name() for x in buttons}
+
+
+def shown_pixel(desk):
+    x, y = desk.canvas.center()
+    return int((UTM[3] - y) / 30), int((x - UTM[0]) / 30)
+
+
+def open_elsewhere(desk, project, tmp_path):
+    """Open a project from a copy of its folder alone. Returns its layers by their files' names."""
+    desk.project.clear()
+    moved = shutil.copytree(project.parent, tmp_path.with_name(f"{tmp_path.name} client"))
+    shutil.rmtree(tmp_path)
+    assert desk.project.read(str(moved / project.name))
+    desk.settle()
+    layers = {}
+    for layer in desk.project.mapLayers().values():
+        assert layer.isValid()
+        assert layer.source().startswith(str(moved))
+        layers[layer.source().rpartition("/")[2]] = layer
+    assert desk.canvas.layers() == [layers["map.tif"]]
+    assert desk.canvas.extent().contains(layers["map.tif"].extent().buffered(-1))
+    return layers
+
+
+def test_a_map_without_labels_gets_a_plan_and_a_folder_that_opens_elsewhere(desk, tmp_path):
+    load_own_map(desk, tmp_path)
+    go_to(desk, CHECK)
+    desk.choose("MAP", "theirs")
+    desk["plan_count"].setValue(24)
+    desk.press("draw_plan")
+    assert not desk["draw_plan"].isVisible()
+    assert class_buttons(desk) == dict(LEGEND.values())
+    pixels = []
+    for _ in range(24):
+        pixels.append(shown_pixel(desk))
+        label_point(desk)
+    desk.press("to_deliver")
+    desk.type_line("TITLE", TITLE)
+    assert desk["notice"].text() == ""
+
+    (folder,) = tmp_path.glob("new/*")
+    record = json.loads((folder / "theirs_accuracy_statement.json").read_bytes())
+    at = tuple(np.transpose(pixels))
+    weights = (np.bincount(THEIRS.ravel()) / np.bincount(THEIRS[at]).clip(1))[THEIRS[at]]
+    accuracy = np.average(THEIRS[at] == 3 - COVER[at], weights=weights)
+    assert record["results"]["OVERALL_ACCURACY"] == pytest.approx(accuracy)
+    assert record["inputs"]["TITLE"] == TITLE
+    assert (folder / "theirs_accuracy_statement.pdf").read_bytes().startswith(b"%PDF")
+    assert desk["statement_pdf"].isVisible()
+
+    # Another plan leaves the first one's labels alone.
+    first = file_of(desk["check_points"])
+    go_to(desk, CHECK)
+    desk.press("new_plan")
+    desk.press("draw_plan")
+    assert file_of(desk["check_points"]) != first
+    assert "labelled: 0," in desk["counts"].text()
+
+    layers = open_elsewhere(desk, folder / "theirs_accuracy_statement.qgz", tmp_path)
+    shown = layers["map.tif"].renderer().classes()
+    assert {each.value: (each.label, each.color.name()) for each in shown} == LEGEND
+    assert np.array_equal(read_raster(layers["map.tif"].source()).squeeze(), THEIRS)
+    assert all(point["label"] for point in layers[first.name].getFeatures())
+    assert desk.project.title() == TITLE
+
+
+def test_a_map_of_whole_numbers_gets_a_plan_too(desk, tmp_path):
+    heights = np.arange(900, dtype=np.int16).reshape(30, 30) + 100
+    desk.project.setCrs(desk.load(write_raster(tmp_path / "heights.tif", heights)).crs())
+    desk["folder"].setFilePath(str(tmp_path / "new"))
+    go_to(desk, CHECK)
+    desk.choose("MAP", "heights")
+    desk["plan_count"].setValue(10)
+    desk.press("draw_plan")
+    errors = np.arange(10) - 3
+    for error in errors:
+        desk.type_line("number", str(heights[shown_pixel(desk)] - error))
+    desk.press("to_deliver")
+    (record,) = tmp_path.glob("new/*/heights_accuracy_statement.json")
+    results = json.loads(record.read_bytes())["results"]
+    assert results["RMSE"] == pytest.approx(np.sqrt(np.mean(errors**2)))
+
+
+def test_a_drawn_area_is_clipped_finished_and_opens_elsewhere(desk, tmp_path):
+    load_inputs(desk, tmp_path)
+    add_area(desk, 0, 20)
+    desk.choose("use", 1)
+    desk.choose("PREDICTION_AREA", "a")
+    desk.press("run")
+    desk.choose("use", 0)
+    go_to(desk, IMPROVE)
+    desk["MIN_AREA"].setText("3600")
+    desk["POLYGONS"].setChecked(True)
+    folder = improve(desk, tmp_path)
+    desk["POLYGONS"].setChecked(False)
+    desk["MIN_AREA"].clear()
+    made = read_raster(folder / "map.tif").squeeze()
+    assert (made > 0).any(axis=0).tolist() == [True] * 10 + [False] * 10 + [True] * 10
+
+    # A taught map is finished as the first one was.
+    go_to(desk, CHECK)
+    colours = {x.label: x.color.name() for x in desk["MAP"].currentLayer().renderer().classes()}
+    desk.press("teach")
+    assert class_buttons(desk, "teach_labelling") == colours
+    for _ in range(10):
+        label_point(desk, "teach_labelling")
+    desk["teach_title"].setText("Strips")
+    desk.press("teach_finish")
+    assert desk["notice"].text() == ""
+    taught = file_of(desk["MAP"]).parent
+    assert "Strips" in (taught / "held_out_statement.html").read_text(encoding="utf-8")
+    assert (taught / "held_out_statement.pdf").is_file()
+
+    layers = open_elsewhere(desk, taught / "map.qgz", tmp_path)
+    polygons = layers["polygons.gpkg"]
+    hectares = [each["hectares"] for each in polygons.getFeatures()]
+    assert min(hectares) >= 0.36
+    assert sum(hectares) == pytest.approx(600 * 0.09, rel=0.01)
+    assert {
+        x.label(): x.symbol().color().name() for x in polygons.renderer().categories()
+    } == colours
+    assert {"confidence.tif", "applicability.tif", "check_points.gpkg"} < set(layers)

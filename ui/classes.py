@@ -1,0 +1,52 @@
+"""The classes that a check offers, from its map's layer and its points."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..core.fieldwork.label_choices import LabelChoices, MapClasses, label_choices
+from ..core.samples.labels import reading_order, spelling
+from ..core.samples.raster import Raster
+from ..processing_provider import compat
+from ..processing_provider.command import bare_context
+from ..processing_provider.layers import raster_source
+from ..processing_provider.renderers import with_palette
+from .bundle import MapBundle
+from .map_folder import MapFolder
+
+
+def choices_for(bundle: MapBundle) -> LabelChoices:
+    """Return the classes of a bundle's map, with the names and colours that its layer shows."""
+    drawn_for = bundle.map if bundle.drawn_for is None else bundle.drawn_for
+    known = _known_classes(bundle, drawn_for)
+    own = _classes_of(drawn_for)
+    as_codes = bundle.points.fields().field("label").isNumeric()
+    if as_codes or not own.names:
+        own = own.with_codes(known)
+    maps = [own if layer is drawn_for else _classes_of(layer) for layer in [bundle.map]]
+    as_training_labels = bundle.points_folder is not None
+    return label_choices(maps, own, known, as_codes=as_codes, as_training_labels=as_training_labels)
+
+
+def _classes_of(layer: Any) -> MapClasses:
+    with bare_context() as context:
+        source = with_palette(raster_source(layer), layer, context)
+    return MapClasses.of(source, {})
+
+
+def _known_classes(bundle: MapBundle, drawn_for: Any) -> list[str]:
+    """Return the classes that the points show: their run's, or else their strata."""
+    if MapFolder.holding(drawn_for):  # Its legend has them all, as the labels write them.
+        return []
+    if bundle.points_folder:
+        record = bundle.points_folder.record()
+        return [*record["samples"]["classes"]] if record else []
+    fields = bundle.points.fields()
+    # The strata of check points are degrees of doubt, and only a plan's are classes.
+    is_plan = bundle.drawn_for is not None or not Raster(raster_source(drawn_for)).legend
+    if not is_plan or fields.field("stratum").isNumeric() != fields.field("label").isNumeric():
+        return []
+    strata = bundle.points.uniqueValues(fields.lookupField("stratum"))
+    return sorted(
+        (spelling(each) for each in strata if not compat.is_null(each)), key=reading_order
+    )
