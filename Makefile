@@ -2,10 +2,10 @@
 PYTHON ?= python3
 PROFILE ?= default
 DATA ?= ../shared/data
-# For truth, improve, teach and tune: a folder that keeps their runs.
+# For truth, improve, judge, teach and tune: a folder that keeps their runs.
 RUNS ?=
 
-.PHONY: demo picture manual reference test test-all bench bench-all calibrate comparing truth improve teach tune elsewhere lint install package clean
+.PHONY: demo picture manual reference test test-all bench bench-all calibrate comparing truth improve judge teach tune elsewhere lint install package clean
 
 demo:
 	@scripts/with-qgis python scripts/demo.py build/demo
@@ -62,6 +62,9 @@ improve:
 
 teach:
 	OPENBLAS_NUM_THREADS=1 scripts/with-qgis python benchmarks/teach.py "$(DATA)" $(RUNS)
+
+judge:
+	OPENBLAS_NUM_THREADS=1 scripts/with-qgis python benchmarks/judge.py "$(DATA)" $(RUNS)
 
 tune:
 	scripts/with-qgis python benchmarks/tune.py "$(DATA)" $(RUNS)

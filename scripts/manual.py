@@ -18,6 +18,7 @@ ROOT = Path(__file__).resolve().parents[1]
 PAGES = {
     "why": "indian_pines/derived/[cg][ut]*.tif",
     "land-cover": "nc_landsat/*",
+    "judge": "nc_landsat/*",
     "soil": "meuse/*.*",
     "papers": "indian_pines/derived/[cg][ut]*.tif",
     "improve": "",

@@ -87,6 +87,26 @@ def _in_reference_codes(path: Path) -> Any:
     return codes[read(path).filled(0).astype(int)]
 
 
+def judged(folder: Path) -> Figure:
+    """Draw a foreign map, the chance that it is wrong, and where it is."""
+    made = read(folder / "forest.tif")
+    is_wrong = made != read(folder / "strata.tif")
+    doubt = 1 - read(folder / "expected.tif")
+    titles = [
+        "The map",
+        f"Expected to be wrong: {doubt.mean():.0%}",
+        f"Wrong: {is_wrong.mean():.0%}",
+    ]
+    figure, panels = page(titles, 2.9)
+    shades = ListedColormap([*COVER.values()])
+    panels[0].imshow(made, cmap=shades, vmin=0.5, vmax=len(COVER) + 0.5, interpolation="nearest")
+    for axes, values in zip(panels[1:], (doubt, is_wrong * 1.0)):
+        axes.imshow(values, cmap="Reds", vmin=0, vmax=1, interpolation="antialiased")
+    for axes in panels:
+        axes.set(xticks=[], yticks=[])
+    return figure
+
+
 def learning(folder: Path) -> Figure:
     figure, (axes,) = page(["The east of the North Carolina scene"], 3.2, width=5.2)
     learning_curve(axes, json.loads((folder / "taught.json").read_bytes()))
@@ -105,5 +125,6 @@ def soil(folder: Path) -> Figure:
 PICTURES = {
     "why": {"why-splits.png": two_splits, "why-controls.png": controls},
     "land-cover": {"land-cover.png": land_cover, "teach-curve.png": learning},
+    "judge": {"judge.png": judged},
     "soil": {"soil.png": soil},
 }

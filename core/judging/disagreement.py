@@ -12,6 +12,8 @@ from ..arrays import Array
 AGREEING_SHARE = 0.2
 #: Numbers agree where their gap is under this share of the error to expect of them.
 SMALL_GAP = 0.5
+#: A class that cannot be judged is as doubtful as any can be.
+UNKNOWN_LOSS = 0.5
 
 
 class Side(IntEnum):
@@ -39,9 +41,10 @@ def deciding_priorities(
     """Return the rank and the worth of pixels as check points that are to tell two maps apart.
 
     A label says nothing of the difference where the maps agree, so few points lie there. A gap is
-    NaN where the other map has no value.
+    NaN where the other map has no value, and a loss where a class cannot be judged.
     """
     gaps = np.nan_to_num(gaps)
+    losses = np.nan_to_num(losses, nan=UNKNOWN_LOSS)
     other_losses = np.where(np.isnan(other_losses), losses, other_losses)
     if not gaps.any():
         return losses, np.ones(len(gaps))

@@ -46,3 +46,7 @@ class AreaEvidence:
     def judges_loss(self) -> float:
         """The judge's mean loss."""
         return float(np.mean(self.pixels.judges_loss))
+
+    def with_unknown(self, ends: Array) -> Array:
+        """Return the ends of a loss that let the unknown classes be all right, or all wrong."""
+        return ends * (1 - self.unknown_share) + (0, self.unknown_share)

@@ -25,6 +25,7 @@ class Rivalry:
     """Another map with its `score`, and the first map's score less that."""
 
     name: str
+    class_names: dict[str, str] | None
     score: Estimate
     difference: Estimate
     #: The share of the pixels whose classes differ, or the root mean square of the numbers' gaps.
@@ -41,6 +42,8 @@ class Judged:
     """What a record keeps of a given map, beside its score."""
 
     name: str
+    #: For classes: by each of its codes, what the labels call that class.
+    class_names: dict[str, str] | None
     #: The score of our own model on the same pixels.
     judges_score: float
     #: How far the map is from that model, measured as a `Rivalry`'s distance is.

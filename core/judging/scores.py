@@ -47,8 +47,7 @@ class Scorer:
         """Return a map's score. Its interval lets unknown classes be all right, or all wrong."""
         pixels = judgement.area.pixels
         losses = judgement.loss_at(pixels)
-        unknown = judgement.area.unknown_share
-        ends = judgement.loss_ends() * (1 - unknown) + (0, unknown)
+        ends = judgement.area.with_unknown(judgement.loss_ends())
         value, *limits = (self._at_level(pixels, losses, at) for at in (judgement.loss, *ends))
         return Estimate(value, min(limits), max(limits), abs(limits[1] - limits[0]) / 2 / Z)
 

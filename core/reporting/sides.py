@@ -13,5 +13,5 @@ def side_legend(name: str, other: str) -> dict[int, tuple[str, str]]:
         int(Side.AGREE): (tr("they agree"), palette.PALE),
         int(Side.MAP): (tr("probably '{name}'", name=name), palette.BLUE),
         int(Side.OTHER): (tr("probably '{name}'", name=other), palette.ORANGE),
-        int(Side.OPEN): (tr("they differ"), palette.INK),
+        int(Side.OPEN): (tr("either may be right"), palette.INK),
     }

@@ -186,6 +186,13 @@ class GivenMap:
         """For each code, what its class is known by, however another map may spell it."""
         return [name_key(name) for name in self.names]
 
+    @property
+    def class_names(self) -> dict[str, str] | None:
+        """By each code, what the labels call its class. None for numbers."""
+        if self.codes is None:
+            return None
+        return dict(zip(map(spelling, self.codes.tolist()), self.names))
+
     def name_of(self, code: float) -> str:
         """Return a class as the map's legend names it, or else its code."""
         return self.raster.legend.get(int(code), spelling(code))

@@ -31,10 +31,10 @@ def judged_headline(record: Record) -> Headline:
         steps[0] = ten_labels_elsewhere()
     title, meaning = _why(record)
     return Headline(
-        tr("Which map is better?") if other else tr("How good is my map?"),
+        tr("How good are the two maps?") if other else tr("How good is my map?"),
         tuple(cards),
         tr("{measure}, with 95 % intervals. No label is new.", measure=score_name(record)),
-        why=tr("What does that rest on?"),
+        why=tr("Which map is better?") if other else tr("What does that rest on?"),
         code="inconclusive",
         title=title,
         meaning=meaning,

@@ -30,9 +30,9 @@ _UNLABELLED = keys(
     thumbnail=THUMBNAIL,
 )
 _JUDGED = keys(
-    "name judges_score distance elsewhere",
+    "name class_names judges_score distance elsewhere",
     unknown_classes=keys("name share"),
-    other=keys("name distance shared better finding", **estimates("score difference")),
+    other=keys("name class_names distance shared better finding", **estimates("score difference")),
 )
 _ACCURACY = keys(
     "classes counts shares mapped total quantity allocation",

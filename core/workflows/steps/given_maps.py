@@ -10,7 +10,7 @@ import numpy as np
 
 from ...arrays import Array
 from ...fieldwork.check_points import CheckPool, first_priorities
-from ...judging.disagreement import deciding_priorities, sides
+from ...judging.disagreement import UNKNOWN_LOSS, deciding_priorities, sides
 from ...judging.evidence import Evidence
 from ...judging.findings import Judged, Rivalry, UnknownClass, which_is_better
 from ...judging.scores import Scorer, judgement_of
@@ -100,6 +100,7 @@ class JudgedMaps:
         shift = judge.final.unlabelled.shift
         return Judged(
             name=first.given.name,
+            class_names=first.given.class_names,
             judges_score=self._judges_score(),
             distance=distance if judge.fitted.of_classes else float(np.sqrt(distance)),
             unknown_classes=_unknown_classes(first.given, self.evidence[0]),
@@ -139,9 +140,7 @@ class JudgedMaps:
         """Return the pixels from which check points are drawn: to measure one map, or tell two."""
         given = self.evidence[0].given
         of_classes = self.judge.fitted.of_classes
-        # A pixel that cannot be judged is as doubtful as any can be.
-        known = self.evidence[0].can_be_judged
-        losses = np.where(known, self._losses[0], 0.5 if of_classes else np.nan)
+        losses = np.nan_to_num(self._losses[0], nan=UNKNOWN_LOSS)
         first = self.maps[0].given
         mapped = Labels(given.values)
         if of_classes:
@@ -206,6 +205,7 @@ class JudgedMaps:
         better, finding = which_is_better(difference, self.scorer.metric, first.given.name, name)
         return Rivalry(
             name=name,
+            class_names=second.given.class_names,
             score=self.score(1),
             difference=difference,
             distance=float(np.mean(gaps) if of_classes else np.sqrt(np.mean(gaps**2))),
