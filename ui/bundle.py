@@ -15,6 +15,7 @@ from ..core.reporting.record import Record
 from ..processing_provider import compat
 from ..processing_provider.input_provenance import local_file
 from ..processing_provider.layers import raster_source
+from .judgement_folder import JudgementFolder, folder_holding
 from .map_folder import AREA, HELD_OUT_STATEMENT, MapFolder, record_at
 from .recall import fingerprint_of, path_of
 
@@ -39,7 +40,7 @@ class Statement:
 
 @dataclass(frozen=True)
 class MapBundle:
-    """A map and the points that check it, by the ids of their layers.
+    """A map, the points that check it, and another map to compare, by the ids of their layers.
 
     All else is read from the files beside the map, so it cannot be another map's, and it is the
     same after a restart. A map that was made elsewhere has no `folder`, and no known inputs.
@@ -47,6 +48,7 @@ class MapBundle:
 
     map_id: str
     points_id: str = ""
+    other_id: str = ""
 
     @property
     def map(self) -> Any:
@@ -57,6 +59,11 @@ class MapBundle:
     def points(self) -> Any:
         """The points' layer, or None if there is none."""
         return QgsProject.instance().mapLayer(self.points_id)
+
+    @property
+    def other(self) -> Any:
+        """The layer of the map that it is compared with, or None."""
+        return QgsProject.instance().mapLayer(self.other_id)
 
     @property
     def has_labels(self) -> bool:
@@ -72,11 +79,15 @@ class MapBundle:
     @property
     def points_folder(self) -> MapFolder | None:
         """The folder of the map that the points were drawn for, which may be an earlier one."""
-        return None if self.points is None else MapFolder.holding(self.points, "CHECK_POINTS")
+        return None if self.points is None else folder_holding(self.points, "CHECK_POINTS")
 
     @property
     def drawn_for(self) -> Any:
         """The layer of the map that the dock drew the points for, if the project knows it."""
+        folder = self.points_folder
+        if isinstance(folder, JudgementFolder):
+            layers = folder.given("MAP")
+            return next((x for x in (self.map, self.other, *layers) if x in layers), None)
         key = "" if self.points is None else str(self.points.customProperty(DRAWN_FOR, ""))
         return QgsProject.instance().mapLayer(key)
 
@@ -118,6 +129,9 @@ class MapBundle:
         path = path_of(self.map)
         if path and not self.folder and path.stat().st_mtime > statement.page.stat().st_mtime:
             return False
+        compared = statement.record["inputs"].get("OTHER_MAP")
+        if (compared and compared["name"]) != (None if self.other is None else self.other.name()):
+            return False
         stated = statement.record["inputs"]["LABELS"]["fingerprint"]
         return bool(stated == fingerprint_of(self.points_id))
 
@@ -131,7 +145,9 @@ class MapBundle:
         """Beside the points, if the dock drew those or the map's own folder cannot be written."""
         own = path_of(self.map)
         points = None if self.points is None else path_of(self.points)
-        paths = [points, own] if points and points.name.startswith(PLAN) else [own, points]
+        is_plan = points is not None and points.name.startswith(PLAN)
+        is_judged = isinstance(self.points_folder, JudgementFolder)
+        paths = [points, own] if is_plan or is_judged else [own, points]
         folders = [path.parent for path in paths if path and os.access(path.parent, os.W_OK)]
         if not folders:
             raise InputError(

@@ -69,13 +69,17 @@ class CheckList:
         #: Of Map accuracy and areas.
         self.parameters = {"MAP": map_layer.id(), "LABELS": points.id(), "FIELD": "label"}
         self._features = list(points.getFeatures())
-        self.parameters.update(TASK=int(task), AREA=area and str(area))
+        self.parameters.update(
+            TASK=int(task), AREA=area and str(area), OTHER_MAP=bundle.other_id or None
+        )
         #: The last is a class that the map lacks. A map of numbers has none.
         self.choices: tuple[Choice, ...] = ()
         if not self.has_numbers:
             offered = choices_for(bundle)
             self.choices = offered.choices
             self.parameters["CLASS_NAMES"] = json.dumps(offered.class_names[0])
+            if bundle.other is not None:
+                self.parameters["OTHER_CLASS_NAMES"] = json.dumps(offered.class_names[1])
         with bare_context() as context:
             context.setProject(QgsProject.instance())
             arguments = read_arguments(algorithm("mapaccuracy"), self.parameters, context)

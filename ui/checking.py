@@ -12,12 +12,14 @@ from qgis.PyQt.QtWidgets import QPushButton, QWidget
 
 from ..core.language import tr
 from ..core.reporting.first_screen import Headline
+from ..core.reporting.view_model import Card
 from ..core.workflows.steps.running_score import statement_so_far
 from . import unfinished
 from .check_list import CheckList, open_check
 from .current_map import CurrentMap
 from .hiding import HiddenMaps
 from .jobs import Jobs
+from .judgement_folder import JudgementFolder
 from .labelling import Labelling
 from .notice import Notice
 from .widgets import Text, button, column, row
@@ -33,6 +35,7 @@ class Checking(QWidget):
 
     finished = pyqtSignal()
     wants_teaching = pyqtSignal()
+    wants_better_map = pyqtSignal()
     #: So few points are left that the user may soon want to teach, and find none to go on with.
     nears_end = pyqtSignal()
 
@@ -47,6 +50,8 @@ class Checking(QWidget):
         self._labelling = Labelling(canvas)
         self._score = Text(scale=1.3, bold=True)
         self._score.setObjectName("running_score")
+        self._comparison = Text()
+        self._comparison.setObjectName("comparison")
         self._counts = Text(scale=0.9)
         self._counts.setObjectName("counts")
         self._caveats = Text(scale=0.9)
@@ -54,6 +59,10 @@ class Checking(QWidget):
         self._next = button(tr("Deliver"), "to_deliver", self.finished.emit, QPushButton)
         self._teach = button(tr("Teach"), "teach", self.wants_teaching.emit, QPushButton)
         self._teach.setToolTip(tr("Let the map learn from these labels, and from further ones."))
+        self._better = button(
+            tr("Make a better map"), "better_map", self.wants_better_map.emit, QPushButton
+        )
+        self._better.setToolTip(tr("Your labels here then compare the two, and can teach it."))
         self._list: CheckList | None = None
         self._hidden = HiddenMaps()
         self.setLayout(
@@ -61,9 +70,10 @@ class Checking(QWidget):
                 self._notice,
                 self._labelling,
                 self._score,
+                self._comparison,
                 self._counts,
                 self._caveats,
-                row(self._teach, self._next),
+                row(self._better, self._teach, self._next),
             )
         )
         self._labelling.changed.connect(self._note_label)
@@ -77,9 +87,11 @@ class Checking(QWidget):
     def enter(self) -> None:
         """Go to the current map's first open point."""
         self.leave()
-        for text in (self._notice, self._score, self._caveats):
+        for text in (self._notice, self._score, self._comparison, self._caveats):
             text.say("")
         bundle = self._current.bundle
+        is_judged = bundle and not bundle.folder and JudgementFolder.about(bundle.map)
+        self._better.setVisible(bool(is_judged))
         if bundle and bundle.points is None:  # A plan is on offer instead.
             self._measure()
             return
@@ -126,6 +138,7 @@ class Checking(QWidget):
         self._teach.setVisible(points is not None and points.bundle.folder is not None)
         if points is None:
             self._score.say("")
+            self._comparison.say("")
             self._counts.say("")
             self._caveats.say("")
             return
@@ -138,11 +151,14 @@ class Checking(QWidget):
         self._next.setEnabled(counts["labelled"] > 0)
 
         def show(view: Headline) -> None:
-            self._score.say(tr("{title}: {value} ({interval})", **vars(view.cards[0])))
+            self._score.say(_line(view.cards[0]))
+            is_compared = points.bundle.other is not None
+            self._comparison.say(f"{view.title}\n{_line(view.cards[-1])}" if is_compared else "")
             self._counts.say(view.basis)  # It also counts the points that were deleted.
             self._caveats.say("\n".join(view.facts))
 
         def wait(why: str) -> None:
+            self._comparison.say("")
             if counts["labelled"] < FEW_LABELS and points.position < len(points):
                 self._score.say(tr("No score yet: label a few more points."))
                 self._caveats.say("")
@@ -153,3 +169,7 @@ class Checking(QWidget):
         self._jobs.compute(
             "score", lambda progress: statement_so_far(request, progress), show, wait
         )
+
+
+def _line(card: Card) -> str:
+    return tr("{title}: {value} ({interval})", **vars(card))

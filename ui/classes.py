@@ -12,6 +12,7 @@ from ..processing_provider.command import bare_context
 from ..processing_provider.layers import raster_source
 from ..processing_provider.renderers import with_palette
 from .bundle import MapBundle
+from .judgement_folder import JudgementFolder
 from .map_folder import MapFolder
 
 
@@ -19,19 +20,24 @@ def choices_for(bundle: MapBundle) -> LabelChoices:
     """Return the classes of a bundle's map, with the names and colours that its layer shows."""
     drawn_for = bundle.map if bundle.drawn_for is None else bundle.drawn_for
     known = _known_classes(bundle, drawn_for)
-    own = _classes_of(drawn_for)
+    own = _classes_of(drawn_for, bundle)
     as_codes = bundle.points.fields().field("label").isNumeric()
-    if as_codes or not own.names:
+    if not own.paired and (as_codes or not own.names):
         own = own.with_codes(known)
-    maps = [own if layer is drawn_for else _classes_of(layer) for layer in [bundle.map]]
+    layers = [layer for layer in (bundle.map, bundle.other) if layer is not None]
+    maps = [own if layer is drawn_for else _classes_of(layer, bundle) for layer in layers]
     as_training_labels = bundle.points_folder is not None
     return label_choices(maps, own, known, as_codes=as_codes, as_training_labels=as_training_labels)
 
 
-def _classes_of(layer: Any) -> MapClasses:
+def _classes_of(layer: Any, bundle: MapBundle) -> MapClasses:
     with bare_context() as context:
         source = with_palette(raster_source(layer), layer, context)
-    return MapClasses.of(source, {})
+    folder = bundle.points_folder
+    paired = folder.class_names_of(layer) if isinstance(folder, JudgementFolder) else {}
+    if not paired and (judgement := JudgementFolder.about(layer, ("MAP", "OTHER_MAP"))):
+        paired = judgement.class_names_of(layer)
+    return MapClasses.of(source, paired)
 
 
 def _known_classes(bundle: MapBundle, drawn_for: Any) -> list[str]:

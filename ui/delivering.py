@@ -106,7 +106,9 @@ class Delivering(QWidget):
             if bundle.is_current(statement):
                 self.record = statement.record
             else:
-                outdated = tr("It was written for other labels, or an earlier state of the map.")
+                outdated = tr(
+                    "It was written for other labels, another comparison, or an earlier map."
+                )
                 self._notice.tell(sentences(outdated, tr("Deliver again to replace it.")))
 
     def start(self) -> None:
@@ -188,6 +190,9 @@ class Delivering(QWidget):
         self._held_out_page = page
         self._held_out.show()
         self.record = bundle.record()
+        if bundle.other is not None and not bundle.has_labels:
+            how = tr("To see whether it beats '{map}', label its fresh points under Check.")
+            self._notice.tell(how.format(map=bundle.other.name()))
 
     def _open(self, path: Path) -> None:
         with self._runner.notice.refusals():

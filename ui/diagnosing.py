@@ -1,36 +1,62 @@
-"""The first step: from an image and its labels to a verdict."""
+"""The first step: from an image and its labels to a verdict, or to the score of a given map."""
 
 from __future__ import annotations
 
 from typing import Any
 
 from qgis.core import QgsProcessing, QgsProcessingUtils
+from qgis.PyQt.QtCore import pyqtSignal
 from qgis.PyQt.QtWidgets import QWidget
 
 from ..core.errors import InputError
 from ..core.language import tr
 from .inputs import Inputs
+from .judging import Judging
 from .runner import Runner, shown
 from .widgets import Text, column, holding
 
 
 class Diagnosing(QWidget):
-    def __init__(self, canvas: Any, runner: Runner) -> None:
+    """Diagnoses the `inputs`, or has `judging` judge the map among them."""
+
+    #: With the form's parameters, for a map that has no labels to be judged by.
+    wants_check = pyqtSignal(object)
+
+    def __init__(self, canvas: Any, runner: Runner, judging: Judging) -> None:
         super().__init__()
+        self._judging = judging
         self._runner, self.inputs = runner, Inputs(canvas, self._open_dialog)
-        run = runner.action(tr("Run"), "run", lambda: self._diagnose({}))
-        run.setToolTip(tr("Test a model on these labels, near to them and away from them."))
+        self._run = runner.action("", "run", lambda: self._start({}))
         offer = tr("Load an image and its labels, or try a simulated scene with a known fault.")
         example = runner.action(tr("Load the example scene"), "example", self._example)
         self._offer = holding(column(Text(offer), example))
-        self.setLayout(column(self._offer, self.inputs, run))
+        self.setLayout(column(self._offer, self.inputs, self._run))
         self.inputs.image.first.layerChanged.connect(self._offer_example)
         self.inputs.image.first.settled.connect(self._offer_example)
         self.inputs.changed.connect(runner.question.withdraw)
+        self.inputs.changed.connect(self._name_run)
+        self._name_run()
 
-    def _diagnose(self, answers: dict[str, Any]) -> None:
+    def _name_run(self) -> None:
+        text = tr("Run")
+        about = tr("Test a model on these labels, near to them and away from them.")
+        if self.inputs.only_checks:
+            text = tr("Check it at random points")
+            about = tr("Without training labels, only points that you label can measure a map.")
+        elif self.inputs.own_map.is_on:
+            text = tr("Judge the map")
+            about = tr("Estimate its score, and where it is wrong, with no new label.")
+        self._run.setText(text)
+        self._run.setToolTip(about)
+
+    def _start(self, answers: dict[str, Any]) -> None:
         """Run the form as it stands, with the `answers` to the refusals so far."""
         parameters = {**self.inputs.parameters(), **answers}
+        if self.inputs.own_map.is_on:
+            self.inputs.own_map.check()
+        if self.inputs.only_checks:
+            self.wants_check.emit(parameters)
+            return
         if "RASTER" not in parameters or not {"LABELS", "LABEL_RASTER"} & set(parameters):
             raise InputError("Choose an image and its labels first.")
         if parameters.get("LABEL_RASTER") in (
@@ -38,14 +64,22 @@ class Diagnosing(QWidget):
             *parameters.get("EXTRA_RASTERS", ()),
         ):
             raise InputError("The image cannot be its own labels. Choose another layer.")
+        data = (parameters["RASTER"], parameters.get("LABEL_RASTER"))
+        if "MAP" in parameters and parameters["MAP"] in data:
+            raise InputError("A map cannot be its own image or labels. Choose another layer.")
         self.inputs.use.check()
         self.inputs.keep()
+
+        def again(more: dict[str, Any]) -> None:
+            self._start({**answers, **more})
+
+        if self.inputs.own_map.is_on:
+            self._judging.start(parameters, again)
+            return
         if self.inputs.add_layers.isChecked():
             for name in ("SPLIT", "PREDICTIONS"):
                 parameters[name] = shown(QgsProcessing.TEMPORARY_OUTPUT, "diagnose", name)
-        self._runner.start(
-            "diagnose", parameters, again=lambda more: self._diagnose({**answers, **more})
-        )
+        self._runner.start("diagnose", parameters, again=again)
 
     def _example(self) -> None:
         files = {"RASTER": "image.tif", "LABELS": "labels.gpkg", "TARGET_LABELS": "target.gpkg"}
@@ -67,7 +101,8 @@ class Diagnosing(QWidget):
         with self._runner.notice.refusals():
             parameters = self.inputs.parameters()
         if parameters is not None:
-            processing.createAlgorithmDialog("geoholdout:diagnose", parameters).show()
+            name = "applicability" if self.inputs.own_map.is_on else "diagnose"
+            processing.createAlgorithmDialog(f"geoholdout:{name}", parameters).show()
 
     def _offer_example(self) -> None:
         self._offer.setVisible(not self.inputs.image.first.offered())

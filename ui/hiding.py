@@ -5,7 +5,7 @@ from __future__ import annotations
 from qgis.core import QgsProject
 
 from .bundle import MapBundle
-from .map_folder import MapFolder
+from .judgement_folder import folder_holding
 
 
 class HiddenMaps:
@@ -15,12 +15,14 @@ class HiddenMaps:
         self._ids: list[str] = []
 
     def hide(self, bundle: MapBundle) -> None:
-        """Hide a map, its points, and the dock's other maps."""
+        """Hide a map, its points, the map that it is compared with, and the dock's other maps."""
         for node in QgsProject.instance().layerTreeRoot().findLayers():
             layer = node.layer()
             if layer is None or not node.itemVisibilityChecked():
                 continue
-            if layer.id() in (bundle.map_id, bundle.points_id) or MapFolder.holding(layer):
+            if layer.id() in (bundle.map_id, bundle.points_id, bundle.other_id) or folder_holding(
+                layer
+            ):
                 node.setItemVisibilityChecked(False)
                 self._ids.append(node.layerId())
 

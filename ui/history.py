@@ -15,6 +15,7 @@ from ..core.reporting.record import Record
 from ..core.reporting.runs import Run, distrusting
 from ..processing_provider import run_events
 from .jobs import algorithm
+from .judgement_folder import JudgementFolder
 from .map_folder import MapFolder
 
 SCOPE = "GeoHoldout"
@@ -92,10 +93,10 @@ class History(QObject):
         return next((each for each in self.entries[::-1] if each.run.record == record), None)
 
     def folder_of(self, entry: Entry) -> MapFolder | None:
-        """Return the folder of the map that a run made, if the dock made it and it is there."""
-        if entry.run.record["algorithm"] != "improve":
+        """Return the folder of a run that made or judged a map in the dock, if it is there."""
+        if entry.run.record["algorithm"] != "improve" and not entry.run.record.get("judged"):
             return None
-        folders = [_linked(entry), MapFolder(entry.folder.resolve()), *MapFolder.in_project()]
+        folders = [_linked(entry), _kind(entry)(entry.folder.resolve()), *MapFolder.in_project()]
         return next((each for each in folders if each and each.record() == entry.run.record), None)
 
     def maker_of(self, folder: MapFolder) -> Entry | None:
@@ -135,10 +136,14 @@ def _folder_key(number: int) -> str:
     return f"folders/run{number}"
 
 
+def _kind(entry: Entry) -> type[MapFolder]:
+    return JudgementFolder if entry.run.record.get("judged") else MapFolder
+
+
 def _linked(entry: Entry) -> MapFolder | None:
     project = QgsProject.instance()
     path = project.readEntry(SCOPE, _folder_key(entry.number))[0]
-    return MapFolder(Path(project.readPath(path)).resolve()) if path else None
+    return _kind(entry)(Path(project.readPath(path)).resolve()) if path else None
 
 
 def _stored_numbers() -> list[int]:

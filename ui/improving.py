@@ -16,25 +16,29 @@ from ..core.reporting.first_screen import inputs_used
 from .finishing import Finishing
 from .history import Entry
 from .inputs import Inputs
-from .keeping import keep_area
+from .keeping import with_kept_area
 from .map_folder import HELD_OUT_STATEMENT, MapFolder, usual_root
 from .notice import Notice
 from .recall import DATA, recall
 from .runner import Runner
 from .widgets import Text, column, fitted, form
 
+#: The answers that a judged map may have needed.
+_SECOND_DATE = ("KEEP_RADIOMETRY", "NORMALISE")
+
 
 class Improving(QWidget):
     """Maps the inputs of the one run that it names. `inputs` are those of the first step."""
 
-    #: With the `MapFolder`.
-    mapped = pyqtSignal(object)
+    #: With the `MapFolder`, and the id of the map that it is to be compared with, if any.
+    mapped = pyqtSignal(object, str)
 
     def __init__(self, runner: Runner, inputs: Inputs) -> None:
         super().__init__()
         self._runner = runner
         self._inputs = inputs
         self._basis: Entry | None = None
+        self._other_id = ""
         self._data = Text(scale=0.9)
         self._data.setObjectName("improve_inputs")
         self._notice = Notice("improve_notice")
@@ -56,8 +60,12 @@ class Improving(QWidget):
         """The folder in which each map gets one of its own."""
         return Path(self._root.filePath() or usual_root())
 
-    def show_basis(self, entry: Entry | None) -> None:
-        """Name the inputs of a run, which are from then on the ones that `start` maps."""
+    def show_basis(self, entry: Entry | None, other: Any) -> None:
+        """Name the inputs of a run, which are from then on the ones that `start` maps.
+
+        The new map will be compared with the layer of an `other` one, unless that is None.
+        """
+        self._other_id = "" if other is None else other.id()
         self._basis = None
         self._root.lineEdit().setPlaceholderText(str(usual_root()))
         self._data.say(tr("Diagnose first."))
@@ -67,7 +75,10 @@ class Improving(QWidget):
             return
         with self._notice.refusals(entry.run.stored):
             inputs = inputs_used(entry.run.record)
-            self._data.say(tr("From run {number}. {inputs}", number=entry.number, inputs=inputs))
+            lines = [tr("From run {number}. {inputs}", number=entry.number, inputs=inputs)]
+            if other is not None:
+                lines.append(tr("Check will compare the new map with '{map}'.", map=other.name()))
+            self._data.say("\n".join(lines))
             self._finishing.show_for(entry.run.record)
             self._basis = entry
             if self._inputs.differ_from(entry.run.record):
@@ -79,9 +90,10 @@ class Improving(QWidget):
             raise InputError("Diagnose first.")
         self._runner.check_idle()
         record = self._basis.run.record
-        names = record["inputs"] if record["algorithm"] == "improve" else DATA
+        names = record["inputs"] if record["algorithm"] == "improve" else (*DATA, *_SECOND_DATE)
         inputs = {**recall(record, self._basis.folder, names), **self._finishing.parameters()}
-        self.make_map(inputs, lambda _: then(), polygons=self._finishing.wants_polygons)
+        polygons = self._finishing.wants_polygons
+        self.make_map(inputs, lambda _: then(), polygons=polygons, other_id=self._other_id)
 
     def make_map(
         self,
@@ -90,13 +102,15 @@ class Improving(QWidget):
         new_labels: Callable[[MapFolder], list[str]] | None = None,
         *,
         polygons: bool = False,
+        other_id: str = "",
     ) -> None:
         """Run Improve into a new folder. `new_labels` copies those that teach the map into it."""
         folder = MapFolder.new(self.root)
-        parameters: dict[str, Any] = {**inputs, **folder.outputs(polygons=polygons)}
+        parameters: dict[str, Any] = {
+            **with_kept_area(inputs, folder),
+            **folder.outputs(polygons=polygons),
+        }
         try:
-            if "PREDICTION_AREA" in inputs and "TARGET_RASTER" not in inputs:
-                parameters["PREDICTION_AREA"] = keep_area(inputs["PREDICTION_AREA"], folder)
             if new_labels:
                 parameters["NEW_LABELS"] = new_labels(folder)
         except InputError:
@@ -106,10 +120,12 @@ class Improving(QWidget):
             parameters["STATEMENT"] = str(folder.path / HELD_OUT_STATEMENT)
 
         def done(_: object) -> None:
-            self.mapped.emit(folder)
+            self.mapped.emit(folder, other_id)
             then(folder)
 
         def again(answers: dict[str, Any]) -> None:
-            self.make_map({**inputs, **answers}, then, new_labels, polygons=polygons)
+            self.make_map(
+                {**inputs, **answers}, then, new_labels, polygons=polygons, other_id=other_id
+            )
 
         self._runner.start("improve", parameters, done, failed=folder.discard, again=again)

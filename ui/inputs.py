@@ -15,11 +15,12 @@ from ..core.reporting.record import Record
 from .editors import editor_for, help_for, value_in
 from .guessing import can_label, guess_field, guess_image, guess_labels
 from .jobs import algorithm
+from .own_map import OwnMap
 from .pickers import LayerPicker
 from .rasters import Rasters
-from .recall import is_source
+from .recall import DATA, is_source
 from .use import Use
-from .widgets import Folding, button, column, fitted, form, holding, row
+from .widgets import Folding, button, column, fitted, form, holding, row, show_row
 
 
 class Inputs(QWidget):
@@ -42,6 +43,8 @@ class Inputs(QWidget):
         self.add_layers = QCheckBox(tr("Add blocks and predictions to the map"))
         self.add_layers.setObjectName("add_layers")
         layers = form()
+        self._settings_rows = form()
+        self.own_map = OwnMap(layers, self._settings_rows)
         layers.addRow(tr("Image"), self.image.first)
         layers.addRow(self._with, self.image.others)
         layers.addRow(tr("Labels"), self.labels)
@@ -64,13 +67,23 @@ class Inputs(QWidget):
             self.target.layerChanged,
             self._field.activated,
             self.use.changed,
+            self.own_map.changed,
         ):
             signal.connect(self.changed)
+        self.own_map.changed.connect(self._guess)
+        self.changed.connect(self._show_rows)
         self._offer_fields()
+
+    @property
+    def only_checks(self) -> bool:
+        """Whether there is a map without labels, which only new points can measure."""
+        return self.own_map.is_on and self.labels.currentLayer() is None
 
     def keep(self) -> None:
         """Take the guessed layers as the user's choice, which loading another must not undo."""
         self.image.keep()
+        if self.own_map.is_on:
+            self.own_map.map.choose(self.own_map.map.currentLayer())
         self.labels.choose(self.labels.currentLayer())
 
     def differ_from(self, record: Record) -> bool:
@@ -96,6 +109,9 @@ class Inputs(QWidget):
             chosen["TARGET_LABELS"] = target.id()
         elif target is not None:
             chosen["TARGET_LABEL_RASTER"] = target.id()
+        if self.own_map.is_on:  # The model that judges it, and its folds, are not the user's.
+            chosen = {name: value for name, value in chosen.items() if name in DATA}
+            chosen.update({name: layer.id() for name, layer in self.own_map.layers().items()})
         return {name: value for name, value in chosen.items() if value is not None}
 
     def _label_parameters(self) -> dict[str, Any]:
@@ -108,7 +124,7 @@ class Inputs(QWidget):
         self._settings[name].setChecked(False)
 
     def _settings_form(self) -> Any:
-        layout = form()
+        layout = self._settings_rows
         for name, label in (
             ("TASK", tr("The labels are")),
             ("MODEL", tr("Model")),
@@ -133,11 +149,23 @@ class Inputs(QWidget):
         return layout
 
     def _guess(self) -> None:
-        self.image.guess(guess_image(self.image.first.offered()))
+        self.own_map.guess(guess_image(self.image.first.offered()))
+        maps = [*self.own_map.layers().values()]
+        self.image.guess(guess_image([x for x in self.image.first.offered() if x not in maps]))
         if not self.labels.chosen:
-            self.labels.setLayer(guess_labels(self.labels.offered(), self.image.layers()))
+            taken = [*self.image.layers(), *maps]
+            self.labels.setLayer(guess_labels(self.labels.offered(), taken))
         for widget in (self._with, self.image.others):
             widget.setVisible(self.image.others.count() > 0)
+
+    def _show_rows(self) -> None:
+        """Hide what has no effect on a finished map."""
+        has_map = self.own_map.is_on
+        of_models = [editor for name, editor in self._settings.items() if name not in DATA]
+        for editor in (*of_models, self.target, self.add_layers):
+            show_row(self._settings_rows, editor, not has_map)
+        self.use.offer(not self.only_checks)
+        self.labels.setItemText(0, tr("I have none") if has_map else "")
 
     def _offer_fields(self) -> None:
         layer = self.labels.currentLayer()

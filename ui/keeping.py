@@ -17,6 +17,7 @@ from qgis.core import (
     QgsVectorFileWriter,
 )
 
+from ..core.errors import InputError
 from ..core.geo.writing import unwritable
 from .map_folder import AREA, FILES, MapFolder
 from .recall import path_of
@@ -29,7 +30,18 @@ def is_temporary(layer: Any) -> bool:
     return layer.providerType() == "memory" or (path is not None and temporary in path.parents)
 
 
-def keep_area(area: Any, folder: MapFolder) -> str:
+def with_kept_area(inputs: dict[str, Any], folder: MapFolder) -> dict[str, Any]:
+    """Return a run's inputs with a copy of its area, or discard the `folder` if that fails."""
+    if "PREDICTION_AREA" not in inputs or "TARGET_RASTER" in inputs:
+        return inputs
+    try:
+        return {**inputs, "PREDICTION_AREA": _keep_area(inputs["PREDICTION_AREA"], folder)}
+    except InputError:
+        folder.discard()
+        raise
+
+
+def _keep_area(area: Any, folder: MapFolder) -> str:
     """Copy the outlines of an area into `folder`. It is a layer's id, or that layer's selection."""
     request = QgsFeatureRequest().setNoAttributes()
     if isinstance(area, QgsProcessingFeatureSourceDefinition):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar, TypeVar
 
 from qgis.core import QgsProject, QgsRasterLayer, QgsVectorLayer
 from qgis.PyQt.QtCore import QStandardPaths
@@ -44,6 +44,8 @@ HELD_OUT_STATEMENT = "held_out_statement.html"
 #: The custom property of a group that holds the path of its folder.
 _FOLDER = "geoholdout/folder"
 
+Kind = TypeVar("Kind", bound="MapFolder")
+
 
 def usual_root() -> Path:
     """Return where maps are saved: beside the project, or else among the user's documents."""
@@ -77,9 +79,12 @@ class MapFolder:
     """One map's folder. No run ever writes into the folder of an earlier one."""
 
     path: Path
+    #: The files by output, and the raster that is shown at first.
+    files: ClassVar[dict[str, str]] = FILES
+    shown: ClassVar[str] = "PREDICTION"
 
     @classmethod
-    def new(cls, root: Path) -> MapFolder:
+    def new(cls: type[Kind], root: Path) -> Kind:
         """Make an empty folder in `root`, under the first name that is free."""
         paths = (root / f"map {datetime.now():%Y-%m-%d} {number}" for number in count(1))
         path = next(each for each in paths if not each.exists()).resolve()
@@ -90,11 +95,11 @@ class MapFolder:
         return cls(path)
 
     @classmethod
-    def holding(cls, layer: Any, *outputs: str) -> MapFolder | None:
-        """Return the folder where Improve wrote `layer`, as one of `outputs` or else as any."""
+    def holding(cls: type[Kind], layer: Any, *outputs: str) -> Kind | None:
+        """Return the folder where its run wrote `layer`, as one of `outputs` or else as any."""
         path = path_of(layer)
-        names = [FILES[output] for output in outputs or FILES]
-        if path and path.name in names and path.with_name(FILES["RECORD"]).is_file():
+        names = [cls.files[output] for output in outputs or cls.files]
+        if path and path.name in names and path.with_name(cls.files["RECORD"]).is_file():
             return cls(path.parent)
         return None
 
@@ -107,16 +112,16 @@ class MapFolder:
 
     def record(self) -> Record | None:
         """Read the record of the run that made the map."""
-        return record_at(self.path / FILES["RECORD"])
+        return record_at(self.path / self.files["RECORD"])
 
     def outputs(self, *, polygons: bool = False) -> dict[str, str]:
-        """Return the destinations to give to Improve."""
-        wanted = [name for name in FILES if polygons or name != "POLYGONS"]
-        return {name: str(self.path / FILES[name]) for name in wanted}
+        """Return the destinations to give to its algorithm."""
+        wanted = [name for name in self.files if polygons or name != "POLYGONS"]
+        return {name: str(self.path / self.files[name]) for name in wanted}
 
     def has(self, output: str) -> bool:
         """Return whether the file of an output is there."""
-        return (self.path / FILES[output]).is_file()
+        return (self.path / self.files[output]).is_file()
 
     def discard(self) -> None:
         """Delete the folder of a run that failed, unless it holds more than copies of inputs."""
@@ -124,8 +129,8 @@ class MapFolder:
             shutil.rmtree(self.path, ignore_errors=True)
 
     def loaded(self, output: str) -> Any:
-        """Return the project's layer of one of Improve's outputs, or None."""
-        path = self.path / FILES[output]
+        """Return the project's layer of one of the outputs, or None."""
+        path = self.path / self.files[output]
         layers = QgsProject.instance().mapLayers().values()
         return next((x for x in layers if x.isValid() and path_of(x) == path), None)
 
@@ -137,7 +142,7 @@ class MapFolder:
 
     def layers(self) -> list[Any]:
         """Return the layers of all outputs, loading those that the project lacks."""
-        layers = [self.layer(output) for output in FILES if output not in _NO_LAYERS]
+        layers = [self.layer(output) for output in self.files if output not in _NO_LAYERS]
         return [layer for layer in layers if layer is not None]
 
     def group(self) -> Any:
@@ -170,17 +175,19 @@ class MapFolder:
 
     def _style(self, output: str) -> styles.Style:
         if output == "POLYGONS":
-            return styles.class_polygons(str(self.path / FILES["PREDICTION"]))
+            return styles.class_polygons(str(self.path / self.files["PREDICTION"]))
         return styles.sites if output == "CHECK_POINTS" else MAPS[output][1]
 
     def _load(self, output: str) -> Any:
-        layer = open_output(self.path / FILES[output], self._title(output), self._style(output))
+        layer = open_output(
+            self.path / self.files[output], self._title(output), self._style(output)
+        )
         QgsProject.instance().addMapLayer(layer, False)
         group = self.group()
-        above = [*FILES.values()][: [*FILES].index(output)]
+        above = [*self.files.values()][: [*self.files].index(output)]
         paths = [path_of(node.layer()) for node in group.findLayers() if node.layer()]
         place = sum(each is not None and each.name in above for each in paths)
         node = group.insertLayer(place, layer)
-        node.setItemVisibilityChecked(output in ("PREDICTION", "CHECK_POINTS"))
-        node.setExpanded(output == "PREDICTION")
+        node.setItemVisibilityChecked(output in (self.shown, "CHECK_POINTS"))
+        node.setExpanded(output == self.shown)
         return layer

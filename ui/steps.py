@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from qgis.core import QgsProcessing, QgsProcessingUtils
+from qgis.core import QgsProcessing, QgsProcessingUtils, QgsProject
 from qgis.PyQt.QtCore import QTimer, pyqtSignal
 from qgis.PyQt.QtWidgets import QTabBar, QWidget
 
@@ -13,13 +13,15 @@ from ..core.language import tr
 from ..core.reporting.first_screen import Step
 from . import unfinished
 from .checking import Checking
-from .current_map import CurrentMap
+from .current_map import CurrentMap, bundle_of, choose_for
 from .delivering import Delivering
 from .diagnosing import Diagnosing
 from .guessing import is_plan
 from .history import Entry, History
 from .improving import Improving
 from .jobs import Jobs, algorithm
+from .judgement_folder import JudgementFolder
+from .judging import Judging
 from .map_chooser import MapChooser
 from .map_folder import MapFolder
 from .planning import Planning
@@ -53,7 +55,8 @@ class Steps(QWidget):
         self._results = results
         self._current = CurrentMap(self)
         self._chooser = MapChooser(self._current, runner.notice)
-        self._diagnosing = Diagnosing(canvas, runner)
+        self._judging = Judging(runner, history, self._current, lambda: self._improving.root)
+        self._diagnosing = Diagnosing(canvas, runner, self._judging)
         self._improving = Improving(runner, self._diagnosing.inputs)
         self._checking = Checking(canvas, jobs, self._current, lambda: self._improving.root)
         self._teaching = Teaching(canvas, jobs, runner, self._current, self._improving)
@@ -74,6 +77,10 @@ class Steps(QWidget):
         self.setLayout(column(self._tabs, self._resume, self._chooser, *self._pages))
         self._tabs.currentChanged.connect(self._turn)
         self._improving.mapped.connect(self._take_new_map)
+        self._judging.judged.connect(self._take_judgement)
+        self._diagnosing.wants_check.connect(self._check_own_map)
+        self._diagnosing.inputs.own_map.switch.toggled.connect(self._turn)
+        self._checking.wants_better_map.connect(self._make_better_map)
         self._checking.finished.connect(self._deliver)
         self._checking.wants_teaching.connect(self._teach)
         self._checking.nears_end.connect(self._teaching.prepare)
@@ -100,6 +107,9 @@ class Steps(QWidget):
 
         if step.action == "teach":
             self._teach_map_of(entry)
+        elif step.action == "check" and record.get("judged"):
+            self._judging.take(entry)
+            self._tabs.setCurrentIndex(CHECK)
         elif step.action == "check" and record["algorithm"] == "improve":
             if folder := self._history.folder_of(entry):
                 self._current.take_folder(folder)
@@ -108,11 +118,7 @@ class Steps(QWidget):
                 self._current.take(None)
             self._tabs.setCurrentIndex(CHECK)
         elif step.action in ("improve", "check"):
-            self._tabs.setCurrentIndex(IMPROVE)
-            self._results.show_entry(entry)
-            self._improving.start(
-                lambda: self._tabs.setCurrentIndex(CHECK if step.action == "check" else IMPROVE)
-            )
+            self._improve(entry, then=CHECK if step.action == "check" else IMPROVE)
         elif step.action == "target":
             self._tabs.setCurrentIndex(DIAGNOSE)
             self._diagnosing.inputs.use.choice.setCurrentIndex(OTHER_IMAGE)
@@ -157,8 +163,11 @@ class Steps(QWidget):
             page.setVisible(number == at)
         self._results.setVisible(at <= IMPROVE)
         self._results.offer_runs(at != DELIVER)
+        has_map = self._diagnosing.inputs.own_map.is_on
+        first = tr("Judge") if has_map else tr("Diagnose")
+        self._tabs.setTabText(DIAGNOSE, f"{DIAGNOSE + 1} {first}")
         if at == DIAGNOSE:
-            self._results.show_last("diagnose")
+            self._results.show_last("applicability" if has_map else "diagnose")
         elif at == IMPROVE:
             self._results.show_entry(self._results.basis())
             self._show_basis()
@@ -166,7 +175,8 @@ class Steps(QWidget):
         self.turned.emit(at)
 
     def _show_basis(self) -> None:
-        self._improving.show_basis(self._results.basis())
+        basis = self._results.basis()
+        self._improving.show_basis(basis, self._judging.map_to_beat(basis))
 
     def _show_map(self) -> None:
         self._checking.leave()
@@ -208,7 +218,9 @@ class Steps(QWidget):
     def _take_map_of_run(self, entry: Entry) -> None:
         inputs = entry.run.record["inputs"]
         with self._runner.notice.refusals(entry.run.stored):
-            if folder := self._history.folder_of(entry):
+            if entry.run.record.get("judged"):
+                self._judging.take(entry)
+            elif folder := self._history.folder_of(entry):
                 self._current.take_folder(folder)
             elif entry.run.record["algorithm"] == "mapaccuracy":
                 maps = layers_from(inputs["MAP"])
@@ -216,16 +228,51 @@ class Steps(QWidget):
                 if maps and plans:
                     self._current.take(maps[0], plans[0])
 
-    def _take_new_map(self, folder: MapFolder) -> None:
-        """It must not take over the keys from a check that is under way, or show through it."""
-        self._history.link(folder)
+    def _improve(self, entry: Entry, then: int) -> None:
+        self._tabs.setCurrentIndex(IMPROVE)
+        self._results.show_entry(entry)
+        self._improving.start(lambda: self._tabs.setCurrentIndex(then))
+
+    def _make_better_map(self) -> None:
         with self._runner.notice.refusals():
-            if self._checking.is_labelling or self._teaching.is_labelling:
-                folder.layers()
-                self._checking.hide_predictions()
-                self._teaching.hide_predictions()
-            else:
+            if self._current.bundle:
+                self._improve(self._judging.run_about(self._current.bundle.map), then=CHECK)
+
+    def _check_own_map(self, parameters: dict[str, Any]) -> None:
+        """Go to a map's points, which are drawn unless it has some."""
+        layer = QgsProject.instance().mapLayer
+        with self._runner.notice.refusals():
+            self._current.take(layer(parameters["MAP"]))
+            self._current.compare_with(layer(parameters.get("OTHER_MAP", "")))
+            self._tabs.setCurrentIndex(CHECK)
+            if self._current.bundle and self._current.bundle.points is None:
+                self._planning.start({name: parameters[name] for name in ("TASK", "ZERO_IS_LABEL")})
+
+    def _take_new_map(self, folder: MapFolder, other_id: str) -> None:
+        """It starts with the other map's points if they have labels, which it has not learnt."""
+        with self._runner.notice.refusals():
+            is_free = self._load_beside_check(folder)
+            other = QgsProject.instance().mapLayer(other_id)
+            if other is not None:
+                theirs = bundle_of(other)
+                is_taught = (folder.record() or {}).get("teaching")
+                points = theirs.points if theirs.has_labels and not is_taught else None
+                choose_for(folder.loaded("PREDICTION"), points, other)
+            if is_free:
                 self._current.take_folder(folder)
+
+    def _take_judgement(self, folder: JudgementFolder) -> None:
+        with self._runner.notice.refusals():
+            if self._load_beside_check(folder) and (entry := self._history.maker_of(folder)):
+                self._judging.take(entry)
+
+    def _load_beside_check(self, folder: MapFolder) -> bool:
+        """Load a run's layers, hidden from any check. Return whether no check is under way."""
+        self._history.link(folder)
+        folder.layers()
+        self._checking.hide_predictions()
+        self._teaching.hide_predictions()
+        return not (self._checking.is_labelling or self._teaching.is_labelling)
 
     def _teach(self) -> None:
         with self._runner.notice.refusals():

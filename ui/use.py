@@ -16,7 +16,7 @@ from ..core.reporting import palette
 from .guessing import is_area
 from .pickers import OWN, LayerPicker
 from .rasters import Rasters
-from .widgets import button, fitted, holding, row
+from .widgets import button, fitted, holding, row, show_row
 
 THIS_IMAGE, AREA, OTHER_IMAGE = range(3)
 
@@ -28,6 +28,7 @@ class Use(QObject):
 
     def __init__(self, canvas: Any, layout: QFormLayout) -> None:
         super().__init__(layout)
+        self._layout = layout
         self._canvas, self.choice = canvas, fitted(QComboBox(), "use")
         self.choice.addItems([tr("This image"), tr("An area of it"), tr("Another image")])
         self.choice.setToolTip(tr("Where will the map be used? The score is for that place."))
@@ -53,6 +54,11 @@ class Use(QObject):
         self._image.first.layerChanged.connect(self.changed)
         self._show()
 
+    def offer(self, is_offered: bool) -> None:
+        """Show its rows, or hide them all."""
+        show_row(self._layout, self.choice, is_offered)
+        self._show()
+
     def parameters(self) -> dict[str, Any]:
         choice, area = self.choice.currentIndex(), self._area.currentLayer()
         if choice == AREA and area:
@@ -70,7 +76,9 @@ class Use(QObject):
     def _show(self) -> None:
         for choice, *widgets in self._rows:
             for widget in widgets:
-                widget.setVisible(choice == self.choice.currentIndex())
+                widget.setVisible(
+                    choice == self.choice.currentIndex() and not self.choice.isHidden()
+                )
 
     def _take_rectangle(self, extent: Any) -> None:
         if extent.isEmpty():

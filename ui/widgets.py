@@ -127,6 +127,12 @@ def form() -> QFormLayout:
     return layout
 
 
+def show_row(layout: QFormLayout, editor: QWidget, is_shown: bool) -> None:
+    """Show or hide an editor of a form, with its label."""
+    for widget in filter(None, (layout.labelForField(editor), editor)):
+        widget.setVisible(is_shown)
+
+
 def holding(layout: Any) -> QWidget:
     widget = QWidget()
     widget.setLayout(layout)

@@ -110,6 +110,8 @@ class _Pairing:
 
     def labels_of(self, names: Mapping[int, str], paired: Mapping[int, str]) -> dict[int, str]:
         """Return the label of each code of a map. A class that is new gets one of its own."""
+        if self._labels.keys().isdisjoint(map(name_key, paired.values())):
+            paired = {}  # It was judged by other labels.
         codes = [*map(str, names)]
         met = ClassNames().translate(codes, names, [*self._labels], {})
         labels: dict[int, str] = {}

@@ -15,6 +15,7 @@ from .class_map import DOUBTFUL_CODES, measure_cover, open_class_map, open_numbe
 from .class_pairing import ClassNames, check_pairing
 from .labels import Labels, name_key, spelling
 from .raster import Raster, RasterSource
+from .raster_styles import map_legend
 from .regridded import Regridded, sites_on
 from .samples import Samples
 from .spectra import read_pixels
@@ -97,6 +98,7 @@ class GivenMap:
             return cls(Regridded(opened, grid, progress))
 
         raster = Regridded(open_class_map(source, progress), grid, progress)
+        raster.legend = map_legend(source)
         keys = [name_key(name) for name in ours]
 
         def named(codes: Array) -> tuple[str, ...]:

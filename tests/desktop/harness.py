@@ -83,6 +83,7 @@ def desk():
     desk.choose("MODEL", FAST["MODEL"])
     desk["REPEATS"].setValue(FAST["REPEATS"])
     yield desk
+    desk["own_map"].setChecked(False)
     desk.project.clear()
     QgsSettings().remove("GeoHoldout/unfinished")
     desk.settle()

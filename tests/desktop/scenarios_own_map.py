@@ -5,12 +5,14 @@ import shutil
 
 import numpy as np
 import pytest
+from harness import scores
 from qgis.core import QgsPalettedRasterRenderer
 from qgis.PyQt.QtGui import QColor
 from qgis.PyQt.QtWidgets import QPushButton
 from scenarios_bundle import add_area, go_to, improve, load_inputs
+from scenarios_teach import restart
 from scenes import UTM, read_raster, write_raster
-from small_land import CHECK, IMPROVE, file_of, label_point, true_class
+from small_land import CHECK, DIAGNOSE, IMPROVE, file_of, label_point, labels_in_a_copy, true_class
 
 COVER = true_class(*np.indices((30, 30)))
 #: The classes of COVER, in the user's own style. Their codes run against the labels' order.
@@ -61,10 +63,9 @@ def open_elsewhere(desk, project, tmp_path):
 
 def test_a_map_without_labels_gets_a_plan_and_a_folder_that_opens_elsewhere(desk, tmp_path):
     load_own_map(desk, tmp_path)
-    go_to(desk, CHECK)
-    desk.choose("MAP", "theirs")
     desk["plan_count"].setValue(24)
-    desk.press("draw_plan")
+    desk.press("own_map")
+    desk.press("run")
     assert not desk["draw_plan"].isVisible()
     assert class_buttons(desk) == dict(LEGEND.values())
     pixels = []
@@ -157,3 +158,92 @@ def test_a_drawn_area_is_clipped_finished_and_opens_elsewhere(desk, tmp_path):
         x.label(): x.symbol().color().name() for x in polygons.renderer().categories()
     } == colours
     assert {"confidence.tif", "applicability.tif", "check_points.gpkg"} < set(layers)
+
+
+def accuracy_at(points, map_file, names):
+    """Return a map's accuracy at check points that are all labelled. `names` are by its codes."""
+    made = read_raster(map_file).squeeze()
+    accuracy = 0
+    for point in points.getFeatures():
+        x, y = point.geometry().asPoint()
+        name = names[int(made[int((UTM[3] - y) / 30), int((x - UTM[0]) / 30)])]
+        accuracy += point["weight"] * (name == point["label"])
+    return accuracy
+
+
+def stated_difference(desk):
+    """Deliver, and check the difference against both maps' files. Returns it."""
+    desk.press("to_deliver")
+    assert desk["notice"].text() == ""
+    points = desk["check_points"].currentLayer()
+    ours = file_of(desk["MAP"])
+    our_names = dict(enumerate(sorted(name for name, _ in LEGEND.values()), 1))
+    their_names = {code: name for code, (name, _) in LEGEND.items()}
+    theirs = accuracy_at(points, file_of(desk["OTHER_MAP"]), their_names)
+    results = json.loads(ours.with_name("accuracy_statement.json").read_bytes())["results"]
+    assert results["DIFFERENCE"] == pytest.approx(accuracy_at(points, ours, our_names) - theirs)
+    return results["DIFFERENCE"]
+
+
+def test_a_map_is_judged_checked_and_beaten_by_a_taught_one(desk, tmp_path):
+    load_inputs(desk, tmp_path)
+    load_own_map(desk, tmp_path)
+    desk.press("own_map")
+    desk.press("run")
+    assert desk["notice"].text() == ""
+    assert float(scores(desk)[0]) == pytest.approx(np.mean(THEIRS == 3 - COVER), abs=0.1)
+    desk.press("do_check")
+    assert [layer.name() for layer in desk.canvas.layers()] == ["survey", "spring"]
+    entered = dict(label_point(desk) for _ in range(20))
+    file = file_of(desk["check_points"])
+
+    # The project was never saved, and only its layer named the map's classes.
+    restart(desk)
+    desk["folder"].setFilePath(str(tmp_path / "new"))
+    desk.press("resume")
+    assert class_buttons(desk) == dict(LEGEND.values())
+    desk.press("better_map")
+    assert desk["notice"].text() == ""
+    assert file_of(desk["MAP"]).name == "map.tif"
+    assert file_of(desk["check_points"]) == file
+    assert "labelled: 20," in desk["counts"].text()
+    assert "Difference" in desk["comparison"].text()
+    assert file_of(desk["OTHER_MAP"]) == tmp_path / "theirs.tif"
+    assert desk["OTHER_MAP"].currentLayer() not in desk.canvas.layers()
+    entered.update(label_point(desk) for _ in range(30))
+    assert stated_difference(desk) > 0.1
+
+    # Those labels teach the new map, so fresh ones compare it.
+    go_to(desk, CHECK)
+    desk.press("teach")
+    assert "50 check points" in desk["teach_basis"].text()
+    desk.press("teach_finish")
+    assert "beats 'theirs" in desk["statement_notice"].text()
+    go_to(desk, CHECK)
+    for _ in range(50):
+        label_point(desk)
+    assert stated_difference(desk) > 0.1
+    assert labels_in_a_copy(file) == entered
+
+
+def test_a_plans_labels_outlast_a_judgement_and_meet_the_better_maps_classes(desk, tmp_path):
+    load_own_map(desk, tmp_path)
+    desk["plan_count"].setValue(24)
+    desk.press("own_map")
+    desk.press("run")
+    for _ in range(24):
+        label_point(desk)
+    plan = file_of(desk["check_points"])
+    go_to(desk, DIAGNOSE)
+    load_inputs(desk, tmp_path)
+    desk.press("run")
+    desk.press("do_improve")
+    desk.press("do_check")
+    assert file_of(desk["check_points"]) == plan
+    desk.press("to_deliver")
+    ours = file_of(desk["MAP"])
+    results = json.loads(ours.with_name("accuracy_statement.json").read_bytes())["results"]
+    # The plan has the codes of the user's map, which run the other way.
+    expected = accuracy_at(desk["check_points"].currentLayer(), ours, {1: 3, 2: 2, 3: 1})
+    assert results["OVERALL_ACCURACY"] == pytest.approx(expected)
+    assert expected > 0.8

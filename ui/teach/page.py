@@ -238,8 +238,13 @@ class Teaching(QWidget):
         inputs = final_inputs(lesson, record, self._rounds.required)
         inputs["TITLE"] = self._title.title or None
         done = partial(self._take_map, lesson.bundle, lesson.folder)
-        polygons = lesson.map_folder.has("POLYGONS")
-        self._improving.make_map(inputs, done, self._copier(lesson, record), polygons=polygons)
+        self._improving.make_map(
+            inputs,
+            done,
+            self._copier(lesson, record),
+            polygons=lesson.map_folder.has("POLYGONS"),
+            other_id=lesson.bundle.other_id,
+        )
         self._answering.end()
         self._loop.hide()
 
