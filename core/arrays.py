@@ -64,8 +64,8 @@ def linked(first: Array, second: Array) -> Array:
 
 def group_means(values: Array, group: Array) -> Array:
     """The mean row of each group. Groups are numbered from 0, without gaps."""
-    sums = np.column_stack([np.bincount(group, column) for column in values.T])
-    return sums / np.bincount(group)[:, None]
+    belongs = coo_matrix((np.ones(len(group)), (group, np.arange(len(group)))))
+    return belongs.tocsr() @ values / np.bincount(group)[:, None]
 
 
 def principal_components(values: Array, count: int) -> Array:

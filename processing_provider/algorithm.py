@@ -7,6 +7,7 @@ import os
 import platform
 import sys
 import traceback
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,7 @@ from qgis.PyQt.QtCore import QCoreApplication, QThread
 
 from ..core.dependencies import require_scikit_learn
 from ..core.errors import CancelledError, InputError, MissingLibraryError, unexpected
-from ..core.evaluation.runners import any_job_is_running
+from ..core.evaluation.runners import any_job_is_running, one_blas_thread
 from ..core.language import tr
 from ..core.progress import Note, Progress
 from ..core.reporting.results import WORDS, results_of
@@ -147,7 +148,8 @@ class Algorithm(QgsProcessingAlgorithm):
         if self._refusal:
             raise InputError(self._refusal)
         _import_models(arguments)
-        with run_events.running(feedback):
+        blas = one_blas_thread() if _needs_models(arguments) else nullcontext()
+        with run_events.running(feedback), blas:
             progress = replace(_progress(feedback), threads=arguments.get("THREADS"))
             progress.update(0)
             fill_snapshots(arguments)
@@ -161,8 +163,12 @@ class Algorithm(QgsProcessingAlgorithm):
         return outputs.results
 
 
+def _needs_models(arguments: Arguments) -> bool:
+    return "MAX_SAMPLES" in arguments or "MODEL_FILE" in arguments or clusters(arguments)
+
+
 def _import_models(arguments: Arguments) -> None:
-    if "MAX_SAMPLES" in arguments or "MODEL_FILE" in arguments or clusters(arguments):
+    if _needs_models(arguments):
         require_scikit_learn()
 
 

@@ -31,12 +31,13 @@ class NearestSearch:
     def __init__(self, known: Array) -> None:
         is_small = len(known) <= FEW_KNOWN or known.shape[1] <= FEW_COLUMNS
         self._precision = np.float64 if is_small else np.float32
-        distinct = np.sort(np.unique(known, axis=0, return_index=True)[1])
+        distinct = _distinct_rows(known)
         known = known[distinct]
+        extended = _with_ones(known)
         count = len(known) // CELL_ROWS + 1
         centres = known[np.random.default_rng(0).permutation(len(known))[:count]]
         for _ in range(STEPS):
-            nearest = product(_with_ones(known), _with_squares(centres).T).argmax(axis=1)
+            nearest = product(extended, _with_squares(centres).T).argmax(axis=1)
             cell = np.unique(nearest, return_inverse=True)[1]
             centres = group_means(known, cell)
         cells = members(cell)
@@ -44,7 +45,7 @@ class NearestSearch:
         self._apart = cdist(centres, centres)
         self._numbers = [distinct[own] for own in cells]
         self._cells = [_with_squares(known[own]).astype(self._precision) for own in cells]
-        closeness = product(_with_ones(known), self._centres.T)
+        closeness = product(extended, self._centres.T)
         leanings = (closeness[own] - closeness[own, at, None] for at, own in enumerate(cells))
         #: By a row's own cell and another: how far the other's rows lean towards the first.
         self._leaning = np.column_stack([each.max(axis=0) for each in leanings])
@@ -88,6 +89,12 @@ class NearestSearch:
             better = np.flatnonzero(found > closest.take(some))
             closest[some[better]] = found[better]
             nearest[some[better]] = self._numbers[number][best[better]]
+
+
+def _distinct_rows(rows: Array) -> Array:
+    """Return the number of the first of each set of equal rows. Their bytes sort fastest."""
+    whole = np.ascontiguousarray(rows).view(f"V{rows.shape[1] * rows.itemsize}")
+    return np.sort(np.unique(whole.ravel(), return_index=True)[1])
 
 
 def _with_squares(points: Array) -> Array:

@@ -72,8 +72,11 @@ def add_votes(votes: Any, trees: Iterable[Any], features: Array) -> Array:
     features = np.ascontiguousarray(features, np.float32)
     for tree in trees:
         made = tree.tree_.predict(features)
-        is_class = hasattr(tree, "classes_")
-        votes = votes + (made / made.sum(axis=1, keepdims=True) if is_class else made[:, 0])
+        if hasattr(tree, "classes_"):
+            made /= np.einsum("ij->i", made)[:, None]
+        else:
+            made = made[:, 0]
+        votes = np.add(made, votes, out=made)
     return votes
 
 

@@ -62,7 +62,7 @@ def on_joblib(n_jobs: int | None) -> Runner:
     from joblib import Parallel, delayed
 
     def run(table: SampleTable, jobs: Sequence[FitJob], progress: Progress) -> list[Fit]:
-        with _one_blas_thread(_libraries()):
+        with one_blas_thread():
             pool = Parallel(n_jobs or -1, prefer="threads")
             return pool(delayed(_run_alone)(partial(job.run, table)) for job in jobs)
 
@@ -85,10 +85,11 @@ def run_ahead(
 ) -> Iterator[list[Result]]:
     """Each of `count` batches' results. Further batches are made, and run, while they are used."""
     with _pool(threads) as submit:
+        ahead = thread_count(threads)
         started = ([*map(submit, batch)] for batch in batches)
         waiting: deque[list[Any]] = deque()
         for done in range(count):
-            while sum(map(len, islice(waiting, 1, None))) < thread_count(threads):
+            while sum(map(len, islice(waiting, 1, None))) < ahead:
                 if (batch := next(started, None)) is None:
                     break
                 waiting.append(batch)
@@ -98,9 +99,9 @@ def run_ahead(
 @contextmanager
 def _pool(threads: int | None) -> Iterator[Callable[[Job[Any]], Any]]:
     """Gives a function that starts a job. Those that are left at the end are stopped."""
-    libraries, stop = _libraries(), threading.Event()
+    stop = threading.Event()
     pending: list[Any] = []
-    openmp = libraries.select(user_api="openmp")
+    openmp = _libraries().select(user_api="openmp")
 
     def check_cancel() -> None:
         if stop.is_set():
@@ -122,7 +123,7 @@ def _pool(threads: int | None) -> Iterator[Callable[[Job[Any]], Any]]:
         ]
         return pending[-1]
 
-    with _one_blas_thread(libraries), ThreadPool(thread_count(threads)) as pool:
+    with one_blas_thread(), ThreadPool(thread_count(threads)) as pool:
         try:
             yield submit
         finally:
@@ -163,11 +164,13 @@ def _libraries(look_again: bool = True) -> Any:
 
 
 @contextmanager
-def _one_blas_thread(libraries: Any) -> Iterator[None]:
-    """Sums then never depend on the machine's cores.
+def one_blas_thread() -> Iterator[None]:
+    """Keep BLAS to the thread that calls it, so that sums never depend on the machine's cores.
 
-    The limit holds for the whole process, so the last of several runs puts back the first one's.
+    Its own threads would also spin while they wait, on the cores that the jobs need. The limit
+    holds for the whole process, so the last of several runs puts back the first one's.
     """
+    libraries = _libraries()
     with _lock:
         _runs.append(libraries.select(user_api="blas").limit(limits=1))
     try:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from ..arrays import Array, product
 from ..evaluation.runners import Job, run_ahead
@@ -93,10 +94,12 @@ class ContextFeatures:
         if margins.any():
             cube = np.pad(cube, [(0, 0), *margins], constant_values=np.nan)
         corners = pixels - around[:2]
-        if len(pixels) * side**2 < cube[0].size:  # Only their windows, one below the other.
-            rows, columns = corners.T[:, :, None] + np.arange(side)
-            cube = cube[:, rows[:, :, None], columns[:, None]].reshape(len(cube), -1, side)
-            corners = np.arange(len(pixels))[:, None] * (side, 0)
+        if len(pixels) * side**2 < cube[0].size:  # Only their windows, side by side.
+            windows = sliding_window_view(cube, (side, side), axis=(1, 2))[
+                :, corners[:, 0], corners[:, 1]
+            ]
+            cube = windows.transpose(0, 2, 1, 3).reshape(len(cube), side, -1)
+            corners = np.arange(len(pixels))[:, None] * (0, side)
         return partial(self._planes, cube, corners + halo)
 
     def _planes(self, cube: Array, pixels: Array, _: object) -> Array:

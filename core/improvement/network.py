@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import eigh
 
-from ..arrays import Array, product
+from ..arrays import Array, product, ratio
 from ..evaluation.learner import Check
 
 HIDDEN_UNITS = 64
@@ -23,47 +23,69 @@ MEAN_DECAY = 0.9
 SQUARE_DECAY = 0.99
 #: Whitening adds this to the variance of each component of the standardised features.
 WHITENING_FLOOR = 0.3
+#: A feature is rounded to so many levels for each standard deviation.
+LEVELS = 32
+#: No hidden unit's sum exceeds this within the training range. It is exact up to twice as much.
+EXACT_SUM = 2**23
 #: The rows that pass the layers at once.
 CHUNK = 2048
 
 
 @dataclass(frozen=True)
 class Network:
-    """The weights and biases of the hidden layer of rectified units, and of the output layer."""
+    """The hidden layer of rectified units, and the output layer.
 
+    Features are rounded to whole numbers, and the `hidden_weights` are whole too. So single
+    precision adds them exactly, and no class depends on a row's place in its batch.
+    """
+
+    centre: Array
+    scale: Array
     hidden_weights: Array
-    hidden_biases: Array
+    #: A unit's sum counts only above this, which is minus its bias.
+    hidden_floors: Array
     weights: Array
     biases: Array
 
     @classmethod
     def fit(cls, rows: Array, chances: Array, seed: int, check: Check) -> Network:
         """Return the network with about the least cross-entropy to the `chances` of some rows."""
-        centre = rows.mean(axis=0, dtype=float)
-        spread = np.where(np.ptp(rows, axis=0) > 0, rows.std(axis=0, dtype=float), np.inf)
-        scaled = (rows - centre) / spread
-        variances, axes = eigh(product(scaled.T, scaled) / len(scaled))
-        axes *= np.sqrt((1 + WHITENING_FLOOR) / (variances + WHITENING_FLOOR))
-        white = np.ascontiguousarray(product(scaled, axes), np.float32)
+        centre = rows.mean(axis=0, dtype=float).astype(np.float32)
+        spread = rows.std(axis=0, dtype=float)
+        scale = np.nan_to_num(ratio(np.full(len(spread), LEVELS), spread)).astype(np.float32)
+        levels = _levels(rows, centre, scale)
+        variances, axes = eigh(product(levels.T, levels) / (len(levels) * LEVELS**2))
+        axes *= np.sqrt((1 + WHITENING_FLOOR) / (variances + WHITENING_FLOOR)) / LEVELS
+        white = np.ascontiguousarray(product(levels, axes), np.float32)
         learnt = _train(white, chances.astype(np.float32), seed, check)
         first, first_biases, second, second_biases = learnt
-        weights = product(axes / spread[:, None], first)
-        return cls(weights, first_biases - centre @ weights, second, second_biases)
+
+        first = product(axes, first)
+        largest_sums = (np.abs(levels).max(axis=0)[:, None] * np.abs(first)).sum(axis=0)
+        units = (largest_sums + np.abs(first_biases) + 1) / EXACT_SUM
+        floors = np.rint(-first_biases / units)
+        weights = second * units[:, None]
+        biases = second_biases - floors @ weights
+        whole = np.rint(first / units).astype(np.float32)
+        return cls(centre, scale, whole, floors.astype(np.float32), weights, biases)
 
     def scores(self, rows: Array) -> Array:
-        """Return a row for each class with its log-odds against the best, at each of some rows.
-
-        It sums in double precision, so that no class depends on a row's place in its batch.
-        """
+        """Return a row for each class with its log-odds against the best, at each of some rows."""
         scores = np.empty((len(self.biases), len(rows)), np.float32)
         for start in range(0, len(rows), CHUNK):
-            hidden = product(rows[start : start + CHUNK], self.hidden_weights)
-            # Clipping at minus the bias, and adding that later, saves a pass.
-            np.maximum(hidden, -self.hidden_biases, out=hidden)
+            levels = _levels(rows[start : start + CHUNK], self.centre, self.scale)
+            hidden = product(levels, self.hidden_weights, np.float32)
+            np.maximum(hidden, self.hidden_floors, out=hidden)
             part = product(hidden, self.weights).T
-            part += (self.biases + self.hidden_biases @ self.weights)[:, None]
+            part += self.biases[:, None]
             scores[:, start : start + CHUNK] = part - part.max(axis=0)
         return scores
+
+
+def _levels(rows: Array, centre: Array, scale: Array) -> Array:
+    levels = np.subtract(rows, centre, dtype=np.float32)
+    levels *= scale
+    return np.rint(levels, out=levels)
 
 
 def _train(rows: Array, chances: Array, seed: int, check: Check) -> list[Array]:

@@ -27,8 +27,9 @@ from .candidates import Candidate, Forecaster
 from .context import ContextFeatures
 from .student import Student
 
-#: The trees of each forest that draws a map.
+#: The trees of each forest that draws a map, and the fewest where several share those.
 TREES = 100
+FEWEST_TREES = 32
 #: A student repays its training on a map of so many pixels, for which so many rows stand.
 STUDENT_PIXELS = 1_000_000
 STUDENT_ROWS = 2000
@@ -58,7 +59,7 @@ class FittedRecipe:
         """Return the `features` of an image's `pixels`, followed by their context."""
         if self.context is None:
             return features
-        context = self.context.read(image, bands, pixels, Progress())
+        context = self.context.read(image, bands, pixels, Progress(threads=1))
         # Trees read a feature of many pixels at once, so each column stays in one piece.
         return np.hstack([np.asfortranarray(features), context])
 
@@ -203,7 +204,7 @@ class Recipe(Learner):
         rows = self._rows(table, train)
         labels = table.labels.take(train)
         models = [
-            member.fit_in_parts(rows[:, :width], labels, seed, TREES, run)
+            member.fit_in_parts(rows[:, :width], labels, seed, self._trees(member, table), run)
             for member, width in zip(self.members, self._widths(table))
         ]
         fitted = self._fitted(models, table)
@@ -213,6 +214,16 @@ class Recipe(Learner):
         pixels = self._rows(table, unlabelled)
         student = Student.fit(fitted.polled, pixels, rows, labels.values, seed, run)
         return replace(fitted, student=student)
+
+    def _trees(self, member: Candidate, table: SampleTable) -> int:
+        """Return the size of a forest that draws the map. Those of many samples share `TREES`.
+
+        Shared out by weight, their average wavers no more than one whole forest.
+        """
+        if table.count < STAGED_SAMPLES:
+            return TREES
+        forests = sum(each.weight for each in self.members if each.kind == member.kind)
+        return max(round(TREES * member.weight / forests), FEWEST_TREES)
 
     def _fitted(self, models: Sequence[Forecaster], table: SampleTable) -> FittedRecipe:
         weights = tuple(member.weight for member in self.members)

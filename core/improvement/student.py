@@ -24,16 +24,16 @@ MADE_UP_ROWS = 20_000
 MOST_MOVE = 0.5
 #: It learns the chances to this power, since which class leads matters more than by how much.
 SHARPNESS = 2
-#: It is sure of a class that leads by so much of those sharpened chances.
-CLEAR_LEAD = 0.3
+#: It is sure of a class that leads by enough of those sharpened chances. These leads are tried.
+LEADS = (0.3, 0.4, 0.5, 0.6, 0.7)
 #: A class below this share of the map is rare, and counts from those odds against the best class.
 RARE_SHARE = 0.02
 RARE_ODDS = 0.1
-#: One in so many of the map's pixels is held out. It must be sure of this share of those, and may
-#: change the class of that share.
-HELD_OUT = 5
+#: One in so many of the map's pixels is held out. It must be sure of this share of those, and by
+#: the model's own chances it may cost that much accuracy there.
+HELD_OUT = 3
 LEAST_SURE = 0.5
-MOST_CHANGED = 0.03
+MOST_COST = 0.002
 #: Lower log-odds count as this, which single precision can still hold.
 LEAST_SCORE = -60
 
@@ -49,6 +49,8 @@ class Student:
     lowest: Array
     highest: Array
     is_rare: Array
+    #: The least lead of a class that it is sure of.
+    lead: float
 
     @classmethod
     def fit(
@@ -75,19 +77,25 @@ class Student:
         sharp /= sharp.sum(axis=1, keepdims=True)
         network = run([partial(Network.fit, np.vstack([real, made_up]), sharp, seed)])[0]
         shares = np.bincount(mapped.argmax(axis=1), minlength=mapped.shape[1]) / len(mapped)
-        student = cls(network, lowest, highest, shares < RARE_SHARE)
+        for lead in LEADS:
+            student = cls(network, lowest, highest, shares < RARE_SHARE, lead)
+            if student.will_do(pixels[is_held_out], mapped[is_held_out]):
+                return student
+        return None
 
-        chances, is_sure = student.answer(pixels[is_held_out])
-        is_changed = is_sure & (chances.argmax(axis=1) != mapped[is_held_out].argmax(axis=1))
-        is_good = is_sure.mean() >= LEAST_SURE and is_changed.mean() <= MOST_CHANGED
-        return student if is_good else None
+    def will_do(self, rows: Array, chances: Array) -> bool:
+        """Return whether it draws enough of some unseen rows, as well as a model's `chances` do."""
+        own, is_sure = self.answer(rows)
+        costs = chances.max(axis=1) - chances[np.arange(len(rows)), own.argmax(axis=1)]
+        return bool(is_sure.mean() >= LEAST_SURE and np.mean(costs * is_sure) <= MOST_COST)
 
     def answer(self, rows: Array) -> tuple[Array, Array]:
         """Return each row's chances of the classes, and whether the student is sure of it."""
-        odds = np.exp(self.network.scores(rows).clip(LEAST_SCORE) / SHARPNESS)
+        with np.errstate(over="ignore", invalid="ignore"):  # It is not sure of such rows.
+            odds = np.exp(self.network.scores(rows).clip(LEAST_SCORE) / SHARPNESS)
         sharp = odds**SHARPNESS
         first, second = highest_two(sharp)
-        is_sure = first - second >= CLEAR_LEAD * sharp.sum(axis=0)
+        is_sure = first - second >= self.lead * sharp.sum(axis=0)
         is_sure &= (sharp[self.is_rare] < RARE_ODDS).all(axis=0)
         is_sure &= ((rows >= self.lowest) & (rows <= self.highest)).all(axis=1)
         return (odds / odds.sum(axis=0)).T, is_sure

@@ -25,7 +25,6 @@ from .layouts import NO_FLAG, tile_windows
 
 #: The pixels of one job. With fewer, the threads wait for Python, and more take much memory.
 PART_PIXELS = 32_768
-SHARED_PIXELS = PART_PIXELS
 
 
 class Draws(Protocol):
@@ -49,7 +48,6 @@ class Mapper:
     layouts: dict[str, RasterLayout]
     coverage: Coverage
     threads: int | None
-    part_pixels: int = PART_PIXELS
     #: If given, only the pixels whose centres lie in these polygons are drawn.
     clip: Polygons | None = None
 
@@ -94,7 +92,7 @@ class Mapper:
             pixels = np.argwhere(is_drawn) + part[:2]
             return _Part(part, is_drawn, draw(image, pixels) if len(pixels) else {})
 
-        return [partial(draw_part, part) for part in _parts(window, self.part_pixels)]
+        return [partial(draw_part, part) for part in _parts(window, PART_PIXELS)]
 
 
 @dataclass(frozen=True)

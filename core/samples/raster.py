@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -33,6 +34,10 @@ from .samples import Band
 #: Values held at once: pixels times bands.
 READ_CELLS = 4_000_000
 TILE_PIXELS = 512**2
+#: What GDAL may keep of one raster. Tiles with a margin read each block several times.
+CACHE_BYTES = 64 * 2**20
+#: Pixels in fewer than one of so many rows are read row by row.
+SPARSE_ROWS = 8
 
 
 @dataclass(frozen=True)
@@ -74,8 +79,8 @@ class Raster:
         self.name = source.name
         refuse_array_file(source.path)
         refuse_package(source.path)
-        #: The blocks that were read last, and how many values GDAL has cached.
-        self._blocks, self._cached = (0,), 0
+        #: The blocks that GDAL has cached, by row and column.
+        self._cached: set[tuple[int, int]] = set()
         self._dataset = self._file = self._call(open_raster, source.path)
         if self._dataset.RasterCount == 0:
             raise InputError(
@@ -281,7 +286,7 @@ class Raster:
     def read_declared(self, window: Window, bands: Sequence[int]) -> Array:
         """Return values as stored, with NaN for what the file or the user declares missing."""
         self._progress.check_cancel()
-        self._bound_cache(window, len(bands))
+        self._bound_cache(window)
         place = (window.left, window.top, window.shape[1], window.shape[0])
         data = self._call(
             self._dataset.ReadRaster, *place, buf_type=gdal.GDT_Float64, band_list=list(bands)
@@ -312,18 +317,24 @@ class Raster:
             return self._cover(side, side)
         return self._cover(max(pixels // width, 1), width)
 
-    def _bound_cache(self, window: Window, band_count: int) -> None:
+    def _bound_cache(self, window: Window) -> None:
         """GDAL would keep the blocks that it has read, up to 5 % of all memory."""
         columns, rows = self._bands[1].GetBlockSize()
-        ends = (window.top, window.left, window.bottom - 1, window.right - 1)
-        blocks = tuple(end // size for end, size in zip(ends, (rows, columns) * 2))
-        if blocks != self._blocks:
-            if self._cached > READ_CELLS:
-                self._dataset.FlushCache()
-                self._cached = 0
-            count = (blocks[2] - blocks[0] + 1) * (blocks[3] - blocks[1] + 1)
-            self._blocks = blocks
-            self._cached += count * rows * columns * band_count
+        down = range(window.top // rows, (window.bottom - 1) // rows + 1)
+        across = range(window.left // columns, (window.right - 1) // columns + 1)
+        blocks = set(itertools.product(down, across))
+        added = len(blocks - self._cached)
+        if added and len(self._cached) + added > self._blocks_in_cache:
+            self._dataset.FlushCache()
+            self._cached.clear()
+        self._cached |= blocks
+
+    @cached_property
+    def _blocks_in_cache(self) -> int:
+        """How many blocks of all bands may stay in GDAL's cache."""
+        columns, rows = self._bands[1].GetBlockSize()
+        depth = sum(gdal.GetDataTypeSize(band.DataType) for band in self._bands.values()) // 8
+        return CACHE_BYTES // (columns * rows * depth)
 
     def _check_length(self) -> None:
         """GDAL reads the missing end of an ENVI file as zeros."""
@@ -346,8 +357,14 @@ class Raster:
         return Window(0, 0, *self.grid.shape).tiles(rows, columns)
 
     def tiles_holding(self, pixels: Array, band_count: int, halo: int) -> Iterator[Array]:
-        """Group pixels by the block of the file that holds them."""
-        (height, width), rows = self.grid.shape, self._bands[1].GetBlockSize()[1]
+        """Group pixels by the block of the file that holds them, or by row if those are few."""
+        height, width = self.grid.shape
+        columns, rows = self._bands[1].GetBlockSize()
+        fits = width <= columns * self._blocks_in_cache and width * band_count <= READ_CELLS
+        by_row = members(pixels[:, 0]) if fits and not halo else []
+        if 0 < SPARSE_ROWS * len(by_row) < height:
+            yield from by_row
+            return
         size = self._tile(band_count, least_rows=1 + 8 * halo)
         down, across = (pixels.astype(np.int64) // size).T
         yield from members((down * size[0] // rows * width + across) * height + down)

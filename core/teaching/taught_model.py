@@ -97,7 +97,7 @@ class Reader:
         """Return the `features` of an image's `pixels`, followed by their context and place."""
         parts = [features]
         if self.context is not None:
-            parts.append(self.context.read(image, bands, pixels, Progress()))
+            parts.append(self.context.read(image, bands, pixels, Progress(threads=1)))
         places = np.full((len(pixels), 2), np.nan)
         if self.places is not None:
             places = self.places.of_pixels(image.grid, pixels, features)

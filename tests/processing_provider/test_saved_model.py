@@ -11,7 +11,9 @@ from running import run_algorithm
 from scenes import UTM, box, read_layer, read_raster, write_layer
 
 from geoholdout.core.api import load_model
-from geoholdout.core.mapping.model_file import VERSION
+from geoholdout.core.improvement import recipe
+from geoholdout.core.mapping import drawing, mapper
+from geoholdout.core.mapping.model_file import VERSION, read_model
 
 QUICK = {"FOLDS": 3, "WINDOW": 7, "CHECK_POINTS": None}
 ELSEWHERE = (UTM[0] + 90_000, *UTM[1:])
@@ -180,3 +182,24 @@ def test_a_stored_model_draws_its_map_with_any_scikit_learn(run, land, version, 
     model = load_model(stored / f"{task}.npz")
     assert np.asarray(model.predict(maps["image"])) == pytest.approx(maps[task], rel=1e-6)
     assert model.score.low < model.score.value < model.score.high
+
+
+def test_a_large_maps_shortcuts_are_saved_and_ignore_threads_and_tiles(run, saved, monkeypatch):
+    land, given, exact = saved
+    monkeypatch.setattr(recipe, "STUDENT_PIXELS", 0)
+    monkeypatch.setattr(drawing, "MANY_PIXELS", 0)
+    path = land.path("npz")
+    quick = run("improve", **given, **QUICK, MODEL_FILE=path, THREADS=1)
+    assert read_model(Path(path)).fitted.student is not None
+    assert "quick stand-in" in Path(quick["RECORD"]).read_text(encoding="utf-8")
+    maps = [read_raster(each["PREDICTION"]) for each in (quick, exact)]
+    accuracies = [np.mean(each == land.cover + 1) for each in maps]
+    assert accuracies[0] == pytest.approx(accuracies[1], abs=0.003)
+    confidence = read_raster(quick["CONFIDENCE"])
+    assert confidence.mean() == pytest.approx(read_raster(exact["CONFIDENCE"]).mean(), abs=0.005)
+
+    monkeypatch.setattr(mapper, "PART_PIXELS", 900)
+    wanted = {"CONFIDENCE": land.path("tif"), "THREADS": 3}
+    again = run("applymodel", MODEL_FILE=path, RASTER=given["RASTER"], **wanted)
+    assert np.array_equal(read_raster(again["PREDICTION"]), maps[0])
+    assert read_raster(again["CONFIDENCE"]) == pytest.approx(confidence, abs=1e-6)

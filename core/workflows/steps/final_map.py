@@ -12,9 +12,8 @@ import numpy as np
 from ...arrays import Array
 from ...diagnosis.applicability import calibrate
 from ...diagnosis.diagnosis import Question, folds_like_the_map, plan_spatial
-from ...evaluation.fitted import FittedForest
 from ...evaluation.learner import Check, FittedModel, Learner, Predicted
-from ...evaluation.runners import run_jobs, thread_count
+from ...evaluation.runners import run_jobs
 from ...evaluation.store import Predictions
 from ...fieldwork.check_points import CheckPoints
 from ...geo.grid import Grid
@@ -22,7 +21,7 @@ from ...mapping.coverage import Coverage, coverage_of
 from ...mapping.drawing import Drawing, EstimatedErrors, FirstDate
 from ...mapping.held_maps import HeldMaps
 from ...mapping.layouts import class_codes, map_layouts
-from ...mapping.mapper import PART_PIXELS, SHARED_PIXELS, Mapper
+from ...mapping.mapper import Mapper
 from ...mapping.model import MapModel
 from ...mapping.sieving import Merging
 from ...progress import Progress
@@ -64,11 +63,8 @@ class FinalMap:
         layouts = {name: layout for name, layout in every.items() if name in wanted}
         errors = self._errors(every["prediction"].grid, self.unlabelled.area)
         draw = Drawing(model, frozenset(layouts), errors)
-        part = PART_PIXELS
-        if isinstance(model.fitted, FittedForest):
-            part = max(SHARED_PIXELS // thread_count(threads), PART_PIXELS)
         halo = draw.halo(self.image.window)
-        return Mapper(self.image, halo, draw, layouts, self.coverage, threads, part)
+        return Mapper(self.image, halo, draw, layouts, self.coverage, threads)
 
     def draw_rows(
         self, wanted: Collection[str], features: Array, predicted: Predicted, threads: int | None

@@ -1,0 +1,212 @@
+"""Mapping beside a short scikit-learn script and Orfeo Toolbox, as ratios in one run.
+
+Usage: mapping_speed.py DATA [SCENE[:JOB,JOB] ...], such as `woods` or `real:improve,applymodel`.
+The scenes are fields, woods, real and hyperspectral. Every job is a process of its own, and its
+time includes its start. Orfeo Toolbox's jobs run only if it is installed.
+"""
+
+from __future__ import annotations
+
+import compileall
+import os
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+from mapping_scenes import write_scene  # type: ignore[import-not-found]
+from osgeo import gdal, ogr
+
+import geoholdout
+
+#: The seed of the scenes. The methods were tuned on those of seed 0.
+SEED = 1
+#: The side of the labelled image, and of the one that a saved model maps.
+SIDES = {"labelled": 1500, "large": 3000}
+HYPERSPECTRAL_SIDES = {"labelled": 1000, "large": 1500}
+USUAL_SCENES = ("woods", "real")
+USUAL_JOBS = ("improve", "applicability", "applymodel")
+
+_READ = """
+import numpy as np
+from osgeo import gdal
+source = gdal.Open(IMAGE)
+image = source.ReadAsArray()
+"""
+_FIT = """
+from sklearn.ensemble import RandomForestClassifier
+labels = gdal.Open("labelled/labels.tif").ReadAsArray()
+model = RandomForestClassifier(n_jobs=2).fit(image[:, labels > 0].T, labels[labels > 0])
+"""
+_LOAD = "import joblib\nmodel = joblib.load('forest.joblib')\n"
+_PREDICT = """
+strips = np.array_split(image, image[0].size // 250_000, axis=1)
+made = [model.predict(strip.reshape(len(strip), -1).T) for strip in strips]
+made = np.concatenate(made).reshape(image.shape[1:])
+"""
+_WRITE = """
+driver = gdal.GetDriverByName("GTiff")
+output = driver.Create("map.tif", *made.shape[::-1], 1, gdal.GDT_Byte, ["COMPRESS=DEFLATE"])
+output.SetGeoTransform(source.GetGeoTransform())
+output.WriteArray(made)
+output = None
+"""
+_API = "from geoholdout.core import api\nimage = image.transpose(1, 2, 0)\n"
+_API_IMPROVE = """
+model = api.improve(image, gdal.Open("labelled/labels.tif").ReadAsArray())
+made = model.predict(image)
+"""
+_API_APPLY = "made = api.load_model('model.npz').predict(image)\n"
+_LABELS = ("RASTER=labelled/image.tif", "LABEL_RASTER=labelled/labels.tif")
+#: Orfeo Toolbox's forest as deep as it goes, with as many trees as scikit-learn's, and all labels.
+_OTB_FIT = (
+    "otbcli_TrainImagesClassifier -io.il labelled/image.tif -io.vd labels.gpkg -io.out otb.txt "
+    "-sample.vfn class -sample.vtr 0 -sample.bm 0 -sample.mt -1 -sample.mv -1 -classifier rf "
+    "-classifier.rf.max 25 -classifier.rf.min 2 -classifier.rf.acc 0 && "
+)
+_OTB_MAP = "otbcli_ImageClassifier -in {}/image.tif -model otb.txt -out map.tif uint8"
+
+
+@dataclass(frozen=True)
+class Job:
+    """A `command` that writes map.tif of one of the images, and the job that it is timed against."""
+
+    image: str
+    command: Sequence[str]
+    peer: str = ""
+    #: The job that saves its model.
+    needs: str = ""
+
+
+def _python(image: str, *parts: str) -> list[str]:
+    code = "".join([f"IMAGE = '{image}/image.tif'", _READ, *parts])
+    return [sys.executable, "-W", "ignore", "-c", code]
+
+
+def _algorithm(name: str, *values: str) -> list[str]:
+    return ["qgis_process", "run", f"geoholdout:{name}", "--", *values, "PREDICTION=map.tif"]
+
+
+FITTING, SAVED = "script with its fit", "script with a saved forest"
+JOBS = {
+    FITTING: Job("labelled", _python("labelled", _FIT, _PREDICT, _WRITE)),
+    "improve": Job("labelled", _algorithm("improve", *_LABELS, "MODEL_FILE=model.npz"), FITTING),
+    "applicability": Job("labelled", _algorithm("applicability", *_LABELS), FITTING),
+    "api.improve": Job("labelled", _python("labelled", _API, _API_IMPROVE, _WRITE), FITTING),
+    "otb.train": Job("labelled", ["sh", "-c", _OTB_FIT + _OTB_MAP.format("labelled")], FITTING),
+    SAVED: Job("large", _python("large", _LOAD, _PREDICT, _WRITE)),
+    "applymodel": Job(
+        "large",
+        _algorithm("applymodel", "MODEL_FILE=model.npz", "RASTER=large/image.tif"),
+        SAVED,
+        "improve",
+    ),
+    "api.predict": Job("large", _python("large", _API, _API_APPLY, _WRITE), SAVED, "improve"),
+    "otb.classify": Job("large", ["sh", "-c", _OTB_MAP.format("large")], SAVED, "otb.train"),
+}
+
+
+class Bench:
+    """One scene in a folder. It runs each job once, and prints its row."""
+
+    def __init__(self, scene: str, folder: Path, data: Path) -> None:
+        self._scene = scene
+        self._folder = folder
+        self._data = data
+        self._seconds: dict[str, float] = {}
+
+    def run(self, name: str) -> None:
+        """Run a job, after the one whose model it needs and the one that it is compared with."""
+        job = JOBS[name]
+        if name in self._seconds or (name.startswith("otb") and not shutil.which("otbcli")):
+            return
+        for earlier in filter(None, (job.needs, job.peer)):
+            self.run(earlier)
+        self._prepare(name)
+        seconds, used, peak = self._measure(job.command)
+        self._seconds[name] = seconds
+        ratio = f"{seconds / self._seconds[job.peer]:.2f}" if job.peer else ""
+        accuracy, f1 = self._scores(job.image)
+        print(
+            f"| {self._scene} | {name} | {seconds:.1f} | {ratio} | {used:.1f} | {peak:.2f} "
+            f"| {accuracy:.3f} | {f1:.3f} |",
+            flush=True,
+        )
+
+    def _prepare(self, name: str) -> None:
+        """Write what a job reads, and remove the last job's map."""
+        sides = HYPERSPECTRAL_SIDES if self._scene == "hyperspectral" else SIDES
+        for image in {"labelled", JOBS[name].image}:
+            if not (self._folder / image).exists():
+                (self._folder / image).mkdir()
+                write = partial(write_scene, self._folder / image, self._scene, sides[image])
+                # A job's peak memory starts from this process's, so another one simulates.
+                with ProcessPoolExecutor(1) as pool:
+                    pool.submit(write, SEED, self._data).result()
+        if name == SAVED:
+            save = "import joblib\njoblib.dump(model, 'forest.joblib')"
+            self._measure(_python("labelled", _FIT, save))
+        if name == "otb.train":
+            _write_polygons(self._folder / "labelled/labels.tif", self._folder / "labels.gpkg")
+        for stale in self._folder.glob("map.tif*"):
+            stale.unlink()
+
+    def _measure(self, command: Sequence[str]) -> tuple[float, float, float]:
+        """Return a command's seconds, its seconds of processor time, and its peak memory in GB."""
+        log = self._folder / "log.txt"
+        environment = {**os.environ, "TMPDIR": str(self._folder)}
+        if command[0] == "sh":  # Orfeo Toolbox must not meet another GDAL's settings.
+            environment = {"PATH": os.defpath, "HOME": str(self._folder)}
+        with log.open("w") as file:
+            start = time.perf_counter()
+            process = subprocess.Popen(
+                command, stdout=file, stderr=file, env=environment, cwd=self._folder
+            )
+            _, status, usage = os.wait4(process.pid, 0)
+            seconds = time.perf_counter() - start
+        if status:
+            sys.exit(log.read_text())
+        return seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024**2
+
+    def _scores(self, image: str) -> tuple[float, float]:
+        """Return the accuracy and the mean F1 of the map that was written, over all its pixels."""
+        paths = (self._folder / "map.tif", self._folder / image / "truth.tif")
+        mapped, truth = (gdal.Open(str(path)).ReadAsArray().ravel() for path in paths)
+        hits = np.bincount(truth[mapped == truth], minlength=256)
+        true = np.bincount(truth, minlength=256)
+        both = true + np.bincount(mapped, minlength=256)
+        return hits.sum() / len(truth), float(np.mean(2 * hits[true > 0] / both[true > 0]))
+
+
+def _write_polygons(labels: Path, path: Path) -> None:
+    raster = gdal.Open(str(labels))
+    file = ogr.GetDriverByName("GPKG").CreateDataSource(str(path))
+    layer = file.CreateLayer("labels", raster.GetSpatialRef(), ogr.wkbPolygon)
+    layer.CreateField(ogr.FieldDefn("class", ogr.OFTInteger))
+    layer.StartTransaction()
+    gdal.Polygonize(raster.GetRasterBand(1), raster.GetRasterBand(1), layer, 0)
+    layer.CommitTransaction()
+
+
+def main(data: str, *wanted: str) -> None:
+    """Print a row for each job of each scene."""
+    # An installed plugin is compiled at its first start, and the libraries are compiled already.
+    compileall.compile_dir(Path(geoholdout.__file__).parent, quiet=2)
+    print("| Scene | Job | Seconds | Of the script's | CPU s | Peak, GB | Accuracy | Mean F1 |")
+    print("|---" * 8 + "|")
+    for scene, _, jobs in (each.partition(":") for each in wanted or USUAL_SCENES):
+        with TemporaryDirectory() as folder:
+            bench = Bench(scene, Path(folder), Path(data))
+            for job in JOBS if jobs == "all" else jobs.split(",") if jobs else USUAL_JOBS:
+                bench.run(job)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,100 @@
+import numpy as np
+import pytest
+from sklearn.ensemble import ExtraTreesClassifier
+
+from geoholdout.core.evaluation.polling import Voter, poll
+from geoholdout.core.improvement.student import Student
+from geoholdout.core.improvement.window_sums import WindowSums
+from geoholdout.core.mapping.stand_in import StandIn
+
+CENTRES = np.array([[0, 0, 0], [3, 0, 0], [0, 3, 0], [2, 2, 3]])
+RARE = 3
+
+
+def pixels_of(count, seed):
+    generator = np.random.default_rng(seed)
+    truth = generator.choice(4, count, p=[0.5, 0.3, 0.19, 0.01])
+    return (CENTRES[truth] + generator.normal(size=(count, 3))).astype(np.float32), truth
+
+
+def run_here(jobs):
+    return [job(lambda: None) for job in jobs]
+
+
+@pytest.fixture(scope="module")
+def forest():
+    return ExtraTreesClassifier(100, random_state=0).fit(*pixels_of(2000, 0))
+
+
+@pytest.fixture(scope="module")
+def student(forest):
+    return Student.fit(
+        forest.predict_proba, pixels_of(5000, 1)[0], *pixels_of(2000, 0), 0, run_here
+    )
+
+
+def test_a_poll_gives_the_forests_classes_from_a_fraction_of_its_trees(forest):
+    votes = []
+
+    def chances(rows, trees):
+        votes.append(len(rows) * len(forest[trees]))
+        return np.mean([tree.predict_proba(rows) for tree in forest[trees]], axis=0)
+
+    rows = pixels_of(8000, 2)[0]
+    polled = poll([Voter(chances, 100)], rows)
+    assert np.mean(polled.argmax(axis=1) == forest.predict(rows)) > 0.995
+    assert sum(votes) < 0.3 * 100 * len(rows)
+    assert np.array_equal(poll([Voter(chances, 100)], rows[100:137]), polled[100:137])
+
+
+def test_a_student_costs_neither_accuracy_nor_the_rare_class(forest, student):
+    rows, truth = pixels_of(30_000, 2)
+    theirs = forest.predict(rows)
+    chances, is_sure = student.answer(rows)
+    drawn = np.where(is_sure, chances.argmax(axis=1), theirs)
+    assert is_sure.mean() > 0.6
+    assert np.mean(drawn == truth) > np.mean(theirs == truth) - 0.003
+    assert np.mean(drawn[theirs == RARE] == RARE) > 0.98
+
+
+def test_a_students_answer_does_not_depend_on_the_batch(student):
+    rows = pixels_of(5000, 3)[0]
+    parts = [student.answer(part)[0] for part in np.split(np.asfortranarray(rows), [1, 8, 2100])]
+    assert np.array_equal(np.vstack(parts), student.answer(rows)[0])
+
+
+def test_a_student_leaves_strange_pixels_to_the_model(student):
+    rows = np.array([[-1, -1, 0], [-40, -1, 0], [3e38, 0, 0], [np.nan, 0, 0]], np.float32)
+    assert student.answer(rows)[1].tolist() == [True, False, False, False]
+
+
+def test_a_model_that_cannot_be_learnt_gets_no_student():
+    def stripes(rows):
+        return np.eye(2)[(rows[:, 0] * 200).astype(int) % 2]
+
+    assert Student.fit(stripes, pixels_of(3000, 1)[0], *pixels_of(500, 0), 0, run_here) is None
+
+
+def test_a_stand_in_is_levelled_and_only_used_if_it_is_close():
+    generator = np.random.default_rng(0)
+    exact = generator.random(2500)
+    stand_in = StandIn.of(exact**2, exact)
+    assert stand_in.will_do
+    assert stand_in.levelled(np.array([0.25, 0.64])) == pytest.approx([0.5, 0.8], abs=0.01)
+    assert not StandIn.of(generator.random(2500), exact).will_do
+    assert not StandIn.of(exact[:100], exact[:100]).will_do
+
+
+@pytest.mark.parametrize("side", [3, 5, 13, 31])
+@pytest.mark.parametrize("count", [2, 900])
+def test_window_sums_are_those_of_brute_force(side, count):
+    generator = np.random.default_rng(0)
+    planes = generator.integers(0, 9, (2, 50, 60)).astype(np.float32)
+    rows, columns = generator.integers(15, 35, (2, count))
+    half = side // 2
+    windows = [
+        planes[:, row - half : row + half + 1, column - half : column + half + 1]
+        for row, column in zip(rows, columns)
+    ]
+    sums = WindowSums(planes.reshape(2, -1), 60).around(rows * 60 + columns, side)
+    assert np.array_equal(sums.T, np.sum(windows, axis=(2, 3)))
