@@ -35,10 +35,12 @@ def class_names(dataset: Any) -> dict[int, str]:
 
 def shown_names(dataset: Any) -> dict[int, str]:
     """Return the same names as its legend shows them."""
+    # Until it is asked for tags, GDAL has not read the file that holds a GeoTIFF's categories.
+    tags = dataset.GetMetadata()
     band = dataset.GetRasterBand(1)
     return (
         _tidy(dict(enumerate(band.GetCategoryNames() or ())))
-        or _tidy(json.loads(dataset.GetMetadata().get(CLASSES_TAG, "{}")))
+        or _tidy(json.loads(tags.get(CLASSES_TAG, "{}")))
         or _tidy(read_attribute_table(dataset).names)
         or _tidy(_flag_meanings(band))
     )
