@@ -26,6 +26,8 @@ SIDES_AROUND = 3
 #: An island of so many smallest patches is taken to hold a large one.
 LARGEST_ISLAND = 1000
 NO_CLASS = -1
+#: A map's tag for its minimum mapping unit, in the square of the ground's unit.
+MIN_AREA_TAG = "GEOHOLDOUT_MIN_AREA"
 
 #: Gives the class at each of some pixels, or `NO_CLASS`.
 Classify = Callable[[Array], Array]

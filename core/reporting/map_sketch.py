@@ -35,6 +35,8 @@ class MapSketch:
     mean: float
     #: The share of the given area on the grid that is not mapped, or 0 without an area.
     unmapped: float
+    #: The minimum mapping unit, if the map is known to have one.
+    min_area: float | None = None
 
 
 def sketch_map(

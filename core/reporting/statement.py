@@ -12,13 +12,21 @@ from ..phrases import figure, unit_name
 from .first_screen import headline
 from .first_screen.accuracy import unmapped_caveats
 from .map_sketch import MapSketch
+from .plots.lettering import breadth, shortened
 from .record import Record
 
-#: A page has room for so many classes. Up to the second number, their names head the columns of
-#: the error matrix, and there is room for it in points and in shares.
+#: A page has room for so many classes. Up to the second number, there is room for the error
+#: matrix in shares too.
 MOST_CLASSES = 16
-MOST_NAMED = 8
+MOST_FOR_SHARES = 8
 HECTARE = 10_000
+#: The letters in a line, in a wide font: of the title, of a class's name beside its areas and its
+#: accuracies, and of that beside its areas alone.
+TITLE_LETTERS = 46
+FEW_LETTERS = 13
+MANY_LETTERS = 50
+#: Those of all names in the head of an error matrix.
+HEAD_LETTERS = 60
 
 
 @dataclass(frozen=True)
@@ -55,9 +63,8 @@ class Statement:
             sides = dict.fromkeys(figure(float(f"{side:.3g}")) for side in self.sketch.pixel[::-1])
             size = " \N{MULTIPLICATION SIGN} ".join(sides)
             facts.append(tr("pixels of {size} {unit}", size=size, unit=unit_name(self.sketch.unit)))
-        finishing = self.record.get("finishing")
-        if finishing and self.hectares:
-            unit = figure(finishing["min_area"] / HECTARE)
+        if self.sketch and self.sketch.min_area and self.hectares:
+            unit = figure(self.sketch.min_area / HECTARE)
             facts.append(tr("minimum mapping unit {area} ha", area=unit))
         return facts
 
@@ -93,9 +100,19 @@ class Statement:
         return sorted(largest, key=lambda at: -self.mapped[at])
 
     @property
+    def has_long_names(self) -> bool:
+        """Whether the classes' names leave no room for their accuracies on the first page."""
+        return any(breadth(self.names[at]) > FEW_LETTERS for at in self.shown)
+
+    def short_name(self, position: int) -> str:
+        """Return a class's name for the first page."""
+        return shortened(self.names[position], MANY_LETTERS)
+
+    @property
     def picture_height(self) -> float:
-        """In inches: the room that the table of classes and the warnings leave on the page."""
+        """In inches: the room that the title, the warnings and the classes leave on the page."""
         room = 7.2 - 0.22 * len(self.shown) - 0.45 * len(self.warnings)
+        room -= 0.3 * (breadth(self.title) // TITLE_LETTERS)
         if self.sketch:  # A wide map needs less.
             height, width = np.multiply(self.sketch.values.shape, self.sketch.cell)
             room = min(room, 6 * height / width + 0.3)
@@ -123,8 +140,13 @@ class Statement:
 
     @property
     def has_room(self) -> bool:
-        """Whether the classes are few enough for two error matrices with named columns."""
-        return len(self.names) <= MOST_NAMED
+        """Whether the second page has room for the error matrix in points and in shares."""
+        return len(self.names) <= MOST_FOR_SHARES
+
+    @property
+    def has_named_columns(self) -> bool:
+        """Whether the classes' names fit above the error matrix. Otherwise letters do."""
+        return self.has_room and sum(map(breadth, self.names)) <= HEAD_LETTERS
 
     def matrix(self, key: str) -> list[tuple[str, str, list[float]]]:
         """Return the error matrix of "counts" or "shares": each row's letter, name and cells.

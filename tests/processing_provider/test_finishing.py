@@ -15,7 +15,7 @@ from qgis.core import (
 from running import run_algorithm
 from scenes import UTM, box, read_layer, read_raster, write_layer
 from scipy import ndimage
-from taught_land import Pair, pixels_of
+from taught_land import Pair, pixels_of, text_of
 
 from geoholdout.core.errors import CancelledError
 from geoholdout.core.mapping.patches import traced_patches
@@ -79,6 +79,17 @@ def test_the_score_and_the_confidence_are_those_of_the_finished_map(maps):
     assert low < is_right.mean() <= high
     assert value > maps.plain["SCORE_MAP"] + 0.02
     assert read_raster(maps.finished["CONFIDENCE"]).mean() == pytest.approx(value, abs=0.01)
+
+
+def test_fresh_points_state_the_unit_that_the_map_was_finished_to(run, maps):
+    land = maps.land
+    pixels = land.random_pixels(200, land.cover >= 0)
+    points = land.points(land.at(NAMES[land.cover], pixels), pixels)
+    for made, is_stated in ((maps.finished, True), (maps.plain, False)):
+        found = run(
+            "mapaccuracy", MAP=made["PREDICTION"], LABELS=points, STATEMENT=land.path("html")
+        )
+        assert ("minimum mapping unit 1 ha" in text_of(found["STATEMENT"])) == is_stated
 
 
 def test_the_polygons_are_the_map(maps):
@@ -145,9 +156,12 @@ def test_a_taught_map_is_measured_as_it_is_finished(run, tmp_path, monkeypatch):
     again = {"MODEL_RECORD": first["RECORD"], "NEW_LABELS": [pair.filled(first["CHECK_POINTS"])]}
     taught = pair.improve(given, **again, MIN_AREA=MIN_AREA, MODEL_FILE=tmp_path / "model.npz")
     applying = {"MODEL_FILE": taught["MODEL_FILE"], "RASTER": given["TARGET_RASTER"]}
-    plain = run("applymodel", **applying)
+    plain = run("applymodel", **applying, RECORD=tmp_path / "plain.json")
     true = pair.true_score(pair.mapped(taught))
-    assert taught["SCORE_EXPECTED"] > plain["SCORE_MAP"]
+    true_gain = true - pair.true_score(pair.mapped(plain))
+    stated_gain = taught["SCORE_EXPECTED"] - plain["SCORE_MAP"]
+    assert true_gain > 0.02
+    assert stated_gain == pytest.approx(true_gain, abs=0.02)
     assert taught["SCORE_EXPECTED_LOW"] < true < taught["SCORE_EXPECTED_HIGH"]
     assert taught.record["teaching"]["accuracy"]["overall"]["value"] == taught["SCORE_EXPECTED"]
     confidence = read_raster(taught["CONFIDENCE"]).mean()

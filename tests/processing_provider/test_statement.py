@@ -1,6 +1,7 @@
 """What a client reads in a statement is of the delivered map."""
 
 import html
+import io
 import json
 import re
 from pathlib import Path
@@ -8,14 +9,17 @@ from pathlib import Path
 import numpy as np
 import pytest
 from land import NAMES
-from osgeo import ogr
+from matplotlib.image import imread
+from osgeo import gdal, ogr
 from scenes import box, read_raster, write_layer
 from taught_land import THERE, Pair, text_of
 
 from geoholdout.core.geo.grid import Grid, Window
 from geoholdout.core.reporting.first_screen import headline
 from geoholdout.core.reporting.map_sketch import sketch_map
-from geoholdout.core.reporting.report import render_report, render_statement
+from geoholdout.core.reporting.plots.statement import delivered_map
+from geoholdout.core.reporting.report import draw_figure, render_report, render_statement
+from geoholdout.core.reporting.statement import Statement
 from geoholdout.processing_provider.pdf import PAGE_MARK, write_pdf
 
 A4 = b"/MediaBox [0 0 595"
@@ -25,7 +29,7 @@ def rows_of(page):
     """Return the cells of every row of a page's tables, by the row's first cell."""
     rows = (re.findall("<td.*?>(.*?)</td>", row, re.DOTALL) for row in page.split("<tr>"))
     texts = [[html.unescape(re.sub("<.*?>", "", cell)) for cell in row] for row in rows if row]
-    return {row[0]: row[1:] for row in texts}
+    return {row[0].strip(): row[1:] for row in texts}
 
 
 def figures_in(text):
@@ -84,8 +88,24 @@ def test_many_classes_with_long_names_still_print_on_two_pages(run, land, tmp_pa
     )
     page = render_statement(record, sketch)
     assert sum(figures_in(" ".join(rows_of(page)["Q all others"]))) > 250
+    _, first, second, _ = page.split(PAGE_MARK)
+    names = [name for name in rows_of(first) if name.startswith("A class")]
+    assert [len(name) for name in names] == [50] * 16
+    assert len(rows_of(second)[legend[0][0]]) == 2  # In full, with its two accuracies.
     write_pdf(page, tmp_path / "page.pdf")
     assert (tmp_path / "page.pdf").read_bytes().count(A4) == 2
+
+
+@pytest.mark.parametrize("shape", [(100, 100), (20, 300), (300, 20)])
+def test_the_legend_is_whole_beside_a_map_of_any_shape(shape):
+    legend = [("Grassland and herbaceous plants", "#aacc55")]
+    sketch = sketch_map([(Window(0, 0, *shape), np.zeros(shape))], Grid(shape), None, legend)
+    statement = Statement({"assessment": None}, sketch)
+    png = draw_figure(delivered_map, statement, 5.2, "png", width=7)
+    is_inked = imread(io.BytesIO(png))[..., :3].min(axis=2) < 1
+    assert is_inked.any()
+    assert not is_inked[:, [0, 1, 2, -3, -2, -1]].any()
+    assert not is_inked[[0, -1]].any()
 
 
 def test_a_large_map_is_measured_whole_and_sketched_small():
@@ -139,3 +159,13 @@ def test_a_checked_map_is_stated_in_the_classes_of_its_labels(run, land):
 
     printed = run("mapaccuracy", **given, STATEMENT=land.path("pdf"))["STATEMENT"]
     assert Path(printed).read_bytes().count(A4) == 2
+
+
+def test_another_programs_map_is_stated_with_the_names_in_its_file(run, land):
+    path = land.raster(np.uint8(land.made + 1))
+    dataset = gdal.Open(path)
+    dataset.GetRasterBand(1).SetCategoryNames(["", *NAMES.tolist()])
+    dataset = None
+    points = land.points(land.at(land.cover) + 1)
+    found = run("mapaccuracy", MAP=path, LABELS=points, STATEMENT=land.path("html"))
+    assert set(NAMES) <= set(rows_of(text_of(found["STATEMENT"]).split(PAGE_MARK)[1]))

@@ -41,12 +41,18 @@ def breadth(text: str) -> int:
     return sum(1 + (east_asian_width(letter) in "WF") for letter in text)
 
 
+def shortened(text: str, most: int) -> str:
+    """Return a text of at `most` this breadth. Names that are alike usually differ at an end."""
+    if breadth(text) <= most:
+        return text
+    most = most * len(text) // breadth(text)
+    head = most // 2
+    return text[:head] + "\N{HORIZONTAL ELLIPSIS}" + text[len(text) - (most - head - 1) :]
+
+
 def literal(text: str, most: int = 60) -> str:
     """A label that matplotlib neither reads as a formula nor leaves out of a legend."""
-    if breadth(text) > most:  # Names that are alike usually differ at their ends.
-        most = most * len(text) // breadth(text)
-        head = most // 2
-        text = text[:head] + "\N{HORIZONTAL ELLIPSIS}" + text[len(text) - (most - head - 1) :]
+    text = shortened(text, most)
     return (" " if text.startswith("_") else "") + text.replace("$", r"\$")
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import LinearSegmentedColormap, ListedColormap
 from matplotlib.patches import Patch
 from matplotlib.transforms import ScaledTranslation
@@ -15,6 +16,11 @@ from .. import palette
 from ..map_sketch import MapSketch
 from ..statement import Statement
 from .lettering import choose_fonts, literal
+
+#: In inches: the room around the map, that for its scale bar, and that for a colour bar.
+MARGIN = 0.05
+BELOW = 0.25
+COLOUR_BAR = 1.1
 
 
 def delivered_map(axes: Axes, statement: Statement) -> None:
@@ -40,12 +46,30 @@ def delivered_map(axes: Axes, statement: Statement) -> None:
         spine.set_color(palette.GREY)
     _scale_bar(axes, sketch, width)
     choose_fonts(axes)
+    _centre(axes, width / height)
+
+
+def _centre(axes: Axes, ratio: float) -> None:
+    """Centre the map with its legend. matplotlib's own layout cuts off one beside a fixed shape."""
+    page: Any = axes.figure
+    legend = axes.get_legend()
+    beside = COLOUR_BAR
+    if legend:
+        renderer = FigureCanvasAgg(page).get_renderer()
+        beside = legend.get_window_extent(renderer).width / page.dpi + 2 * MARGIN
+    page_width, page_height = page.get_size_inches()
+    width = min(page_width - beside - MARGIN, (page_height - BELOW - MARGIN) * ratio)
+    height = width / ratio
+    left = (page_width - beside - width + MARGIN) / 2
+    bottom = page_height - MARGIN - height
+    place = (left / page_width, bottom / page_height, width / page_width, height / page_height)
+    axes.set_position(place)
 
 
 def _legend(axes: Axes, entries: list[tuple[str, str]]) -> None:
     axes.legend(
         [Patch(facecolor=colour, edgecolor=palette.GREY, linewidth=0.5) for _, colour in entries],
-        [literal(name, 30) for name, _ in entries],
+        [literal(name, 36) for name, _ in entries],
         loc="upper left",
         bbox_to_anchor=(1, 1),
         frameon=False,

@@ -22,7 +22,7 @@ from ...mapping.layouts import class_codes, class_legend
 from ...mapping.mapper import Mapper
 from ...mapping.merged_pixels import MergedLosses
 from ...mapping.patches import Patches, traced_patches
-from ...mapping.sieving import NO_CLASS, Merging, sieve
+from ...mapping.sieving import MIN_AREA_TAG, NO_CLASS, Merging, sieve
 from ...phrases import counted, figure
 from ...progress import Progress
 from ...samples.label_layer import LabelLayer
@@ -151,10 +151,19 @@ def finished_map(
         return
 
     share = 0.7 if finishing.min_area else 1
-    with held_maps(mapper, progress.part(0, share).counting_down()) as maps:
+    with held_maps(mapper, progress.part(0, share).counting_down()) as drawn:
+        maps = drawn
         if finishing.min_area:
+            maps = _with_tag(drawn, finishing.min_area)
             final = _merge(final, maps, mapper.clip, finishing, progress.part(share, 1))
         yield FinishedMap(_with_points_in(mapper.clip, final), maps)
+
+
+def _with_tag(maps: HeldMaps, min_area: float) -> HeldMaps:
+    """Have the map's file tell its minimum mapping unit, for a later statement."""
+    layout = maps.layouts["prediction"]
+    tagged = replace(layout, tags={**layout.tags, MIN_AREA_TAG: str(min_area)})
+    return replace(maps, layouts={**maps.layouts, "prediction": tagged})
 
 
 def _with_points_in(clip: Polygons | None, final: FinalMap) -> FinalMap:

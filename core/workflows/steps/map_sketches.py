@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
@@ -11,6 +12,7 @@ import numpy as np
 
 from ...arrays import Array
 from ...geo.grid import Window
+from ...mapping.sieving import MIN_AREA_TAG
 from ...progress import Progress
 from ...reporting.class_colours import class_colours
 from ...reporting.map_sketch import MapSketch, sketch_map
@@ -36,7 +38,8 @@ def sketch_of_finished_map(finished: FinishedMap, finishing: Finishing) -> MapSk
     outline = finishing.outline(grid)
     sketch = sketch_map(tiles, grid, outline, [*legend.values()], class_of)
     on_image = cut_to_image(finishing.area, grid)[1] if finishing.area and outline else 1
-    return replace(sketch, unmapped=1 - on_image * (1 - sketch.unmapped))
+    unmapped = 1 - on_image * (1 - sketch.unmapped)
+    return replace(sketch, unmapped=unmapped, min_area=finishing.min_area)
 
 
 def sketch_of_checked_map(
@@ -61,7 +64,9 @@ def sketch_of_checked_map(
     )
     names = styles.names_of(classes)
     legend = list(zip(names, class_colours(names, styles.colours_of(classes))))
-    return sketch_map(_tiles(judged, progress), judged.grid, judged.area, legend, class_of)
+    sketch = sketch_map(_tiles(judged, progress), judged.grid, judged.area, legend, class_of)
+    tag = judged.raster.tags.get(MIN_AREA_TAG, "")
+    return replace(sketch, min_area=float(tag) if re.fullmatch(r"\d+\.?\d*", tag) else None)
 
 
 def _class_of_codes(request: MapRequest, judged: JudgedMap, found: MapAccuracy) -> dict[int, int]:
