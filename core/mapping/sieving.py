@@ -25,6 +25,8 @@ PASS_SHARE = 0.4
 SIDES_AROUND = 3
 #: An island of so many smallest patches is taken to hold a large one.
 LARGEST_ISLAND = 1000
+#: GDAL's sieve takes about 40 bytes for each patch, so it is given no more than these at once.
+MOST_PATCHES = 10_000_000
 NO_CLASS = -1
 #: A map's tag for its minimum mapping unit, in the square of the ground's unit.
 MIN_AREA_TAG = "GEOHOLDOUT_MIN_AREA"
@@ -48,9 +50,41 @@ def sieve(codes: Array, nodata: float, least_pixels: int, progress: Progress) ->
     Pixels that touch only at a corner are no patch. An island in NoData that has no large patch
     gets its commonest class, so only a whole island can stay too small.
     """
+    if _patch_corners(codes) > MOST_PATCHES:
+        codes = _sieved_in_strips(codes, nodata, least_pixels, progress.part(0, PASS_SHARE))
+        progress = progress.part(PASS_SHARE, 1)
     sieved = _until_settled(codes, nodata, least_pixels, progress).copy()
     if (sieved == nodata).any():
         _unite_islands(sieved, nodata, least_pixels)
+    return sieved
+
+
+def _patch_corners(codes: Array) -> int:
+    """Return how many pixels differ from those above and to the left. GDAL counts patches so."""
+    is_corner = codes[1:, 1:] != codes[1:, :-1]
+    is_corner &= codes[1:, 1:] != codes[:-1, 1:]
+    return int(np.count_nonzero(is_corner))
+
+
+def _sieved_in_strips(codes: Array, nodata: float, least_pixels: int, progress: Progress) -> Array:
+    """Merge most small patches of a very speckled map, a strip of rows at a time.
+
+    A patch that touches its strip's first or last row may go on beyond it. It is left as it is, so
+    no patch is cut in two.
+    """
+    height, width = codes.shape
+    sieved = np.empty_like(codes)
+    for strip in Window(0, 0, height, width).tiles(max(MOST_PATCHES // width, 1), width):
+        before = codes[strip.slices]
+        part = progress.part(strip.top / height, strip.bottom / height)
+        after = _one_pass(before, nodata, least_pixels, part).copy()
+        is_changed = after != before
+        at_edge = is_changed.copy()
+        at_edge[1:-1] = False
+        for code in np.unique(before[at_edge]):
+            was_of_class = is_changed & (before == code)
+            after[ndimage.binary_propagation(at_edge & was_of_class, mask=was_of_class)] = code
+        sieved[strip.slices] = after
     return sieved
 
 
@@ -70,16 +104,19 @@ def _unite_islands(codes: Array, nodata: float, least_pixels: int) -> None:
 
 def _until_settled(codes: Array, nodata: float, least_pixels: int, progress: Progress) -> Array:
     """One pass leaves two small patches that are each other's largest neighbour."""
-    raster = class_raster(codes, nodata)
-    band = raster.GetRasterBand(1)
-    arguments = (band, band.GetMaskBand(), band, least_pixels, 4)
     while True:
-        with_progress(gdal.SieveFilter, arguments, progress.part(0, PASS_SHARE))
-        sieved = np.frombuffer(band.ReadRaster(), codes.dtype).reshape(codes.shape)
+        sieved = _one_pass(codes, nodata, least_pixels, progress.part(0, PASS_SHARE))
         if np.array_equal(sieved, codes):
             return codes
         codes = sieved
         progress = progress.part(PASS_SHARE, 1)
+
+
+def _one_pass(codes: Array, nodata: float, least_pixels: int, progress: Progress) -> Array:
+    raster = class_raster(codes, nodata)
+    band = raster.GetRasterBand(1)
+    with_progress(gdal.SieveFilter, (band, band.GetMaskBand(), band, least_pixels, 4), progress)
+    return np.frombuffer(band.ReadRaster(), codes.dtype).reshape(codes.shape)
 
 
 def class_raster(codes: Array, nodata: float) -> Any:

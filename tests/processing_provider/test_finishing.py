@@ -18,6 +18,7 @@ from scipy import ndimage
 from taught_land import Pair, pixels_of, text_of
 
 from geoholdout.core.errors import CancelledError
+from geoholdout.core.mapping import sieving
 from geoholdout.core.mapping.patches import traced_patches
 from geoholdout.core.mapping.sieving import sieve, sieved_at
 from geoholdout.core.progress import Progress
@@ -186,6 +187,22 @@ def test_windows_give_what_the_whole_sieve_does(least):
     found = sieved_at(pixels, lambda wanted: codes[tuple(wanted.T)], codes.shape, least)
     assert np.mean(codes[at] == whole[at]) < 0.92
     assert np.mean(found == whole[at]) > 0.985
+
+
+def test_a_map_that_is_sieved_in_strips_has_no_patch_cut_in_two(monkeypatch):
+    codes = specks((300, 60)).astype(np.uint8)
+    codes[100:110, :30] = 0
+    whole = sieve(codes, 0, LEAST, Progress())
+    monkeypatch.setattr(sieving, "MOST_PATCHES", 20 * 60)
+    in_strips = sieve(codes, 0, LEAST, Progress())
+    assert 0.95 < np.mean(in_strips == whole) < 1
+    assert patch_sizes(in_strips).min() >= LEAST
+    assert np.array_equal(in_strips == 0, codes == 0)
+    for code in range(1, 5):
+        patches, count = ndimage.label(codes == code)
+        for number in range(1, count + 1):
+            classes = in_strips[patches == number]
+            assert set(classes) == {code if len(classes) >= LEAST else classes[0]}
 
 
 def test_a_small_field_in_nodata_gets_its_commonest_class():
