@@ -1,8 +1,9 @@
 """Mapping beside a short scikit-learn script and Orfeo Toolbox, as ratios in one run.
 
-Usage: mapping_speed.py DATA [SCENE[:JOB,JOB] ...], such as `woods` or `real:improve,applymodel`.
-The scenes are fields, woods, real and hyperspectral. Every job is a process of its own, and its
-time includes its start. Orfeo Toolbox's jobs run only if it is installed.
+Usage: mapping_speed.py DATA FOLDER [SCENE[:JOB,JOB] ...], such as `woods`, `fields:all` or
+`real:improve,applymodel`. The scenes are fields, woods, real and hyperspectral, and FOLDER keeps
+them. Every job is a process of its own, and its time includes its start. Orfeo Toolbox's jobs run
+only if it is installed.
 """
 
 from __future__ import annotations
@@ -76,7 +77,7 @@ _OTB_MAP = "otbcli_ImageClassifier -in {}/image.tif -model otb.txt -out map.tif 
 
 @dataclass(frozen=True)
 class Job:
-    """A `command` that writes map.tif of one of the images, and the job that it is timed against."""
+    """A `command` that writes map.tif of an `image`, and the job that it is timed against."""
 
     image: str
     command: Sequence[str]
@@ -145,7 +146,7 @@ class Bench:
         sides = HYPERSPECTRAL_SIDES if self._scene == "hyperspectral" else SIDES
         for image in {"labelled", JOBS[name].image}:
             if not (self._folder / image).exists():
-                (self._folder / image).mkdir()
+                (self._folder / image).mkdir(parents=True)
                 write = partial(write_scene, self._folder / image, self._scene, sides[image])
                 # A job's peak memory starts from this process's, so another one simulates.
                 with ProcessPoolExecutor(1) as pool:
@@ -161,10 +162,11 @@ class Bench:
     def _measure(self, command: Sequence[str]) -> tuple[float, float, float]:
         """Return a command's seconds, its seconds of processor time, and its peak memory in GB."""
         log = self._folder / "log.txt"
-        environment = {**os.environ, "TMPDIR": str(self._folder)}
+        temporary = TemporaryDirectory()
+        environment = {**os.environ, "TMPDIR": temporary.name}
         if command[0] == "sh":  # Orfeo Toolbox must not meet another GDAL's settings.
-            environment = {"PATH": os.defpath, "HOME": str(self._folder)}
-        with log.open("w") as file:
+            environment = {"PATH": os.defpath, "HOME": temporary.name}
+        with temporary, log.open("w") as file:
             start = time.perf_counter()
             process = subprocess.Popen(
                 command, stdout=file, stderr=file, env=environment, cwd=self._folder
@@ -186,6 +188,7 @@ class Bench:
 
 
 def _write_polygons(labels: Path, path: Path) -> None:
+    path.unlink(missing_ok=True)
     raster = gdal.Open(str(labels))
     file = ogr.GetDriverByName("GPKG").CreateDataSource(str(path))
     layer = file.CreateLayer("labels", raster.GetSpatialRef(), ogr.wkbPolygon)
@@ -195,17 +198,17 @@ def _write_polygons(labels: Path, path: Path) -> None:
     layer.CommitTransaction()
 
 
-def main(data: str, *wanted: str) -> None:
+def main(data: str, folder: str, *wanted: str) -> None:
     """Print a row for each job of each scene."""
     # An installed plugin is compiled at its first start, and the libraries are compiled already.
     compileall.compile_dir(Path(geoholdout.__file__).parent, quiet=2)
     print("| Scene | Job | Seconds | Of the script's | CPU s | Peak, GB | Accuracy | Mean F1 |")
     print("|---" * 8 + "|")
     for scene, _, jobs in (each.partition(":") for each in wanted or USUAL_SCENES):
-        with TemporaryDirectory() as folder:
-            bench = Bench(scene, Path(folder), Path(data))
-            for job in JOBS if jobs == "all" else jobs.split(",") if jobs else USUAL_JOBS:
-                bench.run(job)
+        bench = Bench(scene, Path(folder, f"mapping-{scene}").resolve(), Path(data))
+        chosen = jobs.split(",") if jobs else USUAL_JOBS
+        for job in JOBS if jobs == "all" else chosen:
+            bench.run(job)
 
 
 if __name__ == "__main__":

@@ -139,8 +139,8 @@ def test_tiled_equals_untiled(run, tmp_path, monkeypatch, window, options):
     whole = run("applicability", **given, WINDOW=window, **files(tmp_path / "whole"))
     monkeypatch.setattr(raster, "TILE_PIXELS", 32**2)
     tiled = run("applicability", **given, WINDOW=window, **files(tmp_path / "tiled"), THREADS=1)
-    dataset = gdal.Open(tiled["OUTPUT"])
-    assert dataset.GetRasterBand(1).GetBlockSize() == ([32, 32] if options else [80, 12])
+    image = raster.RasterSource(str(given["RASTER"]), "image").open()
+    assert image.tiles(image.band_count)[0].shape == ((32, 32) if options else (12, 80))
     for name in MAPS:
         assert np.array_equal(read_raster(whole[name]), read_raster(tiled[name]), equal_nan=True)
 
