@@ -49,6 +49,12 @@ class Case:
     same_bands: bool = False
 
 
+#: With a block of 0, `compare` chooses the blocks and the buffer.
+THROUGH_COMPARE = (
+    Case("Equal"),
+    Case("A gap", second=GAP),
+    Case("Equal, errors alike over 40 pixels, automatic blocks", reach=40, block=0),
+)
 CASES = (
     Case("Equal, on other bands"),
     Case("Equal, on the same bands, with lucky and unlucky fits", luck=0.4, same_bands=True),
@@ -140,14 +146,14 @@ def one_comparison(case: Case, seed: int) -> tuple[float, bool, bool]:
     return found.value, not found.low <= 0 <= found.high, not plain.low <= 0 <= plain.high
 
 
-def through_compare(second: float, seed: int) -> tuple[float, bool]:
+def through_compare(case: Case, seed: int) -> tuple[float, bool]:
     """Return the same difference and call from `compare` itself, with its own folds and buffer."""
-    X, y, pixels = scene(np.random.default_rng([3, seed]), 5000, 6, second)
+    X, y, pixels = scene(np.random.default_rng([3, seed]), 5000, case.reach, case.second)
     places = api.from_pixels(pixels[:, 0], pixels[:, 1], SHAPE)
     both = {"a": NearestMean(slice(SET)), "b": NearestMean(slice(SET, None))}
-    options: dict[str, Any] = {"block_size": 20, "buffer": 3, "n_jobs": 1, "seed": seed}
-    found = api.compare(both, X, y, places, **options).difference("a", "b")
-    return found.value, found.low > 0 or (second == 1 and found.high < 0)
+    options: dict[str, Any] = {"block_size": case.block, "buffer": 3} if case.block else {}
+    found = api.compare(both, X, y, places, n_jobs=1, seed=seed, **options).difference("a", "b")
+    return found.value, found.low > 0 or (case.second == 1 and found.high < 0)
 
 
 def one_diagnosis(encoder: Any, count: int, block: int, seed: int) -> tuple[float, bool]:
@@ -173,9 +179,10 @@ def share(hits: Array) -> str:
 def models(draws: int) -> None:
     """Print how often two models are called different."""
     print(f"| {draws} draws | Mean difference | Called different, % | By blocks alone, % |")
-    for title, second in (("Equal", 1.0), ("A gap", GAP)):
-        value, called = np.transpose([through_compare(second, seed) for seed in range(draws // 2)])
-        print(f"| {title}, half as many through compare | {value.mean():.3f} | {share(called)} | |")
+    for case in THROUGH_COMPARE:
+        value, called = np.transpose([through_compare(case, seed) for seed in range(draws // 2)])
+        title = f"{case.title}, half as many through compare"
+        print(f"| {title} | {value.mean():.3f} | {share(called)} | |", flush=True)
     for case in CASES:
         value, called, plain = np.transpose([one_comparison(case, seed) for seed in range(draws)])
         print(

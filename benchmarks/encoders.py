@@ -39,12 +39,17 @@ class HiddenLayer(TransformerMixin, BaseEstimator):
 
     def fit(self, X: Array, y: Array | None = None) -> HiddenLayer:
         """Train for 20 epochs."""
-        options = {"max_iter": 20, "learning_rate_init": 0.005, "random_state": self.random_state}
+        options = {
+            "hidden_layer_sizes": (32,),
+            "max_iter": 20,
+            "learning_rate_init": 0.005,
+            "random_state": self.random_state,
+        }
         if self.supervised:
-            self.network_ = MLPClassifier((32,), **options).fit(X, y)
+            self.network_ = MLPClassifier(**options).fit(X, y)
         else:
             is_shown = np.random.default_rng(self.random_state).random(X.shape) > MASKED
-            self.network_ = MLPRegressor((32,), **options).fit(X * is_shown, X)
+            self.network_ = MLPRegressor(**options).fit(X * is_shown, X)
         return self
 
     def transform(self, X: Array) -> Array:

@@ -23,7 +23,7 @@ def is_data_array(data: Any) -> bool:
 
 
 class XarrayValues(LazyValues):
-    """An array of (y, x, band), which may be in a file or on Dask."""
+    """An xarray or a Dask array of (y, x, band), which may be in a file."""
 
     def __init__(self, cube: Any, nodata: float | None, dtype: np.dtype[Any]) -> None:
         self.cube = cube

@@ -15,6 +15,7 @@ from ..fieldwork.check_points import CHECK_COUNT, CheckPool
 from ..fieldwork.training_places import TrainingPlaces
 from ..geo.grid import Grid, as_pixels
 from ..geo.sites import Sites
+from ..geo.writing import RasterLayout
 from ..mapping.layouts import NO_FLAG, class_codes
 from ..mapping.mapper import Mapper
 from ..mapping.model import MapModel
@@ -234,8 +235,7 @@ def gathered(mapper: Mapper | None, model: MapModel, progress: Progress) -> dict
         for name, values in drawn.items():
             maps[name][window.slices] = values
     whole = "prediction" if "prediction" in maps else "inside"
-    has_data = ~np.isnan(maps[whole]) & (maps[whole] != mapper.layouts[whole].nodata)
-    masked = as_masked(maps, has_data, model)
+    masked = as_masked(maps, has_data_in(maps[whole], mapper.layouts[whole]), model)
     source = mapper.image.raster.source
     source = getattr(source, "array", None) or source  # A stack of categories holds it.
     grid = Grid(shape)
@@ -254,6 +254,11 @@ def gathered(mapper: Mapper | None, model: MapModel, progress: Progress) -> dict
     if codes is not None:
         made.stored = replace(made.stored, classes=_callers_classes(model, codes), codes=codes)
     return masked
+
+
+def has_data_in(mapped: Array, layout: RasterLayout) -> Array:
+    """Tell which pixels of a map, as its raster would hold it, have a value."""
+    return ~np.isnan(mapped) & (mapped != layout.nodata)
 
 
 def drawn_for_rows(

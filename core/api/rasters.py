@@ -13,7 +13,7 @@ from ..geo.grid import PIXEL_TRANSFORM, Grid, Window
 from ..progress import Progress
 from ..samples.array_raster import ArrayRaster, ArraySource
 from ..samples.band_facts import BandFacts
-from ..samples.raster import Raster
+from ..samples.raster import READ_CELLS, Raster
 
 #: What rasterio and rioxarray give an image without georeferencing.
 _IDENTITY = (0.0, 1.0, 0.0, 0.0, 0.0, 1.0)
@@ -91,9 +91,10 @@ class DescribedRaster(ArrayRaster):
 
     def windows(self, band_count: int) -> list[Window]:
         """Cover all that it holds with windows that fit in memory."""
-        rows = self._rows(band_count)
-        filled = self._described.filled
-        strips = [strip for window in filled for strip in window.tiles(rows, window.shape[1])]
+        strips = []
+        for window in self._described.filled:
+            width = window.shape[1]
+            strips += window.tiles(max(READ_CELLS // (band_count * width), 1), width)
         return strips or super().windows(band_count)
 
 

@@ -29,6 +29,7 @@ from ..workflows.applymodel import ApplyOptions, apply_model, apply_to_rows
 from ..workflows.steps.final_map import FinalMap, predict_rows
 from ..workflows.steps.taught_map import untaught
 from .columns import Columns
+from .dask_maps import is_on_dask, lazy_map, read_dask_image
 from .inputs import without_geometry
 from .maps import (
     ALL_MAPS,
@@ -55,6 +56,7 @@ from .vectors import is_frame
 from .vocabulary import python_words
 
 Self = TypeVar("Self", bound="Model")
+Source = TypeVar("Source", bound=ArraySource)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -89,13 +91,13 @@ class Model:
         """Return a label for each row or pixel, as y had them, masked where X has no data.
 
         The map of a file has its `crs` and `transform`, and `save` writes it. That of an xarray is
-        a DataArray of class codes, and that of tiles a list.
+        a DataArray of class codes, and that of tiles a list. That of an image on Dask is lazy too.
 
         :param X: Rows, a data frame, an image in any form that `improve` takes, or tiles.
         :param keep_fill: In an image, take as data what looks like fill: a collar of 0, or -9999.
         :param keep_radiometry: Never normalise a second date of the labelled image.
         :param normalise: Normalise it even if its change may be real.
-        :param n_jobs: Threads. By default one per core.
+        :param n_jobs: Threads. By default one per core, and on Dask one for each chunk.
         """
         progress = warning_progress()
         options = ApplyOptions(None, keep_radiometry, normalise, read_threads(n_jobs))
@@ -191,6 +193,14 @@ class Model:
         return f"{type(self).__name__}(window={self.window}, score={score_text(self.score)})"
 
     def _predicted(self, X: Any, keep_fill: bool, options: ApplyOptions, progress: Progress) -> Any:
+        if is_on_dask(X):
+            name = tr("a chunk of the image")
+            source = read_dask_image(X, self._band_count, name, keep_fill, progress)
+            model = self._model
+            if source.form is None:
+                model, source = _pixel_on_pixel(model, source)
+            with default_settings():
+                return lazy_map(model, source, options, progress)
         final = self._on_image(X, keep_fill, options, progress)
         mapper = final.mapper(["prediction"], options.threads)
         prediction = gathered(mapper, final.model, progress)["prediction"]
@@ -263,11 +273,14 @@ class Model:
         rows.check_scaling(model.samples, progress)
         return rows
 
+    @property
+    def _band_count(self) -> int:
+        return len({band.predictor or band for band in self._model.given_bands})
+
     def _on_image(
         self, X: Any, keep_fill: bool, options: ApplyOptions, progress: Progress
     ) -> FinalMap:
-        count = len({band.predictor or band for band in self._model.given_bands})
-        source = read_image_of(X, count, tr("the image"), keep_fill, progress)
+        source = read_image_of(X, self._band_count, tr("the image"), keep_fill, progress)
         model = self._model
         if type(source) is ArraySource:
             model, source = _pixel_on_pixel(model, source)
@@ -295,7 +308,7 @@ def _knows_places(model: MapModel) -> bool:
     return isinstance(model.fitted, TaughtModel) and model.fitted.reader.places is not None
 
 
-def _pixel_on_pixel(model: MapModel, source: ArraySource) -> tuple[MapModel, ArraySource]:
+def _pixel_on_pixel(model: MapModel, source: Source) -> tuple[MapModel, Source]:
     """Put an array and the georeferenced images of its size that a model knows on one grid.
 
     The model then recognises its own image and a second date, as it would their files. The grid has
