@@ -5,10 +5,16 @@ DATA ?= ../shared/data
 # For truth, improve, judge, teach and tune: a folder that keeps their runs.
 RUNS ?=
 
-.PHONY: demo picture manual reference test test-all bench bench-all calibrate comparing truth improve judge teach tune elsewhere lint install package clean
+.PHONY: demo notebook picture manual reference test test-all bench bench-all calibrate comparing truth improve judge teach tune elsewhere lint install package clean
 
 demo:
 	@scripts/with-qgis python scripts/demo.py build/demo
+
+notebook:
+	scripts/without-qgis python -m pip install -q nbconvert ipykernel
+	mkdir -p build/notebook
+	cp examples/from_files_to_map.ipynb examples/example_files.py build/notebook
+	scripts/without-qgis python -m nbconvert --execute --to html build/notebook/from_files_to_map.ipynb
 
 picture:
 	scripts/with-qgis python scripts/picture.py docs/dock.png

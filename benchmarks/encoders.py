@@ -91,7 +91,13 @@ def embeddings(image: Path, labels: Path) -> None:
             folds = api.GridKFold(places, block_size=28, buffer=buffer, window=window, n_repeats=3)
             found = api.evaluate(KNeighborsClassifier(), X, y, folds, n_jobs=1)
             scores = [f"{each.score.mean:.3f}" for each in (found.random, found.spatial)]
-            cells: list[Any] = [title, buffer, window, *scores, found.record["split"]["buffer"]]
+            cells: list[Any] = [
+                title,
+                buffer,
+                window,
+                *scores,
+                found.record["split"]["buffer"]["value"],
+            ]
             print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 

@@ -23,8 +23,11 @@ PAGES = {
     "papers": "indian_pines/derived/[cg][ut]*.tif",
     "improve": "",
     "model-file": "",
+    "many-tiles": "",
     "unlabelled": "",
 }
+#: The pages whose Python needs Dask and rioxarray, which QGIS does not have.
+ON_DASK = ("many-tiles",)
 EXAMPLE = "qgis_process run geoholdout:examplescene -- RASTER=image.tif LABELS=labels.gpkg"
 
 
@@ -32,7 +35,8 @@ def run_page(name: str, folder: Path) -> str:
     """Run a page's examples as they are written, and give what they print."""
     printed, page = "", (ROOT / "docs" / f"{name}.md").read_text(encoding="utf-8")
     for language, code in re.findall(r"```(\w+)\n(.*?)```", page, re.DOTALL):
-        program = ["bash", "-ec"] if language == "sh" else [sys.executable, "-c"]
+        python = [ROOT / "scripts/without-qgis", "python"] if name in ON_DASK else [sys.executable]
+        program: list[str | Path] = ["bash", "-ec"] if language == "sh" else [*python, "-c"]
         environment = {**os.environ, "TMPDIR": str(folder)}
         done = subprocess.run(
             [*program, code], cwd=folder, env=environment, capture_output=True, text=True

@@ -55,24 +55,37 @@ class ImprovedModel(Model, RecordedWithTables):
     @cached_property
     def map(self) -> Map:
         """The map that `score` is of: the target's, else the image's. Drawn when first used."""
+        return Map.of(self.record, self._arrays, self._model)
+
+    @cached_property
+    def _arrays(self) -> Mapping[str, Any]:
         if self._draw is None:
             raise InputError(
                 "The model was made without rows to map. Give them to improve as target_X, or to "
                 "model.apply."
             )
         with python_words(), default_settings():
-            return Map.of(self.record, self._draw(), self._model)
+            return self._draw()
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy holds the map, and not the images that it is drawn from."""
-        drawn = {"map": self.map} if self._draw else {}
+        drawn = {"_arrays": self._arrays} if self._draw else {}
         return {**super().__getstate__(), **drawn, "_draw": None}
 
-    def save_statement(self, path: str | Path) -> None:
-        """Write one page for a client, with the held-out accuracy of a taught map."""
-        if self.teaching is None:
+    @python_words()
+    def save_statement(self, path: str | Path, title: str = "") -> None:
+        """Write a page for a client, with a taught map's picture, areas and held-out accuracy."""
+        from ..reporting.report import render_statement
+
+        taught = self._model.taught
+        if self.teaching is None or taught is None:
             raise InputError("A statement needs labels on the map. Label check_points, and teach.")
-        Path(path).write_text(self._page("statement"), encoding="utf-8")
+        is_of_image = taught.sites is not None
+        sketch = (
+            self._arrays["prediction"].sketch(taught.grid, self._model) if is_of_image else None
+        )
+        record = {**self.record, "inputs": {**self.record["inputs"], "TITLE": title}}
+        Path(path).write_text(render_statement(record, sketch), encoding="utf-8")
 
     def _taught(self, final: FinalMap, mapped: Mapped, progress: Progress) -> ImprovedModel:
         """Return the taught model, whose record keeps what the first labels have shown."""

@@ -13,14 +13,15 @@ from ..errors import InputError
 from ..evaluation.learner import Predicted
 from ..fieldwork.check_points import CHECK_COUNT, CheckPool
 from ..fieldwork.training_places import TrainingPlaces
-from ..geo.grid import Grid, as_pixels
+from ..geo.grid import Grid, Window, as_pixels
 from ..geo.sites import Sites
 from ..geo.writing import RasterLayout
-from ..mapping.layouts import NO_FLAG, class_codes
+from ..mapping.layouts import NO_FLAG, class_codes, class_legend
 from ..mapping.mapper import Mapper
 from ..mapping.model import MapModel
 from ..optional import library
 from ..progress import Progress
+from ..reporting.map_sketch import MapSketch, sketch_map
 from ..statistics.resampling import Estimate
 from ..workflows.steps.final_map import FinalMap, predict_rows
 from .map_arrays import MapArray, Stored
@@ -34,6 +35,8 @@ ALL_MAPS = ("prediction", "confidence", "lower", "upper", "inside", "dissimilari
 #: many others of their draw are left out.
 LEAST_RECOGNISED = 10
 MOST_UNREACHED = 200
+#: A map is measured in strips of so many rows, which bounds the memory.
+SKETCHED_ROWS = 256
 
 
 class Points(np.ndarray):
@@ -98,6 +101,17 @@ class Prediction(MapArray):
 
     #: What its check points are drawn from, each with its seed.
     pools: tuple[tuple[CheckPool, int], ...] = ()
+
+    def sketch(self, grid: Grid, model: MapModel) -> MapSketch:
+        """Return what a statement shows of this map, which a model has drawn on a measured grid."""
+        stored = self._stored_values()
+        strips = Window(0, 0, *grid.shape).tiles(SKETCHED_ROWS, grid.shape[1])
+        tiles = ((strip, stored[strip.slices]) for strip in strips)
+        codes = class_codes(model.samples.labels)
+        if codes is None:
+            return sketch_map(tiles, grid, None)
+        position_of = {code: position for position, code in enumerate(codes.tolist())}
+        return sketch_map(tiles, grid, None, class_legend(model), position_of)
 
 
 def recognise(places: Array, pools: Sequence[tuple[CheckPool, int]]) -> Points | None:

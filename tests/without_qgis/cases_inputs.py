@@ -138,6 +138,10 @@ def test_check_points_go_out_and_come_back_as_a_geodataframe(model, tmp_path):
         assert vars(found.score) == pytest.approx(vars(expected.score))
     taught = model.teach(geopandas.read_file(tmp_path / "checked.gpkg"))
     assert vars(taught.score) == pytest.approx(vars(model.teach(pairs, truth).score))
+    pickle.loads(pickle.dumps(taught)).save_statement(tmp_path / "s.html", "A <farm>")  # noqa: S301
+    statement = (tmp_path / "s.html").read_text(encoding="utf-8")
+    assert "A &lt;farm&gt;" in statement
+    assert f"{(CUBE[0] != NODATA).sum() * 0.09:.0f}" in statement  # The hectares that are mapped.
 
 
 def test_a_geodataframe_of_features_brings_its_places():
