@@ -7,14 +7,13 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from ..arrays import Array, product
 from ..evaluation.runners import Job, run_ahead
 from ..geo.grid import Window
 from ..progress import Progress
 from ..samples.noise import noise_fraction_axes, read_noise
-from ..samples.raster import Raster
+from ..samples.raster import HALO_TILES, Raster
 from ..samples.samples import Band
 from .window_sums import WindowSums
 
@@ -25,6 +24,8 @@ COMPONENTS, TEXTURED = 16, 6
 LEAST_VARIANCE = 1e-3
 #: The components are cut to this size, so that their squares fit single precision.
 LARGEST = 1e12
+#: The values that are turned into components at once. More would not stay in the processor's cache.
+CELLS = 120_000
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,8 @@ class ContextFeatures:
         The image is read on this thread. If the pixels lie in several tiles, others compute.
         """
         numbers = [bands[at].number for at in self.columns]
-        tiles = [*image.tiles_holding(pixels, len(numbers), self.window // 2)]
+        depth = max(len(numbers) // HALO_TILES, self.axes.shape[1])
+        tiles = [*image.tiles_holding(pixels, depth, self.window // 2)]
         jobs = ([self._job(image, numbers, pixels[index])] for index in tiles)
         if len(tiles) == 1 and np.all(np.diff(tiles[0]) > 0):
             return next(jobs)[0](progress.check_cancel).T
@@ -89,26 +91,27 @@ class ContextFeatures:
         halo = side // 2
         around = Window.around(pixels)
         window = around.grown(halo, halo, image.grid.shape)
+        cube = image.read_single(window, numbers)
+        if len(pixels) * side**2 < cube[0].size:
+            cube = _side_by_side(cube, pixels - window[:2], halo)
+            centres = np.arange(len(pixels))[:, None] * (0, side) + halo
+            return partial(self._planes, cube, np.zeros((2, 2), int), centres)
         margins = halo - np.abs(np.subtract(window, around)).reshape(2, 2).T
-        cube = image.read(window, numbers).astype(np.float32, copy=False)
-        if margins.any():
-            cube = np.pad(cube, [(0, 0), *margins], constant_values=np.nan)
-        corners = pixels - around[:2]
-        if len(pixels) * side**2 < cube[0].size:  # Only their windows, side by side.
-            windows = sliding_window_view(cube, (side, side), axis=(1, 2))[
-                :, corners[:, 0], corners[:, 1]
-            ]
-            cube = windows.transpose(0, 2, 1, 3).reshape(len(cube), side, -1)
-            corners = np.arange(len(pixels))[:, None] * (0, side)
-        return partial(self._planes, cube, corners + halo)
+        return partial(self._planes, cube, margins, pixels - around[:2] + halo)
 
-    def _planes(self, cube: Array, pixels: Array, _: object) -> Array:
-        """Return a row for each feature. Every pixel has its whole window in the cube."""
-        width = cube.shape[2]
+    def _planes(self, cube: Array, margins: Array, pixels: Array, _: object) -> Array:
+        """Return a row for each feature.
+
+        With `margins` without data around it, the cube holds each pixel's whole window.
+        """
+        moments = self._moments(cube)
+        if margins.any():
+            moments = np.pad(moments, [(0, 0), *margins])
+        width = moments.shape[2]
+        moments = moments.reshape(len(moments), -1)
         at = pixels[:, 0] * width + pixels[:, 1]
         size = self.axes.shape[1]
         textured = min(size, TEXTURED)
-        moments = self._moments(cube)
         sums = WindowSums(moments, width)
         small = sums.everywhere(3)
         small[1:] /= np.maximum(small[0], 1)
@@ -125,18 +128,34 @@ class ContextFeatures:
         return np.vstack(planes)
 
     def _moments(self, cube: Array) -> Array:
-        """Return flat planes: 1 for data, the components, and the squares of the textured ones."""
+        """Return planes: 1 for data, the components, and the squares of the textured ones."""
         size = self.axes.shape[1]
         textured = min(size, TEXTURED)
-        centred = np.subtract(cube, self.centre[:, None, None], order="C").reshape(len(cube), -1)
-        scores = product(centred.T, self.axes).T
-        moments = np.empty((1 + size + textured, scores.shape[1]), np.float32)
-        is_missing = np.isnan(scores[0])
+        bands, height, width = cube.shape
+        moments = np.empty((1 + size + textured, height * width), np.float32)
+        rows = CELLS // (bands * width) + 1
+        for top in range(0, height, rows):
+            centred = np.subtract(cube[:, top : top + rows], self.centre[:, None, None], order="C")
+            scores = product(centred.reshape(bands, -1).T, self.axes).T
+            scores.clip(-LARGEST, LARGEST, out=scores)
+            moments[1 : 1 + size, top * width : (top + rows) * width] = scores
+        is_missing = np.isnan(moments[1])
         moments[0] = ~is_missing
-        moments[1 : 1 + size] = scores.clip(-LARGEST, LARGEST, out=scores)
         moments[1 : 1 + size, is_missing] = 0
         np.square(moments[1 : 1 + textured], out=moments[1 + size :])
-        return moments
+        return moments.reshape(-1, height, width)
+
+
+def _side_by_side(cube: Array, pixels: Array, halo: int) -> Array:
+    """Return only the windows around some pixels, in one row. They are NaN beyond the cube."""
+    steps = np.arange(-halo, halo + 1)
+    rows = pixels[:, 0, None] + steps[:, None, None]
+    columns = pixels[:, 1, None] + steps
+    inner_rows = rows.clip(0, cube.shape[1] - 1)
+    inner_columns = columns.clip(0, cube.shape[2] - 1)
+    windows = cube[:, inner_rows, inner_columns]
+    windows[:, (rows != inner_rows) | (columns != inner_columns)] = np.nan
+    return windows.reshape(len(cube), len(steps), -1)
 
 
 def _log_variance(means: Array, squares: Array) -> Array:

@@ -31,7 +31,7 @@ from .student import Student
 TREES = 100
 FEWEST_TREES = 32
 #: A student repays its training on a map of so many pixels, for which so many rows stand.
-STUDENT_PIXELS = 1_000_000
+STUDENT_PIXELS = 500_000
 STUDENT_ROWS = 2000
 
 

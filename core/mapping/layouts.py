@@ -16,16 +16,24 @@ from ..progress import Progress
 from ..reporting import palette
 from ..reporting.class_colours import class_colours
 from ..samples.labels import Labels
+from ..samples.raster import HALO_TILES
 from ..unlabelled.land import Image
 from .model import MapModel
 
 #: NoData in the area of applicability.
 NO_FLAG = 255
+#: A strip should be so many times as high as its halo.
+HALOS_HIGH = 8
 
 
-def tile_windows(image: Image) -> list[Window]:
-    """Return the tiles in which an image is mapped."""
-    return image.raster.tiles(len(image.bands))
+def tile_windows(image: Image, halo: int = 0) -> list[Window]:
+    """Return the tiles in which an image is mapped. Strips too thin for a `halo` are joined."""
+    tiles = image.raster.tiles(len(image.bands))
+    if any(tile.left != tiles[0].left for tile in tiles):
+        return tiles
+    count = min(HALOS_HIGH * halo // tiles[0].shape[0] + 1, HALO_TILES)
+    groups = (tiles[start : start + count] for start in range(0, len(tiles), count))
+    return [group[0]._replace(bottom=group[-1].bottom) for group in groups]
 
 
 def map_layouts(image: Image, model: MapModel) -> dict[str, RasterLayout]:

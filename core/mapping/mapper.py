@@ -53,7 +53,7 @@ class Mapper:
 
     def tiles(self, progress: Progress) -> Iterator[tuple[Window, dict[str, Array]]]:
         """Yield each tile's maps. The next is read, and the last written, while threads draw."""
-        windows = tile_windows(self.image)
+        windows = tile_windows(self.image, self.halo)
         inside = self.layouts.get("inside")
         areas = inside and PixelAreas(inside.grid)
         outside = 0.0

@@ -124,13 +124,11 @@ class HeldWindow(Raster):
     """Some bands in a window of a raster, held in memory so that any thread may read them."""
 
     def __init__(self, raster: Raster, window: Window, bands: Sequence[int]) -> None:
-        self.name, self.grid, self._window, self._numbers = (
-            raster.name,
-            raster.grid,
-            window,
-            [*bands],
-        )
-        self._values = raster.read(window, bands).astype(np.float32)
+        self.name = raster.name
+        self.grid = raster.grid
+        self._window = window
+        self._numbers = [*bands]
+        self._values = raster.read_single(window, bands)
 
     def has_data(self, window: Window) -> Array:
         return ~np.isnan(self.read(window, self._numbers).sum(axis=0))
@@ -139,6 +137,10 @@ class HeldWindow(Raster):
         rows, columns = window.relative_to(self._window).slices
         values = self._values[:, rows, columns]
         return values if [*bands] == self._numbers else values[[*map(self._numbers.index, bands)]]
+
+    def read_single(self, window: Window, bands: Sequence[int]) -> Array:
+        """Return the same as `read`, which is in single precision already."""
+        return self.read(window, bands)
 
     def tiles_holding(self, pixels: Array, band_count: int, halo: int) -> Iterator[Array]:
         yield np.arange(len(pixels))

@@ -34,6 +34,9 @@ from .samples import Band
 #: Values held at once: pixels times bands.
 READ_CELLS = 4_000_000
 TILE_PIXELS = 512**2
+#: A tile with a halo may hold so many times as much in single precision. The halo of a thin strip
+#: would be most of what is read.
+HALO_TILES = 6
 #: What GDAL may keep of one raster. Tiles with a margin read each block several times.
 CACHE_BYTES = 64 * 2**20
 #: Pixels in fewer than one of so many rows are read row by row.
@@ -245,6 +248,14 @@ class Raster:
         values = self._read_physical(window, [number for number, _, _ in moves])
         for layer, (_, gain, offset) in zip(values, moves if self.source.radiometry else ()):
             layer[:] = (layer - offset) / gain
+        return values
+
+    def read_single(self, window: Window, bands: Sequence[int]) -> Array:
+        """Return the same as `read` in single precision, without a copy of it all in double."""
+        height, width = window.shape
+        values = np.empty((len(bands), height, width), np.float32)
+        for strip in window.tiles(READ_CELLS // (2 * len(bands) * width) + 1, width):
+            values[:, strip.relative_to(window).slices[0]] = self.read(strip, bands)
         return values
 
     def _read_physical(self, window: Window, bands: Sequence[int]) -> Array:

@@ -3,9 +3,13 @@ import pytest
 from sklearn.ensemble import ExtraTreesClassifier
 
 from geoholdout.core.evaluation.polling import Voter, poll
+from geoholdout.core.improvement.context import ContextFeatures
 from geoholdout.core.improvement.student import Student
 from geoholdout.core.improvement.window_sums import WindowSums
 from geoholdout.core.mapping.stand_in import StandIn
+from geoholdout.core.progress import Progress
+from geoholdout.core.samples import array_raster, raster
+from geoholdout.core.samples.array_raster import ArraySource
 
 CENTRES = np.array([[0, 0, 0], [3, 0, 0], [0, 3, 0], [2, 2, 3]])
 RARE = 3
@@ -98,3 +102,24 @@ def test_window_sums_are_those_of_brute_force(side, count):
     ]
     sums = WindowSums(planes.reshape(2, -1), 60).around(rows * 60 + columns, side)
     assert np.array_equal(sums.T, np.sum(windows, axis=(2, 3)))
+
+
+@pytest.mark.parametrize("cells", [4_000_000, 9000])
+def test_context_is_the_same_for_few_pixels_and_for_all_in_any_strips(cells, monkeypatch):
+    values = np.random.default_rng(0).normal(size=(90, 100, 3))
+    values[40:44, 50:60] = np.nan
+    image = ArraySource("", "image", values=values).open()
+    bands = image.describe()
+    context = ContextFeatures(np.arange(3), np.zeros(3), np.eye(3), 15)
+    every = np.argwhere(np.ones((90, 100)))
+    whole = context.read(image, bands, every, Progress()).reshape(90, 100, -1)
+    widest = context.sides_of_means() == 15
+    assert whole[0, 98, widest] == pytest.approx(values[:8, 91:].mean(axis=(0, 1)), abs=1e-6)
+    means = np.nanmean(values[32:47, 45:60], axis=(0, 1))
+    assert whole[39, 52, widest] == pytest.approx(means, abs=1e-6)
+
+    monkeypatch.setattr(raster, "READ_CELLS", cells)
+    monkeypatch.setattr(array_raster, "READ_CELLS", cells)
+    few = np.array([[0, 98], [39, 52], [89, 0], [3, 3], [60, 99]])
+    assert np.array_equal(context.read(image, bands, few, Progress()), whole[tuple(few.T)])
+    assert np.array_equal(context.read(image, bands, every, Progress()), whole[tuple(every.T)])
