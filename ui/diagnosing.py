@@ -64,8 +64,9 @@ class Diagnosing(QWidget):
             *parameters.get("EXTRA_RASTERS", ()),
         ):
             raise InputError("The image cannot be its own labels. Choose another layer.")
-        data = (parameters["RASTER"], parameters.get("LABEL_RASTER"))
-        if "MAP" in parameters and parameters["MAP"] in data:
+        image = (parameters["RASTER"], *parameters.get("EXTRA_RASTERS", ()))
+        maps = {layer.id() for layer in self.inputs.own_map.layers().values()}
+        if not maps.isdisjoint([*image, parameters.get("LABEL_RASTER")]):
             raise InputError("A map cannot be its own image or labels. Choose another layer.")
         self.inputs.use.check()
         self.inputs.keep()

@@ -70,7 +70,7 @@ class Inputs(QWidget):
             self.own_map.changed,
         ):
             signal.connect(self.changed)
-        self.own_map.changed.connect(self._guess)
+        self.own_map.picked.connect(self._guess)
         self.changed.connect(self._show_rows)
         self._offer_fields()
 
@@ -156,7 +156,7 @@ class Inputs(QWidget):
             taken = [*self.image.layers(), *maps]
             self.labels.setLayer(guess_labels(self.labels.offered(), taken))
         for widget in (self._with, self.image.others):
-            widget.setVisible(self.image.others.count() > 0)
+            widget.setVisible(self.image.others.count() > len(maps) or len(self.image.layers()) > 1)
 
     def _show_rows(self) -> None:
         """Hide what has no effect on a finished map."""

@@ -20,6 +20,8 @@ class OwnMap(QObject):
     """Adds a `switch` and the maps to a form, and their probabilities to its `settings`."""
 
     changed = pyqtSignal()
+    #: The change was the user's own, and is complete.
+    picked = pyqtSignal()
 
     def __init__(self, layout: QFormLayout, settings: QFormLayout) -> None:
         super().__init__(layout)
@@ -37,9 +39,11 @@ class OwnMap(QObject):
         for (name, picker), title, rows in zip(self._pickers.items(), titles, self._forms):
             picker.setToolTip(help_for(algorithm("applicability").parameterDefinition(name)))
             picker.layerChanged.connect(self.changed)
+            picker.activated.connect(self.picked)
             rows.addRow(title, picker)
         self.switch.toggled.connect(self._show)
         self.switch.toggled.connect(self.changed)
+        self.switch.toggled.connect(self.picked)
         self._show()
 
     @property

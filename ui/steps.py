@@ -198,7 +198,8 @@ class Steps(QWidget):
         bundle = self._current.bundle
         has_points = bundle is not None and bundle.points is not None
         new_plan = self._chooser.new_plan
-        new_plan.setVisible(has_points and self._tabs.currentIndex() == CHECK)
+        is_checking = self._tabs.currentIndex() == CHECK and not self._teaching.is_open
+        new_plan.setVisible(has_points and is_checking)
         self._planning.setVisible(bundle is not None and (new_plan.isChecked() or not has_points))
 
     def _show_statement(self) -> None:

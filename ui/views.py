@@ -95,7 +95,10 @@ class Views(QWidget):
         for view, title in charts.view_titles().items():
             if view in self._makers:
                 self._views.addItem(title, view)
-        self._views.setCurrentIndex(max(self._views.findData(former), 0))
+        # The spectra take over the map's pointer, so they wait until they are asked for.
+        first = 1 if self._views.itemData(0) == "spectra" else 0
+        at = self._views.findData(former)
+        self._views.setCurrentIndex(first if at < 0 else at)
         self._views.blockSignals(False)
         self._choose_view()
         if fault.text():

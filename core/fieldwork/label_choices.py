@@ -9,7 +9,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ..language import tr
-from ..samples.class_pairing import ClassNames
 from ..samples.class_styles import ClassStyles
 from ..samples.labels import name_key
 from ..samples.raster import RasterSource
@@ -72,7 +71,7 @@ def label_choices(
     as_codes: bool,
     as_training_labels: bool,
 ) -> LabelChoices:
-    """Return the classes of some `maps`, and then those that only the points have.
+    """Return the classes of some `maps` and of their points, in a judged map's order if any.
 
     The points were `drawn_for` one map, and are `known` to have certain classes. They write them
     as that map does, or else `as_training_labels` do. A field of numbers takes them `as_codes`.
@@ -93,12 +92,20 @@ def label_choices(
     for label in known:
         choices.setdefault(name_key(label), Choice(label, _written(label, as_codes), label))
 
+    # Keys that the user has learnt at one map must mean the same at the next.
+    pairs = zip([drawn_for, *maps], [own_labels, *labels])
+    familiar = next((by_code for each, by_code in pairs if each.paired), own_labels)
+    order = dict.fromkeys([*map(name_key, familiar.values()), *choices])
+
     codes = [*drawn_for.names, *maps[0].names, *(int(key) for key in choices if _is_code(key))]
     spare = max(codes, default=0) + 1
     another = Choice(tr("Another class"), spare if as_codes else ANOTHER, tr("Another class"))
     class_names = [{str(code): label for code, label in each.items()} for each in labels]
+    for other, stated in zip(maps[1:], class_names[1:]):
+        if not other.paired and all(code == label for code, label in stated.items()):
+            stated.clear()  # Stating it would switch off the test for codes that are shuffled.
     class_names[0][str(spare)] = str(another.label)
-    return LabelChoices((*choices.values(), another), tuple(class_names))
+    return LabelChoices((*(choices[key] for key in order), another), tuple(class_names))
 
 
 class _Pairing:
@@ -112,11 +119,12 @@ class _Pairing:
         """Return the label of each code of a map. A class that is new gets one of its own."""
         if self._labels.keys().isdisjoint(map(name_key, paired.values())):
             paired = {}  # It was judged by other labels.
-        codes = [*map(str, names)]
-        met = ClassNames().translate(codes, names, [*self._labels], {})
+        # Codes often agree by chance, so one shared name outweighs them.
+        words = [name for code, name in names.items() if name != str(code)]
+        by_name = not self._as_codes or not self._labels.keys().isdisjoint(map(name_key, words))
         labels: dict[int, str] = {}
-        for code, name in zip(names, met):
-            key = name_key(paired.get(code, name))
+        for code, name in names.items():
+            key = name_key(paired.get(code, name if by_name else str(code)))
             if key not in self._labels:
                 self._labels[key] = self._new_label(code, paired.get(code, names[code]))
             labels[code] = self._labels[key]

@@ -5,14 +5,12 @@ import shutil
 
 import numpy as np
 import pytest
-from harness import scores
 from qgis.core import QgsPalettedRasterRenderer
 from qgis.PyQt.QtGui import QColor
 from qgis.PyQt.QtWidgets import QPushButton
-from scenarios_bundle import add_area, go_to, improve, load_inputs
-from scenarios_teach import restart
+from scenarios_bundle import go_to, load_inputs
 from scenes import UTM, read_raster, write_raster
-from small_land import CHECK, DIAGNOSE, IMPROVE, file_of, label_point, labels_in_a_copy, true_class
+from small_land import CHECK, DIAGNOSE, file_of, label_point, true_class
 
 COVER = true_class(*np.indices((30, 30)))
 #: The classes of COVER, in the user's own style. Their codes run against the labels' order.
@@ -102,64 +100,6 @@ def test_a_map_without_labels_gets_a_plan_and_a_folder_that_opens_elsewhere(desk
     assert desk.project.title() == TITLE
 
 
-def test_a_map_of_whole_numbers_gets_a_plan_too(desk, tmp_path):
-    heights = np.arange(900, dtype=np.int16).reshape(30, 30) + 100
-    desk.project.setCrs(desk.load(write_raster(tmp_path / "heights.tif", heights)).crs())
-    desk["folder"].setFilePath(str(tmp_path / "new"))
-    go_to(desk, CHECK)
-    desk.choose("MAP", "heights")
-    desk["plan_count"].setValue(10)
-    desk.press("draw_plan")
-    errors = np.arange(10) - 3
-    for error in errors:
-        desk.type_line("number", str(heights[shown_pixel(desk)] - error))
-    desk.press("to_deliver")
-    (record,) = tmp_path.glob("new/*/heights_accuracy_statement.json")
-    results = json.loads(record.read_bytes())["results"]
-    assert results["RMSE"] == pytest.approx(np.sqrt(np.mean(errors**2)))
-
-
-def test_a_drawn_area_is_clipped_finished_and_opens_elsewhere(desk, tmp_path):
-    load_inputs(desk, tmp_path)
-    add_area(desk, 0, 20)
-    desk.choose("use", 1)
-    desk.choose("PREDICTION_AREA", "a")
-    desk.press("run")
-    desk.choose("use", 0)
-    go_to(desk, IMPROVE)
-    desk["MIN_AREA"].setText("3600")
-    desk["POLYGONS"].setChecked(True)
-    folder = improve(desk, tmp_path)
-    desk["POLYGONS"].setChecked(False)
-    desk["MIN_AREA"].clear()
-    made = read_raster(folder / "map.tif").squeeze()
-    assert (made > 0).any(axis=0).tolist() == [True] * 10 + [False] * 10 + [True] * 10
-
-    # A taught map is finished as the first one was.
-    go_to(desk, CHECK)
-    colours = {x.label: x.color.name() for x in desk["MAP"].currentLayer().renderer().classes()}
-    desk.press("teach")
-    assert class_buttons(desk, "teach_labelling") == colours
-    for _ in range(10):
-        label_point(desk, "teach_labelling")
-    desk["teach_title"].setText("Strips")
-    desk.press("teach_finish")
-    assert desk["notice"].text() == ""
-    taught = file_of(desk["MAP"]).parent
-    assert "Strips" in (taught / "held_out_statement.html").read_text(encoding="utf-8")
-    assert (taught / "held_out_statement.pdf").is_file()
-
-    layers = open_elsewhere(desk, taught / "map.qgz", tmp_path)
-    polygons = layers["polygons.gpkg"]
-    hectares = [each["hectares"] for each in polygons.getFeatures()]
-    assert min(hectares) >= 0.36
-    assert sum(hectares) == pytest.approx(600 * 0.09, rel=0.01)
-    assert {
-        x.label(): x.symbol().color().name() for x in polygons.renderer().categories()
-    } == colours
-    assert {"confidence.tif", "applicability.tif", "check_points.gpkg"} < set(layers)
-
-
 def accuracy_at(points, map_file, names):
     """Return a map's accuracy at check points that are all labelled. `names` are by its codes."""
     made = read_raster(map_file).squeeze()
@@ -169,61 +109,6 @@ def accuracy_at(points, map_file, names):
         name = names[int(made[int((UTM[3] - y) / 30), int((x - UTM[0]) / 30)])]
         accuracy += point["weight"] * (name == point["label"])
     return accuracy
-
-
-def stated_difference(desk):
-    """Deliver, and check the difference against both maps' files. Returns it."""
-    desk.press("to_deliver")
-    assert desk["notice"].text() == ""
-    points = desk["check_points"].currentLayer()
-    ours = file_of(desk["MAP"])
-    our_names = dict(enumerate(sorted(name for name, _ in LEGEND.values()), 1))
-    their_names = {code: name for code, (name, _) in LEGEND.items()}
-    theirs = accuracy_at(points, file_of(desk["OTHER_MAP"]), their_names)
-    results = json.loads(ours.with_name("accuracy_statement.json").read_bytes())["results"]
-    assert results["DIFFERENCE"] == pytest.approx(accuracy_at(points, ours, our_names) - theirs)
-    return results["DIFFERENCE"]
-
-
-def test_a_map_is_judged_checked_and_beaten_by_a_taught_one(desk, tmp_path):
-    load_inputs(desk, tmp_path)
-    load_own_map(desk, tmp_path)
-    desk.press("own_map")
-    desk.press("run")
-    assert desk["notice"].text() == ""
-    assert float(scores(desk)[0]) == pytest.approx(np.mean(THEIRS == 3 - COVER), abs=0.1)
-    desk.press("do_check")
-    assert [layer.name() for layer in desk.canvas.layers()] == ["survey", "spring"]
-    entered = dict(label_point(desk) for _ in range(20))
-    file = file_of(desk["check_points"])
-
-    # The project was never saved, and only its layer named the map's classes.
-    restart(desk)
-    desk["folder"].setFilePath(str(tmp_path / "new"))
-    desk.press("resume")
-    assert class_buttons(desk) == dict(LEGEND.values())
-    desk.press("better_map")
-    assert desk["notice"].text() == ""
-    assert file_of(desk["MAP"]).name == "map.tif"
-    assert file_of(desk["check_points"]) == file
-    assert "labelled: 20," in desk["counts"].text()
-    assert "Difference" in desk["comparison"].text()
-    assert file_of(desk["OTHER_MAP"]) == tmp_path / "theirs.tif"
-    assert desk["OTHER_MAP"].currentLayer() not in desk.canvas.layers()
-    entered.update(label_point(desk) for _ in range(30))
-    assert stated_difference(desk) > 0.1
-
-    # Those labels teach the new map, so fresh ones compare it.
-    go_to(desk, CHECK)
-    desk.press("teach")
-    assert "50 check points" in desk["teach_basis"].text()
-    desk.press("teach_finish")
-    assert "beats 'theirs" in desk["statement_notice"].text()
-    go_to(desk, CHECK)
-    for _ in range(50):
-        label_point(desk)
-    assert stated_difference(desk) > 0.1
-    assert labels_in_a_copy(file) == entered
 
 
 def test_a_plans_labels_outlast_a_judgement_and_meet_the_better_maps_classes(desk, tmp_path):

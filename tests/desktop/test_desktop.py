@@ -1,4 +1,7 @@
-"""The dock in the real QGIS desktop. One start runs every scenario, and each is a test here."""
+"""The dock in the real QGIS desktop. One start runs every scenario, and each is a test here.
+
+Those in the files `scenarios_long_*.py` run only with `--all-cases`.
+"""
 
 import ast
 import json
@@ -38,7 +41,12 @@ def output(finished):
     return "\n".join([errors[:3000], *stack[:20]])
 
 
-@pytest.mark.parametrize("scenario", SCENARIOS)
+def case_of(scenario):
+    is_long = scenario.startswith("scenarios_long_")
+    return pytest.param(scenario, marks=[pytest.mark.sampled(0)] if is_long else [])
+
+
+@pytest.mark.parametrize("scenario", [case_of(scenario) for scenario in SCENARIOS])
 def test_scenario(session, scenario):
     finished, outcomes = session
     failures = outcomes.get(scenario, [f"It never ended.\n{output(finished)}"])

@@ -176,3 +176,20 @@ def test_what_is_no_probability_sample_is_refused(run, cover, tmp_path):
         run("samplingplan", MAP=path, AREA=fields)
     with pytest.raises(QgsProcessingException, match="no class map"):
         run("samplingplan", MAP=write_raster(tmp_path / "x.tif", image / 4), TASK=1)
+
+
+def test_a_map_of_numbers_gets_a_simple_random_plan(run, tmp_path):
+    heights = np.arange(3600, dtype=np.float32).reshape(60, 60) / 7
+    heights[:, 40:] = np.nan
+    path = write_raster(tmp_path / "heights.tif", heights)
+    found = run("samplingplan", MAP=path, OUTPUT=tmp_path / "s.gpkg")
+    plan = read_layer(found["OUTPUT"])
+    rows, columns = ((plan["xy"] - (UTM[0], UTM[3])) / (30, -30)).astype(int).T[::-1]
+    drawn = heights[rows, columns]
+    assert len(np.unique(drawn[~np.isnan(drawn)])) == found["SAMPLE_COUNT"] == 100
+    assert drawn.mean() == pytest.approx(np.nanmean(heights), abs=3 * np.nanstd(heights) / 10)
+    assert plan["weight"] == pytest.approx(0.01)
+    with pytest.raises(QgsProcessingException, match="MARGIN does not apply"):
+        run("samplingplan", MAP=path, MARGIN=0.1)
+    with pytest.raises(QgsProcessingException, match="pixels with a value"):
+        run("samplingplan", MAP=path, COUNT=2401)
