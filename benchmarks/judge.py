@@ -88,7 +88,7 @@ def report_ranking(runs: Sequence[JudgedRun], tuned: Sequence[Any]) -> None:
         is_named = which_is_better(stated, scorer.metric, "", "")[0] == better
         is_clear = abs(true) > CLEAR_GAP[ours.numbers] * unit
         group = "with a strong map" if ours.is_strong or theirs.is_strong else "same labels"
-        for name in (group, "all"):
+        for name in (LAYOUT,) if ours.layout == LAYOUT else (group, "six layouts"):
             found.setdefault(name, []).append(
                 (is_clear, is_named, stated.low <= true <= stated.high)
             )

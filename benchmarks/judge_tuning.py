@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from judge_runs import JudgedRun
 from scipy.optimize import least_squares, minimize
+from scipy.special import expit
 
 from geoholdout.core.arrays import Array
 from geoholdout.core.judging.class_maps import ClassJudgement
@@ -21,8 +22,11 @@ from geoholdout.core.judging.tuned import CLASSES, NUMBERS
 PIXELS = 500
 #: In accuracy, and in the log of an RMSE. Larger misses count by their size, not their square.
 USUAL_MISS = {False: 0.03, True: 0.1}
-#: Intervals are chosen by the interval score (Gneiting and Raftery 2007) at this level.
-LEVEL_OF_INTERVALS = {False: 0.94, True: 0.95}
+#: Intervals are chosen for the fewest misses plus this price for their width: in accuracy, and as a
+#: share of the stated RMSE. For classes it is the lowest at which they stay under 0.35 wide.
+PRICE_OF_WIDTH = {False: 0.55, True: 0.12}
+#: A miss counts in full from about so far outside, so that the search has a slope to follow.
+SOFTNESS = {False: 0.015, True: 0.05}
 #: The constants of the score, and of its interval, each with where its search starts.
 SCORE = {False: {"agreeing": 0.3, "differing": 0.0, "leaning": 2.0}, True: {"leaning": 0.3}}
 INTERVAL = {
@@ -34,7 +38,7 @@ INTERVAL = {
         "better_leaning": 0.5,
         "better_unknown": 0.15,
     },
-    True: {"better": 0.6, "better_leaning": 0.5, "worse": 0.3, "judges": 1.0},
+    True: {"better": 0.85, "better_leaning": 0.3, "worse": 0.3, "judges": 0.8},
 }
 #: The slopes that are tried for a pixel's own signs.
 SLOPES = (0, 0.5, 1, 1.5, 2, 3)
@@ -93,8 +97,8 @@ class Tuner:
     def _fitted_interval(self, runs: Sequence[JudgedRun], level: Any) -> Any:
         start, tuned = _as_vector(level, INTERVAL[self._numbers])
         truth = self._true_losses(runs)
-        price = 2 / (1 - LEVEL_OF_INTERVALS[self._numbers])
         judged = [judgement(run, level) for run in runs]
+        stated = self._on_scale([each.loss for each in judged])
         for each in judged:
             each.loss_ends()  # What does not depend on these constants is then cached.
 
@@ -104,12 +108,13 @@ class Tuner:
                 each.area.with_unknown(_retuned(each, constants).loss_ends()) for each in judged
             ]
             low, high = self._on_scale(ends).T
-            outside = np.maximum(low - truth, 0) + np.maximum(truth - high, 0)
-            prior = 0.01 * np.sum((values - start) ** 2)
-            return float(np.mean(high - low + price * outside) + prior)
+            misses = expit(np.maximum(low - truth, truth - high) / SOFTNESS[self._numbers])
+            widths = np.exp(high - stated) - np.exp(low - stated) if self._numbers else high - low
+            prior = 0.02 * np.sum((values / start - 1) ** 2)
+            return float(np.mean(misses + PRICE_OF_WIDTH[self._numbers] * widths) + prior)
 
-        simplex = np.vstack([start, start * (1 + 0.4 * np.eye(len(start)))])
-        options = {"xatol": 0.02, "fatol": 2e-4, "initial_simplex": simplex}
+        simplex = np.vstack([start, start * (1 - 0.3 * np.eye(len(start)))])
+        options = {"xatol": 0.01, "fatol": 1e-4, "initial_simplex": simplex}
         bounds = [(0, 2)] * len(start)
         found = minimize(cost, start, method="Nelder-Mead", bounds=bounds, options=options)
         return tuned(found.x.round(2))

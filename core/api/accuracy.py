@@ -18,6 +18,7 @@ from ..geo.shapes import point_wkb
 from ..language import tr
 from ..progress import Progress
 from ..reporting.first_screen import accuracy_caveats
+from ..reporting.map_sketch import MapSketch
 from ..samples.array_raster import ArraySource
 from ..samples.label_layer import PLAN_FIELDS, LabelLayer
 from ..samples.loading import locate_labels
@@ -25,6 +26,7 @@ from ..samples.task import Task
 from ..statistics.map_accuracy import MapAccuracy, Z
 from ..statistics.resampling import Estimate
 from ..workflows.mapaccuracy import assess_map
+from ..workflows.steps.map_sketches import sketch_of_checked_map
 from ..workflows.steps.number_accuracy import NumberAccuracy
 from ..workflows.steps.reference_points import MapRequest
 from .finished_maps import read_map
@@ -51,11 +53,13 @@ class Accuracy(Recorded):
     #: For numbers: `rmse`, `mae`, `r2`, `bias` and the true `mean`.
     numbers: NumberAccuracy | None
     #: With another map: this one's score minus its.
-    difference: Estimate | None = None
+    difference: Estimate | None
+    #: The statement's picture. Rows have none.
+    _sketch: MapSketch | None
 
-    def save_statement(self, path: str | Path) -> None:
-        """Write one page for a client: the accuracy, and what it rests on."""
-        Path(path).write_text(self._page("statement"), encoding="utf-8")
+    def save_statement(self, path: str | Path, title: str = "") -> None:
+        """Write a page for a client: the map's picture, its accuracy, and what that rests on."""
+        self._save_statement(path, title, self._sketch)
 
     def __repr__(self) -> str:
         return f"Accuracy(score={score_text(self.score)})"
@@ -146,15 +150,16 @@ def map_accuracy(
     for caveat in accuracy_caveats(record):
         progress.warn(caveat)
     difference = checked.other_map.difference if checked.other_map else None
+    sketch = sketch_of_checked_map(request, checked, progress) if len(shape) == 2 else None
     if checked.numbers:
-        return Accuracy(record, checked.numbers.rmse, None, checked.numbers, difference)
+        return Accuracy(record, checked.numbers.rmse, None, checked.numbers, difference, sketch)
     if checked.assessment is None:
         raise ValueError("The map holds neither classes nor numbers.")
     classes = checked.assessment.accuracy
     overall = classes.overall
     figures = (overall.value, overall.low, overall.high, overall.margin / Z)
     score = Estimate(*(float(each) for each in figures))
-    return Accuracy(record, score, classes, None, difference)
+    return Accuracy(record, score, classes, None, difference, sketch)
 
 
 def _layer_of_frame(

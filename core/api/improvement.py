@@ -75,8 +75,6 @@ class ImprovedModel(Model, RecordedWithTables):
     @python_words()
     def save_statement(self, path: str | Path, title: str = "") -> None:
         """Write a page for a client, with a taught map's picture, areas and held-out accuracy."""
-        from ..reporting.report import render_statement
-
         taught = self._model.taught
         if self.teaching is None or taught is None:
             raise InputError("A statement needs labels on the map. Label check_points, and teach.")
@@ -84,8 +82,7 @@ class ImprovedModel(Model, RecordedWithTables):
         sketch = (
             self._arrays["prediction"].sketch(taught.grid, self._model) if is_of_image else None
         )
-        record = {**self.record, "inputs": {**self.record["inputs"], "TITLE": title}}
-        Path(path).write_text(render_statement(record, sketch), encoding="utf-8")
+        self._save_statement(path, title, sketch)
 
     def _taught(self, final: FinalMap, mapped: Mapped, progress: Progress) -> ImprovedModel:
         """Return the taught model, whose record keeps what the first labels have shown."""

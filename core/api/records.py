@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ..progress import Progress
+from ..reporting.map_sketch import MapSketch
 from ..reporting.provenance import library_versions
 from ..reporting.record import Record, make_record, record_text
 from ..reporting.results import look_up, results_of
@@ -40,10 +41,17 @@ class Recorded:
         return f'<iframe sandbox style="{style}" srcdoc="{html.escape(self._page())}"></iframe>'
 
     @python_words()
-    def _page(self, name: str = "") -> str:
+    def _page(self) -> str:
         from ..reporting.report import render_report
 
-        return render_report(self.record, page=name)
+        return render_report(self.record)
+
+    @python_words()
+    def _save_statement(self, path: str | Path, title: str, sketch: MapSketch | None) -> None:
+        from ..reporting.report import render_statement
+
+        record = {**self.record, "inputs": {**self.record["inputs"], "TITLE": title}}
+        Path(path).write_text(render_statement(record, sketch), encoding="utf-8")
 
 
 class RecordedWithTables(Recorded):

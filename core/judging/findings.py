@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from ..language import tr
 from ..statistics.metrics import Metric
 from ..statistics.resampling import Estimate
 
-#: Maps whose scores differ by less than this share of the metric's scale are called level.
-LEVEL = 0.01
+#: Maps whose scores differ by less than this share of the metric's scale are called close.
+SLIGHT = 0.02
 
 
 @dataclass(frozen=True)
@@ -57,12 +59,12 @@ class Judged:
 def which_is_better(difference: Estimate, metric: Metric, name: str, other: str) -> tuple[str, str]:
     """Return "map", "other" or "open", and the same in a sentence."""
     lead = metric.sign * difference.value
-    if not abs(lead) >= LEVEL * metric.scale:
-        return "open", tr(
-            "The image does not show whether '{name}' or '{other}' is better.",
-            name=name,
-            other=other,
-        )
-    better, worse = (name, other) if lead > 0 else (other, name)
-    finding = tr("'{better}' is probably better than '{worse}'.", better=better, worse=worse)
-    return "map" if lead > 0 else "other", finding
+    if np.isnan(lead) or lead == 0:
+        finding = tr("The image does not show whether '{name}' or '{other}' is better.")
+        return "open", finding.format(name=name, other=other)
+    finding = tr("'{better}' is probably better than '{worse}'.")
+    if abs(lead) < SLIGHT * metric.scale:
+        finding = tr("'{better}' may be slightly better than '{worse}'. They are close.")
+    if lead > 0:
+        return "map", finding.format(better=name, worse=other)
+    return "other", finding.format(better=other, worse=name)

@@ -47,5 +47,25 @@ class TunedForNumbers:
     difference: float
 
 
-CLASSES = TunedForClasses(0.3, 0, 2.5, 1, 1, 0.09, 0.77, 0.63, 0.38, 0.5, 0.15, 0.5)
-NUMBERS = TunedForNumbers(0.3, 0.5, 0.7, 0.3, 1, 0.8)
+CLASSES = TunedForClasses(
+    agreeing=0.45,
+    differing=-0.05,
+    leaning=2.0,
+    neighbours=0.5,
+    probability=0.5,
+    always=0.1,
+    judges_bad=0.78,
+    judges_good=0.56,
+    better=0.37,
+    better_leaning=0.53,
+    better_unknown=0.17,
+    difference=0.83,
+)
+NUMBERS = TunedForNumbers(
+    leaning=0.35,
+    better_leaning=0.3,
+    better=0.97,
+    worse=0.37,
+    judges=0.7,
+    difference=0.9,
+)

@@ -71,10 +71,13 @@ def _mean_and_error(values: Array, design: Design) -> tuple[float, float]:
 
 
 def _degrees_of_freedom(values: Array, design: Design) -> float:
-    """Return Satterthwaite's count for a variance, which is low where a few points make it up."""
+    """Return Satterthwaite's count for a variance, which is low where a few points make it up.
+
+    Each point's part of the variance is taken to have one degree of freedom.
+    """
     is_known = ~np.isnan(values)
-    weights = design.weight[is_known]
-    deviations = values[is_known] - np.average(values[is_known], weights=weights)
-    parts = (weights * deviations) ** 2
-    spread = np.sum((parts - parts.mean()) ** 2)
-    return float(min(2 * parts.sum() ** 2 / (spread or 1), len(parts) - 1))
+    values = values[is_known]
+    stratum = design.stratum[is_known]
+    means = np.bincount(stratum, values)[stratum] / np.bincount(stratum)[stratum]
+    parts = (design.weight[is_known] * (values - means)) ** 2
+    return float(parts.sum() ** 2 / np.sum(parts**2)) if parts.any() else 1.0

@@ -15,6 +15,8 @@ from ..mapping.mapper import Mapper
 from ..phrases import listed
 from ..progress import Note, Progress
 from ..samples.class_map import single_band
+from ..samples.raster import RasterSource
+from ..samples.stack import StackSource
 from ..splits.config import SplitConfig
 from ..splits.methods import Method
 from ..statistics.metrics import choose_metric
@@ -109,6 +111,21 @@ def _check(request: Request, sources: MapSources, options: Options) -> None:
         raise InputError("A finished map has classes, and so no AUC. Choose another METRIC.")
     for source in filter(None, (sources.map, sources.other)):
         single_band(source.open())
+    _check_not_learnt(request, sources, options)
+
+
+def _check_not_learnt(request: Request, sources: MapSources, options: Options) -> None:
+    """Refuse a map that is also the judge's labels or image, since the judge would repeat it."""
+    learnt = [request.source.labels, request.source.image, options.target]
+    learnt += [other for each in learnt if isinstance(each, StackSource) for other in each.others]
+    paths = {each.path for each in learnt if isinstance(each, RasterSource)}
+    for source in filter(None, (sources.map, sources.other, sources.probabilities)):
+        if source.path in paths:
+            raise InputError(
+                "'{name}' is also given as the labels or as a part of the image, so our model "
+                "would only repeat it. Give the image and the labels that the map was made from.",
+                name=source.name,
+            )
 
 
 def _of_the_judge(progress: Progress) -> Progress:

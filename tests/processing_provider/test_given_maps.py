@@ -180,7 +180,9 @@ def test_maps_of_numbers_in_an_area(maps):
     )
     assert found["SCORE_MAP"] == pytest.approx(2, rel=0.15)
     assert found["SCORE_MAP_LOW"] < 2 < found["SCORE_MAP_HIGH"]
-    assert found["DIFFERENCE_LOW"] < 1.3 < found["DIFFERENCE_HIGH"]
+    # One map's errors are a multiple of the other's, so they differ as much as two maps can.
+    true = 1.3 * np.sqrt(np.mean(noise[:, :45] ** 2))
+    assert 0 < found["DIFFERENCE"] < found["DIFFERENCE_HIGH"] == pytest.approx(true, rel=0.02)
 
     points, pixels = maps.labelled(found["CHECK_POINTS"], truth.astype(float))
     measured = run_algorithm(
@@ -193,7 +195,7 @@ def test_maps_of_numbers_in_an_area(maps):
     )
     size = np.sqrt(np.average(land.at(noise, pixels) ** 2, weights=read_layer(points)["weight"]))
     assert measured["DIFFERENCE"] == pytest.approx(1.3 * size, rel=1e-3)
-    assert 0 < measured["DIFFERENCE_LOW"] < 1.3 * noise[:, :45].std() < measured["DIFFERENCE_HIGH"]
+    assert 0 < measured["DIFFERENCE_LOW"] < true < measured["DIFFERENCE_HIGH"]
 
 
 def test_python_gives_the_same_figures(maps, both):
@@ -215,6 +217,10 @@ def test_what_cannot_be_judged_is_refused_with_its_remedy(maps):
         maps.judge(maps.good, MODEL=4)
     with refused("Give MAP"):
         maps.judge(None, OTHER_MAP=maps.land.raster(maps.good))
+    made = str(maps.land.raster(maps.good))
+    for twice in ({"EXTRA_RASTERS": [made]}, {"LABELS": None, "LABEL_RASTER": made}):
+        with refused("would only repeat it"):
+            maps.judge(made, **twice)
     with refused("no AUC"):
         maps.judge(maps.good, METRIC=4)
     codes = maps.land.points(maps.land.at(maps.land.cover) + 1)

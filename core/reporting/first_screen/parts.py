@@ -49,7 +49,7 @@ def ten_labels_elsewhere() -> Step:
     """Return the first step on land that is another place than the labelled one."""
     text = tr(
         "Label the first ten check points. This land is another place, and there a map can fail in "
-        "ways that no image shows."
+        "ways that no image shows. The same labels then teach it."
     )
     return Step(text, "check")
 
