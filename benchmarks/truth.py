@@ -43,7 +43,8 @@ def run_plain(problem: Problem) -> list[Run]:
             found = map_samples(samples, (None, target), request, None, Progress())
         else:
             found = run_applicability(request, problem.target, Progress())
-        more = {"folds": fold_scores(problem, found, request.trial), **shift_of(problem, found)}
+        folds = fold_scores(problem, found, request.trial)
+        more = {"folds": folds, **shift_of(problem, found, folds["blocks"])}
         runs.append(Run.of(problem, name, found.map, **more))
     return runs
 
@@ -71,12 +72,17 @@ def fold_scores(problem: Problem, found: Applicable, trial: Trial) -> dict[str, 
     }
 
 
-def shift_of(problem: Problem, found: Applicable) -> dict[str, object]:
-    """Return whether a target's shift was found, and the true score on the labelled image."""
+def shift_of(problem: Problem, found: Applicable, by_blocks: dict[str, float]) -> dict[str, object]:
+    """Return whether a target's shift was found, and the true score on the labelled image.
+
+    A table has no image, so there the score of held-out blocks stands in.
+    """
     shift = found.map.unlabelled.shift
     case = problem.case
-    if shift is None or isinstance(case, RowsCase):
+    if shift is None:
         return {}
+    if isinstance(case, RowsCase):
+        return {"shift": shift, "home": by_blocks}
     home = replace(problem, case=replace(case, target=None, area=~np.isnan(case.cube[-1])))
     made = found.map.model.fitted.predict(home.probes[1]).values
     return {"shift": shift, "home": home.true_scores(made, found.splitting.samples.labels)}
