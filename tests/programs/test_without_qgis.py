@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 from osgeo import gdal
 from shell import ROOT, process, results_of
@@ -57,11 +58,12 @@ def test_the_wheel_gives_each_kind_of_input_the_result_of_qgis_process(tmp_path)
         theirs = expected[key]
         assert ours["results"] == pytest.approx(theirs["results"]), kind
         assert ours["samples"] == theirs["samples"], kind
-        assert ours["split"]["folds"] == pytest.approx(theirs["split"]["folds"]), kind
-        assert ours["map"]["code"] == theirs["map"]["code"], kind
+        assert ours["split"]["folds"] == theirs["split"]["folds"], kind
+        for name in ("row", "column", "fold", "role"):
+            assert ours["map"][name] == theirs["map"][name], kind
         for protocol in ("random", "spatial"):
             scores = [each["evaluation"][protocol]["fold_scores"] for each in (ours, theirs)]
-            assert scores[0] == pytest.approx(scores[1]), kind
+            assert np.ravel(scores[0]) == pytest.approx(np.ravel(scores[1])), kind
 
 
 def diagnosed(parameters, record):
