@@ -50,8 +50,8 @@ bench-all: bench
 	scripts/with-qgis python benchmarks/valid_samples.py "$(DATA)"
 	scripts/with-qgis python benchmarks/shortcuts.py "$(DATA)"
 	scripts/with-qgis python benchmarks/speed.py "$(DATA)" evaluation diagnosis
-	scripts/with-qgis python benchmarks/mapping_speed.py "$(DATA)" build/scenes fields:all hyperspectral:all
-	scripts/with-qgis python benchmarks/mapping_loss.py "$(DATA)"
+	scripts/with-qgis python benchmarks/mapping_speed.py "$(DATA)" build/scenes small:all woods:all hyperspectral
+	scripts/with-qgis python benchmarks/mapping_loss.py "$(DATA)" $(RUNS)
 	scripts/with-qgis python benchmarks/dock.py build/scenes small medium large hyperspectral
 	scripts/with-qgis python benchmarks/scale.py build/scenes hyperspectral tenfold tile
 

@@ -1,8 +1,9 @@
 """What the quick ways of drawing cost in accuracy, on cases of `make improve` and `make teach`.
 
-Usage: mapping_loss.py DATA [CASES [DRAW]]. A seeded choice of the images of classes is mapped and
-taught twice: by all trees alone, and with polls and a student. These images are too small to repay
-a student, so here every one gets it that passes its check.
+Usage: mapping_loss.py DATA [FOLDER [CASES]]. Runs that FOLDER holds are not made again. A seeded
+choice of the images of classes is mapped and taught twice: by all trees alone, and with polls and a
+student. Most of these images are too small to repay a student, but here each gets one that passes
+its check.
 """
 
 from __future__ import annotations
@@ -93,12 +94,12 @@ def _mean(losses: Array) -> str:
     return f"{known.mean():+.4f} ± {known.std(ddof=1) / np.sqrt(len(known)):.4f}"
 
 
-def main(data: str, count: str = "", draw: str = "") -> None:
+def main(data: str, keep: str = "", count: str = "") -> None:
     """Run the cases, and print the mean losses with their standard errors."""
-    first = int(draw or DRAW)
-    draws = range(first, first + 1)
+    draws = range(DRAW, DRAW + 1)
+    folder = Path(keep) / "mapping loss" if keep else None
     chosen = _chosen(Path(data), int(count or CASES), draws)
-    runs = run_all(run_pair, Path(data), draws, None, lambda *case: case in chosen)
+    runs = run_all(run_pair, Path(data), draws, folder, lambda *case: case in chosen)
     print(f"{len(runs)} cases, of which {sum(run.has_student for run in runs)} have a student.")
     lines = []
     for name in runs[0].by_map:

@@ -1,4 +1,4 @@
-"""The scenes of mapping_speed.py: an image, its truth, and 9,000 labels as a raster."""
+"""The scenes of mapping_speed.py: an image, its truth, and its labels as a raster."""
 
 from __future__ import annotations
 
@@ -13,11 +13,13 @@ from scipy.spatial import cKDTree
 
 from geoholdout.core.arrays import Array
 
+#: The labelled pixels, which are at most one in so many.
 LABELS = 9000
+ONE_IN = 100
 #: The classes' shares of the simulated fields.
 SHARES = (0.3, 0.2, 0.15, 0.12, 0.1, 0.08, 0.04, 0.01)
 #: By simulated scene, how far its classes' spectra differ, against the noise in one band.
-CONTRAST = {"fields": 1.0, "woods": 1.5, "hyperspectral": 0.3}
+CONTRAST = {"fields": 1.0, "woods": 1.5, "hyperspectral": 0.3, "small": 1.0}
 #: The rows that are simulated at once.
 STRIP = 100
 
@@ -90,5 +92,6 @@ def _tiled(path: Path, side: int) -> Array:
 def _labelled(truth: Array, plot: int, generator: np.random.Generator) -> Array:
     """Return which pixels lie in random plots of `plot` pixels square."""
     plots = np.zeros((len(truth) // plot,) * 2, bool)
-    plots.flat[generator.choice(plots.size, LABELS // plot**2, replace=False)] = True
+    count = min(LABELS, truth.size // ONE_IN) // plot**2
+    plots.flat[generator.choice(plots.size, count, replace=False)] = True
     return plots.repeat(plot, 0).repeat(plot, 1)

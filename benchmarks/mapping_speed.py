@@ -1,9 +1,9 @@
 """Mapping beside a short scikit-learn script and Orfeo Toolbox, as ratios in one run.
 
 Usage: mapping_speed.py DATA FOLDER [SCENE[:JOB,JOB] ...], such as `woods`, `fields:all` or
-`real:improve,applymodel`. The scenes are fields, woods, real and hyperspectral, and FOLDER keeps
-them. Every job is a process of its own, and its time includes its start. Orfeo Toolbox's jobs run
-only if it is installed.
+`real:improve,applymodel`. The scenes are fields, woods, real, hyperspectral and small, and FOLDER
+keeps them. Every job is a process of its own, and its time includes its start. Orfeo Toolbox's jobs
+run only if it is installed.
 """
 
 from __future__ import annotations
@@ -29,10 +29,13 @@ import geoholdout
 
 #: The seed of the scenes. The methods were tuned on those of seed 0.
 SEED = 1
-#: The side of the labelled image, and of the one that a saved model maps.
+#: The side of the labelled image, and of the one that a saved model maps; and where those differ.
 SIDES = {"labelled": 1500, "large": 3000}
-HYPERSPECTRAL_SIDES = {"labelled": 1000, "large": 1500}
-USUAL_SCENES = ("woods", "real")
+OTHER_SIDES = {
+    "hyperspectral": {"labelled": 1000, "large": 1500},
+    "small": {"labelled": 300, "large": 300},
+}
+USUAL_SCENES = ("fields", "real")
 USUAL_JOBS = ("improve", "applicability", "applymodel")
 
 _READ = """
@@ -48,7 +51,7 @@ model = RandomForestClassifier(n_jobs=2).fit(image[:, labels > 0].T, labels[labe
 """
 _LOAD = "import joblib\nmodel = joblib.load('forest.joblib')\n"
 _PREDICT = """
-strips = np.array_split(image, image[0].size // 250_000, axis=1)
+strips = np.array_split(image, max(image[0].size // 250_000, 1), axis=1)
 made = [model.predict(strip.reshape(len(strip), -1).T) for strip in strips]
 made = np.concatenate(made).reshape(image.shape[1:])
 """
@@ -66,6 +69,10 @@ made = model.predict(image)
 """
 _API_APPLY = "made = api.load_model('model.npz').predict(image)\n"
 _LABELS = ("RASTER=labelled/image.tif", "LABEL_RASTER=labelled/labels.tif")
+_KEPT = ("MODEL_FILE=model.npz", "RECORD=first.json", "CHECK_POINTS=points.gpkg")
+_ROUND = ("MODEL_RECORD=first.json", "NEW_LABELS=points.gpkg")
+_APPLY = ("applymodel", "MODEL_FILE=model.npz", "RASTER=large/image.tif")
+_FINISH = ("MIN_AREA=1000", "POLYGONS=polygons.gpkg")
 #: Orfeo Toolbox's forest as deep as it goes, with as many trees as scikit-learn's, and all labels.
 _OTB_FIT = (
     "otbcli_TrainImagesClassifier -io.il labelled/image.tif -io.vd labels.gpkg -io.out otb.txt "
@@ -98,17 +105,17 @@ def _algorithm(name: str, *values: str) -> list[str]:
 FITTING, SAVED = "script with its fit", "script with a saved forest"
 JOBS = {
     FITTING: Job("labelled", _python("labelled", _FIT, _PREDICT, _WRITE)),
-    "improve": Job("labelled", _algorithm("improve", *_LABELS, "MODEL_FILE=model.npz"), FITTING),
+    "improve": Job("labelled", _algorithm("improve", *_LABELS, *_KEPT), FITTING),
+    "improve.taught": Job("labelled", _algorithm("improve", *_LABELS, *_ROUND), FITTING, "improve"),
     "applicability": Job("labelled", _algorithm("applicability", *_LABELS), FITTING),
     "api.improve": Job("labelled", _python("labelled", _API, _API_IMPROVE, _WRITE), FITTING),
     "otb.train": Job("labelled", ["sh", "-c", _OTB_FIT + _OTB_MAP.format("labelled")], FITTING),
     SAVED: Job("large", _python("large", _LOAD, _PREDICT, _WRITE)),
-    "applymodel": Job(
-        "large",
-        _algorithm("applymodel", "MODEL_FILE=model.npz", "RASTER=large/image.tif"),
-        SAVED,
-        "improve",
+    "applymodel": Job("large", _algorithm(*_APPLY), SAVED, "improve"),
+    "applymodel.confidence": Job(
+        "large", _algorithm(*_APPLY, "CONFIDENCE=sure.tif"), SAVED, "improve"
     ),
+    "applymodel.finished": Job("large", _algorithm(*_APPLY, *_FINISH), SAVED, "improve"),
     "api.predict": Job("large", _python("large", _API, _API_APPLY, _WRITE), SAVED, "improve"),
     "otb.classify": Job("large", ["sh", "-c", _OTB_MAP.format("large")], SAVED, "otb.train"),
 }
@@ -143,7 +150,7 @@ class Bench:
 
     def _prepare(self, name: str) -> None:
         """Write what a job reads, and remove the last job's map."""
-        sides = HYPERSPECTRAL_SIDES if self._scene == "hyperspectral" else SIDES
+        sides = OTHER_SIDES.get(self._scene, SIDES)
         for image in {"labelled", JOBS[name].image}:
             if not (self._folder / image).exists():
                 (self._folder / image).mkdir(parents=True)
@@ -154,6 +161,8 @@ class Bench:
         if name == SAVED:
             save = "import joblib\njoblib.dump(model, 'forest.joblib')"
             self._measure(_python("labelled", _FIT, save))
+        if name == "improve.taught":
+            _label_points(self._folder / "labelled/truth.tif", self._folder / "points.gpkg")
         if name == "otb.train":
             _write_polygons(self._folder / "labelled/labels.tif", self._folder / "labels.gpkg")
         for stale in self._folder.glob("map.tif*"):
@@ -185,6 +194,19 @@ class Bench:
         true = np.bincount(truth, minlength=256)
         both = true + np.bincount(mapped, minlength=256)
         return hits.sum() / len(truth), float(np.mean(2 * hits[true > 0] / both[true > 0]))
+
+
+def _label_points(truth: Path, path: Path) -> None:
+    """Give each check point its true class."""
+    raster = gdal.Open(str(truth))
+    classes = raster.ReadAsArray()
+    to_pixel = gdal.InvGeoTransform(raster.GetGeoTransform())
+    file = ogr.Open(str(path), update=True)
+    layer = file.GetLayer()
+    for point in [*layer]:
+        column, row = gdal.ApplyGeoTransform(to_pixel, *point.GetGeometryRef().GetPoint_2D())
+        point.SetField("label", str(classes[int(row), int(column)]))
+        layer.SetFeature(point)
 
 
 def _write_polygons(labels: Path, path: Path) -> None:
