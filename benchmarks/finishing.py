@@ -1,27 +1,20 @@
-"""How true the stated accuracy of a map with MIN_AREA is, and what finishing a whole tile takes.
+"""How true the stated accuracy of a map with MIN_AREA is.
 
-Usage: finishing.py DATA, or finishing.py tile [SIDE].
+Usage: finishing.py DATA.
 The constants of `merged_pixels.py` were set on Dubai, Vaihingen, AIRSAR, the Spanish flood and
 OSCD. This reports other scenes.
 """
 
 from __future__ import annotations
 
-import resource
 import sys
-import time
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy import ndimage
 from truth_runs import Problem, run_all
 
-from geoholdout.core.arrays import Array
 from geoholdout.core.evaluation.models import Model
-from geoholdout.core.geo.grid import Grid
-from geoholdout.core.mapping.patches import traced_patches
-from geoholdout.core.mapping.sieving import sieve
 from geoholdout.core.progress import Progress
 from geoholdout.core.samples.labels import read_numbers
 from geoholdout.core.samples.task import Task
@@ -82,41 +75,9 @@ def report(rows: list[tuple[Any, ...]]) -> None:
         print("|", " | ".join([*map(str, (*key, len(true))), *(f"{m.mean():.3f}" for m in means)]))
 
 
-def speckled(side: int) -> Array:
-    """Return a map of eight classes in fields of about 100 pixels, with specks among them."""
-    generator = np.random.default_rng(0)
-    codes = np.empty((side, side), np.uint8)
-    for top in range(0, side, 549):
-        rows = min(549, side - top)
-        coarse = generator.normal(size=(8, rows // 16 + 2, side // 16 + 2)).astype(np.float32)
-        best = np.full((rows, side), -np.inf, np.float32)
-        for code, field in enumerate(coarse, 1):
-            vote = np.kron(field, np.ones((16, 16), np.float32))[:rows, :side]
-            vote = ndimage.uniform_filter(vote, 15) + 0.06 * generator.standard_normal(best.shape)
-            codes[top : top + rows][vote > best] = code
-            best = np.maximum(best, vote)
-    codes[:500, :500] = 0
-    return codes
-
-
-def finish_tile(side: int) -> None:
-    """Print the time and the peak memory of the sieve and of the polygons."""
-    codes = speckled(side)
-    start = time.process_time()
-    sieved = sieve(codes, 0, 50, Progress())
-    print(f"Sieve: {time.process_time() - start:.0f} s, changing {np.mean(sieved != codes):.1%}")
-    with traced_patches(sieved, 0, Grid(codes.shape), Progress()) as patches:
-        count = sum(1 for _ in patches.outlines)
-    print(f"With {count:,} polygons: {time.process_time() - start:.0f} s")
-    print(f"Peak: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.2f} GB")
+def _is_wanted(name: str, layout: str) -> bool:
+    return name in SCENES and layout in LAYOUTS
 
 
 if __name__ == "__main__":
-    if sys.argv[1] == "tile":
-        finish_tile(int(sys.argv[2]) if sys.argv[2:] else 10_980)
-    else:
-
-        def is_wanted(name: str, layout: str) -> bool:
-            return name in SCENES and layout in LAYOUTS
-
-        report(run_all(run_finishing, Path(sys.argv[1]), range(300, 301), None, is_wanted))
+    report(run_all(run_finishing, Path(sys.argv[1]), range(300, 301), None, _is_wanted))

@@ -35,8 +35,6 @@ ALGORITHMS = {
     "applicability": f"{_SAMPLES} PREDICTION=map.tif",
     "improve": f"{_SAMPLES} MODEL_FILE=model.npz",
     "applymodel": "MODEL_FILE=model.npz RASTER=image.tif",
-    # Single pixels make a speckled map, which takes the sieve the most memory.
-    "improve finished": f"{_SAMPLES} WINDOW=1 MIN_AREA=5000 POLYGONS=polygons.gpkg",
     # The map has learnt the labels by heart, so they stand in for another's predictions.
     "scorepredictions": "LABEL_RASTER=labels.tif PREDICTION_RASTER=labels.tif",
     "samplingplan": "MAP=map.tif OUTPUT=plan.gpkg",
@@ -81,7 +79,7 @@ def command(job: str, folder: Path) -> list[str]:
     if job in SCRIPTS:
         return [sys.executable, "-c", SCRIPTS[job]]
     pairs = (each.split("=") for each in ALGORITHMS[job].split())
-    values = [f"{k}={folder / v if '.' in v or v == 'folds' else v}" for k, v in pairs]
+    values = [f"{k}={v if k in ('MODEL', 'FIELD') else folder / v}" for k, v in pairs]
     return ["qgis_process", "run", f"geoholdout:{job.split()[0]}", "--", *values]
 
 
