@@ -19,6 +19,7 @@ PAGES = {
     "why": "indian_pines/derived/[cg][ut]*.tif",
     "land-cover": "nc_landsat/*",
     "judge": "nc_landsat/*",
+    "deliver": "nc_landsat/*",
     "soil": "meuse/*.*",
     "papers": "indian_pines/derived/[cg][ut]*.tif",
     "improve": "",

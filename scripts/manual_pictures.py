@@ -113,6 +113,16 @@ def learning(folder: Path) -> Figure:
     return figure
 
 
+def statement(folder: Path) -> Figure:
+    """Return the statement's two pages side by side."""
+    figure, panels = page(["", ""], 7.8, width=11)
+    for number, axes in enumerate(panels, 1):
+        sheet = gdal.OpenEx(f"PDF:{number}:{folder / 'statement.pdf'}", open_options=["DPI=200"])
+        axes.imshow(sheet.ReadAsArray().transpose(1, 2, 0))
+        axes.set(xticks=[], yticks=[])
+    return figure
+
+
 def soil(folder: Path) -> Figure:
     figure, panels = page(["Lower end", "Zinc, ppm", "Upper end"])
     for axes, name in zip(panels, ("lower", "zinc", "upper")):
@@ -126,5 +136,6 @@ PICTURES = {
     "why": {"why-splits.png": two_splits, "why-controls.png": controls},
     "land-cover": {"land-cover.png": land_cover, "teach-curve.png": learning},
     "judge": {"judge.png": judged},
+    "deliver": {"deliver.png": statement},
     "soil": {"soil.png": soil},
 }

@@ -25,7 +25,7 @@ PASS_SHARE = 0.4
 SIDES_AROUND = 3
 #: An island of so many smallest patches is taken to hold a large one.
 LARGEST_ISLAND = 1000
-#: GDAL's sieve takes about 40 bytes for each patch, so it is given no more than these at once.
+#: GDAL's sieve takes about 40 bytes for each patch, so a map with more is first sieved in strips.
 MOST_PATCHES = 10_000_000
 NO_CLASS = -1
 #: A map's tag for its minimum mapping unit, in the square of the ground's unit.
