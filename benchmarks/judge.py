@@ -168,6 +168,7 @@ def _groups(runs: Sequence[JudgedRun]) -> Iterator[tuple[str, Array]]:
     kind, layout, family = np.transpose([(run.kind, run.layout, run.family) for run in runs])
     for name in KINDS:
         yield name, (kind == name) & (layout != LAYOUT)
+    yield "the first five kinds", (kind != KINDS[-1]) & (layout != LAYOUT)
     yield "six layouts", layout != LAYOUT
     for name in (*LAYOUTS, LAYOUT):
         yield name, layout == name
@@ -182,16 +183,19 @@ def main(data: str, keep: str = "") -> None:
     tuning = run_all(run_judge, Path(data), TUNING_DRAWS, folder)
     testing = run_all(run_judge, Path(data), TEST_DRAWS, folder)
     for numbers in (False, True):
-        runs = [run for run in testing if run.numbers == numbers]
-        tuner = Tuner([run for run in tuning if run.numbers == numbers])
+        earlier = [run for run in tuning if run.numbers == numbers]
+        fresh = [run for run in testing if run.numbers == numbers]
+        tuner = Tuner(earlier)
         best = tuner.with_signs(tuner.without(None))
         print(f"\n{best}")
-        tuned = left_out(runs, tuning)
-        report_scores(runs, tuned)
-        report_ranking(runs, tuned)
-        report_paired_points(runs, tuned)
+        tuned = left_out([*fresh, *earlier], earlier)
+        for title, runs in (("The fresh draw", fresh), ("All draws", [*fresh, *earlier])):
+            print(f"\n{title}, with each source left out of the tuning:")
+            report_scores(runs, tuned)
+            report_ranking(runs, tuned)
+        report_paired_points(fresh, tuned)
         if not numbers:
-            report_signs([run for run in runs if run.can_tell], best)
+            report_signs([run for run in fresh if run.can_tell], best)
 
 
 def report_signs(runs: Sequence[JudgedRun], tuned: Any) -> None:

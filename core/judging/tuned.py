@@ -48,24 +48,24 @@ class TunedForNumbers:
 
 
 CLASSES = TunedForClasses(
-    agreeing=0.45,
-    differing=-0.05,
-    leaning=2.0,
-    neighbours=0.5,
+    agreeing=0.47,
+    differing=-0.12,
+    leaning=1.76,
+    neighbours=1.0,
     probability=0.5,
-    always=0.1,
-    judges_bad=0.78,
-    judges_good=0.56,
-    better=0.37,
-    better_leaning=0.53,
+    always=0.11,
+    judges_bad=0.8,
+    judges_good=0.65,
+    better=0.39,
+    better_leaning=0.51,
     better_unknown=0.17,
-    difference=0.83,
+    difference=0.84,
 )
 NUMBERS = TunedForNumbers(
-    leaning=0.35,
-    better_leaning=0.3,
-    better=0.97,
+    leaning=0.24,
+    better_leaning=0.31,
+    better=0.91,
     worse=0.37,
     judges=0.7,
-    difference=0.9,
+    difference=0.75,
 )
