@@ -32,6 +32,8 @@ DRAW = 312
 #: The labels of a round of teaching, and of all rounds.
 ROUND = 25
 TAUGHT = 50
+#: The two ways draw different check points, whose luck is averaged over so many draws.
+POINT_DRAWS = 6
 #: A class below this share of the truth is rare.
 RARE_SHARE = 0.02
 
@@ -73,8 +75,12 @@ def _first_scores(bench: Bench, fitted: Any) -> Array:
 
 
 def _taught_scores(bench: Bench) -> Array:
-    look = bench.teach(ROUND, TAUGHT)[TAUGHT]
-    return np.array([look.score, look.f1, np.nan])
+    scores = []
+    for seed in range(POINT_DRAWS):
+        bench.seed = seed
+        look = bench.teach(ROUND, TAUGHT)[TAUGHT]
+        scores.append([look.score, look.f1, np.nan])
+    return np.mean(scores, axis=0)
 
 
 def _chosen(data: Path, count: int, draws: range) -> list[tuple[str, str]]:
