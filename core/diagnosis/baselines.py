@@ -1,4 +1,4 @@
-"""What can be scored without looking at the image."""
+"""Baselines that predict without looking at the image: by location alone, or by a constant."""
 
 from __future__ import annotations
 
@@ -13,7 +13,10 @@ from ..statistics.metrics import Metric
 
 
 def location_only(samples: Samples, repeats: Repeats) -> Array:
-    """Predict each test sample by the label of its nearest training sample."""
+    """Return (repeats, samples) predictions: the label of each test's nearest training sample.
+
+    Samples that a repeat does not test are NaN.
+    """
     predicted = np.full((len(repeats), len(samples)), np.nan)
     space = samples.sites.space
     for row, folds in zip(predicted, repeats):
@@ -24,8 +27,16 @@ def location_only(samples: Samples, repeats: Repeats) -> Array:
 
 
 def no_skill(labels: Labels, metric: Metric, like: Array) -> Array:
-    """The best constant answer, such as the commonest class, wherever `like` has a value."""
+    """Return the best constant answer wherever the predictions `like` have a value, and else NaN.
+
+    That is the commonest class, or for numbers the mean, or the median if the metric is MAE.
+    """
     values = labels.values
-    middle = np.median(values) if metric.key == "mae" else values.mean()
-    best = middle if labels.classes is None else values[np.bincount(values)[values].argmax()]
+    if labels.classes is not None:
+        class_size = np.bincount(values)[values]
+        best = values[class_size.argmax()]  # Of tied classes, the first to appear.
+    elif metric.key == "mae":
+        best = np.median(values)
+    else:
+        best = values.mean()
     return np.where(np.isnan(like), np.nan, best)

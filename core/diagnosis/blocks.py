@@ -1,4 +1,4 @@
-"""The blocks that a split's scores are resampled by."""
+"""Chooses the blocks of samples that are resampled for the confidence interval of a score."""
 
 from __future__ import annotations
 
@@ -16,13 +16,18 @@ from ..statistics.resampling import Resampler
 def resampler_for(
     samples: Samples, plan: Plan, scene: Scene, metric: Metric | None = None
 ) -> Resampler:
-    """Resample the split's blocks, or a grid where those may be far smaller than the range."""
+    """Return the block bootstrap for the scores of a split `plan`.
+
+    It resamples the split's own blocks, or a grid where those may be far smaller than the range of
+    autocorrelation.
+    """
     block = plan.splits[0].block
     if plan.holds_dates:  # Tests that share a period, or a block of places, are not independent.
-        block = min((each.block for each in plan.splits[0].crossed), key=np.max)
+        block = min((split.block for split in plan.splits[0].crossed), key=np.max)
         return Resampler(samples.labels, block, plan.config.seed, None, metric)
-    single = plan.given and len(np.unique(block)) > samples.sites.place.max()
-    if single or plan.config.method in (Method.DISTANCE_MATCHED, Method.WITHIN_CLASS):
+    is_place_by_place = plan.given and len(np.unique(block)) > samples.sites.place.max()
+    if is_place_by_place or plan.config.method in (Method.DISTANCE_MATCHED, Method.WITHIN_CLASS):
         size = tiles.automatic_size(samples, scene.find_range().reach, SplitConfig())[0]
-        block = tiles.assign_tiles(samples, tiles.lay_tiles(samples.sites, size, Method.GRID))[0]
+        tiling = tiles.lay_tiles(samples.sites, size, Method.GRID)
+        block = tiles.assign_tiles(samples, tiling)[0]
     return Resampler(samples.labels, block, plan.config.seed, samples.sites.place, metric)

@@ -1,4 +1,8 @@
-"""The score against the buffer's width, on fixed test samples, with a control for sample size."""
+"""The buffer curve: the score against the buffer's width, on fixed test samples.
+
+A wider buffer also leaves fewer training samples. So each width has a control, which trains on as
+many per class without a buffer. The plateau is where the gap between the two stops growing.
+"""
 
 from __future__ import annotations
 
@@ -33,9 +37,15 @@ LEVEL = 0.015
 CLASSES_LOST = 0.15
 #: By default the curve ends where a fold is down to this share of its training samples.
 LEAST_LEFT = 0.15
+#: A width of up to this many times the buffer counts as the buffer's own.
+SAME_WIDTH = 1.001
+#: A control that loses more than this beyond the plateau calls for more samples.
+CONTROL_FALL = 0.03
 
 
 class Shape(str, Enum):
+    """How a buffer curve ends. Its "difference" is the gap between control and score."""
+
     PLATEAU = "plateau"
     #: The difference is still growing at the widest buffer.
     RISING = "rising"
@@ -45,23 +55,29 @@ class Shape(str, Enum):
 
 @dataclass(frozen=True)
 class Step:
-    """`difference` is control minus score: what the buffer removes beyond sample size."""
+    """The figures at one `width` of the buffer."""
 
     width: float
     score: Estimate
     control: Estimate
+    #: How much better the control scores: what the buffer removes beyond sample size.
     difference: Estimate
+    #: The training samples of a fold, on average.
     training_size: float
-    #: Per fold on average, and the share of test samples without their class; None for numbers.
+    #: The classes that a fold trains on, on average. None for numbers.
     classes: float | None
+    #: The share of test samples whose class is absent from training. None for numbers.
     unseen_share: float | None
 
 
 @dataclass(frozen=True)
 class Curve:
+    """A measured buffer curve, with its `finding` in words. Distances are in `unit`."""
+
     unit: str
     steps: tuple[Step, ...]
     shape: Shape
+    #: The width at which the plateau starts, if there is one.
     plateau: float | None
     #: The semivariogram's range, to compare with.
     range: float | None
@@ -71,16 +87,24 @@ class Curve:
 def curve_widths(
     samples: Samples, plan: Plan, reach: float, widest: float | None, steps: int, progress: Progress
 ) -> Array:
-    """By default to twice the range, or half a block if there is none, as far as folds bear it."""
+    """Return `steps + 1` evenly spaced buffer widths, from 0 to `widest`.
+
+    By default they run to twice the range `reach`, or to half a block if there is no range, as far
+    as the folds keep enough training samples.
+    """
     if plan.within_class:
         raise InputError("A buffer curve needs blocks to test. Choose another METHOD.")
     if not plan.holds_places:
         raise InputError("A buffer curve needs places to be held out. Change HOLD_OUT.")
     if widest is None:
         block = plan.block_size.value if plan.block_size else samples.sites.diagonal / 12
-        left = [np.quantile(f.distance[f.beyond(0)], 1 - LEAST_LEFT) for f in plan.clearances[0]]
-        second = [np.sort(fold.distance)[-2] for fold in plan.clearances[0]]
-        widest = round_down(min(2 * reach or block / 2, 0.999 * min(*left, *second)), 4)
+        wanted = 2 * reach if reach else block / 2
+        folds = plan.clearances[0]
+        # The widths at which each fold is down to its least share, and to two samples.
+        at_least_left = [np.quantile(f.distance[f.beyond(0)], 1 - LEAST_LEFT) for f in folds]
+        at_two_left = [np.sort(fold.distance)[-2] for fold in folds]
+        affordable = 0.999 * min(*at_least_left, *at_two_left)
+        widest = round_down(min(wanted, affordable), 4)
         progress.note(
             "The buffer curve runs to {distance}.", distance=samples.sites.ground.length(widest)
         )
@@ -95,17 +119,18 @@ def curve_widths(
 def plan_curve(
     samples: Samples, plan: Plan, like: CrossValidation, widths: Array
 ) -> dict[str, CrossValidation]:
-    """The first repeat's folds at each width, and their controls. They are run `like` another."""
+    """Return the cross-validations "buffered 0", "buffered 1", … and "control 0", … by name.
+
+    They are the first repeat's folds at each width, with the learner and settings of `like`.
+    """
     buffered = [enough_folds(plan.folds(0, width), plan.config) for width in widths]
     controls = _controls(plan.clearances[0], buffered, samples.labels.strata(), plan)
-    return {
-        f"{name} {step}": replace(like, folds=[folds], further=further)
-        for name, steps, further in (
-            ("buffered", buffered, like.further),
-            ("control", controls, like.further[:0]),
-        )
-        for step, folds in enumerate(steps)
-    }
+    planned = {}
+    for step, folds in enumerate(buffered):
+        planned[f"buffered {step}"] = replace(like, folds=[folds])
+    for step, folds in enumerate(controls):
+        planned[f"control {step}"] = replace(like, folds=[folds], further=like.further[:0])
+    return planned
 
 
 def analyse_curve(
@@ -116,16 +141,20 @@ def analyse_curve(
     resampler: Resampler,
     progress: Progress,
 ) -> Curve:
-    labels, metric, steps, differences = samples.labels, resampler.metric, [], []
+    """Return the curve from the predictions of `plan_curve`'s folds, and log its finding."""
+    labels = samples.labels
+    metric = resampler.metric
+    steps = []
+    differences = []
     for step, width in enumerate(widths.tolist()):
-        pair = [predictions[f"{name} {step}"].values for name in ("buffered", "control")]
-        folds, (score, control) = (
-            predictions[f"buffered {step}"].every_fold,
-            map(resampler.score, pair),
-        )
-        differences.append(resampler.scores(pair[1]) - resampler.scores(pair[0]))
-        trained = [len(np.unique(labels.values[fold.train])) for fold in folds]
-        classes = float(np.mean(trained)) if labels.classes else None
+        buffered = predictions[f"buffered {step}"].values
+        unbuffered = predictions[f"control {step}"].values
+        folds = predictions[f"buffered {step}"].every_fold
+        score = resampler.score(buffered)
+        control = resampler.score(unbuffered)
+        differences.append(resampler.scores(unbuffered) - resampler.scores(buffered))
+        class_counts = [len(np.unique(labels.values[fold.train])) for fold in folds]
+        classes = float(np.mean(class_counts)) if labels.classes else None
         difference = resampler.estimate(
             metric.sign * (control.value - score.value), differences[-1]
         )
@@ -142,35 +171,43 @@ def analyse_curve(
 def read_plateau(
     steps: Sequence[Step], differences: Sequence[Array], scale: float = 1.0
 ) -> tuple[Shape, float | None]:
-    """The first width that no wider, readable one improves on. `differences` are resampled."""
-    first = steps[0].unseen_share or 0
-    readable = sum((step.unseen_share or 0) - first <= CLASSES_LOST for step in steps)
-    drawn = [each[:DRAWS] for each in differences]
+    """Return the curve's shape, and the width at which its plateau starts, or None.
+
+    That is the first width that no wider, readable one improves on. `differences` has each step's
+    difference in every bootstrap draw, and `scale` is the metric's.
+    """
+    unseen_at_zero = steps[0].unseen_share or 0
+    readable = sum((step.unseen_share or 0) - unseen_at_zero <= CLASSES_LOST for step in steps)
+    block_draws = [draws[:DRAWS] for draws in differences]
+
+    def is_level(start: int, later: int) -> bool:
+        gain = steps[later].difference.value - steps[start].difference.value
+        standard_error = np.nan_to_num(block_draws[later] - block_draws[start]).std()
+        return gain <= max(LEVEL * scale, standard_error)
+
     for start in range(readable - 1):
-        if all(
-            steps[later].difference.value - steps[start].difference.value
-            <= max(LEVEL * scale, np.nan_to_num(drawn[later] - drawn[start]).std())
-            for later in range(start + 1, readable)
-        ):
+        if all(is_level(start, later) for later in range(start + 1, readable)):
             return Shape.PLATEAU, steps[start].width
-    return Shape.RISING if readable == len(steps) else Shape.STARVED, None
+    shape = Shape.RISING if readable == len(steps) else Shape.STARVED
+    return shape, None
 
 
 def settle_buffer(
     samples: Samples, plan: Plan, curve: Curve, scale: float, progress: Progress
 ) -> Plan:
-    """Confirm an automatic buffer, or widen it where the curve clearly still gains beyond it.
+    """Return the plan with its automatic buffer confirmed, or widened if the curve gains beyond it.
 
     It is never narrowed: a flat stretch of a noisy curve does not show that nothing leaks.
     """
     if plan.config.buffer is not None or plan.config.method == Method.DISTANCE_MATCHED:
         return plan
-    old, length = plan.buffer, samples.sites.ground.length
-    if curve.plateau is not None and curve.plateau <= old.value * 1.001:
+    old = plan.buffer
+    length = samples.sites.ground.length
+    if curve.plateau is not None and curve.plateau <= old.value * SAME_WIDTH:
         reason = tr("{reason}; the buffer curve shows no clear gain beyond it", reason=old.reason)
         return replace(plan, buffer=Choice(old.value, reason))
     wanted = curve.steps[-1].width if curve.plateau is None else curve.plateau
-    at_old = [step for step in curve.steps if step.width <= old.value * 1.001][-1].difference
+    at_old = [step for step in curve.steps if step.width <= old.value * SAME_WIDTH][-1].difference
     at_wanted = next(step for step in curve.steps if step.width == wanted).difference
     width = old.value
     if (
@@ -181,12 +218,8 @@ def settle_buffer(
         width = max(width, affordable_buffer(plan.basis, samples.labels, wanted, samples.sites))
         plan = replace(plan, narrowed=plan.narrowed or width < wanted or curve.plateau is None)
     if width == old.value:
-        return replace(
-            plan,
-            buffer=Choice(
-                width, tr("{reason}; the buffer curve does not confirm it", reason=old.reason)
-            ),
-        )
+        reason = tr("{reason}; the buffer curve does not confirm it", reason=old.reason)
+        return replace(plan, buffer=Choice(width, reason))
     reason = tr(
         "widened from {distance} because the buffer curve still gains beyond that",
         distance=length(old.value),
@@ -198,11 +231,12 @@ def settle_buffer(
 def _controls(
     apart: Sequence[Clearance], buffered: list[list[Fold]], strata: Array, plan: Plan
 ) -> list[list[Fold]]:
-    """Each unbuffered training set, cut at random to the buffered one's count per class.
+    """Return each width's folds without a buffer, cut at random to the same count per class.
 
     The cuts are nested, so that one width's control differs from the next by as little as it can.
     """
     generator = plan.config.generator(Stream.CONTROL, 0)
+    # By fold: each training sample's place in a random order of its class.
     rank = np.empty((len(apart), len(strata)))
     for row, fold in zip(rank, apart):
         row[:] = np.inf
@@ -225,6 +259,7 @@ def _finding(
     samples: Samples,
     metric: Metric,
 ) -> str:
+    """Return what the curve shows, in words."""
     length = samples.sites.ground.length
     if shape == Shape.STARVED:
         return tr(
@@ -243,7 +278,8 @@ def _finding(
         )
     start = next(step for step in steps if step.width == plateau)
     text = _plateau_finding(start, reach, length)
-    if metric.sign * (start.control.value - steps[-1].control.value) > 0.03 * metric.scale:
+    control_fall = metric.sign * (start.control.value - steps[-1].control.value)
+    if control_fall > CONTROL_FALL * metric.scale:
         return sentences(
             text,
             tr(

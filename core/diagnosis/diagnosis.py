@@ -1,4 +1,13 @@
-"""The folds that a diagnosis needs, and from their predictions its scores, parts and verdict."""
+"""Plans the cross-validations of a diagnosis, and turns their predictions into a verdict.
+
+Nothing is fitted here. Cross-validations and their predictions are passed around by name:
+
+- "random": random folds; "matched": random folds at the spatial folds' training size.
+- "spatial": blocks with a buffer; "same_mix": its control, with the same counts per class.
+- "scattered": for a split within each class, the control whose training samples are scattered.
+- "sites" and "sites control": whole far-apart sites held out, and their same-mix control.
+- "map": folds with the map's distances to training; "target": another region or date.
+"""
 
 from __future__ import annotations
 
@@ -39,66 +48,78 @@ MAP_REPEATS = 2
 
 @dataclass(frozen=True)
 class Question:
-    """What is to be diagnosed. It stays the same while the buffer and the repeats are settled."""
+    """The inputs of a diagnosis, which stay the same while the buffer and repeats are settled."""
 
     samples: Samples
     scene: Scene
     resampler: Resampler
     model: Learner
     target: Target | None = None
+    #: The score that the user requires, if any.
     required: float | None = None
 
     @cached_property
     def table(self) -> SampleTable:
+        """The rows that models read: the samples, followed by the target's if there is one."""
         if self.target is None:
             return SampleTable.of(self.samples)
         return SampleTable.of(self.samples, self.target.samples, int(self.target.has_own_image))
 
     @cached_property
     def clustered(self) -> bool:
+        """Whether the samples lie clearly nearer to each other than the map's pixels do to them."""
         return clustering_of(self.samples.all_sites, self.scene.map_distances()).clustered
 
 
 @dataclass(frozen=True)
 class Diagnosis:
-    """The three scores are `beside` the labels, over this `map`, and in a `new_region`.
+    """The result of a diagnosis: its scores, its baselines, and the verdict with its evidence."""
 
-    `new_region` is None when the spatial split is distance-matched, or within each class.
-    """
-
+    #: The score beside the labels, from random folds.
     beside: Estimate
+    #: The score over this map, from folds that match its distances to training.
     map: Estimate | None
     spatial: Estimate
+    #: The score to expect in a like region. None for distance-matched or within-class splits.
     new_region: Estimate | None
     target: Transfer | None
+    #: The score of the nearest training sample's label, on the random folds.
     location_only: float
+    #: The same on the spatial folds.
     location_only_spatial: float
+    #: The score of the best constant answer.
     no_skill: float
     evidence: Evidence
     verdict: Verdict
 
 
 def plan_spatial(question: Question, plan: Plan) -> CrossValidation:
-    """Each spatial fold's model also predicts the target."""
-    rows = question.target.compared + len(question.samples) if question.target else np.arange(0)
+    """Return the spatial cross-validation, each of whose models also predicts the target."""
+    target_rows = (
+        question.target.compared + len(question.samples) if question.target else np.arange(0)
+    )
     folds = [plan.folds(repeat) for repeat in range(len(plan.splits))]
-    return CrossValidation(question.model, folds, further=rows)
+    return CrossValidation(question.model, folds, further=target_rows)
 
 
 def plan_repeated(question: Question, plan: Plan) -> dict[str, CrossValidation]:
+    """Return, by name, the cross-validations that are run in each of the plan's repeats."""
     spatial = plan_spatial(question, plan)
     swapped = same_mix_folds(question.samples.labels, spatial.folds, plan.config)
     controls = [[split.control] if split.control else [] for split in plan.splits]
-    return {
-        **plan_protocols(question.samples, plan, question.model),
-        "spatial": spatial,
-        "same_mix": CrossValidation(question.model, swapped, quick=True),
-        **({"scattered": CrossValidation(question.model, controls)} if any(controls) else {}),
-    }
+    planned = plan_protocols(question.samples, plan, question.model)
+    planned["spatial"] = spatial
+    planned["same_mix"] = CrossValidation(question.model, swapped, quick=True)
+    if any(controls):
+        planned["scattered"] = CrossValidation(question.model, controls)
+    return planned
 
 
 def plan_provisional(question: Question, plan: Plan) -> dict[str, CrossValidation]:
-    """The first repeat and its control, both quick."""
+    """Return the cross-validations for an early verdict: one spatial repeat and its controls.
+
+    All are `quick`, so a forest needs only its first trees.
+    """
     first = plan_repeated(question, plan.first(1))
     return {
         name: replace(first[name], quick=True)
@@ -110,11 +131,16 @@ def plan_provisional(question: Question, plan: Plan) -> dict[str, CrossValidatio
 def plan_once(
     question: Question, plan: Plan, left_out: int, near: Repeats
 ) -> dict[str, CrossValidation]:
-    """What does not grow with the repeats. The `near` folds are those like the map."""
-    samples, model, given = question.samples, question.model, plan.config
+    """Return, by name, the cross-validations that do not grow with the repeats.
+
+    `left_out` samples are tested by buffered leave-one-out. `near` is from `folds_like_the_map`.
+    """
+    samples = question.samples
+    model = question.model
+    config = plan.config
     planned = plan_unrepeated(samples, plan, model, left_out)
     if "sites" in planned:
-        swapped = same_mix_folds(samples.labels, planned["sites"].folds, given)
+        swapped = same_mix_folds(samples.labels, planned["sites"].folds, config)
         planned["sites control"] = CrossValidation(model, swapped)
     if question.target:
         folds = target_folds(samples.sites, question.target, plan)
@@ -125,14 +151,23 @@ def plan_once(
 
 
 def folds_like_the_map(question: Question, plan: Plan, progress: Progress) -> Repeats:
-    """Folds that match the map's distances, if any, as random ones do for spread labels."""
-    samples, given = question.samples, plan.config
-    most = min(
-        random_repeats(samples, replace(given, repeats=None)), given.most_repeats, MAP_REPEATS
+    """Return repeats of folds whose distances from test to training match those of the map.
+
+    These are random folds for well-spread labels, and else distance-matched ones (kNNDM). If none
+    can be made, this warns and returns no repeats.
+    """
+    samples = question.samples
+    user_config = plan.config
+    repeats = min(
+        random_repeats(samples, replace(user_config, repeats=None)),
+        user_config.most_repeats,
+        MAP_REPEATS,
     )
     if not (question.clustered or plan.budget):
-        return plan_protocols(samples, plan.first(most), question.model)["random"].folds
-    config = SplitConfig(Method.DISTANCE_MATCHED, folds=given.folds, repeats=most, seed=given.seed)
+        return plan_protocols(samples, plan.first(repeats), question.model)["random"].folds
+    config = SplitConfig(
+        Method.DISTANCE_MATCHED, folds=user_config.folds, repeats=repeats, seed=user_config.seed
+    )
     try:
         matched = plan_splits(samples, config, question.scene, progress.quiet())
     except InputError as error:
@@ -142,62 +177,74 @@ def folds_like_the_map(question: Question, plan: Plan, progress: Progress) -> Re
 
 
 class Analysis:
-    """Turns predictions into findings, as often as more of them come in."""
+    """Turns predictions into scores and a verdict. It can be asked again as more come in."""
 
     def __init__(self, question: Question, plan: Plan) -> None:
-        samples, target, table = question.samples, question.target, question.table
-        self._question, self._copies = question, label_copies(samples)
+        samples = question.samples
+        target = question.target
+        table = question.table
+        self._question = question
+        self._copies = label_copies(samples)
         self._on_target = target and TargetAnalysis(
             samples.sites, target, table.labels, plan, question.resampler
         )
 
     def provisional(self, plan: Plan, predictions: Mapping[str, Predictions]) -> Verdict:
-        question, spatial = self._question, predictions["spatial"]
+        """Return an early verdict, from the predictions of `plan_provisional`."""
+        question = self._question
+        spatial = predictions["spatial"]
         shift = self._on_target.net_shift(plan, spatial) if self._on_target else None
         parts = Parts(net_leakage(predictions, question.resampler), shift)
         return judge(self._evidence(predictions, parts))
 
     def diagnosis(self, plan: Plan, predictions: Mapping[str, Predictions]) -> Diagnosis:
-        question, target = self._question, None
-        samples, labels, resampler = question.samples, question.samples.labels, question.resampler
-        random, spatial = predictions["random"], predictions["spatial"]
+        """Return the diagnosis, from the predictions of `plan_repeated` and `plan_once`."""
+        question = self._question
+        samples = question.samples
+        resampler = question.resampler
+        metric = resampler.metric
+        random = predictions["random"]
+        spatial = predictions["spatial"]
+        target = None
         if self._on_target:
             target = self._on_target.transfer(plan, spatial, predictions["target"])
         parts = split_drop(predictions, resampler, target)
-        region, loss = new_region(spatial.values, parts, resampler), None
-        held, metric = resampler.score(spatial.values), resampler.metric
+        region = new_region(spatial.values, parts, resampler)
+        held_out_score = resampler.score(spatial.values)
         reach = question.scene.find_range().reach
-        if "sites" in predictions:
-            loss = site_loss(predictions, parts, resampler)
-            sites = resampler.score(predictions["sites"].values)
+
+        loss_at_sites = None
+        if "sites" in predictions:  # The interval for a new region must reach their score too.
+            loss_at_sites = site_loss(predictions, parts, resampler)
+            site_score = resampler.score(predictions["sites"].values)
             ends = [region.low, region.high]
-            reached = (
-                sites.value if metric.sign * (sites.value - region.value) < 0 else region.value
-            )
-            if RULES.scaled(metric.scale).is_site_loss(loss):  # Blocks say nothing of a new site.
-                ends += [sites.low, sites.high]
-                reached = summarise(labels, predictions["sites"], metric).worst_fold
-                region = held = sites
-            region = replace(region, low=min(*ends, reached), high=max(*ends, reached))
+            sites_are_worse = metric.sign * (site_score.value - region.value) < 0
+            worst = site_score.value if sites_are_worse else region.value
+            if RULES.scaled(metric.scale).is_site_loss(loss_at_sites):
+                # Blocks say nothing of a new site, so the sites' score takes their place.
+                ends += [site_score.low, site_score.high]
+                worst = summarise(samples.labels, predictions["sites"], metric).worst_fold
+                region = site_score
+                held_out_score = site_score
+            region = replace(region, low=min(*ends, worst), high=max(*ends, worst))
+
         evidence = replace(
             self._evidence(predictions, parts),
-            held=target.score if target else held,
+            held=target.score if target else held_out_score,
             required=question.required,
             narrowed=plan.narrowed or (plan.holds_places and plan.buffer.value < reach),
             clustered=question.clustered or plan.holds_dates,
             hold_out=plan.config.hold_out,
-            site_loss=loss,
+            site_loss=loss_at_sites,
             known_fields=plan.within_class,
         )
         on_map = predictions.get("map")
+        is_distance_matched = plan.config.method == Method.DISTANCE_MATCHED and plan.holds_places
         return Diagnosis(
             beside=resampler.score(random.values),
             map=resampler.score(on_map.values) if on_map else None,
             spatial=resampler.score(spatial.values),
-            new_region=None
-            if plan.within_class
-            or (plan.config.method == Method.DISTANCE_MATCHED and plan.holds_places)
-            else region,
+            new_region=None if plan.within_class or is_distance_matched else region,
             target=target,
             location_only=resampler.pooled(location_only(samples, random.folds)),
             location_only_spatial=resampler.pooled(location_only(samples, spatial.folds)),
@@ -207,12 +254,15 @@ class Analysis:
         )
 
     def _constant(self, spatial: Predictions) -> Array:
+        """Return the best constant answer, as predictions for the spatial test samples."""
         return no_skill(
             self._question.samples.labels, self._question.resampler.metric, spatial.values
         )
 
     def _evidence(self, predictions: Mapping[str, Predictions], parts: Parts) -> Evidence:
-        resampler, spatial = self._question.resampler, predictions["spatial"]
+        """Return the evidence that the provisional and the final verdict share."""
+        resampler = self._question.resampler
+        spatial = predictions["spatial"]
         skill = resampler.difference(spatial.values, self._constant(spatial))
         unseen = unseen_share(resampler.labels, spatial.every_fold) or 0.0
         evidence = Evidence(

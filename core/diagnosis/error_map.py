@@ -22,36 +22,44 @@ from ..samples.labels import Labels
 from ..samples.predicted import Predicted
 from ..statistics.resampling import Estimate, Resampler
 
+#: The false discovery rate of the tests for hot spots (Benjamini and Hochberg).
 FALSE_DISCOVERIES = 0.05
 #: Errors count as local when the surplus in the blocks that stand out is this share of them all.
 SURPLUS = 0.05
+#: The error by distance to training has up to this many bins.
 DISTANCE_BINS = 8
+#: There are fewer bins, down to two, where each would hold fewer samples than this.
+SAMPLES_PER_BIN = 20
 
 
 @dataclass(frozen=True)
 class BlockErrors:
-    """Per block. `expected` is the error that its mix of labels would give anywhere else.
-
-    `spot` is 1 or -1 where it has clearly more or fewer errors than that, alone or with its
-    neighbours.
-    """
+    """The errors of the blocks, and their tests for hot spots. Each array has a value per block."""
 
     samples: Array
+    #: The mean error.
     error: Array
+    #: The mean error that the block's mix of labels would give anywhere else.
     expected: Array
+    #: How far `error` is from `expected`, in standard deviations.
     z: Array
+    #: The p-value of `z`, adjusted for false discoveries. So are the other two `q`.
     q: Array
+    #: Getis-Ord Gi* of `z`, over the block and its nearest ones.
     gi_z: Array
     gi_q: Array
+    #: Local Moran's I of `z`.
     local_i: Array
     local_q: Array
+    #: 1 or -1 for clearly more or fewer errors than expected, alone or with its neighbours. Else 0.
     spot: Array
 
 
 @dataclass(frozen=True)
 class Subset:
-    """Some of the samples: their mean error, and what their mix of labels would give."""
+    """The mean error of some samples, and the one `expected` from their mix of labels."""
 
+    #: A class, a range of values, a position in a patch, or a median distance to training.
     key: str | float
     samples: int
     error: Estimate
@@ -60,36 +68,48 @@ class Subset:
 
 @dataclass(frozen=True)
 class ErrorMap:
-    """An error is 1 for a wrong class, and the absolute error for a number.
+    """The mean `error` of some predictions, and where it lies.
 
-    `near_gain` is how much less the nearest samples err than the furthest, label for label. It can
-    be leakage only if the test `has_neighbours` in training.
+    An error is 1 for a wrong class, and the absolute error for a number.
     """
 
     error: float
+    #: "local" if hot spots hold a surplus of the errors, and else "uniform".
     pattern: str
     finding: str
+    #: The hot spots' share of all samples.
     hot_sample_share: float
+    #: The hot spots' share of all errors.
     hot_error_share: float
     blocks: BlockErrors
     by_class: tuple[Subset, ...]
     by_position: tuple[Subset, ...]
     by_distance: tuple[Subset, ...]
+    #: How much less the samples nearest to training err than the furthest, label for label.
     near_gain: Estimate | None
+    #: Whether test samples have neighbours in training. Only then can `near_gain` be leakage.
     has_neighbours: bool
+    #: Moran's I of the errors. None if all places have the same error.
     moran: Autocorrelation | None
 
     @property
     def hot_spots(self) -> int:
+        """The number of blocks with clearly more errors than expected."""
         return int((self.blocks.spot > 0).sum())
 
 
 def map_errors(predicted: Predicted, block: Array, resampler: Resampler) -> ErrorMap:
-    """`block` numbers the samples' blocks from 0, without gaps."""
-    samples, loss = predicted.samples, predicted.loss
-    labels, sites = samples.labels, samples.sites
+    """Return where the errors of some predictions lie.
+
+    `block` numbers the samples' blocks from 0, without gaps.
+    """
+    samples = predicted.samples
+    loss = predicted.loss
+    labels = samples.labels
+    sites = samples.sites
     strata = labels.strata()
-    usual = (np.bincount(strata, loss) / np.maximum(np.bincount(strata), 1))[strata]
+    stratum_means = np.bincount(strata, loss) / np.maximum(np.bincount(strata), 1)
+    expected = stratum_means[strata]
 
     def subset(key: str | float, chosen: Array) -> Subset:
         draws = resampler.means(np.where(chosen, loss, np.nan)[None])
@@ -99,85 +119,122 @@ def map_errors(predicted: Predicted, block: Array, resampler: Resampler) -> Erro
         if labels.classes:
             error = resampler.as_share(error, chosen)
         error = replace(error, low=float(np.maximum(error.low, 0)))
-        return Subset(key, int(chosen.sum()), error, float(usual[chosen].mean()))
+        return Subset(key, int(chosen.sum()), error, float(expected[chosen].mean()))
 
     blocks = _block_errors(sites, loss, block, strata)
     hot = (blocks.spot > 0)[block]
-    surplus = (loss - usual)[hot].sum() / (loss.sum() or 1)
-    shares = float(hot.mean()), float(loss[hot].sum() / (loss.sum() or 1))
+    total_loss = loss.sum() or 1
+    surplus = (loss - expected)[hot].sum() / total_loss
+    hot_sample_share = float(hot.mean())
+    hot_error_share = float(loss[hot].sum() / total_loss)
     pattern = "local" if surplus >= SURPLUS else "uniform"
-    place = positions(samples)
-    kinds = [kind for kind in Position if place is not None and (place == kind).any()]
-    in_order = strata[np.unique(labels.values if labels.classes else strata, return_index=True)[1]]
-    places, by_place = place_means(sites, loss[:, None])
+    position = positions(samples)
+    kinds = [kind for kind in Position if position is not None and (position == kind).any()]
+    first_samples = np.unique(labels.values if labels.classes else strata, return_index=True)[1]
+    ordered_strata = strata[first_samples]
+    places, place_errors = place_means(sites, loss[:, None])
     rings = [] if predicted.distance is None else _rings(predicted.distance)
     return ErrorMap(
         float(loss.mean()),
         pattern,
-        _finding(pattern, blocks, *shares),
-        *shares,
+        _finding(pattern, blocks, hot_sample_share, hot_error_share),
+        hot_sample_share,
+        hot_error_share,
         blocks,
-        tuple(subset(_stratum_name(labels, strata == s), strata == s) for s in in_order),
-        tuple(subset(kind.name.lower(), np.asarray(place == kind)) for kind in kinds),
+        tuple(subset(_stratum_name(labels, strata == s), strata == s) for s in ordered_strata),
+        tuple(subset(kind.name.lower(), np.asarray(position == kind)) for kind in kinds),
         tuple(subset(distance, ring) for distance, ring in rings),
-        _near_gain(loss - usual, [ring for _, ring in rings], resampler),
+        _near_gain(loss - expected, [ring for _, ring in rings], resampler),
         predicted.distance is not None and _has_neighbours(places, predicted.distance),
-        site_autocorrelation(places, by_place, queen=True) if np.ptp(by_place) else None,
+        site_autocorrelation(places, place_errors, queen=True) if np.ptp(place_errors) else None,
     )
 
 
 def _block_errors(sites: Sites, loss: Array, block: Array, strata: Array) -> BlockErrors:
-    """The neighbourhood tests run on the blocks' z, which is free of label mix and size."""
+    """Return the blocks' errors and tests.
+
+    The neighbourhood tests run on the blocks' z, which is free of label mix and size.
+    """
     counts = np.bincount(block)
-    expected, own = group_excess(loss, block, strata, _quarters(sites.uv, block))
-    error, expected = np.bincount(block, loss) / counts, expected / counts
+    expected, excess = group_excess(loss, block, strata, _quarters(sites.uv, block))
+    error = np.bincount(block, loss) / counts
+    expected = expected / counts
     links = nearest_links(group_means(sites.space, block))[1]
-    around = getis_ord(own.z, links)
-    local_i, alike = local_moran(own.z, links)
-    alone, together = own.found(FALSE_DISCOVERIES), around.found(FALSE_DISCOVERIES)
-    spot = np.where(alone != 0, alone, together * (together == np.sign(own.z)))
+    gi_star = getis_ord(excess.z, links)
+    local_i, moran_test = local_moran(excess.z, links)
+    alone = excess.found(FALSE_DISCOVERIES)
+    together = gi_star.found(FALSE_DISCOVERIES)
+    # A block shares its neighbourhood's sign only if its own z lies on that side.
+    with_neighbours = np.where(together == np.sign(excess.z), together, 0)
+    spot = np.where(alone != 0, alone, with_neighbours)
     return BlockErrors(
-        counts, error, expected, own.z, own.q, around.z, around.q, local_i, alike.q, spot
+        counts,
+        error,
+        expected,
+        excess.z,
+        excess.q,
+        gi_star.z,
+        gi_star.q,
+        local_i,
+        moran_test.q,
+        spot,
     )
 
 
 def _quarters(uv: Array, block: Array) -> Array:
-    """Halve each block's samples from west to east, and each half from south to north."""
+    """Return each sample's quarter of its block, from 0 to 3.
+
+    A block's samples are halved from west to east, and each half from south to north.
+    """
     part = block
     for along in (uv.T[::-1], uv.T):
-        order, sizes = np.lexsort((*along, part)), np.bincount(part)
+        order = np.lexsort((*along, part))
+        sizes = np.bincount(part)
         rank = np.empty(len(part), int)
-        rank[order] = np.arange(len(part)) - (np.cumsum(sizes) - sizes)[part[order]]
-        part = 2 * part + (2 * rank >= sizes[part])
+        starts = np.cumsum(sizes) - sizes
+        rank[order] = np.arange(len(part)) - starts[part[order]]
+        is_upper_half = 2 * rank >= sizes[part]
+        part = 2 * part + is_upper_half
     return part % 4
 
 
 def _rings(distance: Array) -> list[tuple[float, Array]]:
-    """Bins of about equal size with their median distance. Equal distances share a bin."""
-    rings, left = [], ~np.isnan(distance)
-    for remaining in range(int(np.clip(left.sum() // 20, 2, DISTANCE_BINS)), 0, -1):
-        if left.any():
-            nearest = distance[left].min()
-            edge = np.quantile(distance[left], 1 / remaining) if nearest or remaining == 1 else 0
-            ring = left & (distance <= edge * (1 + 1e-6))
+    """Return bins of about equal size, nearest first: each one's median distance and its mask.
+
+    Equal distances share a bin, and distances of 0 have one to themselves.
+    """
+    rings = []
+    unbinned = ~np.isnan(distance)
+    bins = int(np.clip(unbinned.sum() // SAMPLES_PER_BIN, 2, DISTANCE_BINS))
+    for remaining in range(bins, 0, -1):
+        if unbinned.any():
+            nearest = distance[unbinned].min()
+            edge = (
+                np.quantile(distance[unbinned], 1 / remaining) if nearest or remaining == 1 else 0
+            )
+            ring = unbinned & (distance <= edge * (1 + 1e-6))
             rings.append((float(np.median(distance[ring])), ring))
-            left = left & ~ring
+            unbinned = unbinned & ~ring
     return rings
 
 
 def _has_neighbours(places: Sites, distance: Array) -> bool:
-    """Whether some test samples are as near to training as the nearest are to each other."""
-    spacing = places.ground.arc(cKDTree(places.space).query(places.space, [2])[0])
+    """Return whether some tests are about as near to training as the nearest are to each other."""
+    to_nearest_other = cKDTree(places.space).query(places.space, [2])[0]
+    spacing = places.ground.arc(to_nearest_other)
     return bool(np.nanquantile(distance, 0.01) <= 1.5 * np.quantile(spacing, 0.1))
 
 
 def _near_gain(excess: Array, rings: list[Array], resampler: Resampler) -> Estimate | None:
-    """The nearest bin against the further half of the bins."""
+    """Return the mean `excess` error of the further half of the bins, less that of the nearest."""
     if len(rings) < 2:
         return None
-    near, far = rings[0], np.any(rings[(len(rings) + 1) // 2 :], axis=0)
-    draws = [resampler.means(np.where(part, excess, np.nan)[None]) for part in (far, near)]
-    return resampler.estimate(float(excess[far].mean() - excess[near].mean()), draws[0] - draws[1])
+    near = rings[0]
+    far = np.any(rings[(len(rings) + 1) // 2 :], axis=0)
+    far_draws = resampler.means(np.where(far, excess, np.nan)[None])
+    near_draws = resampler.means(np.where(near, excess, np.nan)[None])
+    gain = float(excess[far].mean() - excess[near].mean())
+    return resampler.estimate(gain, far_draws - near_draws)
 
 
 def _stratum_name(labels: Labels, chosen: Array) -> str:

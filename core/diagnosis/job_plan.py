@@ -1,4 +1,7 @@
-"""A diagnosis in few trainings, the most telling first, for a model that is costly to train."""
+"""Chooses which folds of a diagnosis to train, and in which order, for a costly model.
+
+The most telling folds come first. diagnosis.py explains the names of the cross-validations.
+"""
 
 from __future__ import annotations
 
@@ -9,25 +12,32 @@ from ..errors import InputError
 from ..evaluation.fit_plan import CrossValidation
 from ..splits.split import Fold
 
-#: A fold of a cross-validation: its name, its repeat, and its place in that.
+#: Identifies a fold: the name of its cross-validation, its repeat, and its index in that repeat.
 Member = tuple[str, int, int]
 #: These are compared fold by fold, and the verdict rests on them.
 PAIRED = ("spatial", "same_mix", "scattered")
+#: All the cross-validations that can change the verdict.
 DECISIVE = (*PAIRED, "target", "sites", "sites control")
 
 
 @dataclass(frozen=True)
 class JobPlan:
-    """Each of the `steps` has folds that are of use only together. The first is a must."""
+    """The folds to train, out of all those of some cross-validations."""
 
     validations: Mapping[str, CrossValidation]
+    #: In order of training. The folds of one step are of use only together. The first is a must.
     steps: list[list[Member]]
 
     @classmethod
     def of(cls, validations: Mapping[str, CrossValidation], most: int) -> JobPlan:
-        """As many steps as take at most `most` trainings."""
-        plan, wanted = cls(validations, []), [*_steps(validations)]
-        needed = len(cls(validations, wanted[: len(validations["spatial"].folds[0])]).trainings())
+        """Return the plan of as many steps as take at most `most` trainings.
+
+        Refuses if that is too few for one repeat of the spatial folds and their controls.
+        """
+        plan = cls(validations, [])
+        wanted = [*_steps(validations)]
+        spatial_folds = len(validations["spatial"].folds[0])
+        needed = len(cls(validations, wanted[:spatial_folds]).trainings())
         if needed > most:
             raise InputError(
                 "A verdict on these folds takes {needed} trainings. Raise MAX_JOBS to that, or "
@@ -36,46 +46,63 @@ class JobPlan:
             )
         for step in filter(None, wanted):
             longer = cls(validations, [*plan.steps, step])
-            plan = longer if len(longer.trainings()) <= most else plan
+            if len(longer.trainings()) <= most:
+                plan = longer
         return plan
 
     def fold(self, member: Member) -> Fold:
-        return self.validations[member[0]].folds[member[1]][member[2]]
+        """Return the fold that a `member` identifies."""
+        name, repeat, index = member
+        return self.validations[name].folds[repeat][index]
 
     def trainings(self) -> list[list[Member]]:
-        """In the order to train them, each with all the folds that have its training set."""
+        """Return the trainings in order, each as the list of folds that share its training set."""
         by_set: dict[bytes, list[Member]] = {}
-        for member in (member for step in self.steps for member in step):
-            by_set.setdefault(self.fold(member).training_key, []).append(member)
+        for step in self.steps:
+            for member in step:
+                by_set.setdefault(self.fold(member).training_key, []).append(member)
         return list(by_set.values())
 
     def as_far_as(self, is_done: Callable[[Fold], bool]) -> JobPlan:
+        """Return the plan of only those steps whose folds are all done."""
         done = [step for step in self.steps if all(is_done(self.fold(each)) for each in step)]
         return replace(self, steps=done)
 
     def planned(self) -> dict[str, CrossValidation]:
-        """With only the folds of the steps. Paired repeats end at the first that is missing."""
-        kept, planned = {member for step in self.steps for member in step}, {}
+        """Return the cross-validations with only the folds of the steps, leaving out empty ones.
+
+        The `PAIRED` ones end at the first repeat that has no spatial fold.
+        """
+        kept = {member for step in self.steps for member in step}
+        kept_repeats = {}
         for name, validation in self.validations.items():
-            planned[name] = [
-                [fold for at, fold in enumerate(folds) if (name, repeat, at) in kept]
+            kept_repeats[name] = [
+                [fold for index, fold in enumerate(folds) if (name, repeat, index) in kept]
                 for repeat, folds in enumerate(validation.folds)
             ]
-        repeats = [*planned["spatial"], []].index([])
-        return {
-            name: replace(self.validations[name], folds=own)
-            for name, folds in planned.items()
-            if any(own := folds[:repeats] if name in PAIRED else [*filter(None, folds)])
-        }
+        first_empty = [*kept_repeats["spatial"], []].index([])
+        planned = {}
+        for name, repeats in kept_repeats.items():
+            usable = repeats[:first_empty] if name in PAIRED else [*filter(None, repeats)]
+            if any(usable):
+                planned[name] = replace(self.validations[name], folds=usable)
+        return planned
 
 
 def _steps(validations: Mapping[str, CrossValidation]) -> Iterator[list[Member]]:
-    def members(names: tuple[str, ...], repeat: int, only: int | None = None) -> list[Member]:
-        folds = {n: validations[n].folds[repeat : repeat + 1] for n in names if n in validations}
-        every = [(n, repeat, at) for n, own in folds.items() for f in own for at in range(len(f))]
-        return [member for member in every if only in (None, member[2])]
+    """Yield all steps, the most telling first. Some may be empty."""
 
-    folds, randoms = len(validations["spatial"].folds[0]), ("random", "matched")
+    def members(names: tuple[str, ...], repeat: int, only: int | None = None) -> list[Member]:
+        """Return one repeat's folds of the named cross-validations, or `only` those of an index."""
+        chosen: list[Member] = []
+        for name in names:
+            if name in validations and repeat < len(validations[name].folds):
+                indices = range(len(validations[name].folds[repeat]))
+                chosen += [(name, repeat, index) for index in indices if only in (None, index)]
+        return chosen
+
+    folds = len(validations["spatial"].folds[0])
+    randoms = ("random", "matched")
     yield members((*PAIRED, *randoms), 0, 0) + members(("target",), 0)
     yield from (members(PAIRED, 0, at) for at in range(1, folds))
     yield members(("whole", "map"), 0, 0)  # Blocks alone would understate the map's score.

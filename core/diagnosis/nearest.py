@@ -1,8 +1,12 @@
-"""The nearest of some known rows, for each of very many.
+"""A nearest-neighbour search in feature space, for very many query rows.
 
-The known rows are grouped into cells. A row is compared with the cell of the nearest centre, and
-then only with those cells that could hold a nearer one. Each comparison is one matrix product,
-which beats a k-d tree from about four columns on.
+The known rows are those that are searched, and are grouped into cells by k-means. A query row is
+compared with the cell of the nearest centre, and then only with those cells that could hold a
+nearer one. Each comparison is one matrix product, which beats a k-d tree from about four columns
+on.
+
+That product is the "closeness" of a row x to a point p: x·p - |p|²/2, or (|x|² - |x - p|²)/2. So it
+is highest for the nearest point.
 """
 
 from __future__ import annotations
@@ -16,8 +20,9 @@ from ..arrays import Array, group_means, members, product
 CELL_ROWS = 256
 #: The steps of k-means that make the cells compact.
 STEPS = 3
-#: With no more known rows than this, or no more columns, double precision costs little.
+#: With no more known rows than this, double precision costs little.
 FEW_KNOWN = 2000
+#: Nor does it with no more columns than this.
 FEW_COLUMNS = 6
 #: Comparisons that are held at once.
 COMPARISONS = 200_000
@@ -26,7 +31,10 @@ LARGEST = 1e12
 
 
 class NearestSearch:
-    """For rows about 1 apart. Among many, squared distances within about 1e-6 count as equal."""
+    """Finds the nearest of the `known` rows, which should be scaled to lie about 1 apart.
+
+    Among many known rows, squared distances within about 1e-6 count as equal.
+    """
 
     def __init__(self, known: Array) -> None:
         is_small = len(known) <= FEW_KNOWN or known.shape[1] <= FEW_COLUMNS
@@ -42,36 +50,41 @@ class NearestSearch:
             centres = group_means(known, cell)
         cells = members(cell)
         self._centres = _with_squares(centres)
-        self._apart = cdist(centres, centres)
-        self._numbers = [distinct[own] for own in cells]
-        self._cells = [_with_squares(known[own]).astype(self._precision) for own in cells]
+        self._centre_distances = cdist(centres, centres)
+        self._known_indices = [distinct[inside] for inside in cells]
+        self._cells = [_with_squares(known[inside]).astype(self._precision) for inside in cells]
         closeness = product(extended, self._centres.T)
-        leanings = (closeness[own] - closeness[own, at, None] for at, own in enumerate(cells))
+        leanings = (
+            closeness[inside] - closeness[inside, number, None]
+            for number, inside in enumerate(cells)
+        )
         #: By a row's own cell and another: how far the other's rows lean towards the first.
-        self._leaning = np.column_stack([each.max(axis=0) for each in leanings])
+        self._leaning = np.column_stack([leaning.max(axis=0) for leaning in leanings])
 
     def __call__(self, rows: Array, enough: float = 0.0) -> Array:
-        """Return the number of each row's nearest known row.
+        """Return the index of each row's nearest known row.
 
         A row whose own cell has one within the distance `enough` gets that one, nearest or not.
         """
         rows = _with_ones(rows.clip(-LARGEST, LARGEST))
-        squares = np.einsum("ij,ij->i", rows, rows) - 1
+        squared_norms = np.einsum("ij,ij->i", rows, rows) - 1
         to_centres = product(self._centres, rows.T).T
         rows = rows.astype(self._precision, copy=False)
         nearest = np.zeros(len(rows), np.int64)
         closest = np.full(len(rows), -np.inf, self._precision)
         is_wanted = np.zeros((len(self._cells), len(rows)), bool)
         cell = to_centres.argmax(axis=1).astype(np.uint16)  # That sorts fastest.
-        for own in members(cell):
-            number = cell[own[0]]
-            self._compare(rows, own, number, nearest, closest)
-            distance = np.sqrt(np.abs(squares[own] - 2 * closest[own]))
-            own = own[distance > enough]
+        for inside in members(cell):
+            number = cell[inside[0]]
+            self._compare(rows, inside, number, nearest, closest)
+            distance = np.sqrt(np.abs(squared_norms[inside] - 2 * closest[inside]))
+            inside = inside[distance > enough]
             # Along the line between two centres, this is the gap to the other cell's rows.
-            gaps = to_centres[own, number, None] - to_centres[own] - self._leaning[number]
-            is_wanted[:, own] = (gaps < distance[distance > enough, None] * self._apart[number]).T
-            is_wanted[number, own] = False
+            gaps = to_centres[inside, number, None] - to_centres[inside] - self._leaning[number]
+            # It comes multiplied by the centres' distance, so the distance to beat is too.
+            to_beat = distance[distance > enough, None]
+            is_wanted[:, inside] = (gaps < to_beat * self._centre_distances[number]).T
+            is_wanted[number, inside] = False
         for number, wanted in enumerate(is_wanted):
             self._compare(rows, np.flatnonzero(wanted), number, nearest, closest)
         return nearest
@@ -82,13 +95,13 @@ class NearestSearch:
         """Update the `nearest` of some `chosen` rows, and their closeness, from one cell."""
         cell = self._cells[number]
         step = COMPARISONS // len(cell) + 1
-        for some in (chosen[start : start + step] for start in range(0, len(chosen), step)):
-            closeness = product(cell, rows.take(some, axis=0).T, self._precision).T
+        for batch in (chosen[start : start + step] for start in range(0, len(chosen), step)):
+            closeness = product(cell, rows.take(batch, axis=0).T, self._precision).T
             best = closeness.argmax(axis=1)
-            found = closeness.take(best + np.arange(0, closeness.size, len(cell)))
-            better = np.flatnonzero(found > closest.take(some))
-            closest[some[better]] = found[better]
-            nearest[some[better]] = self._numbers[number][best[better]]
+            best_closeness = closeness.take(best + np.arange(0, closeness.size, len(cell)))
+            better = np.flatnonzero(best_closeness > closest.take(batch))
+            closest[batch[better]] = best_closeness[better]
+            nearest[batch[better]] = self._known_indices[number][best[better]]
 
 
 def _distinct_rows(rows: Array) -> Array:
@@ -98,10 +111,7 @@ def _distinct_rows(rows: Array) -> Array:
 
 
 def _with_squares(points: Array) -> Array:
-    """Return points whose product with a row and a 1, their closeness, is highest for the nearest.
-
-    It is half of the row's square, less half of their squared distance.
-    """
+    """Return points p with a last column of -|p|²/2, for products with rows `_with_ones`."""
     return np.column_stack([points, -(points**2).sum(axis=1) / 2])
 
 

@@ -1,4 +1,4 @@
-"""The verdict, in words that claim no more than the numbers show."""
+"""Turns the evidence of a diagnosis into a verdict, in words that claim no more than it shows."""
 
 from __future__ import annotations
 
@@ -15,57 +15,88 @@ from .rules import Evidence, Rules
 
 #: What to do, and the action that does it: improve, check, plan, split, target or drop.
 Step = tuple[str, str]
+#: A clause that says what is wrong, and the step that mends it.
 Reason = tuple[str, Step]
 
 
 @dataclass(frozen=True)
 class Verdict:
-    """Scores are not `quotable` if a constant answer would do as well."""
+    """Which fault lowers the score, how far that finding holds, and what to do next."""
 
+    #: "leakage", "generalisation", "both", "none" or "inconclusive".
     code: str
     sentence: str
+    #: Sentences on what the verdict does not show.
     limits: tuple[str, ...]
     next_steps: tuple[str, ...]
+    #: The action of each next step, as in `Step`.
     actions: tuple[str, ...]
     rules: Rules
+    #: False if a constant answer would do as well, so that the scores should not be quoted.
     quotable: bool
 
 
 def judge(evidence: Evidence) -> Verdict:
+    """Return the verdict on some evidence."""
     code, sentence, limits, steps = _weigh(evidence)
     if evidence.image_shift is not None and evidence.parts.shift is None:
         sentence = sentences(evidence.image_shift.finding, sentence)
-    texts, actions = zip(*dict.fromkeys(steps))
-    every = (*_limits(evidence), *limits)
-    return Verdict(code, sentence, every, texts, actions, evidence.rules, not evidence.lacks_skill)
+    distinct_steps = dict.fromkeys(steps)
+    texts, actions = zip(*distinct_steps)
+    all_limits = (*_limits(evidence), *limits)
+    return Verdict(
+        code, sentence, all_limits, texts, actions, evidence.rules, not evidence.lacks_skill
+    )
 
 
 def shown(part: Estimate, metric: Metric) -> str:
+    """Return a figure and its 95 % interval as text."""
     value, low, high = map(metric.text, (part.value, part.low, part.high))
     return tr("{value} (95 % interval {low} to {high})", value=value, low=low, high=high)
 
 
 def _weigh(evidence: Evidence) -> tuple[str, str, list[str], list[Step]]:
-    """The code, the sentence, further limits, and the next steps."""
-    parts, rules = evidence.parts, evidence.rules
+    """Return the verdict's code, its sentence, further limits, and the next steps."""
+    parts = evidence.parts
+    rules = evidence.rules
     leaks = rules.is_clear(parts.net_leakage) or evidence.leaks_in_class
-    failures, obstacles, limits = _failures(evidence), _obstacles(evidence), []
+    failures = _failures(evidence)
+    obstacles = _obstacles(evidence)
+    limits = []
     if obstacles and evidence.shifts_unseen and not evidence.label_copies:
         reasons = tr("; ").join(why for why, _ in obstacles)
         limits.append(tr("These labels cannot settle leakage: {reasons}.", reasons=reasons))
-        leaks, obstacles = False, []
-    clear, few = "", evidence.blocks < rules.few_blocks and rules.is_open(parts.net_shift)
-    if not (obstacles or failures) and (not leaks or few or evidence.meets_requirement is None):
-        obstacles, clear = _doubts(evidence), _conclusion(evidence, leaks, "")[1] if leaks else ""
+        leaks = False
+        obstacles = []
+    leak_sentence = ""
+    shift_is_undecided = evidence.blocks < rules.few_blocks and rules.is_open(parts.net_shift)
+    if not (obstacles or failures) and (
+        not leaks or shift_is_undecided or evidence.meets_requirement is None
+    ):
+        obstacles = _doubts(evidence)
+        leak_sentence = _conclusion(evidence, leaks, "")[1] if leaks else ""
     if obstacles:
         reasons = tr("; ").join(why for why, _ in obstacles)
         sentence = tr("These labels cannot settle it: {reasons}.", reasons=reasons)
-        steps = [step for _, step in obstacles] + [_improve(), _check()] * (
-            not evidence.label_copies
-        )
-        return "inconclusive", sentences(sentence, clear), [], steps
+        steps = [step for _, step in obstacles]
+        if not evidence.label_copies:
+            steps += [_improve(), _check()]
+        return "inconclusive", sentences(sentence, leak_sentence), [], steps
 
     limits += [tr("It is open whether {question}.", question=q) for q in _open_questions(evidence)]
+    steps = _next_steps(evidence, leaks, failures)
+    code, sentence = _conclusion(evidence, leaks, tr(" and ").join(why for why, _ in failures))
+    if leaks and not evidence.clustered:
+        sentence = sentences(
+            sentence, tr("The leak matters only beyond this map, which the labels cover evenly.")
+        )
+    return code, sentence, limits, steps
+
+
+def _next_steps(evidence: Evidence, leaks: bool, failures: list[Reason]) -> list[Step]:
+    """Return what to do after a conclusive verdict, with the remedies of `failures` first."""
+    parts = evidence.parts
+    rules = evidence.rules
     steps = [remedy for _, remedy in failures]
     steps += [_improve(), _check()]
     if leaks and not evidence.lacks_skill:
@@ -78,12 +109,7 @@ def _weigh(evidence: Evidence) -> tuple[str, str, list[str], list[Step]]:
         steps.append(
             (tr("To test another region or date, give its image as the target."), "target")
         )
-    code, sentence = _conclusion(evidence, leaks, tr(" and ").join(why for why, _ in failures))
-    if leaks and not evidence.clustered:
-        sentence = sentences(
-            sentence, tr("The leak matters only beyond this map, which the labels cover evenly.")
-        )
-    return code, sentence, limits, steps
+    return steps
 
 
 def _improve() -> Step:
@@ -95,8 +121,9 @@ def _check() -> Step:
 
 
 def _conclusion(evidence: Evidence, leaks: bool, failure: str) -> tuple[str, str]:
-    """The verdict's code and sentence. `failure` is empty where the model generalises."""
-    parts, leak = evidence.parts, evidence.class_leak
+    """Return the verdict's code and sentence. `failure` is empty where the model generalises."""
+    parts = evidence.parts
+    leak = evidence.class_leak
     leakage = shown(parts.net_leakage, evidence.metric)
     what = tr("flatters the random score by {leakage}", leakage=leakage)
     if leak and not evidence.rules.is_clear(parts.net_leakage):
@@ -120,8 +147,9 @@ def _conclusion(evidence: Evidence, leaks: bool, failure: str) -> tuple[str, str
 
 
 def _obstacles(evidence: Evidence) -> list[Reason]:
-    """Why no verdict can be trusted."""
-    obstacles, rules = [], evidence.rules
+    """Return the reasons why no verdict can be trusted, if there are any."""
+    obstacles = []
+    rules = evidence.rules
     if evidence.label_copies:
         why = tr("a copy of the label gives the answer away: {names}", names=evidence.label_copies)
         step = tr("Leave that copy out, and run again."), "drop"
@@ -141,7 +169,11 @@ def _obstacles(evidence: Evidence) -> list[Reason]:
 
 
 def _failures(evidence: Evidence) -> list[Reason]:
-    failures, shift, rules, metric = [], evidence.parts.net_shift, evidence.rules, evidence.metric
+    """Return the ways in which the model fails to generalise, if there are any."""
+    failures = []
+    shift = evidence.parts.net_shift
+    rules = evidence.rules
+    metric = evidence.metric
     relabel = (
         tr("Add training labels from the target, and check that both are calibrated alike."),
         "plan",
@@ -172,16 +204,23 @@ def _failures(evidence: Evidence) -> list[Reason]:
 
 
 def _requirement(evidence: Evidence) -> dict[str, object]:
+    """Return the placeholders of a sentence on the required score."""
     held = evidence.held
-    known = held is not None and np.isfinite([held.value, held.low, held.high]).all()
-    score = shown(held, evidence.metric) if held and known else tr("which cannot be pinned down")
+    is_finite = held is not None and np.isfinite([held.value, held.low, held.high]).all()
+    score = (
+        shown(held, evidence.metric) if held and is_finite else tr("which cannot be pinned down")
+    )
     return {"score": score, "required": evidence.required}
 
 
 def _open_questions(evidence: Evidence) -> list[str]:
-    """Effects that look large, but that the blocks are too few or too varied to confirm."""
-    rules, metric, questions = evidence.rules, evidence.metric, []
-    leakage, shift, skill = evidence.parts.net_leakage, evidence.parts.net_shift, evidence.skill
+    """Return clauses on effects that look large, but that the blocks cannot confirm."""
+    rules = evidence.rules
+    metric = evidence.metric
+    questions = []
+    leakage = evidence.parts.net_leakage
+    shift = evidence.parts.net_shift
+    skill = evidence.skill
     if rules.is_open(leakage) and not evidence.leaks_in_class:
         questions.append(tr("leakage is real, at {leakage}", leakage=shown(leakage, metric)))
     if shift is not None and rules.is_open(shift) and not rules.is_loss(shift):
@@ -197,6 +236,7 @@ def _open_questions(evidence: Evidence) -> list[str]:
 
 
 def _doubts(evidence: Evidence) -> list[Reason]:
+    """Return the open questions as reasons for an inconclusive verdict."""
     remedy = tr("Label more separate sites: four times as many blocks halve the intervals."), "plan"
     return [
         (tr("it is open whether {question}", question=question), remedy)
@@ -205,7 +245,10 @@ def _doubts(evidence: Evidence) -> list[Reason]:
 
 
 def _limits(evidence: Evidence) -> list[str]:
-    parts, rules, limits = evidence.parts, evidence.rules, []
+    """Return sentences on what the split, the labels and the target leave untested."""
+    parts = evidence.parts
+    rules = evidence.rules
+    limits = []
     if evidence.hold_out == HoldOut.DATES:
         limits.append(tr("This split tests new dates at the labelled places, not new places."))
     if evidence.known_fields:
