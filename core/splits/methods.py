@@ -1,20 +1,10 @@
-"""The methods of splitting: their names, and the function that draws each one's splits."""
+"""The methods of splitting, and their names. `splitter.py` has the function behind each."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from enum import IntEnum
-from functools import partial
-from typing import TYPE_CHECKING
 
 from ..language import tr
-from ..progress import Progress
-from ..samples.samples import Samples
-from .split import Split
-
-if TYPE_CHECKING:
-    from .config import SplitConfig
-    from .plan import Scene
 
 
 class Method(IntEnum):
@@ -48,35 +38,3 @@ def method_names() -> dict[Method, tuple[str, str]]:
             tr("compact training patches in each class"),
         ),
     }
-
-
-def splitter(
-    samples: Samples,
-    config: SplitConfig,
-    size: float,
-    scene: Scene,
-    progress: Progress,
-) -> Callable[[int], Split | None]:
-    """From the number of a draw to its split, or to None if that draw fails."""
-    from . import (
-        budget,
-        clusters,
-        distance_matched,
-        groups,
-        tiles,
-        within_class,
-    )  # They need `Method`.
-
-    if config.method == Method.WITHIN_CLASS:
-        counts = budget.budget_for(samples, config, progress.quiet())
-        if counts is not None:
-            return within_class.WithinClass(samples, counts, config.buffer or 0).split
-    if config.method == Method.GROUPS:
-        return groups.group_splits(samples, config, progress)
-    if config.method == Method.DISTANCE_MATCHED:
-        return distance_matched.matched_splits(
-            samples, config, scene.map_distances(), scene.known, progress
-        )
-    if config.clustering:
-        return clusters.cluster_splits(samples, config, size, progress)
-    return partial(tiles.tile_split, samples, config, size)

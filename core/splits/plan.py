@@ -22,8 +22,9 @@ from .budget import Budget, budget_for
 from .buffers import LEAST_TRAINING, Clearance, affordable_buffer, check_training, clearances
 from .config import MAX_PLAN, Assignment, HoldOut, Method, SplitConfig, check_plan_size
 from .dates import Timeline
-from .methods import UNSIZED, splitter
+from .methods import UNSIZED
 from .split import Fold, Split
+from .splitter import splitter
 from .within_class import widest_buffer
 
 LEAST_SAMPLES = 10
@@ -311,7 +312,8 @@ def _drawer(
         progress.warn("BLOCK_SIZE is not used: this method makes its own blocks.")
     if config.method not in UNSIZED:
         size = size or Choice(*tiles.automatic_size(samples, scene.find_range().reach, config))
-    draw = splitter(samples, config, size.value if size else 0, scene, progress)
+    side = size.value if size else 0
+    draw = splitter(samples, config, side, scene.map_distances, scene.known, progress)
     if size is None or config.method in UNSIZED or config.clusters:
         return draw, None
     length = samples.sites.ground.length(size.value)
