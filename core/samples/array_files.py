@@ -1,4 +1,4 @@
-"""Arrays in the files of MATLAB and numpy. Nothing is ever unpickled."""
+"""Reading arrays from the files of MATLAB and numpy. Nothing is ever unpickled."""
 
 from __future__ import annotations
 
@@ -20,25 +20,32 @@ from ..phrases import listed
 
 ENDINGS = (".mat", ".npy", ".npz")
 _MATLAB_NUMBERS = ("double", "single", "logical", "sparse", "int", "uint")
-_DAMAGE = (OSError, ValueError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error)
+_READ_ERRORS = (OSError, ValueError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error)
 
 
 @dataclass(frozen=True)
 class Variable:
+    """An array in a file: its shape, and a function that reads it."""
+
     shape: tuple[int, ...]
     load: Callable[[], Array]
 
     @property
     def is_raster(self) -> bool:
+        """Whether it has two or three axes that are longer than 1."""
         return sum(size > 1 for size in self.shape) in (2, 3)
 
 
 def shape_text(shape: tuple[int, ...]) -> str:
+    """Return a shape as a message writes it, with multiplication signs."""
     return " \N{MULTIPLICATION SIGN} ".join(map(str, shape))
 
 
 def refuse_array_file(path: str) -> None:
-    """GDAL opens some of these files, but with their axes reversed."""
+    """Raise an `InputError` if a raster's path leads to a MATLAB or numpy file.
+
+    GDAL opens some of these files, but with their axes reversed.
+    """
     if any(path.lower().endswith(end) or f'{end}":' in path.lower() for end in ENDINGS):
         raise InputError(
             "'{file}' holds bare arrays, not a raster. Convert it with geoholdout:importarray. "
@@ -50,22 +57,25 @@ def refuse_array_file(path: str) -> None:
 def read_array(
     path: Path, name: str | None, *, any_shape: bool = False
 ) -> tuple[dict[str, Variable], Array]:
-    """All of a file's variables of numbers, and the one named, or the only one that can be meant.
+    """Return a file's numeric variables by name, and the values of one of them.
 
-    Axes are in the order that MATLAB or numpy shows, without those of length 1.
+    That is the variable `name`, or else the only one that is shaped like a raster. With
+    `any_shape`, it is the first. Axes are in the order that MATLAB or numpy shows, without those of
+    length 1.
     """
     if path.suffix.lower() not in ENDINGS:
         raise InputError(
             "'{file}' is not a .mat, .npy or .npz file. Load it as a raster.", file=path.name
         )
     try:
-        variables = _matlab(path) if path.suffix.lower() == ".mat" else _numpy(path)
-        array = variables[
-            next(iter(variables)) if any_shape else _choose(variables, name, path)
-        ].load()
+        variables = (
+            _matlab_variables(path) if path.suffix.lower() == ".mat" else _numpy_variables(path)
+        )
+        chosen = next(iter(variables)) if any_shape else _choose_variable(variables, name, path)
+        array = variables[chosen].load()
     except InputError:
         raise
-    except (*_DAMAGE, io.matlab.MatReadError) as error:
+    except (*_READ_ERRORS, io.matlab.MatReadError) as error:
         raise InputError(
             "'{file}' cannot be read as arrays of numbers ({cause}). If it is damaged, or holds "
             "Python objects, save the array again on its own.",
@@ -79,7 +89,7 @@ def read_array(
     return variables, np.squeeze(array)
 
 
-def _choose(variables: dict[str, Variable], name: str | None, path: Path) -> str:
+def _choose_variable(variables: dict[str, Variable], name: str | None, path: Path) -> str:
     rasters = [key for key, variable in variables.items() if variable.is_raster]
     if name in rasters or (name is None and len(rasters) == 1):
         return name or rasters[0]
@@ -95,7 +105,7 @@ def _choose(variables: dict[str, Variable], name: str | None, path: Path) -> str
     )
 
 
-def _numpy(path: Path) -> dict[str, Variable]:
+def _numpy_variables(path: Path) -> dict[str, Variable]:
     loaded = np.load(path, mmap_mode="r", allow_pickle=False)
     if isinstance(loaded, np.ndarray):
         return {path.stem: Variable(loaded.shape, lambda: loaded)}
@@ -103,13 +113,11 @@ def _numpy(path: Path) -> dict[str, Variable]:
     with loaded:
         for name in loaded.files:
             with loaded.zip.open(f"{name}.npy") as stream:
-                first = np.lib.format.read_magic(stream)[0] == 1
-                read = (
-                    np.lib.format.read_array_header_1_0
-                    if first
-                    else np.lib.format.read_array_header_2_0
-                )
-                shape, _, dtype = read(stream)
+                major_version = np.lib.format.read_magic(stream)[0]
+                if major_version == 1:
+                    shape, _, dtype = np.lib.format.read_array_header_1_0(stream)
+                else:
+                    shape, _, dtype = np.lib.format.read_array_header_2_0(stream)
             if dtype.kind in "biufc":
                 variables[name] = Variable(shape, partial(_from_archive, path, name))
     return variables
@@ -120,9 +128,9 @@ def _from_archive(path: Path, name: str) -> Array:
         return archive[name]
 
 
-def _matlab(path: Path) -> dict[str, Variable]:
-    if io.matlab.matfile_version(str(path))[0] == 2:
-        return _hdf5(path)
+def _matlab_variables(path: Path) -> dict[str, Variable]:
+    if io.matlab.matfile_version(str(path))[0] == 2:  # scipy's number for version 7.3.
+        return _hdf5_variables(path)
 
     def load(name: str) -> Array:
         array = io.loadmat(str(path), variable_names=[name])[name]
@@ -135,8 +143,8 @@ def _matlab(path: Path) -> dict[str, Variable]:
     }
 
 
-def _hdf5(path: Path) -> dict[str, Variable]:
-    """Version 7.3 is HDF5, with the axes stored in reverse."""
+def _hdf5_variables(path: Path) -> dict[str, Variable]:
+    """Return the variables of a .mat file of version 7.3: HDF5, with the axes stored in reverse."""
     dataset = gdal.OpenEx(str(path), gdal.OF_MULTIDIM_RASTER)
     if dataset is None:
         raise RuntimeError(gdal.GetLastErrorMsg())
@@ -149,10 +157,9 @@ def _hdf5(path: Path) -> dict[str, Variable]:
         return values.T
 
     arrays = {name: root.OpenMDArray(name) for name in root.GetMDArrayNames() or ()}
-    return {
-        name: Variable(
-            tuple(d.GetSize() for d in array.GetDimensions())[::-1], partial(load, array)
-        )
-        for name, array in arrays.items()
-        if array is not None and array.GetDataType().GetClass() == gdal.GEDTC_NUMERIC
-    }
+    variables = {}
+    for name, array in arrays.items():
+        if array is not None and array.GetDataType().GetClass() == gdal.GEDTC_NUMERIC:
+            stored_shape = tuple(dimension.GetSize() for dimension in array.GetDimensions())
+            variables[name] = Variable(stored_shape[::-1], partial(load, array))
+    return variables

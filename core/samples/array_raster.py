@@ -1,4 +1,7 @@
-"""An array in memory as an image, or as its labels. It needs no GDAL."""
+"""Rasters whose values are in memory: a user's array, or a window that was read from a file.
+
+They are read like any `Raster`, and need no GDAL.
+"""
 
 from __future__ import annotations
 
@@ -22,12 +25,10 @@ _DEFAULT_FILL_VALUES = (1e20, 999_999, 16_959, 63)
 
 @dataclass(frozen=True)
 class ArraySource(RasterSource):
-    """An array in the place of a file. Distances are pixels.
+    """An array in the place of a raster file. Distances are pixels, or else map units."""
 
-    `values` are (rows, columns, bands), or (rows, columns) for labels. A masked array declares its
-    NoData, as a file does by its tag.
-    """
-
+    #: (rows, columns, bands), or (rows, columns) for labels. A masked array declares its NoData, as
+    #: a file does by its tag.
     values: Array = field(default_factory=lambda: np.empty((0, 0)), compare=False, repr=False)
     #: What a file would say of itself: its class names by code, its tags, and its geotransform.
     legend: Mapping[int, str] = field(default_factory=dict)
@@ -56,47 +57,60 @@ class ArrayRaster(Raster):
         self._precisions = dict.fromkeys(self.measured_bands, precision)
 
     def measured(self, progress: Progress) -> Grid:
+        """Return the grid, which measures distances in map units, or else in pixels."""
         if self.grid.georeferenced:
             return replace(self.grid, ground=MAP_UNITS)
         return super().measured(progress)
 
     @property
     def tags(self) -> dict[str, str]:
+        """The metadata that came with the array."""
         return self._tags
 
     @property
     def files(self) -> list[str]:
+        """An empty list, since no file holds the data."""
         return []
 
     @property
     def is_integer(self) -> bool:
+        """Whether the array's type is one of whole numbers."""
         return self._values.dtype.kind != "f"
 
     @property
     def band_count(self) -> int:
+        """The length of the array's last axis; 1 for a matrix."""
         return self._values.shape[2]
 
     @property
     def measured_bands(self) -> list[int]:
+        """The numbers of all bands, from 1. An array has no alpha band."""
         return [*range(1, self.band_count + 1)]
 
     def good_bands(self, progress: Progress) -> list[int]:
+        """Return the numbers of the bands that the source needs, or else of all."""
         return sorted(self.source.needed) or self.measured_bands
 
     def band_name(self, number: int) -> str:
+        """Return "band 1" and so on, since an array names no bands."""
         return tr("band {number}", number=number)
 
     def wavelength(self, number: int) -> None:
+        """Return None, since an array states no wavelengths."""
         return None
 
     def read_declared(self, window: Window, bands: Sequence[int]) -> Array:
+        """Return (bands, rows, columns), with NaN for masked, infinite and huge values."""
         part = self._values[window.slices][..., np.subtract(bands, 1)]
         values = np.moveaxis(np.ma.getdata(part), 2, 0).astype(float)
         is_masked = np.moveaxis(np.ma.getmaskarray(part), 2, 0)
         return np.where(~is_masked & (np.abs(values) < HUGE), values, np.nan)
 
     def declares_nodata(self, number: int) -> bool:
-        """rasterio keeps a file's NoData as the `fill_value`, also where no pixel has it."""
+        """Return whether the array masks part of a band, or has a `fill_value` that someone set.
+
+        rasterio keeps a file's NoData as the `fill_value`, also where no pixel has it.
+        """
         values = self._values
         if not isinstance(values, np.ma.MaskedArray) or values.dtype.kind == "b":
             return False
@@ -108,15 +122,19 @@ class ArrayRaster(Raster):
         return None
 
     def windows(self, band_count: int) -> list[Window]:
+        """Return strips of whole rows that cover the array, each small enough to read at once."""
         return self._cover(self._rows(band_count), self.grid.shape[1])
 
     def tiles(self, band_count: int) -> list[Window]:
+        """Return the same strips as `windows`."""
         return self.windows(band_count)
 
     def tiles_holding(self, pixels: Array, band_count: int, halo: int) -> Iterator[Array]:
+        """Yield, for each strip, the indices of the (row, column) `pixels` that lie in it."""
         yield from members(pixels[:, 0] // self._rows(band_count))
 
     def _rows(self, band_count: int) -> int:
+        """Return the height of a strip."""
         return max(READ_CELLS // (band_count * self.grid.shape[1]), 1)
 
 
@@ -131,16 +149,21 @@ class HeldWindow(Raster):
         self._values = raster.read_single(window, bands)
 
     def has_data(self, window: Window) -> Array:
+        """Return (rows, columns): whether each pixel of a window has data in all held bands."""
         return ~np.isnan(self.read(window, self._numbers).sum(axis=0))
 
     def read(self, window: Window, bands: Sequence[int]) -> Array:
+        """Return (bands, rows, columns) of a window that lies inside the held one."""
         rows, columns = window.relative_to(self._window).slices
         values = self._values[:, rows, columns]
-        return values if [*bands] == self._numbers else values[[*map(self._numbers.index, bands)]]
+        if [*bands] == self._numbers:
+            return values
+        return values[[self._numbers.index(number) for number in bands]]
 
     def read_single(self, window: Window, bands: Sequence[int]) -> Array:
         """Return the same as `read`, which is in single precision already."""
         return self.read(window, bands)
 
     def tiles_holding(self, pixels: Array, band_count: int, halo: int) -> Iterator[Array]:
+        """Yield the indices of all `pixels` as one group, since all are in memory."""
         yield np.arange(len(pixels))

@@ -8,6 +8,7 @@ from typing import Any
 
 from ..geo.gdal_modules import gdal
 
+#: Red, green and blue, each from 0 to 255.
 Colour = tuple[int, ...]
 #: Headings that suggest a column of class names, the likeliest first.
 _NAME_HEADINGS = (r"class.?names?", r"name|label|legend|categor", r"class|cover|type|desc", "")
@@ -24,7 +25,7 @@ class _Column:
 
 @dataclass(frozen=True)
 class AttributeTable:
-    """What a table says of each value. Either may be empty."""
+    """The class names and the colours in a table, by pixel value. Either may be empty."""
 
     names: dict[int, str]
     colours: dict[int, Colour]
@@ -33,18 +34,23 @@ class AttributeTable:
 def read_attribute_table(dataset: Any) -> AttributeTable:
     """Read the table of a GDAL dataset's first band, or else ArcGIS's .vat.dbf beside it."""
     columns = _gdal_columns(dataset.GetRasterBand(1)) or _dbf_columns(dataset.GetDescription())
-    values = _values(columns)
+    values = _row_values(columns)
     names = {}
     if column := _name_column(columns):
         names = dict(zip(values, column.cells))
+    return AttributeTable(names, _colours(columns, values))
+
+
+def _colours(columns: list[_Column], values: list[int]) -> dict[int, Colour]:
+    """Return the colour of each row's value. A table's levels may run to 255, or to 1."""
     colours = {}
-    channels = [_headed(columns, f"{name}|{name[0]}") for name in ("red", "green", "blue")]
-    levels = [[float(cell or 0) for cell in own.cells] for own in channels if own]
+    channels = [_number_column(columns, f"{name}|{name[0]}") for name in ("red", "green", "blue")]
+    levels = [[float(cell or 0) for cell in channel.cells] for channel in channels if channel]
     if values and len(levels) == 3:
         stretch = 255 if max(map(max, levels)) <= 1 else 1
         for value, *colour in zip(values, *levels):
-            colours[value] = tuple(min(max(round(stretch * own), 0), 255) for own in colour)
-    return AttributeTable(names, colours)
+            colours[value] = tuple(min(max(round(stretch * level), 0), 255) for level in colour)
+    return colours
 
 
 def _gdal_columns(band: Any) -> list[_Column]:
@@ -54,12 +60,12 @@ def _gdal_columns(band: Any) -> list[_Column]:
     rows = range(table.GetRowCount())
     columns = [
         _Column(
-            table.GetNameOfCol(at),
-            [table.GetValueAsString(row, at) or "" for row in rows],
-            table.GetTypeOfCol(at) == gdal.GFT_String,
-            table.GetUsageOfCol(at),
+            table.GetNameOfCol(index),
+            [table.GetValueAsString(row, index) or "" for row in rows],
+            table.GetTypeOfCol(index) == gdal.GFT_String,
+            table.GetUsageOfCol(index),
         )
-        for at in range(table.GetColumnCount())
+        for index in range(table.GetColumnCount())
     ]
     is_binned, first, width = table.GetLinearBinning()
     if is_binned:
@@ -82,21 +88,23 @@ def _dbf_columns(file: str) -> list[_Column]:
     return [
         _Column(
             field.GetName(),
-            [row.GetFieldAsString(at) for row in rows],
+            [row.GetFieldAsString(index) for row in rows],
             field.GetTypeName() == "String",
         )
-        for at, field in enumerate(layer.schema)
+        for index, field in enumerate(layer.schema)
     ]
 
 
-def _values(columns: list[_Column]) -> list[int]:
+def _row_values(columns: list[_Column]) -> list[int]:
     """Return each row's value; none if the rows stand for ranges of a measurement."""
     by_usage = {column.usage: column for column in columns}
-    lowest = by_usage.get(gdal.GFU_Min) or _headed(columns, "value_?min")
-    highest = by_usage.get(gdal.GFU_Max) or _headed(columns, "value_?max")
+    lowest = by_usage.get(gdal.GFU_Min) or _number_column(columns, "value_?min")
+    highest = by_usage.get(gdal.GFU_Max) or _number_column(columns, "value_?max")
     if not columns or (lowest and highest and lowest.cells != highest.cells):
         return []
-    column = by_usage.get(gdal.GFU_MinMax) or _headed(columns, "(pixel.?)?value|code") or lowest
+    column = (
+        by_usage.get(gdal.GFU_MinMax) or _number_column(columns, "(pixel.?)?value|code") or lowest
+    )
     if column is None:  # As in ERDAS's files, a row's number is its value.
         return list(range(len(columns[0].cells)))
     if not all(re.fullmatch(r"-?\d+(\.0*)?", cell) for cell in column.cells):
@@ -116,7 +124,7 @@ def _name_column(columns: list[_Column]) -> _Column | None:
     return None
 
 
-def _headed(columns: list[_Column], pattern: str) -> _Column | None:
+def _number_column(columns: list[_Column], pattern: str) -> _Column | None:
     """Return the column of numbers with this heading, in any case."""
     numbers = [column for column in columns if not column.is_text]
-    return next((own for own in numbers if re.fullmatch(pattern, own.heading, re.I)), None)
+    return next((column for column in numbers if re.fullmatch(pattern, column.heading, re.I)), None)

@@ -1,4 +1,4 @@
-"""What is known of a band beyond its stored values, and how the log states it."""
+"""How to read a band (its scale, offset, wavelength and fill values), and how the log says so."""
 
 from __future__ import annotations
 
@@ -16,7 +16,9 @@ class BandFacts:
     scale: float = 1.0
     offset: float = 0.0
     wavelength: str | None = None
+    #: Whether the band is flagged bad, or measures no light. It is then not used as a feature.
     is_bad: bool = False
+
     #: Stored values that the product defines as no measurement.
     fill: tuple[float, ...] = ()
     #: Where a sensor's product states the scale and the offset, in words for the log.

@@ -1,4 +1,4 @@
-"""Which bands of two images are the same, by their names alone."""
+"""Matching the bands of an image with those of a target image, by their names alone."""
 
 from __future__ import annotations
 
@@ -17,28 +17,28 @@ _WORD = re.compile(r"\d{4}[-_.]\d\d[-_.]\d\d|\bb ?\d+a?\b|band ?\d+|[^\W\d_]+|\d
 Word = tuple[str, int]
 
 
-def match_names(ours: Sequence[Band], theirs: Sequence[Band]) -> dict[int, int]:
-    """Return their band's number for each of our bands whose name points to exactly one.
+def match_names(image_bands: Sequence[Band], target_bands: Sequence[Band]) -> dict[int, int]:
+    """Return the target's band number, by the number of each band whose name matches exactly one.
 
-    Equal names pair first. Of the rest, two pair if each shares more words with the other than
-    with any third, as `dem_north` and `dem_south` do.
+    Equal names pair first. Of the rest, two pair if each shares more words with the other than with
+    any third, as `dem_north` and `dem_south` do.
     """
-    pairs = _equal(ours, theirs, _keys(ours), _keys(theirs))
-    for our_number, their_number in _most_alike(ours, theirs, set()).items():
-        if our_number not in pairs and their_number not in pairs.values():
-            pairs[our_number] = their_number
+    pairs = _pair_equal(image_bands, target_bands, _keys(image_bands), _keys(target_bands))
+    for image_number, target_number in _pair_most_alike(image_bands, target_bands, set()).items():
+        if image_number not in pairs and target_number not in pairs.values():
+            pairs[image_number] = target_number
 
     # The words of paired bands say nothing of the rest: north, once dem_north serves both areas.
-    our_rest, their_rest = _unpaired(ours, theirs, pairs)
-    spent = {word for band in ours if band.number in pairs for word in _words(band)}
-    pairs.update(_most_alike(our_rest, their_rest, spent))
+    image_rest, target_rest = _unpaired(image_bands, target_bands, pairs)
+    used_words = {word for band in image_bands if band.number in pairs for word in _words(band)}
+    pairs.update(_pair_most_alike(image_rest, target_rest, used_words))
 
     # Names without separators, such as demnorth and rainnorth, are told by what differs.
-    our_rest, their_rest = _unpaired(ours, theirs, pairs)
-    our_stems = _stems(_keys(our_rest))
-    their_stems = _stems(_keys(their_rest))
-    if len(our_rest) > 1 and sorted(our_stems) == sorted(their_stems):
-        pairs.update(_equal(our_rest, their_rest, our_stems, their_stems))
+    image_rest, target_rest = _unpaired(image_bands, target_bands, pairs)
+    image_stems = _stems(_keys(image_rest))
+    target_stems = _stems(_keys(target_rest))
+    if len(image_rest) > 1 and sorted(image_stems) == sorted(target_stems):
+        pairs.update(_pair_equal(image_rest, target_rest, image_stems, target_stems))
     return pairs
 
 
@@ -55,36 +55,42 @@ def date_in(band: Band) -> str:
 
 
 def _unpaired(
-    ours: Sequence[Band], theirs: Sequence[Band], pairs: dict[int, int]
+    image_bands: Sequence[Band], target_bands: Sequence[Band], pairs: dict[int, int]
 ) -> tuple[list[Band], list[Band]]:
-    our_rest = [band for band in ours if band.number not in pairs]
-    their_rest = [band for band in theirs if band.number not in pairs.values()]
-    return our_rest, their_rest
+    image_rest = [band for band in image_bands if band.number not in pairs]
+    target_rest = [band for band in target_bands if band.number not in pairs.values()]
+    return image_rest, target_rest
 
 
-def _equal(
-    ours: Sequence[Band], theirs: Sequence[Band], our_keys: list[str], their_keys: list[str]
+def _pair_equal(
+    image_bands: Sequence[Band],
+    target_bands: Sequence[Band],
+    image_keys: list[str],
+    target_keys: list[str],
 ) -> dict[int, int]:
     """Pair the bands whose key occurs once on each side."""
     return {
-        band.number: theirs[their_keys.index(key)].number
-        for band, key in zip(ours, our_keys)
-        if our_keys.count(key) == their_keys.count(key) == 1
+        band.number: target_bands[target_keys.index(key)].number
+        for band, key in zip(image_bands, image_keys)
+        if image_keys.count(key) == target_keys.count(key) == 1
     }
 
 
-def _most_alike(ours: Sequence[Band], theirs: Sequence[Band], ignored: set[Word]) -> dict[int, int]:
+def _pair_most_alike(
+    image_bands: Sequence[Band], target_bands: Sequence[Band], ignored: set[Word]
+) -> dict[int, int]:
     """Pair the bands that share more words with each other than with any third."""
-    their_words = [_words(band) - ignored for band in theirs]
-    shared = np.zeros((len(ours), len(theirs)), int)
-    for row, words in enumerate(map(_words, ours)):
-        shared[row] = [len(words & other) for other in their_words]
+    target_words = [_words(band) - ignored for band in target_bands]
+    shared = np.zeros((len(image_bands), len(target_bands)), int)
+    for row, words in enumerate(map(_words, image_bands)):
+        shared[row] = [len(words & other) for other in target_words]
+    # A best match shares at least one word, and has no tie.
     best_of_row = shared == shared.max(axis=1, keepdims=True, initial=1)
     best_of_column = shared == shared.max(axis=0, keepdims=True, initial=1)
     best_of_row &= best_of_row.sum(axis=1, keepdims=True) == 1
     best_of_column &= best_of_column.sum(axis=0, keepdims=True) == 1
     return {
-        ours[row].number: theirs[column].number
+        image_bands[row].number: target_bands[column].number
         for row, column in np.argwhere(best_of_row & best_of_column)
     }
 
@@ -92,13 +98,15 @@ def _most_alike(ours: Sequence[Band], theirs: Sequence[Band], ignored: set[Word]
 def _words(band: Band) -> set[Word]:
     """Split a name into words, such as dem and north for demNorth, or b2 and 10 for B02_10."""
     name = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", spelling(band.name))
+    # An underscore between digits may be part of a date, unless it follows a band such as b02.
     name = re.sub(r"(?<!\d)_|_(?!\d)", " ", name_key(name))
     name = re.sub(r"(\bb ?\d+a?)_", r"\1 ", name)
     words = [_tidy(word) for word in _WORD.findall(name)]
-    return {(word, words[:at].count(word)) for at, word in enumerate(words)}
+    return {(word, words[:index].count(word)) for index, word in enumerate(words)}
 
 
 def _keys(bands: Sequence[Band]) -> list[str]:
+    """Return the bands' names in a form that is equal however each is spelt."""
     return [_tidy(name_key(spelling(band.name))) for band in bands]
 
 

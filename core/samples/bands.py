@@ -1,4 +1,4 @@
-"""Which of an image's bands are used."""
+"""Choosing an image's bands: reading the user's lists of them, and leaving out the bad ones."""
 
 from __future__ import annotations
 
@@ -13,16 +13,23 @@ from .samples import Band
 
 
 def parse_bands(text: str, bands: Sequence[Band], parameter: str) -> frozenset[int]:
-    """Numbers, spans and names, such as '104-108, 220, soil'. A whole number is never a name."""
+    """Return the band numbers in a list of numbers, spans and names, such as '104-108, 220, soil'.
+
+    A whole number is never a name. `parameter` names the list in messages.
+    """
     numbers: set[int] = set()
-    every = [*bands, *(band.predictor for band in bands if band.predictor)]
+    predictors = [band.predictor for band in bands if band.predictor]
+    candidates = [*bands, *predictors]
     for piece in filter(None, map(str.strip, re.split(r"[,;]", text))):
         words = re.sub(r"\s*[-\N{EN DASH}]\s*", "-", piece).split()
-        spans = [re.fullmatch(r"([1-9][0-9]{0,4})(?:-([1-9][0-9]{0,4}))?", word) for word in words]
-        found = [range(int(span[1]), int(span[2] or span[1]) + 1) if span else () for span in spans]
+        spans = [_span(word) for word in words]
         key = name_key(spelling(piece))
-        named = [band.number for band in every if name_key(spelling(band.name)) == key]
-        if not (all(found) or named):
+        named = [band.number for band in candidates if name_key(spelling(band.name)) == key]
+        if all(spans):
+            numbers.update(*spans)
+        elif named:
+            numbers.update(named)
+        else:
             raise InputError(
                 "{parameter} must be band numbers from 1, such as 104-108, 220, or names. "
                 "'{piece}' is not among {names}.",
@@ -30,8 +37,7 @@ def parse_bands(text: str, bands: Sequence[Band], parameter: str) -> frozenset[i
                 piece=piece,
                 names=listed((band.name for band in bands), 12),
             )
-        numbers.update(*found if all(found) else [named])
-    if max(numbers, default=0) > max(band.number for band in every):
+    if max(numbers, default=0) > max(band.number for band in candidates):
         raise InputError(
             "The image has no band {number}. Correct {parameter}.",
             number=max(numbers),
@@ -40,9 +46,23 @@ def parse_bands(text: str, bands: Sequence[Band], parameter: str) -> frozenset[i
     return frozenset(numbers)
 
 
+def _span(word: str) -> range:
+    """Return the numbers of '104-108' or '220'; an empty range for any other word."""
+    match = re.fullmatch(r"([1-9][0-9]{0,4})(?:-([1-9][0-9]{0,4}))?", word)
+    if match is None:
+        return range(0)
+    first = int(match[1])
+    last = int(match[2] or match[1])
+    return range(first, last + 1)
+
+
 def usable_bands(
     name: str, bands: list[int], bad: list[int], dropped: Collection[int], progress: Progress
 ) -> list[int]:
+    """Return the numbers of the `bands` that are neither `bad` nor `dropped`, and log the others.
+
+    `name` is the raster's, for the error if none is left.
+    """
     good = [number for number in bands if number not in bad and number not in dropped]
     if not good:
         raise InputError(
@@ -57,6 +77,7 @@ def usable_bands(
             names=listed(bad),
         )
     if dropped:
-        count, names = counted(len(dropped), "band"), listed(sorted(dropped))
+        count = counted(len(dropped), "band")
+        names = listed(sorted(dropped))
         progress.note("Left out {bands} as asked: {names}.", bands=count, names=names)
     return good

@@ -14,7 +14,7 @@ _COLUMNS = ("lon", "longitude", "x")
 
 
 def upright(dataset: Any) -> Any:
-    """Return a view of such a variable with its true bands, and any other GDAL dataset as it is."""
+    """Return a GDAL dataset with its true bands: a view if it is stored so, and else itself."""
     if dataset.GetDriver().ShortName != "netCDF":
         return dataset
     tags = dataset.GetRasterBand(1).GetMetadata()
@@ -28,5 +28,7 @@ def upright(dataset: Any) -> Any:
     names = [dimension.GetName() for dimension in variable.GetDimensions()]
     if len(names) != 3 or names[0] not in _ROWS or names[1] not in _COLUMNS:
         return dataset
-    crs = dataset.GetProjection() or (None if names[0] == "y" else "EPSG:4326")
+    implied_crs = None if names[0] == "y" else "EPSG:4326"
+    crs = dataset.GetProjection() or implied_crs
+
     return gdal.Translate("", variable.AsClassicDataset(1, 0), format="VRT", outputSRS=crs)

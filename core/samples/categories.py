@@ -1,4 +1,7 @@
-"""A category as a predictor: one feature for each of its values, which is 1 where it holds."""
+"""One-hot encoding of categorical predictors, such as a soil map or a field of words.
+
+Each category becomes an indicator: a feature that is 1 where the predictor has that value.
+"""
 
 from __future__ import annotations
 
@@ -14,6 +17,7 @@ from .labels import are_words, missing_cells, name_key, read_measurements, spell
 from .samples import Band
 from .task import Task
 
+#: A predictor with more values than this is refused.
 MOST_CATEGORIES = 100
 
 #: The names of each categorical band's or field's values.
@@ -21,33 +25,44 @@ Categories = Mapping[Band, tuple[str, ...]]
 
 
 def categories_of(bands: Iterable[Band]) -> Categories:
-    found: dict[Band, tuple[str, ...]] = {}
+    """Return the categories of each predictor that has indicators among `bands`."""
+    categories: dict[Band, tuple[str, ...]] = {}
     for band in bands:
         if band.predictor is not None:
-            found[band.predictor] = (*found.get(band.predictor, ()), band.category)
-    return found
+            earlier = categories.get(band.predictor, ())
+            categories[band.predictor] = (*earlier, band.category)
+    return categories
 
 
 def indicators(
-    predictor: Band, own: Collection[str], known: Sequence[str], first: int, progress: Progress
+    predictor: Band,
+    present: Collection[str],
+    trained: Sequence[str],
+    first: int,
+    progress: Progress,
 ) -> list[Band]:
-    """Bands from the number `first`, for a predictor's `own` values or else training's `known`."""
-    spelt = {name_key(name): name for name in sorted(own, reverse=True)}
-    new = [spelt[key] for key in sorted(spelt.keys() - set(map(name_key, known)))]
+    """Return one indicator band for each category of a predictor, numbered from `first`.
+
+    `present` are the categories that it holds here. For a target, `trained` are those of the
+    training samples, and the indicators are theirs. Otherwise `trained` is empty.
+    """
+    name_of_key = {name_key(name): name for name in sorted(present, reverse=True)}
+    new_keys = name_of_key.keys() - set(map(name_key, trained))
+    new = [name_of_key[key] for key in sorted(new_keys)]
     values = {"name": predictor.name, "count": len(new), "names": listed(new, 6)}
-    if known and len(new) == len(spelt):
+    if trained and len(new) == len(name_of_key):
         raise InputError(
             "The target's '{name}' holds {names}, and the training samples' {known}. Give both "
             "the same names or codes.",
             **values,
-            known=listed(known, 6),
+            known=listed(trained, 6),
         )
-    if not known and len(new) > MOST_CATEGORIES:
+    if not trained and len(new) > MOST_CATEGORIES:
         raise InputError(
             "'{name}' has {count:,} values, too many for categories. Merge them, or leave it out.",
             **values,
         )
-    if not known:
+    if not trained:
         progress.note("'{name}' is read as categories: {names}.", **values)
     elif new:
         progress.warn(
@@ -55,29 +70,40 @@ def indicators(
         )
     return [
         Band(number, f"{predictor.name} = {name}", predictor=predictor, category=name)
-        for number, name in enumerate(known or new, first)
+        for number, name in enumerate(trained or new, first)
     ]
 
 
 def table_features(
     fields: Mapping[str, Sequence[object]],
     declared: Collection[int],
-    known: Categories | None,
+    trained: Categories | None,
     layer: str,
     progress: Progress,
 ) -> tuple[Array, tuple[Band, ...]]:
-    """Fields of words are categories, and so are those whose numbers are `declared`."""
+    """Return a table's fields as features shaped (rows, features), and a `Band` for each feature.
+
+    Fields of words are categorical, and so are those whose numbers, from 1, are `declared`. For a
+    target, the `trained` categories decide instead. Indicators come after all other fields.
+    """
     columns: dict[Band, Array] = {}
-    following = len(fields) + 1
+    next_number = len(fields) + 1
     for number, (name, cells) in enumerate(fields.items(), 1):
         field = Band(number, name)
-        if not (field in known if known is not None else number in declared or are_words(cells)):
+        if trained is not None:
+            is_categorical = field in trained
+        else:
+            is_categorical = number in declared or are_words(cells)
+        if not is_categorical:
             columns[field] = read_measurements(cells, name, layer)
             continue
-        missing, texts = missing_cells(cells, Task.CLASSES), np.array([*map(spelling, cells)])
-        keys, own = np.array([*map(name_key, texts)]), set(texts[~missing].tolist())
-        for band in indicators(field, own, (known or {}).get(field, ()), following, progress):
+        missing = missing_cells(cells, Task.CLASSES)
+        texts = np.array([*map(spelling, cells)])
+        keys = np.array([*map(name_key, texts)])
+        present = set(texts[~missing].tolist())
+        trained_categories = trained.get(field, ()) if trained else ()
+        for band in indicators(field, present, trained_categories, next_number, progress):
             columns[band] = np.where(missing, np.nan, keys == name_key(band.category))
-            following += 1
+            next_number += 1
     bands = tuple(sorted(columns, key=lambda band: band.number))
     return np.column_stack([columns[band] for band in bands]).astype(np.float32), bands

@@ -1,4 +1,7 @@
-"""Which codes of a class raster are no class. Label rasters and maps are read alike."""
+"""Which codes of a class raster are fill, and so no class. Label rasters and maps are read alike.
+
+Fill is a value such as 255 that stands for no data, though the file does not declare it as NoData.
+"""
 
 from __future__ import annotations
 
@@ -31,9 +34,9 @@ def named_fill(raster: Raster) -> list[float]:
 def fill_codes(
     raster: Raster, counts: Mapping[float, float], classes: Collection[float]
 ) -> list[float]:
-    """Return the codes other than 0 that are fill, given the pixels of each code.
+    """Return the codes other than 0 that are fill. `counts` has the number of pixels of each code.
 
-    `classes` are known from elsewhere, and so are no fill.
+    `classes` are codes that are known to be classes, and so are no fill.
     """
     if raster.source.keep_fill:
         return []
@@ -42,10 +45,10 @@ def fill_codes(
     named = [code for code in named if code not in classes]
     if named or not raster.undeclared_bands:
         return named
-    around = _code_in_all_corners(raster)
-    fill = background_codes(counts, classes, around)
+    corner_code = _code_in_all_corners(raster)
+    fill = background_codes(counts, classes, corner_code)
     if -1 in fill and set(counts) - set(fill) == {0, 1}:
-        is_background = around == -1 or counts[-1] > sum(counts.values()) / 2
+        is_background = corner_code == -1 or counts[-1] > sum(counts.values()) / 2
         if not is_background:
             raise InputError(
                 "'{raster}' holds -1, 0 and 1 and declares no NoData, so -1 may be a class, such "

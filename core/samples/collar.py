@@ -21,19 +21,35 @@ from .missing import PROGRAM_MARKS, marks_among
 if TYPE_CHECKING:
     from .raster import Raster
 
+#: The values that a collar may have.
 COLLAR_VALUES = (0, 255, -1, -99, 999, 9999, *PROGRAM_MARKS.tolist())
 #: So many bands with measured values do not all take one value by chance.
 MANY_BANDS = 3
-#: The side of the overview that judges a collar.
+#: A band with more distinct values than this is measured, and no mask or class map.
+MOST_CODES = 20
+#: The side, in pixels, of the overview on which a collar is judged.
 OVERVIEW = 160
-#: A few bands stand for all where a whole raster has to be read.
+#: So many bands, the witnesses, stand for all where a whole raster has to be read.
 WITNESSES = 5
-_EIGHT = np.ones((3, 3), bool)
+#: A band has the collar if it holds the value at this share of the pixels where most bands do.
+LEAST_AGREEMENT = 0.95
+#: Fewer pixels of data in the overview show no outline.
+LEAST_DATA_PIXELS = 9
+#: A frame takes this share of the raster's border, and has this share of the data in one piece.
+FRAME_BORDER_SHARE = 0.75
+FRAME_PIECE_SHARE = 0.95
+#: The edges are straight if this share of the fill lies outside the convex hull of the data.
+STRAIGHT_SHARE = 0.9
+#: No values are near the fill if the nearest is over this share as far from it as the furthest.
+GAP_SHARE = 0.15
+#: The data end in a step if their rim is this share as far from the fill value as the next pixels.
+STEP_SHARE = 0.7
+_EIGHT_NEIGHBOURS = np.ones((3, 3), bool)
 
 
 @dataclass(frozen=True)
 class Collar:
-    """A pixel is fill where all the bands `witnesses` have `value`."""
+    """The fill around a scene: the pixels where all the bands `witnesses` have `value`."""
 
     value: float
     witnesses: tuple[int, ...]
@@ -41,29 +57,31 @@ class Collar:
 
 @dataclass(frozen=True)
 class Outline:
-    """Where a raster's data lie. `footprint` is None if they reach all four corners."""
+    """Where a raster's data lie, and the collar around them if there is one."""
 
+    #: The smallest window around the data. None if they reach all four corners.
     footprint: Window | None = None
     collar: Collar | None = None
     collar_pixels: int = 0
 
 
 def witnesses_of(bands: Sequence[int]) -> tuple[int, ...]:
-    """Return a few of the bands, spread evenly over them."""
+    """Return up to `WITNESSES` of the band numbers, spread evenly over them."""
     positions = np.unique(np.linspace(0, len(bands) - 1, WITNESSES).astype(np.int64))
     return tuple(bands[position] for position in positions)
 
 
 def find_outline(raster: Raster, undeclared: Sequence[int]) -> Outline:
-    """Find a collar in the `undeclared` bands, and the window around the data.
+    """Return the window around a raster's data, and any collar in the `undeclared` bands.
 
-    A raster with data in its corners costs four reads of one pixel.
+    Those are the bands that declare no NoData. A raster with data in its corners costs four reads
+    of one pixel.
     """
     bands = raster.measured_bands
     height, width = raster.grid.shape
     corners = _read_lattice(raster, [0, height - 1], [0, width - 1], bands).reshape(len(bands), -1)
     has_gaps = np.isnan(corners).all(axis=0).any()
-    suspects = _suspects(corners[np.isin(bands, undeclared)]) if undeclared else []
+    suspects = _suspected_values(corners[np.isin(bands, undeclared)]) if undeclared else []
     if suspects:
         rows = np.unique(np.linspace(0, height - 1, OVERVIEW).astype(np.int64))
         columns = np.unique(np.linspace(0, width - 1, OVERVIEW).astype(np.int64))
@@ -71,12 +89,12 @@ def find_outline(raster: Raster, undeclared: Sequence[int]) -> Outline:
         for value in suspects:
             collar = _find_collar(overview, undeclared, value)
             if collar is not None:
-                return _measure(raster, collar.witnesses, collar)
+                return _measure_outline(raster, collar.witnesses, collar)
     if not has_gaps:
         return Outline()
     middle = raster.read_declared(Window(height // 2, 0, height // 2 + 1, width), bands)
     filled = [band for band, row in zip(bands, middle) if not np.isnan(row).all()]
-    return _measure(raster, witnesses_of(filled or bands), None)
+    return _measure_outline(raster, witnesses_of(filled or bands), None)
 
 
 def _read_lattice(
@@ -84,18 +102,17 @@ def _read_lattice(
 ) -> Array:
     """Return (bands, rows, columns). Two columns are read by themselves, and more as whole rows."""
 
-    def line(row: int) -> Array:
+    def read_row(row: int) -> Array:
         if len(columns) > 2:
-            return raster.read_declared(Window(row, 0, row + 1, columns[-1] + 1), bands)[
-                ..., columns
-            ]
+            whole_row = raster.read_declared(Window(row, 0, row + 1, columns[-1] + 1), bands)
+            return whole_row[..., columns]
         pixels = [Window(row, column, row + 1, column + 1) for column in columns]
         return np.concatenate([raster.read_declared(pixel, bands) for pixel in pixels], axis=2)
 
-    return np.concatenate([line(row) for row in rows], axis=1)
+    return np.concatenate([read_row(row) for row in rows], axis=1)
 
 
-def _measure(raster: Raster, witnesses: Sequence[int], collar: Collar | None) -> Outline:
+def _measure_outline(raster: Raster, witnesses: Sequence[int], collar: Collar | None) -> Outline:
     """Count the collar's pixels, and find the smallest window around the data. It takes a pass."""
     count = 0
     ends = []
@@ -107,69 +124,95 @@ def _measure(raster: Raster, witnesses: Sequence[int], collar: Collar | None) ->
             count += int(is_fill.sum())
             data &= ~is_fill
         if data.any():
-            spans = [np.flatnonzero(np.any(data, axis=axis))[[0, -1]] for axis in (1, 0)]
-            ends.append(np.transpose(spans) + window[:2])
+            end_rows = np.flatnonzero(np.any(data, axis=1))[[0, -1]]
+            end_columns = np.flatnonzero(np.any(data, axis=0))[[0, -1]]
+            ends.append(np.column_stack([end_rows, end_columns]) + window[:2])
     return Outline(Window.around(np.vstack(ends)) if ends else None, collar, count)
 
 
-def _suspects(pixels: Array) -> list[float]:
+def _suspected_values(pixels: Array) -> list[float]:
     """Return the usual fill values that one of some (bands, pixels) has in half of its bands."""
-    present = np.maximum((~np.isnan(pixels)).sum(axis=0), 1)
-    return [v for v in COLLAR_VALUES if (2 * (pixels == v).sum(axis=0) >= present).any()]
+    band_counts = np.maximum((~np.isnan(pixels)).sum(axis=0), 1)
+    return [
+        value for value in COLLAR_VALUES if (2 * (pixels == value).sum(axis=0) >= band_counts).any()
+    ]
 
 
 def _find_collar(overview: Array, numbers: Sequence[int], value: float) -> Collar | None:
-    """`overview` is (bands, rows, columns) over the whole raster, its outer rows included."""
+    """Return the collar of this `value`, or None if the raster has no such collar.
+
+    `overview` is (bands, rows, columns) over the whole raster, its outer rows included. `numbers`
+    are those of its bands.
+    """
     present = ~np.isnan(overview)
     equal = overview == value
-    mostly = 2 * equal.sum(axis=0) >= np.maximum(present.sum(axis=0), 1)
-    varied = (present & ~equal).any(axis=(1, 2))
-    bands = np.flatnonzero(varied & (equal[:, mostly].sum(axis=1) >= 0.95 * max(mostly.sum(), 1)))
+    in_most_bands = 2 * equal.sum(axis=0) >= np.maximum(present.sum(axis=0), 1)
+    has_other_values = (present & ~equal).any(axis=(1, 2))
+    agreeing_pixels = equal[:, in_most_bands].sum(axis=1)
+    agrees = agreeing_pixels >= LEAST_AGREEMENT * max(in_most_bands.sum(), 1)
+    bands = np.flatnonzero(has_other_values & agrees)
     if len(bands) == 0:
         return None
     fill = equal[bands].all(axis=0)
     data = ~fill & present[bands].all(axis=0)
-    if data.sum() < 9 or not _is_collar(overview[bands] - value, fill, data, value):
+    if data.sum() < LEAST_DATA_PIXELS or not _is_collar(overview[bands] - value, fill, data, value):
         return None
     return Collar(value, witnesses_of([numbers[band] for band in bands.tolist()]))
 
 
 def _is_collar(offsets: Array, fill: Array, data: Array, value: float) -> bool:
-    """`offsets` are the bands' values minus the suspected fill `value`."""
-    inner = offsets[:, data]
-    if np.ptp(inner) == 0:  # A mask.
+    """Return whether the pixels `fill` are a collar around the pixels `data`.
+
+    `offsets` are the bands' values minus the suspected fill `value`.
+    """
+    data_offsets = offsets[:, data]
+    if np.ptp(data_offsets) == 0:  # A mask.
         return False
-    if value in marks_among(inner.ravel() + value):
+    if value in marks_among(data_offsets.ravel() + value):
         return True
     border = ~ndimage.binary_erosion(np.ones(fill.shape, bool))
-    region = ndimage.label(~data)[0]
-    around = np.isin(region, region[border & ~data])
-    rim = data & ndimage.binary_dilation(around & fill)
+    gap, _ = ndimage.label(~data)
+    outside = np.isin(gap, gap[border & ~data])
+    rim = data & ndimage.binary_dilation(outside & fill)
     if not rim.any() or not _ends_in_a_step(offsets, rim, data):
         return False
 
-    pieces = np.bincount(ndimage.label(data, _EIGHT)[0][data])
-    framed = around[border].mean() >= 0.75 and pieces.max() >= 0.95 * pieces.sum()
-    straight = _beyond_hull(around & fill, data) >= 0.9
-    many = sum(len(np.unique(band)) > 20 for band in inner[:50]) >= MANY_BANDS
-    nearest, furthest = np.quantile(np.abs(inner), [0.001, 0.99])
-    apart = nearest > 0.15 * furthest
-    corners = region[:: max(len(region) - 1, 1), :: max(region.shape[1] - 1, 1)]
-    in_corners = np.isin(region[fill], corners).mean() >= 2 / 3 and rim.sum() <= 2 * border.sum()
-    return bool(sum((framed, straight, many or apart)) >= 2 or (many and in_corners))
+    piece, _ = ndimage.label(data, _EIGHT_NEIGHBOURS)
+    piece_sizes = np.bincount(piece[data])
+    is_frame = (
+        outside[border].mean() >= FRAME_BORDER_SHARE
+        and piece_sizes.max() >= FRAME_PIECE_SHARE * piece_sizes.sum()
+    )
+    has_straight_edges = _share_beyond_hull(outside & fill, data) >= STRAIGHT_SHARE
+    measured_bands = sum(len(np.unique(band)) > MOST_CODES for band in data_offsets[:50])
+    has_many_bands = measured_bands >= MANY_BANDS
+    nearest, furthest = np.quantile(np.abs(data_offsets), [0.001, 0.99])
+    stands_apart = nearest > GAP_SHARE * furthest
+    signs = (is_frame, has_straight_edges, has_many_bands or stands_apart)
+
+    corner_gaps = gap[np.ix_([0, -1], [0, -1])]
+    has_short_rim = rim.sum() <= 2 * border.sum()
+    fills_corners = np.isin(gap[fill], corner_gaps).mean() >= 2 / 3 and has_short_rim
+    return bool(sum(signs) >= 2 or (has_many_bands and fills_corners))
 
 
 def _ends_in_a_step(offsets: Array, rim: Array, data: Array) -> bool:
-    """Values that taper off towards the suspected fill, as rain does, are measured."""
+    """Return whether the data keep their level up to their `rim`.
+
+    Values that taper off towards the suspected fill, as rain does, are measured.
+    """
     size = np.abs(offsets).mean(axis=0)
     behind = data & ~rim & ndimage.binary_dilation(rim)
     at_rim = np.median(size[rim])
-    return bool(at_rim >= 0.7 * np.median(size[behind if behind.any() else data]))
+    further_in = np.median(size[behind if behind.any() else data])
+    return bool(at_rim >= STEP_SHARE * further_in)
 
 
-def _beyond_hull(chosen: Array, data: Array) -> float:
-    """The share of the `chosen` pixels that lie outside the convex hull of the data."""
+def _share_beyond_hull(chosen: Array, data: Array) -> float:
+    """Return the share of the `chosen` pixels that lie outside the convex hull of the data."""
     outline = np.argwhere(data & ~ndimage.binary_erosion(data))
     faces = ConvexHull(outline, qhull_options="QJ").equations
     pixels = np.argwhere(chosen)
-    return float(((pixels @ faces[:, :2].T + faces[:, 2]).max(axis=1) > -0.5).mean())
+    # Each face is a unit normal and an offset. The distances are in pixels, and negative inside.
+    distances = (pixels @ faces[:, :2].T + faces[:, 2]).max(axis=1)
+    return float((distances > -0.5).mean())

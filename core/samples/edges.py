@@ -1,4 +1,4 @@
-"""Patches of labels, and where a sample lies in its patch."""
+"""Patches of labelled pixels, and whether a sample lies inside its patch or at its edge."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from .samples import Samples
 
 
 class Position(IntEnum):
-    """By the eight pixels around a sample."""
+    """Where a sample lies in its patch, by the eight pixels around it."""
 
     #: All have its class.
     INTERIOR = 0
@@ -28,28 +28,34 @@ class Position(IntEnum):
 
 
 def positions(samples: Samples) -> Array | None:
-    """Each sample's `Position`; None for numbers, and where there are no pixels."""
-    pixels, labels = samples.sites.pixels, samples.labels
+    """Return each sample's `Position`; None for regression, and for samples that are no pixels."""
+    pixels = samples.sites.pixels
+    labels = samples.labels
     if pixels is None or labels.classes is None:
         return None
+    # Number the pixels row by row, with a margin so that no step wraps round to another row.
     width = pixels[:, 1].max() + 3
-    own = (pixels + 1) @ (width, 1)
-    cells, cell = np.unique(own, return_inverse=True)
-    held = np.zeros(len(cells), int)
-    held[cell] = labels.values
-    held[cell[held[cell] != labels.values]] = -1  # A pixel with two classes differs from all.
-    alike, other = np.zeros(len(own), int), np.zeros(len(own), bool)
+    flat = (pixels + 1) @ (width, 1)
+    cells, cell = np.unique(flat, return_inverse=True)
+    cell_class = np.zeros(len(cells), int)
+    cell_class[cell] = labels.values
+    in_conflict = cell_class[cell] != labels.values
+    cell_class[cell[in_conflict]] = -1  # A pixel with two classes differs from all.
+
+    same_class_count = np.zeros(len(flat), int)
+    touches_other_class = np.zeros(len(flat), bool)
     for step in (-width - 1, -width, -width + 1, -1, 1, width - 1, width, width + 1):
-        at = np.searchsorted(cells, own + step).clip(max=len(cells) - 1)
-        labelled = cells[at] == own + step
-        alike += labelled & (held[at] == labels.values)
-        other |= labelled & (held[at] != labels.values)
+        neighbour = np.searchsorted(cells, flat + step).clip(max=len(cells) - 1)
+        labelled = cells[neighbour] == flat + step
+        same_class_count += labelled & (cell_class[neighbour] == labels.values)
+        touches_other_class |= labelled & (cell_class[neighbour] != labels.values)
+    conditions = [touches_other_class, same_class_count == 8, same_class_count > 0]
     kinds = [Position.BORDER, Position.INTERIOR, Position.RIM]
-    return np.select([other, alike == 8, alike > 0], kinds, Position.ALONE)
+    return np.select(conditions, kinds, Position.ALONE)
 
 
 def patches(pixels: Array, labels: Labels) -> Array:
-    """Number the patches of pixels that touch, corners included, and are of one class."""
+    """Return each pixel's patch number. Pixels of one class join where sides or corners touch."""
     pairs = cKDTree(pixels).query_pairs(1, p=np.inf, output_type="ndarray")
     if labels.classes is not None:
         pairs = pairs[labels.values[pairs[:, 0]] == labels.values[pairs[:, 1]]]

@@ -25,11 +25,13 @@ def is_emit_swath(dataset: Any, file: str) -> bool:
     if not is_emit(dataset, file):
         return False
     product = gdal.OpenEx(file, gdal.OF_MULTIDIM_RASTER)
-    return any(each.GetName() == "downtrack" for each in product.GetRootGroup().GetDimensions())
+    return any(
+        dimension.GetName() == "downtrack" for dimension in product.GetRootGroup().GetDimensions()
+    )
 
 
 def emit_facts(dataset: Any, file: str, declared: list[BandFacts]) -> list[BandFacts]:
-    """Add what the product says of each band to what the band itself has `declared`."""
+    """Return each band's `declared` facts, with the product's wavelength and bad-band flag."""
     product = gdal.OpenEx(file, gdal.OF_MULTIDIM_RASTER)
     group = product.GetRootGroup()
     if _BAND_GROUP in (group.GetGroupNames() or ()):  # NASA's tools save a file without groups.
@@ -37,12 +39,12 @@ def emit_facts(dataset: Any, file: str, declared: list[BandFacts]) -> list[BandF
     wavelengths = _read_array(group, "wavelengths")
     good = _read_array(group, "good_wavelengths")
 
-    found = declared
-    if len(wavelengths) == len(found):
-        found = [replace(facts, wavelength=f"{nm:g} nm") for facts, nm in zip(found, wavelengths)]
-    if len(good) == len(found):
-        found = [replace(facts, is_bad=not is_good) for facts, is_good in zip(found, good)]
-    return found
+    bands = declared
+    if len(wavelengths) == len(bands):
+        bands = [replace(facts, wavelength=f"{nm:g} nm") for facts, nm in zip(bands, wavelengths)]
+    if len(good) == len(bands):
+        bands = [replace(facts, is_bad=not is_good) for facts, is_good in zip(bands, good)]
+    return bands
 
 
 def _read_array(group: Any, name: str) -> Array:

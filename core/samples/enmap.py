@@ -23,26 +23,29 @@ def is_enmap(dataset: Any, file: str) -> bool:
 
 
 def enmap_facts(dataset: Any, file: str, declared: list[BandFacts]) -> list[BandFacts]:
-    """Add what the product says of each band to what the band itself has `declared`.
+    """Return each band's `declared` facts, with the product's wavelength, gain and offset.
 
-    Radiance has gains of its own in each scene. Reflectance has one scale in all, and is left so.
+    Radiance (Level 1C) has gains of its own in each scene. Reflectance has one scale in all, and is
+    left so.
     """
-    (named,) = _IMAGE_FILE.finditer(basename(file))
-    own_name = re.escape(named["scene"]) + r"-METADATA\.XML"
-    metadata = text_of(find_in(dirname(file), own_name) or find_in(dirname(file), r"METADATA\.XML"))
+    (name_parts,) = _IMAGE_FILE.finditer(basename(file))
+    metadata_name = re.escape(name_parts["scene"]) + r"-METADATA\.XML"
+    folder = dirname(file)
+    metadata = text_of(find_in(folder, metadata_name) or find_in(folder, r"METADATA\.XML"))
+
     wavelengths = re.findall(r"<wavelengthCenterOfBand>\s*([^<\s]+)", metadata)
     gains = re.findall(r"<GainOfBand>([^<]+)", metadata)
     offsets = re.findall(r"<OffsetOfBand>([^<]+)", metadata)
 
-    found = declared
-    if len(wavelengths) == len(found):
-        found = [replace(facts, wavelength=f"{nm} nm") for facts, nm in zip(found, wavelengths)]
-    if named["level"].upper() != "1C" or not holds_counts(dataset.GetRasterBand(1)):
-        return found
-    if len(gains) == len(offsets) == len(found):
+    bands = declared
+    if len(wavelengths) == len(bands):
+        bands = [replace(facts, wavelength=f"{nm} nm") for facts, nm in zip(bands, wavelengths)]
+    if name_parts["level"].upper() != "1C" or not holds_counts(dataset.GetRasterBand(1)):
+        return bands
+    if len(gains) == len(offsets) == len(bands):
         origin = tr("its product's metadata file")
         return [
             replace(facts, scale=float(gain), offset=float(offset), origin=origin)
-            for facts, gain, offset in zip(found, gains, offsets)
+            for facts, gain, offset in zip(bands, gains, offsets)
         ]
-    return [replace(facts, lacking="METADATA.XML" if facts.scale == 1 else "") for facts in found]
+    return [replace(facts, lacking="METADATA.XML" if facts.scale == 1 else "") for facts in bands]

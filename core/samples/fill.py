@@ -35,7 +35,7 @@ _HIGH_MARK = PROGRAM_MARKS[PROGRAM_MARKS > 0].min()
 
 @dataclass
 class Findings:
-    """What a run has learnt of a raster's fill. It opens the raster often, and looks only once."""
+    """A cache of what is known of a raster's fill, since a run opens the raster many times."""
 
     #: Where the data lie, by the bands in which a collar was sought.
     outlines: dict[tuple[int, ...], Outline] = field(default_factory=dict)
@@ -55,7 +55,7 @@ class Fill:
 
     @property
     def outline(self) -> Outline:
-        """Return the raster's collar, if it has one, and the window that holds its data."""
+        """The raster's collar, if it has one, and the window that holds its data."""
         raster = self._raster
         bands = () if raster.source.has_no_collar else tuple(raster.undeclared_bands)
         if bands not in self._findings.outlines:
@@ -72,7 +72,7 @@ class Fill:
         return outline
 
     def read(self, window: Window, bands: Sequence[int]) -> Array:
-        """Return a window of some bands as stored, with NaN for NoData and for all fill."""
+        """Return stored values as (bands, rows, columns), with NaN for NoData and for all fill."""
         values = self._read_without_patches(window, bands)
         if self._findings.patches is not None and not self._raster.source.keep_fill:
             self._blank_patches(self._findings.patches, values, window, bands)
@@ -99,12 +99,14 @@ class Fill:
     def _blank_marks(self, values: Array, bands: Sequence[int]) -> None:
         lowest = np.fmin.reduce(values, axis=(1, 2))
         highest = np.fmax.reduce(values, axis=(1, 2))
+        has_extremes = (lowest <= _LOW_MARK) | (highest >= _HIGH_MARK)
         marked = [
             index
-            for index in np.flatnonzero((lowest <= _LOW_MARK) | (highest >= _HIGH_MARK)).tolist()
+            for index in np.flatnonzero(has_extremes).tolist()
             if _holds(values[index], self._raster.possible_marks(bands[index])).any()
         ]
-        self._judge_marks(sorted({bands[index] for index in marked} - set(self._findings.marks)))
+        unjudged = {bands[index] for index in marked} - set(self._findings.marks)
+        self._judge_marks(sorted(unjudged))
         for index in marked:
             is_fill = _holds(values[index], self._findings.marks[bands[index]])
             for mark in np.unique(values[index][is_fill]).tolist():
@@ -117,7 +119,10 @@ class Fill:
             values[index][is_fill] = np.nan
 
     def _judge_marks(self, bands: list[int]) -> None:
-        """Read the whole of some bands, since values near a mark may lie anywhere in them."""
+        """Find which marks are fill in some bands, and keep that in the findings.
+
+        It reads the whole bands, since values near a mark may lie anywhere in them.
+        """
         if not bands:
             return
         raster = self._raster
@@ -139,8 +144,10 @@ class Fill:
     def _blank_patches(
         self, patches: FlatPatches, values: Array, window: Window, bands: Sequence[int]
     ) -> None:
-        met = patches.blank(values, window, bands, self._read_without_patches, self._raster.windows)
-        for value, count in met.items():
+        blanked = patches.blank(
+            values, window, bands, self._read_without_patches, self._raster.windows
+        )
+        for value, count in blanked.items():
             self._progress.warn(
                 "{pixels} of '{raster}' hold {value:.10g} in all bands, as a masked cloud does and "
                 "no training sample. They count as NoData, and are left out of maps and scores. "

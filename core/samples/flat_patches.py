@@ -1,7 +1,8 @@
-"""Patches inside the data that hold one value in all bands, as a masked cloud does.
+"""Undeclared NoData inside an image: patches of one value in all bands, such as masked clouds.
 
-Ground can be flat too: lidar metrics are all 0 on a field, and a roof saturates a camera. So a
-value is fill only if no training sample has it, and the data meet its patches in a step.
+A pixel is flat if all its bands hold one value. Ground can be flat too: lidar metrics are all 0 on
+a field, and a roof saturates a camera. So a value is fill only if no training sample has it, and
+the data meet its patches in a step.
 """
 
 from __future__ import annotations
@@ -29,6 +30,7 @@ TAPER = 0.1
 #: Gives a window of some bands as stored, with NaN for NoData and all other fill.
 Read = Callable[[Window, Sequence[int]], Array]
 
+#: For each of the four directions: the pixels that have a neighbour there, and those neighbours.
 _SIDES = (
     (np.s_[1:, :], np.s_[:-1, :]),
     (np.s_[:-1, :], np.s_[1:, :]),
@@ -39,10 +41,12 @@ _SIDES = (
 
 @dataclass
 class _Tally:
-    """By flat value: its pixels, those inside patches, and its neighbours of two kinds."""
+    """Counts by flat value, over a whole file."""
 
     pixels: Counter[float] = field(default_factory=Counter)
+    #: The pixels whose four neighbours have the same value.
     inner: Counter[float] = field(default_factory=Counter)
+    #: The neighbouring data that meet the value in a step, and those that taper off towards it.
     steps: Counter[float] = field(default_factory=Counter)
     tapers: Counter[float] = field(default_factory=Counter)
 
@@ -62,14 +66,16 @@ class FlatPatches:
         declared: bool,
     ) -> None:
         self._bands = sorted(trained)
+        #: A few bands that stand for all.
         self._witnesses = witnesses_of(self._bands)
         self._trained = np.column_stack([trained[band] for band in self._witnesses])
         self._scaling = np.array([scaling[band] for band in self._witnesses])
         are_copies = len(self._trained) > 0 and not np.ptp(self._trained, axis=1).any()
         self._has_many_bands = len(self._bands) >= MANY_BANDS and not are_copies
-        self._found: dict[float, int] | None = None
+        #: The number of pixels of each value that is fill. None until the file is searched.
+        self._fill_counts: dict[float, int] | None = None
         if declared and not self._has_many_bands:
-            self._found = {}
+            self._fill_counts = {}
 
     def blank(
         self,
@@ -79,38 +85,38 @@ class FlatPatches:
         read: Read,
         windows: Callable[[int], Iterable[Window]],
     ) -> dict[float, int]:
-        """Set the patches among a window's `values` of some `bands` to NaN.
+        """Set the patches among a window's `values` of some `bands` to NaN, in place.
 
-        `windows` covers the file for a number of bands. Returns each value that was blanked, with
-        its pixels in the whole file.
+        Returns each value that was blanked, with its number of pixels in the whole file. `windows`
+        gives windows that cover the file, for a number of bands.
         """
-        if self._found == {}:
+        if self._fill_counts == {}:
             return {}
         trained = set(self._bands)
-        at_hand = {band: layer for band, layer in zip(bands, values) if band in trained}
-        flat = self._flat_values(window, read, at_hand)
+        loaded = {band: layer for band, layer in zip(bands, values) if band in trained}
+        flat = self._flat_values(window, read, loaded)
         if flat is None:
             return {}
-        if self._found is None:
-            self._found = self._search(read, windows(4 * WITNESSES))
-        met = {value: count for value, count in self._found.items() if (flat == value).any()}
-        values[:, np.isin(flat, list(met))] = np.nan
-        return met
+        if self._fill_counts is None:
+            self._fill_counts = self._search(read, windows(4 * WITNESSES))
+        blanked = {
+            value: count for value, count in self._fill_counts.items() if (flat == value).any()
+        }
+        values[:, np.isin(flat, list(blanked))] = np.nan
+        return blanked
 
-    def _flat_values(
-        self, window: Window, read: Read, at_hand: Mapping[int, Array]
-    ) -> Array | None:
+    def _flat_values(self, window: Window, read: Read, loaded: Mapping[int, Array]) -> Array | None:
         """Return each pixel's value where all bands agree on one that may be fill, else NaN.
 
-        It looks at the bands `at_hand` first, and gives None as soon as no pixel is left.
+        It looks at the `loaded` bands first, and gives None as soon as no pixel is left.
         """
-        others = [band for band in self._bands if band not in at_hand]
-        groups = (others[at : at + WITNESSES] for at in range(0, len(others), WITNESSES))
+        others = [band for band in self._bands if band not in loaded]
+        groups = (others[start : start + WITNESSES] for start in range(0, len(others), WITNESSES))
         unread = (layer for group in groups for layer in read(window, group))
         flat = np.full(window.shape, np.nan)
         agreeing = np.zeros(window.shape, np.int32)
         is_flat = np.ones(window.shape, bool)
-        for done, layer in enumerate(chain(at_hand.values(), unread), 1):
+        for done, layer in enumerate(chain(loaded.values(), unread), 1):
             present = ~np.isnan(layer)  # A band without data does not disagree.
             np.copyto(flat, layer, where=agreeing == 0)
             agreeing += present
@@ -131,7 +137,7 @@ class FlatPatches:
             cube = read(window, self._witnesses)
             flat = self._flat_values(window, read, dict(zip(self._witnesses, cube)))
             if flat is not None:
-                _count(tally, cube, flat)
+                _add_to_tally(tally, cube, flat)
         return {
             value: count for value, count in tally.pixels.items() if self._is_fill(value, tally)
         }
@@ -142,19 +148,21 @@ class FlatPatches:
         if not (forms_patches or is_dropout) or tally.tapers[value] > tally.steps[value]:
             return False
         physical = value * self._scaling[:, 0] + self._scaling[:, 1]
-        if value == 1 and self._trained.size and len(self._bands) < 3:  # An ordinary code or count.
+        if value == 1 and self._trained.size and len(self._bands) < 3:
+            # In so few bands, 1 is an ordinary code or count, unless all training lies above it.
             return bool((physical < self._trained.min(axis=0)).all())
-        return not np.isclose(self._trained, physical, rtol=1e-6, atol=0).all(axis=1).any()
+        sample_has_value = np.isclose(self._trained, physical, rtol=1e-6, atol=0).all(axis=1)
+        return not sample_has_value.any()
 
 
-def _count(tally: _Tally, cube: Array, flat: Array) -> None:
+def _add_to_tally(tally: _Tally, cube: Array, flat: Array) -> None:
     """Add one window to the tally. `flat` is NaN but at its flat pixels."""
     is_flat = ~np.isnan(flat)
-    alike = np.zeros(flat.shape, np.uint8)
-    for here, there in _SIDES:
-        alike[here] += flat[here] == flat[there]
-    tally.pixels.update(_counts(flat[is_flat]))
-    tally.inner.update(_counts(flat[alike == len(_SIDES)]))
+    equal_neighbours = np.zeros(flat.shape, np.uint8)
+    for pixel, neighbour in _SIDES:
+        equal_neighbours[pixel] += flat[pixel] == flat[neighbour]
+    tally.pixels.update(_value_counts(flat[is_flat]))
+    tally.inner.update(_value_counts(flat[equal_neighbours == len(_SIDES)]))
 
     is_ground = ~is_flat & ~np.isnan(cube).any(axis=0)
     if not is_ground.any():
@@ -162,17 +170,17 @@ def _count(tally: _Tally, cube: Array, flat: Array) -> None:
     ground = cube[:, is_ground]
     centre = ground.mean(axis=1, keepdims=True)
     spread = ground.std(axis=1, keepdims=True)
-    for here, there in _SIDES:
-        at_rim = is_flat[here] & is_ground[there]
-        value = flat[here][at_rim]
-        neighbours = cube[(slice(None), *there)][:, at_rim]
+    for pixel, neighbour in _SIDES:
+        at_rim = is_flat[pixel] & is_ground[neighbour]
+        value = flat[pixel][at_rim]
+        neighbours = cube[(slice(None), *neighbour)][:, at_rim]
         distance = np.median(np.abs(neighbours - value), axis=0)
-        usual = np.median(np.abs(centre - value) + spread, axis=0)
-        tapers = distance < TAPER * usual
-        tally.tapers.update(_counts(value[tapers]))
-        tally.steps.update(_counts(value[~tapers]))
+        usual_distance = np.median(np.abs(centre - value) + spread, axis=0)
+        tapers = distance < TAPER * usual_distance
+        tally.tapers.update(_value_counts(value[tapers]))
+        tally.steps.update(_value_counts(value[~tapers]))
 
 
-def _counts(values: Array) -> dict[float, int]:
+def _value_counts(values: Array) -> dict[float, int]:
     distinct, counts = np.unique(values, return_counts=True)
     return dict(zip(distinct.tolist(), counts.tolist()))

@@ -1,4 +1,4 @@
-"""A few of a band's stored values, to check what its file says of them."""
+"""A glimpse of a band: a small sample of its stored values, to check what its file says of them."""
 
 from __future__ import annotations
 
@@ -13,12 +13,12 @@ from ..geo.gdal_modules import gdal
 #: A glimpse is this many windows down and across, each this many pixels wide.
 WINDOWS = 4
 SIDE = 128
-#: Reflectance and radiance stay below this, and a sensor's 16-bit counts do not.
+#: Reflectance and radiance stay below this, and a sensor's 16-bit counts (digital numbers) do not.
 LEAST_COUNT = 100
 
 
 def glimpse(band: Any) -> Array:
-    """Return the values of a GDAL band in evenly spread windows, without its NoData.
+    """Return a flat array of a GDAL band's values in evenly spread windows, without its NoData.
 
     A band of up to 512 pixels square is read whole.
     """

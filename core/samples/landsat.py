@@ -36,30 +36,30 @@ def is_landsat(dataset: Any, file: str) -> bool:
 
 
 def landsat_facts(dataset: Any, file: str, declared: list[BandFacts]) -> list[BandFacts]:
-    """Add what the product says of the band to what the band itself has `declared`."""
-    (named,) = _BAND_FILE.finditer(basename(file))
+    """Return the one band's `declared` facts, with the product's wavelength, scale and offset."""
+    (name_parts,) = _BAND_FILE.finditer(basename(file))
     (facts,) = declared
     band = dataset.GetRasterBand(1)
-    number = int(named["band"])
-    is_oli = int(named["satellite"]) >= 8
+    number = int(name_parts["band"])
+    is_oli = int(name_parts["satellite"]) >= 8
     wavelengths = dict(enumerate(OLI_WAVELENGTHS if is_oli else TM_WAVELENGTHS, 1))
     if number in wavelengths:
         facts = replace(facts, wavelength=facts.wavelength or f"{wavelengths[number]} nm")
 
     # The counts of Level 1 have 8 bits before Landsat 8.
-    is_stored = holds_counts(band) or (band.DataType == gdal.GDT_Byte and not is_oli)
-    if (facts.scale, facts.offset) != (1, 0) or not is_stored:
+    has_counts = holds_counts(band) or (band.DataType == gdal.GDT_Byte and not is_oli)
+    if (facts.scale, facts.offset) != (1, 0) or not has_counts:
         return [facts]
-    if named["kind"] and named["suffix"] and _is_rescaled(band):
+    if name_parts["kind"] and name_parts["suffix"] and _is_rescaled(band):
         return [facts]
-    if named["kind"]:
-        scale, offset = LEVEL_2[named["kind"]]
+    if name_parts["kind"]:
+        scale, offset = LEVEL_2[name_parts["kind"]]
         origin = tr("the specification of Landsat Level 2")
         return [replace(facts, scale=scale, offset=offset, fill=(0,), origin=origin)]
-    if not named["level"].startswith("L1"):
+    if not name_parts["level"].startswith("L1"):
         return [facts]
-    metadata = text_of(find_in(dirname(file), named["scene"] + r"_MTL\.txt"))
-    thermal_gain = re.match(r"_VCID_\d", named["suffix"] or "")
+    metadata = text_of(find_in(dirname(file), name_parts["scene"] + r"_MTL\.txt"))
+    thermal_gain = re.match(r"_VCID_\d", name_parts["suffix"] or "")
     key = f"BAND_{number}{thermal_gain[0] if thermal_gain else ''}"
     return [_level_1(replace(facts, fill=(0,)), metadata, key)]
 
@@ -74,7 +74,9 @@ def _is_rescaled(band: Any) -> bool:
 def _level_1(facts: BandFacts, metadata: str, band: str) -> BandFacts:
     """Scale to reflectance at the top of the atmosphere, or a thermal band to radiance."""
     stated = dict(re.findall(r"(\w+) = ([-+.\dEe]+)\s", metadata))
-    sun = math.sin(math.radians(float(stated.get("SUN_ELEVATION", 0))))
+    sun_elevation = float(stated.get("SUN_ELEVATION", 0))
+    sun = math.sin(math.radians(sun_elevation))
+
     for quantity, divisor in (("REFLECTANCE", sun), ("RADIANCE", 1)):
         gain = stated.get(f"{quantity}_MULT_{band}")
         bias = stated.get(f"{quantity}_ADD_{band}")

@@ -54,27 +54,27 @@ def declares_classes(dataset: Any) -> bool:
         return False
     if CLASSES_TAG in dataset.GetMetadata():
         return True
-    held = np.unique(glimpse(dataset.GetRasterBand(1))).tolist()
-    per_cents = _per_cents(names)
-    if _most(held, per_cents) and len(per_cents) > MOST_GRADED:
+    present = np.unique(glimpse(dataset.GetRasterBand(1))).tolist()
+    per_cents = _per_cent_values(names)
+    if _mostly_among(present, per_cents) and len(per_cents) > MOST_GRADED:
         return False
-    if _most(held, _ramp(colours) | _shared_colours(colours)):
+    if _mostly_among(present, _ramp_values(colours) | _shared_colours(colours)):
         # Only names that differ in more than a number outweigh a ramp.
-        wordings = {re.sub(r"\d", "", names[value]) for value in held if value in names}
-        return len(wordings) > len(held) / 2
+        wordings = {re.sub(r"\d", "", names[value]) for value in present if value in names}
+        return len(wordings) > len(present) / 2
     # A measurement may have names for a few flags, such as water.
-    return bool(colours) or len(held) <= MOST_GRADED or _most(held, set(names))
+    return bool(colours) or len(present) <= MOST_GRADED or _mostly_among(present, set(names))
 
 
 def flag_values(dataset: Any) -> tuple[int, ...]:
-    """Return the values that are no measurement, if the band's legend is that of per cents."""
+    """Return the values that flag "no measurement" in a band of per cents; () for other bands."""
     if dataset.GetRasterBand(1).DataType != gdal.GDT_Byte:
         return ()
-    scale = _ramp(class_colours(dataset)) or _per_cents(class_names(dataset))
+    scale = _ramp_values(class_colours(dataset)) or _per_cent_values(class_names(dataset))
     if len(scale) <= MOST_GRADED or max(scale) not in (100, 101) or declares_classes(dataset):
         return ()
-    held = glimpse(dataset.GetRasterBand(1))
-    return PER_CENT_FLAGS if np.isin(held[held > 100], PER_CENT_FLAGS).all() else ()
+    present = glimpse(dataset.GetRasterBand(1))
+    return PER_CENT_FLAGS if np.isin(present[present > 100], PER_CENT_FLAGS).all() else ()
 
 
 def _tidy(names: dict[Any, str]) -> dict[int, str]:
@@ -96,7 +96,7 @@ def class_colours(dataset: Any) -> dict[int, Colour]:
     return {value: table.GetColorEntry(value)[:3] for value in range(table.GetCount())}
 
 
-def _per_cents(names: dict[int, str]) -> set[int]:
+def _per_cent_values(names: dict[int, str]) -> set[int]:
     """Return the values whose name is that many per cent, as "35% tree cover" is."""
     return {
         value
@@ -105,7 +105,7 @@ def _per_cents(names: dict[int, str]) -> set[int]:
     }
 
 
-def _ramp(colours: dict[int, Colour]) -> set[int]:
+def _ramp_values(colours: dict[int, Colour]) -> set[int]:
     """Return the values whose colours change gradually, through more shades than a legend has."""
     on_ramp: set[int] = set()
     for values, shades in _runs(colours, RAMP_STEP):
@@ -127,10 +127,12 @@ def _runs(colours: dict[int, Colour], step: int) -> list[tuple[Array, Array]]:
         return []
     values = np.array(sorted(colours))
     shades = np.array([colours[value] for value in values.tolist()])
-    starts = np.flatnonzero(np.abs(np.diff(shades, axis=0)).max(axis=1) > step) + 1
+    changes = np.abs(np.diff(shades, axis=0)).max(axis=1)
+    starts = np.flatnonzero(changes > step) + 1
+
     return list(zip(np.split(values, starts), np.split(shades, starts)))
 
 
-def _most(held: list[float], among: set[int]) -> bool:
-    """Return whether over two thirds of the values that a raster holds are among some."""
-    return sum(value in among for value in held) > 2 / 3 * len(held)
+def _mostly_among(present: list[float], among: set[int]) -> bool:
+    """Return whether over two thirds of the values `present` in a raster are `among` some."""
+    return sum(value in among for value in present) > 2 / 3 * len(present)

@@ -1,4 +1,4 @@
-"""From the user's image and labels to samples."""
+"""Loading samples from the user's labels and image. Start with `load_samples`."""
 
 from __future__ import annotations
 
@@ -24,11 +24,13 @@ class SampleSource:
     labels: LabelLayer | RasterSource
     image: RasterSource | None = None
     task: Task = Task.AUTOMATIC
+    #: Whether 0 in a label raster is a label, and not its background.
     zero_is_label: bool = False
     #: The classes that other labels have shown to exist.
     classes: tuple[str, ...] = ()
     #: For a target: what the training labels call its classes.
     names: ClassNames = field(default_factory=ClassNames)
+    #: What the user wants some classes to be called in reports and tables.
     titles: ClassNames = field(default_factory=ClassNames)
 
     @property
@@ -46,10 +48,11 @@ class SampleSource:
 def load_samples(
     source: SampleSource, progress: Progress, window: int = 1, *, is_target: bool = False
 ) -> Samples:
-    """Read the labels, and the image at each. Without one, the features are the attributes.
+    """Return the labels as samples, whose features are the image's values or else the attributes.
 
-    Unless they are a target's, the samples from now on decide which of the image's flat patches
-    are data.
+    A `window` above 1 adds each band's mean over that many pixels square. Unless they are a
+    target's, the samples from now on decide which of the image's flat patches (one value in all
+    bands) are data.
     """
     image = source.image.open(progress) if source.image else None
     if image and not is_target:
@@ -81,7 +84,10 @@ def locate_labels(
     progress: Progress,
     classes: tuple[str, ...] = (),
 ) -> Samples:
-    """Labels as pixels of `grid`; with no grid, a label raster's own pixels, or points."""
+    """Return the labels as samples at pixels of `grid`, without reading an image.
+
+    With no grid, they lie at a label raster's own pixels, or at points.
+    """
     if isinstance(labels, RasterSource):
         raster = replace(labels, has_no_collar=True).open(progress)
         grid = grid or raster.measured(progress)

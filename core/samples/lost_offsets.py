@@ -1,4 +1,8 @@
-"""Sentinel-2 band files that were copied out of their product, beside a scene that was not."""
+"""A guard against Sentinel-2 band files that have lost their offset with their metadata.
+
+Newer products add 1,000 to reflectance, and only the metadata say so. A scene that still holds this
+offset does not match one that is read without it.
+"""
 
 from __future__ import annotations
 
@@ -17,19 +21,19 @@ DARK = -0.9 * USUAL_OFFSET
 
 
 def refuse_lost_offset(image: Raster, target: Raster) -> None:
-    """Refuse two scenes of which one has its offset taken off, while the other's is unknown.
+    """Raise an `InputError` if one scene has its offset taken off, while the other's is unknown.
 
     A scene with dark values has no offset, whatever has become of its metadata.
     """
-    for known, other in ((image, target), (target, image)):
+    for scene, other in ((image, target), (target, image)):
         lost = _without_metadata(other)
-        if lost and _is_scaled(known) and not any(map(_has_dark_values, lost)):
+        if lost and _has_stated_scaling(scene) and not any(map(_has_dark_values, lost)):
             raise InputError(
                 "'{raster}' may hold Sentinel-2's offset of 1,000, which '{other}' is read "
                 "without. Put its product's {file} beside its band files, or set each band's "
                 "offset (gdal_edit -offset -1000).",
                 raster=other.name,
-                other=known.name,
+                other=scene.name,
                 file=METADATA_FILE,
             )
 
@@ -42,16 +46,15 @@ def _paths(raster: Raster) -> list[str]:
 
 def _without_metadata(raster: Raster) -> list[str]:
     """Return the raster's files whose Sentinel-2 offset is unknown."""
-    return [
-        path
-        for path in _paths(raster)
-        if any(
-            band.lacking == METADATA_FILE for band in band_facts(open_raster(path), path).values()
-        )
-    ]
+    paths = []
+    for path in _paths(raster):
+        bands = band_facts(open_raster(path), path).values()
+        if any(band.lacking == METADATA_FILE for band in bands):
+            paths.append(path)
+    return paths
 
 
-def _is_scaled(raster: Raster) -> bool:
+def _has_stated_scaling(raster: Raster) -> bool:
     """Return whether a product states the scale and offset of any of the raster's bands."""
     files = (band_facts(open_raster(path), path) for path in _paths(raster))
     return any(band.origin for bands in files for band in bands.values())

@@ -1,4 +1,4 @@
-"""Points that stand for the area to be mapped."""
+"""The area to be mapped: the pixels inside a user's polygons, and random pixels that have data."""
 
 from __future__ import annotations
 
@@ -26,29 +26,36 @@ BATCH_PIXELS = 10_000
 
 @dataclass(frozen=True)
 class Polygons:
-    """An area that the user has drawn, on a grid."""
+    """Polygons that the user has drawn, with the grid on which they are rasterised."""
 
     parts: list[shapes.Geometry]
     grid: Grid
 
     @classmethod
     def of(cls, layer: LabelLayer, grid: Grid) -> Polygons:
+        """Return the polygons of a layer that is in the grid's CRS."""
         return cls(polygons_of(layer, grid.ground), grid)
 
     def cover(self, window: Window) -> Array:
-        """The pixels of a window whose centres lie in the area."""
+        """Return (rows, columns): whether the centre of each pixel of a window is in a polygon."""
         inside = np.zeros(window.shape, bool)
         tile = Grid(window.shape, self.grid.transform_from(*window[:2]))
-        for burnt in filter(None, (shapes.burn(polygon, tile) for polygon in self.parts)):
-            inside[burnt[0].slices] |= burnt[1]
+        for polygon in self.parts:
+            burnt = shapes.burn(polygon, tile)
+            if burnt is not None:
+                part, covered = burnt
+                inside[part.slices] |= covered
         return inside
 
     def hold(self, pixels: Array) -> Array:
-        held = np.zeros(len(pixels), bool)
-        for index in members((pixels // AREA_CELLS) @ (self.grid.shape[1], 1)):
+        """Return for each (row, column) pixel whether its centre is in a polygon."""
+        inside = np.zeros(len(pixels), bool)
+        tile_numbers = (pixels // AREA_CELLS) @ (self.grid.shape[1], 1)
+        for index in members(tile_numbers):
             window = Window.around(pixels[index])
-            held[index] = self.cover(window)[tuple((pixels[index] - window[:2]).T)]
-        return held
+            rows, columns = (pixels[index] - window[:2]).T
+            inside[index] = self.cover(window)[rows, columns]
+        return inside
 
 
 def polygons_of(layer: LabelLayer, ground: Ground) -> list[shapes.Geometry]:
@@ -63,9 +70,10 @@ def polygons_of(layer: LabelLayer, ground: Ground) -> list[shapes.Geometry]:
 def pixels_with_data(
     image: Raster, bands: list[int], count: int, progress: Progress, *, complete: bool = True
 ) -> Array:
-    """About `count` pixels spread over the image's data. Only some of its rows are read.
+    """Return about `count` (row, column) pixels, spread at random over the image's data.
 
-    A pixel needs data in all of the bands if `complete`, and else in any.
+    A pixel needs data in all of the bands if `complete`, and else in any. Only some of the image's
+    rows are read, and the draw is the same every time.
     """
     mapped = image.footprint or Window(0, 0, *image.grid.shape)
     height, width = mapped.shape
@@ -73,7 +81,9 @@ def pixels_with_data(
     step = max(np.sqrt(height * width / count), 1)
     while True:
         rows = _jittered(height, step, generator)
-        pixels = np.array([(row, c) for row in rows for c in _jittered(width, step, generator)])
+        pixels = np.array(
+            [(row, column) for row in rows for column in _jittered(width, step, generator)]
+        )
         tried = len(pixels)
         pixels = pixels + mapped[:2]
         pixels = pixels[have_data(image, pixels, bands, progress, complete=complete)]
@@ -85,7 +95,7 @@ def pixels_with_data(
 def have_data(
     image: Raster, pixels: Array, bands: list[int], progress: Progress, *, complete: bool = True
 ) -> Array:
-    """Tell which pixels have data in all of the bands if `complete`, and else in any."""
+    """Return for each pixel whether it has data in all of the bands if `complete`, else in any."""
     valid = []
     for batch in np.array_split(pixels, len(pixels) // BATCH_PIXELS + 1):
         present = ~np.isnan(read_pixels(image, batch, bands, 0, progress)[:, 0])
@@ -94,14 +104,20 @@ def have_data(
 
 
 def even_on_ground(xy: Array, ground: Ground) -> Array:
-    """Which to keep of points that are even on the map, so that they are even on the ground."""
+    """Return a mask that thins points which are even on the map, to be even on the ground.
+
+    Each is kept with a chance in proportion to the ground area of a map unit there.
+    """
     if ground.flat:
         return np.ones(len(xy), bool)
-    steps = ground.steps(xy, *np.eye(2) * (np.ptp(xy, axis=0).max() or 1) / 1000)
+    extent = np.ptp(xy, axis=0).max() or 1
+    x_step, y_step = np.eye(2) * extent / 1000
+    steps = ground.steps(xy, x_step, y_step)
     areas = np.nan_to_num(np.linalg.norm(np.cross(steps[:, 0], steps[:, 1]), axis=1))
     return np.random.default_rng(0).random(len(xy)) * areas.max() < areas
 
 
 def _jittered(size: int, step: float, generator: np.random.Generator) -> list[int]:
+    """Return one random index from each stretch of about `step`, along an axis of this `size`."""
     edges = np.linspace(0, size, max(round(size / step), 1) + 1).astype(np.int64)
     return generator.integers(edges[:-1], edges[1:]).tolist()

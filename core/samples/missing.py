@@ -22,42 +22,50 @@ _MISSING_WORD = re.compile(r"#?n/?a|<na>|nan|null|no ?data|[+-]?inf|#[\w/]+[!?]|
 
 
 def marks_among(values: Array, *, typed: bool = False) -> Array:
-    """The marks that cannot be data, since the other `values` stay far from them."""
+    """Return the marks that cannot be data, since the other `values` stay far from them.
+
+    A mark need not occur in the values. With `typed`, the `TYPED_MARKS` count too.
+    """
     marks = np.append(PROGRAM_MARKS, TYPED_MARKS if typed else [])
     others = values[(np.abs(values) < HUGE) & ~is_among(values, marks)]
     if len(others) == 0:
         return PROGRAM_MARKS[PROGRAM_MARKS < 0]
-    low, high = float(others.min()), float(others.max())
-    near = marks / np.where(is_among(marks, PROGRAM_MARKS), 2, 5)
+    low = float(others.min())
+    high = float(others.max())
+    # The others must stay within half of a program's mark, and within a fifth of a typed one.
+    limits = marks / np.where(is_among(marks, PROGRAM_MARKS), 2, 5)
     # Beside one other value, a high mark is the second value of a mask.
-    return marks[np.where(marks < 0, low > near, (high < near) & (0 < high - low < np.inf))]
+    others_vary = 0 < high - low < np.inf
+    is_far = np.where(marks < 0, low > limits, (high < limits) & others_vary)
+    return marks[is_far]
 
 
 def is_marked(values: Array, *, typed: bool = False) -> Array:
-    """Which of a column's values stand for none."""
+    """Return a mask of the values that are missing: NaN, huge, or a mark far from the others."""
     return ~(np.abs(values) < HUGE) | is_among(values, marks_among(values, typed=typed))
 
 
 def is_among(values: Array, marks: Array) -> Array:
-    """Compared in single precision, in which a file may have kept them."""
+    """Return a mask of the values that equal a mark, in single precision as a file may keep it."""
     return np.isin(np.clip(values, -HUGE, HUGE).astype(np.float32), marks.astype(np.float32))
 
 
 def is_missing_word(text: str) -> bool:
-    """R's NA, pandas' nan, a database's NULL, a spreadsheet's #N/A, or a dash."""
+    """Return whether a text stands for no value, as NA, nan, NULL, #N/A and a dash do."""
     return bool(_MISSING_WORD.fullmatch(text))
 
 
 def background_codes(
-    counts: Mapping[float, float], classes: Collection[float] = (), around: float | None = None
+    counts: Mapping[float, float], classes: Collection[float] = (), corner_code: float | None = None
 ) -> list[float]:
     """Return which of -1, 255 and 65535 are fill, among class codes with no declared NoData.
 
-    Such a code is fill where it stands apart from the other codes, or is their background.
+       Such a code is fill where it stands apart from the other codes, or is their background.
 
-    :param counts: How often each code occurs.
-    :param classes: Codes that are known to be classes.
-    :param around: The code that lies in all four corners of the raster.
+       :param counts: How often each code occurs.
+       :param classes: Codes that are known to be classes.
+       :param corner_code:
+    The code that lies in all four corners of the raster.
     """
     others = [code for code in counts if code not in (0, 255, 65535, -1)]
     if not others:  # A mask.
@@ -66,7 +74,7 @@ def background_codes(
     highest = max(others)
 
     def is_background(code: int) -> bool:
-        return code == around or counts.get(code, 0) > sum(counts.values()) / 2
+        return code == corner_code or counts.get(code, 0) > sum(counts.values()) / 2
 
     are_shades = lowest > 30 and 255 % lowest <= 3  # Such as 85, 170 and 255.
     is_fill = {

@@ -12,7 +12,7 @@ from ..progress import Progress
 from .raster import Raster
 from .spectra import read_pixels
 
-#: The pixel itself, and then rings of four.
+#: The (row, column) steps to a pixel's neighbours: the pixel itself, and then three rings of four.
 OFFSETS = np.array(
     [
         *((0, 0), (0, 1), (1, 0), (0, -1), (-1, 0)),
@@ -24,34 +24,38 @@ OFFSETS = np.array(
 
 @dataclass(frozen=True)
 class Neighbourhoods:
-    """`features` are what a model reads of each pixel, with NaN where it has no data.
+    """Some pixels' features, with the spectra of each pixel's neighbours at the `OFFSETS`."""
 
-    `index` has each pixel's rows of `spectra` at the `OFFSETS`. Its own stands in for a gap.
-    """
-
+    #: (pixels, features): what a model reads of each pixel, with NaN where it has no data.
     features: Array
+    #: (rows, bands): the band values of the pixels and their neighbours.
     spectra: Array
+    #: (pixels, offsets): each neighbour's row of `spectra`. The pixel itself stands in for a
+    #: neighbour that has no data, or lies off the image.
     index: Array
 
     @classmethod
     def alone(cls, features: Array) -> Neighbourhoods:
-        """For the rows of a table."""
-        own = np.arange(len(features))[:, None]
-        return cls(features, features, np.broadcast_to(own, (len(features), len(OFFSETS))))
+        """Return a table's rows as pixels without neighbours: each stands in for all of its own."""
+        rows = np.arange(len(features))[:, None]
+        return cls(features, features, np.broadcast_to(rows, (len(features), len(OFFSETS))))
 
     @property
     def has_data(self) -> Array:
+        """For each pixel, whether none of its features is NaN."""
         return np.isnan(self.features).sum(axis=1) == 0
 
     def take(self, chosen: Array) -> Neighbourhoods:
+        """Return the pixels at some indices or a mask, with their neighbours."""
         return Neighbourhoods(self.features[chosen], self.spectra, self.index[chosen])
 
     def mean(self, offsets: slice) -> Array:
+        """Return (pixels, bands): each pixel's mean spectrum over a slice of the `OFFSETS`."""
         columns = self.index[:, offsets].T
         return reduce(np.add, (self.spectra[rows] for rows in columns)) / len(columns)
 
     def where(self, kept: Array, others: Neighbourhoods) -> Neighbourhoods:
-        """These pixels where they are `kept`, and else the others."""
+        """Return these pixels where the mask `kept` is set, and elsewhere those of the `others`."""
         return Neighbourhoods(
             np.where(kept[:, None], self.features, others.features),
             np.vstack([self.spectra, others.spectra]),
@@ -62,16 +66,17 @@ class Neighbourhoods:
 def read_neighbourhoods(
     image: Raster, pixels: Array, bands: list[int], window: int, progress: Progress
 ) -> Neighbourhoods:
-    """Read some pixels with their neighbours. `window` is that of the features' window means."""
+    """Read (row, column) pixels with their neighbours. A `window` above 1 adds window means."""
     rows, columns = np.ascontiguousarray(pixels.T, np.int64)
     height, width = image.grid.shape
-    own = rows * width + columns
-    flat = own + (OFFSETS[:, :1] * np.int64(width) + OFFSETS[:, 1:])
+    # Pixels go by their flat index, and `flat` is (offsets, pixels).
+    centres = rows * width + columns
+    flat = centres + (OFFSETS[:, :1] * np.int64(width) + OFFSETS[:, 1:])
     to_edge = np.minimum.reduce([rows, columns, height - 1 - rows, width - 1 - columns])
     at_edge = np.flatnonzero(to_edge < OFFSETS.max())
     around = pixels[at_edge] + OFFSETS[:, None]
     inside = ((around >= 0) & (around < (height, width))).all(axis=2)
-    flat[:, at_edge] = np.where(inside, flat[:, at_edge], own[at_edge])
+    flat[:, at_edge] = np.where(inside, flat[:, at_edge], centres[at_edge])
 
     places, index = _distinct(flat.ravel())
     index = index.reshape(flat.shape)
@@ -85,7 +90,7 @@ def read_neighbourhoods(
 
 
 def _distinct(places: Array) -> tuple[Array, Array]:
-    """As `np.unique` with its inverse. Dense places, such as a tile's, need no sorting."""
+    """Return what `np.unique` does with its inverse. Dense places, as a tile's, need no sorting."""
     first = places.min() if len(places) else 0
     span = places.max(initial=first) - first + 1
     if span > 8 * len(places):

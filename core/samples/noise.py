@@ -1,4 +1,4 @@
-"""The noise of an image, and its minimum noise fraction (MNF; Green et al. 1988)."""
+"""The noise of an image, and its minimum noise fraction transform (MNF; Green et al. 1988)."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ from .map_area import pixels_with_data
 from .raster import Raster
 from .spectra import read_pixels
 
+#: The noise is estimated from about so many pixels.
 NOISE_PIXELS = 5000
 #: This share of the mean noise is added to every band's, so that smooth or twin bands stay finite.
 FLOOR = 1e-3
@@ -21,27 +22,40 @@ FLOOR = 1e-3
 def read_noise(
     image: Raster, bands: Sequence[int], window: int, progress: Progress
 ) -> tuple[Array, Array]:
-    """The features of pixels all over the image, and the covariance of their noise.
+    """Return (pixels, features) from all over the image, and the covariance matrix of their noise.
 
     That is half the covariance of the differences to the next pixel, across or down.
     """
     pixels = pixels_with_data(image, list(bands), NOISE_PIXELS, progress.part(0, 0.5))
-    beside = pixels + np.eye(2, dtype=int)[np.arange(len(pixels)) % 2]
+    # The neighbours lie below and to the right in turn, and on the other side at the data's end.
+    steps = np.eye(2, dtype=int)[np.arange(len(pixels)) % 2]
     ends = image.footprint[2:] if image.footprint else image.grid.shape
-    beside = np.where(beside < ends, beside, (2 * pixels - beside).clip(0))
+    neighbours = np.where(pixels + steps < ends, pixels + steps, (pixels - steps).clip(0))
     both = read_pixels(
-        image, np.vstack([pixels, beside]), list(bands), window // 2, progress.part(0.5, 1)
+        image, np.vstack([pixels, neighbours]), list(bands), window // 2, progress.part(0.5, 1)
     )
-    own, other = both.reshape(2, len(pixels), np.prod(both.shape[1:])).astype(float)
-    steps = (own - other)[~np.isnan(other).any(axis=1)]
-    return own, product(steps.T, steps) / max(2 * len(steps), 1)
+    feature_count = np.prod(both.shape[1:])
+    features, neighbour_features = both.reshape(2, len(pixels), feature_count).astype(float)
+    has_neighbour = ~np.isnan(neighbour_features).any(axis=1)
+    differences = (features - neighbour_features)[has_neighbour]
+    return features, product(differences.T, differences) / max(2 * len(differences), 1)
 
 
 def noise_fraction_axes(values: Array, noise: Array, count: int) -> Array:
-    """Up to `count` columns of weights, by falling signal-to-noise ratio. Each has a noise of 1."""
+    """Return the weights of up to `count` MNF components, shaped (features, components).
+
+    They go by falling signal-to-noise ratio, and each has a noise of 1. `values` and `noise` are
+    what `read_noise` returns.
+    """
+    # An infinite spread gives a constant feature the weight 0.
     spread = np.where(np.ptp(values, axis=0) > 0, values.std(axis=0), np.inf)
-    scaled, noise = (values - values.mean(axis=0)) / spread, noise / np.outer(spread, spread)
+    scaled = (values - values.mean(axis=0)) / spread
+    noise = noise / np.outer(spread, spread)
     floor = (FLOOR * np.trace(noise) / len(noise) + 1e-9) * np.eye(len(noise))
-    ratios, axes = eigh(product(scaled.T, scaled) / len(scaled), noise + floor)
-    axes = axes[:, ratios > 1e-6][:, ::-1][:, :count]
-    return axes * np.sign((product(scaled, axes) ** 3).sum(axis=0) + 1e-9) / spread[:, None]
+    covariance = product(scaled.T, scaled) / len(scaled)
+    ratios, axes = eigh(covariance, noise + floor)
+    axes = axes[:, ratios > 1e-6]
+    axes = axes[:, ::-1][:, :count]
+    # An eigenvector's sign is arbitrary, so each component is turned to be skewed to the right.
+    skews = (product(scaled, axes) ** 3).sum(axis=0)
+    return axes * np.sign(skews + 1e-9) / spread[:, None]

@@ -1,4 +1,4 @@
-"""Labelled samples beside predictions that were made for them, here or elsewhere."""
+"""Labelled samples paired with predictions for them, from a layer's field or a map's pixels."""
 
 from __future__ import annotations
 
@@ -35,14 +35,15 @@ from .task import Task
 
 @dataclass(frozen=True)
 class Predicted:
-    """`values` are on the scale of the samples' labels, whose classes include all predicted ones.
+    """Samples, each with its label and a prediction."""
 
-    Where they are known: the `distance` to training, and the number of each `block` and `fold`.
-    """
-
+    #: Their list of classes includes all that are predicted.
     samples: Samples
+    #: The predictions, in the form of `samples.labels.values`: class indices, or numbers.
     values: Array
+    #: Each sample's distance to the nearest training sample, where that is known.
     distance: Array | None = None
+    #: The number of each sample's block and fold, where those are known.
     block: Array | None = None
     fold: Array | None = None
     #: The samples that have a label, but no prediction.
@@ -50,45 +51,56 @@ class Predicted:
 
     @property
     def share_scored(self) -> float:
+        """The share of all labelled samples that have a prediction."""
         return len(self.samples) / (len(self.samples) + len(self.unscored or ()))
 
     @cached_property
     def loss(self) -> Array:
-        """1 for a wrong class, or the absolute error of a number."""
+        """Each sample's loss: 1 for a wrong class and 0 for a right one, or the absolute error."""
         error = np.abs(self.values - self.samples.labels.values).astype(float)
         return np.sign(error) if self.samples.labels.classes else error
 
     def take(self, index: Array) -> Predicted:
-        more = (self.distance, self.block, self.fold)
-        distance, block, fold = (None if each is None else each[index] for each in more)
-        samples, values = self.samples.take(index), self.values[index]
-        return Predicted(samples, values, distance, block, fold, self.unscored)
+        """Return the samples at some indices or a mask, with their predictions."""
+        return Predicted(
+            samples=self.samples.take(index),
+            values=self.values[index],
+            distance=None if self.distance is None else self.distance[index],
+            block=None if self.block is None else self.block[index],
+            fold=None if self.fold is None else self.fold[index],
+            unscored=self.unscored,
+        )
 
 
 def from_fields(
     layer: LabelLayer, field: str, task: Task, names: ClassNames | None, progress: Progress
 ) -> Predicted:
-    """The layer's attributes hold the predictions in `field`, and may hold distance and block.
+    """Return a layer's labels, paired with the predictions in its attribute `field`.
 
-    `names` is None for a layer of ours, whose two fields name the classes alike.
+    The attributes "distance" and "block" are read too, where it has them. `names` is None for a
+    layer that GeoHoldout wrote, whose two fields name the classes alike.
     """
     columns = dict(layer.attributes or {})
     cells = columns.pop(field)
     if task == Task.AUTOMATIC and has_fractions(cells):
         task = Task.NUMBERS
+    # The row numbers go along as the only feature, since samples are dropped and reordered.
     samples = label_points(replace(layer, attributes={"row": range(len(cells))}), task, progress)
-    rows, classes = samples.features[:, 0].astype(np.int64), samples.labels.classes
+    rows = samples.features[:, 0].astype(np.int64)
+    classes = samples.labels.classes
     samples = replace(samples, features=samples.features[:, :0], bands=())
-    cells, kind = [cells[row] for row in rows], Task.CLASSES if classes else Task.NUMBERS
-    made = ~missing_cells(cells, kind, classes or ())
-    _count_unpredicted(samples, made, field, name_marks(compress(cells, ~made)), progress)
-    values = read_cells(
-        [*compress(cells, made)], kind, replace(layer, field=field).origin, progress
-    )
-    predicted = _pair(
-        replace(samples, sites=with_pixels(samples.sites)), made, values, {}, names, field
-    )
-    distance, block = (_numbers(columns, n, layer.name, rows[made]) for n in ("distance", "block"))
+    cells = [cells[row] for row in rows]
+    kind = Task.CLASSES if classes else Task.NUMBERS
+    has_prediction = ~missing_cells(cells, kind, classes or ())
+    marks = name_marks(compress(cells, ~has_prediction))
+    _note_unpredicted(samples, has_prediction, field, marks, progress)
+
+    origin = replace(layer, field=field).origin
+    values = read_cells([*compress(cells, has_prediction)], kind, origin, progress)
+    samples = replace(samples, sites=with_pixels(samples.sites))
+    predicted = _pair(samples, has_prediction, values, {}, names, field)
+    distance = _complete_column(columns, "distance", layer.name, rows[has_prediction])
+    block = _complete_column(columns, "block", layer.name, rows[has_prediction])
     return replace(predicted, distance=distance, block=block)
 
 
@@ -102,69 +114,70 @@ def from_pixels(
     *,
     guess_fill: bool = True,
 ) -> Predicted:
-    """Pair the samples with `numbers`: the raster `name` at each, and NaN on its NoData.
+    """Return the samples paired with `numbers`: the map `name` at each, and NaN on its NoData.
 
-    Without `guess_fill`, every other number is a prediction.
+    With `guess_fill`, values such as -9999 or a background of 255 are no prediction either.
     """
-    made = ~is_marked(numbers) if guess_fill else ~np.isnan(numbers)
+    has_prediction = ~is_marked(numbers) if guess_fill else ~np.isnan(numbers)
     classes = samples.labels.classes
     if classes:
-        codes, counts = np.unique(numbers[made], return_counts=True)
+        codes, counts = np.unique(numbers[has_prediction], return_counts=True)
         check_whole(codes, name)
-        known = [*(samples.labels.whole_codes() or ()), *legend]
-        known += [code for code in codes.tolist() if f"{code:g}" in names.given]
+        class_codes = [*(samples.labels.whole_codes() or ()), *legend]
+        class_codes += [code for code in codes.tolist() if f"{code:g}" in names.given]
         if guess_fill:
-            made &= ~np.isin(numbers, background_codes(dict(zip(codes.tolist(), counts)), known))
-    _count_unpredicted(
-        samples, made, name, name_marks(np.unique(numbers[~made]).tolist()), progress
-    )
-    values = read_numbers(numbers[made], Task.CLASSES if classes else Task.NUMBERS, name)
-    return _pair(samples, made, values, legend, names, name)
+            fill = background_codes(dict(zip(codes.tolist(), counts)), class_codes)
+            has_prediction &= ~np.isin(numbers, fill)
+    marks = name_marks(np.unique(numbers[~has_prediction]).tolist())
+    _note_unpredicted(samples, has_prediction, name, marks, progress)
+    values = read_numbers(numbers[has_prediction], Task.CLASSES if classes else Task.NUMBERS, name)
+    return _pair(samples, has_prediction, values, legend, names, name)
 
 
 def _pair(
     samples: Samples,
-    made: Array,
+    has_prediction: Array,
     values: Labels,
     legend: Legend,
     names: ClassNames | None,
     name: str,
 ) -> Predicted:
-    """`values` are the predictions for the samples `made`."""
-    scored = samples.take(made)
-    truth, count = scored.labels.compact(), len(scored)
+    """Give labels and predictions one list of classes. `values` are of the predicted samples."""
+    scored = samples.take(has_prediction)
+    truth = scored.labels.compact()
+    count = len(scored)
     if truth.classes and names is not None:
         written = names.translate(values.classes or (), legend, truth.classes, samples.legend)
         values = Labels(values.values, written)
         check_pairing(values, truth, name, names)
     both = join_labels(truth, values)
     scored = replace(scored, labels=both.take(np.arange(count)))
-    return Predicted(
-        scored, both.values[count:], unscored=None if made.all() else samples.take(~made)
-    )
+    unscored = None if has_prediction.all() else samples.take(~has_prediction)
+    return Predicted(scored, both.values[count:], unscored=unscored)
 
 
-def _count_unpredicted(
-    samples: Samples, made: Array, name: str, marks: str, progress: Progress
+def _note_unpredicted(
+    samples: Samples, has_prediction: Array, name: str, marks: str, progress: Progress
 ) -> None:
-    if not made.any():
+    if not has_prediction.any():
         raise InputError(
             "'{name}' has no prediction at any sample. Check that it belongs to these labels.",
             name=name,
         )
-    if not made.all():
+    if not has_prediction.all():
         lost = tr(
             "Dropped {samples} without a prediction in '{name}'{tally}.",
-            samples=counted(int((~made).sum()), "sample"),
+            samples=counted(int((~has_prediction).sum()), "sample"),
             name=name,
-            tally=samples.labels.take(~made).tally(),
+            tally=samples.labels.take(~has_prediction).tally(),
         )
-        progress.dropped(float((~made).mean()), sentences(lost, marks))
+        progress.dropped(float((~has_prediction).mean()), sentences(lost, marks))
 
 
-def _numbers(
+def _complete_column(
     columns: Mapping[str, Sequence[object]], field: str, layer: str, rows: Array
 ) -> Array | None:
+    """Return a field's numbers in some rows; None if it is absent, or any of them is missing."""
     if field not in columns:
         return None
     values = read_measurements(columns[field], field, layer)[rows]

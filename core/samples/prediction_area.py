@@ -51,7 +51,7 @@ class UncutArea(LabelLayer):
 def area_on_image(
     area: LabelLayer, image: Raster, bands: list[int], count: int, progress: Progress
 ) -> AreaOnImage | None:
-    """Draw about `count` points of an area where all `bands` have data. None if they have none."""
+    """Draw about `count` points of an area where all `bands` have data; None if it has no data."""
     grid = image.mapped_grid(progress.quiet())
     if isinstance(area, UncutArea):
         xy = points_in_polygons(area, grid.crs, grid.ground, count)
@@ -93,6 +93,7 @@ def map_width(area: LabelLayer) -> float:
 
 
 def _on_data(xy: Array, grid: Grid, image: Raster, bands: list[int], progress: Progress) -> Array:
+    """Return for each map point whether it is on the image, with data in all `bands`."""
     pixels, inside = grid.pixels_at(xy)
     return inside & have_data(image, pixels, bands, progress)
 
@@ -108,18 +109,20 @@ def cut_to_image(area: LabelLayer, grid: Grid) -> tuple[list[shapes.Geometry], f
     """
     outline = shapes.polygon(grid.corners(grid.mapped))
     if not _in_another_crs(area, grid.crs):
-        return _cut(_beside(area, outline, grid.ground), outline)
-    _move(outline, grid.crs, area.crs)
+        return _cut(_polygons_beside(area, outline, grid.ground), outline)
+    _transform(outline, grid.crs, area.crs)
     if not np.isfinite(shapes.rings(outline)[0]).all() or not outline.IsValid():
         return [], 0.0
     parts, share = _cut(polygons_of(area, MAP_UNITS), outline)
     for part in parts:
-        _move(part, area.crs, grid.crs)
+        _transform(part, area.crs, grid.crs)
         shapes.move_vertices(part, grid.ground.wrap)
     return parts, share
 
 
-def _beside(area: LabelLayer, outline: shapes.Geometry, ground: Ground) -> list[shapes.Geometry]:
+def _polygons_beside(
+    area: LabelLayer, outline: shapes.Geometry, ground: Ground
+) -> list[shapes.Geometry]:
     """Return the polygons on the image's side of the 180th meridian.
 
     One that already meets the image stays as it is drawn, since it may go round the Earth.
@@ -128,7 +131,10 @@ def _beside(area: LabelLayer, outline: shapes.Geometry, ground: Ground) -> list[
     if ground.flat or np.abs(shapes.bounds(outline)[:, 0]).max() > 180:
         return wrapped
     drawn = polygons_of(area, MAP_UNITS)
-    return [own if own.Intersects(outline) else moved for own, moved in zip(drawn, wrapped)]
+    return [
+        original if original.Intersects(outline) else moved
+        for original, moved in zip(drawn, wrapped)
+    ]
 
 
 def _cut(
@@ -147,14 +153,14 @@ def _cut(
     return list(shapes.parts(inside)), inside.GetArea() / whole
 
 
-def _move(polygon: shapes.Geometry, source: str, target: str) -> None:
+def _transform(polygon: shapes.Geometry, source: str, target: str) -> None:
     """Transform a polygon to another CRS, in place."""
     polygon.Segmentize(polygon.Boundary().Length() / OUTLINE_STEPS)
     shapes.move_vertices(polygon, transformer(reference(source), reference(target)))
 
 
 def _cover_image(parts: list[shapes.Geometry], grid: Grid) -> bool:
-    """Whether polygons that were cut to an image leave nothing of it out."""
+    """Return whether polygons that were cut to an image leave nothing of it out."""
     enough = WHOLE * shapes.polygon(grid.corners(grid.mapped)).GetArea()
     together = shapes.multipolygon(parts)
     return bool(together.GetArea() >= enough and together.UnionCascaded().GetArea() >= enough)

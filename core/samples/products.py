@@ -1,4 +1,7 @@
-"""What a sensor's product says of its bands, where GDAL reads it but does not apply it."""
+"""Sensors' products (Sentinel-2, Landsat, EnMAP, EMIT): what they say of their bands and grid.
+
+GDAL reads their pixels, but does not apply their scales, offsets, fill values and geolocation.
+"""
 
 from __future__ import annotations
 
@@ -21,7 +24,7 @@ from .landsat import is_landsat, landsat_facts
 from .legends import flag_values
 from .sentinel2 import is_sentinel2, sentinel2_facts
 
-#: For each product, the function that knows it and the one that reads its facts.
+#: For each product, the function that recognises it and the one that reads its `BandFacts`.
 PRODUCTS = (
     (is_sentinel2, sentinel2_facts),
     (is_landsat, landsat_facts),
@@ -66,11 +69,11 @@ def on_map_grid(dataset: Any, name: str) -> Any:
 
 
 def refuse_package(path: str) -> None:
-    """Say which of a product's files to give, where this one holds no pixels."""
-    bands = tr("Give its first band file as the image, and the others as further rasters.")
+    """Raise an `InputError` that says which file to give, for a product's metadata or archive."""
+    give_bands = tr("Give its first band file as the image, and the others as further rasters.")
     for ending, step in (
-        (r"_MTL\.(txt|xml|json)", bands),
-        (r"L[CETO]0\d_L[12]\w+\.tar", tr("Unpack it.") + " " + bands),
+        (r"_MTL\.(txt|xml|json)", give_bands),
+        (r"L[CETO]0\d_L[12]\w+\.tar", tr("Unpack it.") + " " + give_bands),
         (r"ENMAP.*METADATA\.(XML|xml)", tr("Give the SPECTRAL_IMAGE file beside it.")),
         (r"\.SAFE/?", tr("Open its MTD_MSIL file in QGIS, and choose a resolution.")),
     ):
@@ -102,53 +105,60 @@ def _declared_facts(dataset: Any) -> list[BandFacts]:
     dataset = upright(dataset)
     flags += [""] * dataset.RasterCount
     return [
-        _declared(dataset.GetRasterBand(at + 1), flags[at]) for at in range(dataset.RasterCount)
+        _declared_by_band(dataset.GetRasterBand(index + 1), flags[index])
+        for index in range(dataset.RasterCount)
     ]
 
 
-def _declared(band: Any, flag: str) -> BandFacts:
+def _declared_by_band(band: Any, flag: str) -> BandFacts:
+    """Return what a band's tags say. `flag` is its entry in ENVI's bad band list: 0 for bad."""
     tags = {key.lower(): value for key, value in band.GetMetadata().items()}
     unit = tags.get("wavelength_units") or tags.get("wavelength_unit", "")
     microns = band.GetMetadataItem("CENTRAL_WAVELENGTH_UM", "IMAGERY")
     wavelength = f"{tags['wavelength']} {unit}".strip() if "wavelength" in tags else None
+    if not wavelength:
+        wavelength = f"{microns} Micrometers" if microns else microns
     flag = tags.get("bbl") or flag
+    is_zero = bool(flag.strip()) and not flag.strip(" 0.")
     return BandFacts(
-        band.GetScale() or 1.0,
-        band.GetOffset() or 0.0,
-        wavelength or (microns and f"{microns} Micrometers"),
-        bool(flag.strip() and not flag.strip(" 0.")),
+        scale=band.GetScale() or 1.0,
+        offset=band.GetOffset() or 0.0,
+        wavelength=wavelength,
+        is_bad=is_zero,
     )
 
 
 def _virtual_facts(dataset: Any, path: str) -> list[BandFacts]:
     """Return the facts that a virtual raster's bands take over from the products they show."""
     opened: dict[str, list[BandFacts] | None] = {}
-    found = []
+    bands = []
     for number, facts in enumerate(_declared_facts(dataset), 1):
-        shown = []
+        inherited = []
         for source, source_band in _sources(dataset.GetRasterBand(number), _main_file(dataset)):
             if source not in opened:
                 opened[source] = _source_facts(source)
-            shown += (opened[source] or [])[source_band - 1 : source_band]
-        zeros = {round(each.offset / each.scale) for each in shown if not each.lacking}
+            source_facts = opened[source] or []
+            inherited += source_facts[source_band - 1 : source_band]
+        zeros = {round(band.offset / band.scale) for band in inherited if not band.lacking}
         if len(zeros) > 1:  # The stored value that means no light differs from scene to scene.
             raise InputError(
                 "'{raster}' joins scenes that are stored with different offsets. "
                 "Convert each to reflectance first, or give one of them.",
                 raster=Path(path).name,
             )
-        if shown and (facts.scale, facts.offset) == (1, 0):
-            known = min(shown, key=lambda each: bool(each.lacking))
-            facts = replace(known, wavelength=facts.wavelength or known.wavelength, is_bad=False)
-        found.append(facts)
-    return found
+        if inherited and (facts.scale, facts.offset) == (1, 0):
+            stated = min(inherited, key=lambda band: bool(band.lacking))
+            facts = replace(stated, wavelength=facts.wavelength or stated.wavelength, is_bad=False)
+        bands.append(facts)
+    return bands
 
 
 def _sources(band: Any, file: str) -> list[tuple[str, int]]:
     """Return the local files and their bands whose values a virtual band shows unchanged."""
     elements = list((band.GetMetadata("vrt_sources") or {}).values())
     sources = []
-    for element in elements[:: len(elements) // MOST_SOURCES + 1]:
+    step = len(elements) // MOST_SOURCES + 1
+    for element in elements[::step]:
         name = re.search(r"<SourceFilename([^>]*)>([^<]+)", element)
         number = re.search(r"<SourceBand>(\d+)", element)
         if not (name and number) or re.search("<(ScaleRatio|LUT|Exponent)", element):

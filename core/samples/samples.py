@@ -19,24 +19,26 @@ from .class_styles import ClassStyles
 from .labels import Labels, name_key
 
 MAX_SAMPLES = 5_000_000
-#: Samples times features.
+#: The limit on samples times features.
 MAX_VALUES = 1_000_000_000
 
 
 @dataclass(frozen=True)
 class Band:
-    """One column of the features."""
+    """One column of the features: a raster's band, a table's field, or a category's indicator."""
 
+    #: Its number in the raster or among the fields, from 1.
     number: int
     name: str
+    #: With its unit, as the file gives them.
     wavelength: str | None = None
-    #: For an indicator, the categorical band or field, and its value that this stands for.
+    #: For an indicator: the categorical band or field, and the value of it at which this is 1.
     predictor: Band | None = None
     category: str = ""
 
     @property
     def is_named(self) -> bool:
-        """Programs write "Band 1" where they know no name."""
+        """Whether it has a real name, and not the "Band 1" that programs write for none."""
         stand_in = re.fullmatch(r"(band|layer)[ _]*\d*", self.name, re.I)
         return not stand_in and self.name != tr("band {number}", number=self.number)
 
@@ -52,10 +54,11 @@ class Samples:
     #: One row per sample: the bands, then their window means if a window was asked for.
     features: Array
     bands: tuple[Band, ...] = ()
-    #: Each sample's position among those that were given to `located`.
+    #: Each sample's position among those that were given to `located`, before it sorted them.
     row: Array | None = None
     #: The group that the user named for each sample; `shape` then follows the groups.
     group: Array | None = None
+    #: Whether the labels are from a label raster.
     from_raster: bool = False
     #: The names that a label raster gives its codes.
     legend: Mapping[int, str] = field(default_factory=dict)
@@ -63,7 +66,7 @@ class Samples:
     titles: Mapping[str, str] = field(default_factory=dict)
     #: How the user's label layer or raster shows the classes.
     styles: ClassStyles = field(default_factory=ClassStyles)
-    #: All labels, if these samples were drawn from them to bound the work.
+    #: The sites of all labels, if these samples were drawn from them to bound the work.
     drawn_from: Sites | None = None
     #: The row of the label layer that each sample comes from.
     layer_row: Array | None = None
@@ -79,24 +82,35 @@ class Samples:
         features: Array | None = None,
         days: Array | None = None,
     ) -> Samples:
-        """Samples in an order that neither the file's row order nor the class names affect."""
+        """Return new samples, sorted from the top left by where they lie.
+
+        Neither the file's row order nor the class names affect that order.
+        """
         rows = np.arange(len(sites))
+        shape = rows if shape is None else shape
         features = np.empty((len(rows), 0), np.float32) if features is None else features
-        across, down = (sites.xy * (1, -1)).T if sites.pixels is None else sites.pixels.T[::-1]
-        samples = cls(
-            sites, labels, rows if shape is None else shape, features, row=rows, days=days
-        )
-        label = labels.values
-        if labels.classes is not None:  # At one place, classes go by where their samples lie.
-            places = np.unique(down + 1j * across, return_inverse=True)[1]
-            label = np.bincount(label, np.sqrt(places + 1.0)).round(6)[label]
-        time = 0 * rows if days is None else days
-        return samples.take(np.lexsort((time, np.nansum(features, axis=1), label, across, down)))
+        samples = cls(sites, labels, shape, features, row=rows, days=days)
+
+        if sites.pixels is None:
+            across, down = (sites.xy * (1, -1)).T
+        else:
+            down, across = sites.pixels.T
+        label_key = labels.values
+        if labels.classes is not None:
+            # At one place, classes go by a checksum of where their samples lie. Complex numbers
+            # let `np.unique` number the pairs of coordinates.
+            _, places = np.unique(down + 1j * across, return_inverse=True)
+            checksums = np.bincount(labels.values, np.sqrt(places + 1.0)).round(6)
+            label_key = checksums[labels.values]
+        time = np.zeros_like(rows) if days is None else days
+        feature_sums = np.nansum(features, axis=1)
+        return samples.take(np.lexsort((time, feature_sums, label_key, across, down)))
 
     def __len__(self) -> int:
         return len(self.sites)
 
     def take(self, index: Array) -> Samples:
+        """Return the samples at some indices or a mask. Their `shape` is numbered anew from 0."""
         return replace(
             self,
             sites=self.sites.take(index),
@@ -110,19 +124,20 @@ class Samples:
         )
 
     def with_bands(self, numbers: Sequence[int]) -> Samples:
-        """Only these bands and their window means, in this order."""
+        """Return the samples with only the bands of these numbers, in this order."""
         position = {band.number: index for index, band in enumerate(self.bands)}
         return self.with_columns([position[number] for number in numbers])
 
     def with_columns(self, kept: Sequence[int] | Array) -> Samples:
-        """The same, by the bands' positions."""
-        columns = np.arange(self.features.shape[1]).reshape(-1, len(self.bands))[:, kept].ravel()
+        """Return the samples with only the bands at these positions, and their window means."""
+        columns_by_band = np.arange(self.features.shape[1]).reshape(-1, len(self.bands))
+        columns = columns_by_band[:, kept].ravel()
         bands = tuple(self.bands[index] for index in kept)
         return replace(self, features=self.features[:, columns], bands=bands)
 
     @property
     def all_sites(self) -> Sites:
-        """Where the labels lie, also those that were not drawn."""
+        """The sites of all labels, also of those left out when these samples were drawn."""
         return self.sites if self.drawn_from is None else self.drawn_from
 
     @property
@@ -137,15 +152,24 @@ class Samples:
 
     @property
     def grouped(self) -> bool:
+        """Whether the user named a group for each sample."""
         return self.group is not None
 
     @property
     def spectra(self) -> Array:
-        """The features without their window means."""
+        """The features without their window means, shaped (samples, bands)."""
         return self.features[:, : len(self.bands)] if self.bands else self.features
 
 
+def count_distinct(keys: Array, values: Array) -> tuple[Array, Array]:
+    """Return the sorted distinct `keys`, as floats, and how many different `values` each has."""
+    # Complex numbers let `np.unique` find the distinct pairs.
+    pairs = np.unique(keys + 1j * values)
+    return np.unique(pairs.real, return_counts=True)
+
+
 def check_count(count: int, origin: str) -> None:
+    """Raise an `InputError` if the labels that `origin` names give too many samples."""
     if count > MAX_SAMPLES:
         raise InputError(
             "{origin} gives more than {limit:,} samples, which is the limit. Draw a sample of "
@@ -156,7 +180,7 @@ def check_count(count: int, origin: str) -> None:
 
 
 def one_class_fault(samples: Samples) -> str:
-    """Why samples of one class give no score."""
+    """Return the message, with its remedy, for samples that all have one class."""
     name = (samples.labels.classes or ())[samples.labels.values[0]]
     fault = tr(
         "All usable samples have the class '{name}', but a score needs two classes.", name=name
@@ -167,6 +191,7 @@ def one_class_fault(samples: Samples) -> str:
 
 
 def check_values(samples: int, features: int) -> None:
+    """Raise an `InputError` if so many samples and features would take too much memory."""
     if samples * features > MAX_VALUES:
         raise InputError(
             "{samples:,} samples of {features:,} features would take {size:.1f} GB; the limit is "
@@ -179,9 +204,15 @@ def check_values(samples: int, features: int) -> None:
 
 
 def drop_missing(samples: Samples, source: str, progress: Progress) -> Samples:
-    """Drop the bands that are empty at most samples, then the samples that lack a value."""
+    """Return complete samples: drop the mostly empty bands, then the samples that lack a value.
+
+    A band is dropped if it has data at under half as many samples as the fullest. `source` names
+    the image or layer in messages.
+    """
     on_grid = samples.sites.grid is not None
-    names = np.array([b.number if on_grid and not b.predictor else b.name for b in samples.bands])
+    names = np.array(
+        [band.number if on_grid and not band.predictor else band.name for band in samples.bands]
+    )
     present = ~np.isnan(samples.spectra)
     counts = present.sum(axis=0)
     filled = 2 * counts >= max(counts.max(), 1)
@@ -194,31 +225,37 @@ def drop_missing(samples: Samples, source: str, progress: Progress) -> Samples:
             source=source,
         )
     if not filled.all():
-        _note_dropped(names[counts == 0], names[~filled & (counts > 0)], on_grid, progress)
+        _note_dropped_bands(names[counts == 0], names[~filled & (counts > 0)], on_grid, progress)
         samples = samples.with_bands([band.number for band in compress(samples.bands, filled)])
     if usable.all():
         return samples
-    partial = present[~usable & present.any(axis=1)]
-    gaps = names[filled & ~partial.all(axis=0)]
+    partly_present = present[~usable & present.any(axis=1)]
+    gaps = names[filled & ~partly_present.all(axis=0)]
     lost = tr(
         "Dropped {samples} on NoData{by_class}.",
         samples=counted(int((~usable).sum()), "sample"),
         by_class=samples.labels.take(~usable).tally(),
     )
-    some = tr("{count:,} lack only some of the fields {names}.")
-    some = tr("{count:,} lack only some of the bands {names}.") if on_grid else some
-    some = some.format(count=len(partial), names=listed(gaps)) if len(gaps) else ""
-    progress.dropped(float((~usable).mean()), sentences(lost, some))
+    if on_grid:
+        template = tr("{count:,} lack only some of the bands {names}.")
+    else:
+        template = tr("{count:,} lack only some of the fields {names}.")
+    detail = template.format(count=len(partly_present), names=listed(gaps)) if len(gaps) else ""
+    progress.dropped(float((~usable).mean()), sentences(lost, detail))
     _alert_of_lost_classes(samples, present[:, filled], progress)
     return samples.take(usable)
 
 
 def _alert_of_lost_classes(samples: Samples, present: Array, progress: Progress) -> None:
     """Name the bands that cost a whole class, unless its samples have no data at all."""
-    labels, usable = samples.labels, np.asarray(present.all(axis=1))
-    lost = np.setdiff1d(labels.values, labels.values[usable]) if labels.classes else usable[:0]
-    own = present[np.isin(labels.values, lost) & present.any(axis=1)]
-    bands = [*compress(samples.bands, 2 * own.sum(axis=0) < len(own))]
+    labels = samples.labels
+    if not labels.classes:
+        return
+    usable = np.asarray(present.all(axis=1))
+    lost = np.setdiff1d(labels.values, labels.values[usable])
+    present_in_lost = present[np.isin(labels.values, lost) & present.any(axis=1)]
+    mostly_empty = 2 * present_in_lost.sum(axis=0) < len(present_in_lost)
+    bands = [*compress(samples.bands, mostly_empty)]
     if bands and len(bands) < len(samples.bands):
         progress.alert(
             "The samples of {classes} have no data in {bands}.",
@@ -228,7 +265,7 @@ def _alert_of_lost_classes(samples: Samples, present: Array, progress: Progress)
         )
 
 
-def _note_dropped(empty: Array, sparse: Array, on_grid: bool, progress: Progress) -> None:
+def _note_dropped_bands(empty: Array, sparse: Array, on_grid: bool, progress: Progress) -> None:
     def values(names: Array) -> dict[str, str]:
         columns = counted(len(names), "band") if on_grid else counted(len(names), "field")
         return {"columns": columns, "names": listed(names)}
@@ -242,7 +279,10 @@ def _note_dropped(empty: Array, sparse: Array, on_grid: bool, progress: Progress
 
 
 def take_stock(samples: Samples, progress: Progress) -> Samples:
-    """Log what is left after all losses, and forget the classes that lost every sample."""
+    """Return the samples without the classes that lost every sample, and log what is left.
+
+    It also warns of samples that share a place.
+    """
     labels = samples.labels.compact()
     lost = [name for name in samples.labels.classes or () if name not in (labels.classes or ())]
     if lost:
@@ -254,9 +294,9 @@ def take_stock(samples: Samples, progress: Progress) -> Samples:
     if shared.any() and samples.days is not None:
         progress.note("The samples lie at {places}.", places=counted(place.max() + 1, "place"))
     elif shared.any():
-        pairs = np.unique(place[shared] + 1j * labels.values[shared])
-        conflicts = np.count_nonzero(np.bincount(pairs.real.astype(np.int64)) > 1)
-        count = len(np.unique(place[shared]))
+        shared_places, label_counts = count_distinct(place[shared], labels.values[shared])
+        conflicts = np.count_nonzero(label_counts > 1)
+        count = len(shared_places)
         places = counted(count, "pixel") if samples.sites.grid else counted(count, "point")
         progress.warn(
             "{samples} share {places}; in {conflicts:,} of these the labels differ. All are kept, "
@@ -265,12 +305,13 @@ def take_stock(samples: Samples, progress: Progress) -> Samples:
             places=places,
             conflicts=conflicts,
         )
-    progress.note(_stock(samples, len(labels.classes or ())))
+    progress.note(_usage_text(samples, len(labels.classes or ())))
     return replace(samples, labels=labels)
 
 
-def _stock(samples: Samples, class_count: int) -> str:
-    used, count = counted(len(samples), "sample"), len(samples.bands)
+def _usage_text(samples: Samples, class_count: int) -> str:
+    used = counted(len(samples), "sample")
+    count = len(samples.bands)
     if class_count:
         used = tr(
             "{samples} in {classes}", samples=used, classes=counted(class_count, "class", "classes")

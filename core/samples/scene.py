@@ -1,4 +1,7 @@
-"""Pixels that stand for a whole image, as samples without labels."""
+"""Random pixels that stand for a whole image or an area of it, as samples without labels.
+
+Their `labels` are all 0, and mean nothing.
+"""
 
 from __future__ import annotations
 
@@ -31,7 +34,10 @@ def load_scene(
     window: int,
     progress: Progress,
 ) -> tuple[Samples, Samples, RasterSource]:
-    """The samples, pixels of the other scene, and that scene, all cut to the bands in common."""
+    """Return the samples, random pixels of the `other` image, and that image's source.
+
+    All three are cut to the bands in common. `image` is the one that the samples are from.
+    """
     other, numbers = paired_source(samples, image, other, progress)
     scene = sample_scene(other.open(progress), None, window, progress.about(tr("Target")))
     samples, scene = share_bands(samples, scene, numbers, progress)
@@ -42,7 +48,7 @@ def load_scene(
 def sample_scene(
     image: Raster, bands: Sequence[Band] | None, window: int, progress: Progress
 ) -> Samples:
-    """Pixels with data in the given bands, or else in all bands that have any."""
+    """Return random pixels with data in the given `bands`, or else in all bands that have any."""
     grid = image.measured(progress.quiet())
     numbers = [band.number for band in bands] if bands else image.good_bands(progress)
     pixels = pixels_with_data(image, numbers, SCENE_PIXELS, progress, complete=bool(bands))
@@ -54,13 +60,13 @@ def sample_scene(
     samples = Samples.located(Sites.on_grid(grid, pixels), Labels(np.zeros(len(pixels))))
     if not bands:
         return with_spectra(samples, image, window, progress.quiet())
-    return _with_bands(samples, image, bands, window, progress)
+    return _read_features(samples, image, bands, window, progress)
 
 
 def sample_area(
     image: Raster, area: LabelLayer, bands: Sequence[Band], progress: Progress, window: int = 1
 ) -> Samples | None:
-    """Sample the pixels with data that lie in some polygons. Return None if there are none."""
+    """Return random pixels with data inside the polygons of `area`; None if there are none."""
     part = area_on_image(area, image, [band.number for band in bands], SCENE_PIXELS, progress)
     if part is None:
         return None
@@ -72,13 +78,14 @@ def sample_area(
             image=image.name,
         )
     grid = image.measured(progress.quiet())
-    pixels = grid.pixels_at(part.xy[even_on_ground(part.xy, grid.ground)])[0]
+    xy = part.xy[even_on_ground(part.xy, grid.ground)]
+    pixels, _ = grid.pixels_at(xy)
     pixels = np.unique(pixels, axis=0)
     samples = Samples.located(Sites.on_grid(grid, pixels), Labels(np.zeros(len(pixels))))
-    return _with_bands(samples, image, bands, window, progress)
+    return _read_features(samples, image, bands, window, progress)
 
 
-def _with_bands(
+def _read_features(
     samples: Samples, image: Raster, bands: Sequence[Band], window: int, progress: Progress
 ) -> Samples:
     pixels = np.asarray(samples.sites.pixels)

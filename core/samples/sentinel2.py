@@ -61,28 +61,31 @@ def is_sentinel2(dataset: Any, file: str) -> bool:
 
 
 def sentinel2_facts(dataset: Any, file: str, declared: list[BandFacts]) -> list[BandFacts]:
-    """Add what the product says of each band to what the band itself has `declared`."""
-    named = _BAND_FILE.search(basename(file))
-    is_delivered = dataset.GetDriver().ShortName == "SENTINEL2" or (named and not named["suffix"])
-    metadata = _metadata_of(file, named["scene"] if named else None) if is_delivered else ""
+    """Return each band's `declared` facts, with the product's wavelength, offset and fill."""
+    name_parts = _BAND_FILE.search(basename(file))
+    has_original_name = name_parts is not None and not name_parts["suffix"]
+    is_delivered = dataset.GetDriver().ShortName == "SENTINEL2" or has_original_name
+    scene = name_parts["scene"] if name_parts else None
+    metadata = _metadata_of(file, scene) if is_delivered else ""
+
     baseline = _baseline(dataset, file if is_delivered else "")
     bands = [dataset.GetRasterBand(number + 1) for number in range(dataset.RasterCount)]
     names = [band.GetMetadataItem("BANDNAME") or "" for band in bands]
-    if named and len(bands) == 1:
-        names = ["B" + named["band"]]
+    if name_parts and len(bands) == 1:
+        names = ["B" + name_parts["band"]]
 
-    found = []
+    completed = []
     for band, name, facts in zip(bands, names, declared):
         if name in WAVELENGTHS:
             facts = replace(facts, wavelength=facts.wavelength or f"{WAVELENGTHS[name]} nm")
         if name not in WAVELENGTHS and not _tagged_offset(band):
             # AOT, WVP, SCL and the like stand beside the bands that measure light.
-            is_beside = bool(name) and any(other in WAVELENGTHS for other in names)
-            facts = replace(facts, is_bad=facts.is_bad or is_beside)
+            is_auxiliary = bool(name) and any(other in WAVELENGTHS for other in names)
+            facts = replace(facts, is_bad=facts.is_bad or is_auxiliary)
         elif holds_counts(band):
             facts = _with_offset(replace(facts, fill=FILL), band, name, metadata, baseline)
-        found.append(facts)
-    return found
+        completed.append(facts)
+    return completed
 
 
 def _with_offset(

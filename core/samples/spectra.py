@@ -1,4 +1,4 @@
-"""Reading the image at the samples."""
+"""Reading an image's band values at the samples' pixels, as their features."""
 
 from __future__ import annotations
 
@@ -14,9 +14,10 @@ from .samples import Samples, check_values, drop_missing
 
 
 def with_spectra(samples: Samples, image: Raster, window: int, progress: Progress) -> Samples:
-    """Add the image's values. Empty bands are dropped first, then samples with a missing value.
+    """Return the samples with the image's values as their features.
 
-    With a `window` above 1, each band's mean over that many pixels square is added as well.
+    Empty bands are dropped first, then samples with a missing value. With a `window` above 1, each
+    band's mean over that many pixels square is added as well.
     """
     pixels = samples.sites.pixels
     if pixels is None:
@@ -41,7 +42,11 @@ def read_pixels(
     progress: Progress,
     precision: type = np.float32,
 ) -> Array:
-    """Values shaped (samples, 1 or 2, bands), from only those blocks that hold samples."""
+    """Return the values at (row, column) pixels, shaped (pixels, 1 or 2, bands). NoData is NaN.
+
+    With a `halo` above 0, the second entry is the mean of the data up to that many pixels away.
+    Only the file's blocks that hold the pixels are read.
+    """
     values: Array = np.empty((len(pixels), 2 if halo else 1, len(bands)), precision)
     done = 0
     for index in image.tiles_holding(pixels, len(bands), halo):

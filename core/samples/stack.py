@@ -1,4 +1,7 @@
-"""Several rasters as one image on the grid of the first, with some of their bands as categories."""
+"""Several rasters as one image on the grid of the first, with some of their bands as categories.
+
+A categorical band is one-hot encoded: it becomes an indicator band for each of its values.
+"""
 
 from __future__ import annotations
 
@@ -25,7 +28,7 @@ from .samples import Band
 
 @dataclass(frozen=True)
 class StackSource(RasterSource):
-    """The first raster, and the `others`. Band numbers run through them all."""
+    """What opens a `Stack`: the first raster, and the `others`. Band numbers run through all."""
 
     others: tuple[RasterSource, ...] = ()
     #: The user's list of categorical bands.
@@ -45,81 +48,102 @@ class StackSource(RasterSource):
         return cls(**_settings(first), array=first if isinstance(first, ArraySource) else None)
 
     def open(self, progress: Progress | None = None) -> Raster:
+        """Open all the rasters as one `Stack`."""
         return Stack(self, progress or Progress())
 
 
 def _settings(source: RasterSource) -> dict[str, Any]:
     """Return the fields that every kind of source has."""
-    return {each.name: getattr(source, each.name) for each in fields(RasterSource)}
+    return {setting.name: getattr(source, setting.name) for setting in fields(RasterSource)}
 
 
-def _alone(source: RasterSource, progress: Progress) -> Raster:
+def _open_layer(source: RasterSource, progress: Progress) -> Raster:
     """Open one raster of a stack."""
     return source.open(progress) if isinstance(source, ArraySource) else Raster(source, progress)
 
 
 class Stack(Raster):
-    """The indicators of categories are numbered after all the files' bands."""
+    """Several open rasters, the layers, that are read as one `Raster` on the grid of the first.
+
+    The files' bands are numbered one after the other, and the indicators of categories after those.
+    """
 
     def __init__(self, source: StackSource, progress: Progress) -> None:
-        self.source, self.name, self._stack, self._progress = source, source.name, source, progress
+        self.source = source
+        self.name = source.name
+        self._stack_source = source
+        self._progress = progress
         first = replace(source, dropped=frozenset(), needed=frozenset(), radiometry={})
-        kind = source.array or RasterSource(source.path, source.name)
-        sources = (replace(kind, **_settings(first)), *source.others)
-        self._layers = [_alone(each, progress) for each in sources]
+        unstacked = source.array or RasterSource(source.path, source.name)
+        sources = (replace(unstacked, **_settings(first)), *source.others)
+        self._layers = [_open_layer(layer_source, progress) for layer_source in sources]
         self.grid = self._layers[0].grid
-        #: By band number: its layer, and its number there.
-        self._origin = dict(
-            enumerate(
-                ((at, n + 1) for at, own in enumerate(self._layers) for n in range(own.band_count)),
-                1,
-            )
-        )
+        origins = [
+            (index, layer_band)
+            for index, layer in enumerate(self._layers)
+            for layer_band in range(1, layer.band_count + 1)
+        ]
+        #: By band number: the index of its layer, and its number in that layer.
+        self._origin = dict(enumerate(origins, 1))
         self._file_bands = self._name_bands()
         self._categorical = self._find_categorical()
-        for at, _ in map(self._origin.__getitem__, self._categorical):
-            if self._layers[at].band_count == 1:  # 0 is a category like any other.
-                self._layers[at] = _alone(replace(sources[at], has_no_collar=True), progress)
-        # A run opens its images often, and says this only when it chooses the bands.
-        self._said = Progress()
-        self._aligned = [Alignment(layer, self.grid, self._said) for layer in self._layers]
+        for number in self._categorical:
+            index, _ = self._origin[number]
+            if self._layers[index].band_count == 1:  # 0 is a category like any other.
+                without_collar = replace(sources[index], has_no_collar=True)
+                self._layers[index] = _open_layer(without_collar, progress)
+        # A run opens its images often, and logs these notes only when it chooses the bands.
+        self._held_notes = Progress()
+        self._aligned = [Alignment(layer, self.grid, self._held_notes) for layer in self._layers]
 
     @property
     def footprint(self) -> Window | None:
+        """The window around the first raster's data; None if they reach all four corners."""
         return self._layers[0].footprint
 
     @property
     def band_count(self) -> int:
+        """The highest band number, indicators included."""
         return max(self._described)
 
     @property
     def measured_bands(self) -> list[int]:
+        """The numbers of all bands but alpha, with indicators in the place of categorical bands."""
         return [number for number in self._described if number not in self._categorical]
 
     def band_name(self, number: int) -> str:
+        """Return a band's name, which may be its layer's, or 'soil = clay' for an indicator."""
         return self._described[number].name
 
     def describe(self, numbers: Sequence[int] | None = None) -> tuple[Band, ...]:
+        """Return the `Band` of each of these numbers, or else of all `measured_bands`."""
         return tuple(self._described[number] for number in numbers or self.measured_bands)
 
     @property
     def bad_bands(self) -> list[int]:
-        """Return the numbers of the bands that their files flag, or that measure no light."""
+        """The numbers of the bands that their files flag as bad, or that measure no light."""
         flagged = [layer.bad_bands for layer in self._layers]
-        return [number for number, (at, own) in self._origin.items() if own in flagged[at]]
+        return [
+            number
+            for number, (index, layer_band) in self._origin.items()
+            if layer_band in flagged[index]
+        ]
 
     def set_training(self, trained: Mapping[int, Array] | None) -> None:
-        """Have each file judge its own flat patches, so that no other file's data hide them.
+        """Give each file the training samples' values in its bands, to find its flat patches by.
 
-        Further files of one or two bands are left alone: rain, a slope or a distance is often flat.
+        Those are patches of one value in all bands, such as masked clouds. Each file is judged by
+        itself, so that no other file's data hide them. Further files of one or two bands are left
+        alone: rain, a slope or a distance is often flat.
         """
-        for at, layer in enumerate(self._layers):
-            own = {
-                self._origin[number][1]: values
-                for number, values in (trained or {}).items()
-                if number in self._origin and self._origin[number][0] == at
-            }
-            layer.set_training(own if at == 0 or len(own) >= 3 else None)
+        by_layer: list[dict[int, Array]] = [{} for _ in self._layers]
+        for number, values in (trained or {}).items():
+            if number in self._origin:
+                index, layer_band = self._origin[number]
+                by_layer[index][layer_band] = values
+        for index, (layer, layer_values) in enumerate(zip(self._layers, by_layer)):
+            is_judged = index == 0 or len(layer_values) >= 3
+            layer.set_training(layer_values if is_judged else None)
 
     def assume_no_training(self) -> None:
         """Have each file leave out its own flat patches."""
@@ -127,80 +151,109 @@ class Stack(Raster):
             layer.assume_no_training()
 
     def good_bands(self, progress: Progress) -> list[int]:
+        """Return the numbers of the bands to use: not bad or dropped, nor indicators of those."""
         bad = self.bad_bands
         kept = usable_bands(self.name, [*self._described], bad, self.source.dropped, progress)
-        progress.repeat(self._said.notes)
-        good = [n for n in self.measured_bands if n in kept and self._read_from[n][0] in kept]
+        progress.repeat(self._held_notes.notes)
+        good = [
+            number
+            for number in self.measured_bands
+            if number in kept and self._read_from[number][0] in kept
+        ]
         return [number for number in good if number in self.source.needed] or good
 
     def _read_physical(self, window: Window, bands: Sequence[int]) -> Array:
         values = np.empty((len(bands), *window.shape))
-        layers = np.array([self._origin[self._read_from[number][0]][0] for number in bands])
-        for at in np.unique(layers):
-            own = np.compress(layers == at, bands).tolist()
-            read = partial(self._read_own, self._layers[at], own)
-            values[layers == at] = self._aligned[at].read(window, read, len(own))
+        file_bands = [self._read_from[number][0] for number in bands]
+        layer_of_band = np.array([self._origin[number][0] for number in file_bands])
+        for index in np.unique(layer_of_band):
+            in_layer = layer_of_band == index
+            numbers = np.compress(in_layer, bands).tolist()
+            read = partial(self._read_layer, self._layers[index], numbers)
+            values[in_layer] = self._aligned[index].read(window, read, len(numbers))
         return values
 
     def windows(self, band_count: int) -> list[Window]:
+        """Return windows that follow the first raster's blocks, and fit in memory."""
         return self._layers[0].windows(band_count)
 
     def tiles(self, band_count: int) -> list[Window]:
+        """Return the first raster's tiles: windows that a GeoTIFF can have as its blocks."""
         return self._layers[0].tiles(band_count)
 
     def tiles_holding(self, pixels: Array, band_count: int, halo: int) -> Iterator[Array]:
+        """Yield the indices of the `pixels`, in groups that the first raster reads at once."""
         return self._layers[0].tiles_holding(pixels, band_count, halo)
 
-    def _read_own(self, layer: Raster, bands: list[int], window: Window) -> Array:
-        """On the layer's own grid, so that categories are resampled as shares, never as codes."""
+    def _read_layer(self, layer: Raster, bands: list[int], window: Window) -> Array:
+        """Read some of the stack's bands from one layer, in a window of that layer's own grid.
+
+        Indicators are made here, so that categories are resampled as shares, never as codes.
+        """
         wanted = [self._read_from[number] for number in bands]
-        stored, index = np.unique([self._origin[n][1] for n, _ in wanted], return_inverse=True)
-        values = layer.read(window, stored.tolist())[index]
-        for own, (_, codes) in zip(values, wanted):
+        layer_bands = [self._origin[file_band][1] for file_band, _ in wanted]
+        distinct, index = np.unique(layer_bands, return_inverse=True)
+        values = layer.read(window, distinct.tolist())[index]
+        for plane, (_, codes) in zip(values, wanted):
             if codes is not None:
-                own[:] = np.where(np.isnan(own), np.nan, np.isin(own, codes))
+                plane[:] = np.where(np.isnan(plane), np.nan, np.isin(plane, codes))
         return values
 
     def _name_bands(self) -> dict[int, Band]:
-        """A file of one band names it, unless the band has a name of its own that no other has."""
-        bands, measured = {}, [layer.measured_bands for layer in self._layers]
-        for number, (at, own) in self._origin.items():
-            if own in measured[at]:
-                bands[number] = replace(self._layers[at].describe([own])[0], number=number)
+        """Return the files' bands by number. One without a unique name takes its layer's."""
+        bands = {}
+        measured = [layer.measured_bands for layer in self._layers]
+        for number, (index, layer_band) in self._origin.items():
+            if layer_band in measured[index]:
+                bands[number] = replace(
+                    self._layers[index].describe([layer_band])[0], number=number
+                )
         names = [name_key(band.name) for band in bands.values()]
         for number, band in bands.items():
-            at, own = self._origin[number]
-            layer, is_unique = self._layers[at], names.count(name_key(band.name)) == 1
-            has_name = is_unique and replace(band, number=own).is_named
-            if len(measured[at]) == 1 and not has_name:
+            index, layer_band = self._origin[number]
+            layer = self._layers[index]
+            is_unique = names.count(name_key(band.name)) == 1
+            has_name = is_unique and replace(band, number=layer_band).is_named
+            if len(measured[index]) == 1 and not has_name:
                 bands[number] = replace(band, name=layer.name)
-            elif at and not has_name:
+            elif index > 0 and not has_name:
                 bands[number] = replace(band, name=f"{layer.name} {band.name}")
         return bands
 
     def _find_categorical(self) -> dict[int, Band]:
-        """By number, the predictor that each categorical band stands for."""
-        bands, known = self._file_bands, self._stack.known
-        if known is not None:
-            paired = match_names(list(known), list(bands.values()))
-            found = {each.number: each for each in known if each.number not in paired}
-            found.update({paired[each.number]: each for each in known if each.number in paired})
-            return {number: each for number, each in found.items() if number in bands}
-        declared = parse_bands(self._stack.declared, [*bands.values()], "CATEGORICAL")
-        classed = {n for n, (at, own) in self._origin.items() if own == 1 and self._has_classes(at)}
-        return {number: band for number, band in bands.items() if number in declared | classed}
+        """Return the predictor that each categorical band stands for, by band number."""
+        bands = self._file_bands
+        trained = self._stack_source.known
+        if trained is not None:
+            # A target's bands meet the training samples' predictors by name, or else by number.
+            paired = match_names(list(trained), list(bands.values()))
+            by_number = {band.number: band for band in trained if band.number not in paired}
+            by_name = {paired[band.number]: band for band in trained if band.number in paired}
+            predictors = {**by_number, **by_name}
+            return {number: band for number, band in predictors.items() if number in bands}
+        declared = parse_bands(self._stack_source.declared, [*bands.values()], "CATEGORICAL")
+        with_legend = {
+            number
+            for number, (index, layer_band) in self._origin.items()
+            if layer_band == 1 and self._has_classes(index)
+        }
+        categorical = declared | with_legend
+        return {number: band for number, band in bands.items() if number in categorical}
 
-    def _has_classes(self, at: int) -> bool:
-        return self._layers[at].band_count == 1 and self._layers[at].has_classes
+    def _has_classes(self, index: int) -> bool:
+        return self._layers[index].band_count == 1 and self._layers[index].has_classes
 
     @cached_property
     def _described(self) -> dict[int, Band]:
-        bands, following = dict(self._file_bands), len(self._origin) + 1
+        """The files' bands and the indicators, by number."""
+        bands = dict(self._file_bands)
+        next_number = len(self._origin) + 1
         for number, predictor in self._categorical.items():
-            known = (self._stack.known or {}).get(predictor, ())
-            own = indicators(predictor, self._names(number).values(), known, following, self._said)
-            bands.update({band.number: band for band in own})
-            following += len(own)
+            trained = (self._stack_source.known or {}).get(predictor, ())
+            present = self._category_names(number).values()
+            added = indicators(predictor, present, trained, next_number, self._held_notes)
+            bands.update({band.number: band for band in added})
+            next_number += len(added)
         return bands
 
     @cached_property
@@ -209,21 +262,28 @@ class Stack(Raster):
         numbers = {predictor: number for number, predictor in self._categorical.items()}
         sources: dict[int, tuple[int, list[float] | None]] = {}
         for number, band in self._described.items():
-            sources[number] = number, None
+            sources[number] = (number, None)
             if band.predictor is not None:
-                key, names = name_key(band.category), self._names(numbers[band.predictor])
+                key = name_key(band.category)
+                names = self._category_names(numbers[band.predictor])
                 codes = [code for code, name in names.items() if name_key(name) == key]
-                sources[number] = numbers[band.predictor], codes
+                sources[number] = (numbers[band.predictor], codes)
         return sources
 
-    def _names(self, number: int) -> dict[float, str]:
-        """By code, the categories that a band has under the image."""
-        at, own = self._origin[number]
-        layer, under, found = self._layers[at], self._aligned[at].under, self._stack.found
-        if number not in found:
+    def _category_names(self, number: int) -> dict[float, str]:
+        """Return the categories that a band has under the image, by code."""
+        index, layer_band = self._origin[number]
+        layer = self._layers[index]
+        under = self._aligned[index].under
+        cache = self._stack_source.found
+        if number not in cache:
             codes = np.empty(0)
-            for part in filter(None, (under and w.overlap(under) for w in layer.windows(1))):
-                values = layer.read(part, [own])
+            for window in layer.windows(1):
+                part = window.overlap(under) if under else None
+                if part is None:
+                    continue
+
+                values = layer.read(part, [layer_band])
                 codes = np.union1d(codes, values[~np.isnan(values)])
                 if len(codes) > MOST_CATEGORIES:
                     raise InputError(
@@ -232,6 +292,6 @@ class Stack(Raster):
                         name=self._file_bands[number].name,
                         count=MOST_CATEGORIES,
                     )
-            found[number] = codes
-        legend = layer.legend if own == 1 else {}
-        return {code: legend.get(code) or spelling(code) for code in found[number].tolist()}
+            cache[number] = codes
+        legend = layer.legend if layer_band == 1 else {}
+        return {code: legend.get(code) or spelling(code) for code in cache[number].tolist()}

@@ -23,7 +23,7 @@ MAX_PIXELS = 500_000_000
 
 
 def read_surface(image: Raster, band: int | None, progress: Progress) -> Surface:
-    """Read one band, or the first principal component of the bands' covariance."""
+    """Return a whole image as one layer: a `band`, or else the bands' first principal component."""
     _check_size(image)
     image.assume_no_training()
     grid = image.measured(progress)
@@ -35,7 +35,8 @@ def read_surface(image: Raster, band: int | None, progress: Progress) -> Surface
             band_count=image.band_count,
         )
     bands = [band] if band else image.good_bands(progress)
-    name, weights = image.band_name(bands[0]), np.ones(1)
+    name = image.band_name(bands[0])
+    weights = np.ones(1)
     if len(bands) > 1:
         bands, weights, share = _first_component(image, bands, progress.part(0, 0.5))
         name = tr("the first principal component")
@@ -56,7 +57,7 @@ def read_surface(image: Raster, band: int | None, progress: Progress) -> Surface
 
 
 def read_coverage(image: Raster, progress: Progress) -> Array:
-    """Whether each pixel has data in every band that has any."""
+    """Return (rows, columns): whether each pixel has data in every band that has any."""
     _check_size(image)
     image.assume_no_training()
     bands = image.good_bands(progress)
@@ -87,20 +88,45 @@ def _check_size(image: Raster) -> None:
 def _first_component(
     image: Raster, bands: list[int], progress: Progress
 ) -> tuple[list[int], Array, float]:
-    """The bands that have data, their weights, and the component's share of the variance."""
+    """Return the bands that have data, their weights, and the component's share of the variance."""
+    table, bands = _sample_pixels(image, bands, progress)
+    table -= table[0]  # Makes a constant band exactly zero.
+    table -= table.mean(axis=0)
+    scatter = product(table.T, table)
+    squares = np.diag(scatter)
+    scale = np.ones(len(scatter))
+    if np.count_nonzero(squares) > 2 and squares.max() > DOMINANT * squares.sum():
+        scale = 1 / np.sqrt(np.where(squares > 0, squares / len(table), np.inf))
+        progress.note(
+            "Band {band} would outweigh all others, as in another unit. So the bands are "
+            "standardised.",
+            band=bands[squares.argmax()],
+        )
+    variances, vectors = np.linalg.eigh(scatter * np.outer(scale, scale))
+    first = vectors[:, -1]
+    sign = np.sign(first.sum()) or 1  # An eigenvector's own sign is arbitrary.
+    explained = variances[-1] / variances.sum() if variances[-1] > 0 else 0.0
+    return bands, first * sign * scale, float(explained)
+
+
+def _sample_pixels(image: Raster, bands: list[int], progress: Progress) -> tuple[Array, list[int]]:
+    """Return (pixels, bands) of random pixels without gaps, and the bands that have any data."""
     height, width = image.grid.shape
     share = COMPONENT_CELLS / (height * width * len(bands))
     generator = np.random.default_rng(0)
-    filled, rows = np.zeros(len(bands), bool), []
+    filled = np.zeros(len(bands), bool)
+    rows = []
     for _, cube in _cubes(image, bands, progress):
         pixels = cube.reshape(len(bands), -1)
         present = ~np.isnan(pixels)
         filled |= present.any(axis=1)
         candidates = np.flatnonzero(present.any(axis=0))
-        rows.append(pixels[:, candidates[generator.random(len(candidates)) < share]].T)
-    for at, part in enumerate(rows):  # One by one, so that there are never three copies.
-        rows[at] = part[:, filled][~np.isnan(part[:, filled]).any(axis=1)]
-    table, rows = np.vstack(rows), []
+        drawn = candidates[generator.random(len(candidates)) < share]
+        rows.append(pixels[:, drawn].T)
+    for index, part in enumerate(rows):  # One by one, so that there are never three copies.
+        is_complete = ~np.isnan(part[:, filled]).any(axis=1)
+        rows[index] = part[:, filled][is_complete]
+    table = np.vstack(rows)
     if table.size == 0:
         raise _no_data(image, tr("all bands"))
     if not filled.all():
@@ -115,26 +141,13 @@ def _first_component(
             "The component's weights come from {pixels}.",
             pixels=counted(len(table), "random pixel"),
         )
-    table -= table[0]  # Makes a constant band exactly zero.
-    table -= table.mean(axis=0)
-    products = product(table.T, table)
-    squares, scale = np.diag(products), np.ones(len(products))
-    if np.count_nonzero(squares) > 2 and squares.max() > DOMINANT * squares.sum():
-        scale = 1 / np.sqrt(np.where(squares > 0, squares / len(table), np.inf))
-        progress.note(
-            "Band {band} would outweigh all others, as in another unit. So the bands are "
-            "standardised.",
-            band=np.array(bands)[filled][squares.argmax()],
-        )
-    variances, vectors = np.linalg.eigh(products * np.outer(scale, scale))
-    weights = vectors[:, -1] * (np.sign(vectors[:, -1].sum()) or 1) * scale
-    explained = variances[-1] / variances.sum() if variances[-1] > 0 else 0.0
-    return np.array(bands)[filled].tolist(), weights, float(explained)
+    return table, np.array(bands)[filled].tolist()
 
 
 def _cubes(
     image: Raster, bands: Sequence[int], progress: Progress
 ) -> Iterator[tuple[Window, Array]]:
+    """Yield windows that cover the image, each with its values as (bands, rows, columns)."""
     windows = image.windows(len(bands))
     for done, window in enumerate(windows):
         progress.update(done / len(windows))

@@ -1,4 +1,4 @@
-"""The time of each label, in days.
+"""Reading a time field, which holds dates, years or numbers, as each label's time in days.
 
 A column is read in one way as a whole, so one 15/01/2022 settles every 01/02/2022 beside it.
 """
@@ -39,6 +39,11 @@ _COMPACT = {
 #: second milliseconds, as Earth Engine does. Either way, that is 1973 and later.
 _LEAST_SECONDS = 1e8
 _LEAST_MILLISECONDS = 1e11
+#: Either reaches no further than the year 2128.
+_MOST_SECONDS = 5e9
+_MOST_MILLISECONDS = 5e12
+#: From here on, numbers are no count of days.
+_MOST_DAYS = 1e7
 
 _NUMBER = re.compile(r"-?\d+(\.\d+)?(e\+?\d+)?", re.IGNORECASE)
 _YEAR_DOT_MONTH = re.compile(r"(19|20)\d\d\.(0[1-9]|1[0-2]?)")
@@ -51,7 +56,10 @@ Reader = Callable[[str], datetime]
 
 
 def read_days(cells: Sequence[object], layer: str, progress: Progress) -> Array:
-    """Return the time of each cell in days. Cells hold dates, years, or numbers of days."""
+    """Return the time of each cell in days: since 1970 for dates and years, else as it is given.
+
+    `layer` names the layer in messages.
+    """
     texts = ["" if is_blank(cell) else spelling(cell) for cell in cells]
     lacking = sum(not text or is_missing_word(text) for text in texts)
     if lacking:
@@ -66,7 +74,7 @@ def read_days(cells: Sequence[object], layer: str, progress: Progress) -> Array:
         days, kind = _read_numbers(distinct, layer)
     else:
         days = _read_written(distinct, layer)
-        kind = _dates_from(days)
+        kind = _date_range_text(days)
     progress.note(
         "TIME_FIELD is read as {kind}: {count:,} different ones, over {days} days.",
         kind=kind,
@@ -82,26 +90,27 @@ def _read_numbers(texts: list[str], layer: str) -> tuple[Array, str]:
     if all(map(_YEAR_DOT_MONTH.fullmatch, texts)):
         # No decimal years stay within 0.12, so these are months. A number 2022.1 was 2022.10.
         months = _read_written([text.ljust(7, "0").replace(".", "-") for text in texts], layer)
-        return months, _dates_from(months)
+        return months, _date_range_text(months)
     if numbers.min() >= FIRST_YEAR and numbers.max() <= LAST_YEAR:
         return (numbers - _EPOCH.year) * _YEAR, tr("years")
 
     width = max(map(len, texts))
-    readers = [partial(_compact, form) for form in _COMPACT.get(width, ())]
+    readers = [partial(_parse_compact, form) for form in _COMPACT.get(width, ())]
     if width == 7:  # A column of numbers loses the 0 of 01022024.
-        readers += [partial(_compact, form) for form in _COMPACT[8]]
+        readers += [partial(_parse_compact, form) for form in _COMPACT[8]]
     days = _only_reading(texts, readers, layer)
-    if days is None and _LEAST_SECONDS <= numbers.min() <= numbers.max() < 5e9:
+    if days is None and _LEAST_SECONDS <= numbers.min() <= numbers.max() < _MOST_SECONDS:
         days = numbers / _DAY.total_seconds()
-    if days is None and _LEAST_MILLISECONDS <= np.abs(numbers).max() < 5e12:
+    if days is None and _LEAST_MILLISECONDS <= np.abs(numbers).max() < _MOST_MILLISECONDS:
         days = numbers / (1000 * _DAY.total_seconds())
     if days is not None:
-        return days, _dates_from(days)
+        return days, _date_range_text(days)
 
     # Julian days have seven digits too. A column of dates with a slip in it is no count of days.
     fitting = [_fitting(texts, reader) for reader in readers]
-    mostly_dates = any(len(own) > 0.75 * len(texts) for own in fitting)
-    if mostly_dates or np.ptp(numbers) > (LAST_YEAR - FIRST_YEAR) * _YEAR or numbers.max() >= 1e7:
+    mostly_dates = any(len(dates) > 0.75 * len(texts) for dates in fitting)
+    spans_too_long = np.ptp(numbers) > (LAST_YEAR - FIRST_YEAR) * _YEAR
+    if mostly_dates or spans_too_long or numbers.max() >= _MOST_DAYS:
         raise _unreadable(texts, readers, layer)
     return numbers, tr("numbers of days")
 
@@ -110,7 +119,7 @@ def _read_written(texts: list[str], layer: str) -> Array:
     """Return the days of a column of dates that are written with separators or in words."""
     is_order_open = any(map(_THREE_NUMBERS.match, texts))
     orders = ("dmy", "mdy", "ymd") if is_order_open else ("ymd",)
-    readers = [partial(_written, order) for order in orders]
+    readers = [partial(_parse_written, order) for order in orders]
     days = _only_reading(texts, readers, layer)
     if days is None:
         raise _unreadable(texts, readers, layer)
@@ -141,7 +150,7 @@ def _only_reading(texts: list[str], readers: Sequence[Reader], layer: str) -> Ar
     return np.array([(time - _EPOCH) / _DAY for time in zoned])
 
 
-def _compact(form: str, text: str) -> datetime:
+def _parse_compact(form: str, text: str) -> datetime:
     """Read a date of digits alone, which may have lost a leading zero."""
     digits = text.zfill(len(_EPOCH.strftime(form)))
     time = datetime.strptime(digits, form)
@@ -150,7 +159,7 @@ def _compact(form: str, text: str) -> datetime:
     return time
 
 
-def _written(order: str, text: str) -> datetime:
+def _parse_written(order: str, text: str) -> datetime:
     """Read a date. Where it starts with three numbers and no full year, they are in `order`."""
     from dateutil import parser  # It comes with matplotlib, which Python's users may lack.
 
@@ -201,7 +210,7 @@ def _unreadable(texts: list[str], readers: Sequence[Reader], layer: str) -> Inpu
     )
 
 
-def _dates_from(days: Array) -> str:
+def _date_range_text(days: Array) -> str:
     """Name the first and the last date, by which a reader of the log can check the reading."""
     first = _EPOCH + float(days.min()) * _DAY
     last = _EPOCH + float(days.max()) * _DAY
