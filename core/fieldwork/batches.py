@@ -1,4 +1,7 @@
-"""The batches of check points in a layer that was merged from several."""
+"""Splits a layer that was merged from several batches of check points into those batches.
+
+Check points are a small probability sample of a map, whose fields record how they were drawn.
+"""
 
 from __future__ import annotations
 
@@ -19,9 +22,9 @@ def batches_in(layer: LabelLayer) -> list[LabelLayer]:
     plan_cells = zip(*(layer.plan[name] for name in PLAN_FIELDS))
     is_drawn = np.array([not all(map(is_blank, cells)) for cells in plan_cells], bool)
     drawn = layer.take(np.flatnonzero(is_drawn).tolist())
-    picked = replace(layer.take(np.flatnonzero(~is_drawn).tolist()), plan=None)
+    hand_picked = replace(layer.take(np.flatnonzero(~is_drawn).tolist()), plan=None)
     batches = [drawn.take(rows) for rows in _runs((drawn.plan or {})["site"])]
-    return [each for each in (*batches, picked) if each.cells]
+    return [batch for batch in (*batches, hand_picked) if batch.cells]
 
 
 def _runs(sites: Sequence[object]) -> list[list[int]]:

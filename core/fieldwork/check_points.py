@@ -1,4 +1,9 @@
-"""Check points: a small probability sample of an area, which measures a map and then teaches it."""
+"""Draws check points, and reads them back once they are labelled.
+
+Check points are a small probability sample of an area, which measures a map and then teaches it.
+Each pixel has a "rank", by which the strata are ordered, and a "worth": a stratum has as many
+points as its pixels have worth. A "plan" is a layer of drawn points with their strata and weights.
+"""
 
 from __future__ import annotations
 
@@ -22,20 +27,26 @@ from .allocation import for_check_points
 from .placeholders import check_classes, check_zeros, without_minus_one, without_unreached
 from .reference_sample import ReferenceSample, distinct_points, numbers_in, read_reference
 
+#: The default number of check points.
 CHECK_COUNT = 50
-#: So many of a taught map's points lie evenly, to find what it is sure of and has wrong.
+#: This share of a taught map's points lies evenly, to find what it is sure of and has wrong.
 EVEN_SHARE = 0.3
 #: A class with a smaller share than this gets no further help.
 RAREST_SHARE = 0.02
+#: Added to a pixel's chance of error, and to its variance, so that sure pixels are drawn too.
+DOUBT_FLOOR = 0.02
+#: The principal components by which pixels are put in order of likeness.
 ORDER_COMPONENTS = 8
 
 
 @dataclass(frozen=True)
 class CheckPoints:
-    """In the order to label them. `weights` are the shares of the area that each stands for."""
+    """Drawn check points, in the order to label them."""
 
     sites: Sites
+    #: Each point's stratum, counted from 1.
     stratum: Array
+    #: The share of the area that each point stands for.
     weights: Array
     #: Their positions among the sites that they were drawn from.
     index: Array
@@ -49,8 +60,9 @@ class CheckPool:
     """
 
     sites: Sites
-    #: What the strata are ordered by, and how many points each pixel deserves.
+    #: What the strata are ordered by.
     rank: Array
+    #: How many points each pixel deserves, up to a common factor.
     worth: Array
     #: Where they are a caller's rows, their numbers.
     rows: Array | None = None
@@ -76,13 +88,16 @@ def first_priorities(loss: Array, predicted: Array, of_classes: bool) -> tuple[A
     """
     if not of_classes:
         return loss, np.sqrt(loss + 1e-30)
-    spread = np.sqrt(loss * (1 - loss) + 0.02)
+    spread = np.sqrt(loss * (1 - loss) + DOUBT_FLOOR)
     rarity = np.sqrt(_rarity(spread, predicted))
-    return (loss + 0.02) * rarity**2, spread * rarity
+    return (loss + DOUBT_FLOOR) * rarity**2, spread * rarity
 
 
 def teaching_priorities(worth: Array, predicted: Array, of_classes: bool) -> tuple[Array, Array]:
-    """Return the same for a taught map, given how much a label at each pixel would teach."""
+    """Return the rank and the worth of a taught map's pixels.
+
+    The given `worth` is how much a label at each pixel would teach.
+    """
     worth = worth + 1e-30
     if of_classes:
         worth = worth * _rarity(worth, predicted)
@@ -93,18 +108,19 @@ def teaching_priorities(worth: Array, predicted: Array, of_classes: bool) -> tup
 def draw_check_points(
     sites: Sites, rank: Array, worth: Array, count: int, seed: int
 ) -> CheckPoints:
-    """Draw points in strata of the `rank`, which have equal parts of the `worth` and the points.
+    """Return `count` points, drawn in strata of the `rank` that have equal parts of the `worth`.
 
-    Within a stratum all sites have the same chance. They are taken at even steps through their
-    order, and the strata's steps interlock, as in a Latin hypercube. The points take the strata in
-    turn, so that labelling may end anywhere.
+    The strata have equal parts of the points too. Within a stratum all sites have the same chance.
+    They are taken at even steps through their order, and the strata's steps interlock, as in a
+    Latin hypercube. The points take the strata in turn, so that labelling may end anywhere.
     """
     generator = np.random.default_rng(seed)
     count = min(count, len(sites))
     order = np.lexsort((generator.random(len(rank)), rank))
     sizes = for_check_points(count)
     strata = len(sizes)
-    ends = np.searchsorted(np.cumsum(worth[order]) / worth.sum(), np.arange(1, strata) / strata)
+    cumulative_worth = np.cumsum(worth[order]) / worth.sum()
+    ends = np.searchsorted(cumulative_worth, np.arange(1, strata) / strata)
     # Each stratum needs as many pixels as points.
     taken = sizes.cumsum()[:-1]
     spare = np.maximum.accumulate((ends - taken).clip(0, len(order) - count))
@@ -117,22 +133,25 @@ def draw_check_points(
         drawn.append(part[positions.astype(np.int64)])
     stratum = np.repeat(np.arange(strata), sizes)
     turn = np.concatenate([np.arange(size) for size in sizes])
-    chosen = np.lexsort((generator.random(len(turn)), turn))
+    labelling_order = np.lexsort((generator.random(len(turn)), turn))
     weights = np.array([len(part) / size / len(sites) for part, size in zip(parts, sizes)])
-    index = np.concatenate(drawn)[chosen]
-    return CheckPoints(sites.take(index), stratum[chosen] + 1, weights[stratum[chosen]], index)
+    index = np.concatenate(drawn)[labelling_order]
+    stratum = stratum[labelling_order]
+    return CheckPoints(sites.take(index), stratum + 1, weights[stratum], index)
 
 
 def _rarity(worth: Array, predicted: Array) -> Array:
     """Return a factor for each pixel that is the larger, the less worth its class has in all."""
     code = predicted.round().astype(np.int64)
-    return (np.bincount(code, worth)[code] / worth.sum() + RAREST_SHARE) ** -0.5
+    class_share = np.bincount(code, worth)[code] / worth.sum()
+    return (class_share + RAREST_SHARE) ** -0.5
 
 
 def _in_order_of_likeness(features: Array) -> Array:
     """Return the order of the leaves of a k-d tree of some rows' first principal components."""
     centred = features - features.mean(axis=0)
-    scores = product(centred, eigh(product(centred.T, centred))[1][:, -ORDER_COMPONENTS:])
+    axes = eigh(product(centred.T, centred))[1][:, -ORDER_COMPONENTS:]
+    scores = product(centred, axes)
     scores *= np.where((scores**3).sum(axis=0) < 0, -1, 1)  # An axis has no sign of its own.
     return np.asarray(cKDTree(scores.astype(np.float32)).indices)
 
@@ -140,7 +159,10 @@ def _in_order_of_likeness(features: Array) -> Array:
 def read_plan(
     source: SampleSource, progress: Progress
 ) -> tuple[SampleSource, ReferenceSample | None]:
-    """If the labels are the points of a plan: the source to load, and how they were drawn."""
+    """Return the source to load, and how its labels were drawn if they are the points of a plan.
+
+    A plan's repeated points are dropped. Any other source comes back as it is, with None.
+    """
     if not (isinstance(source.labels, LabelLayer) and source.labels.plan):
         return source, None
     layer = distinct_points(source.labels, progress)
@@ -152,7 +174,10 @@ def read_plan(
 def read_target_plan(
     source: SampleSource, training: Labels, progress: Progress
 ) -> tuple[SampleSource, ReferenceSample | None]:
-    """As `read_plan`, for a target's labels. The `training` labels tell placeholders from them."""
+    """Return what `read_plan` does for a target's labels, after emptying their placeholders.
+
+    The `training` labels tell a placeholder, such as -1 for "not labelled", from a true label.
+    """
     if not isinstance(source.labels, LabelLayer):
         return source, None
     layer = without_placeholders(source.labels, source, training, progress)
@@ -162,14 +187,17 @@ def read_target_plan(
 def without_placeholders(
     layer: LabelLayer, source: SampleSource, training: Labels, progress: Progress
 ) -> LabelLayer:
-    """Empty the cells of a source's `layer` that stand for no label, or ask about them."""
-    known = training.classes or (["-1"] if training.values.min() < 0 else [])
+    """Return the `layer` with the cells emptied that stand for no label, such as a final run of 0.
+
+    Where the evidence leaves a doubt, an `InputError` asks the user.
+    """
+    trained_labels = training.classes or (["-1"] if training.values.min() < 0 else [])
     layer = without_unreached(layer, layer.plan or {}, progress)
-    layer = without_minus_one(layer, [*known, *source.names.given], progress)
+    layer = without_minus_one(layer, [*trained_labels, *source.names.given], progress)
     cells = [*compress(layer.cells, ~missing_cells(layer.cells, Task.CLASSES))]
     if layer.plan and cells and training.classes:
         labels = read_cells(cells, Task.CLASSES, layer.origin, progress.quiet())
-        named = [*known, *source.names.given]
+        named = [*trained_labels, *source.names.given]
         check_classes(labels, named, source.names, source.zero_is_label, layer.name)
     elif layer.plan and cells:
         is_stated = source.zero_is_label or source.names.states("0")
@@ -179,7 +207,9 @@ def without_placeholders(
 
 
 def sampling_of(samples: Samples, plan: ReferenceSample | None) -> Sampling | None:
+    """Return the weights and strata of samples that were loaded from a weighted plan, or None."""
     if plan is None or plan.weight is None or plan.stratum is None:
         return None
-    weight, stratum = plan.weight[samples.layer_row], renumber(plan.stratum[samples.layer_row])
+    weight = plan.weight[samples.layer_row]
+    stratum = renumber(plan.stratum[samples.layer_row])
     return Sampling(Design(weight / weight.sum(), stratum), plan.skipped, plan.skipped_share)

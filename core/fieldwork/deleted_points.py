@@ -1,6 +1,7 @@
-"""The points that were deleted from a plan, as its remaining rows show them.
+"""Infers which points were deleted from a sampling plan, from the rows that remain.
 
-A whole plan numbers its sites from 1, and its weights add up to 1.
+A whole plan numbers its sites from 1, and its weights add up to 1. A point that the labeller passed
+over is "skipped", and widens the intervals. One that was merely not reached does not.
 """
 
 from __future__ import annotations
@@ -19,6 +20,8 @@ PRECISION = 1e-6
 LEAST_CHANCE = 0.01
 #: With more gaps for each point, and nothing else to show a loss, sites are names and no count.
 MOST_GAPS = 1
+#: Each gap must take at least the smallest weight over this, or the weights show no loss.
+WEIGHT_SLACK = 100
 
 
 @dataclass(frozen=True)
@@ -47,7 +50,7 @@ def find_deleted(
         site = None
     gaps = 0 if site is None else int(site.max()) - len(site)
     lost_weight = 1 - weight.sum()
-    if lost_weight < weight.min() * max(gaps, 1) / 100:
+    if lost_weight < weight.min() * max(gaps, 1) / WEIGHT_SLACK:
         # The weights show no such loss, so they are not as the plan gave them.
         if site is None or not 0 < gaps <= MOST_GAPS * len(site):
             return Deleted()
@@ -68,18 +71,24 @@ def find_deleted(
 
 
 def _is_numbering(site: Array) -> bool:
+    """Return whether the sites are distinct whole numbers from 1 up."""
     return bool((site >= 1).all() and (site % 1 == 0).all() and len(np.unique(site)) == len(site))
 
 
 def _count_skipped(site: Array, tried: Array, deleted: int) -> int:
+    """Return how many of the `deleted` points count as skipped.
+
+    Those before the last point that was tried always do. The rest do if no later point remains, and
+    the rate of skipping so far could explain them.
+    """
     last = site[tried].max()
-    passed = int(last - (site <= last).sum())
-    explained = (passed / last) ** (deleted - passed) >= LEAST_CHANCE
-    return deleted if explained and site.max() == last else passed
+    passed_over = int(last - (site <= last).sum())
+    is_explained = (passed_over / last) ** (deleted - passed_over) >= LEAST_CHANCE
+    return deleted if is_explained and site.max() == last else passed_over
 
 
 def _planned_sizes(stratum: Array, weight: Array, class_share: Array) -> Array | None:
-    """The strata's sizes at which the weights add up to 1 again, if any fit."""
+    """Return the strata's sizes at which the weights add up to 1 again, if any fit."""
     strata, first, present = np.unique(stratum, return_index=True, return_counts=True)
     for sizes in _possible_sizes(stratum, weight, class_share):
         fits = len(sizes) == len(strata) and (sizes >= present).all()
@@ -89,7 +98,7 @@ def _planned_sizes(stratum: Array, weight: Array, class_share: Array) -> Array |
 
 
 def _possible_sizes(stratum: Array, weight: Array, class_share: Array) -> Iterator[Array]:
-    """Those of a sampling plan of this very map, and those of check points."""
+    """Yield the strata's sizes for a sampling plan of this very map, and then for check points."""
     strata, first = np.unique(stratum, return_index=True)
     by_class = np.zeros(len(strata))
     np.fmax.at(by_class, np.searchsorted(strata, stratum), class_share / weight)
@@ -100,6 +109,6 @@ def _possible_sizes(stratum: Array, weight: Array, class_share: Array) -> Iterat
 
 
 def _rounding(weight: Array) -> float:
-    """How far the sum may be off, if a spreadsheet has cut the weights to a few decimals."""
+    """Return how far the sum may be off, if a spreadsheet has cut the weights to a few decimals."""
     decimals = next((d for d in range(1, 9) if (weight.round(d) == weight).all()), 9)
     return len(weight) * 10.0**-decimals / 2

@@ -16,25 +16,37 @@ def draw_pixels(
     wanted: Array,
     seed: int,
 ) -> tuple[Array, Array]:
-    """Up to `wanted[s]` pixels of each stratum s, and their values. Stratum -1 is not drawn.
+    """Return up to `wanted[s]` random pixels of each stratum s, as (row, column), and their values.
 
-    Every pixel has a lottery number of its own, so the file's tiling does not affect the draw.
+    Each of the `tiles` is a window, its values, and its pixels' areas. `stratum_of` gives the
+    strata of a tile's pixels, with -1 for those that are not to be drawn.
+
+    Every pixel has a lottery number of its own, and the lowest numbers win. So the file's tiling
+    does not affect the draw.
     """
     held = np.empty((0, 5))  # Stratum, number, row, column and value.
-    limits = np.where(wanted > 0, np.inf, -1)
+    limits = np.where(wanted > 0, np.inf, -1)  # The number to beat in each stratum.
     for window, values, areas in tiles:
         strata = stratum_of(window, values)
         rows, columns = np.nonzero(strata >= 0)
         numbers = _lottery(rows + window.top, columns + window.left, seed) / areas[rows, columns]
         hopeful = numbers < limits[strata[rows, columns]]
-        at = rows[hopeful], columns[hopeful]
-        new = [strata[at], numbers[hopeful], at[0] + window.top, at[1] + window.left, values[at]]
+        rows = rows[hopeful]
+        columns = columns[hopeful]
+        new = [
+            strata[rows, columns],
+            numbers[hopeful],
+            rows + window.top,
+            columns + window.left,
+            values[rows, columns],
+        ]
         held = np.vstack([held, np.column_stack(new)])
         held = held[np.lexsort((held[:, 1], held[:, 0]))]
         stratum = held[:, 0].astype(np.int64)
-        spare = wanted[stratum] - (np.arange(len(held)) - np.searchsorted(stratum, stratum))
-        limits[stratum[spare == 1]] = held[spare == 1, 1]
-        held = held[spare > 0]
+        rank = np.arange(len(held)) - np.searchsorted(stratum, stratum)
+        is_last_winner = rank == wanted[stratum] - 1
+        limits[stratum[is_last_winner]] = held[is_last_winner, 1]
+        held = held[rank < wanted[stratum]]
     return held[:, 2:4].astype(np.int64), held[:, 4]
 
 
@@ -51,7 +63,7 @@ def hash_pixels(rows: Array, columns: Array, salt: Array | np.uint64) -> Array:
 
 
 def _lottery(rows: Array, columns: Array, seed: int) -> Array:
-    """An exponential random number from a pixel's position."""
+    """Return an exponential random number for each pixel, from its position and the seed."""
     salt = np.random.SeedSequence(seed).generate_state(1, np.uint64)
-    bits = hash_pixels(rows, columns, salt) >> np.uint64(11)
+    bits = hash_pixels(rows, columns, salt) >> np.uint64(11)  # The 53 that a float holds.
     return -np.log1p(-bits.astype(float) / 2**53)

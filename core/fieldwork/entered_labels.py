@@ -1,4 +1,7 @@
-"""Whether a file holds check points or a plan into which someone has entered labels."""
+"""Counts the labels that someone has entered into a file of check points or a sampling plan.
+
+Labels take hours to enter, so no output may replace such a file.
+"""
 
 from __future__ import annotations
 
@@ -53,7 +56,10 @@ def count_entered(rows: Iterable[Row]) -> int:
 
 
 def entered_in_file(path: Path, layer: str | None = None) -> int:
-    """Return the `count_entered` of one layer of a file, or else of all of them."""
+    """Return how many rows hold an entry in the plans of a file, or in its one `layer`.
+
+    It is 0 for a file that is missing, or that is no table.
+    """
     if not path.is_file():
         return 0
     if path.suffix.lower() in _TEXT:
@@ -89,8 +95,12 @@ def _layer_rows(header: Row, table: Any, driver: str) -> Iterator[Row]:
 
 
 def _text_rows(path: Path) -> Iterator[Row]:
-    """Only the header need be legible, and it is ASCII in whatever encoding the file was saved."""
-    text = path.read_bytes().replace(b"\0", b"").decode("latin-1").lstrip("\xef\xbb\xbf\xff\xfe")
+    """Yield the rows of a delimited text file, if it may be a plan.
+
+    Only the header need be legible, and it is ASCII in whatever encoding the file was saved.
+    """
+    text = path.read_bytes().replace(b"\0", b"").decode("latin-1")  # UTF-16 pads ASCII with 0.
+    text = text.lstrip("\xef\xbb\xbf\xff\xfe")  # Byte order marks.
     after_field = re.search(r'\b(?:site|stratum)"? *([,;\t|])', text, re.I)
     if after_field:
         yield from csv.reader(re.split(r"[\r\n]+", text), delimiter=after_field[1])

@@ -24,7 +24,7 @@ from ..samples.task import Task
 from .reference_sample import SKIPPED, numbers_in
 from .spread import FALSE_ALARM
 
-#: As `name_key` spells them.
+#: The values that may stand for "not labelled", as `name_key` spells them.
 PLACEHOLDERS = frozenset(
     {"0", "-1", "-9", "-99", "99", "255", "999", "9999"}
     | {"unknown", "unsure", "unlabelled", "unlabeled", "skip", "skipped"}
@@ -36,21 +36,24 @@ Fields = Mapping[str, Sequence[object]]
 
 
 def without_unreached(layer: LabelLayer, fields: Fields, progress: Progress) -> LabelLayer:
-    """Empty the placeholders that end a plan, and those of points that are marked as skipped.
+    """Return the layer without the placeholders that end a plan, or that are marked as skipped.
 
-    `fields` are the plan's own. Its order is random, so no true label gathers at its end.
+    Their cells are emptied. `fields` are the plan's own. Its order is random, so no true label
+    gathers at its end.
     """
     if "site" not in fields or "stratum" not in fields:
         return layer
     keys = np.array(group_keys(layer.cells), object)
     is_placeholder = np.array([key in PLACEHOLDERS for key in keys], bool)
-    emptied = is_placeholder & (numbers_in(fields.get(SKIPPED, [0] * len(keys))) == 1)
+    is_skipped = numbers_in(fields.get(SKIPPED, [0] * len(keys))) == 1
+    emptied = is_placeholder & is_skipped
     site = numbers_in(fields["site"])
     filled = np.flatnonzero(~missing_cells(layer.cells, Task.CLASSES) & ~np.isnan(site))
     last_first = filled[np.argsort(-site[filled])]
     if len(filled) and is_placeholder[last_first[0]]:
         is_same = keys[last_first] == keys[last_first[0]]
         run = last_first[np.logical_and.accumulate(is_same)]
+        # The chance that so many of this value come last in a random order.
         chance = hypergeom.pmf(len(run), len(filled), is_same.sum(), len(run))
         strata = set(group_keys([fields["stratum"][row] for row in run]))
         # Another tool's plan may be sorted by stratum, so that one class truly comes last.
@@ -73,7 +76,7 @@ def minus_one_is_no_label(names: Collection[str], known: Collection[str] = ()) -
 
 
 def without_minus_one(layer: LabelLayer, known: Collection[str], progress: Progress) -> LabelLayer:
-    """Empty the labels of -1, if `minus_one_is_no_label`."""
+    """Return the layer with its labels of -1 emptied, if `minus_one_is_no_label`."""
     distinct = list(set(layer.cells))
     keys = group_keys(distinct)
     if "-1" not in keys:
@@ -87,7 +90,7 @@ def without_minus_one(layer: LabelLayer, known: Collection[str], progress: Progr
 def check_classes(
     labels: Labels, known: Collection[str], names: ClassNames, zero_is_label: bool, layer: str
 ) -> None:
-    """Ask about a placeholder that is none of the `known` classes, and that nobody has named."""
+    """Raise an `InputError` for a placeholder that is no `known` class, and that nobody named."""
     known_keys = set(map(name_key, known)) | ({"0"} if zero_is_label else set())
     for code, name in enumerate(labels.classes or ()):
         key = name_key(name)
@@ -105,17 +108,19 @@ def check_classes(
 
 
 def check_zeros(values: Array, mapped: Array | None, layer: str) -> None:
-    """Ask about zeros that stand apart from the other measurements, and that nothing expects.
+    """Raise an `InputError` for zeros that stand apart from the other measurements, unexpectedly.
 
-    `mapped` has the map's value at each point, if there is a map.
+    `mapped` has the map's value at each point, if there is a map. Zeros are expected where it is
+    low.
     """
     is_zero = values == 0
     others = values[~is_zero]
     if is_zero.sum() < LEAST_ZEROS or not len(others):
         return
     is_whole = (others % 1 == 0).all()
-    reach = max(np.median(np.abs(others)) / 4, 1 if is_whole else 0)
-    stands_apart = is_zero.sum() > (np.abs(others) <= reach).sum()
+    small = max(np.median(np.abs(others)) / 4, 1 if is_whole else 0)
+    # They stand apart if they outnumber the other small values.
+    stands_apart = is_zero.sum() > (np.abs(others) <= small).sum()
     is_expected = False
     if mapped is not None:
         low_on_map = np.quantile(np.abs(mapped[~is_zero]), 0.25)
@@ -130,6 +135,7 @@ def check_zeros(values: Array, mapped: Array | None, layer: str) -> None:
 
 
 def _emptied(layer: LabelLayer, emptied: Array, progress: Progress) -> LabelLayer:
+    """Return the layer with the cells of a mask `emptied`, and tell the user."""
     if not emptied.any():
         return layer
     progress.alert(

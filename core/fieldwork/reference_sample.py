@@ -1,4 +1,7 @@
-"""The points that validate a map, with what their own fields say of how they were drawn."""
+"""Reads from the fields of a map's validation points how they were drawn and labelled.
+
+The points of a sampling plan have the fields `site` (their order), `stratum` and `weight`.
+"""
 
 from __future__ import annotations
 
@@ -20,24 +23,32 @@ from .deleted_points import Deleted, find_deleted
 UNSAMPLED = 0.02
 #: A field that is 1 where a point was passed over. The last ones would else count as not reached.
 SKIPPED = "skipped"
+#: Weights that add up to less than this are those of a plan from which points were removed.
+WHOLE_WEIGHT = 0.99
+#: Without strata, weights look like a plan's if their sum is this close to 1.
+SUM_TOLERANCE = 0.01
 
 
 @dataclass(frozen=True)
 class ReferenceSample:
-    """Arrays have a value for each feature of the layer that was read.
+    """The design of a validation sample, and how many of its points were labelled.
 
-    `weight` is what a labelled point stands for, once those without a label are allowed for.
+    Arrays have a value for each feature of the layer that was read, and are None where it has no
+    such design.
     """
 
     cluster: Array | None
     stratum: Array | None
+    #: What a labelled point stands for, once those without a label are allowed for.
     weight: Array | None
     #: The points that were drawn, also the `deleted` ones. Blank ones off the area do not count.
     planned: int
     labelled: int
-    #: The points that were passed over, blank or deleted, and their share of the sample.
+    #: The points that were passed over, whether left blank or deleted.
     skipped: int
+    #: Their share of the weight of the points that were reached.
     skipped_share: float
+    #: How many of the skipped points were deleted.
     deleted: int
 
 
@@ -65,37 +76,40 @@ def read_reference(
     placed = np.array([wkb is not None for wkb in layer.geometries], bool)
     inside = placed if inside is None else placed & inside
     labelled = placed & ~missing_cells(layer.cells, Task.CLASSES)
-    tried = labelled | (placed & (numbers_in(fields.get(SKIPPED, [0] * count)) == 1))
+    marked_skipped = numbers_in(fields.get(SKIPPED, [0] * count)) == 1
+    tried = labelled | (placed & marked_skipped)
     stratum = _strata(fields.get("stratum", [""] * count))
     weight = _weights(fields, stratum, placed, weighted, layer.name)
 
     skipped = inside & ~labelled
     site = numbers_in(fields["site"]) if "site" in fields else None
     if site is not None and tried.any():  # A plan is in random order, so it may stop anywhere.
-        skipped &= ~(site > np.nan_to_num(site[tried], nan=np.inf).max())
+        last_tried = np.nan_to_num(site[tried], nan=np.inf).max()
+        skipped &= ~(site > last_tried)
 
-    standing = np.ones(count) if weight is None else weight
+    weight_or_one = np.ones(count) if weight is None else weight
     deleted = Deleted()
     is_in_shares = weight is not None and weight.sum() < 1
     if "stratum" in fields and (not weighted or (site is not None and is_in_shares)):
         deleted = find_deleted(
             None if site is None else site[placed],
             stratum[placed],
-            standing[placed],
+            weight_or_one[placed],
             tried[placed],
             np.full(placed.sum(), np.nan) if class_share is None else class_share[placed],
         )
 
-    skipped_weight = standing[skipped].sum() + deleted.skipped_weight
-    reached_weight = standing[inside & labelled].sum() + skipped_weight
+    skipped_weight = weight_or_one[skipped].sum() + deleted.skipped_weight
+    reached_weight = weight_or_one[inside & labelled].sum() + skipped_weight
     if weight is not None:
         if stands_alone:
-            _check_reached(fields, stratum, weight * inside, labelled | (skipped & (not by_class)))
+            reached = labelled if by_class else labelled | skipped
+            _check_reached(fields, stratum, weight * inside, reached)
         if deleted.sizes is not None:
             _, place, present = np.unique(stratum[placed], return_inverse=True, return_counts=True)
             weight[placed] *= (deleted.sizes / present)[place]
-        if weight.sum() < 0.99:  # With points removed, the strata's own shares are not known.
-            stratum = 0 * stratum
+        if weight.sum() < WHOLE_WEIGHT:  # Then the strata's own shares are not known.
+            stratum = np.zeros_like(stratum)
         else:
             weight = _spread_over_labelled(weight * inside, stratum, labelled)
     return ReferenceSample(
@@ -111,9 +125,16 @@ def read_reference(
 
 
 def distinct_points(layer: LabelLayer, progress: Progress) -> LabelLayer:
-    """A point that is entered again with the same label is no further evidence."""
+    """Return the layer with one of each set of points that share their place and label.
+
+    A point that is entered again is no further evidence. This warns of any that it drops.
+    """
     keys = zip(layer.geometries, group_keys(layer.cells))
-    rows = sorted({key if key[0] else row: row for row, key in enumerate(keys)}.values())
+    last_row: dict[object, int] = {}
+    for row, (geometry, label) in enumerate(keys):
+        key = (geometry, label) if geometry else row  # Without a place, it repeats nothing.
+        last_row[key] = row
+    rows = sorted(last_row.values())
     if len(rows) < len(layer.cells):
         repeats = counted(len(layer.cells) - len(rows), "point")
         progress.warn("Dropped {points} that repeat another's place and label.", points=repeats)
@@ -129,14 +150,14 @@ def numbers_in(cells: Sequence[object]) -> Array:
 
 
 def _strata(cells: Sequence[object]) -> Array:
-    """Numbered from 0 in their reading order, which is that of a plan's own numbers."""
+    """Return the strata numbered from 0 in reading order, which is that of a plan's own numbers."""
     keys = group_keys(cells)
     number = {key: at for at, key in enumerate(sorted(set(keys), key=reading_order))}
     return np.array([number[key] for key in keys], np.int64)
 
 
 def _spread_over_labelled(weight: Array, stratum: Array, labelled: Array) -> Array:
-    """Each stratum's labelled points stand for all of it."""
+    """Return the weights, scaled so that each stratum's labelled points stand for all of it."""
     whole = np.bincount(stratum, weight)
     reached = np.bincount(stratum, weight * labelled)
     return weight * (whole / np.where(reached > 0, reached, 1))[stratum]
@@ -153,6 +174,7 @@ def _clusters(layer: LabelLayer, labelled: Array) -> Array | None:
 def _weights(
     fields: Mapping[str, Sequence[object]], stratum: Array, placed: Array, stated: bool, name: str
 ) -> Array | None:
+    """Return the field `weight`, if the user has `stated` it or it looks like a plan's, or None."""
     if "weight" not in fields:
         return None
     weight = np.where(placed, numbers_in(fields["weight"]), 0)
@@ -163,14 +185,18 @@ def _weights(
             "with a decimal point, and remove the points that the plan did not draw.",
             layer=name,
         )
-    even = len(np.unique((stratum + 1j * weight)[placed])) == len(np.unique(stratum[placed]))
-    planned = even if "stratum" in fields else abs(weight.sum() - 1) < 0.01
+    if "stratum" in fields:  # A plan has one weight in each stratum.
+        pairs = stratum + 1j * weight  # As complex numbers, pairs compare as wholes.
+        planned = len(np.unique(pairs[placed])) == len(np.unique(stratum[placed]))
+    else:
+        planned = abs(weight.sum() - 1) < SUM_TOLERANCE
     return weight if usable and (stated or planned) else None
 
 
 def _check_reached(
     fields: Mapping[str, Sequence[object]], stratum: Array, weight: Array, labelled: Array
 ) -> None:
+    """Refuse a sample whose strata without a label cover too much of the map."""
     unreached = ~np.isin(stratum, stratum[labelled]) & (weight > 0)
     if labelled.any() and weight[unreached].sum() > UNSAMPLED * weight.sum():
         names = sorted({str(fields["stratum"][row]) for row in np.flatnonzero(unreached).tolist()})

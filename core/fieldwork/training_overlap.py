@@ -20,6 +20,8 @@ from .training_places import TrainingPlaces
 LEAST_EVIDENCE = 8.0
 #: A surplus of training places among the pixels to draw from is mended if it is as rare as this.
 SURPLUS_CHANCE = 0.05
+#: The neighbours of a pixel that `TrainingPlaces.hold_nearby` looks at.
+NEIGHBOURS = 8
 
 
 def are_trained_on(hits: Array, weight: Array, chances: Array, independent: float = 1) -> bool:
@@ -28,7 +30,8 @@ def are_trained_on(hits: Array, weight: Array, chances: Array, independent: floa
     `hits` is what `TrainingPlaces.hold` gives, and `chances` has each filter's share of the area.
     Of points in clusters, only a share is `independent`.
     """
-    evidence = [_evidence(own, weight / weight.sum(), chance) for own, chance in zip(hits, chances)]
+    shares = weight / weight.sum()
+    evidence = [_evidence(row, shares, chance) for row, chance in zip(hits, chances)]
     return max(evidence) * independent > LEAST_EVIDENCE
 
 
@@ -55,14 +58,15 @@ def check_fresh(points: Sites, weight: Array, training: Sites) -> None:
     places = TrainingPlaces.of(training, points.grid)
     hits = places.hold(points.xy, points.crs)
     nearby = places.hold_nearby(points.xy, points.crs) @ (weight / weight.sum())
-    error = np.sqrt(nearby * (1 - nearby) / (8 * len(weight)))
-    chances = np.maximum(nearby + error, [each.false_rate for each in places.filters])
+    error = np.sqrt(nearby * (1 - nearby) / (NEIGHBOURS * len(weight)))
+    false_rates = [pixel_filter.false_rate for pixel_filter in places.filters]
+    chances = np.maximum(nearby + error, false_rates)
     if are_trained_on(hits, weight, chances):
         raise trained_on_error(hits)
 
 
 def fresh_pixels(pixels: Sites, training: Sites) -> Array:
-    """Return which of an image's sampled `pixels` to draw check points from.
+    """Return a mask of those of an image's sampled `pixels` that check points may be drawn from.
 
     Each run samples the same pixels, so earlier check points that have joined the `training` sites
     are all among them. Only as many of those are kept as chance would have brought.
@@ -80,12 +84,13 @@ def fresh_pixels(pixels: Sites, training: Sites) -> Array:
 
 
 def _evidence(hits: Array, weight: Array, chance: float) -> float:
-    """The log-likelihood ratio against the best strata's rates that add up to `chance`.
+    """Return the log-likelihood ratio of the hits against the likeliest rates that give `chance`.
 
-    Points of like weight form a stratum. One stratum may hold all training places, as where a rare
-    class is mapped only around its labels.
+    Points of like weight form a stratum, with a rate of its own. One stratum may hold all training
+    places, as where a rare class is mapped only around its labels.
     """
-    stratum = renumber(np.round(2 * np.log2(weight / weight.max())).astype(np.int64))
+    weight_step = np.round(2 * np.log2(weight / weight.max()))  # Each step is a factor of √2.
+    stratum = renumber(weight_step.astype(np.int64))
     sizes = np.bincount(stratum)
     shares = np.bincount(stratum, weight)
     rates = np.bincount(stratum, weight * hits) / shares
@@ -94,10 +99,12 @@ def _evidence(hits: Array, weight: Array, chance: float) -> float:
         return 0.0
 
     def fitted(log_multiplier: float) -> Array:
-        """The rates of greatest likelihood, at a Lagrange multiplier of the constraint."""
+        """Return the rates of greatest likelihood, at a Lagrange multiplier of the constraint."""
         pull = np.exp(log_multiplier) * shares / sizes
         root = np.sqrt(np.maximum((1 + pull) ** 2 - 4 * pull * rates, 0))
         return np.minimum(2 * rates / (1 + pull + root), 1)
 
-    best = fitted(brentq(lambda at: shares @ fitted(at) - chance, -50, 80))
-    return float(sizes @ (rel_entr(rates, best) + rel_entr(1 - rates, np.maximum(1 - best, 1e-12))))
+    log_multiplier = brentq(lambda guess: shares @ fitted(guess) - chance, -50, 80)
+    best = fitted(log_multiplier)
+    divergence = rel_entr(rates, best) + rel_entr(1 - rates, np.maximum(1 - best, 1e-12))
+    return float(sizes @ divergence)

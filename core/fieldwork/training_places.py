@@ -26,8 +26,8 @@ from .drawing import hash_pixels
 TRAINING_TAG = "GEOHOLDOUT_TRAINING"
 #: Gives a false yes for 1 % of all places.
 BITS_PER_PIXEL = 10
-#: A filter of more pixels than fit is no larger, but gives a false yes more often.
 LEAST_BITS = 256
+#: A filter of more pixels than fit is no larger, but gives a false yes more often.
 MOST_BITS = 400_000
 
 
@@ -44,11 +44,11 @@ class PixelFilter:
         wanted = np.clip(BITS_PER_PIXEL * len(pixels), LEAST_BITS, MOST_BITS)
         size = 8 * int(np.ceil(wanted / 8))
         bits_per_pixel = min(size / max(len(pixels), 1), BITS_PER_PIXEL)
-        hashes = max(round(bits_per_pixel * np.log(2)), 1)
-        made = cls(np.zeros(size, bool), hashes)
-        for positions in made._positions(pixels):
-            made.bits[positions] = True
-        return made
+        hashes = max(round(bits_per_pixel * np.log(2)), 1)  # That gives the fewest false answers.
+        pixel_filter = cls(np.zeros(size, bool), hashes)
+        for positions in pixel_filter._positions(pixels):
+            pixel_filter.bits[positions] = True
+        return pixel_filter
 
     @property
     def false_rate(self) -> float:
@@ -60,6 +60,7 @@ class PixelFilter:
         return np.all([self.bits[positions] for positions in self._positions(pixels)], axis=0)
 
     def _positions(self, pixels: Array) -> Iterator[Array]:
+        """Yield each pixel's bit, for one hash function after another."""
         for number in range(self.hashes):
             hashed = hash_pixels(pixels[:, 0], pixels[:, 1], np.uint64(number) << np.uint64(56))
             yield (hashed % np.uint64(len(self.bits))).astype(np.int64)
@@ -77,21 +78,21 @@ class TrainingPlaces:
 
     @classmethod
     def of(cls, sites: Sites, grid: Grid) -> TrainingPlaces:
-        """Return those of the training `sites` that lie on a map's `grid`.
+        """Return the places of those training `sites` that lie on a map's `grid`.
 
         Sites of an image are kept as that image's pixels, and those of a table as the map's.
         """
-        own_grid = sites.grid or grid
-        pixels, _ = _pixels_under(sites.xy, sites.crs, own_grid)
+        label_grid = sites.grid or grid
+        pixels, _ = _pixels_under(sites.xy, sites.crs, label_grid)
         pixels = pixels[_lie_on(sites, grid)]
-        row_length = own_grid.shape[1] + 1  # So a row's end does not touch the next one's start.
+        row_length = label_grid.shape[1] + 1  # So a row's end does not touch the next one's start.
         numbers = np.unique(pixels[:, 0] * row_length + pixels[:, 1])
         in_patch = np.zeros(len(numbers), bool)
         for step in (1, -1, row_length, -row_length):
             in_patch |= np.isin(numbers + step, numbers, assume_unique=True)
         distinct = np.column_stack(np.divmod(numbers, row_length))
         lone = PixelFilter.of(distinct[~in_patch])
-        return cls(own_grid, (lone, PixelFilter.of(distinct[in_patch])))
+        return cls(label_grid, (lone, PixelFilter.of(distinct[in_patch])))
 
     @classmethod
     def from_tags(cls, tags: Mapping[str, str]) -> TrainingPlaces | None:
@@ -102,17 +103,19 @@ class TrainingPlaces:
             return None
         grid = Grid(tuple(stored["shape"]), tuple(stored["transform"]), stored["crs"])
         filters = []
-        for each in stored["filters"]:
-            packed = np.frombuffer(base64.b64decode(each["bits"]), np.uint8)
-            filters.append(PixelFilter(np.unpackbits(packed).astype(bool), each["hashes"]))
+        for entry in stored["filters"]:
+            packed = np.frombuffer(base64.b64decode(entry["bits"]), np.uint8)
+            filters.append(PixelFilter(np.unpackbits(packed).astype(bool), entry["hashes"]))
         return cls(grid, tuple(filters))
 
     def tags(self) -> dict[str, str]:
         """Return the tags that `from_tags` reads."""
         filters = []
-        for each in self.filters:
-            packed = np.packbits(each.bits).tobytes()
-            filters.append({"hashes": each.hashes, "bits": base64.b64encode(packed).decode()})
+        for pixel_filter in self.filters:
+            packed = np.packbits(pixel_filter.bits).tobytes()
+            filters.append(
+                {"hashes": pixel_filter.hashes, "bits": base64.b64encode(packed).decode()}
+            )
         stored = {
             "shape": [int(size) for size in self.grid.shape],
             "transform": [float(term) for term in self.grid.transform],
@@ -124,23 +127,26 @@ class TrainingPlaces:
     @property
     def checksum(self) -> int:
         """A number that changes with the training places."""
-        return zlib.crc32(b"".join(each.bits.tobytes() for each in self.filters))
+        return zlib.crc32(b"".join(pixel_filter.bits.tobytes() for pixel_filter in self.filters))
 
     def hold(self, xy: Array, crs: str) -> Array:
         """Return whether each point may be a training place, in one row for each filter."""
         pixels, inside = _pixels_under(xy, crs, self.grid)
-        return np.array([inside & each.holds(pixels) for each in self.filters])
+        return np.array([inside & pixel_filter.holds(pixels) for pixel_filter in self.filters])
 
     def hold_nearby(self, xy: Array, crs: str) -> Array:
-        """As `hold`, the share of each point's neighbouring pixels that may be training places."""
+        """Return the share of each point's eight neighbouring pixels that may be training places.
+
+        It has one row for each filter. At the grid's edge, the opposite neighbour stands in.
+        """
         pixels, inside = _pixels_under(xy, crs, self.grid)
-        steps = np.delete(np.argwhere(np.ones((3, 3))) - 1, 4, axis=0)
+        steps = np.delete(np.argwhere(np.ones((3, 3))) - 1, 4, axis=0)  # All but (0, 0).
         last = np.subtract(self.grid.shape, 1)
         held = []
         for step in steps:
             beside = pixels + step
             beside = np.where((beside < 0) | (beside > last), pixels - step, beside)
-            held.append([inside & each.holds(beside) for each in self.filters])
+            held.append([inside & pixel_filter.holds(beside) for pixel_filter in self.filters])
         return np.mean(held, axis=0)
 
 
@@ -154,7 +160,10 @@ def training_tags(first: Sites, new: Sites | None, grid: Grid) -> dict[str, str]
 
 
 def _lie_on(sites: Sites, grid: Grid) -> Array:
-    """Without georeferencing, an image of another size is taken to lie elsewhere."""
+    """Return which sites lie on a grid.
+
+    Without georeferencing, an image of another size is taken to lie elsewhere.
+    """
     if sites.grid is not None:
         placed = sites.grid.georeferenced and grid.georeferenced
         if not placed and sites.grid.shape != grid.shape:
@@ -163,6 +172,7 @@ def _lie_on(sites: Sites, grid: Grid) -> Array:
 
 
 def _pixels_under(xy: Array, crs: str, grid: Grid) -> tuple[Array, Array]:
+    """Return the (row, column) of each point on a grid, and whether it lies inside."""
     if crs and grid.crs and not same_crs(crs, grid.crs):
         xy = transformer(reference(crs), reference(grid.crs))(xy)
     return grid.pixels_at(xy)
