@@ -21,29 +21,39 @@ from scipy.special import ndtri, softmax
 from ..arrays import Array, product
 from .feature_space import USUAL_WEIGHTS, Points
 
-#: The candidates. All constants here were set on the tuning sources of `make teach`.
+# All constants here were set on the tuning sources of `make teach`.
+
+#: The number of candidate kernels.
 KERNEL_COUNT = 32
+#: The candidates for the variance of the noise, beside f's of 1.
 NOISES = np.array([0.05, 0.2, 0.7, 2.5])
+#: The candidates for the trust in the first forecast.
 TRUSTS = np.array([0, 1 / 3, 2 / 3, 1])
 #: The log-odds of full trust against none, before any label is seen.
 LEANING_TO_TRUST = 2.0
-#: The standard deviations of the logs of a group's weight, of their sum, and of the place's.
+#: Among the candidate kernels, the standard deviation of the log of a feature group's weight.
 GROUP_SPREAD = 1.3
+#: The same for the sum of the groups' weights.
 SUM_SPREAD = 0.9
+#: The same for the weight of place.
 PLACE_SPREAD = 1.2
+#: The median weight of place among the candidates.
 USUAL_PLACE_WEIGHT = 8.0
 #: The variance of a shift that all pixels share, beside f's of 1.
 OFFSET_VARIANCE = 0.1
 #: A perfect fit counts as this sum of squares, in the labels' variance, lest it prove too much.
 LEAST_SQUARES = 0.01
+#: The distance from an unknown place to any other.
+FAR_APART = 1e6
 
 
 @dataclass(frozen=True)
 class Kernel:
     """Matérn 3/2 in the features. A `local_share` of it also fades with the distance in place."""
 
-    #: On the squared distance in each group of features, and in place.
+    #: The weight of the squared distance in each group of features.
     weights: Array
+    #: The weight of the squared distance in place.
     place_weight: float
     local_share: float
 
@@ -51,23 +61,29 @@ class Kernel:
         """Return the covariance at weighted squared distances, and at distances in place."""
         scaled = np.sqrt(3 * squares)
         nearby = np.exp(-np.sqrt(self.place_weight) * apart)
-        alike = (1 + scaled) * np.exp(-scaled)
-        return OFFSET_VARIANCE + alike * (1 - self.local_share + self.local_share * nearby)
+        matern = (1 + scaled) * np.exp(-scaled)
+        return OFFSET_VARIANCE + matern * (1 - self.local_share + self.local_share * nearby)
 
 
 @dataclass(frozen=True)
 class Correction:
-    """A fitted process. `group` has the group of each column of the `labelled` points."""
+    """A Gaussian process that has been fitted to some `labelled` points."""
 
     kernel: Kernel
+    #: The feature group of each column of the points.
     group: Array
     labelled: Points
+    #: The labels' residuals, solved against their covariance: a row for each labelled point.
     coefficients: Array
+    #: How far the first forecast counts, from 0 to 1.
     trust: float
+    #: What stands in for the first forecast, as far as that is not trusted.
     mean: Array
+    #: The labels' median noise variance, as a share of `amplitude`.
     noise: float
-    #: The variance of f, and the Cholesky factor of the labelled points' covariance.
+    #: The variance of f.
     amplitude: float
+    #: The Cholesky factor of the labelled points' covariance.
     factor: Array
 
     @classmethod
@@ -126,11 +142,14 @@ class Settings:
 def choose_settings(
     points: Points, group: Array, targets: Array, mean: Array, variance: float, more_noise: Array
 ) -> Settings:
-    """Return the settings that some labelled points support. `variance` is the labels' scale."""
+    """Return the kernel, noise and trust that some labelled points support.
+
+    `variance` is the labels' scale, and `more_noise` is added to each label's noise variance.
+    """
     kernels = _candidate_kernels()
     present = np.isin(np.arange(len(USUAL_WEIGHTS)), group)
     weights = np.array([_among(kernel.weights, present) for kernel in kernels])
-    by_group = np.array([_squares(points.features[:, group == at]) for at in range(len(present))])
+    by_group = np.array([_squares(points.features[:, group == g]) for g in range(len(present))])
     apart = _apart(points, points)
     residuals = np.hstack([_residuals(points, targets, mean, trust) for trust in TRUSTS])
 
@@ -141,18 +160,22 @@ def choose_settings(
         for level, noise in enumerate(NOISES):
             noisy = covariance + np.diag(noise + more_noise)
             evidence[number, level] = _log_evidence(noisy, residuals, variance)
-    chances = softmax(evidence + LEANING_TO_TRUST * TRUSTS)
+    posterior = softmax(evidence + LEANING_TO_TRUST * TRUSTS)
 
-    of_kernels = chances.sum(axis=(1, 2))
-    mean_weights = np.exp(of_kernels @ np.log(np.where(present, weights, 1))) * present
-    mean_weights *= np.exp(of_kernels @ np.log(weights.sum(axis=1))) / mean_weights.sum()
-    kernel = Kernel(
+    # The posterior means. Those of the weights and of the noise are geometric.
+    kernel_posterior = posterior.sum(axis=(1, 2))
+    mean_weights = np.exp(kernel_posterior @ np.log(np.where(present, weights, 1))) * present
+    mean_weights *= np.exp(kernel_posterior @ np.log(weights.sum(axis=1))) / mean_weights.sum()
+    place_weights = [kernel.place_weight for kernel in kernels]
+    local_shares = [kernel.local_share for kernel in kernels]
+    mean_kernel = Kernel(
         mean_weights,
-        float(np.exp(of_kernels @ np.log([each.place_weight for each in kernels]))),
-        float(of_kernels @ [each.local_share for each in kernels]),
+        float(np.exp(kernel_posterior @ np.log(place_weights))),
+        float(kernel_posterior @ local_shares),
     )
-    noise = float(np.exp(chances.sum(axis=(0, 2)) @ np.log(NOISES)))
-    return Settings(kernel, noise, float(chances.sum(axis=(0, 1)) @ TRUSTS))
+    noise = float(np.exp(posterior.sum(axis=(0, 2)) @ np.log(NOISES)))
+    trust = float(posterior.sum(axis=(0, 1)) @ TRUSTS)
+    return Settings(mean_kernel, noise, trust)
 
 
 def padded(first: Array, width: int) -> Array:
@@ -164,11 +187,13 @@ def padded(first: Array, width: int) -> Array:
 def _candidate_kernels() -> tuple[Kernel, ...]:
     """Return kernels that cover their prior evenly, by Roberts' low-discrepancy sequence."""
     dimensions = len(USUAL_WEIGHTS) + 3
+    # The sequence steps by powers of the positive root of x^(dimensions + 1) = x + 1.
     root = np.roots([1, *[0] * (dimensions - 1), -1, -1]).real.max()
     steps = root ** -np.arange(1.0, dimensions + 1)
     # Far-apart terms of the sequence, since its first few lie along a line.
     shares = (0.5 + np.outer(np.arange(1, KERNEL_COUNT + 1) ** 2, steps)) % 1
-    shares = (shares.argsort(axis=0).argsort(axis=0) + 0.5) / KERNEL_COUNT
+    ranks = shares.argsort(axis=0).argsort(axis=0)
+    shares = (ranks + 0.5) / KERNEL_COUNT
     kernels = []
     for local_share, *others in shares:
         total, place, *groups = ndtri(others)
@@ -198,30 +223,34 @@ def _log_evidence(covariance: Array, residuals: Array, variance: float) -> Array
 
 
 def _residuals(points: Points, targets: Array, mean: Array, trust: float) -> Array:
+    """Return what is left for f to explain, at this `trust` in the first forecast."""
     return targets - mean - trust * (padded(points.first, len(mean)) - mean)
 
 
-def _distances(kernel: Kernel, group: Array, some: Points, others: Points) -> tuple[Array, Array]:
+def _distances(kernel: Kernel, group: Array, points: Points, others: Points) -> tuple[Array, Array]:
     """Return the weighted squared distances in the features, and the distances in place."""
     stretch = np.sqrt(kernel.weights)[group]
-    ours = some.features * stretch
-    theirs = others.features * stretch
-    squares = product(ours, -2 * theirs.T)
-    squares += (ours**2).sum(axis=1)[:, None]
-    squares += (theirs**2).sum(axis=1)
-    apart = _apart(some, others)
+    stretched = points.features * stretch
+    other_stretched = others.features * stretch
+    squares = product(stretched, -2 * other_stretched.T)
+    squares += (stretched**2).sum(axis=1)[:, None]
+    squares += (other_stretched**2).sum(axis=1)
+    apart = _apart(points, others)
     return squares.clip(0, out=squares), apart
 
 
 def _squares(features: Array) -> Array:
+    """Return the squared distances between all rows."""
     if features.shape[1] == 0:
         return np.zeros((len(features), len(features)))
     return cdist(features, features, "sqeuclidean")
 
 
-def _apart(some: Points, others: Points) -> Array:
-    """An unknown place is far from all others."""
-    apart = np.nan_to_num(cdist(some.places, others.places), nan=1e6, posinf=1e6, copy=False)
-    if some is others:
+def _apart(points: Points, others: Points) -> Array:
+    """Return the distances in place. An unknown place is far from all others."""
+    apart = np.nan_to_num(
+        cdist(points.places, others.places), nan=FAR_APART, posinf=FAR_APART, copy=False
+    )
+    if points is others:
         np.fill_diagonal(apart, 0)
     return apart

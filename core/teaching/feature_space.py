@@ -18,9 +18,18 @@ from ..improvement.context import ContextFeatures
 COMPONENTS = 30
 #: Whitening adds this share of the bands' mean variance to each component's, against noise.
 WHITENING_FLOOR = 0.01
-#: The groups: the bands; the same whitened, or the means of the smallest windows; the means of
-#: wider windows; variances and texture; and the first model's forecast.
-BANDS, NEAR, WIDE, TEXTURE, FORECAST = range(5)
+#: The group of the bands' principal components.
+BANDS = 0
+#: The group of the same whitened, or of the means of the smallest windows.
+NEAR = 1
+#: The group of the means of wider windows.
+WIDE = 2
+#: The group of variances and texture.
+TEXTURE = 3
+#: The group of the first model's forecast.
+FORECAST = 4
+#: The side of the widest window whose mean is in the group `NEAR`, in pixels.
+NEAR_SIDE = 3
 #: Each group's weight before any label is seen.
 USUAL_WEIGHTS = np.array([1, 1, 1, 0.5, 0.4])
 
@@ -52,13 +61,16 @@ class Points:
 
 @dataclass(frozen=True)
 class TeachingSpace:
-    """Turns a model's rows into `Points`. `group` has the group of each of their columns."""
+    """Turns a model's rows, which are the bands and then any context features, into `Points`."""
 
+    #: The mean and the standard deviation of each column of the rows.
     centre: Array
     spread: Array
     #: From the standardised bands to their components.
     axes: Array
+    #: The group of each column of the points.
     group: Array
+    #: What each of those columns is multiplied by, and what the places are.
     factors: Array
     place_factor: float
 
@@ -77,26 +89,27 @@ class TeachingSpace:
         """
         centre = rows.mean(axis=0, dtype=float)
         spread = np.where(np.ptp(rows, axis=0) > 0, rows.std(axis=0, dtype=float), np.inf)
-        of_context = _context_groups(context)
-        band_count = rows.shape[1] - len(of_context)
+        context_groups = _context_groups(context)
+        band_count = rows.shape[1] - len(context_groups)
         bands = ((rows - centre) / spread)[:, :band_count]
         variances, axes = eigh(product(bands.T, bands) / len(bands))
         floor = WHITENING_FLOOR * (variances.mean() or 1)
         variances = variances[-COMPONENTS:].clip(0)
         axes = axes[:, -COMPONENTS:]
-        of_bands = [BANDS] * len(variances)
+        band_groups = [BANDS] * len(variances)
         if context is None:  # Else the context starts with whitened components of its own.
             axes = np.hstack([axes, axes / np.sqrt(variances + floor)])
-            of_bands += [NEAR] * len(variances)
-        group = np.array([*of_bands, *of_context, *[FORECAST] * first.shape[1]])
+            band_groups += [NEAR] * len(variances)
+        group = np.array([*band_groups, *context_groups, *[FORECAST] * first.shape[1]])
 
         unscaled = cls(centre, spread, axes, group, np.ones(len(group)), 1.0)
         variances = unscaled.points(rows, places, first).features.var(axis=0)
+        # The mean squared distance between two pixels is twice their variance.
         squares = 2 * np.bincount(group, variances, len(USUAL_WEIGHTS))
         # A forecast that hardly varies on the map must not be magnified.
         squares[FORECAST] = 1 if label_variance is None else squares[FORECAST] + label_variance / 2
-        known = places[np.isfinite(places).all(axis=1)]
-        place_square = 2 * known.var(axis=0, dtype=float).sum() if len(known) else 0
+        finite_places = places[np.isfinite(places).all(axis=1)]
+        place_square = 2 * finite_places.var(axis=0, dtype=float).sum() if len(finite_places) else 0
         factors = 1 / np.sqrt(np.where(squares > 0, squares, np.inf))[group]
         return replace(unscaled, factors=factors, place_factor=float(place_square or 1) ** -0.5)
 
@@ -110,7 +123,8 @@ class TeachingSpace:
 
 
 def _context_groups(context: ContextFeatures | None) -> list[int]:
+    """Return the group of each context feature."""
     if context is None:
         return []
     sides = context.sides_of_means()
-    return np.select([sides == 0, sides <= 3], [TEXTURE, NEAR], WIDE).tolist()
+    return np.select([sides == 0, sides <= NEAR_SIDE], [TEXTURE, NEAR], WIDE).tolist()

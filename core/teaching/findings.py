@@ -1,4 +1,4 @@
-"""What teaching has found, for the log, the report, the dock and the statement."""
+"""The result of teaching a map with new labels, for the log, report, dock and statement."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ LEAST_CAUSE = 0.15
 
 @dataclass(frozen=True)
 class CurvePoint:
-    """The held-out score of the map that the first so many check points teach."""
+    """The held-out score of the map, once it has learnt from its first `labels` check points."""
 
     labels: int
     score: Estimate
@@ -25,22 +25,26 @@ class CurvePoint:
 
 @dataclass(frozen=True)
 class Teaching:
-    """The `score` rests on `check_points`. Without enough of them, it is None."""
+    """What the new labels have done for a map: its score, why it failed, and whether to go on."""
 
+    #: The labelled points of the probability sample, on which the score rests.
     check_points: int
+    #: The check points that were passed over.
     skipped: int
     #: Hand-picked points and polygons, which teach but measure nothing.
     hand_picked: int
-    #: All classes of the taught map, and those of them that the first labels lack.
+    #: All classes of the taught map. None for numbers.
     classes: tuple[str, ...] | None
+    #: Those of them that the first labels lack.
     new_classes: tuple[str, ...]
     #: How far the first model still counts, from 0 to 1.
     trust: float
     #: "met", "stalled", "go on", or without a score "unmeasured".
     advice: str
     required: float | None
-    #: The first map's score at the same points, and the taught map's.
+    #: The first map's score at the same points.
     before: Estimate | None = None
+    #: The taught map's score. None without enough check points.
     score: Estimate | None = None
     curve: tuple[CurvePoint, ...] = ()
     causes: Causes | None = None
@@ -54,17 +58,21 @@ class Teaching:
 
     @property
     def why(self) -> str:
-        """Why the first map was wrong, with the largest cause first."""
+        """Sentences on why the first map was wrong, with the largest cause first."""
         if self.causes is None:
             return tr("The first map was right at every check point.") if self.score else ""
-        named = sorted(self._causes(self.causes), key=lambda cause: -cause[0])
+        largest_first = sorted(self._causes(self.causes), key=lambda cause: -cause[0])
         names = listed(self.new_classes)
-        lines = (t.format(share=s, names=names) for s, t in named if s >= LEAST_CAUSE)
+        lines = (
+            text.format(share=share, names=names)
+            for share, text in largest_first
+            if share >= LEAST_CAUSE
+        )
         return sentences(*lines)
 
     @property
     def next_step(self) -> str:
-        """Whether to go on labelling."""
+        """The advice on whether to go on labelling, in words."""
         if self.advice == "unmeasured":
             return tr(
                 "Hand-picked labels teach the map, but cannot measure it. For a score, label at "
@@ -81,6 +89,7 @@ class Teaching:
         }[self.advice]
 
     def _causes(self, causes: Causes) -> list[tuple[float, str]]:
+        """Return each cause's share, with its sentence still to be formatted."""
         unseen = tr("{share:.0%} of the first map's error is in classes that it lacked: {names}.")
         mix = tr("{share:.0%} of the first map's error comes from another mix of classes here.")
         look = tr("{share:.0%} of the first map's error is in classes that look different here.")

@@ -1,4 +1,8 @@
-"""The score of a taught map, from check points that each model never saw."""
+"""The score of a map that new labels have taught, by cross-validation of its check points.
+
+Check points are a weighted probability sample of the mapped area. A "lesson" is the correction that
+a set of new labels teaches the first model.
+"""
 
 from __future__ import annotations
 
@@ -29,16 +33,18 @@ POLYGON_REACH = 3
 #: One beside more check points than this decides much of the map, right or wrong, so every model
 #: learns from it. Else the score would be that of a map without it.
 MOST_TIED = 2
-#: The model's own chances of error have the say of so many points in its accuracy, and move it by
-#: at most so much.
-SAY_OF_CHANCES = 12
+#: In its accuracy, the model's own chances of error weigh as much as this many check points.
+PRIOR_POINTS = 12
+#: They move the accuracy by at most this much.
 MOST_MOVED = 0.04
 #: Squared errors are taken to vary by at least so many times their mean. Normal ones do by 1.4.
 LEAST_SPREAD = 2.0
-#: A user looks at the score after every round. Up to `USUAL_LOOKS` labels, a bound this many
-#: standard errors off errs at any look for under 5 % of maps (Pocock 1977). Then it slowly widens.
+#: A user looks at the score after every round. A bound this many standard errors off errs at any
+#: look for under 5 % of maps (Pocock 1977).
 SEQUENTIAL_ERRORS = 2.6
+#: That holds up to this many labels.
 USUAL_LOOKS = 100
+#: Beyond them, the bound widens by this many standard errors for each factor of e in labels.
 WIDENING = 0.25
 
 
@@ -49,8 +55,9 @@ class HeldOut:
     truth: Labels
     forecast: Forecast
     sampling: Sampling
-    #: The mean loss that those models expect over the mapped area, and their labels of its pixels.
+    #: The mean loss that those models expect over the mapped area.
     expected_loss: float
+    #: Their labels of the pixels that stand for that area.
     mapped: Array
 
     @property
@@ -63,8 +70,8 @@ class HeldOut:
         """Return the map's score, with its 95 % interval."""
         if metric.key == "overall_accuracy":
             return self.accuracy(metric)
-        made = self.forecast.predicted(bool(self.truth.classes), metric.needs_grades)
-        score = sampled_score(self.truth, made.values[None], self.sampling, metric)
+        predicted = self.forecast.predicted(bool(self.truth.classes), metric.needs_grades)
+        score = sampled_score(self.truth, predicted.values[None], self.sampling, metric)
         return score if self.truth.classes else self._with_least_width(score, metric)
 
     def _with_least_width(self, score: Estimate, metric: Metric) -> Estimate:
@@ -77,7 +84,11 @@ class HeldOut:
         return replace(score, low=min(score.low, *ends), high=max(score.high, *ends))
 
     def change_from(self, earlier: HeldOut) -> float:
-        """Return the share of the map whose class has changed, or of a number's squared error."""
+        """Return how much the map has changed since an `earlier` one.
+
+        For classes it is the share of pixels. For numbers it is the mean squared change, over the
+        mean squared error.
+        """
         if self.truth.classes:
             return float(np.mean(self.mapped != earlier.mapped))
         errors = self.forecast.values[:, 0] - self.truth.values
@@ -85,20 +96,20 @@ class HeldOut:
         return float(np.mean((self.mapped - earlier.mapped) ** 2) / (squared_error or np.inf))
 
     def accuracy(self, metric: Metric) -> Estimate:
-        """Return the difference estimator (Särndal and others 1992), a little shrunk.
+        """Return the map's overall accuracy, with its 95 % interval.
 
-        The models' chances of error give the area's accuracy, and the weighted points correct it.
-        The interval reaches around the plain weighted share of right points too, so that it never
-        rests on the models' word.
+        It is the difference estimator (Särndal and others 1992), a little shrunk: the models'
+        chances of error give the area's accuracy, and the weighted points correct it. The interval
+        reaches around the plain weighted share of right points too, so that it never rests on the
+        models' word.
         """
         weight = self.sampling.design.weight
         is_wrong = self.forecast.values.argmax(axis=1) != self.truth.values
-        surprise = float(weight @ (is_wrong - self.forecast.loss))
-        measured = 1 - self.expected_loss - surprise
-        count = 1 / (weight @ weight)
-        moved = np.clip(
-            surprise * SAY_OF_CHANCES / (count + SAY_OF_CHANCES), -MOST_MOVED, MOST_MOVED
-        )
+        excess_error = float(weight @ (is_wrong - self.forecast.loss))
+        measured = 1 - self.expected_loss - excess_error
+        effective_count = 1 / (weight @ weight)
+        shrinkage = excess_error * PRIOR_POINTS / (effective_count + PRIOR_POINTS)
+        moved = np.clip(shrinkage, -MOST_MOVED, MOST_MOVED)
         return self.around([measured + moved, measured, weight @ ~is_wrong], metric)
 
     def around(self, accuracies: list[float], metric: Metric) -> Estimate:
@@ -132,24 +143,26 @@ def hold_out(
     progress: Progress,
     finish: Callable[[Lesson, Array], Array] | None = None,
 ) -> HeldOut:
-    """Predict each tenth of the check points by a lesson of the others among the first `count`.
+    """Return the check points' forecasts by ten-fold cross-validation.
 
-    The lessons also learn from the hand-picked labels, but for the shapes that are `tied` to a
-    held-out point. If the map is changed after it is drawn, `finish` gives the classes that a
-    lesson's map then has at some pixels.
+    Each tenth is predicted by a lesson of the others among the first `count`. The lessons also
+    learn from the hand-picked labels, but for the shapes that are `tied` to a held-out point. If
+    the map is changed after it is drawn, `finish` gives the classes that a lesson's map then has at
+    some pixels.
     """
     checked = np.flatnonzero(new.is_check_point)
     place = np.unique(pixel_numbers(new.pixels[checked]), return_inverse=True)[1]
     fold = renumber(place % FOLDS)
     fold_count = fold.max() + 1
-    values = np.empty((len(checked), len(new.labels.classes or [0])))
+    columns = len(new.labels.classes) if new.labels.classes else 1
+    values = np.empty((len(checked), columns))
     losses = np.empty(len(checked))
     over_area = []
     for number in range(fold_count):
         progress.update(number / fold_count)
         is_held = fold == number
-        unseen = np.concatenate([tied[at] for at in np.flatnonzero(is_held)])
-        is_learnt = ~new.is_check_point & ~np.isin(new.shape, unseen)
+        held_shapes = np.concatenate([tied[point] for point in np.flatnonzero(is_held)])
+        is_learnt = ~new.is_check_point & ~np.isin(new.shape, held_shapes)
         is_learnt[checked[:count]] = ~is_held[:count]
         lesson = teacher.fit(new.take(is_learnt), points.take(is_learnt))
         forecast = lesson.forecast(points.take(checked[is_held]))
@@ -160,8 +173,10 @@ def hold_out(
         part = teacher.pool.take(slice(number, None, fold_count))
         over_area.append(forecast_in_parts(lesson, part).predicted(bool(new.labels.classes)))
     forecast = Forecast(values, losses, losses)
-    expected_loss = float(np.concatenate([np.asarray(each.doubt) for each in over_area]).mean())
-    mapped = np.concatenate([each.values for each in over_area])
+    expected_loss = float(
+        np.concatenate([np.asarray(predicted.doubt) for predicted in over_area]).mean()
+    )
+    mapped = np.concatenate([predicted.values for predicted in over_area])
     return HeldOut(new.labels.take(checked), forecast, sampling_of(new), expected_loss, mapped)
 
 
@@ -182,13 +197,13 @@ def shapes_beside(new: NewLabels, is_image: bool) -> list[Array]:
     if not (is_image and len(picked)):
         return [np.arange(0)] * len(checked)
     near = cKDTree(picked.pixels).query_ball_point(checked, POLYGON_REACH, p=np.inf)
-    beside = [np.unique(picked.shape[np.array(own, np.int64)]) for own in near]
+    beside = [np.unique(picked.shape[np.array(rows, np.int64)]) for rows in near]
     large = np.flatnonzero(np.bincount(np.concatenate(beside)) > MOST_TIED)
     return [np.setdiff1d(shapes, large) for shapes in beside]
 
 
 def is_surely_met(score: Estimate, required: float, count: int, metric: Metric) -> bool:
-    """Return whether a score from `count` points is met, however often it has been looked at."""
+    """Return whether a score from `count` points meets the `required` one, despite many looks."""
     errors = SEQUENTIAL_ERRORS + WIDENING * max(np.log(count / USUAL_LOOKS), 0)
     worse_end = score.low if metric.sign > 0 else score.high
     bound = score.value + (worse_end - score.value) * errors / Z

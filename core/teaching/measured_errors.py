@@ -1,4 +1,8 @@
-"""The loss at each pixel of a taught map, from which its confidence or intervals come."""
+"""The expected loss at each pixel of a map that new labels have taught.
+
+The map's confidence or prediction intervals come from it. The model's own "doubt" of a pixel is its
+chance of a wrong class, or the variance of its number. Check points calibrate that.
+"""
 
 from __future__ import annotations
 
@@ -19,11 +23,11 @@ class MeasuredErrors:
     """Each pixel's loss: the taught model's own doubt, at the level that check points measured."""
 
     of_classes: bool
-    #: On the odds of a wrong class, or on a number's variance.
+    #: What the odds of a wrong class, or a number's doubt, are multiplied by.
     factor: float
     #: How many standard deviations hold `LEVEL` of the true numbers.
     quantile: float
-    #: Of the true numbers, or 1 for classes.
+    #: The variance of the true numbers, or 1 for classes.
     variance: float
     #: Whether a number's loss is its absolute error, and not its square.
     is_absolute: bool
@@ -44,8 +48,9 @@ class MeasuredErrors:
         factor = float(weight @ errors ** (2 * power) / (np.mean(doubts**power) or 1))
 
         # Conformal, but never narrower than for normal errors.
-        sizes = (factor * held.forecast.loss**power) ** (1 if is_absolute else 0.5)
-        ratios = errors / sizes.clip(1e-30)
+        expected_losses = factor * held.forecast.loss**power
+        expected_errors = expected_losses ** (1 if is_absolute else 0.5)
+        ratios = errors / expected_errors.clip(1e-30)
         order = np.argsort(ratios)
         quantile = np.interp(LEVEL, np.cumsum(weight[order]), ratios[order])
         quantile = max(float(quantile), normal_quantile(is_absolute))

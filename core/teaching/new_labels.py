@@ -10,8 +10,9 @@ from ..arrays import Array, members, renumber
 from ..samples.labels import Labels
 from ..samples.pairing import join_labels
 
-#: A model learns from at most so many new labels, and from so many pixels of one polygon.
+#: A model learns from at most so many new labels, or else from all check points.
 MOST_LEARNT = 1000
+#: It learns from at most so many pixels of one polygon.
 MOST_PER_SHAPE = 25
 
 
@@ -63,20 +64,23 @@ class NewLabels:
         is_later = np.arange(len(both)) >= len(self)
         rank = is_later + 2 * both.is_check_point
         pixel = renumber(pixel_numbers(both.pixels))
-        best = np.zeros(len(both), int)
+        best = np.zeros(len(both), int)  # The highest rank on each pixel.
         np.maximum.at(best, pixel, rank)
         return both.take(np.flatnonzero(rank == best[pixel]))
 
     def thinned(self) -> NewLabels:
         """Return those that a model learns from: all check points, and a part of large polygons."""
+        # Each pixel's turn within its shape. The first turns of all shapes are kept first.
         turn = np.empty(len(self))
-        for own in members(self.shape):
-            shuffled = np.random.default_rng(len(own)).permutation(len(own))
-            turn[own[np.argsort(pixel_numbers(self.pixels[own]), kind="stable")]] = shuffled
-        lots = np.random.default_rng(0).random(len(self))
-        turn += lots[np.argsort(np.argsort(pixel_numbers(self.pixels), kind="stable"))]
+        for rows in members(self.shape):
+            in_reading_order = rows[np.argsort(pixel_numbers(self.pixels[rows]), kind="stable")]
+            turn[in_reading_order] = np.random.default_rng(len(rows)).permutation(len(rows))
+        tie_breaks = np.random.default_rng(0).random(len(self))
+        reading_rank = np.argsort(np.argsort(pixel_numbers(self.pixels), kind="stable"))
+        turn += tie_breaks[reading_rank]
         turn[self.is_check_point] = -1
-        count = max(min(MOST_LEARNT, (turn < MOST_PER_SHAPE).sum()), self.is_check_point.sum())
+        within_limits = min(MOST_LEARNT, (turn < MOST_PER_SHAPE).sum())
+        count = max(within_limits, self.is_check_point.sum())
         return self.take(np.sort(np.argsort(turn, kind="stable")[:count]))
 
 

@@ -1,4 +1,8 @@
-"""Where the pixels or rows lie that a taught model predicts. An unknown place is NaN."""
+"""Gives the place of each pixel or table row, for a model that new labels have taught.
+
+Such a model also compares a pixel with those labels by their distance. A place is two plane
+coordinates, and an unknown one is NaN.
+"""
 
 from __future__ import annotations
 
@@ -29,14 +33,14 @@ class ImagePlaces:
 
     def of_pixels(self, grid: Grid, pixels: Array, features: Array) -> Array:
         """Return the places of any image's pixels. An array of the same size is the same image."""
-        ours = self.grid
-        have_crs = bool(ours.crs and grid.crs)
-        if grid.shape == ours.shape and not have_crs:
+        taught_grid = self.grid
+        have_crs = bool(taught_grid.crs and grid.crs)
+        if grid.shape == taught_grid.shape and not have_crs:
             return pixels * self.aspect
         xy = grid.centres(pixels)
-        if have_crs and not same_crs(grid.crs, ours.crs):
-            xy = transformer(reference(grid.crs), reference(ours.crs))(xy)
-        return np.round(ours.from_map(xy) - 0.5, 3) * self.aspect
+        if have_crs and not same_crs(grid.crs, taught_grid.crs):
+            xy = transformer(reference(grid.crs), reference(taught_grid.crs))(xy)
+        return np.round(taught_grid.from_map(xy) - 0.5, 3) * self.aspect
 
     def of_rows(self, features: Array) -> Array:
         """Return no places, since bare spectra have none."""
@@ -50,7 +54,9 @@ class TablePlaces:
     Rows with the same values in every column cannot be told apart, so they have no place.
     """
 
+    #: The rows' distinct hashes, sorted.
     keys: Array
+    #: The place of each, measured from the rows' mean place.
     places: Array
 
     @classmethod
@@ -67,14 +73,15 @@ class TablePlaces:
     def of_rows(self, features: Array) -> Array:
         """Return the places of those rows that are the table's."""
         keys = _keys(features)
-        at = np.searchsorted(self.keys, keys).clip(max=len(self.keys) - 1)
-        return np.where((self.keys[at] == keys)[:, None], self.places[at], np.nan)
+        index = np.searchsorted(self.keys, keys).clip(max=len(self.keys) - 1)
+        return np.where((self.keys[index] == keys)[:, None], self.places[index], np.nan)
 
 
 Places = Union[ImagePlaces, TablePlaces]
 
 
 def _keys(features: Array) -> Array:
+    """Return a 64-bit hash of each row's values, taken in single precision."""
     bits = np.ascontiguousarray(features, np.float32).view(np.uint32)
     keys = np.zeros(len(bits), np.uint64)
     for column in bits.T:

@@ -1,7 +1,12 @@
-"""One round of teaching: learn from all new labels so far, measure the map, and say what next."""
+"""One round of teaching: learn from all new labels so far, measure the map, and say what next.
+
+New labels are check points, which are a probability sample, or are picked by hand. What they teach
+the first model is a "lesson".
+"""
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -32,20 +37,24 @@ from .teacher import Teacher
 
 #: The curve has a score at about so many numbers of labels, in steps of tens.
 CURVE_STEPS = 5
-#: From so many check points on, teaching has stalled if their later half has hardly changed the
-#: map; or has changed it little, and gained less than this share of the metric's scale.
+#: With fewer check points than this, teaching never counts as stalled.
 LEAST_TO_STALL = 40
-HARDLY = 0.04
-LITTLE = 0.1
+#: It has stalled if their later half has changed less than this share of the map.
+TINY_CHANGE = 0.04
+#: So it has below this share, if the score has also gained less than `LEAST_GAIN`.
+SMALL_CHANGE = 0.1
+#: A share of the metric's scale.
 LEAST_GAIN = 0.005
 
 
 @dataclass(frozen=True)
 class Round:
-    """A `lesson`, its `forecast` at the teacher's pool, and the `errors` if they were measured."""
+    """The result of a round of teaching."""
 
     lesson: Lesson
+    #: The lesson's forecast at the teacher's pool, whose pixels stand for the mapped area.
     forecast: Forecast
+    #: None if there are too few check points to measure them.
     errors: MeasuredErrors | None
     findings: Teaching
 
@@ -67,17 +76,22 @@ def teach_round(
     is_image: bool,
     progress: Progress,
 ) -> Round:
-    """Teach with those of the `new` labels that are `learnt`, which lie at some `points`."""
+    """Return the lesson of some new labels, with the taught map's score if it can be measured.
+
+    `learnt` are those of the `new` labels that the model learns from, and `points` are their
+    positions in feature space.
+    """
     lesson = teacher.fit(learnt, points)
     forecast = forecast_in_parts(lesson, teacher.pool)
     classes = new.labels.classes
     count = int(new.is_check_point.sum())
+    first_classes = teacher.first_labels.classes or ()
     findings = Teaching(
         check_points=count,
         skipped=new.skipped,
         hand_picked=len(np.unique(new.shape[~new.is_check_point])),
         classes=classes,
-        new_classes=(classes or ())[len(teacher.first_labels.classes or ()) :],
+        new_classes=(classes or ())[len(first_classes) :],
         trust=lesson.correction.trust,
         advice="unmeasured",
         required=goal.required,
@@ -136,12 +150,13 @@ def _bias(held: HeldOut) -> Estimate:
 
 
 def _curve_sizes(count: int) -> list[int]:
-    step = 10 * -(-count // (10 * CURVE_STEPS))
+    """Return the numbers of check points at which the learning curve has a score."""
+    step = 10 * math.ceil(count / (10 * CURVE_STEPS))
     return [*range(step, count - step // 3, step), count]
 
 
 def _first_score(held: HeldOut, first: Array, metric: Metric) -> Estimate:
-    """The first model saw none of the points, so their plain weighted score measures it."""
+    """Return the first map's score. Its model saw none of the points, so their weights suffice."""
     forecast = replace(held.forecast, values=padded(first, held.forecast.values.shape[1]))
     if metric.key != "overall_accuracy":
         return replace(held, forecast=forecast).score(metric)
@@ -161,14 +176,16 @@ def _advice(steps: dict[int, HeldOut], goal: Goal) -> str:
     half = steps[max(size for size in steps if size <= count / 2)]
     change = steps[count].change_from(half)
     gain = metric.sign * (score.value - half.score(metric).value) / metric.scale
-    return "stalled" if change < HARDLY or (change < LITTLE and gain < LEAST_GAIN) else "go on"
+    has_stalled = change < TINY_CHANGE or (change < SMALL_CHANGE and gain < LEAST_GAIN)
+    return "stalled" if has_stalled else "go on"
 
 
 def _class_accuracy(held: HeldOut, forecast: Forecast) -> MapAccuracy:
+    """Return the error matrix and the figures by class, with the held-out overall accuracy."""
     classes = held.truth.classes or ()
-    shares = np.bincount(forecast.values.argmax(axis=1), minlength=len(classes)) * 1.0
+    areas = np.bincount(forecast.values.argmax(axis=1), minlength=len(classes)).astype(float)
     mapped = held.forecast.values.argmax(axis=1)
-    accuracy = assess_weighted(mapped, held.truth.values, held.sampling.design, shares, classes)
+    accuracy = assess_weighted(mapped, held.truth.values, held.sampling.design, areas, classes)
     if held.sampling.skipped:
         accuracy = allow_for_skipped(accuracy, held.sampling.skipped_share)
     overall = held.accuracy(all_metrics()["overall_accuracy"])
