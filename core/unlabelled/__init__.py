@@ -1,1 +1,1 @@
-"""The score where there are no labels: from the tests, and from the land's own pixels."""
+"""Estimates a map's score where there are no labels, from test folds and the map's pixels."""

@@ -1,4 +1,8 @@
-"""An area's score from its pixels' expected losses, with an interval that real scenes have set."""
+"""An unlabelled area's score and interval, from the loss that is expected at each of its pixels.
+
+A pixel's loss is its chance of a wrong class, or the error to expect of its number. The "tests" are
+out-of-fold predictions at the labels, and the "opinion" is that of a second, light model.
+"""
 
 from __future__ import annotations
 
@@ -12,14 +16,26 @@ from scipy.special import expit, logit
 from ..arrays import Array
 from ..samples.labels import Labels
 from ..statistics.map_accuracy import Z
-from ..statistics.metrics import Metric, class_scores, totals
+from ..statistics.metrics import MAPPED, Metric, class_scores, totals
 from ..statistics.resampling import Estimate, Resampler
-from .error_model import TINY, ErrorModel, Pixels, Tests, factor_on_odds, with_odds_times
+from .error_model import (
+    LEAST_RATE,
+    TINY,
+    ErrorModel,
+    Pixels,
+    Tests,
+    factor_on_odds,
+    with_odds_times,
+)
 from .tuned import Tuned, tuned_for
 from .witness import ClassOpinion, NumberOpinion, Opinion
 
 #: Beyond this share of unfamiliar pixels, the tests say nothing of the area.
 MOST_UNFAMILIAR = 0.5
+#: The true numbers are taken to rise by at most this much for each unit of the second opinion.
+STEEPEST_SLOPE = 1.3
+#: This much of the labels' class shares is added to a pixel's chances, so that none is ruled out.
+PRIOR_WEIGHT = 0.02
 
 
 @dataclass(frozen=True)
@@ -53,7 +69,7 @@ class Expectation:
     pixels: Pixels
     extrapolation: Extrapolation
     tuned: Tuned
-    #: On a number's loss, or on the odds of a wrong class. See `at_level`.
+    #: What a number's loss, or the odds of a wrong class, are multiplied by. See `at_level`.
     factor: float = 1.0
 
     @cached_property
@@ -74,10 +90,10 @@ class Expectation:
 
     def at_level(self, loss: float) -> Expectation:
         """Return the expectation whose mean loss is that which a probability sample has shown."""
-        own = self.errors.loss(self.pixels, self._other_mix, self.tuned)
+        unscaled = self.errors.loss(self.pixels, self._other_mix, self.tuned)
         if not isinstance(self.pixels.opinion, ClassOpinion):
-            return replace(self, factor=float(loss / own.mean()))
-        return replace(self, factor=factor_on_odds(own, loss))
+            return replace(self, factor=float(loss / unscaled.mean()))
+        return replace(self, factor=factor_on_odds(unscaled, loss))
 
     def with_changed_land(self, share: float) -> Expectation:
         """Return the expectation on a second date, whose changed `share` counts as far off."""
@@ -95,29 +111,30 @@ class Expectation:
         That is what the second opinion explains there, and the rest as in the tests.
         """
         tests = self.errors.tests
-        here = tests.opinion
-        there = self.pixels.opinion
-        if not (isinstance(here, NumberOpinion) and isinstance(there, NumberOpinion)):
+        at_tests = tests.opinion
+        in_area = self.pixels.opinion
+        if not (isinstance(at_tests, NumberOpinion) and isinstance(in_area, NumberOpinion)):
             return 1.0
         truth = labels.values[tests.sample]
-        slope = np.cov(here.mean, truth, ddof=0)[0, 1] / (here.mean.var() or 1)
-        slope = np.clip(slope, 0, 1.3)
-        return float(slope**2 * there.mean.var() + (truth - slope * here.mean).var())
+        slope = np.cov(at_tests.mean, truth, ddof=0)[0, 1] / (at_tests.mean.var() or 1)
+        slope = np.clip(slope, 0, STEEPEST_SLOPE)
+        return float(slope**2 * in_area.mean.var() + (truth - slope * at_tests.mean).var())
 
     def loss_ends(self, metric: Metric, tuned: Tuned, more: float = 0.0) -> Array:
         """Return the ends of the mean loss's interval, with `more` error added in quadrature."""
         size = _size_of_constants(metric)
+        is_other_ground = np.isinf(self.pixels.distance[0])
         further = [
             more,
             size * tuned.always,
-            size * tuned.other_ground * np.isinf(self.pixels.distance[0]),
+            size * tuned.other_ground * is_other_ground,
             tuned.dissent * self._dissent,
         ]
         errors = self.errors
         loss = float(self.losses.mean())
-        more = math.hypot(*further)
+        further_error = math.hypot(*further)
         return loss_interval(
-            loss, errors.tested, errors.error, self.extrapolation, metric, tuned, more
+            loss, errors.tested, errors.error, self.extrapolation, metric, tuned, further_error
         )
 
     @cached_property
@@ -125,18 +142,22 @@ class Expectation:
         return self.errors.dissent(self.pixels, self.tuned)
 
     def score(self, resampler: Resampler) -> Estimate:
-        """Return the area's score. If too much is unfamiliar, only its interval's good end."""
+        """Return the area's score, with its 95 % interval.
+
+        If too much of it is unfamiliar, all but the interval's good end is NaN.
+        """
         labels = resampler.labels
         metric = resampler.metric
         loss = float(self.losses.mean())
         variance = self.variance(labels)
-        shrunk = np.log(variance / labels.values.var()) if metric.key == "r2" else 0.0
-        ends = self.loss_ends(metric, self.tuned, shrunk)
+        log_variance_ratio = np.log(variance / labels.values.var()) if metric.key == "r2" else 0.0
+        ends = self.loss_ends(metric, self.tuned, log_variance_ratio)
         if metric.is_mean:
             value, *limits = metric.of_loss(np.array([loss, *ends]), variance)
         else:
             value, *limits = self._by_classes(resampler, self.losses, ends)
-        score = Estimate(value, min(limits), max(limits), abs(limits[1] - limits[0]) / 2 / Z)
+        standard_error = abs(limits[1] - limits[0]) / 2 / Z
+        score = Estimate(value, min(limits), max(limits), standard_error)
         if metric.lowest == 0:
             score = resampler.as_share(score, np.unique(self.errors.tests.sample))
         score = resampler.within_scale(score).times(metric.sign)
@@ -150,10 +171,13 @@ class Expectation:
             return None
         predicted = self.pixels.predicted.values
         sums = totals(*_outcomes(labels, self.pixels.opinion, predicted, self.losses))
-        return ExpectedClasses(sums[1] / len(predicted), **vars(class_scores(sums)))
+        return ExpectedClasses(sums[MAPPED] / len(predicted), **vars(class_scores(sums)))
 
     def _by_classes(self, resampler: Resampler, losses: Array, ends: Array) -> Array:
-        """What the expected error matrix misses at the tests, it is taken to miss in the area."""
+        """Return a score that needs the error matrix, such as kappa, and its interval's ends.
+
+        What the expected error matrix misses at the tests, it is taken to miss in the area.
+        """
         labels = resampler.labels
         metric = resampler.metric
         tests = self.errors.tests
@@ -165,10 +189,14 @@ class Expectation:
         tested = resampler.score(tests.by_sample(tests.predicted.values, len(labels.values)))
         missed = tested.value - expected(tests, self.errors.fitted)
         mean = np.clip(losses.mean(), TINY, 1 - TINY)
-        fewer, more = losses * ends[0] / mean, 1 - (1 - losses) * (1 - ends[1]) / (1 - mean)
-        value, *limits = (expected(self.pixels, e) for e in (losses, fewer, more))
+        # The pixels' losses, rescaled so that their mean lies at either end of its interval.
+        lowest = losses * ends[0] / mean
+        highest = 1 - (1 - losses) * (1 - ends[1]) / (1 - mean)
+        value = expected(self.pixels, losses)
+        limits = [expected(self.pixels, lowest), expected(self.pixels, highest)]
         margins = np.hypot(np.subtract(limits, value), Z * tested.standard_error)
-        return np.clip(value + missed + np.array([0, *margins * (1, -1)]), metric.lowest, 1)
+        offsets = np.array([0, margins[0], -margins[1]])
+        return np.clip(value + missed + offsets, metric.lowest, 1)
 
 
 def loss_interval(
@@ -180,27 +208,31 @@ def loss_interval(
     tuned: Tuned,
     more: float = 0.0,
 ) -> Array:
-    """Return the least and the most mean loss. `error` is the standard error of the `tested` one.
+    """Return the low and the high end of the interval of an area's mean `loss`.
 
-    The interval is on the log-odds of a wrong class, or on the log of a mean loss.
+    `tested` is the tests' mean loss, and `error` its standard error. The interval is on the
+    log-odds of a wrong class, or on the log of a mean loss. Its terms, which `Tuned` explains, add
+    in quadrature with `more`.
     """
     pair = np.array([loss, tested])
-    slope = 1 / tested
+    slope = 1 / tested  # Takes the standard error to that scale (the delta method).
     if metric.for_classes:
-        pair = pair.clip(0.003, 0.997)
-        slope = 1 / max(tested * (1 - tested), 0.003)
-    there, here = logit(pair) if metric.for_classes else np.log(pair)
+        pair = pair.clip(LEAST_RATE, 1 - LEAST_RATE)
+        slope = 1 / max(tested * (1 - tested), LEAST_RATE)
+    in_area, at_tests = logit(pair) if metric.for_classes else np.log(pair)
     size = _size_of_constants(metric)
-    measured = (tuned.errors * error * slope) ** 2 + (tuned.step * (there - here)) ** 2 + more**2
+    measured = (
+        (tuned.errors * error * slope) ** 2 + (tuned.step * (in_area - at_tests)) ** 2 + more**2
+    )
     far = np.array([tuned.far_good, tuned.far_bad]) * extrapolation.far
     unknown = far**2 + (tuned.unfamiliar * extrapolation.unfamiliar) ** 2
-    ends = there + np.sqrt(measured + size**2 * unknown) * (-1, 1)
+    ends = in_area + np.sqrt(measured + size**2 * unknown) * (-1, 1)
     ends = expit(ends) if metric.for_classes else np.exp(ends)
     return np.array([min(ends[0], loss), max(ends[1], loss)])
 
 
 def widened(score: Estimate, extrapolation: Extrapolation, resampler: Resampler) -> Estimate:
-    """Return the folds' own score as that of an area whose pixels are unknown."""
+    """Return the folds' score, with its interval widened for an area whose pixels are unknown."""
     metric = resampler.metric
     loss = max(float(metric.to_loss(score.value)), 1e-12)
     tuned = tuned_for(metric.for_classes, has_doubt=False)
@@ -231,13 +263,14 @@ def outcomes(
 ) -> tuple[Labels, Array, None, Array]:
     """Return each class that each pixel may have, its prediction, and the chance of that class.
 
-    They are the arguments of `totals`. A wrong pixel has another class by its `chances`.
+    They come as the arguments of `totals`, which then gives the expected error matrix: labels,
+    predictions, None and weights. A wrong pixel has another class by its `chances`.
     """
     count, size = chances.shape
-    own = np.arange(count), predicted.round().astype(np.int64)
-    chances = chances + 0.02 * np.bincount(labels.values) / len(labels.values)
-    chances[own] = 0
+    at_prediction = np.arange(count), predicted.round().astype(np.int64)
+    chances = chances + PRIOR_WEIGHT * np.bincount(labels.values) / len(labels.values)
+    chances[at_prediction] = 0
     chances *= (losses / chances.sum(axis=1))[:, None]
-    chances[own] = 1 - losses
-    every = Labels(np.tile(np.arange(size), count), labels.classes)
-    return every, np.repeat(predicted, size), None, chances.ravel()
+    chances[at_prediction] = 1 - losses
+    possible = Labels(np.tile(np.arange(size), count), labels.classes)
+    return possible, np.repeat(predicted, size), None, chances.ravel()

@@ -1,4 +1,9 @@
-"""The fits that an assessment needs, and from their predictions what to expect of each area."""
+"""Plans the fits for a score without labels, and turns their predictions into that score.
+
+The "tests" are out-of-fold predictions at the labels. A "witness" is a light model that gives a
+second opinion on each. It learns from some of the samples, which are called "witnessed". "Home" is
+the area of the labelled image, and a "target" is another image.
+"""
 
 from __future__ import annotations
 
@@ -32,22 +37,25 @@ from .witness import Opinion, Witness, joined
 TESTED = ("near tests", "block tests")
 #: Added to their names for the same tests on a second date.
 LATER = ", later"
+#: A random fold's model stands in for the map's if it trains on over this share of the samples.
+ENOUGH_TRAINING = 0.75
 
 
 @dataclass(frozen=True)
 class AreaEstimates:
-    """What to expect at `home` and on the `target`, and of the target's land on the first date."""
+    """What to expect of the map in each area that was given, and the assessor that says so."""
 
     assessor: Assessor
     home: Expectation | None = None
     target: Expectation | None = None
+    #: Where the target is a second date: of its land as the first date would show it.
     before: Expectation | None = None
     #: Where the target's shift may be a real change of the label: what to expect if it is.
     if_real: Expectation | None = None
 
     @property
     def of_map(self) -> Expectation | None:
-        """Of the area that is mapped, unless nothing can be known of it."""
+        """What to expect of the mapped area: the target, or else home. None if nothing is known."""
         expected = self.target or self.home
         if expected is None or expected.extrapolation.is_too_far or self.if_real:
             return None
@@ -55,7 +63,10 @@ class AreaEstimates:
 
 
 class AssessmentPlan:
-    """Plans a learner's tests. Its `table` is the samples', with the land's pixels as more rows."""
+    """Plans the tests of a learner, and estimates the areas' scores from their predictions.
+
+    Its `table` is the samples', with the land's pixels as further rows.
+    """
 
     def __init__(
         self, samples: Samples, plan: Plan, land: Land, table: SampleTable, learner: Learner
@@ -64,9 +75,9 @@ class AssessmentPlan:
         self.land = land.for_learner(learner)
         self._plan = plan
         self._learner = learner
-        lots = self._further_rows()
-        self.table, rows = table.extended([*lots.values()])
-        self._rows = dict(zip(lots, rows))
+        further = self._further_rows()
+        self.table, rows = table.extended([*further.values()])
+        self._rows = dict(zip(further, rows))
         self._later = self._rows.pop("later", None)
 
     @property
@@ -94,8 +105,9 @@ class AssessmentPlan:
         """
         train = training_rows(self.samples, self._plan)
         if len(self.samples) >= STAGED_SAMPLES and not self._plan.config.repeats:
-            most = random_folds(self._plan, 0, self.samples.labels.strata())[0].train
-            train = most if len(most) > 0.75 * len(self.samples) else train
+            fold_train = random_folds(self._plan, 0, self.samples.labels.strata())[0].train
+            if len(fold_train) > ENOUGH_TRAINING * len(self.samples):
+                train = fold_train
         return CrossValidation(self._learner, [[Fold(1, train[:0], train)]], further=self.area_rows)
 
     def estimate(
@@ -115,8 +127,10 @@ class AssessmentPlan:
         labels = self.samples.labels.take(land.witnessed)
 
         def learn(train: Array, check: Check) -> Witness:
-            own = context.axes.shape[1]
-            return Witness.fit(labelled[train], labels.take(train), own, resampler.seed, check)
+            components = context.axes.shape[1]
+            return Witness.fit(
+                labelled[train], labels.take(train), components, resampler.seed, check
+            )
 
         def give_opinion(fold: Fold, train: Array, test: Array, check: Check) -> Opinion:
             measure = applicability.against(fold.allowed, self.samples.features)
@@ -125,7 +139,8 @@ class AssessmentPlan:
 
         folds = self._witnessed_folds(predictions)
         jobs: list[Job[Any]] = [
-            partial(give_opinion, each.fold, each.train, each.test) for each in folds
+            partial(give_opinion, witnessed.fold, witnessed.train, witnessed.test)
+            for witnessed in folds
         ]
         jobs.append(partial(learn, np.arange(len(labelled))))
         *opinions, witness = run_jobs(jobs, threads, progress.part(0, 0.8))
@@ -148,42 +163,46 @@ class AssessmentPlan:
         return self._expect(assessor, later, mapped, threads)
 
     def _further_rows(self) -> dict[str, tuple[Array, Array]]:
-        """Return the features and places of each lot of pixels that is to be predicted."""
+        """Return, by name, the features and places of each set of pixels to be predicted."""
         land = self.land
-        lots = {}
+        further = {}
         if land.home:
-            lots["home"] = land.home.pixels.features, places_of(land.home.sites, 0)
+            further["home"] = land.home.pixels.features, places_of(land.home.sites, 0)
         if land.target:
-            lots["target"] = land.target.pixels.features, places_of(land.target.sites, 1)
+            further["target"] = land.target.pixels.features, places_of(land.target.sites, 1)
         if land.target and land.same_ground:
             same = land.same_ground
             labelled = places_of(self.samples.sites.take(land.witnessed), 0)
-            lots["earlier"] = same.earlier.features, _on(0, same.earlier_pixels, lots["target"][1])
-            lots["later"] = same.later, _on(1, same.later_pixels, labelled)
-        return lots
+            _, in_target = further["target"]
+            further["earlier"] = same.earlier.features, _on(0, same.earlier_pixels, in_target)
+            further["later"] = same.later, _on(1, same.later_pixels, labelled)
+        return further
 
     def _witnessed_folds(self, predictions: Mapping[str, Predictions]) -> list[_WitnessedFold]:
+        """Return the tests' folds that have witnessed samples both to train on and to test."""
         rows = self.land.witnessed
-        found = []
+        usable = []
         for name in (name for name in TESTED if name in predictions):
             for repeat, folds in enumerate(predictions[name].folds):
                 for fold in folds:
                     train = np.flatnonzero(np.isin(rows, fold.allowed))
                     test = np.flatnonzero(np.isin(rows, fold.test))
                     if len(test) and len(train) > 1:
-                        found.append(_WitnessedFold(name, repeat, fold, train, test))
-        return found
+                        usable.append(_WitnessedFold(name, repeat, fold, train, test))
+        return usable
 
     def _tests(
         self, folds: list[_WitnessedFold], predictions: Mapping[str, Predictions], opinion: Opinion
     ) -> Tests:
-        sizes = [len(each.test) for each in folds]
-        tested = [self.land.witnessed[each.test] for each in folds]
+        sizes = [len(witnessed.test) for witnessed in folds]
+        tested = [self.land.witnessed[witnessed.test] for witnessed in folds]
         sites = self.samples.sites
-        distances = [sites.distances(own, each.fold.train) for own, each in zip(tested, folds)]
+        distances = [
+            sites.distances(rows, witnessed.fold.train) for rows, witnessed in zip(tested, folds)
+        ]
         return Tests(
-            repeat=np.repeat([each.repeat for each in folds], sizes),
-            is_block=np.repeat([each.name == TESTED[1] for each in folds], sizes),
+            repeat=np.repeat([witnessed.repeat for witnessed in folds], sizes),
+            is_block=np.repeat([witnessed.name == TESTED[1] for witnessed in folds], sizes),
             sample=np.concatenate(tested),
             predicted=self._predicted(folds, predictions, ""),
             opinion=opinion,
@@ -204,40 +223,48 @@ class AssessmentPlan:
     def _predicted(
         self, folds: list[_WitnessedFold], predictions: Mapping[str, Predictions], date: str
     ) -> Predicted:
+        """Return the folds' predictions of their witnessed tests. `date` is "" or `LATER`."""
         values = []
         doubts = []
-        for each in folds:
-            own = predictions[each.name + date]
-            at = each.repeat, self.land.witnessed[each.test]
-            values.append(own.values[at])
-            doubts += [] if own.doubt is None else [own.doubt[at]]
+        for witnessed in folds:
+            predicted = predictions[witnessed.name + date]
+            cells = witnessed.repeat, self.land.witnessed[witnessed.test]
+            values.append(predicted.values[cells])
+            if predicted.doubt is not None:
+                doubts.append(predicted.doubt[cells])
         return Predicted(np.concatenate(values), np.concatenate(doubts) if doubts else None)
 
     def _expect(
         self, assessor: Assessor, later: Tests, mapped: Predicted, threads: int | None
     ) -> AreaEstimates:
+        """Return what to expect of each area. `later` are the tests on a second date."""
         land = self.land
         rows = self.area_rows
-        made = {lot: mapped.take(np.searchsorted(rows, own)) for lot, own in self._rows.items()}
-        found = AreaEstimates(assessor)
+        predicted = {
+            name: mapped.take(np.searchsorted(rows, area_rows))
+            for name, area_rows in self._rows.items()
+        }
+        estimates = AreaEstimates(assessor)
         if land.home:
             opinion = assessor.opinion_on(land.home.pixels, threads, land.home.context)
-            found = replace(found, home=assessor.expect(land.home, made["home"], opinion))
+            estimates = replace(
+                estimates, home=assessor.expect(land.home, predicted["home"], opinion)
+            )
         if land.target is None:
-            return found
+            return estimates
 
         same = land.same_ground
         if same is None or same.label_change is not None:
             opinion = assessor.opinion_on(land.target.pixels, threads)
-            as_it_is = assessor.expect(land.target.as_other_ground(), made["target"], opinion)
-            found = replace(found, target=as_it_is, if_real=as_it_is if same else None)
+            as_it_is = assessor.expect(land.target.as_other_ground(), predicted["target"], opinion)
+            estimates = replace(estimates, target=as_it_is, if_real=as_it_is if same else None)
         if same is None:
-            return found
+            return estimates
 
         opinion = assessor.opinion_on(same.earlier, threads)
-        target = assessor.expect(land.target, made["target"], opinion, later, is_target=True)
-        before = assessor.expect(land.target, made["earlier"], opinion, is_target=True)
-        return replace(found, target=target.with_changed_land(same.date.changed), before=before)
+        target = assessor.expect(land.target, predicted["target"], opinion, later, is_target=True)
+        before = assessor.expect(land.target, predicted["earlier"], opinion, is_target=True)
+        return replace(estimates, target=target.with_changed_land(same.date.changed), before=before)
 
 
 @dataclass(frozen=True)
@@ -258,7 +285,7 @@ def training_rows(samples: Samples, plan: Plan) -> Array:
     return np.arange(len(samples))
 
 
-def _on(image: int, pixels: Array, otherwise: Array) -> Array:
+def _on(image: int, pixels: Array, other_places: Array) -> Array:
     """Return places on an image where there are `pixels`, and else the other places."""
     places = np.column_stack([np.full(len(pixels), image), pixels])
-    return np.where(pixels[:, :1] >= 0, places, otherwise)
+    return np.where(pixels[:, :1] >= 0, places, other_places)

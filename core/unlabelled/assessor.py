@@ -1,7 +1,9 @@
-"""The one assessment: from a map's pixels and a model's tests to the loss at each pixel.
+"""Estimates the loss at each pixel of a map, from its pixels and the model's cross-validation.
 
 An area's score, its confidence or intervals, and its check points all come from those losses. The
-assessor takes predictions and no model, and is plain arrays, so it is saved with a model.
+"tests" are out-of-fold predictions at the labels, and a "witness" is a light model that gives a
+second opinion. The assessor takes predictions and no model, and is plain arrays, so it is saved
+with a model.
 """
 
 from __future__ import annotations
@@ -27,6 +29,8 @@ from .witness import Context, Opinion, Witness
 
 #: A place is far from the labels beyond this share of their diagonal.
 FAR = 1 / 8
+#: An area reaches as far from the labels as this share of its pixels lie.
+REACH_QUANTILE = 0.99
 
 
 @dataclass(frozen=True)
@@ -43,15 +47,16 @@ class Assessor:
     place: Array
     seed: int
     metric_key: str
-    #: The diagonal of the labels' bounds, and whether they leave parts of the image far from them.
+    #: The diagonal of the labels' bounds.
     diagonal: float
+    #: Whether the labels leave parts of the image far from them.
     clustered: bool
     #: False where the samples are a table's rows, so that the witness has seen no neighbours.
     reads_neighbours: bool
 
     @cached_property
     def resampler(self) -> Resampler:
-        """Gives the intervals of the tests' scores."""
+        """The block bootstrap that gives the intervals of the tests' scores."""
         metric = choose_metric(self.labels, self.metric_key)
         return Resampler(self.labels, self.block, self.seed, self.place, metric)
 
@@ -76,14 +81,15 @@ class Assessor:
     ) -> Expectation:
         """Return what to expect of the map in an area. Other `tests` are those of a second date."""
         tests = tests or self.tests
-        known = self.applicability
-        outside = np.mean(opinion.dissimilarity > known.threshold) - known.held_out_outside
+        applicability = self.applicability
+        outside = np.mean(opinion.dissimilarity > applicability.threshold)
+        unfamiliar = outside - applicability.held_out_outside
         extrapolation = Extrapolation(
-            far_share(area.distance, self.diagonal), max(float(outside), 0)
+            far_share(area.distance, self.diagonal), max(float(unfamiliar), 0)
         )
         chosen = _tests_like(area, tests, self.clustered or is_target)
         return Expectation(
-            ErrorModel(tests.take(chosen), self.resampler, known.threshold),
+            ErrorModel(tests.take(chosen), self.resampler, applicability.threshold),
             self.pixels(predicted, opinion, area.distance),
             extrapolation,
             tuned_for(bool(self.labels.classes), predicted.doubt is not None),
@@ -96,8 +102,12 @@ def far_share(distance: Array, diagonal: float) -> float:
 
 
 def _tests_like(area: Area, tests: Tests, may_be_far: bool) -> Array:
-    """Choose the blocks' tests where some of the area is as far away, and elsewhere only those."""
-    reach = np.sort(area.distance)[int(0.99 * len(area.distance))]
+    """Return a mask of the tests that stand for an area.
+
+    Those of blocks count where some of the area is as far from the labels. On other ground only
+    they do.
+    """
+    reach = np.sort(area.distance)[int(REACH_QUANTILE * len(area.distance))]
     if tests.is_block.all() or (np.isinf(reach) and tests.is_block.any()):
         return tests.is_block
     return ~tests.is_block | (may_be_far & (tests.distance <= reach))

@@ -1,4 +1,7 @@
-"""The loss to expect of a prediction, learnt from tests at about the area's distance from labels.
+"""The loss to expect of a prediction, learnt from tests as far from labels as the area is.
+
+The "tests" are out-of-fold predictions at the labels. The "opinion" on a prediction is that of a
+second, light model, the witness. A model's "doubt" is its own uncalibrated estimate of its loss.
 
 docs/unlabelled.md explains the method. `make truth` and `make improve` measure it.
 """
@@ -22,8 +25,9 @@ from .witness import ClassOpinion, Opinion, log_spread, some_of
 PENALTY = 0.15
 #: Models are confident on spectra that are far from all that they know, such as a cloud's. So from
 #: the first to the second multiple of the applicability's threshold, the least loss rises to that
-#: of a guess. Numbers often carry on in such land, so their score takes only a share of that.
+#: of a guess.
 STRANGE = (1, 4)
+#: Numbers often carry on in such land, so their score takes only this share of that loss.
 STRANGE_SHARE_OF_NUMBERS = 1 / 4
 #: A pixel is wholly remote from this share of the labels' diagonal on.
 REMOTE = 1 / 2
@@ -39,12 +43,18 @@ FEWEST_TESTS = 20
 #: Added to the residuals' variance, so that tests with hardly an error show no patches.
 LEAST_VARIANCE = 1e-3
 #: A model can be far better than the opinions on it. From the first to the second excess of their
-#: loss at the tests, over the tests' own plus `SURE` standard errors, the opinions lose their say.
+#: loss at the tests, over the tests' own loss, the opinions lose their weight.
 DISPROVED = (0.1, 0.2)
+#: That excess counts only beyond so many standard errors.
 SURE = 3
 #: The share of the true numbers that a pixel's interval is to hold.
 LEVEL = 0.9
+#: Keeps a share off 0 and 1, and a loss off 0.
 TINY = 1e-4
+#: An area's error rate is kept this far from 0 and 1 before its log-odds are taken.
+LEAST_RATE = 0.003
+#: Added to each signal's standard deviation, so that one which hardly varies is not magnified.
+SPREAD_FLOOR = 0.05
 
 
 @dataclass(frozen=True)
@@ -53,12 +63,12 @@ class Pixels:
 
     predicted: Predicted
     opinion: Opinion
-    #: To the nearest label, as a share of the labels' diagonal; endless on other ground.
+    #: The distance to the nearest label, as a share of their diagonal. Infinite on other ground.
     distance: Array
 
     @property
     def remoteness(self) -> Array:
-        """From 0 at a label to 1 far from all of them."""
+        """Each pixel's distance from the labels, from 0 at a label to 1 far from all of them."""
         return np.minimum(self.distance / REMOTE, 1)
 
     def take(self, chosen: Array) -> Pixels:
@@ -69,15 +79,19 @@ class Pixels:
 
 @dataclass(frozen=True)
 class Tests:
-    """Out-of-fold predictions, each with the opinion of its fold's witness."""
+    """Out-of-fold predictions, each with the opinion of its fold's witness.
+
+    Each array has a value per prediction. A sample may be tested in several sets of folds.
+    """
 
     repeat: Array
     #: Whether each is of the split's own folds, and not of those at the map's distances.
     is_block: Array
+    #: The index of the sample that is tested.
     sample: Array
     predicted: Predicted
     opinion: Opinion
-    #: To the nearest training sample.
+    #: The ground distance to the nearest training sample.
     distance: Array
     fold_count: int
 
@@ -100,8 +114,9 @@ class Tests:
         )
 
     def by_sample(self, values: Array, count: int) -> Array:
-        """Return a row per set of folds and a column per sample, with NaN for no test."""
-        row = np.unique(2 * self.repeat + self.is_block, return_inverse=True)[1]
+        """Return the tests' `values` as (sets of folds, `count` samples), with NaN for no test."""
+        fold_set = 2 * self.repeat + self.is_block  # Each repeat has up to two.
+        row = np.unique(fold_set, return_inverse=True)[1]
         table = np.full((row.max() + 1, count), np.nan)
         table[row, self.sample] = values
         return table
@@ -118,19 +133,19 @@ class _Regression:
 
     @classmethod
     def fit(cls, signals: Array, share: Array) -> _Regression:
-        """Learn each row's `share`, which lies strictly between 0 and 1."""
+        """Return the regression of each row's `share`, which lies strictly between 0 and 1."""
         from sklearn.linear_model import LogisticRegression
 
         centre = signals.mean(axis=0)
-        spread = signals.std(axis=0) + 0.05
+        spread = signals.std(axis=0) + SPREAD_FLOOR
         # Each test counts as right and as wrong, in proportion to its share.
         weights = np.append(1 - share, share) / (share.sum() * (1 - share.mean()))
-        found = LogisticRegression(C=1 / PENALTY, tol=1e-6, max_iter=500).fit(
+        model = LogisticRegression(C=1 / PENALTY, tol=1e-6, max_iter=500).fit(
             np.tile((signals - centre) / spread, (2, 1)),
             np.repeat([0, 1], len(share)),
             weights,
         )
-        return cls(centre, spread, found.coef_[0], float(found.intercept_[0]))
+        return cls(centre, spread, model.coef_[0], float(model.intercept_[0]))
 
     def predict(self, signals: Array) -> Array:
         """Return the share to expect of each row."""
@@ -139,13 +154,14 @@ class _Regression:
 
 
 class ErrorModel:
-    """A logistic regression of the tests' loss, as a share of the largest, on their signals.
+    """Predicts each pixel's loss from its signals, such as the second opinion on it.
 
-    Few blocks leave its level uncertain. The uncalibrated opinions then have a say, too.
+    It is a logistic regression of the tests' loss, as a share of the largest. Few blocks leave its
+    level uncertain, so the uncalibrated opinions then count too.
     """
 
     def __init__(self, tests: Tests, resampler: Resampler, threshold: float) -> None:
-        """`threshold` is the highest dissimilarity inside the area of applicability."""
+        """Fit it to the tests. `threshold` is that of the area of applicability."""
         labels = resampler.labels
         self.tests = tests
         self._metric = resampler.metric
@@ -154,19 +170,22 @@ class ErrorModel:
         self._loss_of_a_guess = _loss_of_a_guess(resampler)
         self._class_shares = labels.columns().mean(axis=0) if labels.classes else None
         self._observed = self._metric.loss(labels.take(tests.sample), tests.predicted.values)
-        self._most = 1.0 if labels.classes else max(self._observed.max(), TINY**2 * self._variance)
+        self._max_loss = 1.0
+        if not labels.classes:
+            self._max_loss = max(self._observed.max(), TINY**2 * self._variance)
 
-        share = (self._observed / self._most).clip(TINY, 1 - TINY)
+        share = (self._observed / self._max_loss).clip(TINY, 1 - TINY)
         signals = self._signals(tests)
         self._regression = _Regression.fit(signals, share)
         #: The regression's loss at each test.
         self.fitted = self._calibrated(tests)
-        #: The tests' mean loss, and the standard error of the level that they give.
-        self.tested = float(share.mean() * self._most)
+        #: The tests' mean loss.
+        self.tested = float(share.mean() * self._max_loss)
         residuals = tests.by_sample(self._observed - self.fitted, len(labels.values))
+        #: The standard error of the level that the tests give.
         self.error = resampler.estimate(0, resampler.means(residuals)).standard_error
         #: From 0 to 1, how far the errors that no signal explains come in whole blocks.
-        self.patchiness = _correlation_within_blocks(residuals / self._most, resampler.block)
+        self.patchiness = _correlation_within_blocks(residuals / self._max_loss, resampler.block)
         self._credit = self._credit_of_opinion()
 
         # A test whose fold lacked its class is wrong whatever its signals. The map's model knows
@@ -191,12 +210,12 @@ class ErrorModel:
         """
         learnt = self._calibrated(pixels)
         opinion = self._uncalibrated(pixels, tuned.own_share)
-        say = self._say_of_opinion(tuned)
+        weight = self._weight_of_opinion(tuned)
         rise = self._rise(pixels, other_mix, tuned)
         if self._metric.for_classes:
-            chance = (1 - say) * learnt + say * opinion.clip(0, 1)
+            chance = (1 - weight) * learnt + weight * opinion.clip(0, 1)
             return np.maximum(with_odds_times(chance, np.exp(rise)), self._least(pixels))
-        loss = learnt ** (1 - say) * np.maximum(opinion, TINY * self.tested) ** say
+        loss = learnt ** (1 - weight) * np.maximum(opinion, TINY * self.tested) ** weight
         return np.maximum(np.exp(rise) * loss, STRANGE_SHARE_OF_NUMBERS * self._least(pixels))
 
     def dissent(self, pixels: Pixels, tuned: Tuned) -> float:
@@ -205,7 +224,8 @@ class ErrorModel:
             return 0.0
         learnt = self._calibrated(pixels).mean()
         opinion = self._uncalibrated(pixels, tuned.own_share).mean()
-        return self._credit * float(np.ptp(logit(np.clip([learnt, opinion], 0.003, 0.997))))
+        rates = np.clip([learnt, opinion], LEAST_RATE, 1 - LEAST_RATE)
+        return self._credit * float(np.ptp(logit(rates)))
 
     def margins(self, losses: Array, pixels: Pixels) -> Array:
         """Return the half-widths that would hold `LEVEL` of the tests, at some expected losses.
@@ -230,44 +250,49 @@ class ErrorModel:
         return by_place + tuned.ruled_out * self._ruled_out
 
     def _least(self, pixels: Pixels) -> Array:
+        """Return each pixel's least loss, which rises with its dissimilarity. See `STRANGE`."""
         strangeness = pixels.opinion.dissimilarity / self._threshold
         return np.interp(strangeness, STRANGE, (0, self._loss_of_a_guess))
 
     @cached_property
     def _quantile(self) -> float:
+        """The multiple of its expected size that `LEVEL` of the tests' errors stay within."""
         expected = self._size(self.fitted).clip(TINY * self._size(np.array(self.tested)))
         quantile = float(np.quantile(self._size(self._observed) / expected, LEVEL))
         # Labels from pure patches have many exact hits, which the land around them lacks.
         return max(quantile, normal_quantile(is_absolute=self._metric.key == "mae"))
 
     def _size(self, losses: Array) -> Array:
+        """Return losses as errors in the label's unit."""
         return losses if self._metric.key == "mae" else np.sqrt(losses)
 
     def _signals(self, seen: Tests | Pixels) -> Array:
+        """Return the regression's columns: the opinion's, and the model's doubt if it has one."""
         signals = seen.opinion.signals(seen.predicted.values, self._variance)
         doubt = seen.predicted.doubt
         if doubt is None:
             return signals
-        own = (
-            _odds_of_votes(doubt) if self._metric.for_classes else log_spread(doubt, self._variance)
-        )
-        return np.column_stack([signals, own])
+        if self._metric.for_classes:
+            return np.column_stack([signals, _odds_of_votes(doubt)])
+        return np.column_stack([signals, log_spread(doubt, self._variance)])
 
     def _calibrated(self, seen: Tests | Pixels) -> Array:
-        return self._most * self._regression.predict(self._signals(seen))
+        """Return the loss by the regression."""
+        return self._max_loss * self._regression.predict(self._signals(seen))
 
     def _uncalibrated(self, seen: Tests | Pixels, own_share: float) -> Array:
         """Return the loss by the second opinion, and by the model's own doubt if it has any."""
         loss = seen.opinion.loss(seen.predicted.values)
-        own = seen.predicted.doubt
-        if own is not None:
+        doubt = seen.predicted.doubt
+        if doubt is not None:
             if self._metric.for_classes:
-                own = expit(-VOTES_INTERCEPT - VOTES_SLOPE * _odds_of_votes(own))
-            loss = (1 - own_share) * loss + own_share * own
+                doubt = expit(-VOTES_INTERCEPT - VOTES_SLOPE * _odds_of_votes(doubt))
+            loss = (1 - own_share) * loss + own_share * doubt
+        # Normal errors of variance v have a mean size of √(2v/π).
         return np.sqrt(loss * 2 / np.pi) if self._metric.key == "mae" else loss
 
-    def _say_of_opinion(self, tuned: Tuned) -> float:
-        """Weigh the opinion against the tests, each by the inverse of its error's square."""
+    def _weight_of_opinion(self, tuned: Tuned) -> float:
+        """Return the opinion's weight against the tests', by their inverse squared errors."""
         error = tuned.opinion_error
         if not self._metric.for_classes:  # A square's relative error is twice its root's.
             error *= self.tested * (1 if self._metric.key == "mae" else 2)
@@ -277,8 +302,8 @@ class ErrorModel:
         """Return 1, or down to 0 where the tests disprove the opinions on classes with doubts."""
         if not self._metric.for_classes or self.tests.predicted.doubt is None:
             return 1.0
-        feared = self._uncalibrated(self.tests, own_share=0.5).mean()
-        excess = feared - self.tested - SURE * self.error
+        opinion_loss = self._uncalibrated(self.tests, own_share=0.5).mean()
+        excess = opinion_loss - self.tested - SURE * self.error
         return float(np.interp(excess, DISPROVED, (1, 0)))
 
 
@@ -327,6 +352,7 @@ def _is_ruled_out(tests: Tests, labels: Labels) -> Array:
 
 
 def _odds_of_votes(doubt: Array) -> Array:
+    """Return the log-odds that a model's own votes give to its class."""
     return logit((1 - doubt).clip(0.01, 0.99))
 
 

@@ -23,19 +23,23 @@ from .shift_cause import FAULTS, Cause, cause_elsewhere, cause_on_same_ground
 
 #: On the same ground, the loss is uncertain by this share of itself, beside the tests' own error.
 LOSS_ERROR = 0.2
-#: The pixels on which a cause is tried.
+#: A cause of shift is tried on at most so many of the target's pixels.
 PROBES = 500
 
 
 @dataclass(frozen=True)
 class AreaScore:
-    """`tested` is the score of the tests that it was learnt from, and `basis` says how."""
+    """The score to expect of the map in an area without labels, and what it rests on."""
 
     name: str
+    #: The number of pixels that stand for the area.
     pixels: int
     score: Estimate
+    #: The score of the out-of-fold predictions that it was learnt from.
     tested: float
+    #: The share of the area that is far from the labels.
     far: float
+    #: The share outside the area of applicability, beyond that of the test samples.
     unfamiliar: float
     classes: ExpectedClasses | None
     #: "pixels"; or if the labels are a probability sample, "sample" with weights, else "random".
@@ -44,12 +48,15 @@ class AreaScore:
 
 @dataclass(frozen=True)
 class Shift(ImageShift):
+    """What a target image shows of shift without labels, with its likely cause."""
+
+    #: Whether the target is a second date of the labelled image's ground.
     same_ground: bool
     cause: Cause
 
 
 def area_score(name: str, expected: Expectation, resampler: Resampler) -> AreaScore:
-    """Return what is stated of an area."""
+    """Return the figures to report for an area, from what is `expected` of the map there."""
     labels = resampler.labels
     tests = expected.errors.tests
     return AreaScore(
@@ -64,7 +71,10 @@ def area_score(name: str, expected: Expectation, resampler: Resampler) -> AreaSc
 
 
 def either_of(first: AreaScore, second: AreaScore) -> AreaScore:
-    """Return an area's score where nothing tells which of two holds: no figure, and both ends."""
+    """Return an area's score where nothing tells which of two holds.
+
+    Its value is NaN, and its interval spans both of theirs.
+    """
     low = np.minimum(first.score.low, second.score.low)
     high = np.maximum(first.score.high, second.score.high)
     return replace(first, score=Estimate(np.nan, low, high, np.nan), classes=None)
@@ -73,9 +83,12 @@ def either_of(first: AreaScore, second: AreaScore) -> AreaScore:
 def judge_shift(
     land: Land, estimates: AreaEstimates, target: AreaScore, bands: Sequence[Band]
 ) -> Shift:
-    """Return a target's loss against the same land on the first date, or else against blocks."""
+    """Return whether a target has shifted, what that costs, and its likely cause.
+
+    The loss is against the same land on the first date, or else against held-out blocks.
+    """
     resampler = estimates.assessor.resampler
-    known = estimates.assessor.applicability
+    applicability = estimates.assessor.applicability
     metric = resampler.metric
     rules = RULES.scaled(metric.scale)
     if land.same_ground and land.same_ground.label_change is not None:
@@ -90,56 +103,68 @@ def judge_shift(
     if land.same_ground and estimates.before and estimates.target:
         cause = cause_on_same_ground(land.same_ground.date, bands)
         loss = _loss_between(estimates.before, estimates.target, resampler)
-        found = loss.value >= rules.large_loss
+        has_shifted = loss.value >= rules.large_loss
     elif land.target is None:
         raise ValueError("There is no target.")
     else:
-        there = land.target.pixels
-        some = there.features[:: len(there.features) // PROBES + 1]
+        target_pixels = land.target.pixels
+        probes = target_pixels.features[:: len(target_pixels.features) // PROBES + 1]
 
         def unfamiliar(radiometry: Radiometry) -> float:
-            outside = known.measure(radiometry.back(some)) > known.threshold
-            return float(outside.mean() - known.held_out_outside)
+            outside = applicability.measure(radiometry.back(probes)) > applicability.threshold
+            return float(outside.mean() - applicability.held_out_outside)
 
-        ours = (land.home.pixels if land.home else land.labelled).mean(slice(1))
-        cause = cause_elsewhere(ours, there.mean(slice(1)), unfamiliar, bands)
+        home_pixels = land.home.pixels if land.home else land.labelled
+        centre = slice(1)  # Each pixel itself, without its neighbours.
+        cause = cause_elsewhere(
+            home_pixels.mean(centre), target_pixels.mean(centre), unfamiliar, bands
+        )
         score = target.score.times(-metric.sign)
         ends = np.array([score.value, score.low, score.high]) + metric.sign * target.tested
         loss = Estimate(ends[0], ends[1], ends[2], score.standard_error)
-        found = not loss.value < rules.large_loss or cause.code in FAULTS
-    finding = _finding(target, loss, found, cause, bool(land.same_ground), metric)
-    return Shift(loss, bool(found), finding, bool(land.same_ground), cause)
+        # A loss of NaN counts too: most of the target is then unfamiliar.
+        has_shifted = not loss.value < rules.large_loss or cause.code in FAULTS
+    finding = _finding(target, loss, has_shifted, cause, bool(land.same_ground), metric)
+    return Shift(loss, bool(has_shifted), finding, bool(land.same_ground), cause)
 
 
 def _loss_between(before: Expectation, after: Expectation, resampler: Resampler) -> Estimate:
-    """Both are of the same pixels, so doubts about those cancel."""
+    """Return how much worse the score is `after` than `before`.
+
+    Both are of the same pixels, so doubts about those cancel.
+    """
     scores = []
-    made = []
-    for each in (before, after):
-        familiar = replace(each, extrapolation=replace(each.extrapolation, unfamiliar=0))
+    predictions = []
+    for expected in (before, after):
+        familiar = replace(expected, extrapolation=replace(expected.extrapolation, unfamiliar=0))
         scores.append(familiar.score(resampler).value)
-        tests = each.errors.tests
-        made.append(tests.by_sample(tests.predicted.values, len(resampler.labels.values)))
+        tests = expected.errors.tests
+        predictions.append(tests.by_sample(tests.predicted.values, len(resampler.labels.values)))
     value = resampler.metric.sign * (scores[0] - scores[1])
-    paired = resampler.difference(made[0], made[1])
+    paired = resampler.difference(predictions[0], predictions[1])
     error = np.hypot(paired.standard_error, LOSS_ERROR * value)
     return Estimate.around(float(value), float(error), resampler.blocks)
 
 
 def _finding(
-    target: AreaScore, loss: Estimate, found: bool, cause: Cause, same_ground: bool, metric: Metric
+    target: AreaScore,
+    loss: Estimate,
+    has_shifted: bool,
+    cause: Cause,
+    same_ground: bool,
+    metric: Metric,
 ) -> str:
     if np.isnan(target.score.value):
         text = tr(
             "Judged by the image alone, no score can be given for '{name}': most of it is unlike "
             "anything that the model was tested on. Label its check points."
         )
-    elif same_ground and found:
+    elif same_ground and has_shifted:
         text = tr(
             "Judged by the image alone, '{name}' shows the same ground, and the model scores "
             "{loss} worse on it: about {score}."
         )
-    elif found:
+    elif has_shifted:
         text = tr(
             "Judged by the image alone, the model probably does worse on '{name}' than in a like "
             "region: expect {score}."
@@ -149,4 +174,4 @@ def _finding(
     text = text.format(
         name=target.name, loss=metric.text(loss.value), score=shown(target.score, metric)
     )
-    return sentences(text, cause.finding if found else "")
+    return sentences(text, cause.finding if has_shifted else "")

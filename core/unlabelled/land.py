@@ -1,4 +1,8 @@
-"""What is read from the images for a score without labels."""
+"""Reads the pixels that a score without labels needs: at the labels, and over each area.
+
+"Home" is the area of the labelled image. A "target" is another image, of the same ground or of
+other ground. A "witness" is a light model that gives a second opinion on each prediction.
+"""
 
 from __future__ import annotations
 
@@ -22,7 +26,7 @@ from .real_change import change_in_label
 from .second_date import SecondDate
 from .witness import Context
 
-#: The labels that witnesses learn from, and that are tested.
+#: Witnesses learn from at most so many labels, and only those are tested.
 MOST_WITNESSED = 2000
 #: The share of them that must be unchanged on a second date, to test a model with context there.
 LEAST_UNCHANGED = 0.3
@@ -30,30 +34,41 @@ LEAST_UNCHANGED = 0.3
 
 @dataclass(frozen=True)
 class Image:
-    """A raster, and its numbers for the samples' bands."""
+    """A raster, with its bands that match the samples' features."""
 
     raster: Raster
     bands: tuple[Band, ...]
+    #: The side of the square whose means are further features, in pixels. 1 for none.
     window: int
 
     def read(self, pixels: Array, progress: Progress) -> Neighbourhoods:
+        """Return some (row, column) pixels with their neighbours."""
         numbers = [band.number for band in self.bands]
         return read_neighbourhoods(self.raster, pixels, numbers, self.window, progress)
 
     def features(self, pixels: Array, progress: Progress) -> Array:
+        """Return a row of features for each (row, column) pixel."""
         numbers = [band.number for band in self.bands]
         values = read_pixels(self.raster, pixels, numbers, self.window // 2, progress)
         return values.reshape(len(pixels), np.prod(values.shape[1:]))
 
     def pixels_at(self, sites: Sites, like: Sites) -> tuple[Array, Array]:
-        """The pixels at another image's sites, and which lie on this. `like` are any of its own."""
+        """Return the (row, column) under another image's sites, and which lie on this image.
+
+        `like` are any sites of this image, and give its coordinate system.
+        """
         xy = np.nan_to_num(place_on(like, sites, Progress()), nan=1e30, posinf=1e30)
         return self.raster.measured(Progress()).pixels_at(xy)
 
     def read_at(self, sites: Sites, like: Sites, progress: Progress) -> Neighbourhoods:
+        """Return the pixels under another image's sites, with NaN features off this image.
+
+        `like` is as for `pixels_at`.
+        """
         pixels, inside = self.pixels_at(sites, like)
-        there = self.read(pixels, progress)
-        return replace(there, features=np.where(inside[:, None], there.features, np.float32("nan")))
+        around = self.read(pixels, progress)
+        features = np.where(inside[:, None], around.features, np.float32("nan"))
+        return replace(around, features=features)
 
 
 @dataclass(frozen=True)
@@ -72,7 +87,7 @@ class Area:
 
     @cached_property
     def distance(self) -> Array:
-        """From each pixel to the nearest label; endless on other ground."""
+        """The ground distance from each pixel to the nearest label. Infinite on other ground."""
         if self.labelled is None:
             return np.full(len(self.sites), np.inf)
         return self.distance_at(self.sites.xy)
@@ -102,11 +117,13 @@ class SameGround:
     """
 
     date: SecondDate
-    #: The target's land on the first date, and its pixels in the labelled image.
+    #: The target's land on the first date.
     earlier: Neighbourhoods
+    #: Its (row, column) pixels in the labelled image.
     earlier_pixels: Array
-    #: The features of the witnessed labels on the second date, and their pixels in the target.
+    #: The features of the witnessed labels on the second date.
     later: Array
+    #: Their (row, column) pixels in the target.
     later_pixels: Array
     #: The change of the label that would explain the shift as well as a sensor would, if any.
     label_change: float | None = None
@@ -114,12 +131,15 @@ class SameGround:
 
 @dataclass(frozen=True)
 class Land:
-    """`labelled` are the pixels of the samples `witnessed`. `home` is of the labelled image."""
+    """All the pixels that were read for a score without labels."""
 
+    #: The indices of the samples that witnesses learn from.
     witnessed: Array
+    #: The pixels of those samples.
     labelled: Neighbourhoods
     home: Area | None = None
     target: Area | None = None
+    #: Set where the target is a second date of the labelled ground.
     same_ground: SameGround | None = None
     #: False where the samples are a table's rows.
     has_neighbours: bool = True
@@ -131,7 +151,8 @@ class Land:
 
     def as_other_ground(self) -> Land:
         """Return the land with a second date taken for another place."""
-        return replace(self, target=self.target and self.target.as_other_ground(), same_ground=None)
+        target = self.target.as_other_ground() if self.target else None
+        return replace(self, target=target, same_ground=None)
 
     def for_learner(self, learner: Learner) -> Land:
         """Return the land as far as a learner can be tested on it.
@@ -154,7 +175,10 @@ def read_land(
     target: tuple[Image, Samples] | None,
     progress: Progress,
 ) -> Land:
-    """Read the labelled pixels, and those of `home` and a `target`, which stand for their areas."""
+    """Return the pixels at the labels, and those that stand for `home` and for a `target`.
+
+    This also finds out whether the target is a second date of the same ground.
+    """
     rows = _witnessed(samples)
     labelled = samples.sites.take(rows)
     land = Land(rows, image.read(np.asarray(labelled.pixels), progress.part(0, 0.3)))
@@ -167,18 +191,18 @@ def read_land(
     if target is None:
         return land
 
-    other, scene = target
-    pixels = other.read(np.asarray(scene.sites.pixels), progress.part(0.6, 0.8))
-    area = Area(other.raster.name, scene.sites, pixels, None)
+    target_image, scene = target
+    pixels = target_image.read(np.asarray(scene.sites.pixels), progress.part(0.6, 0.8))
+    area = Area(target_image.raster.name, scene.sites, pixels, None)
     first = image.read_at(scene.sites, labelled, progress.part(0.8, 0.9))
     date = SecondDate.of(first, pixels)
     if date is None:
         return replace(land, target=area)
 
-    second = other.read_at(labelled, scene.sites, progress.part(0.9, 1))
+    second = target_image.read_at(labelled, scene.sites, progress.part(0.9, 1))
     earlier_pixels = image.pixels_at(scene.sites, labelled)[0]
-    later_pixels = other.pixels_at(labelled, scene.sites)[0]
-    same = SameGround(
+    later_pixels = target_image.pixels_at(labelled, scene.sites)[0]
+    same_ground = SameGround(
         date,
         date.earlier(first, pixels),
         np.where(date.unchanged(first, pixels)[:, None], earlier_pixels, -1),
@@ -187,7 +211,7 @@ def read_land(
         change_in_label(date, samples.spectra, samples.labels),
     )
     area = replace(area, labelled=moved_to(samples.all_sites, scene.sites))
-    return replace(land, target=area, same_ground=same)
+    return replace(land, target=area, same_ground=same_ground)
 
 
 def land_of_rows(samples: Samples, target: Samples | None, name: str) -> Land:
@@ -206,4 +230,5 @@ def moved_to(sites: Sites, like: Sites) -> Sites:
 
 
 def _witnessed(samples: Samples) -> Array:
+    """Return the sorted indices of all samples, or of `MOST_WITNESSED` random ones."""
     return np.sort(np.random.default_rng(0).permutation(len(samples))[:MOST_WITNESSED])

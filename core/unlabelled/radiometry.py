@@ -11,9 +11,9 @@ from ..arrays import Array, product
 
 #: The share of the stable places that gains and offsets are fitted on: those that fit best.
 TRUSTED = 0.7
-#: A place has changed if it moved this many times as far as is usual, and at least by so many
-#: standard deviations of the bands.
+#: A place has changed if it moved over this many times as far as is usual.
 UNUSUAL = 3.5
+#: It must also have moved by over so many standard deviations of the bands.
 LEAST_CHANGE = 0.3
 #: Stable ground may be as little as this share of the scene, as after a large flood.
 LEAST_STABLE = 0.1
@@ -21,12 +21,16 @@ LEAST_STABLE = 0.1
 LEAST_VARIETY = 0.3
 #: A fit to a part of the scene replaces the fit to all if its usual misfit is this much smaller.
 CLEARLY_BETTER = 0.5
+#: How often gains and offsets are fitted: once at the start, then on the places that fit best.
 REFITS = 4
 
 
 @dataclass(frozen=True)
 class Radiometry:
-    """The second's band `order[b]` is `gain[b]` times the first's band b, plus `offset[b]`."""
+    """How the bands of a second date follow from those of the first.
+
+    The second's band `order[b]` is `gain[b]` times the first's band b, plus `offset[b]`.
+    """
 
     order: Array
     gain: Array
@@ -54,25 +58,26 @@ def fit_radiometry(first: Array, second: Array) -> Radiometry:
     A fit to all places goes wrong once a third of them has changed. So it competes with fits that
     start from no change at all, and from the scene without one kind of land, such as water.
     """
-    usual = _refitted(_matched(first, second), first, second, stable_only=False)
+    overall = _refitted(_matched(first, second), first, second, stable_only=False)
     starts = [Radiometry.uniform(first.shape[1])]
     starts += [_matched(first[kept], second[kept]) for kept in _without_each_cluster(second)]
     rivals = [_refitted(start, first, second, stable_only=True) for start in starts]
     misfits = [usual_move(_misfit(fit, first, second), first) for fit in rivals]
     best = int(np.argmin(misfits))
-    if misfits[best] < CLEARLY_BETTER * usual_move(_misfit(usual, first, second), first):
+    if misfits[best] < CLEARLY_BETTER * usual_move(_misfit(overall, first, second), first):
         return rivals[best]
-    return usual
+    return overall
 
 
 def stable_places(moves: Array, spectra: Array) -> Array:
-    """Return which places belong to the stable ground, from how far each has moved.
+    """Return a mask of the stable ground, from how far each place's spectrum has moved.
 
-    That is all of them, unless a varied group has moved far less than the rest, with a gap
-    between. Haze and seasons leave no such gap.
+    That is all places, unless a varied group has moved far less than the rest, with a gap between.
+    Haze and seasons leave no such gap.
     """
     usual = np.quantile(moves, LEAST_STABLE / 2)
     stable = np.zeros(len(moves), bool)
+    # Start from the places that moved least, and widen the group until it stops growing.
     while (wider := moves <= change_limit(usual)).sum() > stable.sum():
         stable = wider
         usual = np.median(moves[stable])
@@ -94,7 +99,7 @@ def change_limit(usual: float) -> float:
 
 def correlations(first: Array, second: Array) -> Array:
     """Return the correlation of each column of the first with each of the second."""
-    scaled = [(each - each.mean(axis=0)) / spread_of(each) for each in (first, second)]
+    scaled = [(values - values.mean(axis=0)) / spread_of(values) for values in (first, second)]
     return product(scaled[0].T, scaled[1]) / len(first)
 
 
@@ -104,10 +109,14 @@ def spread_of(values: Array) -> Array:
 
 
 def _matched(first: Array, second: Array) -> Radiometry:
-    """Match each band's mean and spread. A regression would flatten the gains."""
+    """Return the radiometry that matches each band's mean and spread.
+
+    A regression would flatten the gains.
+    """
     bands = np.arange(first.shape[1])
     unlikeness = 1 - correlations(first, second)
     order = linear_sum_assignment(unlikeness)[1]
+    # Another order of the bands must more than halve their unlikeness.
     if unlikeness[bands, order].sum() > unlikeness[bands, bands].sum() / 2 - 1e-3:
         order = bands
     gain = spread_of(second)[order] / spread_of(first)
@@ -116,6 +125,7 @@ def _matched(first: Array, second: Array) -> Radiometry:
 
 
 def _refitted(fit: Radiometry, first: Array, second: Array, stable_only: bool) -> Radiometry:
+    """Return the radiometry after fitting it again and again to the places that it fits best."""
     for _ in range(REFITS - 1):
         misfit = _misfit(fit, first, second)
         among = misfit[stable_places(misfit, first)] if stable_only else misfit
@@ -131,15 +141,15 @@ def _misfit(fit: Radiometry, first: Array, second: Array) -> Array:
 
 
 def _without_each_cluster(spectra: Array) -> list[Array]:
-    """Return masks that each leave out the half of the places around one common spectrum."""
+    """Return masks that each leave out most of the places, around one common spectrum."""
     scaled = spectra / spread_of(spectra)
     masks = []
-    left = np.ones(len(scaled), bool)
+    remaining = np.ones(len(scaled), bool)
     for _ in range(2):
-        distance = np.linalg.norm(scaled - _densest(scaled[left]), axis=1)
+        distance = np.linalg.norm(scaled - _densest(scaled[remaining]), axis=1)
         masks += [distance > np.quantile(distance, share) for share in (0.55, 0.8)]
-        left = masks[-2]
-        if not left.any():
+        remaining = masks[-2]
+        if not remaining.any():
             break
     return [mask for mask in masks if mask.sum() > 2]
 

@@ -39,6 +39,7 @@ def change_in_label(date: SecondDate, spectra: Array, labels: Labels) -> float |
         return None
     scale = spread_of(spectra)
     label = (labels.values - labels.values.mean()) / labels.values.std()
+    # Each band as a parabola of the label. Its rows are the square, the slope and the intercept.
     curve = np.linalg.lstsq(np.vander(label, 3), spectra / scale, rcond=None)[0]
     whitening = _whitening(spectra / scale - np.vander(label, 3) @ curve)
     curve = curve @ whitening
@@ -46,21 +47,22 @@ def change_in_label(date: SecondDate, spectra: Array, labels: Labels) -> float |
     after = date.second / scale @ whitening
 
     slope = curve[1]
+    # The label that each place had, as far as its first spectrum tells.
     level = (before - curve[2]) @ slope / (slope @ slope or 1)
-    size = 0.0
+    squared_shift = 0.0
     unexplained = 0.0
     changes = []
     for part in np.array_split(np.argsort(level), PARTS):
         shift = (after[part] - before[part]).mean(axis=0)
         start = np.clip(level[part].mean(), label.min(), label.max())
         caused = (np.vander(start + CHANGES, 3) - np.vander([start], 3)) @ curve
-        left = ((shift - caused) ** 2).sum(axis=1)
-        size += shift @ shift
-        unexplained += left.min()
-        changes.append(CHANGES[left.argmin()])
+        misfits = ((shift - caused) ** 2).sum(axis=1)
+        squared_shift += shift @ shift
+        unexplained += misfits.min()
+        changes.append(CHANGES[misfits.argmin()])
 
     matters = np.sqrt(np.mean(np.square(changes))) >= LEAST_CHANGE
-    if not matters or unexplained > MOST_UNEXPLAINED**2 * size:
+    if not matters or unexplained > MOST_UNEXPLAINED**2 * squared_shift:
         return None
     return float(np.mean(changes) * labels.values.std())
 

@@ -14,15 +14,17 @@ from ..samples.neighbourhoods import Neighbourhoods
 from .radiometry import Radiometry, change_limit, correlations, fit_radiometry, usual_move
 from .witness import CONTEXT_COMPONENTS, Context
 
-#: The ground is the same if so many places have data in both images, and fine detail correlates so.
+#: To be judged the same ground, at least so many places must have data in both images.
 LEAST_SHARED = 200
+#: Their fine detail must correlate at least this well.
 SAME_DETAIL = 0.25
 #: A season moves a whole class, and is no change. So a pixel is held against so many like it.
 LOOK_ALIKES = 15
 #: A spectrum is familiar if it is as near to one of the first date as this share of those are.
 FAMILIAR = 0.99
-#: Which of a pixel's neighbours are next to it, itself included, and which are further out.
+#: Among a neighbourhood's offsets: the pixel itself, and the four that are next to it.
 NEAR = slice(5)
+#: The neighbours further out.
 AROUND = slice(5, None)
 
 
@@ -36,7 +38,7 @@ class SecondDate:
 
     @classmethod
     def of(cls, first: Neighbourhoods, second: Neighbourhoods) -> SecondDate | None:
-        """Compare the same places in two images. Return None if they show other ground.
+        """Return the two dates, from the same places in two images. None if the ground differs.
 
         Coordinates alone do not tell, since georeferencing may be made up.
         """
@@ -96,15 +98,17 @@ class _ChangeDetector:
         before = self._place(first)
         after = self._place(second)
 
-        known = cKDTree(before)
-        familiar_within = np.quantile(known.query(before, 2)[0][:, 1], FAMILIAR)
+        first_date = cKDTree(before)
+        to_nearest_other = first_date.query(before, 2)[0][:, 1]
+        familiar_within = np.quantile(to_nearest_other, FAMILIAR)
         steps = np.linalg.norm(after - before, axis=1)
         jumped = steps > change_limit(usual_move(steps, first))
-        familiar = known.query(after)[0] <= familiar_within
-        alike = known.query(before, LOOK_ALIKES)[1]
-        converted = jumped & (
-            (jumped & familiar)[alike].sum(axis=1) > jumped[alike].sum(axis=1) / 2
-        )
+        familiar = first_date.query(after)[0] <= familiar_within
+        look_alikes = first_date.query(before, LOOK_ALIKES)[1]
+        # A place has become another class if most of its look-alikes' jumps end on known spectra.
+        jumps = jumped[look_alikes].sum(axis=1)
+        familiar_jumps = (jumped & familiar)[look_alikes].sum(axis=1)
+        converted = jumped & (familiar_jumps > jumps / 2)
 
         self._look_alikes = cKDTree(before[~converted])
         nearest = self._look_alikes.query(before[~converted], LOOK_ALIKES)[1]
@@ -112,12 +116,15 @@ class _ChangeDetector:
         self._limit = change_limit(usual_move(self._oddness(first, second), first))
 
     def has_changed(self, first: Array, second: Array) -> Array:
+        """Return whether each place's land has changed, from its spectra on the two dates."""
         return self._oddness(first, second) > self._limit
 
     def _place(self, spectra: Array) -> Array:
+        """Return the first principal components of some spectra."""
         return product(spectra - self._centre, self._axes)
 
     def _oddness(self, first: Array, second: Array) -> Array:
+        """Return how far each place has moved, beyond the seasonal move of its look-alikes."""
         before = self._place(first)
         seasonal = self._seasonal[self._look_alikes.query(before)[1]]
         return np.linalg.norm(self._place(second) - before - seasonal, axis=1)
@@ -125,8 +132,8 @@ class _ChangeDetector:
 
 def _likeness(first: Neighbourhoods, second: Neighbourhoods) -> float:
     """Return how well fine detail correlates, by ranks. Broad patterns can agree by chance."""
-    details = [each.mean(NEAR) - each.mean(AROUND) for each in (first, second)]
-    if not all(np.ptp(each, axis=0).any() for each in details):
+    details = [pixels.mean(NEAR) - pixels.mean(AROUND) for pixels in (first, second)]
+    if not all(np.ptp(detail, axis=0).any() for detail in details):
         return 0.0
-    ranks = [rankdata(principal_components(each, 3), axis=0) for each in details]
+    ranks = [rankdata(principal_components(detail, 3), axis=0) for detail in details]
     return float(np.abs(correlations(*ranks)).max())

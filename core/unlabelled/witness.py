@@ -1,6 +1,8 @@
 """A second opinion on any model's prediction, from light models that also see the neighbours.
 
-It need not be the better model. Tests show how often the first one is wrong at each opinion.
+Together these models are the "witness": a small forest and, for classes, a linear discriminant. It
+need not be the better model. Cross-validation shows how often the first one is wrong at each
+opinion.
 """
 
 from __future__ import annotations
@@ -20,50 +22,70 @@ from ..evaluation.models import Model
 from ..samples.labels import Labels
 from ..samples.neighbourhoods import Neighbourhoods
 
-#: Principal components of the pixel itself, and of its neighbours.
-COMPONENTS, CONTEXT_COMPONENTS = 16, 6
+#: The principal components that are read of the pixel itself.
+COMPONENTS = 16
+#: Those that are read of its neighbours.
+CONTEXT_COMPONENTS = 6
 FOREST = Model(parameters={"n_estimators": 24, "min_samples_leaf": 2})
 #: The forest's share in the opinion on classes. The rest is the linear model's.
 FOREST_SHARE = 0.75
-#: A quick opinion rests on so many trees, if that share of them is for a class, or against it.
+#: A quick opinion asks so many trees first.
 QUICK_TREES = 8
+#: It asks no more if this share of them is for the mapped class, or against it.
 CLEAR = 0.75
 #: Smaller odds are next to 0 in single precision, and slow to compute with.
 LEAST_LOG_ODDS = -80
 #: Values that are held in double precision at once.
 CELLS = 1_000_000
+#: Added before a log is taken, to keep it finite: to a dissimilarity, a roughness and a texture.
+DISSIMILARITY_FLOOR = 0.005
+ROUGHNESS_FLOOR = 0.05
+TEXTURE_FLOOR = 0.01
 
 
 @dataclass(frozen=True)
 class Context:
-    """Turns neighbourhoods into what a witness reads. The last column is their roughness."""
+    """Turns pixels with their neighbours into the columns that a witness reads."""
 
+    #: The mean of each band.
     centre: Array
+    #: (bands, components): from centred bands to the principal components of standardised ones.
     axes: Array
 
     @classmethod
     def of(cls, spectra: Array) -> Context:
+        """Return the context whose components are those of some (pixels, bands) spectra."""
         centre = spectra.mean(axis=0, dtype=float)
         spread = np.where(np.ptp(spectra, axis=0) > 0, spectra.std(axis=0, dtype=float), np.inf)
         scaled = (spectra - centre) / spread
-        sizes, axes = np.linalg.eigh(product(scaled.T, scaled))
-        axes = axes[:, sizes > 1e-9 * sizes[-1]][:, ::-1][:, :COMPONENTS]
+        eigenvalues, axes = np.linalg.eigh(product(scaled.T, scaled))
+        largest_first = axes[:, eigenvalues > 1e-9 * eigenvalues[-1]][:, ::-1]
+        axes = largest_first[:, :COMPONENTS]
+        # An axis has no sign of its own, so it gets the one that makes its skew positive.
         axes = axes * np.sign(((scaled @ axes) ** 3).sum(axis=0) + 1e-9)
         return cls(centre, axes / spread[:, None])
 
     def __call__(self, pixels: Neighbourhoods) -> Array:
+        """Return a row for each pixel.
+
+        Its columns are the pixel's own components; their means over the inner and over the outer
+        neighbours; their textures (log standard deviations); and last one overall roughness.
+        """
         parts = np.array_split(pixels.spectra, pixels.spectra.size // CELLS + 1)
         scores = [product(part - self.centre, self.axes).astype(np.float32).T for part in parts]
         planes = np.hstack(scores)
         # By offset: a row for each component, and a column for each pixel.
         around = [planes[:CONTEXT_COMPONENTS].take(index, axis=1) for index in pixels.index.T]
-        near = reduce(np.add, around[1:9])
-        middle = (near + around[0]) / 9
-        variance = reduce(np.add, (np.square(each - middle) for each in around[:9])) / 9
-        means = near / 8, reduce(np.add, around[5:]) / 8
-        rough = np.log(np.sqrt(variance.sum(axis=0)) + 0.05)
-        textures = np.log(np.sqrt(variance) + 0.01)
-        return np.vstack([planes.take(pixels.index[:, 0], axis=1), *means, textures, rough]).T
+        # Offset 0 is the pixel itself. Three rings of four neighbours follow, the nearest first.
+        inner_sum = reduce(np.add, around[1:9])
+        local_mean = (inner_sum + around[0]) / 9
+        variance = reduce(np.add, (np.square(plane - local_mean) for plane in around[:9])) / 9
+        inner_mean = inner_sum / 8
+        outer_mean = reduce(np.add, around[5:]) / 8
+        roughness = np.log(np.sqrt(variance.sum(axis=0)) + ROUGHNESS_FLOOR)
+        textures = np.log(np.sqrt(variance) + TEXTURE_FLOOR)
+        components = planes.take(pixels.index[:, 0], axis=1)
+        return np.vstack([components, inner_mean, outer_mean, textures, roughness]).T
 
 
 @dataclass(frozen=True)
@@ -72,8 +94,9 @@ class ClassOpinion:
 
     forest: Array
     linear: Array
-    #: How much the pixel's neighbours differ, and how unlike the training samples it is.
+    #: How much the pixel's neighbours differ.
     roughness: Array
+    #: How unlike the training samples it is: its dissimilarity index.
     dissimilarity: Array
 
     def chances(self) -> Array:
@@ -82,13 +105,15 @@ class ClassOpinion:
 
     def signals(self, predicted: Array, variance: float) -> Array:
         """Return, in columns, what tells without a label whether each prediction is wrong."""
-        at = _own_class(predicted)
-        strangeness = np.log(self.dissimilarity + 0.005)
-        return np.column_stack([self.forest[at], self.linear[at], strangeness, self.roughness])
+        cells = _at_prediction(predicted)
+        strangeness = np.log(self.dissimilarity + DISSIMILARITY_FLOOR)
+        return np.column_stack(
+            [self.forest[cells], self.linear[cells], strangeness, self.roughness]
+        )
 
     def loss(self, predicted: Array) -> Array:
         """Return the chance that each prediction is wrong, if this opinion is to be believed."""
-        return 1 - self.chances()[_own_class(predicted)]
+        return 1 - self.chances()[_at_prediction(predicted)]
 
 
 @dataclass(frozen=True)
@@ -102,7 +127,7 @@ class NumberOpinion:
     def signals(self, predicted: Array, variance: float) -> Array:
         """Return, in columns, what tells how far each is off. `variance` is that of the labels."""
         squares = np.array([self.variance, (predicted - self.mean) ** 2])
-        strangeness = np.log(self.dissimilarity + 0.005)
+        strangeness = np.log(self.dissimilarity + DISSIMILARITY_FLOOR)
         return np.column_stack([*log_spread(squares, variance), strangeness])
 
     def loss(self, predicted: Array) -> Array:
@@ -126,6 +151,7 @@ class LinearScores:
         """Return the built-in linear model, with its scaling folded into the weights."""
         prepare, fitted, decode = Model(Kind.LINEAR).train(features, labels, seed, check)
         count = features.shape[1]
+        # The scores are linear, so those of the origin and of the unit vectors give them all.
         probes = np.vstack([np.zeros(count), np.eye(count)])
         scores = fitted.decision_function(prepare(probes))
         if scores.ndim == 1:  # Of two classes, only the second's lead is given.
@@ -154,7 +180,7 @@ class Witness:
     def fit(
         cls, context: Array, labels: Labels, components: int, seed: int, check: Check
     ) -> Witness:
-        """Train on labelled pixels. `components` is how many columns are the pixel's own."""
+        """Return the witness of labelled pixels, whose first `components` columns are their own."""
         forest = FOREST.forest(context[:, :-1], labels, seed, check)
         if not (labels.classes and np.ptp(labels.values)):
             return cls(forest, None)
@@ -171,17 +197,18 @@ class Witness:
         """Return an opinion that asks only a few trees where they agree on the `mapped` class."""
         columns = context[:, :-1]
         forecast = self.forest.forecast(columns, slice(QUICK_TREES))
-        is_open = np.flatnonzero(np.abs(forecast[_own_class(mapped)] - 0.5) < CLEAR - 0.5)
-        rest = self.forest.forecast(take_rows(columns, is_open), slice(QUICK_TREES, None))
+        support = forecast[_at_prediction(mapped)]
+        undecided = np.flatnonzero(np.abs(support - 0.5) < CLEAR - 0.5)
+        rest = self.forest.forecast(take_rows(columns, undecided), slice(QUICK_TREES, None))
         share = QUICK_TREES / len(self.forest.trees)
-        forecast[is_open] = share * forecast[is_open] + (1 - share) * rest
+        forecast[undecided] = share * forecast[undecided] + (1 - share) * rest
         return self._on_classes(forecast, context, dissimilarity)
 
     def _on_classes(self, forecast: Array, context: Array, dissimilarity: Array) -> ClassOpinion:
         by_forest = by_linear = forecast.astype(np.float32)
         if self.linear:
-            own = context[:, : len(self.linear.weights)]
-            by_linear = self.linear.chances(own, self.forest.class_count)
+            components = context[:, : len(self.linear.weights)]
+            by_linear = self.linear.chances(components, self.forest.class_count)
         return ClassOpinion(by_forest, by_linear, context[:, -1], dissimilarity)
 
 
@@ -192,7 +219,7 @@ def log_spread(squares: Array, variance: float) -> Array:
 
 def joined(opinions: Sequence[Opinion]) -> Opinion:
     """Return one opinion on the pixels of several."""
-    columns = zip(*(vars(each).values() for each in opinions))
+    columns = zip(*(vars(opinion).values() for opinion in opinions))
     return type(opinions[0])(*map(np.concatenate, columns))
 
 
@@ -201,5 +228,6 @@ def some_of(opinion: Opinion, chosen: Array) -> Opinion:
     return type(opinion)(*(part[chosen] for part in vars(opinion).values()))
 
 
-def _own_class(predicted: Array) -> tuple[Array, Array]:
+def _at_prediction(predicted: Array) -> tuple[Array, Array]:
+    """Return the index of each pixel's predicted class in a (pixels, classes) array."""
     return np.arange(len(predicted)), predicted.round().astype(np.int64)
