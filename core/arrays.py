@@ -15,27 +15,29 @@ Array = NDArray[Any]
 
 #: Relative slack on "within this distance", so that rounding never decides a tie.
 TIE = 1e-9
+#: Principal components are fitted on at most this many rows, and applied to as many at a time.
+_PCA_ROWS = 20_000
 
 
 def take_rows(rows: Array, chosen: Array) -> Array:
-    """Return some rows, with each column in one piece if it was so."""
+    """Return the rows at the indices `chosen`. A column-major array stays column-major."""
     is_by_columns = rows.strides[0] < rows.strides[1]
     return rows.T.take(chosen, axis=1).T if is_by_columns else rows.take(chosen, axis=0)
 
 
 def ratio(top: Array, bottom: Array) -> Array:
-    """NaN where the `bottom` is not above 0."""
+    """Return `top / bottom`, with NaN where `bottom` is not above 0."""
     return np.divide(top, bottom, out=np.full(np.shape(top), np.nan), where=bottom > 0)
 
 
 def renumber(keys: Array) -> Array:
-    """Number the distinct keys from 0, in order of first appearance."""
+    """Return each key as a number from 0, in the order in which the distinct keys first appear."""
     _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
     return np.argsort(np.argsort(first))[inverse]
 
 
 def members(keys: Array) -> list[Array]:
-    """The indices that share each distinct key, in the keys' sorted order."""
+    """Return an array of indices for each distinct key, in the keys' sorted order."""
     if len(keys) == 0:
         return []
     order = np.argsort(keys, kind="stable")
@@ -43,40 +45,49 @@ def members(keys: Array) -> list[Array]:
 
 
 def crosstab(rows: Array, columns: Array, shape: tuple[int, int]) -> Array:
-    """Count the pairs of two arrays of codes."""
+    """Return the contingency table of two arrays of codes from 0: the count of each pair."""
     flat = rows.astype(np.int64) * shape[1] + columns
     return np.bincount(flat, minlength=shape[0] * shape[1]).reshape(shape)
 
 
 def standardise(values: Array) -> Array:
-    """Centre and scale each column, leaving out the constant ones."""
+    """Return the columns with mean 0 and standard deviation 1, leaving out the constant ones."""
     varying = values[:, np.ptp(values, axis=0) > 0].astype(float)
     return (varying - varying.mean(axis=0)) / varying.std(axis=0)
 
 
 def linked(first: Array, second: Array) -> Array:
-    """Number the sets of items that are chained together by sharing either of two keys."""
-    first, second = renumber(first), renumber(second)
-    size = first.max() + second.max() + 2
-    links = coo_matrix((np.ones(len(first)), (first, second + first.max() + 1)), (size, size))
-    return renumber(connected_components(links, directed=False)[1][first])
+    """Return a group number for each item. Items that share either key are in the same group.
+
+    The groups are the connected components of a graph with the keys as nodes and items as edges.
+    """
+    first = renumber(first)
+    second = renumber(second)
+    nodes = first.max() + second.max() + 2
+    links = coo_matrix((np.ones(len(first)), (first, second + first.max() + 1)), (nodes, nodes))
+    _, component = connected_components(links, directed=False)
+    return renumber(component[first])
 
 
 def group_means(values: Array, group: Array) -> Array:
-    """The mean row of each group. Groups are numbered from 0, without gaps."""
+    """Return the mean row of each group. Groups are numbered from 0, without gaps."""
     belongs = coo_matrix((np.ones(len(group)), (group, np.arange(len(group)))))
     return belongs.tocsr() @ values / np.bincount(group)[:, None]
 
 
 def principal_components(values: Array, count: int) -> Array:
-    """The first components of the standardised columns, without a float64 copy of them all."""
-    some = values[:: len(values) // 20_000 + 1]
-    varying = np.ptp(some, axis=0) > 0
-    scaled = standardise(some)
-    weights = np.linalg.eigh(scaled.T @ scaled)[1][:, ::-1][:, :count]
-    weights = weights / some[:, varying].std(axis=0, dtype=float)[:, None]
-    parts = np.array_split(values, len(values) // 20_000 + 1)
-    scores = np.vstack([part[:, varying] @ weights for part in parts])
+    """Return each row's scores on the first `count` components of the standardised columns.
+
+    It makes no float64 copy of all the values.
+    """
+    batches = len(values) // _PCA_ROWS + 1
+    subsample = values[::batches]
+    varying = np.ptp(subsample, axis=0) > 0
+    scaled = standardise(subsample)
+    _, eigenvectors = np.linalg.eigh(scaled.T @ scaled)  # The largest eigenvalue comes last.
+    weights = eigenvectors[:, ::-1][:, :count]
+    weights = weights / subsample[:, varying].std(axis=0, dtype=float)[:, None]
+    scores = np.vstack([batch[:, varying] @ weights for batch in np.array_split(values, batches)])
     return scores - scores.mean(axis=0)
 
 
@@ -87,7 +98,10 @@ def summed_area(planes: Array) -> Array:
 
 
 def box_sums(table: Array, pixels: Array, halo: int) -> Array:
-    """Return each plane's sum over the square around each pixel, as far as it is in the table."""
+    """Return the sums over the square that reaches `halo` pixels around each: (pixels, planes).
+
+    `table` comes from `summed_area`, and squares are cut at its edges.
+    """
     top, left = np.maximum(pixels - halo, 0).T
     bottom, right = np.minimum(pixels + halo + 1, np.subtract(table.shape[:2], 1)).T
     return table[bottom, right] - table[bottom, left] - table[top, right] + table[top, left]

@@ -1,8 +1,8 @@
 """Matrix products by scipy's BLAS, during which other threads may run.
 
 Inside Debian's QGIS, numpy's own product falls to GSL's BLAS, which is ten times slower. And
-`scipy.linalg.blas` holds Python's lock, so that two threads would take turns. So this calls the
-routines that scipy exports for compiled code, through ctypes, which lets go of the lock.
+`scipy.linalg.blas` holds the GIL, so that two threads would take turns. So this calls the
+routines that scipy exports for compiled code, through ctypes, which releases the GIL.
 """
 
 from __future__ import annotations
@@ -24,37 +24,38 @@ def product(first: NDArray[Any], second: NDArray[Any], precision: Any = float) -
     columns = second.shape[1]
     if not (rows and inner and columns):
         return np.zeros((rows, columns), precision, order="F")
-    left, left_flag = _by_columns(first, precision)
-    right, right_flag = _by_columns(second, precision)
-    made = np.empty((rows, columns), precision, order="F")
-    is_double = made.dtype == np.float64
+    left, left_flag = _in_fortran_order(first, precision)
+    right, right_flag = _in_fortran_order(second, precision)
+    result = np.empty((rows, columns), precision, order="F")
+    is_double = result.dtype == np.float64
     real = ctypes.c_double if is_double else ctypes.c_float
+    # gemm computes C = alpha * A @ B + beta * C. Each matrix is followed by its number of rows.
     _routine("dgemm" if is_double else "sgemm")(
         left_flag,
         right_flag,
-        _whole(rows),
-        _whole(columns),
-        _whole(inner),
+        _int_pointer(rows),
+        _int_pointer(columns),
+        _int_pointer(inner),
         ctypes.byref(real(1)),
         left.ctypes.data,
-        _whole(len(left)),
+        _int_pointer(len(left)),
         right.ctypes.data,
-        _whole(len(right)),
+        _int_pointer(len(right)),
         ctypes.byref(real(0)),
-        made.ctypes.data,
-        _whole(rows),
+        result.ctypes.data,
+        _int_pointer(rows),
     )
-    return made
+    return result
 
 
-def _by_columns(matrix: NDArray[Any], precision: Any) -> tuple[NDArray[Any], bytes]:
+def _in_fortran_order(matrix: NDArray[Any], precision: Any) -> tuple[NDArray[Any], bytes]:
     """Return a matrix or its transpose in Fortran order, and BLAS's flag for which it is."""
     if abs(matrix.strides[0]) <= abs(matrix.strides[1]):
         return np.require(matrix, precision, ["F", "A"]), b"N"
     return np.require(matrix.T, precision, ["F", "A"]), b"T"
 
 
-def _whole(number: int) -> Any:
+def _int_pointer(number: int) -> Any:
     return ctypes.byref(ctypes.c_int(number))
 
 

@@ -14,7 +14,7 @@ from .language import tr
 
 #: Without these, nothing runs. The others of requirements.txt are needed only to fit models.
 BASICS = ("numpy", "scipy", "matplotlib", "jinja2")
-_MODULES = (
+_SKLEARN_MODULES = (
     "cluster",
     "cross_decomposition",
     "decomposition",
@@ -28,21 +28,28 @@ _MODULES = (
 
 
 def lowest_versions() -> dict[str, str]:
+    """Return the lowest supported version of each library in requirements.txt, by name."""
     lines = (Path(__file__).parents[1] / "requirements.txt").read_text(encoding="utf-8").split()
     return dict(line.split(">=") for line in lines)
 
 
 def shortfall(names: Iterable[str]) -> str:
-    """Which of these libraries are missing or too old, and what to do on this system; or ''."""
-    lowest, faults = lowest_versions(), {}
+    """Return a message on which of these libraries are missing or too old, and how to get them.
+
+    It is '' if all are there.
+    """
+    lowest = lowest_versions()
+    faults = {}
     for name in names:
         try:
-            found = importlib.import_module(name.replace("scikit-learn", "sklearn")).__version__
+            installed = importlib.import_module(name.replace("scikit-learn", "sklearn")).__version__
         except ImportError:
-            found = ""
-        if _numbers(found) < _numbers(lowest[name]):
+            installed = ""
+        if _version_numbers(installed) < _version_numbers(lowest[name]):
             text = tr("{name} {lowest} or later ({found} is installed)")
-            faults[name] = text.format(name=name, lowest=lowest[name], found=found or tr("none"))
+            faults[name] = text.format(
+                name=name, lowest=lowest[name], found=installed or tr("none")
+            )
     if not faults:
         return ""
     wanted = {name: lowest[name] for name in faults}
@@ -62,12 +69,12 @@ def require_scikit_learn() -> None:
     if lacking := shortfall(name for name in lowest_versions() if name not in BASICS):
         only = tr("Only models, k-means and connected regions need that.")
         raise MissingLibraryError(f"{lacking} {only}")
-    for module in _MODULES:
+    for module in _SKLEARN_MODULES:
         importlib.import_module(f"sklearn.{module}")
 
 
 def install_advice(wanted: dict[str, str], system: str, prefix: Path) -> str:
-    """How to get at least these versions into the Python at `prefix`."""
+    """Return a message on how to get at least these versions into the Python at `prefix`."""
     pins = " ".join(f'"{name}>={version}"' for name, version in wanted.items())
     if (prefix / "conda-meta").is_dir():
         return tr(
@@ -84,9 +91,10 @@ def install_advice(wanted: dict[str, str], system: str, prefix: Path) -> str:
     app = next((folder for folder in (prefix, *prefix.parents) if folder.suffix == ".app"), None)
     if system == "Darwin" and app:
         folders = (app / "Contents/MacOS/bin", app / "Contents/MacOS")
-        python = next((p for folder in folders for p in sorted(folder.glob("python3*"))), "python3")
+        pythons = (path for folder in folders for path in sorted(folder.glob("python3*")))
+        python = next(pythons, "python3")
         # QGIS's own GDAL is built for its numpy's major version.
-        major = _numbers(getattr(sys.modules.get("numpy"), "__version__", "1"))[0]
+        major = _version_numbers(getattr(sys.modules.get("numpy"), "__version__", "1"))[0]
         return tr(
             'Install a current QGIS, or run in Terminal: "{python}" -m pip install --user {pins}.',
             python=python,
@@ -100,5 +108,5 @@ def install_advice(wanted: dict[str, str], system: str, prefix: Path) -> str:
     )
 
 
-def _numbers(version: str) -> list[int]:
+def _version_numbers(version: str) -> list[int]:
     return [int(part) for part in re.findall(r"\d+", version)[:3]]

@@ -1,4 +1,4 @@
-"""The faults that a user can mend. Anything else that is raised is a bug."""
+"""The errors and warnings that a user can act on. Anything else that is raised is a bug."""
 
 from .language import tr
 
@@ -26,7 +26,7 @@ class CancelledError(Exception):
 
 
 def unexpected(error: Exception) -> str:
-    """What to tell the user of an error that is no fault of the input."""
+    """Return the message for the user about an error that is no fault of the input."""
     if isinstance(error, MemoryError):
         return tr(
             "There is not enough memory for this. Close other programs, clip the image, or use "

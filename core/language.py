@@ -1,4 +1,4 @@
-"""The language of every text that a user reads. It is English until another is chosen."""
+"""Translation of every text that a user reads. It is English until a language is chosen."""
 
 from __future__ import annotations
 
@@ -14,22 +14,24 @@ _catalogue = gettext.NullTranslations()
 
 
 class _Reworded(gettext.NullTranslations):
-    """The chosen language in the words of another interface than QGIS."""
+    """The chosen translations, reworded for another interface than QGIS, such as Python's."""
 
     def __init__(self, reword: Callable[[str], str]) -> None:
         super().__init__()
         self.add_fallback(_catalogue)
         self._reword = reword
-        #: Finished texts in which a user's value looks like a name, such as a column AREA.
+        #: Finished texts in which a user's value looks like a parameter, such as a column AREA.
         self._finished: list[str] = []
 
     def gettext(self, message: str) -> str:
+        """Return a message translated, then reworded."""
         return self._reword(super().gettext(message))
 
     def say(self, text: str, values: dict[str, object]) -> str:
-        """Return a text with its values, which stay as they are also if it is said again."""
+        """Return a text with its values filled in. These are not reworded, now or if it recurs."""
         if not values:
-            return text if any(each in text for each in self._finished) else self.gettext(text)
+            is_finished = any(earlier in text for earlier in self._finished)
+            return text if is_finished else self.gettext(text)
         finished = self.gettext(text).format(**values)
         if self._reword(finished) != finished:
             self._finished.append(finished)
@@ -52,11 +54,11 @@ def reworded(reword: Callable[[str], str]) -> Iterator[None]:
     It holds for this thread and the jobs that it starts, so not for an algorithm that QGIS runs
     meanwhile.
     """
-    before = _reworded.set(_Reworded(reword))
+    token = _reworded.set(_Reworded(reword))
     try:
         yield
     finally:
-        _reworded.reset(before)
+        _reworded.reset(token)
 
 
 def catalogue() -> gettext.NullTranslations:
@@ -65,7 +67,7 @@ def catalogue() -> gettext.NullTranslations:
 
 
 def language_tag() -> str:
-    """The language that texts come out in, as HTML names it: 'en', 'zh-Hans-CN'."""
+    """Return the language that texts come out in, as HTML names it: 'en', 'zh-Hans-CN'."""
     return _catalogue.info().get("language", "en").replace("_", "-")
 
 
@@ -74,5 +76,6 @@ def tr(text: str, /, **values: object) -> str:
     wording = _reworded.get()
     if text and wording:
         return wording.say(text, values)
-    translated = text and _catalogue.gettext(text)
+    # For an empty text, gettext would give the catalogue's header.
+    translated = _catalogue.gettext(text) if text else text
     return translated.format(**values) if values else translated

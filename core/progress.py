@@ -1,4 +1,4 @@
-"""Progress, cancelling, and the account of a run's choices and losses."""
+"""A run's progress, its cancelling, and the log of what it chose and what it dropped."""
 
 from __future__ import annotations
 
@@ -12,6 +12,10 @@ from .phrases import counted
 
 #: From this share of the labels, dropping them changes the answer.
 MATERIAL_SHARE = 0.05
+#: The time left is told only once the rest of a step is less than this many times the part done.
+_MOST_EXTRAPOLATION = 20
+#: From this many seconds, the time left is told in minutes. Below, it is rounded up to fives.
+_MINUTES_FROM = 90
 
 
 @dataclass(frozen=True)
@@ -20,54 +24,63 @@ class Note:
 
     text: str
     warning: bool = False
-    #: Whether it changes the answer, and so stands on the first screen.
+    #: Whether it changes the answer, and so stands on the report's first screen.
     alert: bool = False
-    #: The numbers of the bands whose dropping would mend it.
+    #: The numbers of the bands that the user could leave out to mend it.
     drop: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)
 class Progress:
-    """The caller's view of a run. With no arguments it is silent and only collects the notes."""
+    """The callbacks through which a run reports its progress and notes, and learns of a cancel.
+
+    With no arguments it is silent and only collects the notes.
+    """
 
     on_fraction: Callable[[float], None] = lambda fraction: None
     on_note: Callable[[Note], None] = lambda note: None
     is_cancelled: Callable[[], bool] = lambda: False
-    #: Hears a topic, and news of it that is for the moment only and so not for the record.
+    #: Takes a topic and a passing message, such as the time left. These are not kept as notes.
     on_status: Callable[[str, str], None] = lambda topic, text: None
     notes: list[Note] = field(default_factory=list)
+    #: The fractions of the whole run at which the present step starts and ends.
     span: tuple[float, float] = (0.0, 1.0)
+    #: Put before the text of every note.
     prefix: str = ""
     #: The most threads that the caller allows the run, if not one for each core.
     threads: int | None = None
 
     def part(self, start: float, end: float) -> Progress:
-        """The progress of a step that takes this share of the present one."""
+        """Return the progress of a step that runs between these fractions of the present one."""
         return replace(self, span=(self._overall(start), self._overall(end)))
 
     def about(self, subject: str) -> Progress:
-        """The same progress, with notes that say what they are about."""
+        """Return the same progress, with notes that start with their `subject`."""
         return replace(self, prefix=tr("{subject}: ", subject=subject))
 
     def quiet(self) -> Progress:
-        """The same progress, for a step whose notes are of no interest."""
+        """Return the same progress, with notes that are neither shown nor kept for the report."""
         return replace(self, on_note=lambda note: None, notes=[])
 
     def counting_down(self, then: str = "") -> Progress:
-        """The same progress, which says the time that its step has left, and what comes `then`."""
+        """Return the same progress, which also says the step's time left, and what comes `then`."""
         start = monotonic()
-        due = start + 2
+        due = start + 2  # When the next message may come.
 
         def on_fraction(overall: float) -> None:
             nonlocal due
             self.on_fraction(overall)
-            now, done, rest = monotonic(), overall - self.span[0], self.span[1] - overall
-            if now >= due and 0 < rest < 20 * done:
-                left = (now - start) * rest / done
-                span = counted(5 * int(left // 5 + 1), "second")
-                span = span if left < 90 else counted(round(left / 60), "minute")
-                self.on_status("time", (tr("About {time} left.", time=span) + " " + then).strip())
-                due = now + max(left / 4, 5)
+            now = monotonic()
+            done = overall - self.span[0]
+            rest = self.span[1] - overall
+            if now >= due and 0 < rest < _MOST_EXTRAPOLATION * done:
+                seconds_left = (now - start) * rest / done
+                if seconds_left < _MINUTES_FROM:
+                    time = counted(5 * int(seconds_left // 5 + 1), "second")
+                else:
+                    time = counted(round(seconds_left / 60), "minute")
+                self.on_status("time", (tr("About {time} left.", time=time) + " " + then).strip())
+                due = now + max(seconds_left / 4, 5)
 
         return replace(self, on_fraction=on_fraction)
 
@@ -77,30 +90,33 @@ class Progress:
         self.check_cancel()
 
     def check_cancel(self) -> None:
+        """Raise `CancelledError` if the user has cancelled."""
         if self.is_cancelled():
             raise CancelledError(tr("Cancelled."))
 
     def note(self, text: str, /, **values: object) -> None:
-        """State a choice that was made, or a fact that was found. It translates, as `tr` does."""
+        """Log a choice that was made, or a fact that was found. It translates, as `tr` does."""
         self._add(Note(self.prefix + tr(text, **values)))
 
     def warn(self, text: str, /, **values: object) -> None:
-        """State a loss, or a limit on what the result shows."""
+        """Log a warning: of data that was dropped, or of a limit on what the result shows."""
         self._add(Note(self.prefix + tr(text, **values), warning=True))
 
     def alert(self, text: str, /, *, drop: Sequence[int] = (), **values: object) -> None:
-        """Warn of what changes the answer, in words that name no parameter."""
-        self._add(
-            Note(self.prefix + tr(text, **values), True, True, () if self.prefix else (*drop,))
-        )
+        """Log a warning of what changes the answer, in words that name no parameter.
+
+        `drop` has the numbers of the bands that the user could leave out to mend it.
+        """
+        bands = () if self.prefix else tuple(drop)
+        self._add(Note(self.prefix + tr(text, **values), warning=True, alert=True, drop=bands))
 
     def dropped(self, share: float, text: str) -> None:
-        """State that a `share` of the labels is not used: as an alert, unless it is small."""
+        """Log that a `share` of the labels is not used: as an alert, or if small as a warning."""
         say = self.alert if share >= MATERIAL_SHARE else self.warn
         say(text)
 
     def repeat(self, notes: list[Note]) -> None:
-        """State what another `Progress` has kept."""
+        """Log the notes that another `Progress` has kept."""
         for note in notes:
             self._add(replace(note, text=self.prefix + note.text))
 
@@ -110,4 +126,5 @@ class Progress:
             self.on_note(note)
 
     def _overall(self, fraction: float) -> float:
+        """Return a fraction of the present step as a fraction of the whole run."""
         return self.span[0] + fraction * (self.span[1] - self.span[0])
