@@ -1,4 +1,7 @@
-"""From a coordinate reference system to the `Ground` that measures in it."""
+"""Coordinate reference systems: comparing them, transforming points, and measuring in them.
+
+A `Ground` is what turns map coordinates into true distances on the ground.
+"""
 
 from __future__ import annotations
 
@@ -16,10 +19,12 @@ from .gdal_modules import osr
 
 #: A projection within this share of true scale over the whole area is used as it is.
 SCALE_TOLERANCE = 0.01
+#: In degrees. It is over 90, because global grids overshoot the poles by half a cell.
+_MAX_LATITUDE = 92
 
 
 def reference(crs: str) -> Any:
-    """An `osr.SpatialReference` with x east and y north, from WKT or an authority code."""
+    """Return an `osr.SpatialReference` with x east and y north, from WKT or an authority code."""
     system = osr.SpatialReference()
     system.SetFromUserInput(crs)
     system.SetAxisMappingStrategy(osr.OAMS_TRADITIONAL_GIS_ORDER)
@@ -27,7 +32,10 @@ def reference(crs: str) -> Any:
 
 
 def same_crs(first: str, second: str) -> bool:
-    """Whether two CRSs are one, however written. A datum without a name matches its ellipsoid's."""
+    """Tell whether two CRSs are the same, however they are written. '' is no CRS.
+
+    A datum without a name matches one with the same ellipsoid.
+    """
     if first == second or not (first and second):
         return first == second
     systems = [reference(first), reference(second)]
@@ -40,7 +48,10 @@ def same_crs(first: str, second: str) -> bool:
 
 
 def transformer(source: Any, target: Any) -> Callable[[Array], Array]:
-    """Transform points between two references. Points that cannot be transformed become NaN."""
+    """Return a function that transforms (points, 2) coordinates between two spatial references.
+
+    Points that cannot be transformed become NaN.
+    """
     transformation = osr.CoordinateTransformation(source, target)
 
     def transform(xy: Array) -> Array:
@@ -56,7 +67,10 @@ def transformer(source: Any, target: Any) -> Callable[[Array], Array]:
 
 
 def ground_for(crs: str, xy: Array, name: str, progress: Progress) -> Ground:
-    """Choose how to measure the area that the points `xy` of the layer `name` span."""
+    """Return the `Ground` that measures distances over the area that the points `xy` span.
+
+    It gives metres if the CRS is on the Earth. `name` is the layer's, for messages.
+    """
     system = reference(crs) if crs else None
     if system is None or not (system.IsGeographic() or system.IsProjected()):
         if system is not None and system.IsLocal() and system.GetLinearUnits() != 1:
@@ -67,7 +81,7 @@ def ground_for(crs: str, xy: Array, name: str, progress: Progress) -> Ground:
         return Ground()
 
     radians = system.GetAngularUnits()
-    axes = {"semi_major": system.GetSemiMajor(), "semi_minor": system.GetSemiMinor()}
+    ellipsoid = {"semi_major": system.GetSemiMajor(), "semi_minor": system.GetSemiMinor()}
     if system.IsGeographic():
         _check_latitudes(xy[:, 1] * radians, name)
         turn = round(2 * np.pi / radians, 6)
@@ -76,13 +90,15 @@ def ground_for(crs: str, xy: Array, name: str, progress: Progress) -> Ground:
             to_radians=lambda points: points * radians,
             turn=turn,
             meridian=middle_meridian(xy[:, 0], turn),
-            **axes,
+            **ellipsoid,
         )
 
     geographic = system.CloneGeogCS()
     geographic.SetAxisMappingStrategy(osr.OAMS_TRADITIONAL_GIS_ORDER)
     unproject = transformer(system, geographic)
-    curved = CurvedGround(to_radians=lambda points: unproject(points) * radians, turn=None, **axes)
+    curved = CurvedGround(
+        to_radians=lambda points: unproject(points) * radians, turn=None, **ellipsoid
+    )
     metres = system.GetLinearUnits()
     scales = _scales(curved, xy, metres, name)
     if np.abs(scales - 1).max() <= SCALE_TOLERANCE:
@@ -100,7 +116,10 @@ def ground_for(crs: str, xy: Array, name: str, progress: Progress) -> Ground:
 
 
 def _scales(ground: Ground, xy: Array, metres: float, name: str) -> Array:
-    """The least and greatest ground length of a map metre, at points across the area."""
+    """Return the greatest and least ground length of a map metre, at points across the area.
+
+    They are the singular values of the projection's Jacobian. `metres` is the size of a map unit.
+    """
     across = np.linspace(xy.min(axis=0), xy.max(axis=0), 7)
     probes = np.stack(np.meshgrid(*across.T), axis=-1).reshape(-1, 2)
     steps = ground.steps(probes, *(np.eye(2) / metres))
@@ -115,8 +134,9 @@ def _scales(ground: Ground, xy: Array, metres: float, name: str) -> Array:
 
 
 def _check_latitudes(latitudes: Array, name: str) -> None:
+    """Refuse latitudes, given in radians, that lie beyond the poles."""
     furthest = float(np.degrees(np.abs(latitudes).max()))
-    if furthest > 92:  # Global grids overshoot the poles by half a cell.
+    if furthest > _MAX_LATITUDE:
         raise InputError(
             "'{name}' has a CRS in degrees, but its y coordinates reach {furthest}. Assign the "
             "CRS that the coordinates were made in.",

@@ -1,4 +1,7 @@
-"""GDAL's modules, where there are any. The Python interface does without them."""
+"""GDAL's modules `gdal`, `ogr` and `osr`, which the Python interface can do without.
+
+Where GDAL is not installed, `gdal` and `ogr` are None, and pyproj stands in for `osr`.
+"""
 
 try:
     from osgeo import gdal, ogr, osr

@@ -1,4 +1,7 @@
-"""The plane in which blocks are drawn: ground units, with the axes of the map."""
+"""The plane in which spatial blocks are drawn, so that they have their size on the ground.
+
+Its coordinates (u, v) are in ground units, and run along the map's (x, y).
+"""
 
 from __future__ import annotations
 
@@ -14,56 +17,71 @@ from .distance_metric import Ground
 
 @dataclass(frozen=True)
 class LocalProjection:
-    """Map coordinates that are true to scale, in ground units."""
+    """The plane of a map that is true to scale, with `scale` ground units to one map unit."""
 
     scale: float
 
     def forward(self, xy: Array) -> Array:
+        """Return map points as (u, v) in the plane."""
         return xy * self.scale
 
     def inverse(self, uv: Array) -> Array:
+        """Return points of the plane as (x, y) on the map."""
         return uv / self.scale
 
 
 @dataclass(frozen=True)
 class RowPlane(LocalProjection):
-    """Each row of the map, stretched to the scale that it has at a central column.
+    """The plane of any other map: each row stretched to the scale that it has at a central column.
 
     For degrees this is the sinusoidal projection about the area's own meridian. It keeps areas,
     and has no seam at 180° and no far side, so any map's blocks can be drawn back on it.
     """
 
+    #: The map x of the central column.
     column: float
+    #: The map y of the rows at which the next three are known. Other rows are interpolated.
     y: Array
+    #: Ground units to one map unit along the row.
     stretch: Array
+    #: The u of the central column, which drifts where it is not at right angles to the rows.
     slide: Array
+    #: The row's v.
     v: Array
 
     def forward(self, xy: Array) -> Array:
+        """Return map points as (u, v) in the plane."""
         x, y = xy.T
         u = (x - self.column) * np.interp(y, self.y, self.stretch)
         v = make_interp_spline(self.y, self.v, k=1)(y)
         return np.column_stack([u + np.interp(y, self.y, self.slide), v])
 
     def inverse(self, uv: Array) -> Array:
+        """Return points of the plane as (x, y) on the map."""
         y = make_interp_spline(self.v, self.y, k=1)(uv[:, 1])
         u = uv[:, 0] - np.interp(y, self.y, self.slide)
         return np.column_stack([u / np.interp(y, self.y, self.stretch) + self.column, y])
 
 
 def local_projection_for(ground: Ground, xy: Array, frame: Array) -> LocalProjection:
-    """The plane that suits the points `xy`, and reaches over the corners `frame`."""
+    """Return the plane that is centred on the map points `xy`, and covers the corners `frame`."""
     if ground.flat:
         return LocalProjection(ground.scale)
     column = float(xy[:, 0].min() + xy[:, 0].max()) / 2
     y = np.linspace(frame[:, 1].min(), frame[:, 1].max(), 513)
     step = y[1] - y[0]
-    steps = ground.steps(np.column_stack([np.full_like(y, column), y]), *(np.eye(2) * step)) / step
-    mapped = np.isfinite(steps).all(axis=(1, 2))
-    y, east, north = y[mapped], steps[mapped, 0], steps[mapped, 1]
+    on_column = np.column_stack([np.full_like(y, column), y])
+    # The ground vectors of one map unit in x and in y.
+    steps = ground.steps(on_column, *(np.eye(2) * step)) / step
+    on_earth = np.isfinite(steps).all(axis=(1, 2))
+    y = y[on_earth]
+    east = steps[on_earth, 0]
+    north = steps[on_earth, 1]
     stretch = np.linalg.norm(east, axis=1)
     stretch = np.maximum(stretch, stretch.max() / 1000)  # A pole has no width.
+    # The parts of the step in y that lie along the row, and across it.
     along = (east * north).sum(axis=1) / stretch
     across = np.sqrt((north**2).sum(axis=1) - along**2)
-    slide, v = (cumulative_trapezoid(rate, y, initial=0) for rate in (along, across))
+    slide = cumulative_trapezoid(along, y, initial=0)
+    v = cumulative_trapezoid(across, y, initial=0)
     return RowPlane(1.0, column, y, stretch, slide, v)

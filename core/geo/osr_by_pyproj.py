@@ -79,7 +79,7 @@ class SpatialReference:
 
 
 class CoordinateTransformation:
-    """The way from one system to another."""
+    """The transformation of points from one CRS to another, with the methods of osr's class."""
 
     def __init__(self, source: SpatialReference, target: SpatialReference) -> None:
         transformers = library("pyproj").Transformer

@@ -1,4 +1,4 @@
-"""GeoPackages, which hold the user's other layers too, and checks on written vector files."""
+"""Writing into GeoPackages, which may hold the user's other layers, and checking vector files."""
 
 from __future__ import annotations
 
@@ -17,17 +17,21 @@ PATIENCE = 1.0
 
 
 def is_package(path: Path) -> bool:
+    """Tell by its extension whether a path is a GeoPackage's."""
     return path.suffix.lower() == ".gpkg"
 
 
 def no_crs() -> str:
-    """Before GDAL 3.9, a layer without a CRS would be declared to be in degrees."""
+    """Return the WKT to write for a layer that has no CRS: a local one, or '' from GDAL 3.9 on.
+
+    Before that, a GeoPackage layer without a CRS would be declared to be in degrees.
+    """
     older = int(gdal.VersionInfo()) < 3090000
     return 'LOCAL_CS["Undefined Cartesian SRS",UNIT["metre",1]]' if older else ""
 
 
 def package_contents(path: Path) -> list[str]:
-    """The names of the vector layers, then those of the rasters. Empty for any other file."""
+    """Return the names of a GeoPackage's vector layers, then its rasters; none for other files."""
     package = _open(path) if is_package(path) and path.is_file() else None
     if package is None or package.GetDriver().ShortName != "GPKG":
         return []
@@ -39,7 +43,7 @@ def package_contents(path: Path) -> list[str]:
 
 
 def is_whole(path: Path, features: int) -> bool:
-    """Whether a written file reads back with all of its features."""
+    """Tell whether a written file reads back with this many features. Some formats always pass."""
     if path.suffix.lower() not in _COUNTABLE:
         return True
     source = _open(path)
@@ -49,7 +53,7 @@ def is_whole(path: Path, features: int) -> bool:
 
 
 def add_layer(draft: Path, package: Path, layer: str) -> None:
-    """Add or replace one layer, in a single transaction."""
+    """Copy the file `draft` into a GeoPackage as `layer`, or over it, in a single transaction."""
 
     def copy() -> None:
         options = ["-overwrite", "-ds_transaction", "-gt", "unlimited", "-nln", layer]

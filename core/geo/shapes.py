@@ -1,4 +1,4 @@
-"""OGR geometries, and their way to pixels and back."""
+"""OGR geometries: reading and building them, rasterising them, and polygonising pixels."""
 
 from __future__ import annotations
 
@@ -20,13 +20,14 @@ Geometry = Any
 #: Pixel centres are tested this far (in pixels) down and to the right, so that a centre that is
 #: exactly on the edge between two polygons falls in one of them.
 NUDGE = 1e-5
+#: A large shape is rasterised in strips of about this many pixels.
 STRIP_PIXELS = 4_000_000
 #: How the WKB of a point with only x and y begins: little-endian, and of type 1.
 _POINT_HEADER = struct.pack("<BI", 1, 1)
 
 
 def from_wkb(wkb: bytes, ground: Ground) -> Geometry:
-    """A flat geometry with straight edges, on the ground's side of the 180th meridian."""
+    """Return WKB as a 2D geometry without curves, on the area's side of the 180th meridian."""
     geometry = ogr.CreateGeometryFromWkb(wkb)
     if geometry.HasCurveGeometry():
         geometry = geometry.GetLinearGeometry()
@@ -37,7 +38,7 @@ def from_wkb(wkb: bytes, ground: Ground) -> Geometry:
 
 
 class Point(NamedTuple):
-    """A point that answers as OGR's does, and needs no GDAL."""
+    """A point with the method of OGR's that is needed here, so that it needs no GDAL."""
 
     x: float
     y: float
@@ -61,7 +62,7 @@ def parts_of_wkb(wkb: bytes, ground: Ground) -> Iterable[Geometry]:
 
 
 def parts(geometry: Geometry) -> Iterator[Geometry]:
-    """The single points, lines and polygons of a geometry."""
+    """Yield the single points, lines and polygons of a geometry, without the empty ones."""
     if ogr.GT_IsSubClassOf(geometry.GetGeometryType(), ogr.wkbGeometryCollection):
         for index in range(geometry.GetGeometryCount()):
             yield from parts(geometry.GetGeometryRef(index).Clone())
@@ -70,7 +71,7 @@ def parts(geometry: Geometry) -> Iterator[Geometry]:
 
 
 def rings(geometry: Geometry) -> list[Array]:
-    """The vertices of every ring of a polygon or multipolygon."""
+    """Return the (x, y) vertices of every ring of a polygon or multipolygon, holes included."""
     return [
         np.array(part.GetGeometryRef(index).GetPoints())[:, :2]
         for part in parts(geometry)
@@ -79,13 +80,13 @@ def rings(geometry: Geometry) -> list[Array]:
 
 
 def bounds(geometry: Geometry) -> Array:
-    """The four corners of a geometry's envelope."""
+    """Return the four (x, y) corners of a geometry's envelope, clockwise from the north-west."""
     west, east, south, north = geometry.GetEnvelope()
     return np.array([[west, north], [east, north], [east, south], [west, south]])
 
 
 def inner_point(geometry: Geometry) -> tuple[float, float]:
-    """A point that lies on the geometry."""
+    """Return the x and y of a point that lies on the geometry."""
     if isinstance(geometry, Point):
         return geometry.x, geometry.y
     point = geometry if geometry.GetDimension() == 0 else geometry.PointOnSurface()
@@ -93,7 +94,7 @@ def inner_point(geometry: Geometry) -> tuple[float, float]:
 
 
 def move_vertices(geometry: Geometry, move: Callable[[Array], Array]) -> None:
-    """Replace every vertex, in place."""
+    """Replace the vertices by `move` of their (vertices, 2) coordinates, in place."""
     for index in range(geometry.GetGeometryCount()):
         move_vertices(geometry.GetGeometryRef(index), move)
     if geometry.GetPointCount():
@@ -102,6 +103,7 @@ def move_vertices(geometry: Geometry, move: Callable[[Array], Array]) -> None:
 
 
 def polygon(corners: Array) -> Geometry:
+    """Return the polygon with these (x, y) corners."""
     ring = ogr.Geometry(ogr.wkbLinearRing)
     for x, y in corners.tolist():
         ring.AddPoint_2D(x, y)
@@ -112,7 +114,7 @@ def polygon(corners: Array) -> Geometry:
 
 
 def multipolygon(geometries: Iterable[Geometry]) -> Geometry:
-    """Collect the polygons among some geometries; stray lines and points are left out."""
+    """Return the polygons of some geometries as one multipolygon, without any lines or points."""
     result = ogr.Geometry(ogr.wkbMultiPolygon)
     for geometry in geometries:
         for part in parts(geometry):
@@ -122,17 +124,27 @@ def multipolygon(geometries: Iterable[Geometry]) -> Geometry:
 
 
 def faces(segments: Array) -> list[Geometry]:
-    """The polygons that segments enclose. `segments` is shaped (count, 2 ends, x and y)."""
-    lines = np.zeros(len(segments), "u1, <u4, <u4, (2,2)<f8")
-    lines["f0"], lines["f1"], lines["f2"], lines["f3"] = 1, ogr.wkbLineString, 2, segments
+    """Return the polygons that line segments enclose. `segments` is (count, 2 ends, x and y)."""
+    # Each record is the WKB of one line.
+    lines = np.zeros(
+        len(segments),
+        [("byte_order", "u1"), ("type", "<u4"), ("points", "<u4"), ("ends", "<f8", (2, 2))],
+    )
+    lines["byte_order"] = 1  # Little-endian.
+    lines["type"] = ogr.wkbLineString
+    lines["points"] = 2
+    lines["ends"] = segments
     wkb = struct.pack("<BII", 1, ogr.wkbMultiLineString, len(lines)) + lines.tobytes()
     return list(parts(ogr.CreateGeometryFromWkb(wkb).Polygonize()))
 
 
 def covered_pixels(geometry: Geometry, grid: Grid) -> Iterator[Array]:
-    """The pixels that `burn` gives, strip by strip, so that a huge shape takes little memory."""
+    """Yield the (row, column) pairs that `burn` marks, strip by strip, to bound the memory."""
     window = grid.window_over(bounds(geometry))
-    for strip in window.tiles(STRIP_PIXELS // window.shape[1] + 1, grid.shape[1]) if window else ():
+    if window is None:
+        return
+    strip_rows = STRIP_PIXELS // window.shape[1] + 1
+    for strip in window.tiles(strip_rows, grid.shape[1]):
         burnt = burn(geometry, grid, strip)
         if burnt is not None and burnt[1].any():
             yield np.argwhere(burnt[1]) + strip[:2]
@@ -141,7 +153,11 @@ def covered_pixels(geometry: Geometry, grid: Grid) -> Iterator[Array]:
 def burn(
     geometry: Geometry, grid: Grid, window: Window | None = None
 ) -> tuple[Window, Array] | None:
-    """The pixels whose centres a polygon covers, or that a line touches; None off the grid."""
+    """Rasterise a geometry, and return a window with its boolean mask; None if off the grid.
+
+    The mask has the pixels whose centres a polygon covers, or that a line touches. Unless a
+    `window` is given, it is the one that spans the geometry.
+    """
     window = window or grid.window_over(bounds(geometry))
     if window is None:
         return None
@@ -160,7 +176,7 @@ def burn(
 
 
 def trace(codes: Array, transform: tuple[float, ...]) -> dict[int, Geometry]:
-    """The multipolygon that each non-zero code of a byte array covers."""
+    """Polygonise a byte array, and return the multipolygon of each code other than 0."""
     raster = memory_raster(codes.astype(np.uint8, copy=False), transform)
     band = raster.GetRasterBand(1)
     _source, layer = _memory_layer()
@@ -173,7 +189,7 @@ def trace(codes: Array, transform: tuple[float, ...]) -> dict[int, Geometry]:
 
 
 def memory_raster(values: Array, transform: tuple[float, ...]) -> Any:
-    """A one-band GDAL dataset that holds a copy of a uint8 or float64 array."""
+    """Return a one-band GDAL dataset in memory that holds a copy of a uint8 or float64 array."""
     height, width = values.shape
     kind = gdal.GDT_Byte if values.dtype == np.uint8 else gdal.GDT_Float64
     raster = gdal.GetDriverByName("MEM").Create("", width, height, 1, kind)
@@ -183,7 +199,7 @@ def memory_raster(values: Array, transform: tuple[float, ...]) -> Any:
 
 
 def _memory_layer() -> tuple[Any, Any]:
-    """An empty layer, and the data source that must outlive it."""
+    """Return a data source and an empty layer in it. The source must outlive the layer."""
     driver = "MEM" if int(gdal.VersionInfo()) >= 3110000 else "Memory"
     source = ogr.GetDriverByName(driver).CreateDataSource("")
     unnamed = osr.SpatialReference('LOCAL_CS["map"]')  # Without a CRS, GDAL warns at every shape.

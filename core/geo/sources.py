@@ -1,4 +1,4 @@
-"""GDAL's names for rasters that are a part of a file: in an archive, or one of its subdatasets."""
+"""Opening rasters by GDAL's names, also those in an archive or a subdataset of a file."""
 
 from __future__ import annotations
 
@@ -16,28 +16,35 @@ WRAPPER = re.compile(
 
 
 def open_raster(source: str) -> Any:
-    """With the open options that QGIS writes after the name."""
+    """Return a source's GDAL dataset, with the open options that QGIS writes after its name."""
     name, *options = source.split("|option:")
     return gdal.OpenEx(name, gdal.OF_RASTER | gdal.OF_VERBOSE_ERROR, open_options=options)
 
 
 def around_file(source: str) -> tuple[str, Path, str] | None:
-    """The local file that holds a raster, with what its name has before and after that."""
+    """Split a raster's name into a prefix, the local file that holds it, and the rest.
+
+    So '/vsizip/a.zip/b.tif' gives '/vsizip/', a.zip and '/b.tif'. None if there is no such file.
+    """
     wrapper = WRAPPER.match(source)
-    before, rest = (source[: wrapper.end()], source[wrapper.end() :]) if wrapper else ("", source)
-    for end in (found.start() for found in re.finditer(r'["|:/\\]|$', rest)):
+    start = wrapper.end() if wrapper else 0
+    prefix = source[:start]
+    rest = source[start:]
+    for separator in re.finditer(r'["|:/\\]|$', rest):
+        end = separator.start()
         if end and Path(rest[:end]).is_file():
-            return before, Path(rest[:end]), rest[end:]
+            return prefix, Path(rest[:end]), rest[end:]
     return None
 
 
 def file_behind(source: str) -> Path | None:
+    """Return the local file that holds a raster, or None if there is none."""
     parts = around_file(source)
     return parts[1] if parts else None
 
 
 def chunks_of(name: str, size: int) -> Iterator[bytes]:
-    """The bytes of a file, which may lie in an archive."""
+    """Yield the bytes of a file, which may lie in an archive, `size` at a time."""
     if Path(name).is_file():
         with Path(name).open("rb") as stream:
             yield from iter(lambda: stream.read(size), b"")

@@ -1,4 +1,4 @@
-"""Labels on their way to pixels where there is no `osgeo`. shapely and rasterio do the work."""
+"""Rasterising and resampling labels where GDAL is not installed, by shapely and rasterio."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from .grid import Grid, Window
 
 @dataclass(frozen=True)
 class Shape:
-    """A single point, line or polygon of shapely that answers as OGR's does."""
+    """A single point, line or polygon of shapely, with the methods of an OGR geometry."""
 
     geometry: Any
 
@@ -52,7 +52,7 @@ def shapes_in(wkb: bytes, ground: Ground) -> list[Shape]:
 
 
 def burnt_by_rasterio(shape: Shape, size: tuple[int, int], transform: tuple[float, ...]) -> Array:
-    """Return the pixels whose centres a polygon covers, or that a line touches."""
+    """Return a mask of the pixels whose centres a polygon covers, or that a line touches."""
     is_line = shape.GetDimension() == 1
     rasterize = library("rasterio.features").rasterize
     pixels = rasterize([shape.geometry], size, transform=affine(transform), all_touched=is_line)
@@ -60,7 +60,10 @@ def burnt_by_rasterio(shape: Shape, size: tuple[int, int], transform: tuple[floa
 
 
 def nearest_values(values: Array, window: Window, own: Grid, target: Window, onto: Grid) -> Array:
-    """Return the `values` of a grid's window at the centres of another's pixels, or else -1."""
+    """Return `values` resampled by nearest neighbour, with -1 where they do not reach.
+
+    They fill the `window` of the grid `own`. The result fills the `target` of the grid `onto`.
+    """
     xy = onto.centres(np.argwhere(np.ones(target.shape, bool)) + target[:2])
     if not same_crs(own.crs, onto.crs):
         xy = transformer(reference(onto.crs), reference(own.crs))(xy)

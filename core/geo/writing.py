@@ -17,8 +17,7 @@ from ..errors import InputError
 from .gdal_modules import gdal
 from .grid import Grid, Window
 
-#: Without PHOTOMETRIC, three or four byte bands would be taken for colours and transparency.
-_GEOTIFF = ["COMPRESS=DEFLATE", "ZLEVEL=3", "INTERLEAVE=BAND", "BIGTIFF=IF_SAFER"]
+_GEOTIFF_OPTIONS = ["COMPRESS=DEFLATE", "ZLEVEL=3", "INTERLEAVE=BAND", "BIGTIFF=IF_SAFER"]
 #: Colour tables and category names have a row for every value up to the highest.
 MAX_LEGEND_CODE = 65_534
 #: GDAL keeps a GeoTIFF's class names in a file beside it, which is easily lost. So we tag them too.
@@ -34,12 +33,14 @@ Write = Callable[[Window, Sequence[Array]], None]
 
 @dataclass(frozen=True)
 class RasterLayout:
-    """`legend` has the name and '#rrggbb' colour of each class code."""
+    """All that a raster to be written has besides its values."""
 
     grid: Grid
+    #: The bands' names.
     bands: Sequence[str]
     dtype: str
     nodata: float | None
+    #: The name and '#rrggbb' colour of each class code.
     legend: Mapping[int, tuple[str, str]] = field(default_factory=dict)
     tags: Mapping[str, str] = field(default_factory=dict)
     #: The shape of the windows that will be written: whole rows, or multiples of 16.
@@ -53,40 +54,44 @@ def write_raster(
     path: str, bands: Mapping[str, Array], grid: Grid, nodata: float | None, **tags: str
 ) -> None:
     """Write named bands of one type as GeoTIFF."""
-    layout = RasterLayout(
-        grid, list(bands), next(iter(bands.values())).dtype.name, nodata, tags=tags
-    )
+    first_band = next(iter(bands.values()))
+    layout = RasterLayout(grid, list(bands), first_band.dtype.name, nodata, tags=tags)
     with raster_writer(path, layout) as write:
         write(Window(0, 0, *grid.shape), list(bands.values()))
 
 
 @contextmanager
 def raster_writer(path: str, layout: RasterLayout, driver: str = "GTiff") -> Iterator[Write]:
-    """No tile stays in memory. A grid without georeferencing gives a file without it.
+    """Create a raster, and give a function that writes one array per band into a window of it.
 
-    Most formats cannot be written in pieces, so they are copied from a GeoTIFF beside them.
+    No tile stays in memory. A grid without georeferencing gives a file without it. Most formats
+    cannot be written in pieces, so they are copied from a GeoTIFF beside them.
     """
     draft = path if driver == "GTiff" else f"{path}.draft.tif"
-    held = [checked(path, _create, draft, layout)]
+    # GDAL closes a dataset when its last reference goes, so only this list may hold one.
+    datasets = [checked(path, _create, draft, layout)]
 
     def write(window: Window, bands: Sequence[Array]) -> None:
         place = (window.left, window.top, window.shape[1], window.shape[0])
         for number, values in enumerate(bands, 1):
             data = np.asarray(values, layout.dtype).tobytes()
-            checked(path, held[0].GetRasterBand(number).WriteRaster, *place, data)
-            checked(path, held[0].FlushCache)
+            checked(path, datasets[0].GetRasterBand(number).WriteRaster, *place, data)
+            checked(path, datasets[0].FlushCache)
 
     try:
         yield _RowsOfBlocks(layout, write) if layout.overviews else write
         if layout.overviews and draft == path:
-            checked(path, _build_overviews, held[0], layout)
+            checked(path, _build_overviews, datasets[0], layout)
         if draft != path:
-            held.append(checked(path, gdal.GetDriverByName(driver).CreateCopy, path, held[0]))
-        checked(path, held.clear)
+            datasets.append(
+                checked(path, gdal.GetDriverByName(driver).CreateCopy, path, datasets[0])
+            )
+        checked(path, datasets.clear)
     finally:
-        held.clear()
-        for name in (draft, f"{draft}.aux.xml") if draft != path else ():
-            Path(name).unlink(missing_ok=True)
+        datasets.clear()
+        if draft != path:
+            Path(draft).unlink(missing_ok=True)
+            Path(f"{draft}.aux.xml").unlink(missing_ok=True)
 
 
 class _RowsOfBlocks:
@@ -104,16 +109,16 @@ class _RowsOfBlocks:
         if filled > len(self._rows):
             self._rows = np.pad(self._rows, [(0, filled - len(self._rows) + BLOCK), (0, 0)])
         self._rows[window.top - self._top : filled, window.left : window.right] = bands[0]
-        whole = filled if window.bottom == self._height else filled // BLOCK * BLOCK
-        if window.right == self._width and whole:
-            self._write(Window(self._top, 0, self._top + whole, self._width), [self._rows[:whole]])
-            self._rows[: filled - whole] = self._rows[whole:filled]
-            self._top += whole
+        ready = filled if window.bottom == self._height else filled // BLOCK * BLOCK
+        if window.right == self._width and ready:
+            self._write(Window(self._top, 0, self._top + ready, self._width), [self._rows[:ready]])
+            self._rows[: filled - ready] = self._rows[ready:filled]
+            self._top += ready
 
 
 def _build_overviews(raster: Any, layout: RasterLayout) -> None:
     def drop_cache(*_: Any) -> bool:
-        """GDAL would keep every block that it has read, up to 5 % of all memory."""
+        """Empty GDAL's cache, which would keep every block read, up to 5 % of all memory."""
         raster.GetRasterBand(1).FlushCache()
         return True
 
@@ -124,8 +129,11 @@ def _build_overviews(raster: Any, layout: RasterLayout) -> None:
 
 
 def _create(path: str, layout: RasterLayout) -> Any:
-    grid, (height, width) = layout.grid, layout.grid.shape
-    options = [*_GEOTIFF, f"PHOTOMETRIC={'PALETTE' if layout.legend else 'MINISBLACK'}"]
+    """Return a new, empty GeoTIFF with the layout's georeferencing, tags and legend."""
+    grid = layout.grid
+    height, width = grid.shape
+    # Without PHOTOMETRIC, three or four byte bands would be taken for colours and transparency.
+    options = [*_GEOTIFF_OPTIONS, f"PHOTOMETRIC={'PALETTE' if layout.legend else 'MINISBLACK'}"]
     if layout.overviews or (layout.tile and layout.tile[1] < width):
         side = layout.tile[1] if layout.tile and not layout.overviews else BLOCK
         options += ["TILED=YES", f"BLOCKXSIZE={side}", f"BLOCKYSIZE={side}"]
@@ -140,7 +148,10 @@ def _create(path: str, layout: RasterLayout) -> Any:
     if grid.crs:
         raster.SetProjection(grid.crs)
     names = {code: name for code, (name, _) in layout.legend.items()}
-    raster.SetMetadata({**layout.tags, **({CLASSES_TAG: json.dumps(names)} if names else {})})
+    tags = dict(layout.tags)
+    if names:
+        tags[CLASSES_TAG] = json.dumps(names)
+    raster.SetMetadata(tags)
     for number, name in enumerate(layout.bands, 1):
         band = raster.GetRasterBand(number)
         band.SetDescription(name)
@@ -152,7 +163,8 @@ def _create(path: str, layout: RasterLayout) -> Any:
 
 
 def _set_legend(band: Any, legend: Mapping[int, tuple[str, str]]) -> None:
-    names, colours = [""] * (max(legend) + 1), gdal.ColorTable()
+    names = [""] * (max(legend) + 1)
+    colours = gdal.ColorTable()
     for code, (name, colour) in legend.items():
         names[code] = name
         colours.SetColorEntry(code, (*bytes.fromhex(colour[1:]), 255))
@@ -161,7 +173,10 @@ def _set_legend(band: Any, legend: Mapping[int, tuple[str, str]]) -> None:
 
 
 def checked(path: str, function: Any, *arguments: Any) -> Any:
-    """Call GDAL, whose exceptions may be on or off in the host program."""
+    """Return the result of a GDAL call that writes `path`, or raise an `InputError` if it fails.
+
+    It works whether GDAL's exceptions are on or off in the host program.
+    """
     try:
         gdal.ErrorReset()
         result = function(*arguments)
@@ -173,6 +188,7 @@ def checked(path: str, function: Any, *arguments: Any) -> Any:
 
 
 def unwritable(file: str, cause: object) -> InputError:
+    """Return the error to raise for a file that cannot be written."""
     return InputError(
         "Cannot write {file} ({cause}). Choose a file in a folder that you can write to, on a "
         "disk with room.",
