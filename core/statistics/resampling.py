@@ -1,6 +1,8 @@
-"""95 % intervals from resampling blocks. Neither pixels nor repeats are independent.
+"""95 % confidence intervals of scores, by a bootstrap of spatial blocks.
 
-A few blocks can agree by chance, so no interval is narrower than for independent samples.
+Neither pixels nor repeats are independent, so blocks are resampled. A few blocks can agree by
+chance, so no interval is narrower than that from resampling single places (distinct locations).
+Predictions have a row per repeat and a column per sample, with NaN where there was no test.
 """
 
 from __future__ import annotations
@@ -34,20 +36,28 @@ class Estimate:
 
     @classmethod
     def around(cls, value: float, error: float, blocks: float) -> Estimate:
-        """Student's t allows for the error itself being estimated from few blocks."""
+        """Return a value with the interval of its standard `error`, from so many `blocks`.
+
+        Student's t allows for the error itself being estimated from few blocks.
+        """
         margin = float(student.ppf(0.975, max(blocks - 1, 1))) * error
         return cls(value, value - margin, value + margin, error)
 
     def times(self, factor: float) -> Estimate:
-        """With -1, the worse end of an error becomes its low one, as for a score."""
-        low, high = (self.low * factor, self.high * factor)[:: 1 if factor > 0 else -1]
-        return Estimate(self.value * factor, low, high, self.standard_error * abs(factor))
+        """Return the estimate multiplied by a factor. A negative one swaps the interval's ends."""
+        low = self.low * factor
+        high = self.high * factor
+        error = self.standard_error * abs(factor)
+        if factor > 0:
+            return Estimate(self.value * factor, low, high, error)
+        return Estimate(self.value * factor, high, low, error)
 
 
 class Resampler:
-    """One set of redrawn blocks, shared by all scores so that their differences are paired.
+    """One set of bootstrap draws, shared by all scores so that their differences are paired.
 
-    Its draws are `DRAWS` of blocks, and then as many of single places.
+    `block` and `place` have a number for each sample. A figure "in each draw" has 2 * `DRAWS`
+    values: first those from resampling blocks, and then those from resampling places.
     """
 
     def __init__(
@@ -64,58 +74,73 @@ class Resampler:
         self.block = block
         self.place = np.arange(len(block)) if place is None else renumber(place)
         block = renumber(block) % MAX_BLOCKS
-        self.metric, sizes = metric or choose_metric(labels), np.bincount(block)
+        self.metric = metric or choose_metric(labels)
+        sizes = np.bincount(block)
         redrawn = generator.multinomial(len(sizes), np.full(len(sizes), 1 / len(sizes)), DRAWS)
         pool = generator.permutation(self.place.max() + 1)[self.place] % POOLS
         # Double or nothing has the variance of a redraw, and is much quicker.
         doubled = 2 * generator.integers(0, 2, (DRAWS, pool.max() + 1), np.uint8)
+        #: For blocks and for pools: each sample's unit, and each unit's weight in each draw.
         self._units = [(block, redrawn.astype(float)), (pool, doubled.astype(float))]
+        #: The effective number of blocks.
         self.blocks = self.blocks_of(slice(None))
 
     def blocks_of(self, chosen: Array | slice) -> float:
-        """Blocks of unequal size count as fewer equal ones (Kish)."""
-        sizes = np.bincount(self._units[0][0][chosen])
+        """Return the effective number of blocks of some samples. Unequal ones count less (Kish)."""
+        block, _ = self._units[0]
+        sizes = np.bincount(block[chosen])
         return float(sizes.sum() ** 2 / (sizes @ sizes))
 
     def means(self, values: Array, weight: Array | float = 1) -> Array:
-        """The mean of (repeats, samples) values in each draw. NaN is not counted."""
-        sums, counts = (
-            np.concatenate(
-                [draws @ np.bincount(unit, part * weight) for unit, draws in self._units]
+        """Return the mean of (repeats, samples) values in each draw. NaN is not counted."""
+
+        def sum_in_draws(per_sample: Array) -> Array:
+            return np.concatenate(
+                [draws @ np.bincount(unit, per_sample * weight) for unit, draws in self._units]
             )
-            for part in (np.nan_to_num(values).sum(axis=0), (~np.isnan(values)).sum(axis=0))
-        )
+
+        sums = sum_in_draws(np.nan_to_num(values).sum(axis=0))
+        counts = sum_in_draws((~np.isnan(values)).sum(axis=0))
         return ratio(sums, counts)
 
     def totals(self, predicted: Array, weights: Array | float = 1) -> Array:
-        """The totals of (repeats, samples) predictions, with the draws on their last axis."""
-        sums = ((self.metric.totals(self.labels, predicted, u, weights), w) for u, w in self._units)
-        drawn = [
-            product(s.reshape(-1, w.shape[1]), w.T).reshape(*s.shape[:-1], -1) for s, w in sums
-        ]
+        """Return the metric's totals of some predictions, with the draws on a last axis."""
+        drawn = []
+        for unit, draws in self._units:
+            by_unit = self.metric.totals(self.labels, predicted, unit, weights)
+            by_draw = product(by_unit.reshape(-1, draws.shape[1]), draws.T)
+            drawn.append(by_draw.reshape(*by_unit.shape[:-1], -1))
         return np.concatenate(drawn, axis=-1)
 
     def scores(self, predicted: Array, weights: Array | float = 1) -> Array:
-        """The score in each draw. An error is negative, so that higher is always better."""
+        """Return the score in each draw. An error is negative, so that higher is always better."""
         return self.metric.sign * self.metric.formula(self.totals(predicted, weights))
 
     def pooled(self, predicted: Array) -> float:
+        """Return the score of the samples as they are, averaged over the repeats."""
         return self.metric.pooled(self.labels, predicted)
 
     def in_metric(self, metric: Metric) -> Resampler:
-        """With the same draws."""
+        """Return a resampler with the same draws and another metric."""
         other = copy(self)
         other.metric = metric
         return other
 
     def estimate(self, value: float, draws: Array) -> Estimate:
-        blocks, places = (each[~np.isnan(each)] for each in np.split(draws, 2))
-        if self.blocks <= 1 or min(len(blocks), len(places)) < 2:
+        """Return a figure with the interval that its values in each draw give; NaN if too few.
+
+        The standard error is that by blocks or that by places, whichever is larger.
+        """
+        by_block, by_place = (half[~np.isnan(half)] for half in np.split(draws, 2))
+        if self.blocks <= 1 or min(len(by_block), len(by_place)) < 2:
             return Estimate(value, np.nan, np.nan, np.nan)
-        error = max(blocks.std(ddof=1) * np.sqrt(self.blocks / (self.blocks - 1)), places.std())
+        # A bootstrap of n blocks understates the variance by (n - 1) / n.
+        block_error = by_block.std(ddof=1) * np.sqrt(self.blocks / (self.blocks - 1))
+        error = max(block_error, by_place.std())
         return Estimate.around(value, float(error), self.blocks)
 
     def score(self, predicted: Array, weights: Array | float = 1) -> Estimate:
+        """Return the metric's value for some predictions, with its interval."""
         value = self.metric.pooled(self.labels, predicted, weights)
         score = self.estimate(value, self.scores(predicted, weights))
         if self.metric.lowest == 0 and self.blocks > 1:
@@ -123,20 +148,24 @@ class Resampler:
         return self.within_scale(score)
 
     def difference(self, first: Array, second: Array, less: float = 0.0) -> Estimate:
-        """How much better the first predictions score."""
+        """Return by how much the first predictions score better, minus `less`, with an interval."""
         value = self.metric.sign * (self.pooled(first) - self.pooled(second)) - less
         return self.estimate(value, self.scores(first) - self.scores(second))
 
     def as_share(self, share: Estimate, among: Array) -> Estimate:
-        """Widen the interval of a share of some samples to the binomial one (Clopper-Pearson)."""
+        """Return a share with its interval widened to at least the binomial (Clopper-Pearson).
+
+        The trials are the distinct places `among` the samples.
+        """
         count = len(np.unique(self.place[among]))
-        hits, misses = share.value * count, (1 - share.value) * count
+        hits = share.value * count
+        misses = (1 - share.value) * count
         low = np.fmin(share.low, betaincinv(hits, misses + 1, 0.025) if hits > 0 else 0.0)
         high = np.fmax(share.high, betaincinv(hits + 1, misses, 0.975) if misses > 0 else 1.0)
         return replace(share, low=max(low, 0.0), high=min(high, 1.0))
 
     def within_scale(self, score: Estimate) -> Estimate:
-        """Cut an interval to the scores that can occur."""
+        """Return a score with its interval cut to the values that the metric can take."""
         ends = (0, np.inf) if self.metric.lowest is None else (self.metric.lowest, 1)
         low, high = np.clip([score.low, score.high], *ends).tolist()
         return replace(score, low=low, high=high)
@@ -145,10 +174,13 @@ class Resampler:
 def allow_for_unknown(
     score: Estimate, metric: Metric, share: float, worst: float, variances: tuple[float, float]
 ) -> Estimate:
-    """Widen an interval for a `share` of samples that may be right, or have the `worst` loss.
+    """Return a score with its interval widened for a `share` of samples that were not scored.
 
-    The `variances` are those of the known labels and of all.
+    They may all be right, or all have the `worst` loss. The `variances`, for R², are those of the
+    scored labels and of all.
     """
-    losses = metric.to_loss(np.array([score.low, score.high]), variances[0]) * (1 - share)
-    ends = metric.of_loss(np.array([losses.min(), losses.max() + share * worst]), variances[1])
+    scored_variance, overall_variance = variances
+    losses = metric.to_loss(np.array([score.low, score.high]), scored_variance) * (1 - share)
+    extremes = np.array([losses.min(), losses.max() + share * worst])
+    ends = metric.of_loss(extremes, overall_variance)
     return replace(score, low=min(ends.min(), score.low), high=max(ends.max(), score.high))
