@@ -20,17 +20,22 @@ from ..geo.sites import Sites
 from ..language import tr
 from .lags import LagSums
 
+#: The nearest neighbours of a point, where there are no pixels that touch.
 NEIGHBOURS = 8
 #: The correlogram has faded where it falls to this value, as a model does at its practical range.
 FADED = 0.05
+#: The normal quantile of a one-sided test at 5 %.
+_Z_ONE_SIDED = 1.645
 _STRIP_ROWS = 512
 
 
 @dataclass(frozen=True)
 class Autocorrelation:
-    """Significance is None where there are too few places to test it."""
+    """Global Moran's I and Geary's C. Their z and p are None where they cannot be tested."""
 
+    #: The spatial weights, in words.
     weights: str
+    #: The number of pixels or places.
     count: int
     moran: float
     moran_expected: float
@@ -43,19 +48,21 @@ class Autocorrelation:
 
 @dataclass(frozen=True)
 class Correlogram:
-    """Both statistics by distance. `fades_at` is None if I never falls, or never stands out."""
+    """Moran's I and Geary's C for each distance bin that holds pairs."""
 
     distance: Array
     moran: Array
     geary: Array
     pairs: Array
+    #: The distance at which I falls to `FADED`. None if it never does, or if not `correlated`.
     fades_at: float | None
+    #: Whether I in the first bin is above both `FADED` and chance.
     correlated: bool
 
 
 @dataclass(frozen=True)
-class _Matrix:
-    """What the moments need of a symmetric matrix with an empty diagonal."""
+class _MatrixSums:
+    """The sums of a symmetric matrix with an empty diagonal that `_significance` needs."""
 
     total: float
     squares: float
@@ -63,37 +70,48 @@ class _Matrix:
 
 
 def raster_autocorrelation(values: Array) -> Autocorrelation:
-    """Binary queen weights between the pixels that are not NaN."""
+    """Return I and C of a (rows, columns) array, with binary queen weights. NaN is no data."""
     _check_varies(np.nanmin(values) < np.nanmax(values))
-    mean, sums = np.nanmean(values), np.zeros(7)
+    mean = np.nanmean(values)
+    sums = np.zeros(7)
     queen = np.array([[1.0, 1, 1], [1, 0, 1], [1, 1, 1]])
     for top in range(0, len(values), _STRIP_ROWS):
+        # A strip has one more row on each side, for the neighbours of its `inner` rows.
         start = max(top - 1, 0)
         strip = values[start : top + _STRIP_ROWS + 1] - mean
-        own = slice(top - start, top - start + _STRIP_ROWS)
+        inner = slice(top - start, top - start + _STRIP_ROWS)
         present = ~np.isnan(strip)
+        # Each pixel's number of neighbours, and the sum of their values.
         degree, lagged = (
-            ndimage.correlate(layer, queen, mode="constant")[own][present[own]]
+            ndimage.correlate(layer, queen, mode="constant")[inner][present[inner]]
             for layer in (present.astype(float), np.nan_to_num(strip))
         )
-        z = strip[own][present[own]]
+        z = strip[inner][present[inner]]
         square = z * z
         sums += (
-            *(len(z), square.sum(), square @ square),
-            *(degree.sum(), degree @ degree, z @ lagged, degree @ square),
+            len(z),
+            square.sum(),
+            square @ square,
+            degree.sum(),
+            degree @ degree,
+            z @ lagged,
+            degree @ square,
         )
-    count, squares, fourths, links, degree_squares, products, weighted = sums
+    count, squares, fourths, links, degree_squares, products, weighted_squares = sums
     return _statistics(
         tr("binary queen"),
         int(count),
-        _Matrix(links, links, degree_squares),
+        _MatrixSums(links, links, degree_squares),
         (squares, fourths, squares**2),
-        (products, 2 * (weighted - products)),
+        (products, 2 * (weighted_squares - products)),
     )
 
 
 def place_means(sites: Sites, values: Array) -> tuple[Sites, Array]:
-    """One site per place, with its mean values: a place is not its own neighbour."""
+    """Return one site for each distinct point, and the mean values there.
+
+    So samples at the very same point are not each other's neighbours.
+    """
     first = np.unique(sites.place, return_index=True)[1]
     if len(first) == len(sites):
         return sites, values
@@ -101,15 +119,19 @@ def place_means(sites: Sites, values: Array) -> tuple[Sites, Array]:
 
 
 def site_autocorrelation(sites: Sites, values: Array, *, queen: bool = False) -> Autocorrelation:
-    """Binary weights: queen between pixels if most have a neighbour, else the nearest sites."""
+    """Return I and C of (sites, columns) values, with binary weights on the nearest neighbours.
+
+    With `queen`, pixels that touch are the neighbours instead, if at least half have one.
+    """
     sites, values = place_means(sites, values)
     _check_varies(bool(np.ptp(values, axis=0).any()))
-    weights, links = tr("binary queen"), np.empty((0, 2), int)
+    weights = tr("binary queen")
+    links = np.empty((0, 2), int)
     if queen and sites.pixels is not None:
         links = cKDTree(sites.pixels).query_pairs(1, p=np.inf, output_type="ndarray")
     if len(np.unique(links)) < len(sites) / 2:
-        wanted, links = nearest_links(sites.space)
-        weights = tr("binary, {wanted} nearest neighbours", wanted=wanted)
+        neighbours, links = nearest_links(sites.space)
+        weights = tr("binary, {wanted} nearest neighbours", wanted=neighbours)
     z = values - values.mean(axis=0)
     square = (z**2).sum(axis=1)
     degree = np.bincount(links.ravel(), minlength=len(z)).astype(float)
@@ -117,24 +139,26 @@ def site_autocorrelation(sites: Sites, values: Array, *, queen: bool = False) ->
     return _statistics(
         weights,
         len(z),
-        _Matrix(degree.sum(), degree.sum(), degree @ degree),
+        _MatrixSums(degree.sum(), degree.sum(), degree @ degree),
         (square.sum(), square @ square, ((z.T @ z) ** 2).sum()),
         (products, 2 * (degree @ square - products)),
     )
 
 
 def correlogram(sums: LagSums, count: int) -> Correlogram:
-    """Moran's I and Geary's C with binary weights for each distance bin."""
+    """Return I and C with binary weights for each distance bin, from the sums of `count` values."""
     filled = sums.pairs.sum(axis=0) > 0
     pairs, distances, squares, products = (
         table.sum(axis=0)[filled]
         for table in (sums.pairs, sums.distances, sums.squared_differences, sums.products)
     )
-    distance, moran = distances / pairs, products / pairs / sums.variance
+    distance = distances / pairs
+    moran = products / pairs / sums.variance
     geary = squares / (2 * pairs) / sums.variance * (count - 1) / count
-    correlated = bool(len(pairs) and moran[0] > max(FADED, 1.645 / np.sqrt(pairs[0])))
+    correlated = bool(len(pairs) and moran[0] > max(FADED, _Z_ONE_SIDED / np.sqrt(pairs[0])))
     fades_at = None
     if correlated and (moran <= FADED).any():
+        # The first bin that has faded, and the one before it.
         crossing = int(np.argmax(moran <= FADED)) - np.arange(2)
         fades_at = float(np.interp(FADED, moran[crossing], distance[crossing]))
     pairs = np.ceil(pairs).astype(np.int64)
@@ -142,62 +166,76 @@ def correlogram(sums: LagSums, count: int) -> Correlogram:
 
 
 def nearest_links(space: Array) -> tuple[int, Array]:
-    """How many neighbours a point asks for, and the pairs. Ties count, so order cannot matter."""
-    wanted = int(np.clip(len(space) // 4, 1, NEIGHBOURS))
+    """Return k, and the (pairs, 2) points of which one is among the other's k nearest.
+
+    k is `NEIGHBOURS`, or less for few points. Ties all count, so the points' order cannot matter.
+    """
+    k = int(np.clip(len(space) // 4, 1, NEIGHBOURS))
     tree = cKDTree(space)
-    near = tree.query_ball_point(space, tree.query(space, [wanted + 1])[0][:, 0] * (1 + TIE))
-    first = np.repeat(
-        np.arange(len(space), dtype=np.int64), [len(neighbours) for neighbours in near]
-    )
+    kth_distance = tree.query(space, [k + 1])[0][:, 0]  # The nearest is the point itself.
+    near = tree.query_ball_point(space, kth_distance * (1 + TIE))
+    counts = [len(neighbours) for neighbours in near]
+    first = np.repeat(np.arange(len(space), dtype=np.int64), counts)
     second = np.concatenate(near)
+    # One code for a pair in either order, so that each is kept once.
     codes = np.unique(np.minimum(first, second) * len(space) + np.maximum(first, second))
     links = np.column_stack(np.divmod(codes, len(space)))
-    return wanted, links[links[:, 0] != links[:, 1]]
+    return k, links[links[:, 0] != links[:, 1]]
 
 
 def _statistics(
     weights: str,
     count: int,
-    links: _Matrix,
+    links: _MatrixSums,
     moments: tuple[float, float, float],
     observed: tuple[float, float],
 ) -> Autocorrelation:
-    """`moments` are the sums of |z|² and |z|⁴, and of all squared products of two values."""
+    """Return I and C with their tests, from sums over the centred values z.
+
+    `moments` are the sums of |z|² and |z|⁴, and of all squared products of two values. `observed`
+    are the sums over neighbours, in both orders, of the products and of the squared differences.
+    """
     if links.total == 0:
         raise InputError("No two pixels with data touch. Give their values as points instead.")
     squares, fourths, squared_products = moments
-    products = _Matrix(-squares, squared_products - fourths, fourths)
-    differences = _Matrix(
+    neighbour_products, neighbour_differences = observed
+    # The matrices of the products, and of the squared differences, of every two values.
+    products = _MatrixSums(-squares, squared_products - fourths, fourths)
+    differences = _MatrixSums(
         2 * count * squares,
         2 * count * fourths + 2 * squares**2 + 4 * squared_products,
         count**2 * fourths + 3 * count * squares**2,
     )
+    moran_z, moran_p = _significance(neighbour_products, links, products, count)
+    geary_z, geary_p = _significance(neighbour_differences, links, differences, count)
     return Autocorrelation(
-        weights,
-        count,
-        float(count * observed[0] / (links.total * squares)),
-        -1 / (count - 1),
-        *_significance(observed[0], links, products, count),
-        float((count - 1) * observed[1] / (2 * links.total * squares)),
-        *_significance(observed[1], links, differences, count),
+        weights=weights,
+        count=count,
+        moran=float(count * neighbour_products / (links.total * squares)),
+        moran_expected=-1 / (count - 1),
+        moran_z=moran_z,
+        moran_p=moran_p,
+        geary=float((count - 1) * neighbour_differences / (2 * links.total * squares)),
+        geary_z=geary_z,
+        geary_p=geary_p,
     )
 
 
 def _significance(
-    observed: float, first: _Matrix, second: _Matrix, count: int
+    observed: float, first: _MatrixSums, second: _MatrixSums, count: int
 ) -> tuple[float | None, float | None]:
-    """z and p for the sum of two matrices' products, with one of them randomly reordered."""
+    """Return z and p for the sum of two matrices' products, with one randomly reordered."""
     if count < 4:
         return None, None
     # Ways to choose two ordered pairs that are the same, share one place, or share none.
-    same, one, none = np.cumprod(count - np.arange(4.0))[1:]
+    ways_same, ways_sharing, ways_apart = np.cumprod(count - np.arange(4.0))[1:]
     sharing = [matrix.squared_row_sums - matrix.squares for matrix in (first, second)]
     apart = [m.total**2 - 4 * m.squared_row_sums + 2 * m.squares for m in (first, second)]
-    mean = first.total * second.total / same
+    mean = first.total * second.total / ways_same
     variance = (
-        2 * first.squares * second.squares / same
-        + 4 * sharing[0] * sharing[1] / one
-        + apart[0] * apart[1] / none
+        2 * first.squares * second.squares / ways_same
+        + 4 * sharing[0] * sharing[1] / ways_sharing
+        + apart[0] * apart[1] / ways_apart
         - mean**2
     )
     if variance <= 1e-14 * mean**2:

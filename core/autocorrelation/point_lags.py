@@ -1,7 +1,12 @@
-"""Exact sums over all pairs of points, chunk against chunk, in bounded memory."""
+"""Exact sums over all pairs of points by distance, and the thinning of too many points.
+
+Semivariograms and correlograms come from these sums. Pairs are taken chunk against chunk, in
+bounded memory. Samples at the very same point, a "place", are summed first.
+"""
 
 from __future__ import annotations
 
+import math
 import os
 from dataclasses import dataclass
 from multiprocessing.pool import ThreadPool
@@ -15,6 +20,7 @@ from ..geo.sites import Sites
 from ..progress import Progress
 from .lags import AZIMUTHS, LagSums, across_sectors, add_up, bin_of, direction_between
 
+#: The most places in a chunk.
 CHUNK = 320
 #: More threads than these only wait for each other.
 MOST_THREADS = 4
@@ -25,36 +31,41 @@ CLUSTER = 32
 def point_lag_sums(
     sites: Sites, values: Array, edges: Array, progress: Progress, *, directions: bool = False
 ) -> LagSums:
-    """Sum over every pair of sites at most `edges[-1]` apart. `values` has a row per site.
+    """Return the sums over all pairs of sites at most `edges[-1]` apart.
 
-    Without `directions`, all pairs are filed under the first one.
+    `values` has a row per site. Without `directions`, all pairs are filed under the first one.
     """
     centred = values - values[0]  # Makes constant values exactly zero.
     centred = centred - centred.mean(axis=0)
-    chunks, lags = _chunks(sites, centred, directions), len(edges) - 1
+    chunks = _chunks(sites, centred, directions)
+    lags = len(edges) - 1
     low = np.array([chunk.space.min(axis=0) for chunk in chunks])
     high = np.array([chunk.space.max(axis=0) for chunk in chunks])
     reach = sites.ground.chord(edges[-1]) * (1 + TIE)
 
     def from_chunk(index: int) -> Array:
+        """Return the sums of one chunk's pairs with itself and with the later chunks."""
+        # From this chunk's bounding box to theirs.
         gaps = np.maximum(low[index:] - high[index], low[index] - high[index:]).clip(min=0)
-        first, sums = chunks[index], np.zeros((4, len(AZIMUTHS), lags))
+        first = chunks[index]
+        sums = np.zeros((4, len(AZIMUTHS), lags))
         for other in np.flatnonzero(np.linalg.norm(gaps, axis=1) <= reach) + index:
             distances = sites.ground.arc(cdist(first.space, chunks[other].space))
             direction, terms = first.paired(chunks[other], distances)
             part = add_up(direction, bin_of(distances, edges), lags, terms)
+            # Within one chunk, each pair comes twice.
             sums += part / 2 if other == index else part
         return sums
 
     total = np.zeros((4, len(AZIMUTHS), lags))
-    with ThreadPool(
-        min(progress.threads or os.cpu_count() or 1, MOST_THREADS, len(chunks))
-    ) as pool:
+    threads = min(progress.threads or os.cpu_count() or 1, MOST_THREADS, len(chunks))
+    with ThreadPool(threads) as pool:
         for index, sums in enumerate(pool.imap(from_chunk, range(len(chunks)))):
             progress.update(index / len(chunks))
             total += sums
     pairs, distances, squares, products = total
-    differences, variance = (squares - 2 * products).clip(min=0), (centred**2).sum(axis=1).mean()
+    differences = (squares - 2 * products).clip(min=0)
+    variance = (centred**2).sum(axis=1).mean()
     return LagSums(edges, pairs, distances, differences, products, variance, sites.ground.unit)
 
 
@@ -62,6 +73,7 @@ def point_lag_sums(
 class _Chunk:
     """Places near each other, with the `count` of their rows, and the sums over those rows."""
 
+    #: The places as `Sites.space` and, if directions are wanted, as `across_sectors` gives them.
     space: Array
     across: Array | None
     count: Array
@@ -69,7 +81,7 @@ class _Chunk:
     squares: Array
 
     def paired(self, other: _Chunk, distances: Array) -> tuple[Array | int, list[Array | None]]:
-        """Each pair's direction; and its count, distance, sum of squares and product."""
+        """Return each pair's direction; and its count, distance, sum of squares and product."""
         direction: Array | int = 0
         if self.across is not None and other.across is not None:
             direction = direction_between(self.across[:, :, None], other.across)
@@ -88,30 +100,36 @@ def _chunks(sites: Sites, centred: Array, directions: bool) -> list[_Chunk]:
     _, first, count = np.unique(sites.place, return_index=True, return_counts=True)
     columns = np.column_stack([centred, (centred**2).sum(axis=1)])
     sums = np.column_stack([np.bincount(sites.place, column) for column in columns.T])
-    space, across = sites.space[first], across_sectors(*(sites.uv[first] - sites.uv[0]).T)
+    space = sites.space[first]
+    across = across_sectors(*(sites.uv[first] - sites.uv[0]).T)
     return [
         _Chunk(
-            space[own],
-            np.ascontiguousarray(across[:, own]) if directions else None,
-            count[own].astype(float),
-            sums[own, :-1],
-            sums[own, -1],
+            space[index],
+            np.ascontiguousarray(across[:, index]) if directions else None,
+            count[index].astype(float),
+            sums[index, :-1],
+            sums[index, -1],
         )
-        for own in _neighbourhoods(space, CHUNK)
+        for index in _neighbourhoods(space, CHUNK)
     ]
 
 
 def thin_places(sites: Sites, most: int) -> Array:
-    """Indices of all rows at about `most` places. Rows that share a place cost no more than one."""
+    """Return the indices of all sites at `most` places or fewer, drawn in random clusters.
+
+    Sites that share a place cost no more than one.
+    """
     first = np.unique(sites.place, return_index=True)[1]
-    order = np.argsort(first)
-    return np.flatnonzero(
-        np.isin(sites.place, order[thin_in_clusters(sites.take(first[order]), most)])
-    )
+    places = np.argsort(first)  # In the order of their first sites.
+    kept = places[thin_in_clusters(sites.take(first[places]), most)]
+    return np.flatnonzero(np.isin(sites.place, kept))
 
 
 def thin_in_clusters(sites: Sites, most: int, size: int = CLUSTER) -> Array:
-    """Indices of about `most` sites. Whole clusters are drawn, so short lags keep their pairs."""
+    """Return the sorted indices of `most` sites, or of all if there are no more.
+
+    Whole clusters of up to `size` neighbours are drawn, so short lags keep their pairs.
+    """
     if len(sites) <= most:
         return np.arange(len(sites))
     clusters = _neighbourhoods(sites.space, size)
@@ -120,12 +138,13 @@ def thin_in_clusters(sites: Sites, most: int, size: int = CLUSTER) -> Array:
 
 
 def _neighbourhoods(space: Array, size: int) -> list[Array]:
-    """Indices in compact groups of at most `size`: the leaves of a k-d tree."""
-    leaves, nodes = [], [cKDTree(space, leafsize=size).tree]
+    """Return the points' indices in compact groups of at most `size`: a k-d tree's leaves."""
+    leaves = []
+    nodes = [cKDTree(space, leafsize=size).tree]
     while nodes:
         node = nodes.pop()
         if node.split_dim >= 0:
             nodes += [node.greater, node.lesser]
         else:  # Only points at the very same place overfill a leaf.
-            leaves += np.array_split(node.indices, -(-len(node.indices) // size))
+            leaves += np.array_split(node.indices, math.ceil(len(node.indices) / size))
     return leaves

@@ -1,4 +1,4 @@
-"""Exact sums over all pairs of pixels, by FFT.
+"""Exact sums over all pairs of pixels by distance, for semivariograms and correlograms, by FFT.
 
 With the mask m and the centred values z (zero where masked), the number of pairs at each offset is
 corr(m, m), their products add up to corr(z, z), and their squared differences to
@@ -6,6 +6,8 @@ corr(z², m) + corr(m, z²) - 2 corr(z, z).
 """
 
 from __future__ import annotations
+
+from typing import NamedTuple
 
 import numpy as np
 from scipy import fft
@@ -22,10 +24,17 @@ MAX_REACH = 1024
 #: Where pixels change size across the map, it is cut into strips that differ by about this share.
 SCALE_STEP = 0.02
 MAX_STRIPS = 12
+#: Where they do, offsets are taken this much further than the longest lag at the tile's centre.
+_CURVED_SLACK = 1.5
+#: And their true lengths are measured at this many offsets a side.
+_BEND_PROBES = 32
 
 
 def raster_lag_sums(values: Array, grid: Grid, edges: Array, progress: Progress) -> LagSums:
-    """Sum over every pair of pixels that are not NaN and at most `edges[-1]` apart."""
+    """Return the sums over all pairs of pixels that are not NaN and at most `edges[-1]` apart.
+
+    If that is more than `MAX_REACH` pixels, only every second, third, … row and column is used.
+    """
     reach = min(edges[-1] / min(grid.pixel_size), max(grid.shape))
     stride = int(np.ceil(reach / MAX_REACH))
     if stride > 1:
@@ -36,31 +45,36 @@ def raster_lag_sums(values: Array, grid: Grid, edges: Array, progress: Progress)
             stride=stride,
             distance=grid.ground.length(MAX_REACH * min(grid.pixel_size)),
         )
-        values, grid = values[::stride, ::stride], grid.thinned(stride)
+        values = values[::stride, ::stride]
+        grid = grid.thinned(stride)
     lowest = np.nanmin(values)
+    # A constant raster must be centred to exactly zero.
     mean = float(lowest if lowest == np.nanmax(values) else np.nanmean(values))
     sums = np.zeros((4, len(AZIMUTHS), len(edges) - 1))
-    squares, count = 0.0, 0
+    squares = 0.0
+    count = 0
     tiles = [tile for tile in _tiles(grid) if not np.isnan(values[tile.slices]).all()]
     for done, tile in enumerate(tiles):
         progress.update(done / len(tiles))
         sums += _tile_sums(values, mean, tile, grid, edges)
         squares += np.nansum((values[tile.slices] - mean) ** 2)
         count += int(np.count_nonzero(~np.isnan(values[tile.slices])))
-    pairs, distances, squared_differences, products = sums / 2
+    pairs, distances, squared_differences, products = sums / 2  # Each pair came in both orders.
     unit = grid.ground.unit
     return LagSums(edges, pairs, distances, squared_differences, products, squares / count, unit)
 
 
 def _tiles(grid: Grid) -> list[Window]:
+    """Return windows that cover the grid, in each of which pixels are of nearly one size."""
     counts = np.ceil(np.divide(grid.shape, TILE))
     if not grid.ground.flat:
         along = np.linspace(0.05, 0.95, 5)
         probes = np.stack(np.meshgrid(along, along, indexing="ij"), axis=-1) * grid.shape
         sizes = np.linalg.norm(grid.pixel_steps(probes.reshape(-1, 2)), axis=2).reshape(5, 5, 2)
+        # Down and across: the steepest relative change between probes, times the four steps.
         change = [
-            np.fmax.reduce(np.abs(np.diff(np.log(sizes), axis=a)), None, initial=0) * 4
-            for a in (0, 1)
+            np.fmax.reduce(np.abs(np.diff(np.log(sizes), axis=axis)), None, initial=0) * 4
+            for axis in (0, 1)
         ]
         counts = np.maximum(counts, np.minimum(np.ceil(np.divide(change, SCALE_STEP)), MAX_STRIPS))
     rows, columns = (
@@ -75,53 +89,73 @@ def _tiles(grid: Grid) -> list[Window]:
 
 
 def _tile_sums(values: Array, mean: float, tile: Window, grid: Grid, edges: Array) -> Array:
-    """Sum over the ordered pairs whose first pixel lies in the tile."""
-    present = ~np.isnan(values[tile.slices])
-    counts = (np.count_nonzero(present, axis=axis) for axis in (1, 0))
-    centre = np.array([np.arange(len(n)) @ n / n.sum() for n in counts]) + tile[:2] + 0.5
+    """Return the sums over the ordered pairs whose first pixel lies in the tile.
+
+    The shape is (4, directions, bins), for counts, distances, squared differences and products.
+    """
+    centre = _centre_of_data(values, tile)
     steps = grid.pixel_steps(centre[None])[0]
-    slack = 1 + TIE if grid.ground.flat else 1.5
+    slack = 1 + TIE if grid.ground.flat else _CURVED_SLACK
+    # The most rows and columns that the longest lag can span.
     reach = edges[-1] * slack * np.sqrt(np.diag(np.linalg.inv(steps @ steps.T)))
     halo = np.minimum(reach, np.subtract(grid.shape, 1)).astype(np.int64)
     around = tile.grown(halo[0], halo[1], grid.shape)
+    # The FFTs are padded so that no offset within the halo wraps around.
     needed = np.maximum(np.subtract(around[2:], tile[:2]), np.subtract(tile[2:], around[:2])) + halo
     size = [fft.next_fast_len(int(length), real=True) for length in needed]
 
+    # The spectra of the pairs' second pixels, and of their first.
     second = _spectra(values[around.slices] - mean, size)
     first = second if around == tile else _spectra(values[tile.slices] - mean, size)
     rows, columns = (np.arange(-length, length + 1) for length in halo)
     mirrored = around == tile and grid.ground.flat  # Then an offset equals its opposite.
     rows = rows[halo[0] :] if mirrored else rows
     # The tile's spectra start at its own corner, which shifts every offset by the margin.
-    down, across = rows + tile.top - around.top, columns + tile.left - around.left
+    down = rows + tile.top - around.top
+    across = columns + tile.left - around.left
 
     def at_offsets(spectrum: Array) -> Array:
-        """One axis at a time, so that only the wanted rows are transformed back."""
+        """Transform back one axis at a time, so that the second takes only the wanted rows."""
         return fft.irfft(fft.ifft(spectrum, axis=0, overwrite_x=True)[down], size[1])[:, across]
 
-    pairs = np.rint(at_offsets(first[0].conj() * second[0]))
-    products = at_offsets(first[1].conj() * second[1])
-    squares = at_offsets(first[2].conj() * second[0] + first[0].conj() * second[2])
+    pairs = np.rint(at_offsets(first.mask.conj() * second.mask))
+    products = at_offsets(first.values.conj() * second.values)
+    squares = at_offsets(first.squares.conj() * second.mask + first.mask.conj() * second.squares)
 
     distances, direction = _offsets(grid, centre, steps, rows, columns)
     bins = np.where(pairs > 0, bin_of(distances, edges), -1)
     terms = [pairs, pairs * distances, np.maximum(squares - 2 * products, 0), products]
     if mirrored:
-        bins[0, : halo[1]] = -1
+        bins[0, : halo[1]] = -1  # At row offset 0, the left half mirrors the right.
     return add_up(direction, bins, len(edges) - 1, terms) * (2 if mirrored else 1)
 
 
-def _spectra(centred: Array, size: list[int]) -> list[Array]:
+def _centre_of_data(values: Array, tile: Window) -> Array:
+    """Return the mean (row, column) position in the raster of a tile's pixels with data."""
+    present = ~np.isnan(values[tile.slices])
+    counts = (np.count_nonzero(present, axis=axis) for axis in (1, 0))
+    return np.array([np.arange(len(n)) @ n / n.sum() for n in counts]) + tile[:2] + 0.5
+
+
+class _Spectra(NamedTuple):
+    """The Fourier transforms of m, z and z²."""
+
+    mask: Array
+    values: Array
+    squares: Array
+
+
+def _spectra(centred: Array, size: list[int]) -> _Spectra:
     mask = ~np.isnan(centred)
     filled = np.where(mask, centred, 0)
     layers = (mask.astype(float), filled, filled**2)
-    return [fft.fft(fft.rfft(layer, size[1]), size[0], axis=0) for layer in layers]
+    return _Spectra(*(fft.fft(fft.rfft(layer, size[1]), size[0], axis=0) for layer in layers))
 
 
 def _offsets(
     grid: Grid, centre: Array, steps: Array, rows: Array, columns: Array
 ) -> tuple[Array, Array]:
-    """The ground length and the direction of each (row, column) offset from `centre`."""
+    """Return the ground length and the direction of each (row, column) offset from `centre`."""
     to_ground = grid.axes
     if not grid.ground.flat:
         to_ground = to_ground * np.linalg.norm(np.linalg.solve(grid.axes, steps), axis=1)
@@ -133,14 +167,17 @@ def _offsets(
 
 
 def _lengths(steps: Array, rows: Array, columns: Array) -> Array:
+    """Return the ground length of each (row, column) offset, if all pixels had these `steps`."""
     return np.sqrt(sum(np.add.outer(rows * row, columns * column) ** 2 for row, column in steps.T))
 
 
 def _bend(grid: Grid, centre: Array, steps: Array, rows: Array, columns: Array) -> Array:
-    """True lengths over those that the scale at `centre` gives, interpolated from a few offsets."""
-    some_rows, some_columns = (np.linspace(at[0] - 1, at[-1] + 1, 32) for at in (rows, columns))
-    offsets = np.stack(np.meshgrid(some_rows, some_columns, indexing="ij"), axis=-1)
+    """Return each offset's true length over its `_lengths`, interpolated from a few offsets."""
+    probe_rows = np.linspace(rows[0] - 1, rows[-1] + 1, _BEND_PROBES)
+    probe_columns = np.linspace(columns[0] - 1, columns[-1] + 1, _BEND_PROBES)
+    offsets = np.stack(np.meshgrid(probe_rows, probe_columns, indexing="ij"), axis=-1)
     ends = grid.ground.space(grid.to_map(np.vstack([centre, centre + offsets.reshape(-1, 2)])))
-    true = grid.ground.arc(np.linalg.norm(ends[1:] - ends[0], axis=1)).reshape(32, 32)
-    ratio = np.nan_to_num(true / _lengths(steps, some_rows, some_columns), nan=1.0)
-    return RectBivariateSpline(some_rows, some_columns, ratio, kx=1, ky=1)(rows, columns)
+    chords = np.linalg.norm(ends[1:] - ends[0], axis=1)
+    true_lengths = grid.ground.arc(chords).reshape(_BEND_PROBES, _BEND_PROBES)
+    ratio = np.nan_to_num(true_lengths / _lengths(steps, probe_rows, probe_columns), nan=1.0)
+    return RectBivariateSpline(probe_rows, probe_columns, ratio, kx=1, ky=1)(rows, columns)

@@ -20,14 +20,17 @@ from .lags import AZIMUTHS, LagSums, equal_edges
 from .point_lags import point_lag_sums, thin_places
 from .raster_lags import raster_lag_sums
 
+#: Beyond this many distinct points, the pairs come from random clusters of them.
 MAX_POINTS = 30_000
-#: Smaller groups of points hold too few pairs for a semivariogram of their own.
-MOST_GROUPS, LEAST_PER_GROUP = 100, 25
+#: Groups of points that lie far apart are sought up to this number, and this mean size. Smaller
+#: ones hold too few pairs for a semivariogram of their own.
+MOST_GROUPS = 100
+LEAST_PER_GROUP = 25
 
 
 @dataclass(frozen=True)
 class Lags:
-    """Equal distance bins. What is None is chosen from the data."""
+    """The settings for equal distance bins. What is None is chosen from the data."""
 
     max_lag: float | None = None
     count: int | None = None
@@ -36,7 +39,7 @@ class Lags:
 
 @dataclass(frozen=True)
 class Semivariogram:
-    """The bins that hold pairs, at the mean distance of those pairs, and the model through them."""
+    """The semivariance in each bin that holds pairs, at their mean distance, and a fitted model."""
 
     name: str
     unit: str
@@ -47,7 +50,7 @@ class Semivariogram:
 
     @property
     def reach(self) -> float:
-        """How far values resemble each other. With no sill in sight, a lower bound."""
+        """The range in `unit`; the longest lag if there is no sill; and 0 if neither applies."""
         if self.fit.structure == Structure.NO_SILL:
             return float(self.distance[-1])
         return self.fit.range or 0.0
@@ -84,18 +87,24 @@ class Semivariogram:
 
 @dataclass(frozen=True)
 class Anisotropy:
-    """The semivariogram by direction. `ratio` is the longest range over the shortest."""
+    """The semivariogram in each of the `AZIMUTHS`, and how its range differs between them."""
 
     directions: tuple[Semivariogram, ...]
+    #: The longest range over the shortest, or None if they cannot be compared.
     ratio: float | None
+    #: The direction of the longest range, in degrees clockwise from north.
     azimuth: int | None
     #: The longest direction shows no sill, so the true ratio is higher.
     at_least: bool = False
 
 
 def surface_lag_sums(surface: Surface, lags: Lags, progress: Progress) -> LagSums:
-    """By default, bins about two pixels wide, up to a third of the diagonal of the data."""
-    grid, present = surface.grid, ~np.isnan(surface.values)
+    """Return the sums over a raster's pairs of pixels, by distance and direction.
+
+    By default, bins are about two pixels wide, up to a third of the diagonal of the data.
+    """
+    grid = surface.grid
+    present = ~np.isnan(surface.values)
     rows, columns = (np.flatnonzero(present.any(axis=axis)) for axis in (1, 0))
     extent = Window(rows[0], columns[0], rows[-1] + 1, columns[-1] + 1)
     diagonal = float(np.hypot(*np.multiply(extent.shape, grid.pixel_size)))
@@ -108,7 +117,10 @@ def surface_lag_sums(surface: Surface, lags: Lags, progress: Progress) -> LagSum
 def site_lag_sums(
     sites: Sites, values: Array, lags: Lags, progress: Progress, *, directions: bool = False
 ) -> LagSums:
-    """By default, 15 bins (more for many points) up to a third of the diagonal."""
+    """Return the sums over pairs of points by distance, and with `directions` by direction too.
+
+    By default there are 15 bins (more for many points), up to a third of the diagonal.
+    """
     if sites.diagonal == 0:
         raise InputError("All samples lie at one place. Give samples from several places.")
     count = int(np.clip(np.sqrt(len(sites)) / 3, 15, 100))
@@ -129,7 +141,10 @@ def site_lag_sums(
 def semivariogram(
     name: str, sums: LagSums, model: str | None = None, direction: int | None = None
 ) -> Semivariogram:
-    """Fit the pairs of one direction, or of all."""
+    """Return the fitted semivariogram of one `direction` (an index into `AZIMUTHS`), or of all.
+
+    Without a `model`, the one that fits best is taken.
+    """
     chosen = slice(None) if direction is None else [direction]
     pairs, distances, squares = (
         table[chosen].sum(axis=0)
@@ -137,7 +152,8 @@ def semivariogram(
     )
     filled = pairs > 0
     pairs = pairs[filled]
-    distance, semivariance = distances[filled] / pairs, squares[filled] / (2 * pairs)
+    distance = distances[filled] / pairs
+    semivariance = squares[filled] / (2 * pairs)
     fit = fit_model(distance, semivariance, pairs, model)
     return Semivariogram(
         name, sums.unit, distance, semivariance, np.ceil(pairs).astype(np.int64), fit
@@ -145,7 +161,7 @@ def semivariogram(
 
 
 def anisotropy(sums: LagSums, overall: Semivariogram) -> Anisotropy:
-    """Fit the overall model in each direction, and compare the ranges."""
+    """Return the `overall` model's fit in each direction, and the comparison of their ranges."""
     directions = tuple(
         semivariogram(f"{azimuth}°", sums, overall.fit.model, index)
         for index, azimuth in enumerate(AZIMUTHS)
@@ -164,7 +180,7 @@ def anisotropy(sums: LagSums, overall: Semivariogram) -> Anisotropy:
 
 
 def _span(sites: Sites) -> float:
-    """The distance over which pairs exist: the diagonal, or that of the fullest far-off group."""
+    """Return the sites' diagonal or, if they lie in groups far apart, the fullest group's."""
     site = far_sites(sites, min(MOST_GROUPS, (sites.place.max() + 1) // LEAST_PER_GROUP))
     if site is None:
         return sites.diagonal
@@ -173,9 +189,12 @@ def _span(sites: Sites) -> float:
 
 
 def _edges(lags: Lags, diagonal: float, count: int, ground: Ground, progress: Progress) -> Array:
+    """Return the bins' edges, and log them. `count` is their number unless `lags` sets one."""
     max_lag = diagonal / 3 if lags.max_lag is None else lags.max_lag
     edges = equal_edges(max_lag, count if lags.count is None else lags.count)
-    bins, width, longest = counted(len(edges) - 1, "bin"), *map(ground.length, (edges[1], max_lag))
+    bins = counted(len(edges) - 1, "bin")
+    width = ground.length(edges[1])
+    longest = ground.length(max_lag)
     if lags.max_lag is None:
         progress.note(
             "Lags: {bins} of {width}, up to {longest}, a third of the data's diagonal.",
