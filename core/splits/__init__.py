@@ -1,1 +1,4 @@
-"""Spatial splits: blocks, folds and buffers."""
+"""Spatial cross-validation: samples go into blocks, blocks into folds, and a buffer between.
+
+Start at `plan.py`, which makes the splits that a `config.py` asks for, as `split.py` holds them.
+"""

@@ -1,4 +1,8 @@
-"""What a plan does to the samples, for logs, reports and records."""
+"""A summary of what a spatial cross-validation does to the samples, for logs, reports and records.
+
+It counts the samples of each fold, and finds the classes that are tested without being trained on.
+A `Plan` holds the split of each repeat, and the buffer.
+"""
 
 from __future__ import annotations
 
@@ -19,44 +23,54 @@ from .split import Fold
 
 @dataclass(frozen=True)
 class FoldCounts:
-    """Samples per class (one figure for numbers) in each role."""
+    """The samples that one fold tests, trains on and leaves out: by class, or one count in all."""
 
     number: int
+    #: The number of blocks that it tests.
     blocks: int
     test: Array
     train: Array
+    #: Those that are neither tested nor trained on, as in the buffer.
     buffered: Array
 
 
 @dataclass(frozen=True)
 class SplitAccount:
-    """`folds` describes one repeat; the shares cover all of them."""
+    """The summary of a `Plan`. `folds` describes one repeat; the shares cover all of them."""
 
     config: SplitConfig
     repeats: int
+    #: Whether the user gave the blocks ready-made.
     given: bool
     block_size: Choice | None
     buffer: Choice
+    #: Whether the buffer falls short of the autocorrelation range.
     narrowed: bool
     folds: tuple[FoldCounts, ...]
+    #: The share of the samples that a fold trains on, on average.
     training_share: float
-    #: Test samples whose class is absent from their fold's training samples.
+    #: The share of test samples whose class is absent from their fold's training samples.
     unseen_share: float | None
     unseen_by_class: Array | None
+    #: The names of the classes that are not `assessable`.
     not_assessable: tuple[str, ...]
     time_buffer: Choice | None
 
 
 def account_for(samples: Samples, plan: Plan, progress: Progress, repeat: int = 0) -> SplitAccount:
+    """Return the summary of a plan, with the folds of one `repeat`, and log its main figures."""
     labels = samples.labels
     counts = [_count(samples, fold, plan.splits[repeat].block) for fold in plan.folds(repeat)]
-    every = [fold for index in range(len(plan.splits)) for fold in plan.folds(index)]
-    training_share = float(np.mean([len(fold.train) for fold in every]) / len(samples))
-    unseen_by_class, hidden = None, ()
+    all_folds = [fold for index in range(len(plan.splits)) for fold in plan.folds(index)]
+    training_share = float(np.mean([len(fold.train) for fold in all_folds]) / len(samples))
+    unseen_by_class = None
+    not_assessable = ()
     if labels.classes:
-        tested, unseen = count_unseen(labels, every)
+        tested, unseen = count_unseen(labels, all_folds)
         unseen_by_class = unseen / np.where(tested, tested, np.nan)
-        hidden = tuple(np.array(samples.class_titles)[~assessable(labels, every)].tolist())
+        not_assessable = tuple(
+            np.array(samples.class_titles)[~assessable(labels, all_folds)].tolist()
+        )
     progress.note(
         "{blocks:,} blocks are tested in {folds}. After the buffer, a fold trains on "
         "{training_share:.0%} of the samples on average.",
@@ -64,30 +78,30 @@ def account_for(samples: Samples, plan: Plan, progress: Progress, repeat: int = 
         folds=counted(len(counts), "fold"),
         training_share=training_share,
     )
-    if hidden and not plan.within_class:
+    if not_assessable and not plan.within_class:
         progress.alert(
             "These classes are not assessable: {names}. When they are tested, they are mostly "
             "absent from training. Label them in more places.",
-            names=listed(hidden),
+            names=listed(not_assessable),
         )
     return SplitAccount(
-        plan.config,
-        len(plan.splits),
-        plan.given,
-        plan.block_size,
-        plan.buffer,
-        plan.narrowed,
-        tuple(counts),
-        training_share,
-        unseen_share(labels, every),
-        unseen_by_class,
-        hidden,
-        plan.time_buffer,
+        config=plan.config,
+        repeats=len(plan.splits),
+        given=plan.given,
+        block_size=plan.block_size,
+        buffer=plan.buffer,
+        narrowed=plan.narrowed,
+        folds=tuple(counts),
+        training_share=training_share,
+        unseen_share=unseen_share(labels, all_folds),
+        unseen_by_class=unseen_by_class,
+        not_assessable=not_assessable,
+        time_buffer=plan.time_buffer,
     )
 
 
 def count_unseen(labels: Labels, folds: Sequence[Fold]) -> tuple[Array, Array]:
-    """Per class: its test samples, and those of them whose fold trains without the class."""
+    """Return two counts per class: its test samples, and those whose fold trains without it."""
     size = len(labels.classes or ())
     tested = np.array([np.bincount(labels.values[fold.test], minlength=size) for fold in folds])
     trained = np.array([np.bincount(labels.values[fold.train], minlength=size) for fold in folds])
@@ -95,7 +109,7 @@ def count_unseen(labels: Labels, folds: Sequence[Fold]) -> tuple[Array, Array]:
 
 
 def unseen_share(labels: Labels, folds: Sequence[Fold]) -> float | None:
-    """The share of test samples whose fold trains without their class; None for numbers."""
+    """Return the share of test samples whose fold trains without their class; None for numbers."""
     if labels.classes is None:
         return None
     tested, unseen = count_unseen(labels, folds)
@@ -103,7 +117,7 @@ def unseen_share(labels: Labels, folds: Sequence[Fold]) -> float | None:
 
 
 def assessable(labels: Labels, folds: Sequence[Fold]) -> Array:
-    """The classes of which most test samples meet a model that has seen the class."""
+    """Tell for each class whether most of its test samples have it in their fold's training set."""
     tested, unseen = count_unseen(labels, folds)
     return 2 * unseen < tested
 
@@ -112,9 +126,7 @@ def _count(samples: Samples, fold: Fold, block: Array) -> FoldCounts:
     labels = samples.labels
     codes = labels.values if labels.classes else np.zeros(len(samples), int)
     total = np.bincount(codes)
-    test, train = (
-        np.bincount(codes[part], minlength=len(total)) for part in (fold.test, fold.train)
-    )
-    return FoldCounts(
-        fold.number, len(np.unique(block[fold.test])), test, train, total - test - train
-    )
+    test = np.bincount(codes[fold.test], minlength=len(total))
+    train = np.bincount(codes[fold.train], minlength=len(total))
+    blocks = len(np.unique(block[fold.test]))
+    return FoldCounts(fold.number, blocks, test, train, buffered=total - test - train)

@@ -1,4 +1,4 @@
-"""A label budget: as many training samples of each class in every fold, as papers take them."""
+"""A label budget: a fixed number of training samples of each class in every fold, as in papers."""
 
 from __future__ import annotations
 
@@ -23,32 +23,41 @@ USUAL_SHARE = 0.1
 
 @dataclass(frozen=True)
 class Budget:
-    """How many samples of each stratum train."""
+    """How many samples of each stratum train: of each class, or each quantile bin of numbers."""
 
+    #: Each sample's stratum.
     strata: Array
+    #: Each stratum's number of training samples.
     counts: Array
     config: SplitConfig
 
     def limit(self, fold: Fold, repeat: int) -> Fold:
-        """The draw is the same at any buffer, so that narrower pools change it little."""
-        draws = np.random.default_rng([self.config.seed, Stream.BUDGET, repeat, fold.number])
-        pool = fold.train[np.argsort(draws.random(len(self.strata))[fold.train])]
-        kept = [
-            pool[own[: self.counts[self.strata[pool[own[0]]]]]]
-            for own in members(self.strata[pool])
-        ]
-        return Fold(fold.number, fold.test, np.sort(np.concatenate(kept)), fold.train)
+        """Return the fold with its training samples cut at random to the budget.
+
+        The samples' random order is the same at any buffer, so a wider one changes few of them.
+        """
+        generator = np.random.default_rng([self.config.seed, Stream.BUDGET, repeat, fold.number])
+        priority = generator.random(len(self.strata))
+        shuffled = fold.train[np.argsort(priority[fold.train])]
+        kept = []
+        for index in members(self.strata[shuffled]):
+            stratum = self.strata[shuffled[index[0]]]
+            kept.append(shuffled[index[: self.counts[stratum]]])
+        return Fold(fold.number, fold.test, np.sort(np.concatenate(kept)), pool=fold.train)
 
     def random_fold(self, repeat: int) -> Fold:
-        """The budget from anywhere, and all other samples tested."""
-        every = np.arange(len(self.strata))
-        train = self.limit(Fold(0, every[:0], every), repeat).train
-        return Fold(1, np.setdiff1d(every, train), train)
+        """Return a fold that trains on the budget, drawn from anywhere, and tests all the rest."""
+        indices = np.arange(len(self.strata))
+        train = self.limit(Fold(0, indices[:0], indices), repeat).train
+        return Fold(1, np.setdiff1d(indices, train), train)
 
 
 def budget_for(samples: Samples, config: SplitConfig, progress: Progress) -> Budget | None:
+    """Return the budget that the settings ask for, and log it; or None if they ask for none."""
     labels = samples.labels
-    share = config.train_share or (USUAL_SHARE if config.method == Method.WITHIN_CLASS else None)
+    share = config.train_share
+    if not share and config.method == Method.WITHIN_CLASS:
+        share = USUAL_SHARE
     if not (config.train_per_class or share):
         return None
     if labels.classes is None and (config.train_per_class or config.method == Method.WITHIN_CLASS):
@@ -58,20 +67,21 @@ def budget_for(samples: Samples, config: SplitConfig, progress: Progress) -> Bud
         )
     strata = labels.strata()
     sizes = np.bincount(strata)
-    counts = np.minimum(sizes * MOST_SHARE, config.train_per_class or 0)
-    counts = np.maximum(
-        counts if config.train_per_class else (sizes * (share or 0) + 0.5), 1
-    ).astype(np.int64)
+    if config.train_per_class:
+        wanted = np.minimum(sizes * MOST_SHARE, config.train_per_class)
+    else:
+        wanted = sizes * (share or 0) + 0.5  # So it is rounded to the nearest.
+    counts = np.maximum(wanted, 1).astype(np.int64)
     progress.note(
         "Each model trains on {samples}, where its fold has them.",
         samples=counted(counts.sum(), "sample"),
     )
-    fewer = np.flatnonzero(counts < (config.train_per_class or 0))
-    if len(fewer):
-        codes = labels.values[np.unique(strata, return_index=True)[1]]
+    small_strata = np.flatnonzero(counts < (config.train_per_class or 0))
+    if len(small_strata):
+        class_code = labels.values[np.unique(strata, return_index=True)[1]]
         names = [
-            f"{samples.class_titles[codes[s]]}: {counts[s]}"
-            for s in fewer[np.argsort(codes[fewer])]
+            f"{samples.class_titles[class_code[stratum]]}: {counts[stratum]}"
+            for stratum in small_strata[np.argsort(class_code[small_strata])]
         ]
         progress.note(
             "Small classes train on a quarter of their samples: {names}.", names=listed(names, 30)

@@ -1,4 +1,8 @@
-"""Blocks by clustering: k-means, and regions that hang together."""
+"""Spatial blocks by clustering the samples: k-means, or connected regions by Ward's method.
+
+What is clustered are "units" that must stay together: samples at one point, or in one small label
+polygon.
+"""
 
 from __future__ import annotations
 
@@ -30,7 +34,10 @@ SPECTRAL_COMPONENTS = 8
 def cluster_splits(
     samples: Samples, config: SplitConfig, size: float, progress: Progress
 ) -> Callable[[int], Split | None]:
-    """Unless their number is given, there are as many clusters as a grid of `size` has blocks."""
+    """Return a function from the number of a random draw to a split into clusters.
+
+    Unless their number is given, there are as many clusters as a grid of `size` has blocks.
+    """
     require_scikit_learn()
     unit = tiles.units(samples, size)
     count = _cluster_count(samples, config, size, int(unit.max()) + 1)
@@ -40,6 +47,7 @@ def cluster_splits(
     progress.note("The blocks are {blocks}.", blocks=blocks)
     links = None
     if config.method == Method.REGIONS:
+        # The pairs of units whose Voronoi cells touch.
         unit_at = np.empty(samples.sites.place.max() + 1, int)
         unit_at[samples.sites.place] = unit
         links = unit_at[touching(samples.sites)]
@@ -78,7 +86,7 @@ def _cluster_count(samples: Samples, config: SplitConfig, size: float, units: in
 
 
 def _cluster_space(samples: Samples, spectral_weight: float) -> Array:
-    """Place and spectrum side by side, each with its share of the total variance."""
+    """Return the samples' coordinates beside their spectra, each with its share of the variance."""
     parts = [(samples.sites.space - samples.sites.space.mean(axis=0), 1 - spectral_weight)]
     if spectral_weight:
         if not np.ptp(samples.spectra, axis=0).any():
@@ -88,6 +96,7 @@ def _cluster_space(samples: Samples, spectral_weight: float) -> Array:
 
 
 def _k_means(points: Array, weights: Array, count: int, generator: np.random.Generator) -> Array:
+    """Return each point's cluster, from a k-means of at most `FITTED_UNITS` of them."""
     from sklearn.cluster import KMeans
     from threadpoolctl import threadpool_limits
 
@@ -98,7 +107,10 @@ def _k_means(points: Array, weights: Array, count: int, generator: np.random.Gen
 
 
 def _regions(points: Array, links: Array, count: int, generator: np.random.Generator) -> Array:
-    """Grow small pieces along the links from random seeds, then merge touching pieces by Ward."""
+    """Return each point's region, for `count` regions that are connected by the `links`.
+
+    Small pieces grow along the links from random seeds, and Ward's method merges those that touch.
+    """
     from sklearn.cluster import AgglomerativeClustering
 
     links = np.unique(np.sort(links[links[:, 0] != links[:, 1]], axis=1), axis=0)
@@ -106,8 +118,10 @@ def _regions(points: Array, links: Array, count: int, generator: np.random.Gener
     graph = coo_matrix((lengths, links.T), (len(points),) * 2).tocsr()
     pieces = max(count, min(PIECES_PER_REGION * count, len(points) * 2 // 3))
     seeds = generator.permutation(len(points))[:pieces]
-    grown = dijkstra(graph, False, seeds, return_predecessors=True, min_only=True)[2]
-    piece = renumber(grown)
+    _, _, nearest_seed = dijkstra(
+        graph, directed=False, indices=seeds, return_predecessors=True, min_only=True
+    )
+    piece = renumber(nearest_seed)
     touches = coo_matrix((np.ones(len(links)), piece[links].T), (piece.max() + 1,) * 2)
     merging = AgglomerativeClustering(count, connectivity=touches, linkage="ward")
     return merging.fit_predict(group_means(points, piece))[piece]

@@ -1,4 +1,4 @@
-"""What the user asks of a split."""
+"""The settings of a spatial cross-validation, with their limits and checks."""
 
 from __future__ import annotations
 
@@ -17,17 +17,27 @@ MAX_REPEATS = 100
 AUTOMATIC_REPEATS = 5
 #: Samples times folds times repeats.
 MAX_PLAN = 200_000_000
+#: Samples times folds, where one sample or block is left out at a time.
+_MAX_LEFT_OUT_PLAN = 20_000_000
 
 
 class Assignment(IntEnum):
+    """How blocks are dealt to folds."""
+
+    #: By a search for even counts of each class.
     BALANCED = 0
+    #: In turn, in reading order.
     SYSTEMATIC = 1
     CHECKERBOARD = 2
+    #: One test set of about `test_share`.
     HOLD_OUT = 3
+    #: One fold for each block.
     LEAVE_ONE_OUT = 4
 
 
 class HoldOut(IntEnum):
+    """What is new in a fold's test samples: their places, their dates, or both."""
+
     PLACES = 0
     DATES = 1
     BOTH = 2
@@ -48,11 +58,15 @@ class Stream(IntEnum):
 
 @dataclass(frozen=True)
 class SplitConfig:
-    """Sizes are in ground units. None is chosen from the data; a buffer of 0 is no buffer."""
+    """What the user asks of a split. Settings that are out of range or conflict are refused.
+
+    Sizes are in ground units. None is chosen from the data; a buffer of 0 is no buffer.
+    """
 
     method: Method = Method.GRID
     block_size: float | None = None
     buffer: float | None = None
+    #: The side, in pixels, of the square that the model reads around each sample.
     window: int = 1
     folds: int = 5
     repeats: int | None = None
@@ -62,7 +76,7 @@ class SplitConfig:
     #: For k-means and connected regions: how many, and the spectra's share in their likeness.
     clusters: int | None = None
     spectral_weight: float = 0.0
-    #: The label budget of every training set, if any.
+    #: The size of every training set, if it is limited: as a count or a share of each class.
     train_per_class: int | None = None
     train_share: float | None = None
     hold_out: HoldOut = HoldOut.PLACES
@@ -70,7 +84,7 @@ class SplitConfig:
     time_buffer: float | None = None
     #: Whether the model gets the means over its window. Others read the window themselves.
     window_means: bool = True
-    #: Whether each pixel of the bands has seen its window already, so that it needs no means.
+    #: Whether the bands are embeddings, each made from its window already, and so need no means.
     embeddings: bool = False
 
     def __post_init__(self) -> None:
@@ -103,8 +117,8 @@ class SplitConfig:
             )
         if self.assignment == Assignment.CHECKERBOARD and self.method != Method.GRID:
             raise InputError("A checkerboard needs square blocks. Choose the grid METHOD.")
-        dealt = (Method.DISTANCE_MATCHED, Method.WITHIN_CLASS)
-        if self.assignment != Assignment.BALANCED and self.method in dealt:
+        self_assigning = (Method.DISTANCE_MATCHED, Method.WITHIN_CLASS)
+        if self.assignment != Assignment.BALANCED and self.method in self_assigning:
             raise InputError("This METHOD deals its own blocks. Unset ASSIGNMENT.")
         if self.train_per_class is not None and (self.train_share or self.train_per_class < 1):
             raise InputError("Give TRAIN_PER_CLASS, from 1, or TRAIN_SHARE, but not both.")
@@ -131,26 +145,31 @@ class SplitConfig:
 
     @property
     def feature_window(self) -> int:
+        """The side of the window whose band means are added to the features; 1 for none."""
         return self.window if self.window_means and not self.embeddings else 1
 
     @property
     def most_repeats(self) -> int:
+        """The repeats that were asked for, or else the most that an automatic run makes."""
         return AUTOMATIC_REPEATS if self.repeats is None else self.repeats
 
     @property
     def clustering(self) -> bool:
+        """Whether the blocks are k-means clusters or connected regions."""
         return self.method in (Method.K_MEANS, Method.REGIONS)
 
     @property
     def least_folds(self) -> int:
-        """A hold-out's training blocks count as a fold."""
+        """The fewest folds that the assignment makes. A hold-out's training blocks count as one."""
         return self.folds if self.assignment in (Assignment.BALANCED, Assignment.SYSTEMATIC) else 2
 
     def generator(self, stream: Stream, draw: int) -> np.random.Generator:
+        """Return the random generator for one draw of one step, which depends only on the seed."""
         return np.random.default_rng([self.seed, stream, draw])
 
 
 def check_buffer(buffer: float | None, window: int) -> None:
+    """Refuse a negative or infinite buffer, and a window that is even or out of range."""
     if buffer is not None and not 0 <= buffer < np.inf:
         raise InputError("BUFFER must be 0 or more. Leave it unset to have it chosen.")
     if window % 2 == 0 or not 1 <= window <= MAX_WINDOW:
@@ -163,7 +182,7 @@ def check_buffer(buffer: float | None, window: int) -> None:
 
 
 def check_plan_size(samples: int, config: SplitConfig) -> None:
-    """Every fold of every repeat keeps each sample's distance."""
+    """Refuse too many folds and repeats, each of which keeps a distance for every sample."""
     repeats = config.most_repeats
     if repeats > MAX_REPEATS or samples * config.least_folds * repeats > MAX_PLAN:
         raise InputError(
@@ -176,8 +195,8 @@ def check_plan_size(samples: int, config: SplitConfig) -> None:
 
 
 def check_fold_count(folds: int, samples: int, remedy: str) -> None:
-    """Each fold keeps a list of its training samples, so their product is limited too."""
-    most = min(MAX_FOLDS, max(20_000_000 // samples, 5))
+    """Refuse too many leave-one-out folds, each of which keeps a list of its training samples."""
+    most = min(MAX_FOLDS, max(_MAX_LEFT_OUT_PLAN // samples, 5))
     if folds > most:
         raise InputError(
             "Leaving out one at a time would take {folds:,} fits; with {samples:,} samples the "

@@ -17,12 +17,14 @@ from .plan import Plan
 
 
 def describe_split(samples: Samples, plan: Plan, drafts: Path) -> None:
-    """Write split.npz and split.txt."""
-    folds = [(r + 1, fold) for r in range(len(plan.splits)) for fold in plan.folds(r)]
+    """Write split.npz, with each sample's role in each fold, and split.txt into `drafts`."""
+    folds = [(index + 1, fold) for index in range(len(plan.splits)) for fold in plan.folds(index)]
     roles = np.zeros((len(folds), len(samples)), np.uint8)
     for role, (_, fold) in zip(roles, folds):
-        role[fold.train], role[fold.test] = 1, 2
-    pixels, config = np.asarray(samples.sites.pixels, "<i4"), plan.config
+        role[fold.train] = 1
+        role[fold.test] = 2
+    pixels = np.asarray(samples.sites.pixels, "<i4")
+    config = plan.config
     np.savez_compressed(
         drafts / "split.npz",
         row=pixels[:, 0],
@@ -36,7 +38,7 @@ def describe_split(samples: Samples, plan: Plan, drafts: Path) -> None:
     method = tr("ready-made blocks") if plan.given else method_names()[config.method][1]
     if plan.block_size:
         method = tr("{method} of {size}", method=method, size=length(plan.block_size.value))
-    made = tr(
+    summary = tr(
         "{samples} were split with GeoHoldout {version} (seed {seed}) by {method}, in {repeats} "
         "of {folds}. On average {train:,.0f} samples train and {test:,.0f} are tested. No test "
         "sample lies within {buffer} of a training sample, and no window of {window} by {window} "
@@ -52,10 +54,10 @@ def describe_split(samples: Samples, plan: Plan, drafts: Path) -> None:
         buffer=length(plan.buffer.value),
         window=config.window,
     )
-    key = hashlib.sha256(pixels.tobytes() + roles.tobytes()).hexdigest()[:16]
-    use = tr(
+    fingerprint = hashlib.sha256(pixels.tobytes() + roles.tobytes()).hexdigest()[:16]
+    legend = tr(
         "split.npz has each sample's row, column and label. Each line of its array 'role' is one "
         "fold, named by 'repeat' and 'fold': 1 trains, 2 is tested, and 0 is neither."
     )
-    text = sentences(made, tr("The split's fingerprint is {key}.", key=key))
-    (drafts / "split.txt").write_text(f"{text}\n\n{use}\n", encoding="utf-8")
+    text = sentences(summary, tr("The split's fingerprint is {key}.", key=fingerprint))
+    (drafts / "split.txt").write_text(f"{text}\n\n{legend}\n", encoding="utf-8")

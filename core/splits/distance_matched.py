@@ -1,4 +1,9 @@
-"""Folds whose test-to-training distances match the map's own: kNNDM (Linnenbrink et al. 2024)."""
+"""Folds whose test-to-training distances match the map's own: kNNDM (Linnenbrink et al. 2024).
+
+The map's distances are those from its pixels to the nearest sample. The samples are clustered at
+many cluster counts, and the clusters dealt to folds along an axis. The best match, by Wasserstein
+distance, is kept.
+"""
 
 from __future__ import annotations
 
@@ -25,6 +30,7 @@ from .config import SplitConfig, Stream
 from .distances import clustering_of
 from .split import Split
 
+#: How many different numbers of clusters are tried.
 CLUSTER_COUNTS = 60
 #: Ward's method needs all distances, so it runs on at most this many pooled points.
 WARD_POINTS = 3000
@@ -34,33 +40,40 @@ PROBES = 4000
 SHORTLIST = 6
 #: A label polygon stays whole unless it is this many mean map distances across.
 POLYGON_SPAN = 4
+#: No fold may hold more than this share of the samples, or this many times an even share if more.
+_LARGEST_FOLD_SHARE = 0.5
+_LARGEST_FOLD_RATIO = 1.2
 
 
 def matched_splits(
     samples: Samples,
     config: SplitConfig,
     from_map: Array,
-    known: dict[Any, Any],
+    cache: dict[Any, Any],
     progress: Progress,
 ) -> Callable[[int], Split | None]:
-    """The first draw deals along the principal axis; later ones along random axes.
+    """Return a function from the number of a random draw to its split, or to None if it fails.
 
-    `known` keeps what another call on the same sites can use again.
+    `from_map` has the distances to match. The first draw deals along the samples' principal axis,
+    and later ones along random axes. `cache` keeps the clusterings for calls on the same sites.
     """
-    sites, folds = samples.sites, config.folds
+    sites = samples.sites
+    folds = config.folds
     if not clustering_of(samples.all_sites, from_map).clustered:
         progress.note("The samples are not clustered, so the distance-matched folds are random.")
         place = renumber(sites.place)
-        dealt = np.arange(place.max() + 1) % folds + 1
-        return lambda draw: Split(place, config.generator(Stream.SPLIT, draw).permutation(dealt))
+        place_fold = np.arange(place.max() + 1) % folds + 1
+        return lambda draw: Split(
+            place, config.generator(Stream.SPLIT, draw).permutation(place_fold)
+        )
 
     unit = tiles.units(samples, POLYGON_SPAN * float(from_map.mean()))
     if unit.max() + 1 < folds:
         unit = renumber(sites.place)
     key = (hashlib.sha256(sites.space.tobytes() + unit.tobytes()).digest(), folds, config.seed)
-    if key not in known:
-        known[key] = _Candidates(sites, unit, config, progress)
-    candidates = known[key]
+    if key not in cache:
+        cache[key] = _Candidates(sites, unit, config, progress)
+    candidates = cache[key]
     mismatches = [_mismatch(distances, from_map) for distances in candidates.distances]
     if not np.isfinite(min(mismatches)):
         raise InputError(
@@ -80,8 +93,12 @@ def matched_splits(
         if draw == 0:
             return candidates.split(shortlist[0], candidates.principal)
         axis = config.generator(Stream.SPLIT, draw).normal(size=2)
-        own = [_mismatch(candidates.measure(each, axis), from_map) for each in shortlist]
-        return candidates.split(shortlist[np.argmin(own)], axis) if np.isfinite(min(own)) else None
+        draw_mismatches = [
+            _mismatch(candidates.measure(clustering, axis), from_map) for clustering in shortlist
+        ]
+        if not np.isfinite(min(draw_mismatches)):
+            return None
+        return candidates.split(shortlist[np.argmin(draw_mismatches)], axis)
 
     return draw_split
 
@@ -101,12 +118,13 @@ class _Candidates:
         self._probes = generator.permutation(len(sites))[:PROBES]
         self._centred = sites.uv - sites.uv.mean(axis=0)
         self.principal = np.linalg.eigh(self._centred.T @ self._centred)[1][:, -1]
-        self.principal *= np.sign(self.principal.sum()) or 1
+        self.principal *= np.sign(self.principal.sum()) or 1  # An eigenvector's sign is arbitrary.
         self.distances = []
+        measure = partial(self.measure, axis=self.principal)
         with ThreadPool(min(progress.threads or os.cpu_count() or 1, MOST_THREADS)) as pool:
-            for each in pool.imap(partial(self.measure, axis=self.principal), self.clusterings):
+            for distances in pool.imap(measure, self.clusterings):
                 progress.update(0)
-                self.distances.append(each)
+                self.distances.append(distances)
 
     def split(self, clustering: Array, axis: Array) -> Split:
         """Return the folds of some clusters, dealt along an axis."""
@@ -116,7 +134,8 @@ class _Candidates:
         """Return those folds' distances from test to training, or None if they are too unequal."""
         split = self.split(clustering, axis)
         sizes = np.bincount(split.fold, minlength=self._folds + 1)[1:]
-        if sizes.min() == 0 or sizes.max() > max(0.5, 1.2 / self._folds) * len(self._sites):
+        largest_share = max(_LARGEST_FOLD_SHARE, _LARGEST_FOLD_RATIO / self._folds)
+        if sizes.min() == 0 or sizes.max() > largest_share * len(self._sites):
             return None
         return np.sort(_probe(self._sites, split, self._probes))
 
@@ -126,10 +145,11 @@ def _mismatch(distances: Array | None, from_map: Array) -> float:
 
 
 def _clusterings(points: Array, folds: int, generator: np.random.Generator) -> list[Array]:
-    """Each point's cluster, for cluster counts that are log-spaced from `folds` to N - 2."""
+    """Return each point's cluster, for each of the log-spaced counts from `folds` to N - 2."""
     seeds = points[generator.permutation(len(points))]
 
     def around_seeds(count: int) -> Array:
+        """Return the nearest of `count` random seeds to each point."""
         return renumber(cKDTree(seeds[:count]).query(points)[1]).astype(np.int32)
 
     pooled = around_seeds(WARD_POINTS)
@@ -142,19 +162,23 @@ def _clusterings(points: Array, folds: int, generator: np.random.Generator) -> l
 
 
 def _deal_along(block: Array, position: Array, folds: int) -> Split:
-    """A cluster of a fold's size is a fold of its own; the others are dealt in turn."""
+    """Return the split that deals blocks to folds in turn, by their samples' mean `position`.
+
+    A block of a fold's size or more is a fold of its own.
+    """
     sizes = np.bincount(block)
     order = np.argsort(np.bincount(block, position) / sizes, kind="stable")
-    large = sizes[order] >= len(block) / folds
-    own = int(np.count_nonzero(large))
+    is_large = sizes[order] >= len(block) / folds
+    large_count = int(np.count_nonzero(is_large))
     block_fold = np.empty(len(sizes), int)
-    block_fold[order[large]] = np.arange(own) + 1
-    block_fold[order[~large]] = own + np.arange(len(sizes) - own) % max(folds - own, 1) + 1
+    block_fold[order[is_large]] = np.arange(large_count) + 1
+    turn = np.arange(len(sizes) - large_count) % max(folds - large_count, 1)
+    block_fold[order[~is_large]] = large_count + turn + 1
     return Split(block, block_fold)
 
 
 def _probe(sites: Sites, split: Split, probes: Array) -> Array:
-    """The distance from some samples to the nearest sample of another fold."""
+    """Return the distance from each of the samples `probes` to the nearest in another fold."""
     nearest = np.full(len(probes), np.inf)
     for fold in split.numbers:
         tree = cKDTree(sites.space[split.fold == fold], balanced_tree=False)

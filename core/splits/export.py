@@ -1,4 +1,4 @@
-"""A split as label rasters, for models that are trained outside QGIS."""
+"""Exporting each fold's training and test labels as rasters, for models trained outside QGIS."""
 
 from __future__ import annotations
 
@@ -23,26 +23,31 @@ FOLDS_TAG = "GEOHOLDOUT_FOLDS"
 
 
 def class_codes(labels: Labels) -> Array:
-    """The classes' own codes if these are positive whole numbers, else 1, 2, 3 in their order."""
-    own = labels.whole_codes()
-    return np.array(own) if own and min(own) > 0 else np.arange(len(labels.classes or ())) + 1
+    """Return each class's raster code: its name if all are whole numbers above 0, else 1, 2, 3…"""
+    codes = labels.whole_codes()
+    if codes and min(codes) > 0:
+        return np.array(codes)
+    return np.arange(len(labels.classes or ())) + 1
 
 
 def sample_codes(labels: Labels) -> Array:
+    """Return each sample's value in a label raster: its class's code, or its number."""
     return labels.values if labels.classes is None else class_codes(labels)[labels.values]
 
 
 def label_image(samples: Samples, chosen: Array, progress: Progress) -> tuple[Array, Grid, float]:
-    """Some samples on their grid, and its NoData: 0 for classes, NaN for numbers.
+    """Return the `chosen` samples' labels as a (rows, columns) array, its grid, and its NoData.
 
-    A pixel with several numbers gets their mean; one with several classes stays empty.
+    NoData is 0 for classes, and NaN for numbers. A pixel with several numbers gets their mean; one
+    with several classes stays empty.
     """
-    grid, pixels, labels = samples.sites.grid, samples.sites.pixels, samples.labels
+    grid = samples.sites.grid
+    pixels = samples.sites.pixels
+    labels = samples.labels
     if grid is None or pixels is None:
         raise InputError("Label rasters need a pixel grid. Give RASTER, or skip this output.")
-    cells, cell = np.unique(
-        np.ravel_multi_index(tuple(pixels[chosen].T), grid.shape), return_inverse=True
-    )
+    flat_index = np.ravel_multi_index(tuple(pixels[chosen].T), grid.shape)
+    cells, cell = np.unique(flat_index, return_inverse=True)
     values = labels.values[chosen]
     means = np.bincount(cell, values) / np.bincount(cell)
     if labels.classes is None:
@@ -67,21 +72,12 @@ def export_folds(
 ) -> None:
     """Write fold_N_train.tif, fold_N_test.tif and fold_N.npz for every fold, and classes.json.
 
-    They go to `drafts`, on their way to `folder`. Predictions there would be of another split.
+    They are written in `drafts`, from where the caller moves them to `folder`. It is refused if it
+    holds files of another split, or if one of the run's `inputs` would be overwritten.
     """
-    endings = ("_train.tif", "_test.tif", ".npz")
-    planned = {folder.resolve() / f"fold_{f.number}{end}" for f in folds for end in endings}
-    present = {path for end in endings for path in folder.resolve().glob(f"fold_*{end}")}
-    present.update(folder.resolve().glob("fold_*_predicted.*"))
-    in_the_way = (present - planned) | (planned & set(inputs))
-    if in_the_way:
-        raise InputError(
-            "{folder} holds {names}, from another split or in use as input. Export to an empty "
-            "folder.",
-            folder=folder,
-            names=listed(sorted(path.name for path in in_the_way), 3),
-        )
-    names, codes = samples.labels.classes or (), class_codes(samples.labels)
+    _check_folder(folder, folds, inputs)
+    names = samples.labels.classes or ()
+    codes = class_codes(samples.labels)
     tags = {FOLDS_TAG: " ".join(str(fold.number) for fold in folds)}
     for done, fold in enumerate(folds):
         progress.update(done / len(folds))
@@ -100,3 +96,19 @@ def export_folds(
     legend = json.dumps(dict(zip(codes.tolist(), names)), ensure_ascii=False, indent=1)
     (drafts / "classes.json").write_text(legend, encoding="utf-8")
     progress.note("Exported {folds} as label rasters.", folds=counted(len(folds), "fold"))
+
+
+def _check_folder(folder: Path, folds: Sequence[Fold], inputs: Collection[Path]) -> None:
+    endings = ("_train.tif", "_test.tif", ".npz")
+    planned = {folder.resolve() / f"fold_{fold.number}{end}" for fold in folds for end in endings}
+    present = {path for end in endings for path in folder.resolve().glob(f"fold_*{end}")}
+    # Predictions that are there already would be of another split.
+    present.update(folder.resolve().glob("fold_*_predicted.*"))
+    in_the_way = (present - planned) | (planned & set(inputs))
+    if in_the_way:
+        raise InputError(
+            "{folder} holds {names}, from another split or in use as input. Export to an empty "
+            "folder.",
+            folder=folder,
+            names=listed(sorted(path.name for path in in_the_way), 3),
+        )

@@ -1,4 +1,4 @@
-"""Dealing blocks to folds."""
+"""Assigning spatial blocks to folds: in turn, one each, or balanced by class."""
 
 from __future__ import annotations
 
@@ -19,7 +19,10 @@ MANY_BLOCKS = 2000
 def assign_folds(
     block: Array, strata: Array, config: SplitConfig, generator: np.random.Generator
 ) -> Array:
-    """The fold of each block. Blocks are numbered in reading order."""
+    """Return the fold of each block, from 1; or `TRAINING_ONLY` for a hold-out's training blocks.
+
+    `block` and `strata` have each sample's block, numbered in reading order, and its class or bin.
+    """
     blocks = int(block.max()) + 1
     if config.assignment == Assignment.SYSTEMATIC:
         return np.arange(blocks) % config.folds + 1
@@ -34,36 +37,40 @@ def assign_folds(
 
 
 def balance(counts: Array, targets: Array, generator: np.random.Generator) -> Array:
-    """Deal the rows of a block-by-class table to piles that should hold the shares `targets`.
+    """Return a fold from 0 for each row of a block-by-class table of counts.
 
-    The aims, in order: no empty pile; the fewest empty class-by-pile cells; the least squared
-    departure from `targets`, summed over the classes and the piles' sizes. Each search deals the
-    weightiest blocks first, in an order of its own, then moves single blocks while that helps.
+    The folds should hold the shares `targets`. The aims, in order: no empty fold; the fewest empty
+    class-by-fold cells; the least squared departure from `targets`, summed over the classes and
+    the folds' sizes. Each search deals the weightiest blocks first, in an order of its own, then
+    moves single blocks while that helps.
     """
     counts = counts[:, counts.any(axis=0)]
     blocks, classes = counts.shape
-    table = np.column_stack([counts, counts.sum(axis=1)]).astype(float)
-    table /= table.sum(axis=0)
+    # Each block's share of each class, and in a last column of all samples.
+    block_shares = np.column_stack([counts, counts.sum(axis=1)]).astype(float)
+    block_shares /= block_shares.sum(axis=0)
     uneven_cost = np.append(np.ones(classes), max(classes / 2, 1))
+    # These weights put the aims in their order.
     empty_cost = 4 * uneven_cost.sum() * np.append(np.ones(classes), classes + 1)
 
-    few = blocks <= MANY_BLOCKS
-    searches = np.arange(SEARCHES if few else 1)
+    has_few_blocks = blocks <= MANY_BLOCKS
+    searches = np.arange(SEARCHES if has_few_blocks else 1)
     jitter = generator.uniform(0.2, 1, (len(searches), blocks))
-    orders = np.argsort(-table.max(axis=1) * jitter, axis=1)
-    held = np.zeros((len(searches), len(targets), classes + 1))
-    pile = np.zeros((len(searches), blocks), int)
-    for sweep in range(PASSES if few else 1):
-        before = pile.copy()
-        for block in orders.T:
-            share = table[block]
+    orders = np.argsort(-block_shares.max(axis=1) * jitter, axis=1)
+    fold_shares = np.zeros((len(searches), len(targets), classes + 1))
+    fold = np.zeros((len(searches), blocks), int)
+    for sweep in range(PASSES if has_few_blocks else 1):
+        before = fold.copy()
+        for block in orders.T:  # One block for each search.
+            share = block_shares[block]
             if sweep:
-                held[searches, pile[searches, block]] -= share
-            cost = (held - targets[:, None]) @ (2 * share * uneven_cost)[:, :, None]
-            cost -= (held < 1e-12) @ ((share > 0) * empty_cost)[:, :, None]
-            pile[searches, block] = cost[:, :, 0].round(12).argmin(axis=1)
-            held[searches, pile[searches, block]] += share
-        if (pile == before).all():
+                fold_shares[searches, fold[searches, block]] -= share
+            # What adding the block to each fold would change in the cost, up to a constant.
+            cost = (fold_shares - targets[:, None]) @ (2 * share * uneven_cost)[:, :, None]
+            cost -= (fold_shares < 1e-12) @ ((share > 0) * empty_cost)[:, :, None]
+            fold[searches, block] = cost[:, :, 0].round(12).argmin(axis=1)
+            fold_shares[searches, fold[searches, block]] += share
+        if (fold == before).all():
             break
-    costs = (held - targets[:, None]) ** 2 @ uneven_cost + (held < 1e-12) @ empty_cost
-    return pile[costs.sum(axis=1).round(12).argmin()]
+    costs = (fold_shares - targets[:, None]) ** 2 @ uneven_cost + (fold_shares < 1e-12) @ empty_cost
+    return fold[costs.sum(axis=1).round(12).argmin()]

@@ -1,4 +1,4 @@
-"""Blocks that the labels bring along: a field's groups, label polygons, or a raster's patches."""
+"""Blocks that come with the labels: a field's groups, label polygons, or a raster's patches."""
 
 from __future__ import annotations
 
@@ -19,6 +19,7 @@ from .split import Split
 
 
 def _counted_groups(samples: Samples, count: int) -> str:
+    """Return a count of groups as text, with the noun for their kind."""
     if samples.from_raster and samples.sites.pixels is not None:
         return counted(count, "connected patch", "connected patches")
     return counted(count, "group") if samples.grouped else counted(count, "label shape")
@@ -27,7 +28,10 @@ def _counted_groups(samples: Samples, count: int) -> str:
 def group_splits(
     samples: Samples, config: SplitConfig, progress: Progress
 ) -> Callable[[int], Split | None]:
-    """Groups that share a place are joined."""
+    """Return a function from the number of a random draw to a split that keeps each group whole.
+
+    Groups that have samples at the very same point are joined.
+    """
     if samples.from_raster and samples.sites.pixels is not None:
         group = patches(samples.sites.pixels, samples.labels)
     elif samples.grouped or samples.shape.max() + 1 < len(samples):
@@ -39,12 +43,12 @@ def group_splits(
         )
     block = linked(group, samples.sites.place)
     groups = _counted_groups(samples, int(block.max()) + 1)
-    named = len(np.unique(group if samples.group is None else samples.group))
-    if block.max() + 1 < named:
+    before_joining = len(np.unique(group if samples.group is None else samples.group))
+    if block.max() + 1 < before_joining:
         groups = tr(
             "{groups} ({named:,} before those that share a place were joined)",
             groups=groups,
-            named=named,
+            named=before_joining,
         )
     if block.max() + 1 < config.least_folds:
         raise InputError(

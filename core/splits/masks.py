@@ -1,4 +1,8 @@
-"""Training, test and buffer zones on an image's grid."""
+"""Masks of the training, test and buffer pixels of each fold, over a whole image.
+
+A "window" is the square of pixels that a model reads around a pixel. Those of training and test
+pixels must not overlap.
+"""
 
 from __future__ import annotations
 
@@ -25,11 +29,15 @@ from .unlabelled import cover_pixels
 
 #: Pixels are judged in squares of this side; only squares on the buffer's edge go pixel by pixel.
 PATCH = 8
+#: Folds times pixels.
 MAX_MASK_CELLS = 2_000_000_000
+#: The squares that are judged at a time.
 _BATCH = 20_000
 
 
 class Role(IntEnum):
+    """A pixel's value in a fold's mask. `NO_DATA` is also for pixels in no block."""
+
     NO_DATA = 0
     TRAINING = 1
     TEST = 2
@@ -38,17 +46,21 @@ class Role(IntEnum):
 
 @dataclass(frozen=True)
 class Zoning:
-    """The fold of each pixel, where the image has data, and the gap to keep around test pixels."""
+    """An image's folds and the gap to keep around test pixels, from which masks are made."""
 
+    #: Each pixel's fold, or `OUTSIDE`.
     folds: Array
+    #: Whether each pixel has data.
     coverage: Array
     grid: Grid
+    #: In ground units.
     buffer: float
     window: int = 1
+    #: Whether the test zone gives up half of the gap. Otherwise the training zone gives all of it.
     both_sides: bool = False
 
     def masks(self, progress: Progress) -> dict[int, Array]:
-        """The `roles` of every fold that has pixels with data."""
+        """Return the `roles` of every fold that has pixels with data, by the fold's number."""
         present = np.zeros(OUTSIDE + 1, bool)
         present[self.folds[self.coverage]] = True
         numbers = [n for n in np.flatnonzero(present).tolist() if n not in (TRAINING_ONLY, OUTSIDE)]
@@ -65,26 +77,24 @@ class Zoning:
         masks = {}
         for done, fold in enumerate(numbers):
             step = progress.part(done / len(numbers), (done + 1) / len(numbers))
-            masks[fold] = roles = self.roles(fold, step)
-            training, test, buffer = (np.count_nonzero(roles == r) for r in list(Role)[1:])
+            roles = self.roles(fold, step)
+            masks[fold] = roles
             progress.note(
                 "Band {band}, fold {fold}: {training:,} training, {test:,} test, {buffer:,} "
                 "buffer pixels.",
                 band=done + 1,
                 fold=fold,
-                training=training,
-                test=test,
-                buffer=buffer,
+                training=np.count_nonzero(roles == Role.TRAINING),
+                test=np.count_nonzero(roles == Role.TEST),
+                buffer=np.count_nonzero(roles == Role.BUFFER),
             )
         return masks
 
     def roles(self, fold: int, progress: Progress) -> Array:
-        """Each pixel's `Role` while `fold` is tested.
-
-        On both sides, the test zone gives up half of the gap, and the training zone the rest.
-        """
+        """Return each pixel's `Role` while `fold` is tested, as a (rows, columns) byte array."""
         usable = self.coverage & (self.folds != OUTSIDE)
-        test, train = usable & (self.folds == fold), usable & (self.folds != fold)
+        test = usable & (self.folds == fold)
+        train = usable & (self.folds != fold)
         if not train.any():
             raise InputError(
                 "Only fold {fold} lies on the image's data. Give blocks that do.", fold=fold
@@ -101,17 +111,23 @@ class Zoning:
         kept = train & ~self._near(test, self.buffer, self.window - 1, progress)
         if not kept.any():
             raise self._nothing_left(fold)
-        roles = usable * np.uint8(Role.BUFFER)
-        roles[test], roles[kept] = Role.TEST, Role.TRAINING
+        roles = usable * np.uint8(Role.BUFFER)  # And 0, which is `NO_DATA`, elsewhere.
+        roles[test] = Role.TEST
+        roles[kept] = Role.TRAINING
         return roles
 
     def _near(self, source: Array, distance: float, pixels: int, progress: Progress) -> Array:
+        """Return a mask of what is within a ground `distance` of `source`, or so many `pixels`."""
         near = ndimage.maximum_filter(source, 2 * pixels + 1)
-        return near | within(source, self.grid, distance, progress) if distance else near
+        if not distance:
+            return near
+        return near | within(source, self.grid, distance, progress)
 
     def _nothing_left(self, fold: int) -> InputError:
+        """Return the error for a fold without training pixels, with a buffer that would work."""
         samples, split = sampled_split(self.folds, self.coverage, self.grid)
-        widest = min(c.distance.max() for c in clearances(samples.sites, split, self.window))
+        folds = clearances(samples.sites, split, self.window)
+        widest = min(clearance.distance.max() for clearance in folds)
         fault = tr(
             "A buffer of {distance} with a window of {window} leaves fold {fold} nothing to train "
             "on.",
@@ -129,10 +145,11 @@ class Zoning:
 
 
 def sampled_split(folds: Array, coverage: Array, grid: Grid) -> tuple[Samples, Split]:
-    """Stand-in samples of the blocks' pixels, and their split."""
+    """Return a lattice of the blocks' pixels as stand-in samples, and their split into folds."""
     samples = cover_pixels(coverage & (folds != OUTSIDE), grid)
-    at_samples = folds[tuple(grid.pixels_at(samples.sites.xy)[0].T)]
-    return samples, Split(at_samples, np.arange(OUTSIDE))
+    pixels, _ = grid.pixels_at(samples.sites.xy)
+    # Each fold is one block, of the same number.
+    return samples, Split(block=folds[tuple(pixels.T)], block_fold=np.arange(OUTSIDE))
 
 
 def automatic_buffer(
@@ -143,14 +160,16 @@ def automatic_buffer(
     find_range: RangeSource,
     progress: Progress,
 ) -> float:
-    """The image's range, narrowed until enough of the blocks' area is left to train on."""
+    """Return a buffer: the image's range, narrowed until enough area is left to train on."""
     samples, split = sampled_split(folds, coverage, grid)
-    apart = list(clearances(samples.sites, split, window))
-    return choose_buffer(samples, apart, SplitConfig(window=window), find_range, progress)[0].value
+    fold_clearances = list(clearances(samples.sites, split, window))
+    config = SplitConfig(window=window)
+    buffer, _ = choose_buffer(samples, fold_clearances, config, find_range, progress)
+    return buffer.value
 
 
 def within(source: Array, grid: Grid, distance: float, progress: Progress) -> Array:
-    """The pixels whose centre is within a ground distance of the centre of a `source` pixel."""
+    """Return a mask of the pixels within a ground distance of the mask `source`, by centres."""
 
     def space(positions: Array) -> Array:
         return grid.ground.space(grid.to_map(positions.reshape(-1, 2)))
@@ -160,31 +179,31 @@ def within(source: Array, grid: Grid, distance: float, progress: Progress) -> Ar
     reach = float(grid.ground.chord(distance)) * (1 + TIE)
     counts = np.ceil(np.divide(grid.shape, PATCH)).astype(np.int64)
     patches = np.argwhere(np.ones(counts, bool))
-    inside = np.argwhere(np.ones((PATCH, PATCH), bool))
+    in_patch = np.argwhere(np.ones((PATCH, PATCH), bool))
     near = np.zeros((counts[0], PATCH, counts[1], PATCH), bool)
     for start in range(0, len(patches), _BATCH):
         progress.update(start / len(patches))
         batch = patches[start : start + _BATCH]
         centre = space((batch + 0.5) * PATCH)
-        radius = 1.1 * np.maximum(
-            *(
-                np.linalg.norm(space((batch + at) * PATCH) - centre, axis=1)
-                for at in [(0, 0), (1, 0)]
-            )
+        half_diagonals = (
+            np.linalg.norm(space((batch + corner) * PATCH) - centre, axis=1)
+            for corner in [(0, 0), (1, 0)]
         )
+        radius = 1.1 * np.maximum(*half_diagonals)  # With a tenth to spare.
         gap = _gaps(tree, centre, reach + np.fmax.reduce(radius, None, initial=0))
-        whole = gap + radius <= reach
-        near[batch[whole, 0], :, batch[whole, 1], :] = True
-        mixed = batch[~whole & ~(gap - radius > reach)]
+        all_near = gap + radius <= reach
+        near[batch[all_near, 0], :, batch[all_near, 1], :] = True
+        all_far = gap - radius > reach
+        mixed = batch[~all_near & ~all_far]
         if len(mixed):
-            gaps = _gaps(tree, space(mixed[:, None] * PATCH + inside + 0.5), reach)
+            gaps = _gaps(tree, space(mixed[:, None] * PATCH + in_patch + 0.5), reach)
             near[mixed[:, 0], :, mixed[:, 1], :] = (gaps <= reach).reshape(-1, PATCH, PATCH)
     return near.reshape(counts * PATCH)[: grid.shape[0], : grid.shape[1]] | source
 
 
 def _gaps(tree: cKDTree, points: Array, limit: float) -> Array:
-    """Distances to the tree: infinite beyond `limit`, and NaN for points that are off the Earth."""
+    """Return distances to the tree: infinite beyond `limit`, and NaN for points off the Earth."""
     gaps = np.full(len(points), np.nan)
-    mapped = np.isfinite(points).all(axis=1)
-    gaps[mapped] = tree.query(points[mapped], distance_upper_bound=limit * (1 + TIE))[0]
+    on_earth = np.isfinite(points).all(axis=1)
+    gaps[on_earth] = tree.query(points[on_earth], distance_upper_bound=limit * (1 + TIE))[0]
     return gaps

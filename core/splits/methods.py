@@ -8,6 +8,8 @@ from ..language import tr
 
 
 class Method(IntEnum):
+    """How the samples are cut into blocks. Settings store the numbers, so a new one goes last."""
+
     GRID = 0
     HEXAGONS = 1
     K_MEANS = 2
@@ -22,7 +24,7 @@ UNSIZED = (Method.GROUPS, Method.DISTANCE_MATCHED, Method.WITHIN_CLASS)
 
 
 def method_names() -> dict[Method, tuple[str, str]]:
-    """As a choice, and in a sentence."""
+    """Return each method's two translated names: for a list of choices, and within a sentence."""
     return {
         Method.GRID: (tr("Grid"), tr("square blocks")),
         Method.HEXAGONS: (tr("Hexagons"), tr("hexagonal blocks")),

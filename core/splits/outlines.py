@@ -1,4 +1,7 @@
-"""Blocks as polygons that hold exactly their own samples."""
+"""The blocks of a split as polygons, each of which holds exactly its own samples.
+
+Blocks are laid out in a plane with ground units (`Sites.plane`), and drawn back on the map here.
+"""
 
 from __future__ import annotations
 
@@ -18,25 +21,30 @@ EDGE_PIECES = 24
 
 
 def block_outlines(samples: Samples, split: Split) -> list[shapes.Geometry]:
-    """One multipolygon per block, in the samples' CRS, cut to the mapped area."""
+    """Return a multipolygon for each block, in the samples' CRS, cut to the mapped area.
+
+    The list is empty where dates are held out.
+    """
     sites = samples.sites
     if split.crossed:  # Blocks of dates lie on top of each other.
         return []
     if split.tiling is None or split.cells is None:
         return _nearest_sample_outlines(sites, split)
+    # The samples that went to another tile than they lie in, to keep a label polygon whole.
     moved = np.flatnonzero((split.tiling.cells(sites.uv) != split.cells[split.block]).any(axis=1))
     if len(moved) and sites.grid is None:
         return _nearest_sample_outlines(sites, split)
     frame = shapes.polygon(sites.frame)
     outlines = []
     for cell in split.cells:
-        tile = shapes.polygon(sites.plane.inverse(_pieces(split.tiling.corners(cell), sites)))
+        tile = shapes.polygon(sites.plane.inverse(_densified(split.tiling.corners(cell), sites)))
         outlines.append(tile if frame.Contains(tile) else tile.Intersection(frame))
     _follow_label_shapes(outlines, sites, split.block, split.cells, moved)
     return [shapes.multipolygon([outline]) for outline in outlines]
 
 
-def _pieces(ring: Array, sites: Sites) -> Array:
+def _densified(ring: Array, sites: Sites) -> Array:
+    """Return a ring with more vertices along its edges, if these bend on the map."""
     if sites.ground.flat:
         return ring
     pieces = np.linspace(ring, np.roll(ring, -1, axis=0), EDGE_PIECES, endpoint=False, axis=1)
@@ -44,19 +52,20 @@ def _pieces(ring: Array, sites: Sites) -> Array:
 
 
 def _nearest_sample_outlines(sites: Sites, split: Split) -> list[shapes.Geometry]:
-    """Give every point of the mapped area to the block of the sample that is nearest to it."""
+    """Return outlines that give every point of the mapped area to its nearest sample's block."""
     mosaic = mosaic_of(sites)
     block_of = np.append(split.block[mosaic.first], -1)
     sides = block_of[mosaic.neighbours]
     borders = np.flatnonzero(sides[:, 0] != sides[:, 1])
     owners = sides[borders].ravel()
     tree = cKDTree(sites.uv[mosaic.first])
-    frame = shapes.polygon(sites.plane.forward(_pieces(sites.frame, sites)))
+    frame = shapes.polygon(sites.plane.forward(_densified(sites.frame, sites)))
     step = float(np.ptp(sites.uv, axis=0).max()) / 200
     outlines = []
+    # Each border has two owners in a row. The first group of owners is -1, the outside.
     for block, index in enumerate(members(owners)[1:]):
         faces = shapes.faces(mosaic.edges[borders[index // 2]])
-        if len(faces) > 1:
+        if len(faces) > 1:  # Some may be holes, which other blocks fill.
             nearest = tree.query([shapes.inner_point(face) for face in faces])[1]
             faces = [face for face, owner in zip(faces, block_of[nearest]) if owner == block]
         faces = [face if frame.Contains(face) else face.Intersection(frame) for face in faces]
@@ -72,13 +81,14 @@ def _nearest_sample_outlines(sites: Sites, split: Split) -> list[shapes.Geometry
 def _follow_label_shapes(
     outlines: list[shapes.Geometry], sites: Sites, blocks: Array, cells: Array, moved: Array
 ) -> None:
-    """Bend the edges around the label polygons that were kept whole."""
+    """Bend the outlines, in place, around the label polygons that were kept whole."""
     if sites.grid is None or sites.pixels is None:
         return
     block_at = {tuple(cell): block for block, cell in enumerate(cells.tolist())}
-    around = np.argwhere(np.ones((5, 5))) - 2
+    around = np.argwhere(np.ones((5, 5))) - 2  # The offsets of the tiles up to two away.
     for index in members(blocks[moved]):
-        block, pixels = blocks[moved[index[0]]], sites.pixels[moved[index]]
+        block = blocks[moved[index[0]]]
+        pixels = sites.pixels[moved[index]]
         window = Window.around(pixels)
         mask = np.zeros(window.shape, np.uint8)
         mask[tuple((pixels - window[:2]).T)] = 1

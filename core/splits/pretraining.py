@@ -1,4 +1,4 @@
-"""The pixels that a fold's pre-training may see."""
+"""The pixels that a model's pre-training may see in a fold, without coming near its tests."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ _JUST_UNDER = 0.9999
 
 @dataclass(frozen=True)
 class ClearOfTests:
-    """Pre-training may see what lies no nearer to a fold's tests than its training samples do.
+    """The rule that pre-training sees nothing nearer to a fold's tests than its training samples.
 
     So it keeps a spatial fold's buffer and windows, and loses only the test pixels of a random one.
     """
@@ -32,19 +32,22 @@ class ClearOfTests:
 
     @classmethod
     def of(cls, sites: Sites, train: Array, rows: Array, window: int) -> ClearOfTests:
-        """Return the rule for a fit whose tests are the samples among some `rows`."""
+        """Return the rule for a fit that trains on the sites `train`, and predicts some `rows`.
+
+        Its tests are the other sites among those rows. `window` is the side that the model reads.
+        """
         test = np.setdiff1d(rows[rows < len(sites)], train)
         distance = 0.0
         pixels = 0
         if len(test):
             distance = float(sites.distances(train, test).min()) * _JUST_UNDER
         if len(test) and sites.pixels is not None:
-            apart = cKDTree(sites.pixels[test]).query(sites.pixels[train], p=np.inf)[0].min()
-            pixels = max(int(min(apart, window)) - 1, 0)
+            pixels_apart, _ = cKDTree(sites.pixels[test]).query(sites.pixels[train], p=np.inf)
+            pixels = max(int(min(pixels_apart.min(), window)) - 1, 0)
         return cls(sites.take(train), sites.take(test), distance, pixels)
 
     def allows(self, sites: Sites) -> Array:
-        """Tell which of some sites on the samples' map may be seen."""
+        """Tell for each of some sites on the samples' map whether pre-training may see it."""
         if len(self.tested) == 0:
             return np.ones(len(sites), bool)
         chords = cKDTree(self.tested.space).query(sites.space)[0]
@@ -54,7 +57,7 @@ class ClearOfTests:
         return is_clear
 
     def mask(self, progress: Progress) -> Array:
-        """Tell the same of every pixel of the samples' image."""
+        """Return a (rows, columns) mask of the pixels of the samples' image that it may see."""
         grid = self.trained.grid
         if grid is None:
             raise ValueError("The samples are not on a grid.")

@@ -1,4 +1,4 @@
-"""One split of the samples into blocks and folds."""
+"""One split of the samples: each sample is in a spatial block, and each block in a fold."""
 
 from __future__ import annotations
 
@@ -22,30 +22,34 @@ class Fold:
     number: int
     test: Array
     train: Array
-    #: Under a label budget, all the samples that could have trained.
+    #: Where the training set was cut to a fixed size, all the samples that could have trained.
     pool: Array | None = None
 
     @property
     def allowed(self) -> Array:
+        """The indices of all samples that may train, before any cut to a fixed size."""
         return self.train if self.pool is None else self.pool
 
     @cached_property
     def training_key(self) -> bytes:
-        """Equal for folds that train on the same samples."""
+        """A hash that is equal for folds that train on the same samples."""
         return hashlib.sha256(self.train.astype(np.int64).tobytes()).digest()
 
 
 @dataclass(frozen=True)
 class Split:
-    """`block` has each sample's index into `block_fold`, whose folds count from 1."""
+    """The blocks and folds of one repeat of a cross-validation, before any buffer."""
 
+    #: Each sample's block, from 0.
     block: Array
+    #: Each block's fold, from 1, or `TRAINING_ONLY`.
     block_fold: Array
     #: For blocks that are tiles: the tiling, and each block's cell in it.
     tiling: Tiling | None = None
     cells: Array | None = None
-    #: Within each class: the only samples that train, and a control that scatters them.
+    #: For a split within each class: whether each sample is in a compact training patch.
     trains: Array | None = None
+    #: And its control: a fold that trains on as many samples, but scattered.
     control: Fold | None = None
     #: Where dates are held out: the split of the dates, and that of the places if they are too.
     crossed: tuple[Split, ...] = ()
@@ -57,11 +61,14 @@ class Split:
 
     @property
     def numbers(self) -> list[int]:
-        """The folds that have test samples."""
+        """The numbers of the folds that have test samples."""
         return [fold for fold in np.unique(self.fold).tolist() if fold != TRAINING_ONLY]
 
     def agreement(self, other: Split) -> float:
-        """The share of tested samples whose fold is the same in `other`, whatever its number."""
+        """Return the share of tested samples that keep their fold in `other`, whatever its number.
+
+        For splits within each class, it is the share of training samples that train in both.
+        """
         if self.trains is not None and other.trains is not None:
             return float(other.trains[self.trains].mean())
         table = crosstab(self.fold, other.fold, (self.fold.max() + 1, other.fold.max() + 1))

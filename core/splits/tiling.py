@@ -1,4 +1,7 @@
-"""Regular tiles over the plane."""
+"""The geometry of square and hexagonal tilings of a plane.
+
+Points are (u, v) in ground units, with u right and v up. A tile's "cell" is its (row, column).
+"""
 
 from __future__ import annotations
 
@@ -8,6 +11,7 @@ import numpy as np
 
 from ..arrays import Array
 
+#: The distance between rows of hexagons that are 1 across the flats.
 _ROW_STEP = np.sqrt(3) / 2
 
 
@@ -19,16 +23,20 @@ class Tiling:
     origin: tuple[float, float]
 
     def cells(self, uv: Array) -> Array:
-        """The (row, column) of the tile that holds each point."""
-        return np.floor((uv - self.origin)[:, ::-1] * (-1, 1) / self.size).astype(np.int64)
+        """Return the (row, column) of the tile that holds each point."""
+        down_and_across = (uv - self.origin)[:, ::-1] * (-1, 1)
+        return np.floor(down_and_across / self.size).astype(np.int64)
 
     def corners(self, cell: Array) -> Array:
-        """The corners of one tile, in ring order."""
+        """Return the (u, v) corners of one tile, in ring order."""
         square = cell + np.array([[0, 0], [0, 1], [1, 1], [1, 0]])
         return square[:, ::-1] * (1, -1) * self.size + self.origin
 
     def touches(self, uv: Array, slack: float) -> bool:
-        """Whether any point lies on an edge, where polygon tests could put it on either side."""
+        """Tell whether any point lies within about `slack` of an edge.
+
+        Polygon tests could put such a point on either side.
+        """
         nudge = np.array([1, -0.7]) * slack
         return bool((self.cells(uv + nudge) != self.cells(uv - nudge)).any())
 
@@ -38,15 +46,17 @@ class HexagonTiling(Tiling):
     """Hexagons that are `size` across the flats, point up; odd rows are shifted right by half."""
 
     def cells(self, uv: Array) -> Array:
+        """Return the (row, column) of the hexagon that holds each point."""
         across, down = ((uv - self.origin) * (1, -1) / self.size).T
+        # The nearest centre in the row above and in the row below, and then the nearer of the two.
         rows = np.floor(down / _ROW_STEP) + np.array([[0], [1]])
         columns = np.round(across - rows % 2 / 2)
         nearer = np.hypot(across - columns - rows % 2 / 2, down - rows * _ROW_STEP).argmin(axis=0)
-        return np.column_stack([np.choose(nearer, rows), np.choose(nearer, columns)]).astype(
-            np.int64
-        )
+        cells = np.column_stack([np.choose(nearer, rows), np.choose(nearer, columns)])
+        return cells.astype(np.int64)
 
     def corners(self, cell: Array) -> Array:
+        """Return the six (u, v) corners of one hexagon, in ring order."""
         # Whole steps, so that neighbours compute the very same corners.
         row, column = cell
         halves = 2 * column + row % 2 + np.array([0, 1, 1, 0, -1, -1])

@@ -12,11 +12,15 @@ from ..samples.labels import Labels
 from ..samples.samples import Samples
 from .tiles import check_tile_count
 
+#: About this many pixels are on the lattice, or more if the blocks are small.
 WANTED_PIXELS = 40_000
 
 
 def cover_pixels(coverage: Array, grid: Grid, block_size: float | None = None) -> Samples:
-    """A lattice of pixels with data, plus the data's rim, so that no block with data is missed."""
+    """Return samples of one nameless class that cover the mask `coverage` of pixels with data.
+
+    They are a lattice, plus the data's rim, so that no block with data is missed.
+    """
     stride = np.ceil(np.sqrt(np.count_nonzero(coverage) / WANTED_PIXELS))
     if block_size:
         check_tile_count(np.multiply(grid.shape, grid.pixel_size), block_size, grid.ground.unit)

@@ -1,4 +1,8 @@
-"""Splits within each class: compact training patches in its own fields, and the rest tested."""
+"""Splits within each class: compact training patches in its own fields, and the rest tested.
+
+A "field" is a group, a label polygon, or connected pixels of one class. The `Budget` says how many
+samples of each class train. The buffer is taken from the test samples, and not from the patches.
+"""
 
 from __future__ import annotations
 
@@ -19,49 +23,65 @@ from .split import TRAINING_ONLY, Fold, Split
 
 #: A field gets a patch if its share of the budget comes to so many samples.
 LEAST_PATCH = 3
-#: So many places are tried for a patch. The first will do that leaves each class this share of the
-#: tests that it still has.
-TRIES, GOOD_ENOUGH = 40, 0.6
-#: The control scatters a patch's samples over this share of its field, and needs so many tests.
-CONTROL_SHARE, LEAST_CONTROL = 0.4, 20
+#: So many random places are tried for a patch.
+TRIES = 40
+#: The first will do that leaves each class this share of the tests that it still has.
+GOOD_ENOUGH = 0.6
+#: The control scatters a patch's samples over this share of its field.
+CONTROL_SHARE = 0.4
+#: With fewer test samples than this, there is no control.
+LEAST_CONTROL = 20
 
 
 @dataclass(frozen=True)
 class WithinClass:
+    """Draws splits within each class, with a `buffer` in ground units around the patches."""
+
     samples: Samples
     budget: Budget
     buffer: float
 
     def split(self, draw: int) -> Split:
-        """Small classes choose first. One that would lose all its tests tries a single patch."""
-        generator, strata = self.budget.config.generator(Stream.SPLIT, draw), self.budget.strata
+        """Return the split of one random draw. It has one fold, and names the samples that train.
+
+        Small classes choose first. Where a patch in each of its fields would cost some class all
+        its tests, a class gets a single patch.
+        """
+        generator = self.budget.config.generator(Stream.SPLIT, draw)
+        strata = self.budget.strata
         tested = np.ones(len(strata), bool)
-        laid: list[tuple[Array, int]] = []
-        for own in sorted(members(strata), key=len):
-            count = int(self.budget.counts[strata[own[0]]])
-            for fields in (self._shares(own, count), [(own, count)]):
-                left, tried = tested, []
+        # For each patch: its field's samples from its centre outwards, and how many of them train.
+        placed: list[tuple[Array, int]] = []
+        for class_samples in sorted(members(strata), key=len):
+            count = int(self.budget.counts[strata[class_samples[0]]])
+            for fields in (self._shares(class_samples, count), [(class_samples, count)]):
+                remaining = tested
+                class_patches = []
                 for field, size in fields:
-                    order, left = self._place(field, size, left, generator)
-                    tried.append((order, size))
-                if len(np.unique(strata[left])) == len(np.unique(strata[tested])):
+                    order, remaining = self._place(field, size, remaining, generator)
+                    class_patches.append((order, size))
+                if len(np.unique(strata[remaining])) == len(np.unique(strata[tested])):
                     break
-            tested, laid = left, laid + tried
+            tested = remaining
+            placed = placed + class_patches
         trains = np.zeros(len(strata), bool)
-        trains[np.concatenate([order[:size] for order, size in laid])] = True
+        trains[np.concatenate([order[:size] for order, size in placed])] = True
         if len(np.unique(strata[tested])) < 2:
             raise InputError(
                 "The training patches leave next to nothing to test. Lower the label budget, "
                 "WINDOW or BUFFER."
             )
-        block = renumber((self._field * 3 + tested + 2 * trains)[self._first_at_place])
+        # A block is the part of one field that has one role: 0 unused, 1 tested, 2 training.
+        role = tested + 2 * trains
+        block = renumber((self._field * 3 + role)[self._first_at_place])
         block_fold = np.full(block.max() + 1, TRAINING_ONLY)
         block_fold[block[tested]] = 1
-        control = self._control(laid, tested, generator)
+        control = self._control(placed, tested, generator)
         return Split(block, block_fold, trains=trains, control=control)
 
     @cached_property
     def _field(self) -> Array:
+        """The number of each sample's field."""
         samples = self.samples
         if samples.grouped or samples.sites.pixels is None:
             return samples.shape
@@ -69,13 +89,15 @@ class WithinClass:
 
     @cached_property
     def _first_at_place(self) -> Array:
+        """For each sample, the index of the first one at the very same point."""
         place = self.samples.sites.place
         return np.unique(place, return_index=True)[1][place]
 
     @cached_property
     def _trees(self) -> list[tuple[cKDTree, float, float]]:
-        """For each rule that keeps tests from training: the samples, the reach and the norm."""
-        sites, window = self.samples.sites, self.budget.config.window
+        """For the buffer, and for any window: a tree of the samples, the reach, and its p-norm."""
+        sites = self.samples.sites
+        window = self.budget.config.window
         trees = [
             (cKDTree(sites.space), float(sites.ground.chord(self.buffer)) * (1 + 2 * TIE), 2.0)
         ]
@@ -84,53 +106,77 @@ class WithinClass:
         return trees
 
     def _without_neighbours(self, tested: Array, train: Array) -> Array:
-        left = tested.copy()
+        """Return the mask `tested` without the samples that are too near to the indices `train`."""
+        remaining = tested.copy()
         for tree, reach, norm in self._trees:
-            ends = tree.data[train].min(axis=0), tree.data[train].max(axis=0)
-            around = np.ptp(ends, axis=0).max() / 2 + reach
-            near = np.array(tree.query_ball_point(np.mean(ends, axis=0), around * 1.001, p=np.inf))
-            left[near[cKDTree(tree.data[train]).query(tree.data[near], p=norm)[0] <= reach]] = False
-        return left
+            # Only the samples in a box around the training samples need to be measured.
+            patch = tree.data[train]
+            bounds = np.array([patch.min(axis=0), patch.max(axis=0)])
+            half_side = np.ptp(bounds, axis=0).max() / 2 + reach
+            in_box = np.array(
+                tree.query_ball_point(bounds.mean(axis=0), half_side * 1.001, p=np.inf)
+            )
+            distances, _ = cKDTree(patch).query(tree.data[in_box], p=norm)
+            remaining[in_box[distances <= reach]] = False
+        return remaining
 
-    def _shares(self, own: Array, count: int) -> list[tuple[Array, int]]:
-        """A class's larger fields, each with its share of the budget."""
-        fields = [own[index] for index in members(self._field[own])]
-        fields = [field for field in fields if len(field) * count >= LEAST_PATCH * len(own)]
-        sizes = np.cumsum([0, *map(len, fields)])
-        if sizes[-1] < 2 * count:
-            return [(own, count)]
-        return list(
-            zip(fields, np.diff((sizes * count / sizes[-1] + 0.5).astype(np.int64)).tolist())
-        )
+    def _shares(self, class_samples: Array, count: int) -> list[tuple[Array, int]]:
+        """Return the samples of each of a class's larger fields, with its part of `count`.
+
+        If those fields hold less than twice that, the whole class is one field.
+        """
+        fields = [class_samples[index] for index in members(self._field[class_samples])]
+        fields = [
+            field for field in fields if len(field) * count >= LEAST_PATCH * len(class_samples)
+        ]
+        cumulative = np.cumsum([0, *map(len, fields)])
+        if cumulative[-1] < 2 * count:
+            return [(class_samples, count)]
+        # The running total is rounded, so that the parts add up to `count`.
+        rounded = (cumulative * count / cumulative[-1] + 0.5).astype(np.int64)
+        return list(zip(fields, np.diff(rounded).tolist()))
 
     def _orders(self, field: Array, generator: np.random.Generator) -> Iterator[Array]:
-        """The field's samples by their distance from a seed: random ones, and then its ends."""
+        """Yield the field's samples by their distance from one seed after another.
+
+        The seeds are random samples, and then the field's furthest in eight directions.
+        """
         uv = self.samples.sites.uv[field]
-        turns = generator.permutation(8) * np.pi / 4
-        ends = (uv @ np.array([np.cos(turns), np.sin(turns)])).argmax(axis=0)
+        angles = generator.permutation(8) * np.pi / 4
+        ends = (uv @ np.array([np.cos(angles), np.sin(angles)])).argmax(axis=0)
         for seed in (*generator.permutation(len(field))[:TRIES], *ends):
             yield field[np.argsort(np.linalg.norm(uv - uv[seed], axis=1), kind="stable")]
 
     def _place(
         self, field: Array, size: int, tested: Array, generator: np.random.Generator
     ) -> tuple[Array, Array]:
-        """The field in order from its patch outwards, and the samples that can still be tested."""
-        strata, tried = self.budget.strata, []
+        """Place a patch, and return the field from it outwards, and the mask of remaining tests.
+
+        The best place keeps tests in the most classes, and then most for the class that loses most.
+        """
+        strata = self.budget.strata
+        candidates = []
         before = np.bincount(strata, tested)
         for order in self._orders(field, generator):
-            left = self._without_neighbours(tested, order[:size])
-            kept = np.bincount(strata, left)[before > 0] / before[before > 0]
-            tried.append(((np.count_nonzero(kept), kept[kept > 0].min(initial=1)), order, left))
+            remaining = self._without_neighbours(tested, order[:size])
+            kept = np.bincount(strata, remaining)[before > 0] / before[before > 0]
+            merit = (np.count_nonzero(kept), kept[kept > 0].min(initial=1))
+            candidates.append((merit, order, remaining))
             if kept.min(initial=1) >= GOOD_ENOUGH:
                 break
-        return max(tried, key=lambda each: each[0])[1:]
+        _, order, remaining = max(candidates, key=lambda candidate: candidate[0])
+        return order, remaining
 
     def _control(
-        self, laid: list[tuple[Array, int]], tested: Array, generator: np.random.Generator
+        self, placed: list[tuple[Array, int]], tested: Array, generator: np.random.Generator
     ) -> Fold | None:
-        """As many samples, scattered around each patch, and the tests far from these too."""
+        """Return a fold that trains on as many samples, scattered around each patch; or None.
+
+        It tests what is far from both. A patch shows a model less variety than scattered samples
+        do, which is no leakage, and this fold measures that.
+        """
         drawn = []
-        for order, size in laid:
+        for order, size in placed:
             zone = order[: max(int(CONTROL_SHARE * len(order)), size)]
             drawn.append(generator.choice(zone, size, replace=False))
             tested = self._without_neighbours(tested, drawn[-1])
@@ -140,16 +186,20 @@ class WithinClass:
 
 
 def widest_buffer(samples: Samples, budget: Budget, reach: float) -> float:
-    """Up to `reach`, as far as every class that can be tested stays so, and half of the tests."""
+    """Return the range `reach`, halved up to three times until it leaves enough to test; else 0.
 
-    def left(buffer: float) -> Array:
+    Enough is as many classes as without a buffer, and half of the test samples.
+    """
+
+    def classes_and_tests(buffer: float) -> Array:
         try:
             tested = WithinClass(samples, budget, buffer).split(0).fold > 0
         except InputError:
             return np.zeros(2)
         return np.array([len(np.unique(budget.strata[tested])), tested.sum()])
 
-    least = left(0) * (1, 0.5)
-    return next(
-        (width for width in reach / 2.0 ** np.arange(4) if (left(width) >= least).all()), 0.0
-    )
+    least = classes_and_tests(0) * (1, 0.5)
+    for width in reach / 2.0 ** np.arange(4):
+        if (classes_and_tests(width) >= least).all():
+            return width
+    return 0.0
