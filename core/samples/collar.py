@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy import ndimage
@@ -17,9 +16,7 @@ from scipy.spatial import ConvexHull
 from ..arrays import Array
 from ..geo.grid import Window
 from .missing import PROGRAM_MARKS, marks_among
-
-if TYPE_CHECKING:
-    from .raster import Raster
+from .stored_raster import StoredRaster
 
 #: The values that a collar may have.
 COLLAR_VALUES = (0, 255, -1, -99, 999, 9999, *PROGRAM_MARKS.tolist())
@@ -35,9 +32,12 @@ WITNESSES = 5
 LEAST_AGREEMENT = 0.95
 #: Fewer pixels of data in the overview show no outline.
 LEAST_DATA_PIXELS = 9
-#: A frame takes this share of the raster's border, and has this share of the data in one piece.
+#: Fill is a frame if it takes this share of the raster's border,
 FRAME_BORDER_SHARE = 0.75
+#: and if this share of the data is in one piece.
 FRAME_PIECE_SHARE = 0.95
+#: Fill lies in the corners if this share of it is joined to one.
+CORNER_SHARE = 2 / 3
 #: The edges are straight if this share of the fill lies outside the convex hull of the data.
 STRAIGHT_SHARE = 0.9
 #: No values are near the fill if the nearest is over this share as far from it as the furthest.
@@ -49,9 +49,10 @@ _EIGHT_NEIGHBOURS = np.ones((3, 3), bool)
 
 @dataclass(frozen=True)
 class Collar:
-    """The fill around a scene: the pixels where all the bands `witnesses` have `value`."""
+    """The fill around a scene: the pixels where all of some bands have one `value`."""
 
     value: float
+    #: The numbers of those bands, which stand for all.
     witnesses: tuple[int, ...]
 
 
@@ -71,7 +72,7 @@ def witnesses_of(bands: Sequence[int]) -> tuple[int, ...]:
     return tuple(bands[position] for position in positions)
 
 
-def find_outline(raster: Raster, undeclared: Sequence[int]) -> Outline:
+def find_outline(raster: StoredRaster, undeclared: Sequence[int]) -> Outline:
     """Return the window around a raster's data, and any collar in the `undeclared` bands.
 
     Those are the bands that declare no NoData. A raster with data in its corners costs four reads
@@ -98,7 +99,7 @@ def find_outline(raster: Raster, undeclared: Sequence[int]) -> Outline:
 
 
 def _read_lattice(
-    raster: Raster, rows: Sequence[int], columns: Sequence[int], bands: Sequence[int]
+    raster: StoredRaster, rows: Sequence[int], columns: Sequence[int], bands: Sequence[int]
 ) -> Array:
     """Return (bands, rows, columns). Two columns are read by themselves, and more as whole rows."""
 
@@ -112,7 +113,9 @@ def _read_lattice(
     return np.concatenate([read_row(row) for row in rows], axis=1)
 
 
-def _measure_outline(raster: Raster, witnesses: Sequence[int], collar: Collar | None) -> Outline:
+def _measure_outline(
+    raster: StoredRaster, witnesses: Sequence[int], collar: Collar | None
+) -> Outline:
     """Count the collar's pixels, and find the smallest window around the data. It takes a pass."""
     count = 0
     ends = []
@@ -192,7 +195,7 @@ def _is_collar(offsets: Array, fill: Array, data: Array, value: float) -> bool:
 
     corner_gaps = gap[np.ix_([0, -1], [0, -1])]
     has_short_rim = rim.sum() <= 2 * border.sum()
-    fills_corners = np.isin(gap[fill], corner_gaps).mean() >= 2 / 3 and has_short_rim
+    fills_corners = np.isin(gap[fill], corner_gaps).mean() >= CORNER_SHARE and has_short_rim
     return bool(sum(signs) >= 2 or (has_many_bands and fills_corners))
 
 

@@ -1,9 +1,9 @@
 """The rule for fill: which values of a raster stand for no data, though nothing declares it.
 
 1. What is declared is NoData, and `Raster` has taken it out before this module sees the values.
-2. A mark such as -9999 is fill where it lies far beyond all other values of its band.
-3. In bands that declare no NoData, a collar is fill (`collar.py`). Among class codes, a
-   background such as 255 takes the collar's place (`class_codes.py`).
+2. A mark (a usual NoData value, such as -9999) is fill if it is far beyond its band's other values.
+3. In bands that declare no NoData, a collar (the fill around a scene) is fill (`collar.py`). Among
+   class codes, a background such as 255 takes the collar's place (`class_codes.py`).
 4. A patch of one value in all bands is fill, unless a training sample has it (`flat_patches.py`).
 """
 
@@ -11,7 +11,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import numpy as np
 
@@ -22,9 +22,7 @@ from ..progress import Progress
 from .collar import Outline, find_outline
 from .flat_patches import FlatPatches
 from .missing import PROGRAM_MARKS, is_among
-
-if TYPE_CHECKING:
-    from .raster import Raster
+from .stored_raster import StoredRaster
 
 #: A mark is fill only if the band's other values stay within this share of it.
 FURTHEST_DATA = 0.9
@@ -45,10 +43,34 @@ class Findings:
     patches: FlatPatches | None = None
 
 
+class FillSettings(Protocol):
+    """What a raster's source says of its fill. `RasterSource` fits this protocol."""
+
+    @property
+    def keep_fill(self) -> bool:
+        """Whether only declared NoData is missing."""
+
+    @property
+    def has_no_collar(self) -> bool:
+        """Whether what lies around the other values is known to be data."""
+
+    @property
+    def findings(self) -> Findings:
+        """What has been found of the fill so far."""
+
+
+class RasterWithSource(StoredRaster, Protocol):
+    """An open raster, with the source that it was opened from."""
+
+    @property
+    def source(self) -> FillSettings:
+        """The settings and the cache of its fill."""
+
+
 class Fill:
     """Finds the undeclared fill of an open raster, blanks it, and tells `progress` of it."""
 
-    def __init__(self, raster: Raster, progress: Progress) -> None:
+    def __init__(self, raster: RasterWithSource, progress: Progress) -> None:
         self._raster = raster
         self._progress = progress
         self._findings = raster.source.findings
