@@ -1,4 +1,4 @@
-"""A raster of predicted classes: their names, and the ground that each covers."""
+"""Opening a map of predicted classes or numbers, and measuring the ground that it covers."""
 
 from __future__ import annotations
 
@@ -32,14 +32,18 @@ DOUBTFUL_CODES = (0, 255, 65535, -1)
 
 @dataclass(frozen=True)
 class Cover:
-    """The codes of a class map in rising order, their pixels, and their ground area by cell."""
+    """How much ground each class of a map covers, and where."""
 
+    #: The classes' codes, in rising order.
     codes: Array
+    #: The number of pixels of each class.
     pixels: Array
+    #: Ground area, as (classes, `CELLS`, `CELLS`).
     cells: Array
 
     @property
     def areas(self) -> Array:
+        """The ground area of each class."""
         return self.cells.sum(axis=(1, 2))
 
     @property
@@ -49,6 +53,7 @@ class Cover:
 
 
 def cell_of(pixels: Array, shape: tuple[int, int]) -> Array:
+    """Return the row and column of the cell that holds each pixel of a raster of this `shape`."""
     return pixels * CELLS // shape
 
 
@@ -87,6 +92,7 @@ def looks_like_numbers(source: RasterSource) -> bool:
 
 
 def single_band(raster: Raster) -> Raster:
+    """Return the raster, or refuse it if it has several bands."""
     if raster.band_count > 1:
         raise InputError(
             "'{name}' has {bands}. Give a raster with one band of predicted classes or values, "
@@ -98,6 +104,7 @@ def single_band(raster: Raster) -> Raster:
 
 
 def check_whole(codes: Array, name: str) -> None:
+    """Refuse the distinct values of the raster `name` if they cannot be class codes."""
     if len(codes) > MAX_CLASSES or (codes != np.round(codes)).any():
         raise InputError(
             "'{name}' holds fractions, or over {limit} values, so it is no class map. Give a "
@@ -110,8 +117,9 @@ def check_whole(codes: Array, name: str) -> None:
 def value_tiles(
     raster: Raster, grid: Grid, progress: Progress
 ) -> Iterator[tuple[Window, Array, Array]]:
-    """The first band tile by tile, with the ground area of each pixel."""
-    areas, tiles = PixelAreas(grid), raster.tiles(4)
+    """Yield each tile's window, its values in the first band, and its pixels' ground areas."""
+    areas = PixelAreas(grid)
+    tiles = raster.tiles(4)
     for done, window in enumerate(tiles):
         progress.update(done / len(tiles))
         yield window, raster.read(window, [1])[0], areas.within(window)
@@ -124,7 +132,7 @@ def measure_cover(
     progress: Progress,
     area: Polygons | None = None,
 ) -> Cover:
-    """Measure the ground that each class covers within the `area`, or else the whole map.
+    """Return the ground that each class covers within the `area`, or else the whole map.
 
     Fill is unmapped, and so is 0 in a map that declares no NoData, unless they are among the codes
     that are known to be `classes`.
@@ -133,13 +141,15 @@ def measure_cover(
     cells: dict[float, Array] = {}
     for window, values, areas in value_tiles(raster, grid, progress):
         mapped = ~np.isnan(values) & (True if area is None else area.cover(window))
-        codes, code, counts = np.unique(values[mapped], return_inverse=True, return_counts=True)
+        codes, class_index, counts = np.unique(
+            values[mapped], return_inverse=True, return_counts=True
+        )
         check_whole(np.union1d(codes, list(pixels)), raster.name)
         cell = _cells(window, grid)[mapped]
-        sums = np.bincount(code * CELLS**2 + cell, areas[mapped], len(codes) * CELLS**2)
-        for key, count, own in zip(codes.tolist(), counts, sums.reshape(-1, CELLS, CELLS)):
+        sums = np.bincount(class_index * CELLS**2 + cell, areas[mapped], len(codes) * CELLS**2)
+        for key, count, class_cells in zip(codes.tolist(), counts, sums.reshape(-1, CELLS, CELLS)):
             pixels[key] = pixels.get(key, 0) + count
-            cells[key] = cells.get(key, 0) + own
+            cells[key] = cells.get(key, 0) + class_cells
     for value in fill_codes(raster, pixels, classes):
         progress.warn(
             "{pixels} of the fill value {value:g} count as unmapped. If it is a class, set "
@@ -157,8 +167,8 @@ def measure_cover(
     codes = np.array(sorted(pixels))
     return Cover(
         codes,
-        np.array([pixels[code] for code in codes]),
-        np.array([cells[code] for code in codes]),
+        np.array([pixels[class_index] for class_index in codes]),
+        np.array([cells[class_index] for class_index in codes]),
     )
 
 
@@ -185,5 +195,6 @@ def measure_numbers(
 
 
 def _cells(window: Window, grid: Grid) -> Array:
+    """Return the flat index of the cell that holds each pixel of a window."""
     rows, columns = (np.r_[at] * CELLS // size for at, size in zip(window.slices, grid.shape))
     return np.add.outer(rows * CELLS, columns)

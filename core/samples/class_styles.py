@@ -44,9 +44,15 @@ class ClassStyles:
         return ClassStyles(names, colours)
 
     def for_labels(self, styled: Sequence[object], labels: Sequence[object]) -> ClassStyles:
-        """Return the styles of one field's cells for another's, where the two go one to one."""
+        """Return these styles keyed by the `labels`, in place of the values that are `styled`.
+
+        Both are a field's values, feature by feature. Unless they go one to one, there are no
+        styles.
+        """
         pairs = {pair for pair in zip(group_keys(styled), group_keys(labels)) if all(pair)}
-        if not len(pairs) == len(dict(pairs)) == len(set(dict(pairs).values())):
+        label_of = dict(pairs)
+        is_one_to_one = len(pairs) == len(label_of) == len(set(label_of.values()))
+        if not is_one_to_one:
             return ClassStyles()
         written = dict(zip(group_keys(styled), styled))
         return ClassStyles.of(

@@ -30,14 +30,17 @@ LEAST_MATCH = 0.6
 
 @dataclass(frozen=True)
 class MapPixels:
-    """Some pixels of a map. `values` are numbers or the labels' classes, and NaN for no data."""
+    """A map's values at some pixels. Each array has one entry for each pixel."""
 
+    #: A number, or the index of a class among the labels' or `UNKNOWN`. NaN for no data.
     values: Array
     #: The same as the file has them.
     codes: Array
+    #: Whether it has a number, or a class that the labels have too.
     is_known: Array
-    #: For classes: the share of its neighbours that have each one's, and the map's chance of it.
+    #: The share of its eight neighbours that have its class, or no data. 1 for numbers.
     like_neighbours: Array
+    #: The map's own probability of its class, if that was given.
     probability: Array | None = None
 
     @property
@@ -63,20 +66,22 @@ class Probabilities:
     def of_class(self, pixels: Array, positions: Array) -> Array:
         """Return the chance of each pixel's class, which is at these `positions` of the codes."""
         values = _all_bands(self.raster, pixels)
-        own = values[np.arange(len(pixels)), self.band_of_code[positions]]
+        of_mapped_class = values[np.arange(len(pixels)), self.band_of_code[positions]]
         total = values.sum(axis=1) if values.shape[1] > 1 else self.certain
         with np.errstate(invalid="ignore", divide="ignore"):
-            return np.nan_to_num(own / total, nan=0.5).clip(0, 1)
+            return np.nan_to_num(of_mapped_class / total, nan=0.5).clip(0, 1)
 
 
 @dataclass(frozen=True)
 class GivenMap:
-    """A map on an image's grid. For classes, `codes` are its own, in rising order."""
+    """A finished map of classes or of numbers, on an image's grid."""
 
     raster: Regridded
+    #: The class codes in its file, in rising order. None for numbers.
     codes: Array | None = None
-    #: For each code: what the labels call it, and its class among theirs or `UNKNOWN`.
+    #: For each code, what the labels call its class.
     names: tuple[str, ...] = ()
+    #: For each code, the index of its class among the labels', or `UNKNOWN`.
     classes: Array | None = None
     probabilities: Probabilities | None = None
 
@@ -91,30 +96,38 @@ class GivenMap:
         progress: Progress,
     ) -> GivenMap:
         """Open a map of what some `samples` are labelled with, on the `grid` of an image."""
-        ours = samples.labels.classes
-        if ours is None:
+        label_classes = samples.labels.classes
+        if label_classes is None:
             source = replace(source, has_no_collar=zero_is_class)
-            opened = open_number_map(source, lambda own: _placed_on(own, samples), progress)
+            opened = open_number_map(
+                source, lambda map_grid: _placed_on(map_grid, samples), progress
+            )
             return cls(Regridded(opened, grid, progress))
 
         raster = Regridded(open_class_map(source, progress), grid, progress)
         raster.legend = map_legend(source)
-        keys = [name_key(name) for name in ours]
+        keys = [name_key(name) for name in label_classes]
 
-        def named(codes: Array) -> tuple[str, ...]:
+        def names_of(codes: Array) -> tuple[str, ...]:
             spelt = [spelling(code) for code in codes.tolist()]
-            return names.translate(spelt, raster.legend, ours, samples.legend)
+            return names.translate(spelt, raster.legend, label_classes, samples.legend)
 
-        seen = np.union1d(DOUBTFUL_CODES, [*raster.legend])
-        labelled = [code for code, name in zip(seen, named(seen)) if name_key(name) in keys]
-        codes = measure_cover(raster, grid, labelled + [0] * zero_is_class, progress).codes
-        theirs = named(codes)
-        classes = [keys.index(key) if key in keys else UNKNOWN for key in map(name_key, theirs)]
-        return cls(raster, codes, theirs, np.array(classes))
+        candidates = np.union1d(DOUBTFUL_CODES, [*raster.legend])
+        labelled = [
+            code for code, name in zip(candidates, names_of(candidates)) if name_key(name) in keys
+        ]
+        if zero_is_class:
+            labelled.append(0)
+        codes = measure_cover(raster, grid, labelled, progress).codes
+        map_classes = names_of(codes)
+        classes = [
+            keys.index(key) if key in keys else UNKNOWN for key in map(name_key, map_classes)
+        ]
+        return cls(raster, codes, map_classes, np.array(classes))
 
     @property
     def name(self) -> str:
-        """What the user calls it."""
+        """The map's name, as the user knows it."""
         return self.raster.name
 
     @property
@@ -134,8 +147,8 @@ class GivenMap:
         codes = np.union1d(self.codes, values[is_evidence])
         written = dict(zip(self.codes.tolist(), self.names))
         classes = tuple(written.get(code, "0") for code in codes.tolist())
-        theirs = Labels(np.searchsorted(codes, values[is_evidence]), classes)
-        check_pairing(theirs, ours.take(is_evidence), self.name, names, target=is_guess)
+        mapped_labels = Labels(np.searchsorted(codes, values[is_evidence]), classes)
+        check_pairing(mapped_labels, ours.take(is_evidence), self.name, names, target=is_guess)
 
     def with_probabilities(
         self, source: RasterSource, pixels: Array, progress: Progress
@@ -205,6 +218,7 @@ class GivenMap:
 
 
 def _all_bands(raster: Raster, pixels: Array) -> Array:
+    """Return a raster's values as (pixels, bands)."""
     return read_pixels(raster, pixels, raster.measured_bands, 0, Progress())[:, 0]
 
 

@@ -32,8 +32,8 @@ def raster_styles(source: RasterSource) -> ClassStyles:
     if declares_classes(dataset):
         return shown.over(in_file)
     # QGIS makes a paletted renderer of any colour table.
-    is_the_files = shown.colours.items() <= in_file.colours.items()
-    return ClassStyles(shown.names, {} if is_the_files else shown.colours)
+    has_only_file_colours = shown.colours.items() <= in_file.colours.items()
+    return ClassStyles(shown.names, {} if has_only_file_colours else shown.colours)
 
 
 def map_legend(source: RasterSource) -> dict[int, str]:

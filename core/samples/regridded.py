@@ -1,4 +1,4 @@
-"""A map on another raster's grid, with its own values unchanged."""
+"""A map resampled to another raster's grid by nearest neighbour, so its values stay the same."""
 
 from __future__ import annotations
 
@@ -19,10 +19,15 @@ from .target import place_on
 
 #: The side of the tiles in which it is read.
 TILE = 512
+#: A raster reaches beyond the grid if less than this share of it lies under the grid.
+LEAST_SHARE_ON_GRID = 0.9
 
 
 class Regridded(Raster):
-    """Each pixel of a `grid` has the value of a raster at its centre. Any thread may read it."""
+    """A raster on another `grid`, whose pixels take the value at their centres.
+
+    Any thread may read it.
+    """
 
     def __init__(self, raster: Raster, grid: Grid, progress: Progress) -> None:
         self.source = raster.source
@@ -42,18 +47,21 @@ class Regridded(Raster):
         return other
 
     def measured(self, progress: Progress) -> Grid:
+        """Return the grid that it was put on, which has its ground already."""
         return self.grid
 
     @property
     def footprint(self) -> Window | None:
         """A window of the grid that holds all of the raster."""
-        own = self._alignment.own_grid
+        original_grid = self._alignment.own_grid
         under = self._alignment.under
-        if own is self.grid or under is None:
+        if original_grid is self.grid or under is None:
             return self.original.footprint
         steps = np.linspace(under[:2], under[2:], 17)
         lattice = np.stack(np.meshgrid(*steps.T), axis=-1).reshape(-1, 2)
-        xy = _moved(Sites(own.to_map(lattice), own.ground, own.crs), self.grid)
+        xy = _in_crs_of(
+            Sites(original_grid.to_map(lattice), original_grid.ground, original_grid.crs), self.grid
+        )
         return self.grid.window_over(xy[np.isfinite(xy).all(axis=1)])
 
     @property
@@ -62,16 +70,19 @@ class Regridded(Raster):
         under = self._alignment.under
         if under is None:
             return False
-        return math.prod(under.shape) < 0.9 * math.prod(self.original.grid.shape)
+        return math.prod(under.shape) < LEAST_SHARE_ON_GRID * math.prod(self.original.grid.shape)
 
     @property
     def measured_bands(self) -> list[int]:
+        """The numbers of all the original's bands but alpha."""
         return self.original.measured_bands
 
     def declares_nodata(self, number: int) -> bool:
+        """Return whether the original says where a band lacks data."""
         return self.original.declares_nodata(number)
 
     def read(self, window: Window, bands: Sequence[int]) -> Array:
+        """Return the values in a window of the grid as (bands, rows, columns), NaN for no data."""
         with self._reading:
             values = self._alignment.read(
                 window, lambda part: self.original.read(part, bands), len(bands)
@@ -81,17 +92,20 @@ class Regridded(Raster):
         return np.where(np.isin(values, self._codes), values, np.nan)
 
     def tiles(self, band_count: int) -> list[Window]:
+        """Return square windows that cover the `footprint`, or else the whole grid."""
         return (self.footprint or Window(0, 0, *self.grid.shape)).tiles(TILE, TILE)
 
     def tiles_holding(self, pixels: Array, band_count: int, halo: int) -> Iterator[Array]:
+        """Yield the indices of the `pixels` in each tile that holds any."""
         yield from members((pixels // TILE) @ (self.grid.shape[1], 1))
 
 
 def sites_on(grid: Grid, sites: Sites) -> tuple[Sites, Array]:
     """Return the pixels of a grid at some sites in any CRS, and which of the sites lie on it."""
-    pixels, inside = grid.pixels_at(np.nan_to_num(_moved(sites, grid), nan=1e30, posinf=1e30))
+    pixels, inside = grid.pixels_at(np.nan_to_num(_in_crs_of(sites, grid), nan=1e30, posinf=1e30))
     return Sites.on_grid(grid, pixels), inside
 
 
-def _moved(sites: Sites, grid: Grid) -> Array:
+def _in_crs_of(sites: Sites, grid: Grid) -> Array:
+    """Return the coordinates of some sites in a grid's CRS."""
     return place_on(Sites(grid.corners(), grid.ground, grid.crs), sites, Progress())
