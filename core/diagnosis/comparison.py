@@ -1,4 +1,7 @@
-"""Several models on the same splits."""
+"""Ranking several models on the same folds, and comparing every two of them.
+
+A protocol is a way of making the folds: random or spatial.
+"""
 
 from __future__ import annotations
 
@@ -23,14 +26,16 @@ PROTOCOLS = ("random", "spatial")
 
 @dataclass(frozen=True)
 class Standing:
-    """`behind` is how far the model trails the best one under the spatial protocol."""
+    """A model's score and rank under each protocol. Rank 1 is the best."""
 
     name: str
     random: float
     spatial: float
     random_rank: int
     spatial_rank: int
+    #: How far it trails the best model under the spatial protocol.
     behind: Estimate
+    #: Its further figures, by protocol.
     summaries: dict[str, Summary]
 
 
@@ -55,11 +60,13 @@ class Pair:
 
 @dataclass(frozen=True)
 class Comparison:
-    """Models from the best spatial score down. The intervals of all `pairs` hold at once."""
+    """The ranking of some models, from the best spatial score down."""
 
     standings: tuple[Standing, ...]
     scores: tuple[Scores, ...]
+    #: Every two models. Their intervals hold all at once.
     pairs: tuple[Pair, ...]
+    #: The result in a few sentences.
     finding: str
 
     @property
@@ -80,7 +87,7 @@ def plan_rivals(
 
 
 def by_model(predictions: Mapping[str, Predictions], count: int) -> list[dict[str, Predictions]]:
-    """Return by protocol the predictions of a model, and of each of its rivals."""
+    """Return for each of `count` models its predictions by protocol. The rivals come last."""
     return [
         {name: predictions[f"{name} {number}" if number else name] for name in PROTOCOLS}
         for number in range(count)
@@ -93,40 +100,51 @@ def compare_models(
     resampler: Resampler,
     progress: Progress,
 ) -> Comparison:
-    """Rank some models by their `predictions` under each protocol, and compare every two."""
+    """Return the ranking of some models, and the difference between every two.
+
+    `predictions` has, for each of the `names`, that model's predictions by protocol.
+    """
     metric = resampler.metric
-    scores = [
-        Scores(name, *(resampler.score(own[arm].values) for arm in PROTOCOLS))
-        for name, own in zip(names, predictions)
-    ]
-    merit = metric.sign * np.array([[each.random.value, each.spatial.value] for each in scores])
-    ranks = ((merit[None] > merit[:, None]).sum(axis=1) + 1).tolist()
+    scores = []
+    for name, by_protocol in zip(names, predictions):
+        estimates = [resampler.score(by_protocol[protocol].values) for protocol in PROTOCOLS]
+        scores.append(Scores(name, *estimates))
+    # As (models, protocols), with the sign that makes higher better.
+    merit = metric.sign * np.array([[score.random.value, score.spatial.value] for score in scores])
+    better_models = (merit[None] > merit[:, None]).sum(axis=1)
+    ranks = (better_models + 1).tolist()
     order = np.argsort(-merit[:, 1], kind="stable").tolist()
 
-    paired = [*combinations(order, 2)]
+    index_pairs = [*combinations(order, 2)]
     pairs = {}
-    for first, second in paired:
+    for first, second in index_pairs:
         differences = [
             paired_difference(
-                predictions[first][arm], predictions[second][arm], resampler, len(paired)
+                predictions[first][protocol],
+                predictions[second][protocol],
+                resampler,
+                len(index_pairs),
             )
-            for arm in PROTOCOLS
+            for protocol in PROTOCOLS
         ]
         pairs[first, second] = Pair(names[first], names[second], *differences)
 
     standings = []
-    for at in order:
-        behind = Estimate(0.0, 0.0, 0.0, 0.0) if at == order[0] else pairs[order[0], at].spatial
+    for index in order:
+        behind = (
+            Estimate(0.0, 0.0, 0.0, 0.0) if index == order[0] else pairs[order[0], index].spatial
+        )
         summaries = {
-            arm: summarise(resampler.labels, predictions[at][arm], metric) for arm in PROTOCOLS
+            protocol: summarise(resampler.labels, predictions[index][protocol], metric)
+            for protocol in PROTOCOLS
         }
-        own = scores[at]
-        random_rank, spatial_rank = ranks[at]
+        model_scores = scores[index]
+        random_rank, spatial_rank = ranks[index]
         standings.append(
             Standing(
-                own.name,
-                own.random.value,
-                own.spatial.value,
+                model_scores.name,
+                model_scores.random.value,
+                model_scores.spatial.value,
                 random_rank,
                 spatial_rank,
                 behind,
@@ -136,10 +154,10 @@ def compare_models(
         progress.note(
             "{name}: random {random} (rank {random_rank}), spatial {spatial} (rank "
             "{spatial_rank}).",
-            name=own.name,
-            random=metric.text(own.random.value, 3),
+            name=model_scores.name,
+            random=metric.text(model_scores.random.value, 3),
             random_rank=random_rank,
-            spatial=metric.text(own.spatial.value, 3),
+            spatial=metric.text(model_scores.spatial.value, 3),
             spatial_rank=spatial_rank,
         )
     if not all(map(shows_training_noise, predictions[0].values())):
@@ -147,22 +165,22 @@ def compare_models(
             "A protocol has only one fit of each model, so its intervals leave out the luck of "
             "training, and are too narrow. Add repeats."
         )
-    every = tuple(pairs.values())
-    finding = sentences(_leader(standings), *_changes(standings, every))
+    all_pairs = tuple(pairs.values())
+    finding = sentences(_leader(standings), *_changes(standings, all_pairs))
     progress.note(finding)
-    return Comparison(tuple(standings), tuple(scores[at] for at in order), every, finding)
+    return Comparison(tuple(standings), tuple(scores[index] for index in order), all_pairs, finding)
 
 
 def _leader(standings: Sequence[Standing]) -> str:
     """Say which model is best under spatial folds, and how clearly."""
     best = standings[0].name
-    level = [each.name for each in standings[1:] if not each.behind.low > 0]
-    if not level:
+    tied = [standing.name for standing in standings[1:] if not standing.behind.low > 0]
+    if not tied:
         return tr("Under spatial folds, {best} is clearly the best.", best=best)
     return tr(
         "Under spatial folds, {best} scores best, but these labels cannot tell it from {others}.",
         best=best,
-        others=listed(level),
+        others=listed(tied),
     )
 
 
@@ -173,19 +191,27 @@ def _changes(standings: Sequence[Standing], pairs: Sequence[Pair]) -> list[str]:
         over = (tr("{first} over {second}", first=first, second=second) for first, second in chosen)
         return listed(over, 6)
 
-    moved = [each.name for each in standings if each.random_rank != each.spatial_rank]
+    moved = [
+        standing.name for standing in standings if standing.random_rank != standing.spatial_rank
+    ]
     lines = [tr("The ranking is the same under both protocols.")]
     if moved:
         lines = [
             tr("The ranking changes between the protocols for: {models}.", models=listed(moved))
         ]
-    turned = [(p.second, p.first) for p in pairs if p.random.high < 0 < p.spatial.low]
-    if turned:
+    reversed_pairs = [
+        (pair.second, pair.first) for pair in pairs if pair.random.high < 0 < pair.spatial.low
+    ]
+    if reversed_pairs:
         text = tr("Random folds clearly favour {pairs}, and spatial folds clearly the reverse.")
-        lines.append(text.format(pairs=named(turned)))
-    level = [pair for pair in pairs if not pair.spatial.low > 0]
-    lost = [(p.first, p.second) for p in level if p.random.low > 0]
-    lost += [(p.second, p.first) for p in level if p.random.high < 0]
-    if lost:
-        lines.append(tr("Only random folds clearly favour {pairs}.", pairs=named(lost)))
+        lines.append(text.format(pairs=named(reversed_pairs)))
+    tied = [pair for pair in pairs if not pair.spatial.low > 0]
+    only_random = [
+        (tied_pair.first, tied_pair.second) for tied_pair in tied if tied_pair.random.low > 0
+    ]
+    only_random += [
+        (tied_pair.second, tied_pair.first) for tied_pair in tied if tied_pair.random.high < 0
+    ]
+    if only_random:
+        lines.append(tr("Only random folds clearly favour {pairs}.", pairs=named(only_random)))
     return lines

@@ -32,18 +32,24 @@ def paired_difference(
     """
     is_tested = ~np.isnan(first.values + second.values)
     repeats = np.flatnonzero(is_tested.any(axis=1)).tolist()
-    ours, theirs = (np.where(is_tested, each.values, np.nan)[repeats] for each in (first, second))
-    by_blocks = resampler.difference(ours, theirs)
-    of_blocks = by_blocks.standard_error**2
-    if not np.isfinite(of_blocks):
+    first_values = np.where(is_tested, first.values, np.nan)[repeats]
+    second_values = np.where(is_tested, second.values, np.nan)[repeats]
+    by_blocks = resampler.difference(first_values, second_values)
+    block_variance = by_blocks.standard_error**2
+    if not np.isfinite(block_variance):
         return by_blocks
-    folds = [[f for f in first.folds[at] if is_tested[at, f.test].any()] for at in repeats]
-    of_training, freedom = _training_variance(ours, theirs, folds, of_blocks, resampler)
-    variance = of_blocks + of_training
+    folds = [
+        [fold for fold in first.folds[repeat] if is_tested[repeat, fold.test].any()]
+        for repeat in repeats
+    ]
+    training_variance, freedom = _training_variance(
+        first_values, second_values, folds, block_variance, resampler
+    )
+    variance = block_variance + training_variance
     if variance == 0:
         return by_blocks
     # Welch and Satterthwaite's degrees of freedom, for a sum of two estimated variances.
-    shares = np.array([of_blocks, of_training]) / variance
+    shares = np.array([block_variance, training_variance]) / variance
     freedom = 1 / (shares**2 / [max(resampler.blocks - 1, 1), freedom]).sum()
     error = float(np.sqrt(variance))
     margin = float(student.ppf(1 - 0.025 / comparisons, freedom)) * error
@@ -56,23 +62,32 @@ def shows_training_noise(predictions: Predictions) -> bool:
 
 
 def _training_variance(
-    ours: Array, theirs: Array, folds: Sequence[list[Fold]], of_blocks: float, resampler: Resampler
+    first_values: Array,
+    second_values: Array,
+    folds: Sequence[list[Fold]],
+    block_variance: float,
+    resampler: Resampler,
 ) -> tuple[float, float]:
     """Return the variance that training adds to the difference, and its degrees of freedom."""
 
     def difference(repeat: int, left_out: Array | slice = slice(0)) -> float:
-        pair = np.array([ours[repeat], theirs[repeat]])
+        pair = np.array([first_values[repeat], second_values[repeat]])
         pair[:, left_out] = np.nan
         return resampler.pooled(pair[:1]) - resampler.pooled(pair[1:])
 
     repeats = len(folds)
-    count = min(map(len, folds))
-    if repeats >= LEAST_REPEATS or (count == 1 and repeats > 1):
+    fold_count = min(map(len, folds))
+    if repeats >= LEAST_REPEATS or (fold_count == 1 and repeats > 1):
         between = np.var([difference(repeat) for repeat in range(repeats)], ddof=1)
         return float(np.nan_to_num(between)) * (1 / repeats + SHARED_NOISE), repeats - 1
-    if count == 1:
+    if fold_count == 1:
         return 0.0, 1
     # A jackknife of whole folds holds the variance of the blocks too.
-    without = [[difference(at, fold.test) for fold in own] for at, own in enumerate(folds)]
-    of_folds = np.mean([np.var(each) * (len(each) - 1) for each in without])
-    return max(float(np.nan_to_num(of_folds)) - of_blocks, 0.0), count - 1
+    jackknife = [
+        [difference(at, fold.test) for fold in repeat_folds]
+        for at, repeat_folds in enumerate(folds)
+    ]
+    fold_variance = np.mean(
+        [np.var(differences) * (len(differences) - 1) for differences in jackknife]
+    )
+    return max(float(np.nan_to_num(fold_variance)) - block_variance, 0.0), fold_count - 1

@@ -28,15 +28,16 @@ class Seen(str, Enum):
 
 @dataclass(frozen=True)
 class Pretraining:
-    """`leakage` is how much better spatial folds score with one encoder than with one for each."""
+    """What a model gains if its encoder is fitted once on everything, and not for each fold."""
 
     saw: Seen
+    #: How much better the spatial folds score with that one encoder.
     leakage: Estimate
     #: The same for an encoder that saw only the pixels, where there is one.
     of_pixels: Estimate | None
     #: The same as `leakage` under random folds, where those were run.
     random_gap: Estimate | None
-    #: Whether it is large and clear enough to count, as any part of the drop does.
+    #: Whether the `leakage` is large and clear enough to count, by the rules of the verdict.
     counts: bool
     finding: str
 
@@ -48,7 +49,10 @@ def measure_pretraining(
     resampler: Resampler,
     progress: Progress,
 ) -> Pretraining | None:
-    """Test any `pretrained` models on the folds of the clean one's `predictions`."""
+    """Return the gain of the `pretrained` models over the clean one, or None without any.
+
+    The clean model has an encoder for each fold. Its `predictions` are given by protocol.
+    """
     if not pretrained:
         return None
 
@@ -75,6 +79,7 @@ def measure_pretraining(
 
 
 def _finding(saw: Seen, counts: bool) -> str:
+    """Return the result as a sentence, with a placeholder for the gap."""
     if saw == Seen.LABELS and counts:
         return tr(
             "Pre-training on all labels, the tests' too, flatters the spatial score by {gap}."

@@ -1,7 +1,9 @@
 """The chance that each class of a given map is wrong. docs/judge.md explains the method.
 
-Where the map agrees with the judge, it is right as often as the judge. Elsewhere it can be right
-only where the judge is wrong, in the share that the judge gives its class among the others.
+The judge is a model of ours, fitted to the user's labels. Where the map agrees with the judge, it
+is right as often as the judge. Elsewhere it can be right only where the judge is wrong, in the
+share that the judge gives its class among the others. The plain forest is a random forest of the
+same labels that sees no neighbouring pixels.
 """
 
 from __future__ import annotations
@@ -68,23 +70,31 @@ class ClassJudgement:
         """Return the least and the most that the `loss` may be."""
         tuned = self.tuned
         area = self.area
-        judges = np.abs(area.judges_ends - area.judges_loss) * (1 - self.disagreement)
+        judge_margins = np.abs(area.judges_ends - area.judges_loss) * (1 - self.disagreement)
         # The map can beat the judge only where it differs from it, and is not yet credited.
         room = math.sqrt(self.disagreement * self.loss)
         better = tuned.better + tuned.better_leaning * self.lean
-        better += tuned.better_unknown * (area.unknown_share > LEAST_UNKNOWN)
-        fewer = math.hypot(
-            tuned.always, tuned.judges_good * judges[0], max(better, LEAST_BETTER) * room
+        if area.unknown_share > LEAST_UNKNOWN:
+            better += tuned.better_unknown
+        margin_below = math.hypot(
+            tuned.always, tuned.judges_good * judge_margins[0], max(better, LEAST_BETTER) * room
         )
-        more = math.hypot(tuned.always, tuned.judges_bad * judges[1])
-        return np.clip([self.loss - fewer, self.loss + more], 0, 1)
+        margin_above = math.hypot(tuned.always, tuned.judges_bad * judge_margins[1])
+        return np.clip([self.loss - margin_below, self.loss + margin_above], 0, 1)
 
     @cached_property
     def _factor(self) -> float:
-        """The map's own signs tell which pixels are wrong, and not how many. This keeps the sum."""
+        """The factor on the odds of the `_chances` that makes their mean 1 - `loss`.
+
+        The map's own signs tell which pixels are wrong, and not how many.
+        """
         return factor_on_odds(self._chances(self.area.pixels), 1 - self.loss)
 
     def _chances(self, pixels: Evidence) -> Array:
+        """Return each pixel's chance of being right, with the map's own signs taken in.
+
+        Those are its agreement with its neighbours, and its probability if that is given.
+        """
         given = pixels.given
         signs = self.tuned.neighbours * given.like_neighbours
         if given.probability is not None:
@@ -92,17 +102,18 @@ class ClassJudgement:
         return with_odds_times(self._chances_by_the_judge(pixels), np.exp(signs))
 
     def _chances_by_the_judge(self, pixels: Evidence) -> Array:
+        """Return each pixel's chance of being right, from the judge's forecast alone."""
         rows = np.arange(len(pixels.forecast))
         mapped = pixels.given.values.astype(np.int64)
-        judges = pixels.forecast.argmax(axis=1)
-        others = pixels.forecast + LEAST_CHANCE
-        others[rows, judges] = 0
-        share = others[rows, mapped] / others.sum(axis=1)
+        judge_class = pixels.forecast.argmax(axis=1)
+        other_chances = pixels.forecast + LEAST_CHANCE
+        other_chances[rows, judge_class] = 0
+        share = other_chances[rows, mapped] / other_chances.sum(axis=1)
 
-        agrees = mapped == judges
+        agrees = mapped == judge_class
         chances = np.where(agrees, 1 - pixels.judges_loss, pixels.judges_loss * share)
-        freedom = self.disagreement / (self.disagreement + SAME_MAP)
-        if_agreeing = self.tuned.agreeing * freedom
+        independence = self.disagreement / (self.disagreement + SAME_MAP)
+        if_agreeing = self.tuned.agreeing * independence
         if_differing = self.tuned.differing + self.tuned.leaning * self.lean
-        lift = np.where(agrees, if_agreeing, if_differing)
-        return with_odds_times(chances.clip(1 - SUREST, SUREST), np.exp(lift))
+        log_odds_shift = np.where(agrees, if_agreeing, if_differing)
+        return with_odds_times(chances.clip(1 - SUREST, SUREST), np.exp(log_odds_shift))

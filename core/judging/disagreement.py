@@ -1,4 +1,8 @@
-"""Where two maps differ, which of them is probably right there, and where labels would tell."""
+"""Where two maps differ, which of them is probably right there, and where labels would tell.
+
+A pixel's gap is the difference of two numbers, or for classes 0 where they agree. Its loss is the
+chance of a wrong class, or the squared error to expect.
+"""
 
 from __future__ import annotations
 
@@ -20,7 +24,9 @@ class Side(IntEnum):
     """The codes of the raster of disagreement."""
 
     AGREE = 0
+    #: The first map is probably right.
     MAP = 1
+    #: The other map is probably right.
     OTHER = 2
     #: They differ, and nothing tells which is right.
     OPEN = 3
@@ -40,6 +46,7 @@ def deciding_priorities(
 ) -> tuple[Array, Array]:
     """Return the rank and the worth of pixels as check points that are to tell two maps apart.
 
+    The rank orders the pixels into strata, and the worth weighs their chance of being drawn.
     A label says nothing of the difference where the maps agree, so few points lie there. A gap is
     NaN where the other map has no value, and a loss where a class cannot be judged.
     """
@@ -54,8 +61,13 @@ def deciding_priorities(
         worth = AGREEING_SHARE + (1 - AGREEING_SHARE) * worth / worth.mean()
         return worth, worth
     differs = gaps != 0
-    share = differs.mean()
-    agreeing = min(AGREEING_SHARE, 1 - share)
-    worth = np.where(differs, (1 - agreeing) / share, agreeing / (1 - share or 1))
-    # The pixels that agree come first, and fill whole strata.
-    return np.where(differs, other_losses - losses, losses - 3), worth
+    differing_pixels_share = differs.mean()
+    agreeing_points_share = min(AGREEING_SHARE, 1 - differing_pixels_share)
+    worth = np.where(
+        differs,
+        (1 - agreeing_points_share) / differing_pixels_share,
+        agreeing_points_share / (1 - differing_pixels_share or 1),
+    )
+    # Losses lie between 0 and 1, so less 3 the pixels that agree come first, and fill whole strata.
+    rank = np.where(differs, other_losses - losses, losses - 3)
+    return rank, worth

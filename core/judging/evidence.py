@@ -1,4 +1,7 @@
-"""What is known, without a label, of some pixels of a map that was made elsewhere."""
+"""What is known, without a label, of some pixels of a map that was made elsewhere.
+
+It comes from the judge: a model of ours, fitted to the user's labels.
+"""
 
 from __future__ import annotations
 

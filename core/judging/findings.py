@@ -1,4 +1,7 @@
-"""What is stated of a given map, and of how it compares with another."""
+"""What is stated of a given map, and of how it compares with another.
+
+A given map was made elsewhere. The judge is the model of ours by which it is scored.
+"""
 
 from __future__ import annotations
 
@@ -24,17 +27,19 @@ class UnknownClass:
 
 @dataclass(frozen=True)
 class Rivalry:
-    """Another map with its `score`, and the first map's score less that."""
+    """How a second map compares with the first."""
 
     name: str
     class_names: dict[str, str] | None
+    #: The second map's score.
     score: Estimate
+    #: The first map's score less the second's.
     difference: Estimate
     #: The share of the pixels whose classes differ, or the root mean square of the numbers' gaps.
     distance: float
     #: The share of the first map that this one covers.
     shared: float
-    #: "map", "other" or "open".
+    #: Which is better: "map" for the first, "other" for the second, or "open" if nothing tells.
     better: str
     finding: str
 
@@ -57,7 +62,10 @@ class Judged:
 
 
 def which_is_better(difference: Estimate, metric: Metric, name: str, other: str) -> tuple[str, str]:
-    """Return "map", "other" or "open", and the same in a sentence."""
+    """Return which map is better ("map", "other" or "open"), and a sentence that says so.
+
+    `difference` is the score of the map `name` less that of the `other`.
+    """
     lead = metric.sign * difference.value
     if np.isnan(lead) or lead == 0:
         finding = tr("The image does not show whether '{name}' or '{other}' is better.")

@@ -1,7 +1,9 @@
 """The error to expect of each number of a given map. docs/judge.md explains the method.
 
-The map's error is the judge's error plus the map's step from the judge. Their squares add up,
-unless the step leads towards the truth, as it does in a map that is better than the judge.
+The judge is a model of ours, fitted to the user's labels, and a step is the map less the judge.
+The map's error is the judge's error plus that step. Their squares add up, unless the step leads
+towards the truth, as it does in a map that is better than the judge. The plain forest is a random
+forest of the same labels that sees no neighbouring pixels.
 """
 
 from __future__ import annotations
@@ -51,8 +53,8 @@ class NumberJudgement:
     def loss_ends(self) -> Array:
         """Return the least and the most that the `loss` may be."""
         tuned = self.tuned
-        judges = self.area.judges_loss
-        least, most = judges * (self.area.judges_ends / judges) ** tuned.judges
+        judges_loss = self.area.judges_loss
+        least, most = judges_loss * (self.area.judges_ends / judges_loss) ** tuned.judges
         better = float(np.clip(tuned.better + tuned.better_leaning * self.lean, 0, 1))
         # The map is best if the judge's error is just as large as the part that the step mends.
         mended = float(np.clip(better**2 * self.disagreement, least, most))

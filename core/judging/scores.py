@@ -1,4 +1,8 @@
-"""A given map's score in any metric, and its difference from another map's."""
+"""A given map's score in any metric, and its difference from another map's.
+
+Both come from losses: each pixel's chance of a wrong class, or its expected squared error. Those
+are estimated with the judge, a model of ours that was fitted to the user's labels.
+"""
 
 from __future__ import annotations
 
@@ -33,8 +37,9 @@ class Scorer:
 
     labels: Labels
     metric: Metric
-    #: For numbers: the variance of the area's true ones, and the judge's MAE over its RMSE.
+    #: For numbers: the variance of the area's true values.
     variance: float = 1.0
+    #: For numbers: the judge's MAE over its RMSE.
     absolute_share: float = 1.0
 
     def of_pixels(self, losses: Array) -> Array:
@@ -48,14 +53,16 @@ class Scorer:
         pixels = judgement.area.pixels
         losses = judgement.loss_at(pixels)
         ends = judgement.area.with_unknown(judgement.loss_ends())
-        value, *limits = (self._at_level(pixels, losses, at) for at in (judgement.loss, *ends))
-        return Estimate(value, min(limits), max(limits), abs(limits[1] - limits[0]) / 2 / Z)
+        value = self._at_level(pixels, losses, judgement.loss)
+        limits = [self._at_level(pixels, losses, end) for end in ends]
+        standard_error = abs(limits[1] - limits[0]) / 2 / Z
+        return Estimate(value, min(limits), max(limits), standard_error)
 
     def of_judge(self, pixels: Evidence) -> float:
         """Return the score to expect of the judge's own answers at some pixels."""
         answers = predicted_from(pixels.forecast, bool(self.labels.classes)).values
-        own = replace(pixels, given=replace(pixels.given, values=answers))
-        return self._at_level(own, pixels.judges_loss, float(pixels.judges_loss.mean()))
+        as_map = replace(pixels, given=replace(pixels.given, values=answers))
+        return self._at_level(as_map, pixels.judges_loss, float(pixels.judges_loss.mean()))
 
     def classes(self, judgement: Judgement) -> ExpectedClasses | None:
         """Return the scores to expect by class, if there are classes."""
@@ -74,35 +81,36 @@ class Scorer:
         `ours` and `theirs` are the evidence on the two maps there. Where either cannot be judged,
         the interval lets either be right.
         """
-        known = ours.can_be_judged & theirs.can_be_judged
-        unknown = 1 - known.mean()
-        ours = ours.take(known)
-        theirs = theirs.take(known)
+        judgeable = ours.can_be_judged & theirs.can_be_judged
+        unknown_share = 1 - judgeable.mean()
+        ours = ours.take(judgeable)
+        theirs = theirs.take(judgeable)
         losses = first.loss_at(ours)
         other_losses = second.loss_at(theirs)
         value = self._at_level(ours, losses, float(losses.mean()))
         value -= self._at_level(theirs, other_losses, float(other_losses.mean()))
 
         # The margin is known in accuracy or RMSE. The metric's slope turns it into its own unit.
-        apart = ours.given.values - theirs.given.values
-        middle = float(losses.mean() + other_losses.mean()) / 2
+        # That slope is a finite difference, between two levels around the maps' mean loss.
+        gaps = ours.given.values - theirs.given.values
+        mean_loss = float(losses.mean() + other_losses.mean()) / 2
         if self.labels.classes:
-            distance = float(np.mean(apart != 0))
-            levels = np.clip([middle - 0.05, middle + 0.05], 0, 1)
+            distance = float(np.mean(gaps != 0))
+            levels = np.clip([mean_loss - 0.05, mean_loss + 0.05], 0, 1)
             step = np.ptp(levels)
         else:
-            distance = float(np.sqrt(np.mean(apart**2)))
-            levels = middle * np.array([0.9, 1.1])
+            distance = float(np.sqrt(np.mean(gaps**2)))
+            levels = mean_loss * np.array([0.9, 1.1])
             step = np.ptp(np.sqrt(levels))
         slope = np.ptp([self._at_level(ours, losses, level) for level in levels]) / step
         margin = float(first.tuned.difference * distance * slope)
         # Neither accuracy nor RMSE can differ by more than the two maps do.
         is_bounded = self.metric.key in ("overall_accuracy", "rmse")
-        most = distance if is_bounded or distance == 0 else np.inf
-        value = float(np.clip(value, -most, most))
-        low = max(value - margin, -most) * (1 - unknown) - unknown
-        high = min(value + margin, most) * (1 - unknown) + unknown
-        return Estimate(value * (1 - unknown), low, high, (high - low) / 2 / Z)
+        bound = distance if is_bounded or distance == 0 else np.inf
+        value = float(np.clip(value, -bound, bound))
+        low = max(value - margin, -bound) * (1 - unknown_share) - unknown_share
+        high = min(value + margin, bound) * (1 - unknown_share) + unknown_share
+        return Estimate(value * (1 - unknown_share), low, high, (high - low) / 2 / Z)
 
     def _at_level(self, pixels: Evidence, losses: Array, mean: float) -> float:
         """Return the score of some pixels, if their losses were scaled to this `mean`."""
@@ -112,4 +120,5 @@ class Scorer:
         return float(self.metric.formula(self._totals(pixels, scaled)))
 
     def _totals(self, pixels: Evidence, losses: Array) -> Array:
+        """Return the sums by class from which the metrics are computed, as they are expected."""
         return totals(*outcomes(self.labels, pixels.forecast, pixels.given.values, losses))

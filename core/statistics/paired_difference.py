@@ -51,22 +51,27 @@ def difference_in_rmse(
     """
     is_shared = ~np.isnan(second_errors)
     squares = np.where(is_shared, np.array([first_errors, second_errors]) ** 2, np.nan)
-    first, second = (np.sqrt(_mean_and_error(each, design)[0]) for each in squares)
+    first_rmse, second_rmse = (
+        np.sqrt(_mean_and_error(map_squares, design)[0]) for map_squares in squares
+    )
     # To first order, a point moves an RMSE by its squared error over twice that RMSE.
-    effects = squares[0] / (2 * first or 1) - squares[1] / (2 * second or 1)
+    effects = squares[0] / (2 * first_rmse or 1) - squares[1] / (2 * second_rmse or 1)
     error = _mean_and_error(effects, design)[1]
-    found = Estimate.around(float(first - second), error, _degrees_of_freedom(effects, design) + 1)
-    reach = skipped_share * np.nanmax(np.abs(effects))
-    return replace(found, low=found.low - reach, high=found.high + reach)
+    difference = Estimate.around(
+        float(first_rmse - second_rmse), error, _degrees_of_freedom(effects, design) + 1
+    )
+    allowance = skipped_share * np.nanmax(np.abs(effects))
+    return replace(difference, low=difference.low - allowance, high=difference.high + allowance)
 
 
 def _mean_and_error(values: Array, design: Design) -> tuple[float, float]:
     """Return the weighted mean of the values that exist, and its standard error."""
-    is_known = ~np.isnan(values)
+    has_value = ~np.isnan(values)
+    # `Design.ratio` estimates shares, so the values are scaled to between 0 and 1, and back.
     least = np.nanmin(values)
     span = np.nanmax(values) - least or 1
-    whole = replace(design, weight=design.weight / design.weight.sum())
-    share, margin, _, _ = whole.ratio(np.nan_to_num(values - least) / span, is_known)
+    normalised = replace(design, weight=design.weight / design.weight.sum())
+    share, margin, _, _ = normalised.ratio(np.nan_to_num(values - least) / span, has_value)
     return float(least + share * span), float(margin / Z * span)
 
 
@@ -75,9 +80,9 @@ def _degrees_of_freedom(values: Array, design: Design) -> float:
 
     Each point's part of the variance is taken to have one degree of freedom.
     """
-    is_known = ~np.isnan(values)
-    values = values[is_known]
-    stratum = design.stratum[is_known]
+    has_value = ~np.isnan(values)
+    values = values[has_value]
+    stratum = design.stratum[has_value]
     means = np.bincount(stratum, values)[stratum] / np.bincount(stratum)[stratum]
-    parts = (design.weight[is_known] * (values - means)) ** 2
+    parts = (design.weight[has_value] * (values - means)) ** 2
     return float(parts.sum() ** 2 / np.sum(parts**2)) if parts.any() else 1.0
