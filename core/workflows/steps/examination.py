@@ -1,4 +1,8 @@
-"""What every diagnosis starts from and ends with, however its fits are chosen."""
+"""What every diagnosis starts from and ends with, however its fits are chosen.
+
+It starts with the store of fits. It ends with the verdict, the area of applicability, and the score
+to expect of the unlabelled pixels.
+"""
 
 from __future__ import annotations
 
@@ -32,8 +36,11 @@ from .unlabelled import Scenes, Unlabelled, map_score, state_areas
 class Use:
     """Where the model is to be used, and how well it must do there."""
 
+    #: Labelled samples from the place of use.
     target: Target | None = None
+    #: The score that the user needs.
     required: float | None = None
+    #: The pixels that were read of the images.
     scenes: Scenes | None = None
     #: Whether the user has drawn the area to be mapped.
     has_area: bool = False
@@ -43,11 +50,13 @@ class Use:
 
 @dataclass(frozen=True)
 class Findings:
-    """A validation with its diagnosis, and what the images show."""
+    """The results of a diagnosis: the scores, the verdict, and what the images show."""
 
     validation: Validation
     diagnosis: Diagnosis
+    #: How much of the map lies outside the area of applicability.
     coverage: Coverage | None
+    #: The scores to expect of the land without labels.
     unlabelled: Unlabelled | None
     curve: Curve | None = None
     #: Where the fits were a folder's jobs.
@@ -56,21 +65,28 @@ class Findings:
 
     def parts(self) -> dict[str, Any]:
         """Return the parts of the record."""
-        own = ("coverage", "unlabelled", "diagnosis", "curve", "jobs", "pretraining")
-        return {**self.validation.parts(), **{name: getattr(self, name) for name in own}}
+        names = ("coverage", "unlabelled", "diagnosis", "curve", "jobs", "pretraining")
+        return {**self.validation.parts(), **{name: getattr(self, name) for name in names}}
 
 
 class Examination:
-    """The question, the store of fits and the analyses of one diagnosis."""
+    """The state of one diagnosis: its inputs, its store of fits, and their analysis.
+
+    The caller makes its fits through `store`, and then calls `conclude`.
+    """
 
     def __init__(self, splitting: Splitting, trial: Trial, use: Use, progress: Progress) -> None:
-        samples, plan = splitting.samples, splitting.plan
-        self.splitting, self.use, self.progress = splitting, use, progress
+        samples = splitting.samples
+        plan = splitting.plan
+        self.splitting = splitting
+        self.use = use
+        self.progress = progress
         self.trial, self.resampler = trial.prepared(splitting)
         check_required(use.required, self.resampler.metric)
-        self.question = question = Question(
+        question = Question(
             samples, splitting.scene, self.resampler, self.trial.model, use.target, use.required
         )
+        self.question = question
         self.analysis = Analysis(question, plan)
         self.assessment = None
         table = question.table
@@ -89,17 +105,17 @@ class Examination:
         caveat: str = "",
     ) -> Findings:
         """Return the findings, with what the images show. A `caveat` leads the verdict."""
-        splitting, progress = replace(self.splitting, plan=plan), self.progress
-        result = validation_of(
+        splitting = replace(self.splitting, plan=plan)
+        progress = self.progress
+        validation = validation_of(
             splitting, self.trial, self.store, predictions, self.resampler, progress
         )
         coverage, unlabelled = self._from_images(predictions, progress.part(0.9, 1))
         diagnosis = self._with_unlabelled(diagnosis, unlabelled)
         verdict = judge(diagnosis.evidence)
-        limits = (
-            *coordinate_warning(splitting.samples),
-            *([coverage.finding] if coverage and coverage.matters else ()),
-        )
+        limits = [*coordinate_warning(splitting.samples)]
+        if coverage and coverage.matters:
+            limits.append(coverage.finding)
         pretraining = measure_pretraining(
             self.trial.pretrained, predictions, self.store, self.resampler, progress
         )
@@ -109,19 +125,28 @@ class Examination:
         if diagnosis.target:
             warn_of(diagnosis.target, progress)
         progress.note("Verdict: {code}. {sentence}", code=verdict.code, sentence=sentence)
-        return Findings(result, diagnosis, coverage, unlabelled, pretraining=pretraining)
+        return Findings(validation, diagnosis, coverage, unlabelled, pretraining=pretraining)
 
     def _from_images(
         self, predictions: Mapping[str, Predictions], progress: Progress
     ) -> tuple[Coverage | None, Unlabelled | None]:
-        scenes, threads, plan = self.use.scenes, self.trial.threads, self.splitting.plan
+        """Return the coverage by the area of applicability, and the unlabelled land's scores."""
+        scenes = self.use.scenes
+        threads = self.trial.threads
+        plan = self.splitting.plan
         if scenes is None or scenes.judged is None:
             return None, None
         # Compact patches are no measure of what all the labels know.
-        tests = (predictions.get("map") if plan.within_class else None) or predictions["spatial"]
-        seed, unlabelled = plan.config.seed, None
-        known = calibrate(self.splitting.samples, tests, seed, threads, progress.part(0, 0.4))
-        coverage = coverage_of(scenes.judged, scenes.name, known, threads, progress.part(0.4, 0.5))
+        map_tests = predictions.get("map") if plan.within_class else None
+        tests = map_tests or predictions["spatial"]
+        seed = plan.config.seed
+        unlabelled = None
+        applicability = calibrate(
+            self.splitting.samples, tests, seed, threads, progress.part(0, 0.4)
+        )
+        coverage = coverage_of(
+            scenes.judged, scenes.name, applicability, threads, progress.part(0.4, 0.5)
+        )
         progress.note(coverage.finding)
         if self.assessment and "whole" in predictions and set(TESTED) & set(predictions):
             whole = predictions["whole"]
@@ -129,7 +154,7 @@ class Examination:
             estimates = self.assessment.estimate(
                 predictions,
                 Predicted(whole.further[0], doubt),
-                known,
+                applicability,
                 self.resampler,
                 self.question.clustered,
                 threads,
@@ -147,7 +172,10 @@ class Examination:
         return coverage, unlabelled
 
     def _with_unlabelled(self, diagnosis: Diagnosis, unlabelled: Unlabelled | None) -> Diagnosis:
-        """A requirement is held against the place that the user named."""
+        """Return the diagnosis with the map's score and the target's shift.
+
+        A required score is held against the place that the user named.
+        """
         evidence = diagnosis.evidence
         use = self.use
         score = map_score(unlabelled, diagnosis.map, self.splitting, self.resampler)

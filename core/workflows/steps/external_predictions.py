@@ -24,16 +24,18 @@ from ...samples.spectra import read_pixels
 from ...samples.task import Task
 from ...splits.distances import distance_from
 
+#: A sample nearer than this to a training sample is that sample.
 SAME_PLACE = 1e-6
 
 
 def read_prediction_raster(
     source: SampleSource, names: ClassNames, progress: Progress
 ) -> Predicted:
-    """The source's image is the raster of predictions."""
+    """Return the source's labels, each with its value in the raster `source.image`."""
     if source.image is None:
         raise ValueError("There is no raster of predictions.")
-    grid, locating = single_band(Raster(source.image)).measured(progress), progress.part(0, 0.6)
+    grid = single_band(Raster(source.image)).measured(progress)
+    locating = progress.part(0, 0.6)
     samples = locate_labels(source.labels, grid, source.task, source.zero_is_label, locating)
     raster = open_predictions(source.image, samples, names, source.zero_is_label, progress)
     samples = replace(samples, sites=replace(samples.sites, grid=raster.mapped_grid(progress)))
@@ -47,9 +49,9 @@ def read_prediction_raster(
             )
         progress.note("The predictions hold fractions, so the labels are read as numbers.")
         return read_prediction_raster(replace(source, task=Task.NUMBERS), names, progress)
-    guess = bool(raster.undeclared_bands)
+    guess_fill = bool(raster.undeclared_bands)
     return from_pixels(
-        samples, numbers, raster.legend, names, raster.name, progress, guess_fill=guess
+        samples, numbers, raster.legend, names, raster.name, progress, guess_fill=guess_fill
     )
 
 
@@ -60,7 +62,10 @@ def open_predictions(
     zero_is_label: bool,
     progress: Progress,
 ) -> Raster:
-    """Open the raster of predictions. A value that is a class is no collar, wherever it lies."""
+    """Return the open raster of predictions.
+
+    A value that is a class is no collar (the fill around a scene), wherever it lies.
+    """
     if samples.labels.classes is None and not zero_is_label:
         return open_number_map(source, lambda _: samples, progress)
     raster = source.open(progress.quiet())
@@ -74,15 +79,19 @@ def open_predictions(
 
 
 def values_at(raster: Raster, samples: Samples, progress: Progress) -> Array:
-    """In double precision, which long class codes need."""
+    """Return the first band at each sample, in double precision, which long class codes need."""
     return read_pixels(raster, np.asarray(samples.sites.pixels), [1], 0, progress, float).ravel()
 
 
 def with_training(
     predicted: Predicted, train: LabelLayer | RasterSource, zero_is_label: bool, progress: Progress
 ) -> Predicted:
-    """Add each sample's distance to the nearest training sample, which is in the same CRS."""
-    sites, about = predicted.samples.sites, progress.about(tr("Training"))
+    """Return the predictions with each sample's distance to the nearest training sample.
+
+    `train` is in the same CRS as the samples.
+    """
+    sites = predicted.samples.sites
+    about = progress.about(tr("Training"))
     task = Task.CLASSES if predicted.samples.labels.classes else Task.NUMBERS
     if isinstance(train, LabelLayer):
         task = Task.CLASSES  # Its labels are not read.
@@ -91,21 +100,23 @@ def with_training(
     trained = locate_labels(train, sites.grid, task, zero_is_label, about).sites
     trained = Sites(sites.ground.wrap(trained.xy), sites.ground)
     if predicted.unscored is not None:  # Where the model was trained, no prediction is due.
-        due = distance_from(predicted.unscored.sites.xy, trained) >= SAME_PLACE
-        predicted = replace(predicted, unscored=predicted.unscored.take(due) if due.any() else None)
+        is_due = distance_from(predicted.unscored.sites.xy, trained) >= SAME_PLACE
+        predicted = replace(
+            predicted, unscored=predicted.unscored.take(is_due) if is_due.any() else None
+        )
     return with_distance(predicted, distance_from(sites.xy, trained), progress)
 
 
 def with_distance(predicted: Predicted, distance: Array, progress: Progress) -> Predicted:
-    """Samples that were trained on are no test, so they are left out of every score."""
-    seen = distance < SAME_PLACE
-    if seen.all():
+    """Return the predictions with their `distance` to training, less those that were trained on."""
+    is_trained_on = distance < SAME_PLACE
+    if is_trained_on.all():
         raise InputError("Every sample is a training sample. Give the labels that were held out.")
-    if seen.any():
+    if is_trained_on.any():
         progress.warn(
             "Dropped {samples} at the very place of a training sample. Their mean error is "
             "{error:.3g}.",
-            samples=counted(int(seen.sum()), "sample"),
-            error=predicted.loss[seen].mean(),
+            samples=counted(int(is_trained_on.sum()), "sample"),
+            error=predicted.loss[is_trained_on].mean(),
         )
-    return replace(predicted, distance=distance).take(~seen)
+    return replace(predicted, distance=distance).take(~is_trained_on)

@@ -1,4 +1,8 @@
-"""The one way to a map: test a learner, fit it, assess that very model, and draw it."""
+"""The one way to a map: test a learner, fit it, assess that very model, and draw it.
+
+To assess is to estimate the map's score and errors without new labels. A map is taught when its
+model has also learnt from new labels on it.
+"""
 
 from __future__ import annotations
 
@@ -44,7 +48,9 @@ class FinalMap:
     """A model with the assessment of its map. Without an `image` there is none to draw."""
 
     model: MapModel
+    #: The score and the errors to expect of the map.
     unlabelled: Unlabelled
+    #: How much of it lies outside the area of applicability.
     coverage: Coverage | None
     image: Image | None
     #: The labelled image, where the mapped one is a second date of it.
@@ -55,13 +61,13 @@ class FinalMap:
     merging: Merging | None = None
 
     def mapper(self, wanted: Collection[str], threads: int | None) -> Mapper | None:
-        """Return what draws those of the `wanted` maps that apply to these labels."""
+        """Return what draws those of the `wanted` rasters that apply, or None without an image."""
         if self.image is None or self.coverage is None:
             return None
         model = self.model
-        every = map_layouts(self.image, model)
-        layouts = {name: layout for name, layout in every.items() if name in wanted}
-        errors = self._errors(every["prediction"].grid, self.unlabelled.area)
+        all_layouts = map_layouts(self.image, model)
+        layouts = {name: layout for name, layout in all_layouts.items() if name in wanted}
+        errors = self._errors(all_layouts["prediction"].grid, self.unlabelled.area)
         draw = Drawing(model, frozenset(layouts), errors)
         halo = draw.halo(self.image.window)
         return Mapper(self.image, halo, draw, layouts, self.coverage, threads)
@@ -76,8 +82,10 @@ class FinalMap:
             return draw.of_rows(features[rows], predicted.take(rows))
 
         chunks = np.array_split(np.arange(len(features)), len(features) // CHUNK + 1)
-        made = run_jobs([partial(of_chunk, rows) for rows in chunks], threads, Progress())
-        return {name: np.concatenate([each[name] for each in made]) for name in made[0]}
+        drawn = run_jobs([partial(of_chunk, rows) for rows in chunks], threads, Progress())
+        return {
+            name: np.concatenate([chunk_maps[name] for chunk_maps in drawn]) for name in drawn[0]
+        }
 
     def check_points(self, count: int, seed: int) -> CheckPoints | None:
         """Return the places whose labels would measure the map, and then teach it."""
@@ -95,6 +103,7 @@ class FinalMap:
         return {**parts, "finishing": self.merging} if self.merging else parts
 
     def _errors(self, grid: Grid, area: Area | None) -> EstimatedErrors | MeasuredErrors | None:
+        """Return what gives each pixel's expected error, or None if nothing is known of it."""
         if self.model.taught:
             return self.model.taught.errors
         expected = self.unlabelled.estimates.of_map
@@ -121,7 +130,10 @@ def make_map(
     *,
     will_be_taught: bool = False,
 ) -> TestedMap:
-    """Test the trial's model, fit it, and assess the map that this fit draws.
+    """Return the map of the trial's model, with its score and its predictions on the split.
+
+    The phases: test the model on the folds, fit it to all training samples, assess that fit on
+    pixels of the map, and gather it all in a model that can be saved.
 
     `sampling` is how the labels were drawn, if they are a probability sample. The score of a map
     that `will_be_taught` stays out of the log, where it would pass for the taught map's.
@@ -135,27 +147,34 @@ def make_map(
 
     question = Question(samples, splitting.scene, resampler, learner)
     assessment = AssessmentPlan(samples, plan, scenes.land, question.table, learner)
-    near = folds_like_the_map(question, plan, progress.part(0, 0))
+    map_folds = folds_like_the_map(question, plan, progress.part(0, 0))
     store = trial.store(assessment.table, seed, progress.part(0, 0.7))
-    predictions = store.predict({"spatial": plan_spatial(question, plan), **assessment.tests(near)})
-    known = calibrate(samples, predictions["spatial"], seed, threads, progress.part(0.7, 0.76))
+    predictions = store.predict(
+        {"spatial": plan_spatial(question, plan), **assessment.tests(map_folds)}
+    )
+    applicability = calibrate(
+        samples, predictions["spatial"], seed, threads, progress.part(0.7, 0.76)
+    )
 
     train = training_rows(samples, plan)
     run = partial(run_jobs, threads=threads, progress=progress.part(0.76, 0.9))
     fitted = learner.fit(store.table, train, seed, run)
+
     rows = store.table.rows_with_context(assessment.area_rows)
     mapped = predict_rows(fitted, rows, threads, progress.part(0.9, 0.92))
 
     assessing = progress.part(0.92, 1)
     estimates = assessment.estimate(
-        predictions, mapped, known, resampler, question.clustered, threads, assessing
+        predictions, mapped, applicability, resampler, question.clustered, threads, assessing
     )
     near_tests = predictions["near tests"].values if "near tests" in predictions else None
     stating = progress.quiet() if will_be_taught else progress
     unlabelled = state_areas(assessment.land, estimates, samples, near_tests, sampling, stating)
     coverage = None
     if scenes.judged is not None:
-        coverage = coverage_of(scenes.judged, scenes.name, known, threads, progress.part(1, 1))
+        coverage = coverage_of(
+            scenes.judged, scenes.name, applicability, threads, progress.part(1, 1)
+        )
 
     by_folds = None if near_tests is None else resampler.score(near_tests)
     target = unlabelled.target
@@ -188,19 +207,19 @@ def with_coverage_of_area(final: FinalMap, threads: int | None) -> FinalMap:
 def predict_rows(
     fitted: FittedModel, rows: Array, threads: int | None, progress: Progress
 ) -> Predicted:
-    """Predict some rows on threads, with prompt cancelling."""
+    """Return a model's predictions of some rows, made in chunks so that cancelling is prompt."""
     if len(rows) == 0:
         return Predicted(np.empty(0))
     chunks = np.array_split(rows, len(rows) // CHUNK + 1)
     jobs = [partial(lambda chunk, _: fitted.predict(chunk), chunk) for chunk in chunks]
-    made = run_jobs(jobs, threads, progress)
-    values = np.concatenate([each.values for each in made])
-    doubts = [each.doubt for each in made if each.doubt is not None]
+    parts = run_jobs(jobs, threads, progress)
+    values = np.concatenate([part.values for part in parts])
+    doubts = [part.doubt for part in parts if part.doubt is not None]
     return Predicted(values, np.concatenate(doubts) if doubts else None)
 
 
 def _trained(samples: Samples, train: Array) -> Samples:
-    """Under a label budget, the other labels are not trained on, and may check the map."""
+    """Return the samples that were trained on. Any others of a label budget may check the map."""
     if len(train) == len(samples):
         return samples
     return replace(samples.take(train), drawn_from=None)

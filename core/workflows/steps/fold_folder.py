@@ -32,6 +32,9 @@ from .external_predictions import values_at, with_distance
 
 #: One class map that is right at this share of all folds' tests is taken to have learnt them.
 BY_HEART = 0.9
+#: In an export that does not list its folds, one is taken to be missing if there is more than one
+#: training pixel that no fold tests for so many test pixels.
+TESTS_PER_UNTESTED = 50
 
 
 @dataclass(frozen=True)
@@ -42,10 +45,12 @@ class FoldFolder:
 
     @property
     def name(self) -> str:
+        """The folder's name, without its path."""
         return self.path.name
 
     @property
     def files(self) -> list[str]:
+        """The paths of the files that count as input, in a fixed order."""
         patterns = ("classes.json", "fold_*.tif", "fold_*.npy", "manifest.json", "job_*")
         return [str(file) for pattern in patterns for file in sorted(self.path.glob(pattern))]
 
@@ -56,11 +61,12 @@ class RecordFile(FoldFolder):
 
     @property
     def files(self) -> list[str]:
+        """Its own path, as the only file."""
         return [str(self.path)]
 
 
 def read_fold_folder(folder: FoldFolder, names: ClassNames, progress: Progress) -> Predicted:
-    """Each fold's test samples, with that fold's predictions and distances to training."""
+    """Return the test samples of all folds, with their predictions and distances to training."""
     numbers, first = _fold_numbers(folder)
     listing = folder.path / "classes.json"
     given = ClassNames.parse(listing.read_bytes() if listing.is_file() else "", listing.name).given
@@ -74,35 +80,38 @@ def read_fold_folder(folder: FoldFolder, names: ClassNames, progress: Progress) 
     images: list[Path] = []
     for done, number in enumerate(numbers):
         step = progress.part(done / len(numbers), (done + 1) / len(numbers)).quiet()
-        test, train = (
-            locate_labels(_source(folder.path / name), grid, task, True, step.part(0, 0))
-            for name in (f"fold_{number}_test.tif", f"fold_{number}_train.tif")
-        )
+        test_source = _source(folder.path / f"fold_{number}_test.tif")
+        train_source = _source(folder.path / f"fold_{number}_train.tif")
+        test = locate_labels(test_source, grid, task, True, step.part(0, 0))
+        train = locate_labels(train_source, grid, task, True, step.part(0, 0))
         labels = test.labels
         codes = np.array(labels.whole_codes())[labels.values] if legend else labels.values
-        made, image = _fold_predictions(folder.path, number, test, grid, step)
+        values, image = _fold_predictions(folder.path, number, test, grid, step)
         if image is not None:
             images.append(image)
         distance = distance_from(test.sites.xy, train.sites)
-        parts.append((test.sites.pixels, codes, made, distance, np.full(len(test), number)))
+        parts.append((test.sites.pixels, codes, values, distance, np.full(len(test), number)))
+        # The product turns a row and a column into one flat index.
         trained.append(np.asarray(train.sites.pixels) @ (grid.shape[1], 1))
-    pixels, codes, made, distance, fold = (np.concatenate(column) for column in zip(*parts))
+    pixels, codes, values, distance, fold = (np.concatenate(column) for column in zip(*parts))
     untested = np.setdiff1d(np.concatenate(trained), pixels @ (grid.shape[1], 1))
-    if FOLDS_TAG not in first.tags and len(numbers) > 1 and len(untested) > len(fold) / 50:
+    has_many_untested = len(untested) > len(fold) / TESTS_PER_UNTESTED
+    if FOLDS_TAG not in first.tags and len(numbers) > 1 and has_many_untested:
         raise _incomplete(folder, [f"fold_{numbers[-1] + 1}_test.tif"])
     labels = Labels(
-        np.searchsorted(sorted(legend), codes), tuple(legend[c] for c in sorted(legend))
+        np.searchsorted(sorted(legend), codes),
+        tuple(legend[legend_code] for legend_code in sorted(legend)),
     )
     samples = Samples.located(Sites.on_grid(grid, pixels), labels if legend else Labels(codes))
-    made = made[np.asarray(samples.row)]
-    predicted = from_pixels(samples, made, legend, names, folder.name, progress)
+    values = values[np.asarray(samples.row)]
+    predicted = from_pixels(samples, values, legend, names, folder.name, progress)
     _check_copies(images, predicted, progress)
     kept = np.asarray(predicted.samples.row)
     return with_distance(replace(predicted, fold=fold[kept]), distance[kept], progress)
 
 
 def _fold_numbers(folder: FoldFolder) -> tuple[list[int], Raster]:
-    """The folds that were exported, all of which must be here, and one of their rasters."""
+    """Return the numbers of the exported folds, which must all be here, and one test raster."""
     names = [path.name for path in sorted(folder.path.glob("fold_*"))]
     tests = [name for name in names if re.fullmatch(r"fold_\d+_test\.tif", name)]
     if not tests:
@@ -111,10 +120,9 @@ def _fold_numbers(folder: FoldFolder) -> tuple[list[int], Raster]:
             name=folder.name,
         )
     first = Raster(_source(folder.path / tests[0]))
-    written = (
-        re.findall(r"^fold_(\d+)", "\n".join(names), re.M) + first.tags.get(FOLDS_TAG, "").split()
-    )
-    numbers = sorted(set(map(int, written)))
+    in_names = re.findall(r"^fold_(\d+)", "\n".join(names), re.M)
+    in_tag = first.tags.get(FOLDS_TAG, "").split()
+    numbers = sorted(set(map(int, in_names + in_tag)))
     needed = [f"fold_{number}_{role}.tif" for number in numbers for role in ("test", "train")]
     if set(needed) - set(names):
         raise _incomplete(folder, [name for name in needed if name not in names])
@@ -131,14 +139,14 @@ def _incomplete(folder: FoldFolder, absent: list[str]) -> InputError:
 
 
 def _source(path: Path) -> RasterSource:
-    """Our own rasters declare their NoData."""
+    """Return the source of a raster in which only declared NoData is missing, as in ours."""
     return RasterSource(str(path), path.name, keep_fill=True)
 
 
 def _fold_predictions(
     folder: Path, number: int, test: Samples, grid: Grid, progress: Progress
 ) -> tuple[Array, Path | None]:
-    """The predictions at the `test` pixels, and their file if it is a whole image.
+    """Return the predictions at the `test` pixels, and their file if it is a whole image.
 
     They are matched pixel by pixel, since a network's output seldom keeps the georeferencing.
     """
@@ -151,19 +159,19 @@ def _fold_predictions(
             folder=folder.name,
             number=number,
         )
-    made = None
+    values = None
     image: Path | None = paths[0]
     if paths[0].suffix == ".tif":
         raster = open_class_map(_source(paths[0]), progress)
-        made = values_at(raster, test, progress) if raster.grid.shape == grid.shape else None
+        values = values_at(raster, test, progress) if raster.grid.shape == grid.shape else None
     else:
         array = read_array(paths[0], None, any_shape=True)[1]
         if array.shape in (grid.shape, (np.prod(grid.shape),)):
-            made = array.reshape(grid.shape)[tuple(np.asarray(test.sites.pixels).T)].astype(float)
+            values = array.reshape(grid.shape)[tuple(np.asarray(test.sites.pixels).T)].astype(float)
         elif array.shape == (len(test),):  # As `image[test > 0]` lists them.
-            made = array.astype(float)
+            values = array.astype(float)
             image = None
-    if made is None:
+    if values is None:
         raise InputError(
             "'{name}' must have one value per pixel, in {rows} rows and {columns} columns, or one "
             "for each of the {count:,} test pixels, row by row. Of class probabilities, save the "
@@ -173,17 +181,20 @@ def _fold_predictions(
             columns=grid.shape[1],
             count=len(test),
         )
-    if not np.nan_to_num(made).any() and len(np.unique(test.labels.values)) > 1:
+    if not np.nan_to_num(values).any() and len(np.unique(test.labels.values)) > 1:
         raise InputError(
             "'{name}' has no prediction at that fold's test pixels. Check that it is of this "
             "fold, and of this export.",
             name=paths[0].name,
         )
-    return made, image
+    return values, image
 
 
 def _check_copies(images: list[Path], predicted: Predicted, progress: Progress) -> None:
-    """One image for several folds is one model's, which may have been trained on all their tests.
+    """Refuse, or warn of, one image of predictions that was saved for several folds.
+
+    It is one model's, which may have been trained on all their tests. A class map that errs at many
+    of them has at least not learnt them by heart.
 
     A class map that errs at many of them has at least not learnt them by heart.
     """

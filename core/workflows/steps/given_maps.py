@@ -1,4 +1,7 @@
-"""A finished map, or two, with all that a judge says of them. No label is new."""
+"""The estimated scores, errors and check points of one or two finished maps, with no new label.
+
+They come from the judge: a model of ours, fitted to the user's labels (`judge.py`).
+"""
 
 from __future__ import annotations
 
@@ -43,8 +46,9 @@ class MapSources:
     map: RasterSource
     other: RasterSource | None = None
     probabilities: RasterSource | None = None
-    #: What the user says of their classes, and of the other's if that differs.
+    #: What the user says of their classes.
     names: ClassNames = field(default_factory=ClassNames)
+    #: The same for the other map, if that differs.
     other_names: ClassNames | None = None
     zero_is_class: bool = False
 
@@ -67,28 +71,30 @@ class JudgedMaps:
         metric: Metric,
         progress: Progress,
     ) -> JudgedMaps:
-        """Judge some maps, or their part in `polygons`, by the model of a `final` map."""
+        """Return the maps, or their part in `polygons`, judged by the model of a `final` map."""
         names = (sources.names, sources.other_names or sources.names)
-        zero = sources.zero_is_class
-        first = _opened(sources.map, names[0], zero, final, progress.part(0, 0.2))
+        zero_is_class = sources.zero_is_class
+        first = _opened(sources.map, names[0], zero_is_class, final, progress.part(0, 0.2))
         judge = Judge.over(first, final, polygons, progress.part(0.2, 0.8))
         if sources.probabilities:
             first = first.with_probabilities(sources.probabilities, judge.pixels, progress)
-        every = [first]
+        given_maps = [first]
         if sources.other:
-            every.append(_opened(sources.other, names[1], zero, final, progress.part(0.8, 1)))
+            given_maps.append(
+                _opened(sources.other, names[1], zero_is_class, final, progress.part(0.8, 1))
+            )
 
         maps = []
         evidence = []
-        for given, own_names in zip(every, names):
-            check_classes(given, judge, own_names)
+        for given, map_names in zip(given_maps, names):
+            check_classes(given, judge, map_names)
             evidence.append(judge.evidence_on(given))
             area = judge.summed_up(evidence[-1], given.name)
             maps.append(JudgedRaster(given, judgement_of(area, judge.fitted.of_classes)))
         return cls(judge, judge.scorer(metric), tuple(maps), tuple(evidence))
 
     def score(self, at: int = 0) -> Estimate:
-        """Return the score of the first map, or of the second."""
+        """Return the score of the first map (0) or the second (1). NaN if the judge cannot tell."""
         return self.scorer.score(self.maps[at].judgement) if self.judge.can_tell else NO_SCORE
 
     @cached_property
@@ -111,21 +117,29 @@ class JudgedMaps:
     def as_unlabelled(self) -> Unlabelled:
         """Return the first map's score and errors, in the place of the judge's own."""
         judge = self.judge
-        own = judge.final.unlabelled
-        reach = judge.expected.extrapolation
+        of_judge = judge.final.unlabelled
+        extrapolation = judge.expected.extrapolation
         classes = self.scorer.classes(self.maps[0].judgement) if judge.can_tell else None
         count = len(judge.pixels)
         name = self.maps[0].given.name
         area = AreaScore(
-            name, count, self.score(), np.nan, reach.far, reach.unfamiliar, classes, "judged"
+            name,
+            count,
+            self.score(),
+            np.nan,
+            extrapolation.far,
+            extrapolation.unfamiliar,
+            classes,
+            "judged",
         )
         thumbnail = None
         if judge.can_tell:
-            known = np.flatnonzero(self.evidence[0].can_be_judged)
+            judgeable = np.flatnonzero(self.evidence[0].can_be_judged)
             resampler = judge.final.model.assessor.resampler
-            sites = judge.area.sites.take(known)
-            thumbnail = loss_thumbnail(sites, self._losses[0][known], resampler)
-        return replace(own, map=area, target=own.target and area, shift=None, thumbnail=thumbnail)
+            sites = judge.area.sites.take(judgeable)
+            thumbnail = loss_thumbnail(sites, self._losses[0][judgeable], resampler)
+        target = area if of_judge.target else None
+        return replace(of_judge, map=area, target=target, shift=None, thumbnail=thumbnail)
 
     def disagreement(self) -> CodeThumbnail | None:
         """Return a small picture of where two maps differ, with each pixel's `Side`."""
@@ -162,28 +176,32 @@ class JudgedMaps:
         model = judge.final.model
         if judge.final.coverage is None:
             return None
-        every = map_layouts(judge.image, model)
-        del every["prediction"]
+        all_layouts = map_layouts(judge.image, model)
+        del all_layouts["prediction"]
         if len(self.maps) > 1:
-            names = [each.given.name for each in self.maps]
-            every["disagreement"] = disagreement_layout(every["inside"], *names)
-        layouts = {name: layout for name, layout in every.items() if name in wanted}
-        own = Drawing(
+            names = [judged.given.name for judged in self.maps]
+            all_layouts["disagreement"] = disagreement_layout(all_layouts["inside"], *names)
+        layouts = {name: layout for name, layout in all_layouts.items() if name in wanted}
+        judge_drawing = Drawing(
             model, frozenset(layouts.keys() & {"inside", "dissimilarity"}), judge.errors()
         )
-        draw = JudgedDrawing(own, judge.fitted, self.maps, self.scorer, frozenset(layouts))
-        halo = replace(own, wanted=frozenset({"expected"})).halo(judge.image.window)
+        draw = JudgedDrawing(
+            judge_drawing, judge.fitted, self.maps, self.scorer, frozenset(layouts)
+        )
+        halo = replace(judge_drawing, wanted=frozenset({"expected"})).halo(judge.image.window)
         return Mapper(judge.image, halo, draw, layouts, judge.final.coverage, threads)
 
     @cached_property
     def _losses(self) -> list[Array]:
+        """Each map's expected loss at the area's pixels."""
         return [each.losses(evidence) for each, evidence in zip(self.maps, self.evidence)]
 
     @cached_property
     def _gaps(self) -> Array:
+        """The difference of the two maps at the area's pixels. NaN where either has no value."""
         first, second = self.maps
-        ours, theirs = self.evidence
-        return gaps_between(first.given, ours.given, second.given, theirs.given)
+        first_evidence, second_evidence = self.evidence
+        return gaps_between(first.given, first_evidence.given, second.given, second_evidence.given)
 
     def _judges_score(self) -> float:
         if not self.judge.can_tell:
@@ -192,14 +210,17 @@ class JudgedMaps:
 
     def _rivalry(self) -> Rivalry:
         first, second = self.maps
-        ours, theirs = self.evidence
+        first_evidence, second_evidence = self.evidence
         of_classes = self.judge.fitted.of_classes
         shared = np.flatnonzero(~np.isnan(self._gaps))
         gaps = self._gaps[shared]
         difference = NO_SCORE
         if self.judge.can_tell:
             difference = self.scorer.difference(
-                first.judgement, second.judgement, ours.take(shared), theirs.take(shared)
+                first.judgement,
+                second.judgement,
+                first_evidence.take(shared),
+                second_evidence.take(shared),
             )
         name = second.given.name
         better, finding = which_is_better(difference, self.scorer.metric, first.given.name, name)
@@ -230,7 +251,10 @@ def _opened(
 
 
 def check_classes(given: GivenMap, judge: Judge, names: ClassNames) -> None:
-    """Refuse classes that are numbered otherwise: by the labels, if they lie on the map."""
+    """Refuse a map whose classes are plainly the labels', but numbered otherwise.
+
+    The labels show that if most lie on the map. Otherwise the judge's predictions stand in.
+    """
     samples = judge.final.model.samples
     if judge.final.unlabelled.target is None:
         pixels = np.asarray(samples.sites.pixels)

@@ -1,4 +1,4 @@
-"""Whether the labels that score predictions made elsewhere are labels, and were held out."""
+"""Checks of the labels that score outside predictions: that they are real, and were held out."""
 
 from __future__ import annotations
 
@@ -15,19 +15,22 @@ from ...samples.predicted import Predicted
 from ...samples.raster import RasterSource
 from .map_evidence import JudgedMap
 
-#: A model has learnt its labels by heart if it misses at most this share of classes or of variance.
+#: A model has learnt its labels by heart if it gets at most this share of their classes wrong,
 MOST_WRONG = 0.02
+#: or leaves at most this share of their variance unexplained.
 MOST_UNEXPLAINED = 0.1
 
 
 def without_unlabelled(predicted: Predicted, progress: Progress) -> Predicted:
-    """Drop the samples whose class is -1, where that is never predicted and stands for no label."""
+    """Return the samples without class -1, if that is never predicted and stands for no label."""
     labels = predicted.samples.labels
     if labels.classes is None:
         return predicted
     names = np.array(labels.classes)
-    made = names[np.unique(predicted.values).astype(np.int64)]
-    if not minus_one_is_no_label(names[np.unique(labels.values)].tolist(), made.tolist()):
+    predicted_names = names[np.unique(predicted.values).astype(np.int64)]
+    if not minus_one_is_no_label(
+        names[np.unique(labels.values)].tolist(), predicted_names.tolist()
+    ):
         return predicted
     code = labels.classes.index("-1")
     progress.alert(
@@ -37,6 +40,7 @@ def without_unlabelled(predicted: Predicted, progress: Progress) -> Predicted:
     kept = predicted.take(labels.values != code)
     truth = kept.samples.labels.values
     classes = tuple(name for name in labels.classes if name != "-1")
+    # The classes after it move down by one.
     samples = replace(kept.samples, labels=Labels(truth - (truth > code), classes))
     return replace(kept, samples=samples, values=kept.values - (kept.values > code))
 

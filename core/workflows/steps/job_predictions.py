@@ -1,4 +1,8 @@
-"""The predictions in a folder of jobs, as a model. Those that are not their job's are refused."""
+"""Reading the predictions in a folder of training jobs, so that they can stand in for a model.
+
+A job is one training set and the pixels to predict, for a model that the user trains elsewhere.
+Predictions that belong to another job are refused.
+"""
 
 from __future__ import annotations
 
@@ -21,9 +25,14 @@ from ...samples.spectra import read_pixels
 from .job_copies import check_own_models
 from .job_files import JobFiles, Training
 
-#: Predictions are another job's if they fit its labels better by this much; or if they have learnt
-#: the second share of its training set, and at most the third of what only their own job trains on.
-BETTER, LEARNT, NOT_LEARNT = 0.2, 0.995, 0.9
+#: Predictions are another job's if they fit its test labels better than their own by this much.
+BETTER = 0.2
+#: They are so too if they fit that job's training set at least this well,
+LEARNT = 0.995
+#: and what only their own job trains on at most this well.
+NOT_LEARNT = 0.9
+#: Either comparison takes at least so many rows.
+LEAST_ROWS = 20
 
 
 def own_raster(path: Path) -> RasterSource:
@@ -33,9 +42,10 @@ def own_raster(path: Path) -> RasterSource:
 
 @dataclass(frozen=True)
 class FolderModel(ForeignModel):
-    """`answers` has a prediction or NaN for each row of the table, by training set."""
+    """A model that fits nothing, and gives the predictions that were saved in a folder."""
 
     folder: Path = field(default_factory=Path)
+    #: By the key of a training set: a prediction, or NaN, for each row of the table.
     answers: dict[bytes, Array] = field(default_factory=dict)
     #: Gives the source of a .tif.
     raster: Callable[[Path], RasterSource] = field(default=own_raster)
@@ -43,38 +53,42 @@ class FolderModel(ForeignModel):
     def predict(self, table: SampleTable, job: FitJob, check_cancel: Callable[[], None]) -> Fit:
         """Return the saved predictions, or NaN for a job that has none."""
         rows = job.so_far.rows
-        made = self.answers.get(job.training_key)
-        return Fit(rows, [np.full(len(rows), np.nan) if made is None else made[rows]])
+        saved = self.answers.get(job.training_key)
+        return Fit(rows, [np.full(len(rows), np.nan) if saved is None else saved[rows]])
 
 
 def read_answers(
     model: FolderModel, files: JobFiles, trainings: list[Training], progress: Progress
 ) -> dict[bytes, Array]:
-    """Of the jobs that have predictions."""
+    """Return the folder's predictions, as `FolderModel.answers`, for the jobs that have any."""
     answers = {}
-    seen: dict[bytes, Training] = {}
-    for each in trainings:
+    first_with_answers: dict[bytes, Training] = {}
+    for job in trainings:
         progress.update(0)
-        made, endings = np.full(len(files.table.places), np.nan), ("predicted", "target_predicted")
-        paths = [_file(model.folder, f"{each.name}_{ending}") for ending in endings]
-        needed = [len(files.rows_of(each, image, True)) > 0 for image in (0, 1)]
+        predictions = np.full(len(files.table.places), np.nan)
+        endings = ("predicted", "target_predicted")
+        paths = [_file(model.folder, f"{job.name}_{ending}") for ending in endings]
+        needed = [len(files.rows_of(job, image, True)) > 0 for image in (0, 1)]
         if not any(paths) or any(need and not path for need, path in zip(needed, paths)):
             if any(paths):
                 progress.warn(
                     "{job} lacks one of its two files of predictions, and is left out.",
-                    job=each.name,
+                    job=job.name,
                 )
             continue
         for image, path in enumerate(paths):
             if path is not None:
-                _read_into(made, path, model, files, each, image, progress)
+                _read_into(predictions, path, model, files, job, image, progress)
         if paths[0] is not None:
-            tested = files.rows_of(each, 0, True)
-            twin = seen.setdefault(made.tobytes(), each)
-            is_copy = twin is not each and _fit(files, made, tested) < 1 - BETTER / 10
-            if is_copy or any(_is_others(files, made, each, other) for other in trainings):
-                raise _not_its_own(paths[0], each)
-        answers[each.fold.training_key] = made
+            tested = files.rows_of(job, 0, True)
+            twin = first_with_answers.setdefault(predictions.tobytes(), job)
+            # Two jobs may rightly have the same predictions, if those are nearly perfect.
+            is_copy = twin is not job and _score_at(files, predictions, tested) < 1 - BETTER / 10
+            if is_copy or any(
+                _belongs_to_other(files, predictions, job, other) for other in trainings
+            ):
+                raise _not_its_own(paths[0], job)
+        answers[job.fold.training_key] = predictions
     check_own_models(files, trainings, answers)
     return answers
 
@@ -86,31 +100,34 @@ def read_pretrained(
 
     Such models may well agree with each other and know every label, so that is not checked.
     """
-    found = {}
+    models = {}
     for seen in Seen:
         answers = {}
-        for each in trainings:
-            path = _file(model.folder, f"{each.name}_all_{seen.value}_predicted")
-            if path is not None and each.done:
-                made = answers[each.fold.training_key] = np.full(len(files.table.places), np.nan)
-                _read_into(made, path, model, files, each, 0, progress)
+        for job in trainings:
+            path = _file(model.folder, f"{job.name}_all_{seen.value}_predicted")
+            if path is not None and job.done:
+                predictions = np.full(len(files.table.places), np.nan)
+                answers[job.fold.training_key] = predictions
+                _read_into(predictions, path, model, files, job, 0, progress)
         lacking = [
-            t for t in trainings if "spatial" in t.tests and t.fold.training_key not in answers
+            training
+            for training in trainings
+            if "spatial" in training.tests and training.fold.training_key not in answers
         ]
-        if answers and any(each.done for each in lacking):
+        if answers and any(job.done for job in lacking):
             raise InputError(
                 "The jobs {numbers} lack their job_NN_all_{seen}_predicted. Save it for every job "
                 "with 'spatial' among its protocols.",
-                numbers=listed(each.number for each in lacking if each.done),
+                numbers=listed(job.number for job in lacking if job.done),
                 seen=seen.value,
             )
         if answers:
-            found[seen] = replace(model, answers=answers)
-    return found
+            models[seen] = replace(model, answers=answers)
+    return models
 
 
 def _read_into(
-    made: Array,
+    predictions: Array,
     path: Path,
     model: FolderModel,
     files: JobFiles,
@@ -118,15 +135,16 @@ def _read_into(
     image: int,
     progress: Progress,
 ) -> None:
-    """Put a file's predictions of one image into `made`, which has a place for each row."""
+    """Put a file's values for one image into `predictions`, which has a place for each row."""
     rows = np.flatnonzero(files.table.places[:, 0] == image)
     values = _values(path, model, files, training, image, rows, progress)
-    made[rows] = _as_labels(values, path, files, model.graded)
-    if np.isnan(made[files.rows_of(training, image, True)]).any():
+    predictions[rows] = _as_labels(values, path, files, model.graded)
+    if np.isnan(predictions[files.rows_of(training, image, True)]).any():
         raise _not_its_own(path, training)
 
 
 def _file(folder: Path, stem: str) -> Path | None:
+    """Return the .npy or .tif of this name, or None if there is neither."""
     paths = [path for ending in ("npy", "tif") if (path := folder / f"{stem}.{ending}").is_file()]
     if len(paths) > 1:
         raise InputError(
@@ -153,25 +171,31 @@ def _values(
     rows: Array,
     progress: Progress,
 ) -> Array:
-    """A line for each of the `rows`: its prediction or probabilities, and NaN if it has none."""
-    pixels, shape = files.table.places[rows, 1:], files.shapes[image]
+    """Return a file's prediction or probabilities at each of the `rows`, and NaN for none.
+
+    The shape is (rows, values). The file is a whole image, or lists the job's test pixels.
+    """
+    pixels = files.table.places[rows, 1:]
+    shape = files.shapes[image]
     if path.suffix == ".tif":
         raster = model.raster(path).open(progress)
         if raster.grid.shape == shape:
             return read_pixels(raster, pixels, raster.measured_bands, 0, progress, float)[:, 0]
     else:
         array = read_array(path, None, any_shape=True)[1]
-        array = np.moveaxis(array, 0, -1) if array.shape[:2] != shape == array.shape[1:] else array
+        has_bands_first = array.shape[:2] != shape and array.shape[1:] == shape
+        if has_bands_first:
+            array = np.moveaxis(array, 0, -1)
         if array.shape[:2] == shape and array.ndim < 4:
             return array[tuple(pixels.T)].reshape(len(rows), -1).astype(float)
-        flat, tested = pixels @ (shape[1], 1), files.rows_of(training, image, True)
+        flat = pixels @ (shape[1], 1)
+        tested = files.rows_of(training, image, True)
         listing = np.unique(files.table.places[tested, 1:] @ (shape[1], 1))
         if array.size == len(listing) == 0:  # The job that makes the map has no test to list.
             return np.full((len(rows), files.classes or 1), np.nan)
         if array.shape[:1] == listing.shape and array.ndim < 3:  # As `image[test > 0]` lists them.
-            lines = array.reshape(len(listing), -1)[
-                np.searchsorted(listing, flat).clip(max=len(listing) - 1)
-            ]
+            positions = np.searchsorted(listing, flat).clip(max=len(listing) - 1)
+            lines = array.reshape(len(listing), -1)[positions]
             return np.where(np.isin(flat, listing)[:, None], lines, np.nan)
     raise InputError(
         "'{file}' must be an image of {rows} rows and {columns} columns, or list the test pixels "
@@ -184,11 +208,16 @@ def _values(
 
 
 def _as_labels(values: Array, path: Path, files: JobFiles, graded: bool) -> Array:
-    """On the table's scale. For classes, 0 and NaN are no prediction."""
+    """Return a number or a class index for each line of `values`, and NaN for none.
+
+    For classes, 0 and NaN are no prediction. If `graded`, it is the second class's probability, or
+    a value between 0 and 1 that rises with it.
+    """
     given = np.asarray(np.isfinite(values).all(axis=1) & (values.any(axis=1) | (not files.classes)))
     values = np.where(given[:, None], values, 0)
     if files.classes and values.shape[1] == files.classes:
         if graded and values.min() < 0:  # Logits, as a network gives them.
+            # The arctangent brings their difference to between 0 and 1, and keeps its order.
             return np.where(given, 0.5 + np.arctan(np.diff(values)[:, 0]) / np.pi, np.nan)
         grades = values[:, -1] / np.where(given, values.sum(axis=1), 1) if graded else None
         return np.where(given, values.argmax(axis=1) if grades is None else grades, np.nan)
@@ -202,39 +231,52 @@ def _as_labels(values: Array, path: Path, files: JobFiles, graded: bool) -> Arra
             count=values.shape[1],
         )
     is_code = values == files.codes
-    strange = np.unique(values[given & ~is_code.any(axis=1)])
-    if len(strange):
+    unknown_codes = np.unique(values[given & ~is_code.any(axis=1)])
+    if len(unknown_codes):
         raise InputError(
             "'{file}' holds {values}, and the classes' codes are {codes}. Save the job's "
             "class_codes, not their positions.",
             file=path.name,
-            values=listed((f"{value:g}" for value in strange), 4),
+            values=listed((f"{value:g}" for value in unknown_codes), 4),
             codes=listed(files.codes),
         )
     return np.where(given, is_code.argmax(axis=1), np.nan)
 
 
-def _fit(files: JobFiles, made: Array, rows: Array, truth: Array | None = None) -> float:
-    """The share that is right, or R², of the predictions at some rows. NaN if any is missing."""
+def _score_at(
+    files: JobFiles, predictions: Array, rows: Array, truth_rows: Array | None = None
+) -> float:
+    """Return the share that is right, or R², of the predictions at some rows.
+
+    They are held against the labels of `truth_rows`, or else their own. NaN if any is missing.
+    """
     values = files.table.labels.values
-    made, truth = made[rows], values[rows if truth is None else truth]
-    if not len(rows) or np.isnan(made).any():
+    predictions = predictions[rows]
+    truth = values[rows if truth_rows is None else truth_rows]
+    if not len(rows) or np.isnan(predictions).any():
         return np.nan
-    return float(
-        np.mean(made.round() == truth)
-        if files.classes
-        else 1 - np.mean((made - truth) ** 2) / values.var()
-    )
+    if files.classes:
+        return float(np.mean(predictions.round() == truth))
+    return float(1 - np.mean((predictions - truth) ** 2) / values.var())
 
 
-def _is_others(files: JobFiles, made: Array, own: Training, other: Training) -> bool:
-    """An image shows what it has learnt by heart. A list shows whose labels it follows."""
-    only = np.setdiff1d(own.fold.train, other.fold.train)
-    if len(only) >= 20 and _fit(files, made, other.fold.train) >= LEARNT:
-        return _fit(files, made, only) <= NOT_LEARNT
-    ours, theirs = (
-        rows[np.lexsort(files.table.places[rows].T[::-1])]
-        for rows in (files.rows_of(each, 0, True) for each in (own, other))
-    )
-    alike = len(ours) == len(theirs) >= 20
-    return alike and _fit(files, made, ours, theirs) > max(_fit(files, made, ours), 0) + BETTER
+def _tests_in_pixel_order(files: JobFiles, job: Training) -> Array:
+    """Return the labelled rows that a job predicts on the image, as a file would list them."""
+    rows = files.rows_of(job, 0, True)
+    return rows[np.lexsort(files.table.places[rows].T[::-1])]
+
+
+def _belongs_to_other(files: JobFiles, predictions: Array, job: Training, other: Training) -> bool:
+    """Return whether the predictions that were saved for a `job` are the `other` job's.
+
+    An image shows what it has learnt by heart. A list shows whose labels it follows.
+    """
+    only_in_job = np.setdiff1d(job.fold.train, other.fold.train)
+    if len(only_in_job) >= LEAST_ROWS and _score_at(files, predictions, other.fold.train) >= LEARNT:
+        return _score_at(files, predictions, only_in_job) <= NOT_LEARNT
+    tests = _tests_in_pixel_order(files, job)
+    other_tests = _tests_in_pixel_order(files, other)
+    if len(tests) != len(other_tests) or len(tests) < LEAST_ROWS:
+        return False
+    fit_to_other = _score_at(files, predictions, tests, other_tests)
+    return fit_to_other > max(_score_at(files, predictions, tests), 0) + BETTER

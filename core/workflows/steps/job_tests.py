@@ -1,4 +1,4 @@
-"""samples.npz: the jobs' random and spatial folds, so that scoring them needs no image."""
+"""samples.npz: the random and spatial folds of the training jobs, so scoring needs no image."""
 
 from __future__ import annotations
 
@@ -55,9 +55,11 @@ def write_tests(
         "block": resampler.block,
         "place": resampler.place,
     }
-    job_of = {each.fold.training_key: each for each in trainings}
+    job_of = {training.fold.training_key: training for training in trainings}
     for protocol in PROTOCOLS:
-        tester = arrays[protocol] = np.zeros((len(planned[protocol].folds), table.count), np.int32)
+        # As (repeats, samples): the number of the job that tests each sample, or 0.
+        tester = np.zeros((len(planned[protocol].folds), table.count), np.int32)
+        arrays[protocol] = tester
         for repeat, folds in enumerate(planned[protocol].folds):
             for fold in folds:
                 job = job_of[fold.training_key]
@@ -81,21 +83,26 @@ def read_tests(folder: Path) -> JobTests:
     count = len(stored["block"])
     classes = tuple(stored["classes"].tolist())
     learnable = int(stored["learnable"])
-    every = Labels(stored["labels"], classes or None)
-    table = SampleTable(stored["components"], every, count, stored["places"])
-    ours, theirs = map(tuple, stored["shapes"].tolist())
+    all_labels = Labels(stored["labels"], classes or None)
+    table = SampleTable(stored["components"], all_labels, count, stored["places"])
+    image_shape, target_shape = map(tuple, stored["shapes"].tolist())
     trainings = {}
     folds: dict[str, Repeats] = {}
     for protocol in PROTOCOLS:
         repeats = []
         for tester in stored[protocol]:
             numbers = np.unique(tester[tester > 0]).tolist()
-            own = [Fold(n, np.flatnonzero(tester == n), stored[f"train_{n}"]) for n in numbers]
-            trainings.update({f.number: _training(f, protocol, stored) for f in own})
-            repeats.append(own)
+            repeat_folds = [
+                Fold(number, np.flatnonzero(tester == number), stored[f"train_{number}"])
+                for number in numbers
+            ]
+            trainings.update(
+                {fold.number: _training(fold, protocol, stored) for fold in repeat_folds}
+            )
+            repeats.append(repeat_folds)
         folds[protocol] = repeats
-    labels = Labels(every.values[:count], classes[:learnable] or None)
-    files = JobFiles(table, (ours, theirs), learnable)
+    labels = Labels(all_labels.values[:count], classes[:learnable] or None)
+    files = JobFiles(table, (image_shape, target_shape), learnable)
     return JobTests(files, [*trainings.values()], folds, labels, stored["block"], stored["place"])
 
 

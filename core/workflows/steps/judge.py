@@ -1,4 +1,7 @@
-"""The judge of a given map: our own best model, and what it expects where that map lies."""
+"""The judge of a map that was made elsewhere: our best model, and what it expects there.
+
+The map's score is estimated from where it agrees with the judge, so it takes no new label.
+"""
 
 from __future__ import annotations
 
@@ -30,6 +33,8 @@ from .final_map import FinalMap
 PLAIN = Model(parameters={"n_estimators": 24})
 #: With fewer pixels that can be judged, a map gets no score.
 LEAST_PIXELS = 30
+#: If the image has data at a smaller share of a map's pixels, the user is told.
+LEAST_COVERED = 0.99
 
 
 @dataclass(frozen=True)
@@ -40,6 +45,7 @@ class Judge:
     fitted: FittedRecipe
     image: Image
     area: Area
+    #: A row for each pixel: the chance of each class, or a number and its variance.
     forecast: Array
     #: What to expect of the judge's own answers there.
     expected: Expectation
@@ -81,19 +87,21 @@ class Judge:
 
     def summed_up(self, evidence: Evidence, name: str) -> AreaEvidence:
         """Return the part of that evidence from which the score of the map `name` comes."""
-        known = evidence.can_be_judged
-        if known.sum() < LEAST_PIXELS:
+        judgeable = evidence.can_be_judged
+        if judgeable.sum() < LEAST_PIXELS:
             raise InputError(
                 "Next to nothing of '{name}' can be judged here. Check that it shows the same "
                 "land, in the labels' classes.",
                 name=name,
             )
         expected = self.expected
-        if not known.all():
-            expected = replace(expected, pixels=expected.pixels.take(known))
+        if not judgeable.all():
+            expected = replace(expected, pixels=expected.pixels.take(judgeable))
         ends = expected.loss_ends(self.final.model.assessor.resampler.metric, expected.tuned)
-        unknown_share = 1 - known.sum() / evidence.given.has_data.sum()
-        return AreaEvidence(evidence.take(known), self.plain[known], ends, float(unknown_share))
+        unknown_share = 1 - judgeable.sum() / evidence.given.has_data.sum()
+        return AreaEvidence(
+            evidence.take(judgeable), self.plain[judgeable], ends, float(unknown_share)
+        )
 
     def scorer(self, metric: Metric) -> Scorer:
         """Return what turns a map's losses into scores in a metric."""
@@ -134,7 +142,7 @@ def _area_of(
             image=image.raster.name,
             name=given.name,
         )
-    if has_data.mean() < 0.99:
+    if has_data.mean() < LEAST_COVERED:
         progress.dropped(
             1 - has_data.mean(),
             tr(
@@ -145,25 +153,25 @@ def _area_of(
         )
     sites = scene.sites.take(np.flatnonzero(has_data))
     pixels = image.read(np.asarray(sites.pixels), progress.part(0.6, 1))
-    own = final.unlabelled.area
-    return Area(given.name, sites, pixels, own.labelled if own else None)
+    judge_area = final.unlabelled.area
+    return Area(given.name, sites, pixels, judge_area.labelled if judge_area else None)
 
 
 def _expectation(final: FinalMap, area: Area, forecast: Array, threads: int | None) -> Expectation:
     """Return what to expect of the judge in an area, by the same tests as on its own map."""
     assessor = final.model.assessor
     estimates = final.unlabelled.estimates
-    own = estimates.target or estimates.home
-    if own is None:
+    on_own_map = estimates.target or estimates.home
+    if on_own_map is None:
         raise ValueError("The judge has no area.")
     predicted = predicted_from(forecast, bool(assessor.labels.classes))
     first_date = final.first_date
     if first_date is None:
         opinion = assessor.opinion_on(area.pixels, threads)
-        return replace(assessor.expect(area, predicted, opinion), factor=own.factor)
+        return replace(assessor.expect(area, predicted, opinion), factor=on_own_map.factor)
 
     opinion = assessor.opinion_on(first_date.restore(area.sites, area.pixels), threads)
-    expected = assessor.expect(area, predicted, opinion, own.errors.tests, is_target=True)
+    expected = assessor.expect(area, predicted, opinion, on_own_map.errors.tests, is_target=True)
     return expected.with_changed_land(first_date.date.changed)
 
 
@@ -171,9 +179,9 @@ def _plain_answers(final: FinalMap, pixels: Neighbourhoods, progress: Progress) 
     """Return each pixel's class or number by a forest that sees no neighbours."""
     assessor = final.model.assessor
     land = final.unlabelled.land
-    own_columns = assessor.context.axes.shape[1]
-    features = assessor.context(land.labelled)[:, :own_columns]
+    pixel_columns = assessor.context.axes.shape[1]
+    features = assessor.context(land.labelled)[:, :pixel_columns]
     labels = assessor.labels.take(land.witnessed)
     forest = PLAIN.forest(features, labels, assessor.seed, progress.check_cancel)
-    forecast = forest.forecast(assessor.context(pixels)[:, :own_columns])
+    forecast = forest.forecast(assessor.context(pixels)[:, :pixel_columns])
     return predicted_from(forecast, bool(labels.classes)).values

@@ -54,7 +54,7 @@ class MapDistances:
 
     @cached_property
     def of_image(self) -> Array:
-        """From the labelled image, or from the area."""
+        """The distances from places of the area, or else of the labelled image."""
         sites = self._sites
         if self._area is not None:
             self._progress.note("The area to be mapped is '{name}'.", name=self._area.name)
@@ -74,7 +74,10 @@ class MapDistances:
 
     @cached_property
     def of_target(self) -> Array:
-        """From the target. One that has no place on the labels' map counts as far away."""
+        """The distances from places of the target.
+
+        A target that has no place on the labels' map counts as far away.
+        """
         xy = self._points_of_target()
         xy = xy[np.isfinite(xy).all(axis=1)]
         if len(xy) == 0:
@@ -113,9 +116,9 @@ class MapDistances:
             return nowhere
         if not isinstance(self._target, RasterSource):
             return self._target
-        theirs = (self._area_on_target or self._whole_target).sites
-        xy = place_on(self._sites, theirs, self._progress.quiet())
-        return nowhere if self._only_seems_to_overlap(self._target, theirs, xy) else xy
+        target_sites = (self._area_on_target or self._whole_target).sites
+        xy = place_on(self._sites, target_sites, self._progress.quiet())
+        return nowhere if self._only_seems_to_overlap(self._target, target_sites, xy) else xy
 
     @cached_property
     def _whole_target(self) -> Samples:
@@ -131,7 +134,7 @@ class MapDistances:
         quiet = self._progress.quiet()
         return sample_area(self._target.open(quiet), self._area, self._whole_target.bands, quiet)
 
-    def _only_seems_to_overlap(self, target: RasterSource, theirs: Sites, xy: Array) -> bool:
+    def _only_seems_to_overlap(self, target: RasterSource, target_sites: Sites, xy: Array) -> bool:
         """Whether coordinates put the target on the labelled image, but it shows other ground.
 
         Any two tiles of one size without georeferencing have the same coordinates.
@@ -139,11 +142,12 @@ class MapDistances:
         grid = self._sites.grid
         if self._image is None or grid is None or not np.isfinite(xy).all():
             return False
-        if grid.pixels_at(xy)[1].mean() < 0.5:
+        _, is_on_image = grid.pixels_at(xy)
+        if is_on_image.mean() < 0.5:
             return False
         if self._elsewhere:
             return True
-        if grid.georeferenced and theirs.grid is not None and theirs.grid.georeferenced:
+        if grid.georeferenced and target_sites.grid is not None and target_sites.grid.georeferenced:
             return False
         return not self._shows_same_ground(self._image, target)
 

@@ -1,4 +1,4 @@
-"""What a map's own file shows of a statement: where it was trained, and what it leaves out."""
+"""A map whose accuracy is measured: its values, where it was trained, and what it leaves out."""
 
 from __future__ import annotations
 
@@ -57,9 +57,9 @@ class JudgedMap:
 
     def exact_places(self, samples: Samples, xy: Array) -> Array:
         """Return where in its pixel each sample lies, given the `places_of` its layer."""
-        own = xy[samples.layer_row]
-        in_its_pixel = (self.grid.pixels_at(own)[0] == samples.sites.pixels).all(axis=1)
-        return np.where(in_its_pixel[:, None], own, samples.sites.xy)
+        exact = xy[samples.layer_row]
+        in_its_pixel = (self.grid.pixels_at(exact)[0] == samples.sites.pixels).all(axis=1)
+        return np.where(in_its_pixel[:, None], exact, samples.sites.xy)
 
     def values_at(self, xy: Array, progress: Progress) -> Array:
         """Return the map's value at each point, or NaN on NoData and off the area."""
@@ -97,14 +97,14 @@ class JudgedMap:
         if places is None:
             return False
         hits = places.hold(xy, self.grid.crs)
-        independent = 1 if cluster is None else (cluster.max() + 1) / len(cluster)
-        least_chances = np.array([each.false_rate for each in places.filters])
-        if not are_trained_on(hits, weight, least_chances, independent):
+        independent_share = 1 if cluster is None else (cluster.max() + 1) / len(cluster)
+        least_chances = np.array([place_filter.false_rate for place_filter in places.filters])
+        if not are_trained_on(hits, weight, least_chances, independent_share):
             return False  # Which spares a pass over the map.
         key = ("trained share", None if codes is None else tuple(codes))
         if key not in self.measured:
             self.measured[key] = self._trained_share(places, codes, progress)
-        return are_trained_on(hits, weight, np.asarray(self.measured[key]), independent)
+        return are_trained_on(hits, weight, np.asarray(self.measured[key]), independent_share)
 
     def check_untrained(
         self,
@@ -121,7 +121,7 @@ class JudgedMap:
     def _trained_share(
         self, places: TrainingPlaces, codes: Array | None, progress: Progress
     ) -> Array:
-        """The most that each filter may hold of the mapped area."""
+        """Return the most that each filter of training places may hold of the mapped area."""
 
         def stratum_of(window: Window, values: Array) -> Array:
             mapped = ~np.isnan(values) if codes is None else np.isin(values, codes)
@@ -132,15 +132,22 @@ class JudgedMap:
         tiles = value_tiles(self.raster, self.grid, progress)
         pixels, _ = draw_pixels(tiles, stratum_of, np.array([PROBES]), 0)
         shares = places.hold(self.grid.centres(pixels), self.grid.crs).mean(axis=1)
-        return shares + 4 * np.sqrt((shares * (1 - shares) + 1 / PROBES) / PROBES)
+        # The binomial standard error, kept above 0 where no probe is held.
+        standard_errors = np.sqrt((shares * (1 - shares) + 1 / PROBES) / PROBES)
+        return shares + 4 * standard_errors
 
     def _whole_area(self, progress: Progress) -> float:
+        """Return the ground area of the `area`, off the raster too, or else of the raster."""
         areas = PixelAreas(self.grid)
         on_raster = 0.0
         for window in self.raster.tiles(4):
             progress.check_cancel()
-            own = areas.within(window)
-            on_raster += own.sum() if self.area is None else own[self.area.cover(window)].sum()
+            pixel_areas = areas.within(window)
+            on_raster += (
+                pixel_areas.sum()
+                if self.area is None
+                else pixel_areas[self.area.cover(window)].sum()
+            )
         if self.area is None:
             return on_raster
         outline = shapes.multipolygon(self.area.parts).UnionCascaded()

@@ -25,25 +25,28 @@ MOST_VALUES = 40_000_000
 #: share of the picture's width, within these bounds.
 COVERED_SHARE = 0.05
 COVERED_CELLS = (3, 5)
+#: The grey of a hidden place, as RGBA.
 COVER = (128, 128, 128, 255)
 
 
 @dataclass(frozen=True)
 class Preview:
-    """The `colours` are (rows, columns, RGBA), clear on NoData, and grey at hidden places."""
+    """A picture of a part of a map, with its place and its legend."""
 
+    #: As (rows, columns, RGBA): clear on NoData, and grey at hidden places.
     colours: Array
     #: On the map: its top left, top right, bottom right and bottom left.
     corners: Array
     #: Whether it is only the middle of the view.
     is_cut: bool
-    #: For classes, the colour of each. For numbers, the values of the palest and the darkest.
+    #: For classes, the colour of each.
     legend: dict[str, str]
+    #: For numbers, the values of the palest and the darkest colour.
     limits: tuple[float, float] | None
 
 
 def preview_of(final: FinalMap, view: Array, hidden: Array, progress: Progress) -> Preview:
-    """Draw a map between the corners of a `view`, but not around the `hidden` places.
+    """Return a picture of a map within the corners of a `view`, grey around `hidden` places.
 
     Both are given in the coordinates of the map.
     """
@@ -51,10 +54,11 @@ def preview_of(final: FinalMap, view: Array, hidden: Array, progress: Progress) 
     if image is None:
         raise ValueError("Nothing is mapped.")
     grid = image.raster.grid
-    seen = grid.window_over(view)
-    if seen is None:
+    in_view = grid.window_over(view)
+    if in_view is None:
         raise InputError("The map lies outside this view. Move to it.")
-    window = _middle(seen, MOST_VALUES // len(image.bands))
+    window = _middle(in_view, MOST_VALUES // len(image.bands))
+    # Each cell of the picture is `stride` pixels wide, and shows its middle pixel.
     stride = math.ceil(math.sqrt(math.prod(window.shape) / MOST_CELLS))
     shape = np.maximum(np.array(window.shape) // stride, 1)
 
@@ -73,7 +77,7 @@ def preview_of(final: FinalMap, view: Array, hidden: Array, progress: Progress) 
         colours[tuple(cells[is_shown][has_data].T)] = _colours(values, legend, limits)
     bottom, right = (window[:2] + shape * stride).tolist()
     corners = grid.corners(Window(window.top, window.left, bottom, right))
-    return Preview(colours, corners, window != seen, legend, limits)
+    return Preview(colours, corners, window != in_view, legend, limits)
 
 
 def _middle(window: Window, most_pixels: int) -> Window:
@@ -86,6 +90,7 @@ def _middle(window: Window, most_pixels: int) -> Window:
 
 
 def _far_from(pixels: Array, places: Array, grid: Grid, reach: float) -> Array:
+    """Return which pixels are more than `reach` pixels from all of some places on the map."""
     is_far = np.ones(len(pixels), bool)
     for position in grid.from_map(places):
         is_far &= np.hypot(*(pixels + 0.5 - position).T) > reach

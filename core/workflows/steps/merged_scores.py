@@ -1,4 +1,8 @@
-"""The score and the check points of a map whose small patches have been merged."""
+"""The score and the check points of a map whose small patches have been merged (sieved).
+
+The score is estimated, or for a taught map (one that has learnt from new labels) measured again on
+its check points. A pixel's loss is its chance of being wrong.
+"""
 
 from __future__ import annotations
 
@@ -57,11 +61,11 @@ def with_merged_score(
 def _estimated(
     final: FinalMap, classes: Array, is_merged: Array
 ) -> tuple[FinalMap, MergedLosses | None]:
-    """Move the score by what the merging is expected to gain, and widen its interval."""
-    found = final.unlabelled
-    before = found.estimates.of_map
-    stated = found.target or found.map
-    if before is None or stated is None or found.area is None:
+    """Return the map with its score moved by the merging's expected gain, and the losses' rule."""
+    unlabelled = final.unlabelled
+    before = unlabelled.estimates.of_map
+    stated = unlabelled.target or unlabelled.map
+    if before is None or stated is None or unlabelled.area is None:
         return final, None
     model = final.model
     resampler = model.assessor.resampler
@@ -77,16 +81,16 @@ def _estimated(
     score = resampler.within_scale(score)
     stated = replace(stated, score=score, classes=after.classes(resampler.labels))
 
-    is_target = found.target is not None
-    estimates = replace(found.estimates, home=after, target=after if is_target else None)
-    pool = replace(found, estimates=estimates).check_pool(model.samples.all_sites)
-    thumbnail = loss_thumbnail(found.area.sites, after.losses, resampler)
+    is_target = unlabelled.target is not None
+    estimates = replace(unlabelled.estimates, home=after, target=after if is_target else None)
+    pool = replace(unlabelled, estimates=estimates).check_pool(model.samples.all_sites)
+    thumbnail = loss_thumbnail(unlabelled.area.sites, after.losses, resampler)
     if is_target:
-        shift = judge_shift(found.land, found.estimates, stated, model.samples.bands)
-        found = replace(found, target=stated, shift=shift, thumbnail=thumbnail)
+        shift = judge_shift(unlabelled.land, unlabelled.estimates, stated, model.samples.bands)
+        unlabelled = replace(unlabelled, target=stated, shift=shift, thumbnail=thumbnail)
     else:
-        found = replace(found, map=stated, thumbnail=thumbnail)
-    return replace(final, model=replace(model, score=score, pool=pool), unlabelled=found), rule
+        unlabelled = replace(unlabelled, map=stated, thumbnail=thumbnail)
+    return replace(final, model=replace(model, score=score, pool=pool), unlabelled=unlabelled), rule
 
 
 def _moved(score: Estimate, gain: float, margin: float) -> Estimate:
@@ -103,7 +107,10 @@ def _moved(score: Estimate, gain: float, margin: float) -> Estimate:
 def _measured(
     final: FinalMap, classes: Array, is_merged: Array, clip: Polygons | None, progress: Progress
 ) -> tuple[FinalMap, MergedLosses | None]:
-    """Measure a taught map again, with each held-out model's map merged around its points."""
+    """Return a taught map measured again, and the losses' rule.
+
+    Each held-out model's map is merged around its check points, as the map itself was.
+    """
     model = final.model
     fitted, taught, image, area = _parts(final)
     pool = _points_at(np.asarray(area.sites.pixels), area.pixels.features, fitted, image)
@@ -154,9 +161,9 @@ class _MergedMaps:
         learnt = self._learnt
         features = self._image.features(learnt.pixels, Progress())
         points = _points_at(learnt.pixels, features, self._fitted, self._image)
-        tied = shapes_beside(self._taught.new_labels, is_image=True)
+        tied_shapes = shapes_beside(self._taught.new_labels, is_image=True)
         count = len(self.check_points)
-        return hold_out(teacher, learnt, points, count, tied, self._progress, finish)
+        return hold_out(teacher, learnt, points, count, tied_shapes, self._progress, finish)
 
     def at(self, pixels: Array, chances: Callable[[Points], Array]) -> Array:
         """Return the merged classes at some pixels, of a map that has these `chances` anywhere."""
@@ -187,6 +194,7 @@ def _points_at(pixels: Array, features: Array, fitted: TaughtModel, image: Image
 
 
 def _parts(final: FinalMap) -> tuple[TaughtModel, Taught, Image, Area]:
+    """Return a taught map's fitted model, what it was taught, its image and its area."""
     model = final.model
     area = final.unlabelled.area
     if not (isinstance(model.fitted, TaughtModel) and model.taught and final.image and area):

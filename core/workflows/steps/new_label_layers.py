@@ -1,4 +1,8 @@
-"""Layers of new labels as pixels of the mapped image, with the chances of their check points."""
+"""Reading layers of new labels as pixels of the mapped image, to teach its model.
+
+Check points are new labels that were drawn with known chances, so they also measure the map. A
+batch is the check points of one draw.
+"""
 
 from __future__ import annotations
 
@@ -56,7 +60,7 @@ def read_batches(
     area: LabelLayer | None,
     progress: Progress,
 ) -> list[NewLabels]:
-    """Return the same labels apart: each batch of check points, and each layer of other labels."""
+    """Return what `read_new_labels` does, apart: each batch, and each layer of other labels."""
     polygons = Polygons(cut_to_image(area, grid)[0], grid) if area else None
     batches: list[NewLabels] = []
     for number, source in enumerate(sources):
@@ -66,9 +70,12 @@ def read_batches(
         count_before = len(batches)
         for layer in batches_in(source.labels):
             # A later batch may use the code that the map has given to a new class.
-            known = with_new_classes(first.labels, joined(batches, first.labels).labels)
-            batch = _read_batch(layer, source, replace(first, labels=known), grid, polygons, part)
-            batches += [batch] if batch else []
+            labels_so_far = with_new_classes(first.labels, joined(batches, first.labels).labels)
+            batch = _read_batch(
+                layer, source, replace(first, labels=labels_so_far), grid, polygons, part
+            )
+            if batch:
+                batches.append(batch)
         if len(batches) == count_before:
             part.note("'{layer}' has no label yet.", layer=source.labels.name)
     if not batches:
@@ -80,16 +87,18 @@ def read_batches(
 
 def joined(batches: Sequence[NewLabels], first: Labels) -> NewLabels:
     """Return some batches as one. One that is given again counts its skipped points only once."""
-    checked = [set(pixel_numbers(each.pixels[each.is_check_point]).tolist()) for each in batches]
-    found = no_labels(first)
+    checked = [
+        set(pixel_numbers(labels.pixels[labels.is_check_point]).tolist()) for labels in batches
+    ]
+    all_labels = no_labels(first)
     for number, batch in enumerate(batches):
-        own = checked[number]
-        is_part_of_earlier = any(own < other for other in checked[:number])
-        is_given_again = any(own <= other for other in checked[number + 1 :])
-        if own and (is_part_of_earlier or is_given_again):
+        points = checked[number]
+        is_part_of_earlier = any(points < other for other in checked[:number])
+        is_given_again = any(points <= other for other in checked[number + 1 :])
+        if points and (is_part_of_earlier or is_given_again):
             batch = replace(batch, skipped=0, skipped_weight=0.0)
-        found = found.followed_by(batch)
-    return found
+        all_labels = all_labels.followed_by(batch)
+    return all_labels
 
 
 def with_new_classes(first: Labels, new: Labels) -> Labels:
@@ -104,9 +113,9 @@ def with_new_classes(first: Labels, new: Labels) -> Labels:
     codes = first_codes.tolist()
     are_own_codes = first.classes is not None and _own_code(first.classes[0]) == codes[0]
     for name in added:
-        own = _own_code(name) if are_own_codes else None
-        is_free = own is not None and own not in codes
-        codes.append(own if is_free else max(codes) + 1)
+        written_code = _own_code(name) if are_own_codes else None
+        is_free = written_code is not None and written_code not in codes
+        codes.append(written_code if is_free else max(codes) + 1)
     return Labels(first.values, new.classes, tuple(codes))
 
 
@@ -129,8 +138,10 @@ def check_sample(new: NewLabels, area: Area, trained: Sites) -> None:
         sums = np.bincount(cells @ (SPREAD_CELLS, 1), weights, SPREAD_CELLS**2)
         return sums.reshape(SPREAD_CELLS, SPREAD_CELLS) / weights.sum()
 
-    due = shares(pool, np.ones(len(pool)))
-    gap = uneven_part(shares(checked.pixels, weight), due, 1 / (weight @ weight), grid=False)
+    expected_shares = shares(pool, np.ones(len(pool)))
+    gap = uneven_part(
+        shares(checked.pixels, weight), expected_shares, 1 / (weight @ weight), grid=False
+    )
     # Check points gather where the map is in doubt, so only a part without any tells.
     if gap is not None and gap.found < 1e-9:
         raise InputError(
@@ -162,9 +173,9 @@ def _read_batch(
     if missing_cells(layer.cells, task).all():
         return None
     # A batch of check points may stop anywhere, so its blank ones are no loss to tell of.
-    heard = progress.quiet()
-    samples = label_pixels(layer, grid, task, heard if layer.plan else progress)
-    progress.repeat([note for note in heard.notes if note.alert])
+    quiet = progress.quiet()
+    samples = label_pixels(layer, grid, task, quiet if layer.plan else progress)
+    progress.repeat([note for note in quiet.notes if note.alert])
     labels = _in_first_classes(samples.labels.compact(), first, source.names, layer.name)
     new = NewLabels(np.asarray(samples.sites.pixels), labels, samples.shape, np.zeros(len(samples)))
     are_points = samples.shape.max() + 1 == len(samples)
@@ -200,30 +211,36 @@ def _as_check_points(
 
 def _in_first_classes(labels: Labels, first: Samples, names: ClassNames, layer: str) -> Labels:
     """Return labels as the first ones write them. They may use the map's codes, or class names."""
-    ours = first.labels.classes
+    first_classes = first.labels.classes
     codes = class_codes(first.labels)
-    if labels.classes is None or ours is None or codes is None:
+    if labels.classes is None or first_classes is None or codes is None:
         return labels
-    titles = {
-        code: first.titles[name_key(n)]
-        for code, n in zip(codes, ours)
-        if name_key(n) in first.titles
-    }
-    legend = dict(zip(codes.tolist(), ours))
-    our_legend = {**first.legend, **titles}
-    known = set(map(name_key, ours))
-    as_names = names.translate(labels.classes, {}, ours, our_legend)
-    as_codes = names.translate(labels.classes, legend, ours, our_legend)
+    titles = {}
+    for code, name in zip(codes, first_classes):
+        if name_key(name) in first.titles:
+            titles[code] = first.titles[name_key(name)]
+    legend = dict(zip(codes.tolist(), first_classes))
+    first_legend = {**first.legend, **titles}
+    first_keys = set(map(name_key, first_classes))
+    as_names = names.translate(labels.classes, {}, first_classes, first_legend)
+    as_codes = names.translate(labels.classes, legend, first_classes, first_legend)
     # A number that is a class's name, as 1 is of true, is a code only where that explains more.
-    theirs = max(as_names, as_codes, key=lambda each: len(known & set(map(name_key, each))))
-    strange = [name for name in theirs if name_key(name) not in known and not names.states(name)]
-    if len(strange) == len(theirs) > 1:
+    new_classes = max(
+        as_names, as_codes, key=lambda reading: len(first_keys & set(map(name_key, reading)))
+    )
+    unmatched = [
+        name for name in new_classes if name_key(name) not in first_keys and not names.states(name)
+    ]
+    if len(unmatched) == len(new_classes) > 1:
         raise InputError(
             "'{layer}' has the classes {theirs}, and the first labels have {ours}. Write them "
             "alike, or state in CLASS_NAMES what each is, such as {example}.",
             layer=layer,
-            theirs=listed(theirs, 6),
-            ours=listed(ours, 6),
-            example=json.dumps({theirs[0]: ours[0], theirs[1]: theirs[1]}, ensure_ascii=False),
+            theirs=listed(new_classes, 6),
+            ours=listed(first_classes, 6),
+            example=json.dumps(
+                {new_classes[0]: first_classes[0], new_classes[1]: new_classes[1]},
+                ensure_ascii=False,
+            ),
         )
-    return Labels(labels.values, theirs)
+    return Labels(labels.values, new_classes)

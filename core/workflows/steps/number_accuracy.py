@@ -33,6 +33,7 @@ from .reference_points import (
     read_points,
 )
 
+#: With fewer labelled points, no interval is given.
 LEAST_POINTS = 5
 #: Whole labels are taken for codes unless they have more values than this.
 MOST_CODES = 10
@@ -40,19 +41,26 @@ MOST_CODES = 10
 
 @dataclass(frozen=True)
 class NumberAccuracy:
-    """`bias` is the map less the truth, and `mean` the map's own mean corrected for that."""
+    """The errors of a map of numbers, each with its interval."""
 
     rmse: Estimate
     mae: Estimate
     r2: Estimate
+    #: The mean of the map less the truth.
     bias: Estimate
+    #: The `mapped_mean`, corrected for the bias.
     mean: Estimate
+    #: The map's own mean, by ground area.
     mapped_mean: float
+    #: The mapped area. None where the map has no CRS.
     hectares: float | None
 
 
 def holds_numbers(request: MapRequest, layer: LabelLayer) -> bool:
-    """Unless the user says, only if neither the map nor the labels look like classes."""
+    """Return whether a map is to be assessed as numbers, and not as classes.
+
+    Unless the user says, it is so only if neither the map nor the labels look like classes.
+    """
     if request.task != Task.AUTOMATIC:
         return request.task == Task.NUMBERS
     cells = layer.cells
@@ -74,7 +82,11 @@ def holds_numbers(request: MapRequest, layer: LabelLayer) -> bool:
 def assess_numbers(
     request: MapRequest, layer: LabelLayer, progress: Progress
 ) -> tuple[NumberAccuracy, Points, float, ScoredPoints]:
-    """Return a map's errors, their basis, the unmapped share, and the errors at the points."""
+    """Return a map's accuracy, its basis, the unmapped share, and the errors at the points.
+
+    The phases: read the map at the labelled points, work out their sampling design, check that they
+    are a fresh probability sample, and estimate each figure.
+    """
     locate = partial(read_points, layer, task=Task.NUMBERS, progress=Progress())
     judged = request.judged(open_number_map(request.map, locate, progress), progress)
     xy = judged.places_of(layer)
@@ -83,16 +95,16 @@ def assess_numbers(
     if not (request.map.keep_fill or (values[inside] < 0).any()):
         layer = without_minus_one(layer, (), progress)
     samples = read_points(layer, judged.grid, Task.NUMBERS, progress.part(0.1, 0.2))
-    made = judged.values_at(samples.sites.xy, progress.part(0.2, 0.2))
-    samples = on_mapped(samples, ~np.isnan(made), judged.raster.name, progress)
-    made = made[~np.isnan(made)]
+    mapped_values = judged.values_at(samples.sites.xy, progress.part(0.2, 0.2))
+    samples = on_mapped(samples, ~np.isnan(mapped_values), judged.raster.name, progress)
+    mapped_values = mapped_values[~np.isnan(mapped_values)]
     rows = np.asarray(samples.layer_row)
     inside[rows] = True
     if not request.zero_is_class:
         # The dock marks each label that is entered there, so its zeros are meant.
         marks = numbers_in((layer.attributes or {}).get(SKIPPED, [None] * len(xy)))[rows]
         doubtful = (samples.labels.values != 0) | (marks != 0)
-        check_zeros(samples.labels.values[doubtful], made[doubtful], layer.name)
+        check_zeros(samples.labels.values[doubtful], mapped_values[doubtful], layer.name)
     plan = read_design(request, layer, inside, None, progress)
     if len(samples) < LEAST_POINTS:
         raise InputError("An interval takes at least {least} labelled points.", least=LEAST_POINTS)
@@ -103,7 +115,8 @@ def assess_numbers(
     cover, mapped_mean = request.measured[Task.NUMBERS]
 
     cluster = clusters_of(plan, rows, samples, np.full(len(rows), cover.pixels[0]), progress)
-    design = Design(np.full(len(rows), 1 / len(rows)), 0 * rows, cluster)
+    one_stratum = np.zeros_like(rows)
+    design = Design(np.full(len(rows), 1 / len(rows)), one_stratum, cluster)
     kind = "simple"
     if plan.weight is not None and plan.stratum is not None:
         weight = plan.weight[rows]
@@ -111,17 +124,16 @@ def assess_numbers(
         kind = "weights"
     places = judged.exact_places(samples, xy)
     judged.check_untrained(places, design.weight, None, progress.part(0.8, 1), cluster)
-    check_spread(
-        samples, 0 * rows, cover, design if kind == "weights" else None, cluster, layer.name
-    )
+    weighted_design = design if kind == "weights" else None
+    check_spread(samples, np.zeros_like(rows), cover, weighted_design, cluster, layer.name)
     progress.note("Using {samples}.", samples=counted(len(rows), "sample"))
 
     sampling = Sampling(design, plan.skipped, plan.skipped_share)
     scores = {
-        key: sampled_score(samples.labels, made[None], sampling, all_metrics()[key])
+        key: sampled_score(samples.labels, mapped_values[None], sampling, all_metrics()[key])
         for key in ("rmse", "mae", "r2")
     }
-    bias = sampled_mean(made - samples.labels.values, sampling)
+    bias = sampled_mean(mapped_values - samples.labels.values, sampling)
     mean = Estimate(
         mapped_mean - bias.value,
         mapped_mean - bias.high,
@@ -137,5 +149,7 @@ def assess_numbers(
         hectares=mapped_area / 10_000 if judged.grid.ground.unit == "m" else None,
     )
     points = Points.of(plan, len(rows), kind if cluster is None else "clusters", judged)
-    scored = ScoredPoints(samples, places, made - samples.labels.values, design, plan, judged)
+    scored = ScoredPoints(
+        samples, places, mapped_values - samples.labels.values, design, plan, judged
+    )
     return accuracy, points, judged.unmapped_share(mapped_area, progress), scored

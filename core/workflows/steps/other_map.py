@@ -47,7 +47,7 @@ class ScoredPoints:
 class Comparison:
     """The first map's score less the other's, on the `points` that lie on both.
 
-    The scores are overall accuracy, or for numbers RMSE. `better` is "map", "other" or "open".
+    The scores are overall accuracy, or for numbers RMSE.
     """
 
     name: str
@@ -59,6 +59,7 @@ class Comparison:
     #: For classes, the points at which only the first map is right, and only the other.
     only_map: int | None
     only_other: int | None
+    #: Which is better: "map" for the first, "other", or "open" if the interval holds 0.
     better: str
 
     @property
@@ -70,7 +71,9 @@ class Comparison:
                 name=self.name,
                 other=self.other_name,
             )
-        names = [self.name, self.other_name][:: 1 if self.better == "map" else -1]
+        names = [self.name, self.other_name]
+        if self.better != "map":
+            names.reverse()
         return tr("'{better}' is better than '{worse}'.", better=names[0], worse=names[1])
 
 
@@ -89,28 +92,39 @@ def compare_with_other(
             name=other.name,
         )
     of_classes = bool(points.samples.labels.classes)
-    theirs = np.full(len(is_shared), np.nan)
+    other_errors = np.full(len(is_shared), np.nan)
     if of_classes:
-        theirs[is_shared] = predicted.loss
+        other_errors[is_shared] = predicted.loss
     else:
-        theirs[is_shared] = predicted.values - predicted.samples.labels.values
+        other_errors[is_shared] = predicted.values - predicted.samples.labels.values
 
-    ours = points.errors
+    map_errors = points.errors
     weights = points.design.weight[is_shared]
-    losses = [np.average(each[is_shared] ** 2, weights=weights) for each in (ours, theirs)]
+    losses = [
+        np.average(errors[is_shared] ** 2, weights=weights) for errors in (map_errors, other_errors)
+    ]
     skipped_share = points.plan.skipped_share
-    only_map = only_other = None
+    only_map = None
+    only_other = None
     if of_classes:
-        difference = difference_in_accuracy(1 - ours, 1 - theirs, points.design, skipped_share)
+        difference = difference_in_accuracy(
+            1 - map_errors, 1 - other_errors, points.design, skipped_share
+        )
         score, other_score = (1 - float(loss) for loss in losses)
-        only_map = int(np.sum(ours < theirs))
-        only_other = int(np.sum(ours > theirs))
+        only_map = int(np.sum(map_errors < other_errors))
+        only_other = int(np.sum(map_errors > other_errors))
     else:
-        difference = difference_in_rmse(ours, theirs, points.design, skipped_share)
+        difference = difference_in_rmse(map_errors, other_errors, points.design, skipped_share)
         score, other_score = (float(np.sqrt(loss)) for loss in losses)
 
     lead = difference.times(1 if of_classes else -1)
-    found = Comparison(
+    if lead.low > 0:
+        better = "map"
+    elif lead.high < 0:
+        better = "other"
+    else:
+        better = "open"
+    comparison = Comparison(
         request.map.name,
         other.name,
         difference,
@@ -119,10 +133,10 @@ def compare_with_other(
         int(is_shared.sum()),
         only_map,
         only_other,
-        better="map" if lead.low > 0 else "other" if lead.high < 0 else "open",
+        better=better,
     )
-    progress.note(found.finding)
-    return found
+    progress.note(comparison.finding)
+    return comparison
 
 
 def _read_other(

@@ -1,4 +1,7 @@
-"""Rounds of teaching that draw no map, and so are quick enough for someone who is labelling."""
+"""Rounds of teaching that draw no map, and so are quick enough for someone who is labelling.
+
+To teach is to let a map's model learn from new labels on that map.
+"""
 
 from __future__ import annotations
 
@@ -48,7 +51,7 @@ class QuickTeacher:
     def of(
         cls, model_file: Path, image: RasterSource, options: ApplyOptions, progress: Progress
     ) -> QuickTeacher:
-        """Read a model, and the `image` that it has mapped. This is the slow part."""
+        """Return the teacher of a saved model and the `image` it has mapped. This is slow."""
         model = untaught(read_model(model_file))
         first = apply_model(model, image, options, progress.part(0, 0.5))
         teacher = MapTeacher.of(first, None, options.area is None, progress.part(0.5, 1))
@@ -66,7 +69,7 @@ class QuickTeacher:
         seed: int | None,
         progress: Progress,
     ) -> QuickRound:
-        """Learn from the `layers` of all rounds. With a `seed`, draw the next points too."""
+        """Return what the `layers` of all rounds teach, and with a `seed` the next points."""
         model = self.first_map.model
         metric = model.assessor.resampler.metric
         check_required(required, metric)

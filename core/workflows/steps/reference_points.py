@@ -25,12 +25,16 @@ from ...samples.task import Task
 from ...statistics.weighted_accuracy import Design
 from .map_evidence import JudgedMap
 
+#: With fewer clusters, no interval is given.
+LEAST_CLUSTERS = 5
+
 
 @dataclass(frozen=True)
 class MapRequest:
-    """Layers are in the map's CRS. `labels` has the plan's fields, and its clusters as groups."""
+    """The inputs for measuring a map's accuracy. Layers are in the map's CRS."""
 
     map: RasterSource
+    #: The reference points, with their sampling plan's fields, and its clusters as groups.
     labels: LabelLayer
     names: ClassNames
     zero_is_class: bool = False
@@ -54,7 +58,7 @@ class MapRequest:
 
 @dataclass(frozen=True)
 class Points:
-    """What a figure rests on. `design` is weights, classes, simple or clusters."""
+    """The counts of the reference points that a figure rests on."""
 
     planned: int
     labelled: int
@@ -62,6 +66,7 @@ class Points:
     #: Those of the skipped points whose rows are gone.
     deleted: int
     used: int
+    #: How they count as drawn: "weights", "classes", "simple" or "clusters".
     design: str
     #: Whether the map says where it was trained, so that this could be checked.
     apart_from_training: bool
@@ -107,6 +112,7 @@ def read_points(layer: LabelLayer, grid: Grid, task: Task, progress: Progress) -
 
 
 def on_mapped(samples: Samples, on_map: Array, name: str, progress: Progress) -> Samples:
+    """Return the samples that are `on_map`. Warn of any others, and refuse if none is left."""
     if not on_map.any():
         raise InputError(
             "Every sample lies on NoData of '{name}'. Check that it is their map.", name=name
@@ -123,16 +129,22 @@ def on_mapped(samples: Samples, on_map: Array, name: str, progress: Progress) ->
 def clusters_of(
     plan: ReferenceSample, rows: Array, samples: Samples, room: Array, progress: Progress
 ) -> Array | None:
-    """The user's clusters, or else pixels if many hold several points. `room` is in pixels."""
+    """Return each sample's cluster, from 0, or None if the samples are independent.
+
+    They are the user's clusters, or else the pixels, if more points share one than chance explains.
+    `room` has the number of pixels that each sample was drawn from.
+    """
     place = samples.sites.place
     if plan.cluster is not None:
         cluster = renumber(plan.cluster[rows])
     else:
-        by_chance = sum(len(own) ** 2 / (2 * room[own[0]]) for own in members(room))
-        if not spread.beyond_chance(len(place) - place.max() - 1, by_chance, 0):
+        # Of n points among m pixels, about n² / 2m share a pixel by chance.
+        by_chance = sum(len(group) ** 2 / (2 * room[group[0]]) for group in members(room))
+        sharing = len(place) - place.max() - 1
+        if not spread.beyond_chance(sharing, by_chance, 0):
             return None
         cluster = place
-    if cluster.max() < 4:
+    if cluster.max() + 1 < LEAST_CLUSTERS:
         raise InputError("An interval takes at least 5 clusters. Check CLUSTER_FIELD.")
     count = counted(cluster.max() + 1, "cluster")
     progress.note("The points lie in {clusters}, on which the margins rest.", clusters=count)
@@ -147,20 +159,29 @@ def check_spread(
     cluster: Array | None,
     name: str,
 ) -> None:
-    """A cluster is judged by one of its points."""
-    grid, weight = samples.sites.grid, np.ones(len(code)) if design is None else design.weight
+    """Refuse points that are not spread over the map as a probability sample would be.
+
+    `code` has the index of each one's class in the `cover`. A cluster is judged by one of its
+    points.
+    """
+    grid = samples.sites.grid
+    weight = np.ones(len(code)) if design is None else design.weight
     pixels = np.asarray(samples.sites.pixels)
     if cluster is not None:
-        middles = [own[len(own) // 2] for own in members(cluster)]
-        pixels, code = pixels[middles], code[middles]
+        middles = [cluster_rows[len(cluster_rows) // 2] for cluster_rows in members(cluster)]
+        pixels = pixels[middles]
+        code = code[middles]
         weight = np.ones(len(code)) if design is None else np.bincount(cluster, weight)
     cells = cell_of(pixels, grid.shape if grid else (1, 1))
     observed = np.zeros(cover.cells.shape[1:])
     np.add.at(observed, tuple(cells.T), weight / weight.sum())
-    sizes, chances = np.bincount(code, minlength=len(cover.codes)), cover.chances
-    due = sizes / len(code) if design is None else cover.areas / cover.areas.sum()
-    count = weight.sum() / weight.max()
-    gap = spread.uneven_part(observed, np.tensordot(due, chances, 1), count, spread.is_grid(pixels))
+    sizes = np.bincount(code, minlength=len(cover.codes))
+    chances = cover.chances
+    class_shares = sizes / len(code) if design is None else cover.areas / cover.areas.sum()
+    effective_count = weight.sum() / weight.max()
+    gap = spread.uneven_part(
+        observed, np.tensordot(class_shares, chances, 1), effective_count, spread.is_grid(pixels)
+    )
     if gap is not None:
         fault = tr(
             "'{name}' is no probability sample of this map: a part that should hold {expected:.0%} "
@@ -175,9 +196,9 @@ def check_spread(
         )
     else:
         return
-    ways_out = tr(
+    remedy = tr(
         "If only a part was sampled, give it as AREA. If the points are plots at random places, "
         "give CLUSTER_FIELD; if they were drawn in other strata, WEIGHT_FIELD. For any other "
         "labels, use geoholdout:scorepredictions."
     )
-    raise InputError(sentences(fault, ways_out))
+    raise InputError(sentences(fault, remedy))

@@ -1,4 +1,8 @@
-"""A saved taught model on any image or table. Its check points have measured only their own."""
+"""Applying a saved taught model to any image or table.
+
+A taught model has also learnt from new labels on a map. Their check points have measured only that
+map, so its score does not carry over to another.
+"""
 
 from __future__ import annotations
 
@@ -37,14 +41,14 @@ def taught_on_image(
     grid = image.raster.measured(progress.quiet())
     if not (grid.crs and taught.grid.crs):
         taught = _pixel_on_pixel(taught, grid, image, area)
-    is_known = bool(taught.fingerprint and taught.fingerprint.matches(image, area.sites))
-    if not (is_known or (grid.crs and taught.grid.crs)):
+    is_taught_image = bool(taught.fingerprint and taught.fingerprint.matches(image, area.sites))
+    if not (is_taught_image or (grid.crs and taught.grid.crs)):
         fitted = replace(fitted, reader=replace(fitted.reader, places=None))
-    is_same = is_known and grid.shape == taught.grid.shape
+    is_same = is_taught_image and grid.shape == taught.grid.shape
     model = replace(
         model,
         fitted=fitted,
-        taught=replace(taught, errors=taught.errors if is_known else None),
+        taught=replace(taught, errors=taught.errors if is_taught_image else None),
         score=model.score if is_same and is_whole and taught.is_whole else None,
     )
     pixels = np.asarray(area.sites.pixels)
@@ -80,7 +84,10 @@ def _pixel_on_pixel(taught: Taught, grid: Grid, image: Image, area: Area) -> Tau
 def _final(
     model: MapModel, area: Area, rows: Array, is_same: bool, coverage: Coverage, progress: Progress
 ) -> FinalMap:
-    """If the image `is_same` as the taught one, its check points are not drawn again."""
+    """Return a taught model's map of an area, of whose pixels it reads the `rows`.
+
+    If the image `is_same` as the taught one, its check points are not drawn again.
+    """
     fitted, taught = _parts(model)
     if model.score is None:
         progress.warn(
@@ -97,6 +104,7 @@ def _final(
 
 
 def _parts(model: MapModel) -> tuple[TaughtModel, Taught]:
+    """Return a taught model's fit, and what it was taught."""
     if model.taught is None or not isinstance(model.fitted, TaughtModel):
         raise TypeError("The model has not been taught.")
     return model.fitted, model.taught

@@ -1,4 +1,8 @@
-"""From a final map and new labels to the taught map. QGIS, the dock and Python all come here."""
+"""Teaching a map: its model learns from new labels on it, and makes a better one.
+
+Check points are new labels that were drawn with known chances. Each is held out in turn to measure
+the taught map. QGIS, the dock and Python all come here.
+"""
 
 from __future__ import annotations
 
@@ -45,7 +49,7 @@ class Table:
     """The rows that are mapped, where there is no image. Those with gaps have NaN features."""
 
     features: Array
-    #: In a plane, if they are known.
+    #: Each row's coordinates in a plane, if they are known.
     places: Array | None
 
 
@@ -68,7 +72,10 @@ class MapTeacher:
     def of(
         cls, final: FinalMap, table: Table | None, is_whole: bool, progress: Progress
     ) -> MapTeacher:
-        """Read the pixels that stand for a map's area. A taught model loses its earlier lesson."""
+        """Return the teacher of a map, having read the pixels that stand for its area.
+
+        A model that was taught before loses its earlier lesson.
+        """
         final = replace(final, model=untaught(final.model))
         model = final.model
         area = _area_of(final)
@@ -113,15 +120,17 @@ class MapTeacher:
         points = self.space.points(*self.reader.split(rows))
         goal = Goal(assessor.resampler.metric, required)
         measuring = progress.part(0.1, 1)
-        done = teach_round(self.teacher, new, learnt, points, goal, image is not None, measuring)
-        model = self._model(done, new, learnt.pixels, features)
-        findings = with_titles(done.findings, model.samples)
-        _say(findings, model, progress)
-        findings = replace(findings, limits=tuple(n.text for n in progress.notes if n.warning))
+        result = teach_round(self.teacher, new, learnt, points, goal, image is not None, measuring)
+        model = self._model(result, new, learnt.pixels, features)
+        findings = with_titles(result.findings, model.samples)
+        _log_findings(findings, model, progress)
+        findings = replace(
+            findings, limits=tuple(note.text for note in progress.notes if note.warning)
+        )
 
         final = replace(self.first, model=model, teaching=findings)
         final = with_coverage_of_area(final, 1)
-        return with_measured_score(final, measured_losses(model, done.forecast))
+        return with_measured_score(final, measured_losses(model, result.forecast))
 
     def _with_data(self, new: NewLabels, progress: Progress) -> tuple[NewLabels, NewLabels, Array]:
         """Return the labels but for any found on NoData, those to learn from, and their bands."""
@@ -146,14 +155,14 @@ class MapTeacher:
         new = new.take(~np.isin(pixel_numbers(new.pixels), empty))
         return new, learnt.take(has_data), features[has_data]
 
-    def _model(self, done: Round, new: NewLabels, pixels: Array, features: Array) -> MapModel:
+    def _model(self, result: Round, new: NewLabels, pixels: Array, features: Array) -> MapModel:
         """Return the model of a round, which has learnt from these `pixels` of the `new` labels."""
         first = self.first.model
         area = _area_of(self.first)
         grid = Grid((len(self.table.features), 1)) if self.table else area.sites.grid
         if grid is None:
             raise ValueError("Nothing is mapped.")
-        taught = Taught(new, pixels, features, done.errors, area.name, self.is_whole, grid)
+        taught = Taught(new, pixels, features, result.errors, area.name, self.is_whole, grid)
         if self.first.image:
             means = area.pixels.features.mean(axis=1, dtype=float)
             fingerprint = Fingerprint(area.sites, means)
@@ -161,10 +170,10 @@ class MapTeacher:
         labels = with_new_classes(first.samples.labels, new.labels)
         return replace(
             first,
-            fitted=TaughtModel(self.reader, self.space, done.lesson),
+            fitted=TaughtModel(self.reader, self.space, result.lesson),
             samples=replace(first.samples, labels=labels),
-            score=done.findings.score,
-            pool=teaching_pool(area, done.forecast, self.teacher.pool, new),
+            score=result.findings.score,
+            pool=teaching_pool(area, result.forecast, self.teacher.pool, new),
             taught=taught,
         )
 
@@ -174,7 +183,9 @@ def with_map_names(sources: Sequence[SampleSource], first: Samples) -> list[Samp
     classes = first.labels.classes or ()
     named = zip(first.map_styles.names_of(classes), classes)
     pairs = {name_key(name): label for name, label in named if name_key(name) != name_key(label)}
-    return [replace(each, names=ClassNames({**pairs, **each.names.given})) for each in sources]
+    return [
+        replace(source, names=ClassNames({**pairs, **source.names.given})) for source in sources
+    ]
 
 
 def with_new_styles(final: FinalMap, sources: Sequence[SampleSource]) -> FinalMap:
@@ -216,7 +227,8 @@ def teaching_pool(
     if new is not None:
         checked = new.pixels[new.is_check_point]
         left = ~np.isin(pixel_numbers(_pixels_of(area)), pixel_numbers(checked))
-    left |= not left.any()
+    if not left.any():
+        left[:] = True
     of_classes = forecast.values.shape[1] > 1
     values = forecast.values[left]
     rank, worth = teaching_priorities(forecast.worth[left], values.argmax(axis=1), of_classes)
@@ -258,7 +270,9 @@ def with_measured_score(final: FinalMap, losses: Array | None) -> FinalMap:
         shift=None,
         thumbnail=thumbnail,
     )
-    coverage = final.coverage and replace(final.coverage, is_measured=model.score is not None)
+    coverage = final.coverage
+    if coverage:
+        coverage = replace(coverage, is_measured=model.score is not None)
     return replace(final, unlabelled=unlabelled, coverage=coverage)
 
 
@@ -275,17 +289,21 @@ def _pixels_of(area: Area) -> Array:
 
 
 def _rows(reader: Reader, image: Image | None, features: Array, pixels: Array) -> Array:
+    """Return all that the model reads of some pixels, or of a table's rows."""
     if image is None:
         return reader.rows_of_table(features)
     return reader.rows(features, image.raster, image.bands, pixels)
 
 
 def _wide_context(model: MapModel, image: Image, progress: Progress) -> ContextFeatures | None:
-    """The first labels' folds may have afforded only a narrow window. The new ones need none."""
+    """Return the context features of the widest window that the user allows.
+
+    The first labels' folds may have afforded only a narrow window. The new ones need no folds.
+    """
     window = max(side for side in (1, *WINDOWS) if side <= (model.widest_window or side))
-    own = model.fitted.context if isinstance(model.fitted, FittedRecipe) else None
-    if own is not None:
-        return replace(own, window=max(window, own.window))
+    first_context = model.fitted.context if isinstance(model.fitted, FittedRecipe) else None
+    if first_context is not None:
+        return replace(first_context, window=max(window, first_context.window))
     columns = context_columns(model.samples.bands, ())
     return ContextFeatures.of(image.raster, image.bands, columns, window, progress)
 
@@ -300,7 +318,7 @@ def _places(image: Image | None, table: Table | None) -> Places | None:
 
 
 def _without_unused_classes(new: NewLabels, first: Labels) -> NewLabels:
-    """A new class is gone once its last label has been replaced."""
+    """Return the labels without any new class whose last label has been replaced."""
     if first.classes is None or new.labels.classes is None:
         return new
     kept = np.union1d(np.arange(len(first.classes)), new.labels.values)
@@ -313,11 +331,11 @@ def with_titles(findings: Teaching, samples: Samples) -> Teaching:
     titles = samples.class_titles
     if not titles:
         return findings
-    accuracy = findings.accuracy and replace(findings.accuracy, classes=titles)
+    accuracy = replace(findings.accuracy, classes=titles) if findings.accuracy else None
     return replace(findings, classes=titles, accuracy=accuracy)
 
 
-def _say(findings: Teaching, model: MapModel, progress: Progress) -> None:
+def _log_findings(findings: Teaching, model: MapModel, progress: Progress) -> None:
     if findings.new_classes:
         progress.alert(
             "The new labels bring classes that the first ones lack: {names}.",

@@ -1,4 +1,8 @@
-"""The steps by which jobs get a score for land without labels."""
+"""The steps by which workflows estimate a map's score on land without labels.
+
+"Home" is the labelled image, and the target is another image or table to be mapped. Check points
+are the places whose labels would measure the map.
+"""
 
 from __future__ import annotations
 
@@ -45,24 +49,30 @@ LEVELS = (0.2, 0.5)
 
 @dataclass(frozen=True)
 class Scenes:
-    """All that is read of the land. `judged` are pixels of what is mapped, if anything is."""
+    """The images of a run, and the pixels that were sampled to stand for them."""
 
+    #: Pixels of what is mapped, if anything is.
     judged: Samples | None
+    #: What the user calls that.
     name: str
     land: Land
-    #: The labelled image with pixels that stand for it, and the image to be mapped.
+    #: The labelled image.
     home: Image | None = None
+    #: Pixels that stand for the labelled image.
     home_scene: Samples | None = None
+    #: The image to be mapped.
     mapped: Image | None = None
 
 
 @dataclass(frozen=True)
 class Unlabelled:
-    """The `thumbnail` is of the expected errors on the target, or else on the map."""
+    """The scores to expect of the labelled image's `map`, and of a `target`."""
 
     map: AreaScore | None
     target: AreaScore | None
+    #: How the target differs from the labelled image.
     shift: Shift | None
+    #: A picture of the expected errors on the target, or else on the map.
     thumbnail: CodeThumbnail | None
     estimates: AreaEstimates
     land: Land
@@ -110,12 +120,17 @@ def _with_unit_variance(columns: Array) -> Array:
 
 
 def with_plan(request: Request) -> tuple[Request, ReferenceSample | None]:
-    """How the labels were drawn, if all of them are the points of one plan."""
+    """Return the request, and how its labels were drawn if all are the points of one plan.
+
+    The request's source is then the one that `read_plan` gives.
+    """
     try:
         source, drawn = read_plan(request.source, Progress())
     except InputError:
         return request, None
-    return replace(request, source=source) if drawn else request, drawn
+    if drawn:
+        request = replace(request, source=source)
+    return request, drawn
 
 
 def read_scenes(
@@ -125,35 +140,40 @@ def read_scenes(
     progress: Progress,
     with_home: bool = True,
 ) -> Scenes:
-    """Read the labelled pixels and the areas to be scored: a `target`, and the labelled image."""
+    """Return the labelled pixels, and those of the areas to score: home, and any `target`."""
     window = request.config.feature_window
     source, judged = target or (None, None)
     name = source.name if source else tr("the target")
-    other = None
-    part = judged
+    target_image = None
+    target_pixels = judged
     if source is not None and judged is not None:
-        other = Image(source.open(progress), judged.bands, window)
-    if other and request.area and request.target is not None:
+        target_image = Image(source.open(progress), judged.bands, window)
+    if target_image and request.area and request.target is not None:
         sampling = progress.part(0, 0)
-        part = sample_area(other.raster, request.area, other.bands, sampling, window) or judged
+        target_pixels = (
+            sample_area(target_image.raster, request.area, target_image.bands, sampling, window)
+            or judged
+        )
     if request.image is None:
-        land = land_of_rows(samples, part, name)
-        if other and land.target:  # The labels are a table's rows, but what is mapped is not.
+        land = land_of_rows(samples, target_pixels, name)
+        if (
+            target_image and land.target
+        ):  # The labels are a table's rows, but what is mapped is not.
             land = replace(land, target=replace(land.target, rows=None))
-        return Scenes(judged, name, land, mapped=other)
+        return Scenes(judged, name, land, mapped=target_image)
 
     image = Image(request.image.open(progress), samples.bands, window)
     whole = sample_scene(image.raster, samples.bands, window, progress.part(0, 0.2))
     home = whole if with_home else None
     if with_home and request.area is not None:
         home = sample_area(image.raster, request.area, samples.bands, progress.part(0.2, 0.3))
-    there = (other, part) if other and part else None
-    land = read_land(samples, image, home, there, progress.part(0.3, 1))
+    target_area = (target_image, target_pixels) if target_image and target_pixels else None
+    land = read_land(samples, image, home, target_area, progress.part(0.3, 1))
     if land.home and request.area:
         land = replace(land, home=replace(land.home, name=request.area.name))
-    if other is None:
+    if target_image is None:
         return Scenes(whole, request.image.name, land, image, whole, image)
-    return Scenes(judged, name, land, image, whole, other)
+    return Scenes(judged, name, land, image, whole, target_image)
 
 
 def state_areas(
@@ -171,13 +191,16 @@ def state_areas(
     """
     assessor = estimates.assessor
     resampler = assessor.resampler
-    home = target = shift = thumbnail = None
+    home = None
+    target = None
+    shift = None
+    thumbnail = None
     if land.home and estimates.home:
         home = area_score(land.home.name, estimates.home, resampler)
         if near_tests is not None and home.far <= MOST_FAR:
             home, expected = _as_sample(home, estimates.home, near_tests, assessor, sampling)
             estimates = replace(estimates, home=expected)
-        _say(home, resampler, progress)
+        _log_score(home, resampler, progress)
     if land.target and estimates.target:
         target = area_score(land.target.name, estimates.target, resampler)
         if estimates.if_real:
@@ -193,8 +216,8 @@ def state_areas(
 def loss_thumbnail(sites: Sites, losses: Array, resampler: Resampler) -> CodeThumbnail:
     """Return a small picture of where a map is likely to be wrong."""
     labels = resampler.labels
-    usual = 1 if labels.classes else resampler.metric.loss(labels, labels.values.mean()).mean()
-    return code_thumbnail(sites, np.searchsorted(LEVELS, losses / usual), cells=THUMBNAIL_CELLS)
+    scale = 1 if labels.classes else resampler.metric.loss(labels, labels.values.mean()).mean()
+    return code_thumbnail(sites, np.searchsorted(LEVELS, losses / scale), cells=THUMBNAIL_CELLS)
 
 
 def map_score(
@@ -216,7 +239,7 @@ def map_score(
     return widened(by_folds, Extrapolation(far), resampler)
 
 
-def _say(area: AreaScore, resampler: Resampler, progress: Progress) -> None:
+def _log_score(area: AreaScore, resampler: Resampler, progress: Progress) -> None:
     if np.isnan(area.score.value):
         progress.warn(
             "No score can be given for '{name}': most of it is unlike anything that the model was "
@@ -231,7 +254,7 @@ def _say(area: AreaScore, resampler: Resampler, progress: Progress) -> None:
 def _as_sample(
     area: AreaScore,
     expected: Expectation,
-    made: Array,
+    near_tests: Array,
     assessor: Assessor,
     sampling: Sampling | None,
 ) -> tuple[AreaScore, Expectation]:
@@ -242,13 +265,13 @@ def _as_sample(
     """
     resampler = assessor.resampler
     labels = assessor.labels
-    losses = mean(resampler.metric.loss(labels, made))
+    losses = mean(resampler.metric.loss(labels, near_tests))
     weight = None
     if sampling and not np.isnan(losses).any():
-        score = sampled_score(labels, made, sampling, resampler.metric)
+        score = sampled_score(labels, near_tests, sampling, resampler.metric)
         weight = sampling.design.weight
     else:
-        score = resampler.score(made)
+        score = resampler.score(near_tests)
         if assessor.clustered or not score.low <= area.score.value <= score.high:
             return area, expected
     loss = np.average(losses[~np.isnan(losses)], weights=weight)
