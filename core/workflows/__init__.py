@@ -1,1 +1,1 @@
-"""Whole jobs, one per algorithm: from sources to results and their record."""
+"""One workflow for each algorithm: from its input layers to its results and their record."""

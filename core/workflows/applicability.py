@@ -1,4 +1,4 @@
-"""The applicability job: a map, and where it can be trusted."""
+"""The applicability workflow: a model's map, its score, and its area of applicability."""
 
 from __future__ import annotations
 
@@ -38,9 +38,14 @@ class Applicable:
     range: float
 
     def mapper(self, wanted: Collection[str], threads: int | None) -> Mapper | None:
-        """Return what draws the `wanted` maps, and measures the share outside on every pixel."""
+        """Return what draws the `wanted` rasters, or None if there is no image.
+
+        It also measures, on every pixel, the share outside the area of applicability.
+        """
         mapper = self.map.mapper({*wanted, "inside"}, threads)
-        return mapper and with_range_tag(mapper, self.splitting, self.range)
+        if mapper is None:
+            return None
+        return with_range_tag(mapper, self.splitting, self.range)
 
     def check_points(self, count: int, seed: int) -> CheckPoints | None:
         """Return the places whose labels would measure the map."""
@@ -48,8 +53,8 @@ class Applicable:
 
     def parts(self, mapper: Mapper | None) -> dict[str, Any]:
         """Return the parts of the record."""
-        own = {"model": self.learner, "spatial": self.spatial}
-        return {**self.split_parts, **own, **self.map.parts(mapper)}
+        model_parts = {"model": self.learner, "spatial": self.spatial}
+        return {**self.split_parts, **model_parts, **self.map.parts(mapper)}
 
 
 def with_range_tag(mapper: Mapper, splitting: Splitting, reach: float) -> Mapper:
@@ -64,18 +69,22 @@ def with_range_tag(mapper: Mapper, splitting: Splitting, reach: float) -> Mapper
 def run_applicability(
     request: Request, target: RasterSource | None, progress: Progress
 ) -> Applicable:
-    """Load the samples and a `target` image, and map that or else the labelled image."""
+    """Return the assessed map of a `target` image, or else of the labelled image.
+
+    The phases: load the samples and the target, split the samples, then test, fit and assess the
+    model.
+    """
     if target is None and request.source.image is None:
         raise InputError("With FEATURE_FIELDS, give the image to be mapped as TARGET_RASTER.")
     request, drawn = with_plan(request)
-    samples, other = load_applicability(request, target, progress.part(0, 0.1))
-    return map_samples(samples, other, request, drawn, progress.part(0.1, 1))
+    samples, target_scene = load_applicability(request, target, progress.part(0, 0.1))
+    return map_samples(samples, target_scene, request, drawn, progress.part(0.1, 1))
 
 
 def load_applicability(
     request: Request, target: RasterSource | None, progress: Progress
 ) -> tuple[Samples, TargetScene | None]:
-    """Load the samples, and pixels of a `target` image, in the bands that both have."""
+    """Return the samples, and a `target` image with pixels of it, in the bands that both have."""
     samples = load_request(request, progress)
     if target is None:
         return samples, None
@@ -93,7 +102,7 @@ def map_samples(
     drawn: ReferenceSample | None,
     progress: Progress,
 ) -> Applicable:
-    """Split loaded samples, and make their map. `drawn` is their plan, if they have one."""
+    """Split loaded samples, and return their map. `drawn` is their sampling plan, if any."""
     splitting = split_samples(samples, request.split, progress.part(0, 0.1))
     return map_split(splitting, target, request, drawn, progress)
 
@@ -105,7 +114,7 @@ def map_split(
     drawn: ReferenceSample | None,
     progress: Progress,
 ) -> Applicable:
-    """Make the map of samples that have been split."""
+    """Return the assessed map of samples that have been split."""
     if len(splitting.samples) >= MAX_TESTED and not request.split.config.repeats:
         splitting = replace(splitting, plan=splitting.plan.first(1))  # That gives tests enough.
     samples = splitting.samples

@@ -1,4 +1,8 @@
-"""The applymodel job: a saved model's map of any image with its bands."""
+"""The applymodel workflow: a saved model's map of any image that has its bands.
+
+A taught model is one that has also learnt from new labels on its map. A second date is another
+image of the ground that the model was trained on.
+"""
 
 from __future__ import annotations
 
@@ -30,10 +34,13 @@ from .steps.unlabelled import state_areas
 
 @dataclass(frozen=True)
 class ApplyOptions:
-    """`area` is the part of the image that the score and the check points are for."""
+    """The user's settings for applying a saved model."""
 
+    #: The part of the image that the score and the check points are for.
     area: LabelLayer | None = None
+    #: Whether never to undo the gains and offsets of a second date.
     keep_radiometry: bool = False
+    #: Whether to undo them even where the change may be real.
     normalise: bool = False
     threads: int | None = None
 
@@ -41,33 +48,46 @@ class ApplyOptions:
 def apply_model(
     model: MapModel, source: RasterSource, options: ApplyOptions, progress: Progress
 ) -> FinalMap:
-    """Read an image as the model knows its bands, and assess the model's map of it."""
-    source, scene = _paired(model, source, progress.part(0, 0.3))
+    """Return a saved model's map of an image, with its score, ready to be drawn.
+
+    The phases: pair the image's bands with the model's, normalise a second date, sample the pixels
+    of the area, and assess the predictions there.
+    """
+    source, scene = _pair_bands(model, source, progress.part(0, 0.3))
     image = Image(source.open(progress), scene.bands, 1)
-    is_home = model.image is not None and model.image.fingerprint.matches(image, scene.sites)
-    if not is_home and (undone := _normalised(model, source, image, scene, options, progress)):
-        image = Image(undone.open(progress), scene.bands, 1)
+    is_labelled_image = model.image is not None and model.image.fingerprint.matches(
+        image, scene.sites
+    )
+    if not is_labelled_image and (
+        normalised := _normalised(model, source, image, scene, options, progress)
+    ):
+        image = Image(normalised.open(progress), scene.bands, 1)
     scene = sample_scene(image.raster, scene.bands, 1, progress.part(0.3, 0.5))
-    part = scene
+    area_pixels = scene
     if options.area is not None:
         within = sample_area(image.raster, options.area, scene.bands, progress.part(0.5, 0.6))
         if within is None:
             raise InputError("PREDICTION_AREA lies off the image that is to be mapped. Unset it.")
-        part = within
+        area_pixels = within
 
-    pixels = np.asarray(part.sites.pixels)
+    pixels = np.asarray(area_pixels.sites.pixels)
     assessor = model.assessor
-    around = Neighbourhoods.alone(part.features)
+    neighbourhoods = Neighbourhoods.alone(area_pixels.features)
     if assessor.reads_neighbours and not model.taught:
-        around = image.read(pixels, progress.part(0.6, 0.7))
-    labelled = moved_to(model.samples.sites, part.sites) if is_home else None
-    area = Area(options.area.name if options.area else source.name, part.sites, around, labelled)
+        neighbourhoods = image.read(pixels, progress.part(0.6, 0.7))
+    labelled = moved_to(model.samples.sites, area_pixels.sites) if is_labelled_image else None
+    area = Area(
+        options.area.name if options.area else source.name,
+        area_pixels.sites,
+        neighbourhoods,
+        labelled,
+    )
     rest = progress.part(0.7, 1)
     if model.taught:
         coverage = coverage_of(scene, source.name, model.applicability, options.threads, rest)
         return taught_on_image(model, image, area, options.area is None, coverage, rest)
-    rows = model.fitted.with_context(part.features, image.raster, image.bands, pixels)
-    final = _assessed(model, area, rows, scene, source.name, options.threads, rest)
+    rows = model.fitted.with_context(area_pixels.features, image.raster, image.bands, pixels)
+    final = _assess(model, area, rows, scene, source.name, options.threads, rest)
     return replace(final, image=image)
 
 
@@ -79,15 +99,18 @@ def apply_to_rows(
     threads: int | None,
     progress: Progress,
 ) -> FinalMap:
-    """Assess the map of a table, for which the rows of `scene` stand, by a model of a table."""
+    """Return the assessed map of a table, by a model that was trained on a table.
+
+    `scene` has the rows that stand for it, and `name` is what the user calls it.
+    """
     area = Area(name, scene.sites, Neighbourhoods.alone(scene.features), None, rows=scene.row)
     if model.taught:
         coverage = coverage_of(scene, name, model.applicability, threads, progress)
         return taught_on_rows(model, table, area, coverage, progress)
-    return _assessed(model, area, scene.features, scene, name, threads, progress)
+    return _assess(model, area, scene.features, scene, name, threads, progress)
 
 
-def _assessed(
+def _assess(
     model: MapModel,
     area: Area,
     rows: Array,
@@ -112,16 +135,18 @@ def _assessed(
     return FinalMap(model, unlabelled, coverage, None)
 
 
-def _paired(
+def _pair_bands(
     model: MapModel, source: RasterSource, progress: Progress
 ) -> tuple[RasterSource, Samples]:
     """Return the image cut to the model's bands, and pixels of it, or refuse one that differs."""
     bands = model.samples.bands
-    theirs = source.open().describe()
+    image_bands = source.open().describe()
     trained_on = None
     if model.image:
         trained_on = model.image.stand_in(bands)
-    elif len(theirs) == len(model.columns):  # Then those that the model leaves out are there too.
+    elif len(image_bands) == len(
+        model.columns
+    ):  # Then those that the model leaves out are there too.
         trained_on = stand_in(source.name, model.columns, bands, model.samples.spectra)
     try:
         paired_source(model.samples, trained_on, source, progress.quiet())
@@ -130,18 +155,18 @@ def _paired(
             "'{name}' has the bands {theirs}, but the model reads {ours}. Give an image with the "
             "bands that it was trained on, and its further files as EXTRA_RASTERS.",
             name=source.name,
-            theirs=listed(band.name for band in theirs),
+            theirs=listed(band.name for band in image_bands),
             ours=listed(band.name for band in bands),
         ) from error
-    heard = progress.quiet()
-    shared, scene, source = load_scene(model.samples, trained_on, source, 1, heard)
+    quiet = progress.quiet()
+    shared, scene, source = load_scene(model.samples, trained_on, source, 1, quiet)
     if len(shared.bands) < len(bands):
         raise InputError(
             "'{name}' has no data in {bands}, which the model reads. Give an image that has.",
             name=source.name,
             bands=listed(band.name for band in bands if band not in shared.bands),
         )
-    progress.repeat(heard.notes)
+    progress.repeat(quiet.notes)
     learnt_on = model.taught or model.image
     if learnt_on and learnt_on.pixel_size and model.fitted.window > 1 and scene.sites.grid:
         learnt_on.pixel_size.check(scene.sites.grid, source.name)
@@ -163,12 +188,12 @@ def _normalised(
     if_unclear = IfUnclear.of(options.keep_radiometry, options.normalise)
     if model.image is None or options.keep_radiometry:
         return None
-    known = model.second_date
+    saved_date = model.second_date
     fit = None
-    if known and known.fingerprint.matches(image, scene.sites):
-        if known.radiometry is None and not options.normalise:
+    if saved_date and saved_date.fingerprint.matches(image, scene.sites):
+        if saved_date.radiometry is None and not options.normalise:
             return None
-        fit = known.radiometry
+        fit = saved_date.radiometry
     if fit is None:
         date = model.image.second_date(image, scene.sites)
         if date is None or not is_to_be_undone(date, model.samples, source.name, if_unclear):

@@ -1,4 +1,4 @@
-"""The audit job."""
+"""The auditsplit workflow: how much a train/test split that was made elsewhere leaks."""
 
 from __future__ import annotations
 
@@ -29,12 +29,17 @@ from .semivariogram import leakage_range
 
 @dataclass(frozen=True)
 class AuditRequest:
-    """Layers are in the CRS of the first raster among `image`, `train` and `test`, if any."""
+    """The two sides of a split, and what they are checked against.
+
+    Layers are in the CRS of the first raster among `image`, `train` and `test`, if any.
+    """
 
     train: LabelLayer | RasterSource
     test: LabelLayer | RasterSource
     image: RasterSource | None = None
+    #: The side, in pixels, of the patch that the model reads.
     window: int = 1
+    #: The autocorrelation range. None to measure it, if there is an image.
     range: float | None = None
     task: Task = Task.AUTOMATIC
     zero_is_label: bool = False
@@ -44,12 +49,18 @@ class AuditRequest:
 
 @dataclass(frozen=True)
 class Audited:
+    """An audit, with the samples of both sides and which of them are tests."""
+
     samples: Samples
     is_test: Array
     audit: Audit
 
 
 def run_audit(request: AuditRequest, progress: Progress) -> Audited:
+    """Return the audit of a split, and tell what would be left of it after a repair.
+
+    The phases: load both sides, find the autocorrelation range, and count the samples that leak.
+    """
     check_buffer(request.range, request.window)
     samples, is_test = _load(request, progress.part(0, 0.5))
     reach = request.range
@@ -83,6 +94,7 @@ def run_audit(request: AuditRequest, progress: Progress) -> Audited:
 
 
 def _load(request: AuditRequest, progress: Progress) -> tuple[Samples, Array]:
+    """Return the samples of both sides together, and which of them are tests."""
     sides = (request.train, request.test)
     rasters = [source for source in (request.image, *sides) if isinstance(source, RasterSource)]
     grid = Raster(rasters[0]).measured(progress) if rasters else None

@@ -1,4 +1,4 @@
-"""The autocorrelation job: Moran's I, Geary's C and the correlogram of an image or of labels."""
+"""The autocorrelation workflow: Moran's I, Geary's C and the correlogram of an image or labels."""
 
 from __future__ import annotations
 
@@ -22,6 +22,8 @@ from ..samples.samples import Samples
 
 @dataclass(frozen=True)
 class Correlation:
+    """The autocorrelation of the variable `name`: overall, and by distance in this `unit`."""
+
     name: str
     unit: str
     overall: Autocorrelation
@@ -29,6 +31,7 @@ class Correlation:
 
 
 def image_correlation(surface: Surface, lags: Lags, progress: Progress) -> Correlation:
+    """Return the autocorrelation of one band or component of an image, and log it."""
     overall = raster_autocorrelation(surface.values)
     sums = surface_lag_sums(surface, lags, progress)
     correlation = Correlation(surface.name, sums.unit, overall, correlogram(sums, overall.count))
@@ -36,6 +39,7 @@ def image_correlation(surface: Surface, lags: Lags, progress: Progress) -> Corre
 
 
 def label_correlation(samples: Samples, lags: Lags, progress: Progress) -> Correlation:
+    """Return the autocorrelation of the labels, and log it. Classes count as indicators."""
     places, values = place_means(samples.sites, samples.labels.columns())
     if len(places) < len(samples):
         progress.note(

@@ -1,4 +1,4 @@
-"""The jobs that split samples or an image, and that mask the result."""
+"""The workflows that split samples or an image into spatial folds, and that mask their buffers."""
 
 from __future__ import annotations
 
@@ -37,11 +37,13 @@ from .steps.map_distances import MapDistances
 
 @dataclass(frozen=True)
 class SplitRequest:
-    """`blocks` replace a generated split; `area` is the area to be mapped, if not the image."""
+    """How to split, and what the model is meant to map."""
 
     config: SplitConfig
     image: RasterSource | None = None
+    #: Ready-made blocks, which replace a generated split.
     blocks: LabelLayer | None = None
+    #: The area to be mapped, if that is not the whole image.
     area: LabelLayer | None = None
     #: Whether the map is of another image, of other ground.
     elsewhere: bool = False
@@ -52,12 +54,15 @@ class SplitRequest:
 
 @dataclass(frozen=True)
 class Splitting:
-    """A plan, the samples that it covers, and the repeat that layers and maps show."""
+    """The result of a split: the `plan` of folds, and the samples that it covers."""
 
     samples: Samples
     plan: Plan
+    #: Gives the autocorrelation range, and the distances from the map to the labels.
     scene: Scene
+    #: The user's own blocks, if any were given.
     blocks: Blocks | None = None
+    #: The repeat that layers and maps show, from 0.
     repeat: int = 0
     #: The `mapped_scene`, where it may differ from the `scene`.
     matched_to: Scene | None = None
@@ -68,6 +73,7 @@ class Splitting:
         return self.matched_to or self.scene
 
     def showing(self, repeat: int) -> Splitting:
+        """Return the same split, set to show another repeat. They count from 0."""
         if repeat >= len(self.plan.splits):
             raise InputError(
                 "REPEAT is {repeat}, but the last repeat is {count}. Lower REPEAT, or raise "
@@ -79,6 +85,7 @@ class Splitting:
 
     @cached_property
     def outlines(self) -> list[Geometry]:
+        """The polygon of each block in the repeat that is shown."""
         if ogr is None:  # A report from Python then shows its samples without them.
             return []
         if self.blocks is not None and self.blocks.points is None:
@@ -94,17 +101,21 @@ class Splitting:
             )
 
     def map_data(self, sections: dict[str, Any], progress: Progress) -> MapData:
+        """Return what the map of the split shows, given the record's `sections`."""
         return make_map_data(
             self.samples, self.plan, self.repeat, self.outlines, sections, progress
         )
 
     def sections(self, progress: Progress) -> dict[str, Any]:
-        """The account of the split's quality, as parts of the record."""
-        samples, plan, repeat = self.samples, self.plan, self.repeat
+        """Return the parts of the record that tell of the samples and of the split's quality."""
+        samples = self.samples
+        plan = self.plan
+        repeat = self.repeat
         random = random_folds(plan, repeat, samples.labels.strata())
         from_map = self.mapped_scene.map_distances()
         distances = compare_distances(samples, from_map, random, plan.folds(repeat))
-        clustering, length = distances.clustering, samples.sites.ground.length
+        clustering = distances.clustering
+        length = samples.sites.ground.length
         kind = (
             tr("The labels are clustered.")
             if clustering.clustered
@@ -126,8 +137,13 @@ class Splitting:
 
 
 def split_samples(samples: Samples, request: SplitRequest, progress: Progress) -> Splitting:
-    """Make a split, or follow the request's blocks. Its layers are in the samples' CRS."""
-    polygons, given = None, None
+    """Return the samples' folds: generated, or following the request's blocks.
+
+    The request's layers are in the samples' CRS. The range and the map's distances are measured
+    only when they are first needed.
+    """
+    polygons = None
+    given = None
     if request.blocks is not None:
         polygons = read_blocks(request.blocks, samples.sites.ground, progress)
         samples, given = split_by_blocks(samples, polygons, progress.part(0, 0.2))
@@ -143,7 +159,7 @@ def split_samples(samples: Samples, request: SplitRequest, progress: Progress) -
 
 
 def split_image(source: RasterSource, request: SplitRequest, progress: Progress) -> Splitting:
-    """Split the pixels with data, so that the folds are about equal in area."""
+    """Return folds of an image's pixels with data, about equal in area. It takes no labels."""
     config = request.config
     if config.method in UNSIZED or request.blocks or config.train_per_class or config.train_share:
         raise InputError(
@@ -173,6 +189,10 @@ def zone_image(
     both_sides: bool,
     progress: Progress,
 ) -> Zoning:
+    """Return the train, test and buffer zones of an image, for the folds of some `blocks`.
+
+    Without a `buffer`, one is chosen from the `window` and the image's autocorrelation range.
+    """
     check_buffer(buffer, window)
     image = source.open(progress)
     grid = image.measured(progress)

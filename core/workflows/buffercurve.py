@@ -1,4 +1,4 @@
-"""The buffercurve job."""
+"""The buffercurve workflow: a model's score as the buffer between training and test widens."""
 
 from __future__ import annotations
 
@@ -32,15 +32,21 @@ class CurveRun:
 def run_buffer_curve(
     request: Request, widest: float | None, steps: int, progress: Progress
 ) -> CurveRun:
-    """Return the score at each width of the buffer, on one split."""
+    """Return the score at each width of the buffer, on one split.
+
+    The phases: load and split the samples, choose the widths, fit at each, and analyse the curve.
+    """
     samples = load_request(request, progress.part(0, 0.05))
     config = replace(request.split.config, buffer=request.split.config.buffer or 0, repeats=1)
     splitting = split_samples(
         samples, replace(request.split, config=config), progress.part(0.05, 0.1)
     )
-    samples, plan, residual = splitting.samples, splitting.plan, splitting.scene.find_range()
+    samples = splitting.samples
+    plan = splitting.plan
+    residual = splitting.scene.find_range()
     trial, resampler = request.trial_on(samples, None, progress.part(0.1, 0.1)).prepared(splitting)
-    model, fitting = trial.model, progress.part(0.1, 1).counting_down()
+    model = trial.model
+    fitting = progress.part(0.1, 1).counting_down()
     widths = curve_widths(samples, plan, residual.reach, widest, steps, progress)
     store = trial.store(SampleTable.of(samples), config.seed, fitting)
     if request.trial.max_samples is None:  # Then enough folds will do, as in a diagnosis.

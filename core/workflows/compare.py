@@ -1,4 +1,7 @@
-"""The compare job: several models on the same random and spatial folds."""
+"""The compare workflow: several models on the same random and spatial folds.
+
+A model is either fitted here, or is a folder of training jobs with the user's predictions.
+"""
 
 from __future__ import annotations
 
@@ -36,12 +39,12 @@ class Compared:
 
     def parts(self) -> dict[str, Any]:
         """Return the parts of the record."""
-        own = {"models": self.comparison.standings, "comparison": self.comparison}
-        return {**self.split_parts, "metric": self.metric, **own}
+        ranking = {"models": self.comparison.standings, "comparison": self.comparison}
+        return {**self.split_parts, "metric": self.metric, **ranking}
 
 
 def compare_learners(splitting: Splitting, trial: Trial, progress: Progress) -> Compared:
-    """Compare a trial's model and its rivals, in every repeat of the split."""
+    """Return the comparison of a trial's model and its rivals, in every repeat of the split."""
     plan = splitting.plan
     trial, resampler = trial.prepared(splitting)
     store = trial.store(SampleTable.of(splitting.samples), plan.config.seed, progress)
@@ -57,7 +60,10 @@ def compare_learners(splitting: Splitting, trial: Trial, progress: Progress) -> 
 
 
 def compare_folders(models: Sequence[FolderModel], metric_key: str, progress: Progress) -> Compared:
-    """Compare the predictions in folders of the same jobs, as far as all of them have any."""
+    """Return the comparison of folders of the same jobs, on the folds that all have predicted.
+
+    The phases: check that the jobs are the same, read each folder's predictions, and score them.
+    """
     manifest = _shared_manifest(models)
     tests = read_tests(models[0].folder)
     metric = choose_metric(
@@ -99,9 +105,9 @@ def _shared_manifest(models: Sequence[FolderModel]) -> Record:
     """Return the first folder's manifest, or refuse folders whose jobs or labels differ."""
 
     def identity(manifest: Record) -> list[Any]:
-        layers = [each for each in manifest["inputs"].values() if isinstance(each, dict)]
+        layers = [entry for entry in manifest["inputs"].values() if isinstance(entry, dict)]
         jobs = (manifest.get("jobs") or {}).get("trainings", ())
-        return [each["fingerprint"] for each in (*layers, *jobs)]
+        return [entry["fingerprint"] for entry in (*layers, *jobs)]
 
     manifests = [read_record(model.folder / MANIFEST) for model in models]
     for model, manifest in zip(models, manifests):
@@ -130,18 +136,20 @@ def _done_in_all(
                 numbers=listed(lacking),
             )
     done = set.intersection(*(set(model.answers) for model in models))
-    left = sorted(each.number for each in tests.trainings if each.fold.training_key not in done)
-    if left:
+    unfinished = sorted(
+        training.number for training in tests.trainings if training.fold.training_key not in done
+    )
+    if unfinished:
         progress.warn(
             "The jobs {numbers} lack predictions in some folder, and are left out for all models.",
-            numbers=listed(left),
+            numbers=listed(unfinished),
         )
     kept: dict[str, Repeats] = {}
     for name, repeats in tests.folds.items():
-        own = [[fold for fold in folds if fold.training_key in done] for folds in repeats]
+        predicted = [[fold for fold in folds if fold.training_key in done] for folds in repeats]
         # A part of a later repeat would weigh as much as a whole one.
-        kept[name] = [
-            own[0],
-            *(some for some, whole in zip(own[1:], repeats[1:]) if len(some) == len(whole)),
+        complete = [
+            folds for folds, whole in zip(predicted[1:], repeats[1:]) if len(folds) == len(whole)
         ]
+        kept[name] = [predicted[0], *complete]
     return kept

@@ -1,4 +1,9 @@
-"""The diagnose job: the seven steps, from an image and its labels to a verdict."""
+"""The diagnose workflow: from an image and its labels to a verdict on the model.
+
+The verdict says why the score drops from random to spatial folds: by leakage between neighbours, or
+by a real failure to generalise. `load_diagnosis` reads the inputs, and `run_diagnosis` does the
+rest.
+"""
 
 from __future__ import annotations
 
@@ -34,11 +39,12 @@ CURVE_STEPS = 4
 
 @dataclass(frozen=True)
 class Loaded:
-    """All that a diagnosis reads. `data_notes` counts the notes that concern the data."""
+    """All the inputs of a diagnosis, read and split."""
 
     splitting: Splitting
     use: Use
     image: RasterSource | None
+    #: How many of the log's first notes concern the data.
     data_notes: int
     trial: Trial
 
@@ -56,12 +62,12 @@ class DiagnosisRun:
 
     def parts(self) -> dict[str, Any]:
         """Return the parts of the record."""
-        own = {
+        context = {
             "data_notes": self.data_notes,
             "ranges": self.ranges,
             "correlation": self.correlation,
         }
-        return {**self.findings.parts(), **own, **self.error_parts}
+        return {**self.findings.parts(), **context, **self.error_parts}
 
 
 def load_diagnosis(
@@ -71,85 +77,121 @@ def load_diagnosis(
     required: float | None,
     progress: Progress,
 ) -> Loaded:
-    """`scene_source` is the image to be mapped, if it is not the labelled one."""
-    window, image = request.split.config.feature_window, request.source.image
-    loading, (request, drawn) = progress.part(0.3, 0.3), with_plan(request)
-    samples, target, scene = load_request(request, progress.part(0, 0.3)), None, None
+    """Return the inputs of a diagnosis: its samples, their split, and any target.
+
+    `target_source` has the labels of a target. `scene_source` is the image to be mapped, if it is
+    not the labelled one. `required` is the score that the user needs.
+    """
+    window = request.split.config.feature_window
+    image = request.source.image
+    loading = progress.part(0.3, 0.3)
+    request, drawn = with_plan(request)
+    samples = load_request(request, progress.part(0, 0.3))
+    target = None
+    scene = None
     if scene_source is not None:
         scene_source = request.target_as_read(samples, scene_source, loading)
     if target_source is not None:
         target_source, plan = read_target_plan(target_source, samples.labels, loading)
         target_source = replace(target_source, image=scene_source or target_source.image)
-        samples, theirs, paired = load_target(
+        samples, target_samples, paired = load_target(
             samples, request.source, target_source, window, loading
         )
-        scene_source = scene_source and paired
-        xy = place_on(samples.sites, theirs.sites, progress)
-        target = Target(theirs, xy, sampling_of(theirs, plan), scene_source is not None)
         if scene_source is not None:
-            scene = sample_scene(scene_source.open(progress), theirs.bands, window, loading)
+            scene_source = paired
+        xy = place_on(samples.sites, target_samples.sites, progress)
+        target = Target(
+            target_samples, xy, sampling_of(target_samples, plan), scene_source is not None
+        )
+        if scene_source is not None:
+            scene = sample_scene(scene_source.open(progress), target_samples.bands, window, loading)
     elif scene_source is not None:
         samples, scene, scene_source = load_scene(samples, image, scene_source, window, loading)
     data_notes = len(progress.notes)
     splitting = split_samples(samples, request.split, progress.part(0.3, 0.8))
-    samples, other = splitting.samples, (scene_source, scene) if scene_source and scene else None
-    scenes = read_scenes(samples, request.split, other, progress.part(0.8, 1))
+    samples = splitting.samples
+    target_scene = (scene_source, scene) if scene_source and scene else None
+    scenes = read_scenes(samples, request.split, target_scene, progress.part(0.8, 1))
     use = Use(target, required, scenes, bool(request.split.area), sampling_of(samples, drawn))
     return Loaded(
-        splitting, use, image, data_notes, request.trial_on(samples, other, progress.part(1, 1))
+        splitting,
+        use,
+        image,
+        data_notes,
+        request.trial_on(samples, target_scene, progress.part(1, 1)),
     )
 
 
 def diagnose(splitting: Splitting, trial: Trial, use: Use, progress: Progress) -> Findings:
     """Return the scores, the causes of their drop, and the verdict.
 
-    There are four rounds of fits, and each decides the next: quick ones for a provisional verdict;
-    the buffer curve, which settles the buffer; repeats until the verdict is firm; and full forests
-    if it still is not.
+    There are four phases of fits, and each decides the next:
+
+    1. Quick fits, for a provisional verdict.
+    2. The buffer curve, which settles the buffer.
+    3. Repeats, until the verdict is firm.
+    4. Full forests, if it still is not.
     """
     exam = Examination(splitting, trial, use, progress)
     samples = splitting.samples
-    whole = splitting.plan
+    full_plan = splitting.plan
     question = exam.question
     resampler = exam.resampler
     store = exam.store
     assessment = exam.assessment
-    model, rivals, residual = exam.trial.model, exam.trial.rivals, splitting.scene.find_range()
-    first, steps, curve = plan_provisional(question, whole), {}, None
-    if whole.holds_places and not whole.within_class:
-        reach = whole.buffer.value or residual.reach
-        widths = curve_widths(samples, whole, reach, None, CURVE_STEPS, progress)
-        steps = plan_curve(samples, whole, first["spatial"], widths)
+    model = exam.trial.model
+    rivals = exam.trial.rivals
+    residual = splitting.scene.find_range()
+
+    # 1. Quick fits.
+    quick_fits = plan_provisional(question, full_plan)
+    curve_fits = {}
+    curve = None
+    if full_plan.holds_places and not full_plan.within_class:
+        reach = full_plan.buffer.value or residual.reach
+        widths = curve_widths(samples, full_plan, reach, None, CURVE_STEPS, progress)
+        curve_fits = plan_curve(samples, full_plan, quick_fits["spatial"], widths)
         # These fits are made now, and must predict all that will be asked of them.
-        for name, tests in assessment.tests([]).items() if assessment else ():
-            first[name] = replace(tests, quick=True)
-    likely = plan_repeated(question, whole.first(whole.config.repeats or ENOUGH_REPEATS))
-    store.expect(first, steps, likely, plan_rivals(likely, rivals))
+        if assessment:
+            for name, tests in assessment.tests([]).items():
+                quick_fits[name] = replace(tests, quick=True)
+    likely_fits = plan_repeated(
+        question, full_plan.first(full_plan.config.repeats or ENOUGH_REPEATS)
+    )
+    store.expect(quick_fits, curve_fits, likely_fits, plan_rivals(likely_fits, rivals))
 
-    early = exam.analysis.provisional(whole, store.predict(first))
+    provisional = exam.analysis.provisional(full_plan, store.predict(quick_fits))
     text = tr("Provisional verdict, from the first fits: {code}. {sentence}")
-    progress.on_status("verdict", text.format(code=early.code, sentence=early.sentence))
+    progress.on_status("verdict", text.format(code=provisional.code, sentence=provisional.sentence))
 
-    if steps:
-        made = store.predict(steps)
-        curve = analyse_curve(samples, widths, made, residual.fit.range, resampler, progress)
-        whole = settle_buffer(samples, whole, curve, resampler.metric.scale, progress)
+    # 2. The buffer curve.
+    if curve_fits:
+        curve_predictions = store.predict(curve_fits)
+        curve = analyse_curve(
+            samples, widths, curve_predictions, residual.fit.range, resampler, progress
+        )
+        full_plan = settle_buffer(samples, full_plan, curve, resampler.metric.scale, progress)
 
-    near = folds_like_the_map(question, whole, store.progress.part(0, 0))
-    once = plan_once(question, whole, trial.left_out, near)
+    # 3. Repeats.
+    map_folds = folds_like_the_map(question, full_plan, store.progress.part(0, 0))
+    unrepeated = plan_once(question, full_plan, trial.left_out, map_folds)
     if assessment:
-        once.update(assessment.tests(near), whole=assessment.like_the_map())
-    likely = plan_repeated(question, whole.first(whole.config.repeats or ENOUGH_REPEATS))
-    store.expect(once, likely, plan_rivals(likely, rivals))
-    for plan in whole.stages():
-        predictions = store.predict({**once, **plan_repeated(question, plan)})
-        if len(plan.splits) == len(whole.splits) or are_settled(predictions, resampler):
+        unrepeated.update(assessment.tests(map_folds), whole=assessment.like_the_map())
+    likely_fits = plan_repeated(
+        question, full_plan.first(full_plan.config.repeats or ENOUGH_REPEATS)
+    )
+    store.expect(unrepeated, likely_fits, plan_rivals(likely_fits, rivals))
+    for plan in full_plan.stages():
+        predictions = store.predict({**unrepeated, **plan_repeated(question, plan)})
+        if len(plan.splits) == len(full_plan.splits) or are_settled(predictions, resampler):
             diagnosis = exam.analysis.diagnosis(plan, predictions)
             if is_firm(diagnosis.evidence):
                 break
+
+    # 4. Full forests.
     if len(model.stages) > 1 and not is_firm(diagnosis.evidence, more_repeats=False):
         store.end_shortcuts(model)
-        predictions = store.predict({**once, **plan_repeated(question, plan)})
+        predictions = store.predict({**unrepeated, **plan_repeated(question, plan)})
         diagnosis = exam.analysis.diagnosis(plan, predictions)
     return replace(exam.conclude(plan, predictions, diagnosis), curve=curve)
 
@@ -164,9 +206,9 @@ def run_diagnosis(
     residual = loaded.splitting.scene.find_range()
     ranges = sample_ranges(samples, loaded.image, residual, progress.part(0, 0.03))
     rest = progress.part(0.03, 1).counting_down()
-    found = examine(loaded.splitting, loaded.trial, loaded.use, rest.part(0, 0.95))
+    findings = examine(loaded.splitting, loaded.trial, loaded.use, rest.part(0, 0.95))
     correlation = label_correlation(samples, Lags(most_points=MAX_SAMPLES), rest.part(0.95, 0.98))
-    spatial = found.validation.evaluation.predictions["spatial"]
-    scoring = first_repeat(found.validation.splitting, spatial, rest.part(0.98, 1))
+    spatial = findings.validation.evaluation.predictions["spatial"]
+    scoring = first_repeat(findings.validation.splitting, spatial, rest.part(0.98, 1))
     errors = scoring.error_sections(progress) if scoring else {"error_map": None, "spots": None}
-    return DiagnosisRun(found, loaded.data_notes, ranges, correlation, scoring, errors)
+    return DiagnosisRun(findings, loaded.data_notes, ranges, correlation, scoring, errors)

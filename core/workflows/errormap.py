@@ -1,4 +1,4 @@
-"""The errormap and scorepredictions jobs: judging predictions without fitting anything."""
+"""The errormap and scorepredictions workflows: scores and errors by block, without any fit."""
 
 from __future__ import annotations
 
@@ -41,47 +41,59 @@ LEAST_PER_BLOCK = 3
 
 @dataclass(frozen=True)
 class Scores:
-    """Pooled over all predictions. `blocks` is how many of equal size the interval rests on."""
+    """The scores of some predictions, pooled over all of them."""
 
     metric: metrics.Metric
     score: Estimate
+    #: The value of each metric, by its key.
     figures: dict[str, float]
+    #: How many blocks of equal size the interval rests on.
     blocks: float
+    #: The error matrix, for classes.
     matrix: Array | None
     classes: metrics.ClassScores | None
     fold_scores: list[float]
+    #: The share of the labelled samples that have a prediction.
     share_scored: float
 
 
 @dataclass(frozen=True)
 class Scoring:
-    """Predictions in blocks. `numbers` and the given `polygons` follow the split's blocks."""
+    """Predictions grouped in blocks, from which the scores and the map of errors come."""
 
     predicted: Predicted
     split: Split
+    #: The number by which each of the split's blocks is shown.
     numbers: Array
+    #: The outline of each block, if they were given.
     polygons: list[shapes.Geometry] | None = None
     seed: int = 0
     metric: str = ""
 
     @cached_property
     def resampler(self) -> Resampler:
+        """What gives intervals, by resampling the blocks."""
         samples = self.predicted.samples
         return Resampler(samples.labels, self.split.block, self.seed, samples.sites.place)
 
     @cached_property
     def errors(self) -> ErrorMap:
+        """The map of the errors by block."""
         return map_errors(self.predicted, self.split.block, self.resampler)
 
     @cached_property
     def outlines(self) -> list[shapes.Geometry]:
+        """The polygon of each block. Empty if none were given and GDAL is not there."""
         return self.polygons or (block_outlines(self.predicted.samples, self.split) if ogr else [])
 
     @cached_property
     def scores(self) -> Scores:
-        labels, values = self.predicted.samples.labels, self.predicted.values[None].astype(float)
+        """The pooled score with its interval, and the scores by class and by fold."""
+        labels = self.predicted.samples.labels
+        values = self.predicted.values[None].astype(float)
         scored = _as_two_classes(labels) if self.metric == "auc" else labels
-        metric, fold = metrics.choose_metric(scored, self.metric), self.predicted.fold
+        metric = metrics.choose_metric(scored, self.metric)
+        fold = self.predicted.fold
         place = self.predicted.samples.sites.place
         score = Resampler(scored, self.split.block, self.seed, place, metric).score(values)
         return Scores(
@@ -96,25 +108,28 @@ class Scoring:
         )
 
     def error_sections(self, progress: Progress) -> dict[str, Any]:
+        """Return the parts of the record that map the errors, and log their finding."""
         progress.note(self.errors.finding)
         spot = self.errors.blocks.spot[self.split.block]
         thumbnail = code_thumbnail(self.predicted.samples.sites, spot, self.outlines)
         return {"error_map": self.errors, "spots": thumbnail}
 
     def sections(self, progress: Progress) -> dict[str, Any]:
+        """Return all parts of the record: the samples, the scores and the map of the errors."""
         summary = summarise_samples(self.predicted.samples)
         scores = {"metric": self.scores.metric, "scores": self.scores}
         return {"samples": summary, **scores, **self.error_sections(progress)}
 
 
 def check_scorable(predicted: Predicted) -> None:
+    """Refuse labels that are all of one class."""
     labels = predicted.samples.labels
     if labels.classes and np.ptp(labels.values) == 0:
         raise InputError(one_class_fault(predicted.samples))
 
 
 def _as_two_classes(labels: Labels) -> Labels:
-    """Labels of 0 and 1 are read as numbers where their predictions are probabilities."""
+    """Return labels of 0 and 1 as classes. Beside probabilities, they were read as numbers."""
     values, codes = np.unique(labels.values, return_inverse=True)
     if labels.classes or len(values) != 2:
         raise InputError(
@@ -125,22 +140,35 @@ def _as_two_classes(labels: Labels) -> Labels:
 
 
 def _allow_for_unscored(score: Estimate, metric: metrics.Metric, predicted: Predicted) -> Estimate:
-    """The missing predictions may all be right, or as wrong as the labels' range allows."""
+    """Return a score whose interval allows for the samples that have no prediction.
+
+    Those may all be right, or as wrong as the labels' range allows.
+    """
     if predicted.unscored is None:
         return score
-    scored, rest, worst = predicted.samples.labels, predicted.unscored.labels, 1.0
-    every = np.append(scored.values, rest.values)
+    scored = predicted.samples.labels
+    unscored = predicted.unscored.labels
+    worst = 1.0
+    all_values = np.append(scored.values, unscored.values)
     if not metric.for_classes:
-        furthest = np.where(2 * rest.values > every.min() + every.max(), every.min(), every.max())
-        worst = float(metric.loss(rest, furthest).mean())
-    variances = scored.values.var(), every.var()
+        furthest = np.where(
+            2 * unscored.values > all_values.min() + all_values.max(),
+            all_values.min(),
+            all_values.max(),
+        )
+        worst = float(metric.loss(unscored, furthest).mean())
+    variances = scored.values.var(), all_values.var()
     return allow_for_unknown(score, metric, 1 - predicted.share_scored, worst, variances)
 
 
 def in_blocks(
     predicted: Predicted, given: LabelLayer | None, size: float | None, progress: Progress
 ) -> Scoring:
-    """By the `given` polygons, by squares of `size`, by the samples' own blocks, or by squares."""
+    """Return the predictions grouped in blocks.
+
+    The blocks are the first of these that there is: the `given` polygons, squares of this `size`,
+    the samples' own blocks, or squares that suit the range of the errors.
+    """
     count = len(predicted.samples)
     if count < LEAST_SAMPLES:
         raise InputError(
@@ -175,14 +203,20 @@ def in_blocks(
 
 
 def first_repeat(splitting: Splitting, spatial: Predictions, progress: Progress) -> Scoring | None:
-    """What `errormap` makes of an evaluation's layer of predictions, if it can make anything."""
-    samples, plan, split = splitting.samples, splitting.plan, splitting.plan.splits[0]
-    distance, made = distance_to_training(samples.sites, spatial.folds[0]), spatial.values[0]
-    made = made.round() if samples.labels.classes else made
+    """Return the first repeat's spatial predictions in blocks, or None if they cannot be.
+
+    It is what `errormap` makes of an evaluation's layer of predictions.
+    """
+    samples = splitting.samples
+    plan = splitting.plan
+    split = splitting.plan.splits[0]
+    distance = distance_to_training(samples.sites, spatial.folds[0])
+    values = spatial.values[0]
+    values = values.round() if samples.labels.classes else values
     block = None if plan.within_class or plan.holds_dates else split.block + 1
-    predicted = Predicted(samples, made, distance if plan.holds_places else None, block)
+    predicted = Predicted(samples, values, distance if plan.holds_places else None, block)
     try:
-        scoring = in_blocks(predicted.take(~np.isnan(made)), None, None, progress)
+        scoring = in_blocks(predicted.take(~np.isnan(values)), None, None, progress)
     except InputError as error:
         progress.warn(sentences(tr("The errors are not mapped by block."), str(error)))
         return None
@@ -192,14 +226,17 @@ def first_repeat(splitting: Splitting, spatial: Predictions, progress: Progress)
 
 
 def _in_polygons(predicted: Predicted, layer: LabelLayer, progress: Progress) -> Scoring:
-    """Blocks keep the numbers of the layer's cells, if these are distinct and whole."""
+    """Return the predictions grouped by a layer's polygons.
+
+    Blocks keep the numbers in the layer's field, if these are distinct and whole.
+    """
     sites = predicted.samples.sites
     rows = [row for row, wkb in enumerate(layer.geometries) if wkb is not None]
     geometries = [shapes.from_wkb(layer.geometries[row] or b"", sites.ground) for row in rows]
     polygons = [shapes.multipolygon([geometry]) for geometry in geometries]
     block = locate_in_blocks(sites, Blocks(layer.name, polygons, np.ones(len(rows))), progress)[0]
-    held, index = np.unique(block[block >= 0], return_inverse=True)
-    if len(held) < 2:
+    occupied, index = np.unique(block[block >= 0], return_inverse=True)
+    if len(occupied) < 2:
         raise InputError(
             "The samples lie in fewer than two polygons of '{name}'. Give blocks that cover them, "
             "or leave BLOCKS unset.",
@@ -208,11 +245,11 @@ def _in_polygons(predicted: Predicted, layer: LabelLayer, progress: Progress) ->
     if (block < 0).any():
         lost = counted(int((block < 0).sum()), "sample")
         progress.warn("Dropped {samples} outside the blocks.", samples=lost)
-    cells = [str(layer.cells[rows[each]]) for each in held]
-    own = all(cell.isdecimal() for cell in cells) and len(set(cells)) == len(cells)
+    cells = [str(layer.cells[rows[polygon]]) for polygon in occupied]
+    are_numbered = all(cell.isdecimal() for cell in cells) and len(set(cells)) == len(cells)
     return Scoring(
         predicted.take(block >= 0),
-        Split(index, np.ones(len(held), int)),
-        np.array(cells).astype(np.int64) if own else held + 1,
-        [polygons[each] for each in held],
+        Split(index, np.ones(len(occupied), int)),
+        np.array(cells).astype(np.int64) if are_numbered else occupied + 1,
+        [polygons[polygon] for polygon in occupied],
     )

@@ -1,4 +1,7 @@
-"""The evaluate job, and what the other jobs that fit models share with it."""
+"""The evaluate workflow, and what the other workflows that fit models share with it.
+
+It scores a model under each protocol, which is a way of making folds, such as random or spatial.
+"""
 
 from __future__ import annotations
 
@@ -54,15 +57,17 @@ class Trial:
     pretrained: Mapping[Seen, Learner] = field(default_factory=dict)
 
     def prepared(self, splitting: Splitting) -> tuple[Trial, Resampler]:
-        """With its models as they are tested on these samples, and what scores them."""
-        samples, metric = splitting.samples, choose_metric(splitting.samples.labels, self.metric)
+        """Return the trial with its models set up for these samples, and what scores them."""
+        samples = splitting.samples
+        metric = choose_metric(splitting.samples.labels, self.metric)
         models = [self.model, *self.rivals]
         if not splitting.plan.budget:
-            models = [in_stages(each, samples) for each in models]
-        model, *rivals = (each.changed(graded=metric.needs_grades) for each in models)
+            models = [in_stages(learner, samples) for learner in models]
+        model, *rivals = (learner.changed(graded=metric.needs_grades) for learner in models)
         resampler = resampler_for(samples, splitting.plan, splitting.scene, metric)
         pretrained = {
-            seen: each.changed(graded=metric.needs_grades) for seen, each in self.pretrained.items()
+            seen: learner.changed(graded=metric.needs_grades)
+            for seen, learner in self.pretrained.items()
         }
         return replace(self, model=model, rivals=tuple(rivals), pretrained=pretrained), resampler
 
@@ -75,6 +80,8 @@ class Trial:
 
 @dataclass(frozen=True)
 class Request:
+    """The inputs of a workflow that fits models: the samples, their split, and the models."""
+
     source: SampleSource
     split: SplitRequest
     trial: Trial
@@ -114,7 +121,9 @@ class Request:
     ) -> Trial:
         """Return the trial with its models ready for the labelled image and a target's."""
         images = [(self.source.image, samples.bands)]
-        images += [(target[0], target[1].bands)] if target else []
+        if target:
+            target_image, target_pixels = target
+            images.append((target_image, target_pixels.bands))
         window = self.split.config.feature_window
         models = (self.trial.model, *self.trial.rivals)
         model, *rivals = (each.on_images(images, window, progress) for each in models)
@@ -146,7 +155,7 @@ class Validation:
 
 
 def load_request(request: Request, progress: Progress) -> Samples:
-    """Load the samples that a request's models will use, or refuse what they cannot learn."""
+    """Return the samples that a request's models will use, or refuse what they cannot learn."""
     samples = load_samples(request.source, progress, request.split.config.feature_window)
     models = (request.trial.model, *request.trial.rivals)
     samples = request.trial.model.select(samples, progress)
@@ -158,7 +167,7 @@ def load_request(request: Request, progress: Progress) -> Samples:
 
 
 def run_evaluation(request: Request, progress: Progress) -> Validation:
-    """Load and split a request's samples, and evaluate its model."""
+    """Return a model's scores under each protocol: load the samples, split them, and evaluate."""
     samples = load_request(request, progress.part(0, 0.05))
     splitting = split_samples(samples, request.split, progress.part(0.05, 0.12))
     trial = request.trial_on(samples, None, progress.part(0.12, 0.12))
@@ -166,17 +175,18 @@ def run_evaluation(request: Request, progress: Progress) -> Validation:
 
 
 def evaluate(splitting: Splitting, trial: Trial, progress: Progress) -> Validation:
-    """Score a model under each protocol, in repeats until the scores have settled."""
-    samples, whole = splitting.samples, splitting.plan
+    """Return a model's scores under each protocol, from repeats until they have settled."""
+    samples = splitting.samples
+    full_plan = splitting.plan
     trial, resampler = trial.prepared(splitting)
-    store = trial.store(SampleTable.of(samples), whole.config.seed, progress)
-    once = plan_unrepeated(samples, whole, trial.model, trial.left_out)
-    likely = plan_protocols(
-        samples, whole.first(whole.config.repeats or ENOUGH_REPEATS), trial.model
+    store = trial.store(SampleTable.of(samples), full_plan.config.seed, progress)
+    unrepeated = plan_unrepeated(samples, full_plan, trial.model, trial.left_out)
+    likely_fits = plan_protocols(
+        samples, full_plan.first(full_plan.config.repeats or ENOUGH_REPEATS), trial.model
     )
-    store.expect(once, likely, plan_rivals(likely, trial.rivals))
-    for plan in whole.stages():
-        predictions = store.predict({**once, **plan_protocols(samples, plan, trial.model)})
+    store.expect(unrepeated, likely_fits, plan_rivals(likely_fits, trial.rivals))
+    for plan in full_plan.stages():
+        predictions = store.predict({**unrepeated, **plan_protocols(samples, plan, trial.model)})
         if are_settled(predictions, resampler):
             break
     return validation_of(
@@ -205,13 +215,14 @@ def validation_of(
     resampler: Resampler,
     progress: Progress,
 ) -> Validation:
-    """Run any rivals on the same folds, and sum up."""
+    """Return the summary of a model's `predictions`, after running any rivals on its folds."""
     samples = splitting.samples
     plan = splitting.plan
     split_parts = splitting.sections(progress)
     rivals = store.predict(plan_rivals(predictions, trial.rivals))
     model = as_tested(trial.model, store, progress)
-    metric, fits = resampler.metric, len(store.jobs)
+    metric = resampler.metric
+    fits = len(store.jobs)
     evaluation = evaluation_of(samples.labels, model, metric, predictions, fits, progress)
     progress.note(
         "{fits} were made. The spatial folds have {spatial}, and the random ones {random}.",
@@ -221,9 +232,9 @@ def validation_of(
     )
     comparison = None
     if rivals:
-        names = [each.name for each in (trial.model, *trial.rivals)]
-        own = by_model({**predictions, **rivals}, len(names))
-        comparison = compare_models(names, own, resampler, progress)
+        names = [learner.name for learner in (trial.model, *trial.rivals)]
+        model_predictions = by_model({**predictions, **rivals}, len(names))
+        comparison = compare_models(names, model_predictions, resampler, progress)
     fit = fit_thumbnail(samples, evaluation)
     errors = error_thumbnail(samples, evaluation)
     return Validation(splitting, split_parts, evaluation, fit, errors, comparison)

@@ -1,4 +1,4 @@
-"""The importarray job."""
+"""The importarray workflow: an array file, such as .mat or .npy, as a raster."""
 
 from __future__ import annotations
 
@@ -21,16 +21,21 @@ from ..samples.raster import READ_CELLS, Raster, RasterSource
 
 #: The variables in which the unmixing benchmarks give their image's height.
 HEIGHTS = ("nRow", "H", "rows")
+#: More bands than this are refused, as a sign that the axes were mistaken.
 MAX_BANDS = 10_000
 
 
 @dataclass(frozen=True)
 class Imported:
+    """An array as (bands, rows, columns), and the layout of the raster to be written from it."""
+
     cube: Array
     layout: RasterLayout
 
     def tiles(self, progress: Progress) -> Iterator[tuple[Window, list[Array]]]:
-        (height, width), rows = self.layout.grid.shape, (self.layout.tile or (1,))[0]
+        """Yield strips of whole rows: each one's window, and its values band by band."""
+        height, width = self.layout.grid.shape
+        rows = self.layout.tile[0] if self.layout.tile else 1
         for top in range(0, height, rows):
             progress.update(top / height)
             yield (
@@ -49,6 +54,11 @@ def import_array(
     nodata: float | None,
     progress: Progress,
 ) -> Imported:
+    """Return a file's array, ready to be written as a raster.
+
+    `rows` is the image's height, for an array that lists its pixels. The grid is that of the raster
+    `like`, or else has no CRS and pixels of `pixel_size`.
+    """
     if pixel_size is not None and (like or pixel_size <= 0):
         raise InputError("Give a PIXEL_SIZE above 0, or a raster as LIKE, not both.")
     variables, array = read_array(path, variable)
@@ -73,12 +83,13 @@ def import_array(
     step = pixel_size or 1.0
     grid = grid or Grid((height, width), (0.0, step, 0.0, 0.0, 0.0, -step))
     names = [f"band {number}" for number in range(1, bands + 1)]
-    tile = (int(np.clip(READ_CELLS // (bands * width), 1, min(height, 64))), width)
+    strip_rows = int(np.clip(READ_CELLS // (bands * width), 1, min(height, 64)))
+    tile = (strip_rows, width)
     return Imported(cube, RasterLayout(grid, names, _storage(cube), nodata, tile=tile))
 
 
 def _height(variables: dict[str, Variable], array: Array) -> int | None:
-    """From a variable that states it, or from the labels that lie beside a cube."""
+    """Return the image's height from a variable that states it, or from labels beside a cube."""
     for name in HEIGHTS:
         if name in variables and np.prod(variables[name].shape) == 1:
             return int(np.ravel(variables[name].load())[0])
@@ -88,7 +99,7 @@ def _height(variables: dict[str, Variable], array: Array) -> int | None:
 
 
 def _storage(cube: Array) -> str:
-    """A type that every GDAL writes, and that holds the values exactly."""
+    """Return a data type that every GDAL writes, and that holds the values exactly."""
     name = cube.dtype.name
     if name in ("int64", "uint64"):
         return "int32" if int(cube.min()) >= -(2**31) and int(cube.max()) < 2**31 else "float64"

@@ -1,4 +1,8 @@
-"""The improve job: choose a better model, test that choice, teach it new labels, and map."""
+"""The improve workflow: choose a better model, test that choice, teach it new labels, and map.
+
+A recipe is the chosen model with its features. Context features sum up a window around each pixel.
+A second date is a target image that shows the same ground as the labelled one.
+"""
 
 from __future__ import annotations
 
@@ -53,15 +57,19 @@ from .steps.unlabelled import Scenes, TargetScene, read_scenes, with_plan
 
 @dataclass(frozen=True)
 class Options:
-    """`window` is the widest to try, if that is not to be chosen."""
+    """The settings of `improve`, beyond the labels and their split."""
 
+    #: The image to be mapped, if it is not the labelled one.
     target: RasterSource | None = None
+    #: The widest window to try, in pixels. None to have it chosen.
     window: int | None = None
-    #: Whether never to normalise a second date, or even where its change may be real.
+    #: Whether never to normalise a second date.
     keep_radiometry: bool = False
+    #: Whether to normalise it even where its change may be real.
     normalise: bool = False
-    #: Layers on the image that is mapped, and the score at which their labelling may stop.
+    #: Layers of new labels on the image that is mapped.
     new_labels: tuple[SampleSource, ...] = ()
+    #: The score at which their labelling may stop.
     required: float | None = None
     #: What was noted while those layers were read.
     new_label_notes: tuple[Note, ...] = ()
@@ -93,13 +101,17 @@ class Improved:
 
     def parts(self, mapper: Mapper | HeldMaps | None) -> dict[str, Any]:
         """Return the parts of the record."""
-        own: dict[str, Any] = {"improvement": self.improvement, "spatial": self.spatial}
-        own["teaching"] = self.map.teaching
-        return {**self.split_parts, **own, **self.map.parts(mapper)}
+        choice_parts: dict[str, Any] = {"improvement": self.improvement, "spatial": self.spatial}
+        choice_parts["teaching"] = self.map.teaching
+        return {**self.split_parts, **choice_parts, **self.map.parts(mapper)}
 
 
 def improve(request: Request, options: Options, progress: Progress) -> Improved:
-    """Load the samples and a target image, choose a model, teach it, and make its map."""
+    """Return the best model that the labels give, with its score and its map.
+
+    The phases: load the samples and any target image, search among the candidate models, test and
+    fit the chosen one, and teach it any new labels.
+    """
     request, drawn = with_plan(request)
     samples = load_request(request, progress.part(0, 0.05))
     metric = choose_metric(samples.labels, request.trial.metric)
@@ -108,7 +120,7 @@ def improve(request: Request, options: Options, progress: Progress) -> Improved:
     grid = mapped.open().measured(progress.quiet()) if mapped else None
     options.finishing.check(samples.labels, metric, grid)
     if not options.new_labels:
-        return _untaught(samples, drawn, request, options, progress)
+        return _improve_on_first_labels(samples, drawn, request, options, progress)
 
     if grid is None:
         raise InputError(
@@ -117,20 +129,20 @@ def improve(request: Request, options: Options, progress: Progress) -> Improved:
         )
     area = request.split.area
     # The new labels are read first, so that a fault in them does not wait for the search.
-    heard = replace(progress.quiet(), notes=[*options.new_label_notes])
+    new_label_log = replace(progress.quiet(), notes=[*options.new_label_notes])
     layers = with_map_names(options.new_labels, samples)
-    batches = read_batches(layers, samples, grid, area, heard.part(0.05, 0.05))
-    improved = _untaught(samples, drawn, request, options, progress.part(0, 0.85))
+    batches = read_batches(layers, samples, grid, area, new_label_log.part(0.05, 0.05))
+    improved = _improve_on_first_labels(samples, drawn, request, options, progress.part(0, 0.85))
     teacher = MapTeacher.of(improved.map, None, area is None, progress.part(0.85, 0.9))
 
     progress.note("So far, this log is of the first labels and their model. Now it is taught.")
     teaching = replace(progress, notes=[], on_note=lambda note: progress.repeat([note]))
-    teaching.repeat(heard.notes)
+    teaching.repeat(new_label_log.notes)
     taught = teacher.teach_batches(batches, options.required, teaching.part(0.9, 1))
     return replace(improved, map=with_new_styles(taught, layers))
 
 
-def _untaught(
+def _improve_on_first_labels(
     samples: Samples,
     drawn: ReferenceSample | None,
     request: Request,
@@ -165,7 +177,7 @@ def improve_samples(
     drawn: ReferenceSample | None,
     progress: Progress,
 ) -> Improved:
-    """Choose a model for loaded samples, and make its map.
+    """Return the chosen model of loaded samples, with its score and its map.
 
     With a `date`, the `target` is a normalised second date. `drawn` is the samples' plan, if any.
     """
@@ -191,16 +203,17 @@ def improve_samples(
     else:
         choice = _search(like_map, plan, target, date, request, rest.part(0, 0.58))
         rest = rest.part(0.58, 1)
-    found = choice.found
-    progress.note(found.finding)
+    improvement = choice.found
+    progress.note(improvement.finding)
 
     used = samples.with_columns(choice.kept)
-    target = target and _as_mapped(target, choice.kept, found.recipe.normalises, progress)
+    if target:
+        target = _as_mapped(target, choice.kept, improvement.recipe.normalises, progress)
     scenes = read_scenes(used, split, target, rest.part(0, 0.1), with_home=target is None)
-    same = scenes.land.same_ground
-    if options.keep_radiometry and same and same.label_change is not None:
+    same_ground = scenes.land.same_ground
+    if options.keep_radiometry and same_ground and same_ground.label_change is not None:
         scenes = replace(scenes, land=scenes.land.as_other_ground())  # The change is real.
-    recipe = _as_learner(found.recipe, choice.context, choice.kept, image, used, target)
+    recipe = _as_learner(improvement.recipe, choice.context, choice.kept, image, used, target)
     tested = make_map(
         replace(splitting, samples=used, plan=plan.first(1)),
         replace(request.trial, model=recipe),
@@ -209,10 +222,12 @@ def improve_samples(
         rest.part(0.1, 1),
         will_be_taught=bool(options.new_labels),
     )
-    final = _with_its_images(tested.map, scenes, target if same or date else None, progress)
+    final = _with_its_images(tested.map, scenes, target if same_ground or date else None, progress)
     columns = samples.bands if image is None else ()
     model = replace(final.model, columns=columns, widest_window=options.window)
-    return Improved(splitting, split_parts, found, choice.spatial, replace(final, model=model))
+    return Improved(
+        splitting, split_parts, improvement, choice.spatial, replace(final, model=model)
+    )
 
 
 def _search(
@@ -236,28 +251,31 @@ def _search(
     importance = selection.importance(outcome.kept, threads, progress.part(0.92, 1))
     resampler = selection.resampler
     elsewhere = bool(target and not date)
-    found = improvement_of(outcome, search.candidates, importance, resampler, date, elsewhere)
+    improvement = improvement_of(outcome, search.candidates, importance, resampler, date, elsewhere)
     after = predicted_from(outcome.after, bool(labels.classes), resampler.metric.needs_grades)
     nested = Predictions(repeats, after.values, after.values, np.empty(0))
-    return _Choice(found, outcome.kept, table.context, summarise(labels, nested, resampler.metric))
+    return _Choice(
+        improvement, outcome.kept, table.context, summarise(labels, nested, resampler.metric)
+    )
 
 
 def _recall(
     record: Record, samples: Samples, image: RasterSource | None, window: int, progress: Progress
 ) -> _Choice:
     """Return the choice that a record of the same labels and images has made."""
-    found = recalled_improvement(record, "MODEL_RECORD")
-    recipe = found.recipe
+    improvement = recalled_improvement(record, "MODEL_RECORD")
+    recipe = improvement.recipe
     kept = np.flatnonzero([predictor_name(band) not in recipe.dropped for band in samples.bands])
     context = None
     if image is not None and recipe.window > 1:
         columns = context_columns(samples.bands, recipe.smooth)
         context = ContextFeatures.of(image.open(), samples.bands, columns, window, progress)
     progress.note("The model is that of the earlier record, so there is no new search.")
-    return _Choice(found, kept, context, Encoded(record["spatial"]))
+    return _Choice(improvement, kept, context, Encoded(record["spatial"]))
 
 
 def _selection(splitting: Splitting, request: Request, progress: Progress) -> Selection:
+    """Return the predictors to choose among, with the folds and the scorer that judge them."""
     samples = splitting.samples
     plan = splitting.plan
     scene = splitting.mapped_scene
@@ -281,24 +299,26 @@ def _search_table(
     window: int,
     progress: Progress,
 ) -> SearchTable:
-    """Read the context of every sample, on a second date too."""
+    """Return the samples' table with their context features, on a second date too."""
     samples = selection.samples
     if source is None:
         return SearchTable(SampleTable.of(samples), None)
     image = Image(source.open(progress), samples.bands, 1)
-    smooth = [each.name for each in selection.predictors if each.smooth]
+    smooth = [predictor.name for predictor in selection.predictors if predictor.smooth]
     columns = context_columns(samples.bands, smooth)
     context = ContextFeatures.of(
         image.raster, samples.bands, columns, window, progress.part(0, 0.3)
     )
-    found = SearchTable(SampleTable.of(samples), context)
+    search_table = SearchTable(SampleTable.of(samples), context)
     if date and target and target[0]:
         part = progress.part(0.3, 0.6)
         table, *rows = with_second_date(samples, image, target[0], target[1], date, part)
-        found = SearchTable(table, context, *rows)
+        search_table = SearchTable(table, context, *rows)
     images = _images(source, samples, target)
     widest = Recipe((Candidate("trees", window),), context=context, images=images)
-    return replace(found, table=widest.with_context(found.table, progress.part(0.6, 1)))
+    return replace(
+        search_table, table=widest.with_context(search_table.table, progress.part(0.6, 1))
+    )
 
 
 def _as_mapped(
@@ -332,6 +352,7 @@ def _as_learner(
 def _images(
     image: RasterSource | None, samples: Samples, target: TargetScene | None
 ) -> tuple[ImageBands, ...]:
+    """Return the labelled image and any target, each with its bands."""
     others = [(target[0], target[1].bands)] if target else []
     return (image, samples.bands), *others
 

@@ -1,4 +1,8 @@
-"""The applicability job for a finished map: its score and its errors, with no new label."""
+"""The applicability workflow for a finished map: its score and its errors, with no new label.
+
+Both are estimated from where the map agrees with the judge: the best model that `improve` finds for
+the user's labels.
+"""
 
 from __future__ import annotations
 
@@ -48,9 +52,14 @@ class Judging:
         return self.splitting.scene.find_range().reach
 
     def mapper(self, wanted: Collection[str], threads: int | None) -> Mapper | None:
-        """Return what draws the `wanted` rasters, and measures the share outside on every pixel."""
+        """Return what draws the `wanted` rasters, or None if there is no image.
+
+        It also measures, on every pixel, the share outside the area of applicability.
+        """
         mapper = self.maps.mapper({*wanted, "inside"}, threads)
-        return mapper and with_range_tag(mapper, self.splitting, self.range)
+        if mapper is None:
+            return None
+        return with_range_tag(mapper, self.splitting, self.range)
 
     def check_points(self, count: int, seed: int) -> CheckPoints:
         """Return the places whose labels would measure the map, or tell the better of two."""
@@ -74,7 +83,11 @@ class Judging:
 def judge_maps(
     request: Request, sources: MapSources, options: Options, progress: Progress
 ) -> Judging:
-    """Find the best model that the labels give, and judge one or two finished maps by it."""
+    """Return the estimated score and errors of one or two finished maps.
+
+    The phases: refuse what cannot be judged, find the judge with `improve`, hold the maps against
+    it, and log the result.
+    """
     _check(request, sources, options)
     progress.note(
         "The map's own labels cannot measure it. So a model of ours is fitted and tested, and the "
@@ -84,7 +97,7 @@ def judge_maps(
     metric = choose_metric(improved.splitting.samples.labels, request.trial.metric)
     rest = replace(progress.part(0.9, 1), threads=request.trial.threads)
     maps = JudgedMaps.of(sources, improved.map, request.split.area, metric, rest)
-    _say(maps, progress)
+    _log_findings(maps, progress)
     return Judging(improved, maps)
 
 
@@ -117,7 +130,9 @@ def _check(request: Request, sources: MapSources, options: Options) -> None:
 def _check_not_learnt(request: Request, sources: MapSources, options: Options) -> None:
     """Refuse a map that is also the judge's labels or image, since the judge would repeat it."""
     learnt = [request.source.labels, request.source.image, options.target]
-    learnt += [other for each in learnt if isinstance(each, StackSource) for other in each.others]
+    stacks = [each for each in learnt if isinstance(each, StackSource)]
+    for stack in stacks:
+        learnt.extend(stack.others)
     paths = {each.path for each in learnt if isinstance(each, RasterSource)}
     for source in filter(None, (sources.map, sources.other, sources.probabilities)):
         if source.path in paths:
@@ -130,51 +145,52 @@ def _check_not_learnt(request: Request, sources: MapSources, options: Options) -
 
 def _of_the_judge(progress: Progress) -> Progress:
     """Return a progress whose notes say that they are of the judge, and not of the map."""
-    own = progress.about(tr("Our model"))
+    prefixed = progress.about(tr("Our model"))
 
     def pass_on(note: Note) -> None:
-        (progress if note.warning else own).repeat([note])
+        receiver = progress if note.warning else prefixed
+        receiver.repeat([note])
 
     return replace(progress, notes=[], on_note=pass_on)
 
 
-def _say(maps: JudgedMaps, progress: Progress) -> None:
+def _log_findings(maps: JudgedMaps, progress: Progress) -> None:
     """State the maps' scores, and what those leave out."""
-    found = maps.findings
+    findings = maps.findings
     shift = maps.judge.final.unlabelled.shift
     if shift and shift.found:
         progress.warn(shift.cause.finding)
     if maps.maps[0].given.raster.reaches_beyond:
         progress.alert(
             "'{name}' reaches beyond the image. Only its part on the image is judged.",
-            name=found.name,
+            name=findings.name,
         )
-    if found.unknown_classes:
-        share = sum(each.share for each in found.unknown_classes)
+    if findings.unknown_classes:
+        share = sum(unknown.share for unknown in findings.unknown_classes)
         progress.alert(
             "The labels lack these classes of '{name}', so they cannot be judged: {classes}. The "
             "score is of the rest, and its interval lets their {share:.1%} of the map be all right "
             "or all wrong.",
-            name=found.name,
-            classes=listed(each.name for each in found.unknown_classes),
+            name=findings.name,
+            classes=listed(unknown.name for unknown in findings.unknown_classes),
             share=share,
         )
     if maps.judge.can_tell:
         score = shown(maps.score(), maps.scorer.metric)
-        progress.note("Over '{name}', expect {score}.", name=found.name, score=score)
+        progress.note("Over '{name}', expect {score}.", name=findings.name, score=score)
     else:
         progress.alert(
             "The image alone gives no score for '{name}', since our model's tests say nothing of "
             "that land. Label its check points.",
-            name=found.name,
+            name=findings.name,
         )
-    if found.other and found.other.shared < WHOLE_OVERLAP:
+    if findings.other and findings.other.shared < WHOLE_OVERLAP:
         progress.alert(
             "'{other}' covers {share:.0%} of '{name}'. Its score and the difference are of that "
             "part alone.",
-            other=found.other.name,
-            share=found.other.shared,
-            name=found.name,
+            other=findings.other.name,
+            share=findings.other.shared,
+            name=findings.name,
         )
-    if found.other:
-        progress.note(found.other.finding)
+    if findings.other:
+        progress.note(findings.other.finding)

@@ -1,4 +1,4 @@
-"""The mapaccuracy job."""
+"""The mapaccuracy workflow: a map's accuracy and areas, from a labelled probability sample."""
 
 from __future__ import annotations
 
@@ -36,16 +36,20 @@ from .steps.reference_points import (
     read_points,
 )
 
+#: A map class with fewer samples than this gets a warning that its figures are rough.
 FEW_SAMPLES = 20
 
 
 @dataclass(frozen=True)
 class Assessment:
-    """`hectares` is the mapped area; None where the map has no CRS."""
+    """The accuracy of a map of classes."""
 
     accuracy: MapAccuracy
+    #: The mapped area. None where the map has no CRS.
     hectares: float | None
+    #: The number of the map's pixels in each class.
     pixels: Array
+    #: The number of planned points that were skipped.
     skipped: int
 
 
@@ -58,7 +62,7 @@ class CheckedMap:
     points: Points
     #: The share of the area that has no value on the map.
     unmapped: float
-    #: With another map, if one is given.
+    #: The comparison with another map, if one is given.
     other_map: Comparison | None = None
 
     def sections(self) -> dict[str, Any]:
@@ -82,7 +86,11 @@ class _OnMap:
 
 
 def assess_map(request: MapRequest, progress: Progress) -> CheckedMap:
-    """Measure a map against the labels of a probability sample."""
+    """Return a map's accuracy by the labels of a probability sample.
+
+    The phases: clean the layer of points, assess the map as classes or as numbers, and compare it
+    with any other map at the same points.
+    """
     layer = distinct_points(request.labels, progress)
     layer = without_unreached(layer, layer.attributes or {}, progress)
     assessment = None
@@ -101,11 +109,12 @@ def assess_map(request: MapRequest, progress: Progress) -> CheckedMap:
 def _assess_classes(
     request: MapRequest, layer: LabelLayer, progress: Progress
 ) -> tuple[Assessment, Points, float, ScoredPoints]:
+    """Return a class map's accuracy, its basis, the unmapped share, and the points' errors."""
     judged = request.judged(open_class_map(request.map, progress), progress)
-    found = _on_map(layer, judged, request, progress.part(0, 0.8))
-    samples = found.samples
-    cover = found.cover
-    code = found.code
+    on_map = _on_map(layer, judged, request, progress.part(0, 0.8))
+    samples = on_map.samples
+    cover = on_map.cover
+    code = on_map.code
     rows = np.asarray(samples.layer_row)
 
     xy = judged.places_of(layer)
@@ -113,12 +122,12 @@ def _assess_classes(
     inside[rows] = True
     class_share = np.full(len(xy), np.nan)
     class_share[rows] = (cover.areas / cover.areas.sum())[code]
-    plan = read_design(request, found.layer, inside, class_share, progress)
+    plan = read_design(request, on_map.layer, inside, class_share, progress)
 
     truth = samples.labels.compact()
-    both = join_labels(truth, Labels(np.arange(len(found.names)), found.names))
-    reference, class_of = np.split(both.values, [len(truth.values)])
-    classes = both.classes or ()
+    joined = join_labels(truth, Labels(np.arange(len(on_map.names)), on_map.names))
+    reference, class_of = np.split(joined.values, [len(truth.values)])
+    classes = joined.classes or ()
     mapped = class_of[code]
     areas = np.bincount(class_of, cover.areas, len(classes))
     pixels = np.bincount(class_of, cover.pixels, len(classes))
@@ -128,7 +137,12 @@ def _assess_classes(
 
     cluster = clusters_of(plan, rows, samples, pixels[mapped], progress)
     design = _plans_design(plan, rows, mapped, cluster, progress)
-    kind = "clusters" if cluster is not None else "classes" if design is None else "weights"
+    if cluster is not None:
+        kind = "clusters"
+    elif design is None:
+        kind = "classes"
+    else:
+        kind = "weights"
     weight = shares[mapped] / sizes[mapped] if design is None else design.weight
     places = judged.exact_places(samples, xy)
     judged.check_untrained(places, weight, cover.codes, progress.part(0.8, 0.95), cluster)
@@ -153,27 +167,34 @@ def _assess_classes(
     unmapped = judged.unmapped_share(areas.sum(), progress)
     assessment = Assessment(accuracy, hectares, pixels.astype(np.int64), plan.skipped)
     design = design or Design(weight, mapped)
-    scored = ScoredPoints(samples, places, 1.0 * (mapped != reference), design, plan, judged)
+    errors = (mapped != reference).astype(float)
+    scored = ScoredPoints(samples, places, errors, design, plan, judged)
     return assessment, Points.of(plan, len(mapped), kind, judged), unmapped, scored
 
 
 def _on_map(
     layer: LabelLayer, judged: JudgedMap, request: MapRequest, progress: Progress
 ) -> _OnMap:
+    """Return the labelled points that lie on mapped pixels, paired with the map's classes."""
     raster = judged.raster
     samples = read_points(layer, judged.grid, Task.CLASSES, progress.part(0, 0.1))
     classes = samples.labels.classes or ()
     values = judged.values_at(samples.sites.xy, progress.part(0.1, 0.2))
 
-    def named(codes: Array) -> tuple[str, ...]:
+    def names_of(codes: Array) -> tuple[str, ...]:
         spelt = [spelling(code) for code in codes.tolist()]
         return request.names.translate(spelt, raster.legend, classes, {})
 
     doubtful = np.array(DOUBTFUL_CODES)
     keys = set(map(name_key, classes))
     seen = np.union1d(doubtful, values[~np.isnan(values)])
-    labelled = [c for c, name in zip(seen.tolist(), named(seen)) if name_key(name) in keys]
-    labelled += [0] * request.zero_is_class
+    labelled = [
+        candidate
+        for candidate, name in zip(seen.tolist(), names_of(seen))
+        if name_key(name) in keys
+    ]
+    if request.zero_is_class:
+        labelled.append(0)
     key = frozenset(labelled) & frozenset(doubtful.tolist())
     if key not in request.measured:
         measuring = progress.part(0.2, 1)
@@ -183,8 +204,13 @@ def _on_map(
     # Where no point lies on a 0, nothing shows that it is a class of the map, and not its fill.
     shown = cover.codes[(cover.codes != 0) | (values == 0).any()]
     legend = raster.legend
-    known = [*named(shown), *map(str, legend), *legend.values(), *request.names.given.values()]
-    layer = without_minus_one(layer, known, progress)
+    map_names = [
+        *names_of(shown),
+        *map(str, legend),
+        *legend.values(),
+        *request.names.given.values(),
+    ]
+    layer = without_minus_one(layer, map_names, progress)
     has_label = ~missing_cells(layer.cells, Task.CLASSES)[samples.layer_row]
     samples = samples.take(has_label)
     values = values[has_label]
@@ -193,11 +219,11 @@ def _on_map(
     mapped = on_mapped(samples, on_map, raster.name, progress)
     evidence = on_map | (values == 0)  # A map that counts from 0 has a class there.
     codes = np.union1d(cover.codes, values[evidence])
-    theirs = Labels(np.searchsorted(codes, values[evidence]), named(codes))
-    check_pairing(theirs, samples.labels.take(evidence).compact(), raster.name, request.names)
-    check_classes(mapped.labels, known, request.names, request.zero_is_class, layer.name)
+    map_labels = Labels(np.searchsorted(codes, values[evidence]), names_of(codes))
+    check_pairing(map_labels, samples.labels.take(evidence).compact(), raster.name, request.names)
+    check_classes(mapped.labels, map_names, request.names, request.zero_is_class, layer.name)
 
-    spelt = [spelling(each) for each in cover.codes.tolist()]
+    spelt = [spelling(value) for value in cover.codes.tolist()]
     names = request.names.translate(spelt, legend, mapped.labels.compact().classes or (), {})
     return _OnMap(layer, mapped, cover, names, np.searchsorted(cover.codes, values[on_map]))
 
@@ -205,11 +231,17 @@ def _on_map(
 def _plans_design(
     plan: ReferenceSample, rows: Array, mapped: Array, cluster: Array | None, progress: Progress
 ) -> Design | None:
-    """None if the points have no weights, or were drawn within the classes of this very map."""
+    """Return the design that the points' own weights give.
+
+    None if they have no weights, or were drawn within the classes of this very map.
+    """
     if plan.weight is None or plan.stratum is None:
         return None
-    weight, stratum = plan.weight[rows], renumber(plan.stratum[rows])
-    if len(np.unique(mapped + 1j * weight)) == len(np.unique(mapped)):
+    weight = plan.weight[rows]
+    stratum = renumber(plan.stratum[rows])
+    # As complex numbers, pairs can go through `np.unique`.
+    class_weight_pairs = np.unique(mapped + 1j * weight)
+    if len(class_weight_pairs) == len(np.unique(mapped)):
         return None
     progress.note(
         "The points were not drawn within this map's classes, so their own weights are used."
@@ -218,6 +250,7 @@ def _plans_design(
 
 
 def _check_strata(sizes: Array, shares: Array, classes: Array, progress: Progress) -> None:
+    """Refuse or warn of map classes with no or few samples. `sizes` counts each one's."""
     empty = (shares > 0) & (sizes == 0)
     thin = (sizes > 0) & (sizes < FEW_SAMPLES)
     if shares[empty].sum() > UNSAMPLED:
@@ -239,9 +272,10 @@ def _check_strata(sizes: Array, shares: Array, classes: Array, progress: Progres
 
 
 def _check_classes_met(sizes: Array, shares: Array, classes: Array, design: Design) -> None:
-    """Points with weights of their own may miss a class by chance, but not a large one."""
+    """Refuse weighted points that miss a class of the map which is too large for chance."""
     weight = design.weight if design.cluster is None else np.bincount(design.cluster, design.weight)
-    missed = (sizes == 0) & ((1 - shares) ** (1 / weight.max()) < FALSE_ALARM)
+    chance_of_missing = (1 - shares) ** (1 / weight.max())
+    missed = (sizes == 0) & (chance_of_missing < FALSE_ALARM)
     if shares[missed].sum() > UNSAMPLED:
         raise _unsampled(classes[missed], shares[missed].sum())
 

@@ -1,4 +1,4 @@
-"""The samplingplan job: new training sites, or a validation sample of a map."""
+"""The samplingplan workflow: new training sites, or a validation sample of a map."""
 
 from __future__ import annotations
 
@@ -29,19 +29,28 @@ from .applicability import RANGE_TAG
 from .steps.map_evidence import training_places_of
 from .steps.number_accuracy import LEAST_POINTS
 
+#: Training sites are chosen among so many random pixels.
 CANDIDATES = 20_000
-SITES, MAX_SITES = 50, 2000
-MARGIN, PER_CLASS, MAX_VALIDATION = 0.05, 50, 100_000
-#: For a map of numbers.
+#: The default number of training sites.
+SITES = 50
+MAX_SITES = 2000
+#: The default 95 % margin of overall accuracy that a validation sample is sized for.
+MARGIN = 0.05
+#: The default for the least number of validation points in a class.
+PER_CLASS = 50
+MAX_VALIDATION = 100_000
+#: The default size of the validation sample of a map of numbers.
 NUMBER_SITES = 100
 
 
 @dataclass(frozen=True)
 class TrainingPlan:
-    """The sites that stand for the most unfamiliar ground come first."""
+    """New sites to label. Those that stand for the most unfamiliar ground come first."""
 
     sites: Sites
+    #: The dissimilarity index at each site.
     dissimilarity: Array
+    #: The sites are at least this far apart.
     spacing: float
 
 
@@ -65,9 +74,16 @@ def plan_training(
     seed: int,
     progress: Progress,
 ) -> TrainingPlan:
+    """Return `count` training sites, chosen by the dissimilarity raster `source`.
+
+    The phases: draw candidate pixels in the accessible `area`, read their spectra from the `image`,
+    and pick sites that are `spacing` apart. Without a spacing, it is the autocorrelation range,
+    narrowed until the sites fit.
+    """
     raster = single_band(source.open(progress))
     grid = raster.measured(progress)
-    tiles, allowed = value_tiles(raster, grid, progress.part(0, 0.5)), _allowed(area, grid)
+    tiles = value_tiles(raster, grid, progress.part(0, 0.5))
+    allowed = _allowed(area, grid)
     pixels, index = draw_pixels(tiles, allowed, np.array([CANDIDATES]), seed)
     if not count <= min(len(pixels), MAX_SITES):
         raise InputError(
@@ -84,7 +100,9 @@ def plan_training(
     sites = Sites.on_grid(grid, pixels)
     picker = SitePicker(sites, index, _spectra(image, sites, progress.part(0.5, 0.8)), count, seed)
     wanted = _range(raster, sites, index, progress.part(0.8, 1)) if spacing is None else spacing
-    used, chosen, length = wanted, picker.pick(wanted), grid.ground.length
+    used = wanted
+    chosen = picker.pick(wanted)
+    length = grid.ground.length
     while len(chosen) < count:
         progress.update(1)
         used = round_down(used * min(0.9, np.sqrt(len(chosen) / count)))
@@ -114,6 +132,12 @@ def plan_validation(
     seed: int,
     progress: Progress,
 ) -> ValidationPlan:
+    """Return a random sample of a class map, stratified by its classes.
+
+    Its size is `count`, or else what gives this `margin` at the expected `accuracy`. `least` is the
+    fewest points for a class. The phases: measure the classes' areas, allocate the points, and draw
+    them.
+    """
     if count is not None and margin is not None:
         raise InputError("Give COUNT or MARGIN, not both.")
     if not (0 < accuracy < 1 and (margin is None or 0 < margin < 0.5)):
@@ -122,7 +146,8 @@ def plan_validation(
         )
     raster = open_class_map(source, progress)
     grid = raster.measured(progress.quiet())
-    cover = measure_cover(raster, grid, [0] * zero_is_class, progress.part(0, 0.4))
+    known_classes = [0] if zero_is_class else []
+    cover = measure_cover(raster, grid, known_classes, progress.part(0, 0.4))
     shares = cover.areas / cover.areas.sum()
     if count is None:
         least = least or PER_CLASS
@@ -157,7 +182,7 @@ def plan_validation(
 def plan_for_numbers(
     source: RasterSource, count: int | None, seed: int, progress: Progress
 ) -> ValidationPlan:
-    """Draw a simple random sample of a map of numbers, with chances by ground area."""
+    """Return a simple random sample of a map of numbers, with chances by ground area."""
     raster = single_band(source.open(progress))
     grid = raster.measured(progress.quiet())
     count = count or NUMBER_SITES
@@ -199,7 +224,8 @@ def _in_random_order(
 
 
 def _check_count(count: int, least: int, pixels: Array) -> None:
-    fewest, most = np.minimum(least, pixels).sum(), min(pixels.sum(), MAX_VALIDATION)
+    fewest = np.minimum(least, pixels).sum()
+    most = min(pixels.sum(), MAX_VALIDATION)
     if not fewest <= count <= most:
         raise InputError(
             "The plan would have {count:,} samples; this map takes {fewest:,} to {most:,}. Change "
@@ -211,7 +237,7 @@ def _check_count(count: int, least: int, pixels: Array) -> None:
 
 
 def _allowed(area: LabelLayer | None, grid: Grid) -> Callable[[Window, Array], Array]:
-    """Stratum 0 is the pixels with data in the accessible area."""
+    """Return what puts the pixels with data in the `area` in stratum 0, and the others in -1."""
     polygons = Polygons.of(area, grid) if area else None
 
     def stratum_of(window: Window, values: Array) -> Array:
@@ -221,6 +247,7 @@ def _allowed(area: LabelLayer | None, grid: Grid) -> Callable[[Window, Array], A
 
 
 def _spectra(source: RasterSource | None, sites: Sites, progress: Progress) -> Array:
+    """Return the image's values as (sites, bands), in the bands that have no gap there."""
     if source is None:
         progress.note("Without RASTER, the sites are spread in space, but not in spectrum.")
         return np.empty((len(sites), 0))
@@ -235,7 +262,7 @@ def _spectra(source: RasterSource | None, sites: Sites, progress: Progress) -> A
 
 
 def _range(raster: Raster, sites: Sites, index: Array, progress: Progress) -> float:
-    """The range at the labels, which `applicability` passes on, or else the raster's own."""
+    """Return the range at the labels, which `applicability` passes on, or else the raster's own."""
     if RANGE_TAG in raster.tags:
         return float(raster.tags[RANGE_TAG])
     return residual_semivariogram(Samples.located(sites, Labels(index)), progress.quiet()).reach

@@ -1,4 +1,7 @@
-"""The semivariogram job: ranges overall, by direction and by class, and what they call for."""
+"""The semivariogram workflow: ranges overall, by direction and by class.
+
+From them comes advice on the block size and the buffer.
+"""
 
 from __future__ import annotations
 
@@ -33,6 +36,9 @@ from ..splits.config import SplitConfig
 from ..splits.plan import Scene, plan_splits
 from ..splits.tiles import automatic_size, size_for_range
 
+#: Fewer points are refused, if they give too few pairs.
+LEAST_POINTS = 10
+
 
 @dataclass(frozen=True)
 class Advice:
@@ -47,9 +53,12 @@ class Advice:
 
 @dataclass(frozen=True)
 class Ranges:
+    """The semivariograms of an image or of points, and the advice that follows from them."""
+
     overall: Semivariogram
     anisotropy: Anisotropy
     advice: Advice | None
+    #: The semivariogram of the samples' residuals, if there are samples.
     residual: Semivariogram | None = None
     classes: tuple[Semivariogram, ...] = ()
 
@@ -57,7 +66,11 @@ class Ranges:
 def image_ranges(
     surface: Surface, samples: Samples | None, lags: Lags, model: str | None, progress: Progress
 ) -> Ranges:
-    """With samples, the advice rests on their residuals, since those are what leaks."""
+    """Return the ranges of one band or component of an image, and of any samples on it.
+
+    With samples, the advice rests on their residuals, since those are what leaks. `model` is the
+    semivariogram model to fit, or None to choose one.
+    """
     sums = surface_lag_sums(surface, lags, progress.part(0, 0.3))
     overall, directions = _fit(surface.name, sums, model, progress)
     if samples is None:
@@ -74,7 +87,7 @@ def image_ranges(
 def sample_ranges(
     samples: Samples, image: RasterSource | None, residual: Semivariogram, progress: Progress
 ) -> Ranges:
-    """The ranges to set beside `residual`: of the image, or else of the samples' features."""
+    """Return the ranges of the image, or else of the samples' features, beside `residual`."""
     measuring = progress.part(0.5, 0.8)
     if image is None:
         name = tr("the first principal component")
@@ -82,7 +95,8 @@ def sample_ranges(
         sums = site_lag_sums(samples.sites, values[:, None], Lags(), measuring, directions=True)
     else:
         surface = read_surface(image.open(progress), None, progress.part(0, 0.5))
-        name, values = surface.name, surface.at(samples.sites.xy)
+        name = surface.name
+        values = surface.at(samples.sites.xy)
         sums = surface_lag_sums(surface, Lags(), measuring)
     overall = _logged(semivariogram(name, sums), progress)
     classes = class_semivariograms(samples, values, None, progress.part(0.8, 1))
@@ -92,12 +106,14 @@ def sample_ranges(
 def point_ranges(
     points: Samples, name: str, lags: Lags, model: str | None, progress: Progress
 ) -> Ranges:
+    """Return the ranges of the points' values, which are in the field `name`."""
     values = points.labels.columns()
     if points.labels.classes:  # The semivariance is then half the chance that two classes differ.
-        name, values = tr("the class indicators"), values / np.sqrt(2)
+        name = tr("the class indicators")
+        values = values / np.sqrt(2)
     sums = site_lag_sums(points.sites, values, lags, progress, directions=True)
     overall, directions = _fit(name, sums, model, progress)
-    if overall.fit.structure == Structure.TOO_FEW_PAIRS and len(points) < 10:
+    if overall.fit.structure == Structure.TOO_FEW_PAIRS and len(points) < LEAST_POINTS:
         raise InputError(
             "{points} cannot show a semivariogram. Give 30 or more.",
             points=counted(len(points), "point"),
@@ -107,12 +123,12 @@ def point_ranges(
 
 
 def leakage_range(samples: Samples, progress: Progress) -> Semivariogram:
-    """The semivariogram that automatic blocks and buffers rest on."""
+    """Return the residuals' semivariogram, on which automatic blocks and buffers rest."""
     return _logged(residual_semivariogram(samples, progress), progress)
 
 
 def image_range(surface: Surface, progress: Progress) -> Semivariogram:
-    """What automatic blocks and buffers rest on where there are no labels."""
+    """Return an image's semivariogram, on which blocks and buffers rest if there are no labels."""
     sums = surface_lag_sums(surface, Lags(), progress)
     return _logged(semivariogram(surface.name, sums), progress)
 
@@ -139,6 +155,7 @@ def _fit(
 def _advise(
     basis: Semivariogram, extent: Array, samples: Samples | None, progress: Progress
 ) -> Advice | None:
+    """Return a block size and a buffer, or None if the semivariogram shows nothing."""
     if basis.fit.structure in (Structure.NO_VARIANCE, Structure.TOO_FEW_PAIRS):
         return None
     buffer = basis.reach

@@ -1,4 +1,8 @@
-"""The trainingjobs job, and the diagnosis of a model that has trained on those jobs."""
+"""The trainingjobs workflow, and the diagnosis of a model that has trained on those jobs.
+
+A job is a file with one training set and the pixels to predict. The user trains a model on each
+elsewhere, and saves its predictions beside it.
+"""
 
 from __future__ import annotations
 
@@ -25,6 +29,7 @@ from .steps.job_files import JobFiles, Jobs, Training
 from .steps.job_predictions import FolderModel, read_answers, read_pretrained
 from .steps.job_tests import write_tests
 
+#: The default limit on the number of jobs.
 MOST_JOBS = 20
 
 
@@ -43,7 +48,11 @@ class WrittenJobs:
 def write_jobs(
     loaded: Loaded, most: int, folder: Path, drafts: Path, progress: Progress
 ) -> WrittenJobs:
-    """Write the jobs' files to `drafts`, on their way to `folder`."""
+    """Write at `most` so many jobs to `drafts`, on their way to `folder`, and return them.
+
+    The phases: plan the fits of a diagnosis, write a file for each distinct training set, and write
+    the folds by which they are scored.
+    """
     in_the_way = sorted(path.name for path in folder.glob("job_*"))
     if in_the_way:
         raise InputError(
@@ -58,12 +67,14 @@ def write_jobs(
     files = _files(exam)
     jobs = _job_plan(exam, most)
     trainings = _trainings(jobs, exam)
-    for done, each in enumerate(trainings):
+    for done, training in enumerate(trainings):
         step = progress.part(done / len(trainings), (done + 1) / len(trainings))
         step.update(0)
-        validation, apart = set_aside(samples, each.fold.train, plan, each.seed)
-        clear = ClearOfTests.of(samples.sites, each.fold.train, each.rows, plan.config.window)
-        files.write(each, validation, apart, clear.mask(step), drafts)
+        validation, apart = set_aside(samples, training.fold.train, plan, training.seed)
+        clear = ClearOfTests.of(
+            samples.sites, training.fold.train, training.rows, plan.config.window
+        )
+        files.write(training, validation, apart, clear.mask(step), drafts)
     write_tests(files, trainings, jobs.planned(), exam.resampler, drafts)
     progress.note(
         "Wrote {jobs}, the most telling first. Save each one's predictions beside it as "
@@ -81,34 +92,39 @@ def diagnose_by_jobs(
     use: Use,
     progress: Progress,
 ) -> Findings:
-    """Of a folder's predictions, whose manifest has the `fingerprints`; or of a built-in model."""
+    """Return the diagnosis from a folder's predictions, or a built-in model's on the same jobs.
+
+    The phases: plan the jobs again and check them against the manifest's `fingerprints`, read the
+    predictions that there are, and diagnose as far as those go.
+    """
     exam = Examination(splitting, trial, use, progress)
-    whole, model = _job_plan(exam, most), exam.trial.model
-    trainings = _trainings(whole, exam)
+    all_jobs = _job_plan(exam, most)
+    model = exam.trial.model
+    trainings = _trainings(all_jobs, exam)
     if isinstance(model, FolderModel):
-        if [each.fingerprint for each in trainings] != fingerprints:
+        if [training.fingerprint for training in trainings] != fingerprints:
             raise InputError(
                 "These inputs no longer give the jobs in '{folder}'. Use the release and the "
                 "libraries that wrote them, or write the jobs again.",
                 folder=model.folder.name,
             )
         model.answers.update(read_answers(model, _files(exam), trainings, progress))
-        trainings = [replace(t, done=t.fold.training_key in model.answers) for t in trainings]
+        trainings = [replace(job, done=job.fold.training_key in model.answers) for job in trainings]
         pretrained = read_pretrained(model, _files(exam), trainings, progress)
         exam.trial = replace(exam.trial, pretrained=pretrained)
     else:
-        trainings = [replace(each, done=True) for each in trainings]
-    done = {each.fold.training_key for each in trainings if each.done}
-    jobs, left = (
-        whole.as_far_as(lambda fold: fold.training_key in done),
-        [t for t in trainings if not t.done],
-    )
-    if jobs.steps[:1] != whole.steps[:1]:
-        first = {whole.fold(member).training_key for member in whole.steps[0]}
+        trainings = [replace(training, done=True) for training in trainings]
+    done = {training.fold.training_key for training in trainings if training.done}
+    jobs = all_jobs.as_far_as(lambda fold: fold.training_key in done)
+    unfinished = [job for job in trainings if not job.done]
+    if jobs.steps[:1] != all_jobs.steps[:1]:
+        first = {all_jobs.fold(member).training_key for member in all_jobs.steps[0]}
         raise InputError(
             "A first verdict needs the predictions of the jobs {numbers}. Save them as "
             "job_NN_predicted.npy or .tif.",
-            numbers=listed(each.number for each in left if each.fold.training_key in first),
+            numbers=listed(
+                training.number for training in unfinished if training.fold.training_key in first
+            ),
         )
     planned = jobs.planned()
     predictions = exam.store.predict(planned | _tests(exam, planned))
@@ -117,13 +133,17 @@ def diagnose_by_jobs(
         progress.note("Without predictions of the unlabelled pixels, their score is not estimated.")
     plan = splitting.plan.first(len(planned["spatial"].folds))
     result = exam.conclude(
-        plan, predictions, exam.analysis.diagnosis(plan, predictions), _caveat(left)
+        plan, predictions, exam.analysis.diagnosis(plan, predictions), _caveat(unfinished)
     )
-    return replace(result, jobs=Jobs(trainings, len(left), any(map(_is_decisive, left))))
+    return replace(
+        result, jobs=Jobs(trainings, len(unfinished), any(map(_is_decisive, unfinished)))
+    )
 
 
 def _job_plan(exam: Examination, most: int) -> JobPlan:
-    question, plan = exam.question, exam.splitting.plan
+    """Return the fits of a diagnosis as at `most` so many jobs."""
+    question = exam.question
+    plan = exam.splitting.plan
     apart = question.clustered and not plan.within_class
     near = folds_like_the_map(question, plan, exam.progress.part(0, 0))[:1] if apart else []
     validations = {**plan_repeated(question, plan), **plan_once(question, plan, 0, near)}
@@ -135,7 +155,7 @@ def _job_plan(exam: Examination, most: int) -> JobPlan:
 
 
 def _tests(exam: Examination, planned: dict[str, CrossValidation]) -> dict[str, CrossValidation]:
-    """For the score of the map, from fits that there are anyway."""
+    """Return the tests for the score of the map, from fits that are `planned` anyway."""
     tests = {"block tests": replace(planned["spatial"], folds=planned["spatial"].folds[:1])}
     near = planned.get("map" if exam.question.clustered else "random")
     if near:
@@ -144,9 +164,12 @@ def _tests(exam: Examination, planned: dict[str, CrossValidation]) -> dict[str, 
 
 
 def _trainings(plan: JobPlan, exam: Examination) -> list[Training]:
+    """Return a numbered job for each distinct training set, with all rows that it must predict."""
     trainings = []
     for number, members in enumerate(plan.trainings(), 1):
-        wanted = [(plan.fold(each).test, plan.validations[each[0]].further) for each in members]
+        wanted = [
+            (plan.fold(member).test, plan.validations[member[0]].further) for member in members
+        ]
         rows = np.unique(np.concatenate([part for pair in wanted for part in pair]))
         seed = (exam.splitting.plan.config.seed + members[0][1]) % 2**32
         names = tuple(dict.fromkeys(name for name, _, _ in members))
@@ -155,7 +178,8 @@ def _trainings(plan: JobPlan, exam: Examination) -> list[Training]:
 
 
 def _files(exam: Examination) -> JobFiles:
-    samples, use = exam.splitting.samples, exam.use
+    samples = exam.splitting.samples
+    use = exam.use
     if samples.sites.grid is None:
         raise InputError(
             "Jobs are labels on an image's grid. Give RASTER, or use the Python interface."
@@ -170,6 +194,7 @@ def _is_decisive(training: Training) -> bool:
 
 
 def _caveat(left: list[Training]) -> str:
+    """Return a sentence on the jobs that are `left` without predictions, or '' if none is."""
     decisive = listed((each.number for each in left if _is_decisive(each)), 30)
     if decisive:
         return tr(
