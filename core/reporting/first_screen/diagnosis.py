@@ -7,12 +7,15 @@ from dataclasses import replace
 
 from ...language import tr
 from ...phrases import listed, sentences
+from ...splits.distances import QUANTILES
 from ..record import Record
 from ..view_model import Card, area_cards, metric_of, score_card, score_name, scored
 from .parts import MOST_STEPS, Headline, Step
 
 #: Smaller differences between scores, as shares of their scale, go unexplained.
 SLIGHT = 0.015
+#: Training pixels are named as the cause of a map's better score if they can explain this much.
+MAIN_CAUSE = 0.5
 
 
 def diagnosis_headline(record: Record) -> Headline:
@@ -32,7 +35,7 @@ def diagnosis_headline(record: Record) -> Headline:
         tr("How good will my map be?"),
         _scores(record),
         _basis(record),
-        why=tr("Why is that less than I measured?")
+        why=tr("Why is that worse than a random split's score?")
         if _falls(record)
         else tr("Can I trust a random split?"),
         code=verdict["code"],
@@ -69,45 +72,94 @@ def _falls(record: Record) -> bool:
 
 
 def _reasons(record: Record) -> list[str]:
-    """From the random score to the map's in steps, and whatever stands in a surprising order."""
-    values, metric = _values(record), metric_of(record)
+    """Return sentences that lead from the random score to the map's and the target's.
+
+    A sentence names a cause only where the record shows it. With nothing to explain, there is one
+    empty sentence.
+    """
+    values = _values(record)
+    diagnosis = record["diagnosis"]
+    metric = metric_of(record)
     shown = {
         name: scored(metric, metric.sign * value * metric.scale) for name, value in values.items()
     }
 
     def above(first: str, second: str, by: float = SLIGHT) -> bool:
-        known = first in values and second in values and shown[first] != shown[second]
-        return known and values[first] - values[second] > by
+        differ = first in values and second in values and shown[first] != shown[second]
+        return differ and values[first] - values[second] > by
 
-    if "map" not in values or record["diagnosis"]["verdict"]["quotable"] is False:
+    if "map" not in values or diagnosis["verdict"]["quotable"] is False:
         return [""]
     lines = [tr("A random split gives {beside}, by testing beside the training pixels.")]
-    if above("beside", "tested"):
-        lines.append(
-            tr("Tested at the map's own distance from the labels, the model scores {tested}.")
-        )
-    if above("tested", "map"):
-        lines.append(
-            tr("The map's own pixels look harder than the labelled ones, which leaves {map}.")
-        )
-    elif above("map", "tested") or above("map", "beside", 0):
-        lines.append(
-            tr("The map's own pixels look easier than the labelled ones, which gives {map}.")
-        )
-    if above("new_region", "map", 0):
+    basis = ((record["unlabelled"] or {}).get("map") or {}).get("basis")
+    if basis == "sample" and (above("beside", "map") or above("map", "beside", 0)):
+        lines.append(tr("With each label weighted by the area that it stands for, it is {map}."))
+    if basis == "pixels":  # Otherwise the map's score does not come from its pixels.
+        if above("beside", "tested"):
+            lines.append(
+                tr("Tested at the map's own distance from the labels, the model scores {tested}.")
+            )
+        if above("tested", "map"):
+            lines.append(
+                tr(
+                    "The estimate for the whole map is worse, {map}: its pixels look harder to "
+                    "predict than the tested ones, or lie further from the labels."
+                )
+            )
+        elif above("map", "tested") or above("map", "beside", 0):
+            lines.append(_why_map_beats_tests(record, values))
+    if above("new_region", "beside", 0):
         lines.append(
             tr(
-                "The score for new places is better, since it counts only pixels like those that "
-                "you labelled."
+                "The spatial split scores better than the random one, which can happen by chance "
+                "where neighbours are of no help."
             )
         )
-    if above("new_region", "beside", 0):
-        lines.append(tr("It can beat the random score by chance, where neighbours are of no help."))
-    if above("map", "target"):
-        lines.append(tr("The target is further off, or less alike, and comes to {target}."))
-    elif above("target", "map"):
-        lines.append(tr("The target's pixels are easier than the map's, and come to {target}."))
-    return [line.format(**shown) for line in lines] if len(lines) > 1 else [""]
+    if basis in ("pixels", "sample") and above("new_region", "map", 0):
+        lines.append(
+            tr(
+                "The spatial split's {new_region} beats the map's score, but is of the labelled "
+                "samples only."
+            )
+        )
+    if above("map", "target") or above("target", "map"):
+        if diagnosis["target"]:
+            lines.append(tr("Measured at the target's own labels, the score is {target}."))
+        else:
+            lines.append(tr("Estimated from the target's own pixels, the score is {target}."))
+    if len(lines) == 1:
+        return [""]
+    return [line.format(share=_training_share(record), **shown) for line in lines]
+
+
+def _why_map_beats_tests(record: Record, values: dict[str, float]) -> str:
+    """Return the sentence, still with its placeholders, on a map that scores above its tests."""
+    tested = values.get("tested", values["beside"])
+    rise = values["map"] - tested
+    perfect = 1.0 if metric_of(record).sign > 0 else 0.0
+    # What the map would gain if it were perfect at its training pixels, and as tested elsewhere.
+    from_training = _training_share(record) * (perfect - tested)
+    if rise > 0 and from_training >= MAIN_CAUSE * rise:
+        return tr(
+            "The whole map comes to {map}, since about {share:.0%} of it is its own training data. "
+            "Expect worse where it has no labels."
+        )
+    return tr("Estimated from the map's own pixels, the score is {map}.")
+
+
+def _training_share(record: Record) -> float:
+    """Return the share of the map's pixels that the model trains on, or 0 if that is not known.
+
+    These are the pixels at distance 0 from a label. With a target, the record's distances are the
+    target's, and with a limit on the training size, most labelled pixels do not train.
+    """
+    protocol = record["split"]["protocol"]
+    has_target = record["diagnosis"]["target"] or (record["unlabelled"] or {}).get("target")
+    if has_target or protocol["train_per_class"] or protocol["train_share"]:
+        return 0.0
+    distances = record["distances"]["map"]
+    shares = [share for share, distance in zip(QUANTILES, distances) if distance == 0]
+    return float(max(shares, default=0))
 
 
 def _band_names(record: Record, numbers: list[int]) -> list[str]:
