@@ -17,6 +17,25 @@ from osgeo import gdal, gdal_array
 WHEEL = "tensorly-0.10.0-py3-none-any.whl"
 WHEEL_SHA256 = "90becb3d28023638ec60d19fbf8d87735b4ce1537fe3eb881897d69e107b882d"
 ARRAYS = {"image": "Indian_pines_corrected.npy", "labels": "Indian_pines_gt.npy"}
+#: The scene's published classes, whose codes count from 1. Its files hold only the codes.
+CLASSES = (
+    "Alfalfa",
+    "Corn-notill",
+    "Corn-mintill",
+    "Corn",
+    "Grass-pasture",
+    "Grass-trees",
+    "Grass-pasture-mowed",
+    "Hay-windrowed",
+    "Oats",
+    "Soybean-notill",
+    "Soybean-mintill",
+    "Soybean-clean",
+    "Wheat",
+    "Woods",
+    "Buildings-Grass-Trees-Drives",
+    "Stone-Steel-Towers",
+)
 CREDIT = (
     "Indian Pines: Baumgardner, Biehl and Landgrebe, Purdue University, doi:10.4231/R7RX991C, "
     "CC BY 3.0, as shipped with TensorLy 0.10.0."
@@ -53,6 +72,7 @@ def main(folder: Path) -> None:
     }
     command = ["qgis_process", "run", "geoholdout:diagnose", "--json", "--"]
     command += [f"{name}={folder / file}" for name, file in files.items()]
+    command.append(f"LABEL_NAMES={json.dumps(dict(enumerate(CLASSES, 1)))}")
     print("Running geoholdout:diagnose. On two cores it takes about 15 seconds.", flush=True)
     run = subprocess.run(command, capture_output=True, text=True, check=False)
     if run.returncode:
