@@ -157,7 +157,7 @@ _VIEWS: dict[str, tuple[Callable[[Axes, Any], None], Callable[[Any], ChartTable]
 def _guides() -> dict[str, str]:
     return {
         "learning": tr(
-            "The score of the map that the first so many check points teach, with its 95 % "
+            "The map's score as more check points are used for training, with its 95 % "
             "interval. Each score is measured at all the check points."
         ),
         "drop": tr(

@@ -127,19 +127,21 @@ def drop_by_cause(record: Record) -> list[Bar]:
         ),
         "compactness": (
             tr("Compact training"),
-            tr("Patches against as many samples scattered around them, on the same far tests"),
+            tr("Loss from training on compact patches instead of as many scattered samples"),
         ),
         "label_mix": (
             tr("Label mix"),
-            tr("The rest: a test has other shares of the labels than its training samples"),
+            tr("The remainder: test and training samples hold the labels in different proportions"),
         ),
         "net_leakage": (
             tr("Leakage"),
-            tr("The same folds with like labels swapped among places, against the spatial score"),
+            tr("Random folds with the same mix of labels, against the spatial folds"),
         ),
         "net_shift": (
             tr("Shift"),
-            tr("The spatial folds' models on the target against at home, label for label"),
+            tr(
+                "The same models on the target against the labelled area, at the same mix of labels"
+            ),
         ),
     }
     if not record["samples"]["classes"]:

@@ -16,7 +16,10 @@ def improvement_headline(record: Record) -> Headline:
     is_clear = (gain["low"] or 0) > 0
     titles = {
         "gain": (tr("Gain at the labels"), tr("Over the plain model, on the same samples.")),
-        "after": (tr("Improved, at the labels"), tr("From folds that the choice never saw.")),
+        "after": (
+            tr("Improved, at the labels"),
+            tr("On folds that were not used to choose the model."),
+        ),
         "before": (tr("Plain model"), tr("Extra trees on single pixels, on the same folds.")),
     }
     of_map = area_cards(record)

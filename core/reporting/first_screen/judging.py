@@ -39,8 +39,9 @@ def judged_headline(record: Record) -> Headline:
         title=title,
         meaning=meaning,
         sentence=tr(
-            "A map repeats the labels that it was trained on, so those cannot measure it. Errors "
-            "that it shares with our model show only as far as that model's tests found them."
+            "A map repeats the labels that it was trained on, so those cannot measure it. It is "
+            "compared with a model that GeoHoldout trained and tested. Errors that both make may "
+            "go unnoticed."
         ),
         steps=tuple(steps),
     )

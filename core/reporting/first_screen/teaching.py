@@ -99,7 +99,7 @@ def _main_cause(teaching: Record) -> str:
     }
     if teaching["classes"] is None:
         titles["unseen"] = tr("Values beyond its labels")
-        titles["mix"] = tr("Another general level")
+        titles["mix"] = tr("Values are higher or lower overall")
         titles["appearance"] = tr("Values look different here")
     if teaching["advice"] == "stalled":
         titles["hard"] = tr("Land that is hard to map")

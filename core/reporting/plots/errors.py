@@ -39,7 +39,7 @@ def blocks(axes: Axes, record: Record) -> None:
         axes.plot([], [], marker, c=colour, label=label)
     ends = [by_block["expected"].min(), by_block["expected"].max()]
     axes.plot(ends, ends, c=palette.INK, lw=1)
-    label_axes(axes, tr("Error that the block's labels explain"), _error_name(record))
+    label_axes(axes, tr("Error of the same labels overall"), _error_name(record))
     legend_below(axes, 3)
 
 

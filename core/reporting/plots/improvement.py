@@ -24,7 +24,7 @@ def shown_predictors(record: Record) -> list[Record]:
 
 def gain_rows(record: Record) -> list[Record]:
     found = record["improvement"]
-    choice = {"name": tr("The choice, on unseen folds"), "gain": found["gain"], "weight": None}
+    choice = {"name": tr("Chosen model, on unseen folds"), "gain": found["gain"], "weight": None}
     return [*found["tried"], choice]
 
 
