@@ -1,1 +1,1 @@
-"""Records, and the plots and reports that are drawn from them."""
+"""Records (a run's results as JSON data), and the plots and reports drawn from them."""

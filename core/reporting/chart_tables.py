@@ -1,4 +1,7 @@
-"""The figures behind each plot: what hovering shows, what a click picks, and what CSV holds."""
+"""The figures behind each plot: what hovering shows, what a click picks, and what CSV holds.
+
+Each function is named after the plot whose table it returns.
+"""
 
 from __future__ import annotations
 
@@ -25,7 +28,10 @@ Cell = Any
 
 @dataclass(frozen=True)
 class Row:
-    """It is drawn at `x` and `y`. Without one of them, it stands for a whole line of the plot."""
+    """One row of a table, and the place (`x`, `y`) at which the plot draws it.
+
+    Without one of the two, it stands for a whole horizontal or vertical line of the plot.
+    """
 
     cells: Sequence[Cell]
     x: float | None = None
@@ -36,10 +42,13 @@ class Row:
 
 @dataclass(frozen=True)
 class ChartTable:
+    """A plot's figures, as column titles and rows."""
+
     titles: Sequence[str]
     rows: Sequence[Row]
 
     def reading(self, row: Row) -> str:
+        """Return a row's tooltip: a line of "title: value" for each cell that has one."""
         return "\n".join(
             tr("{name}: {value}", name=title, value=shown(cell))
             for title, cell in zip(self.titles, row.cells)
@@ -47,6 +56,7 @@ class ChartTable:
         )
 
     def as_csv(self) -> str:
+        """Return the table as CSV text, with the titles in its first line."""
         stream = io.StringIO()
         lines = [self.titles, *(row.cells for row in self.rows)]
         csv.writer(stream).writerows([_guarded(cell) for cell in line] for line in lines)
@@ -54,6 +64,7 @@ class ChartTable:
 
 
 def shown(cell: Cell) -> str:
+    """Return a cell as text, with numbers rounded for reading."""
     if cell is None:
         return "\N{EN DASH}"
     if isinstance(cell, float) and 0 < abs(cell) < 1e-6:
@@ -62,15 +73,17 @@ def shown(cell: Cell) -> str:
 
 
 def _guarded(cell: Cell) -> Cell:
-    """A spreadsheet would run such a text as a formula."""
+    """Return a cell, with a quote before any text that a spreadsheet would run as a formula."""
     return f"'{cell}" if isinstance(cell, str) and cell.startswith(tuple("=+-@\t\r")) else cell
 
 
 def one_line(name: str) -> str:
+    """Return a name with spaces for its line breaks."""
     return name.replace("\n", " ")
 
 
 def waterfall(record: Record) -> ChartTable:
+    """Return a row for each bar of the drop by cause: its score or its loss, and its interval."""
     rows = []
     for position, bar in enumerate(drop_by_cause(record)):
         value, low, high = map(bar.estimate.get, ("value", "low", "high"))
@@ -81,21 +94,26 @@ def waterfall(record: Record) -> ChartTable:
 
 
 def fold_scores(record: Record) -> ChartTable:
-    """A row's key is its protocol, and its place among that protocol's folds."""
-    numbers, rows = [fold["number"] for fold in record["split"]["folds"]], []
+    """Return the score of each fold, under each protocol (way of splitting).
+
+    A row's key is its protocol, and its place among that protocol's folds.
+    """
+    numbers = [fold["number"] for fold in record["split"]["folds"]]
+    rows = []
     for position, (arm, name) in enumerate(arm_names().items()):
         scores = record["evaluation"][arm]["fold_scores"]
         folds, rest = divmod(len(scores), record["evaluation"][arm]["repeats"])
+        can_be_numbered = not rest and folds <= len(numbers)
         for index, (x, score) in enumerate(zip(fold_positions(position, len(scores)), scores)):
             repeat, place = divmod(index, folds)
-            which = (
-                (repeat + 1, numbers[place]) if not rest and folds <= len(numbers) else (None, None)
-            )
-            rows.append(Row((one_line(name), *which, score), x, score or 0, (arm, index)))
+            repeat_and_fold = (repeat + 1, numbers[place]) if can_be_numbered else (None, None)
+            cells = (one_line(name), *repeat_and_fold, score)
+            rows.append(Row(cells, x, score or 0, (arm, index)))
     return ChartTable((tr("Protocol"), tr("Repeat"), tr("Fold"), score_name(record)), rows)
 
 
 def semivariograms(curves: Sequence[Record]) -> ChartTable:
+    """Return a row for each distance bin of each semivariogram."""
     rows = [
         Row(
             (curve["name"], distance, value, pairs, curve["fit"]["range"]),
@@ -110,13 +128,14 @@ def semivariograms(curves: Sequence[Record]) -> ChartTable:
 
 
 def correlogram(correlation: Record) -> ChartTable:
+    """Return Moran's I, Geary's C and the number of pairs at each distance."""
     columns = (correlation["correlogram"][key] for key in ("distance", "moran", "geary", "pairs"))
     titles = (distance_title(correlation["unit"]), tr("Moran's I"), tr("Geary's C"), tr("Pairs"))
     return ChartTable(titles, [Row(cells, cells[0]) for cells in zip(*columns)])
 
 
 def buffer_curve(record: Record) -> ChartTable:
-    """A row's key is its step."""
+    """Return the score, its control and their gap at each buffer. A row's key is its index."""
     rows = []
     for index, step in enumerate(record["curve"]["steps"]):
         gap = [step["difference"][key] for key in ("value", "low", "high")]
@@ -128,6 +147,7 @@ def buffer_curve(record: Record) -> ChartTable:
 
 
 def distances(quantiles: Record) -> ChartTable:
+    """Return the quantiles of the distance to training: of the map, and of both kinds of folds."""
     unit = unit_name(quantiles["unit"])
     titles = (
         tr("Share within this distance"),
@@ -142,8 +162,12 @@ def distances(quantiles: Record) -> ChartTable:
 
 
 def error_matrix(record: Record) -> ChartTable:
-    """A row's key is the codes of the predicted and the reference class."""
-    names, matrix = record["samples"]["classes"], record["evaluation"]["spatial"]["matrix"]
+    """Return a row for each cell of the spatial folds' error matrix.
+
+    A row's key is the codes of the predicted and the reference class.
+    """
+    names = record["samples"]["classes"]
+    matrix = record["evaluation"]["spatial"]["matrix"]
     totals = [sum(column) for column in zip(*matrix)]
     rows = [
         Row((names[y], names[x], count, count / totals[x] if totals[x] else None), x, y, (y, x))
@@ -155,6 +179,7 @@ def error_matrix(record: Record) -> ChartTable:
 
 
 def class_scores(record: Record) -> ChartTable:
+    """Return each class's F1 under both splits, and its spatial producer's and user's accuracy."""
     random, spatial = (record["evaluation"][arm]["classes"] for arm in ("random", "spatial"))
     columns = {
         tr("Class"): record["samples"]["classes"],
@@ -170,6 +195,7 @@ def class_scores(record: Record) -> ChartTable:
 
 
 def predicted_against_observed(fit: Record) -> ChartTable:
+    """Return a row for each plotted prediction of a number, under both splits."""
     rows = [
         Row((arm_names()[arm], observed, predicted), observed, predicted)
         for arm in ("random", "spatial")
@@ -180,6 +206,7 @@ def predicted_against_observed(fit: Record) -> ChartTable:
 
 
 def block_spectra(spectra: Record) -> ChartTable:
+    """Return each band's mean and standard deviation, in a block and in its training samples."""
     positions, title = band_axis(spectra["bands"])
     absent = [None] * len(positions)
     columns = {
@@ -194,26 +221,21 @@ def block_spectra(spectra: Record) -> ChartTable:
 
 
 def gains(record: Record) -> ChartTable:
-    rows = [
-        Row(
-            (
-                each["name"],
-                *(each["gain"][end] for end in ("value", "low", "high")),
-                each["weight"],
-            ),
-            y=at,
-        )
-        for at, each in enumerate(improvement.gain_rows(record))
-    ]
+    """Return each model's gain over the plain one, with its interval and its weight in the map."""
+    rows = []
+    for position, model in enumerate(improvement.gain_rows(record)):
+        gain = [model["gain"][key] for key in ("value", "low", "high")]
+        rows.append(Row((model["name"], *gain, model["weight"]), y=position))
     return ChartTable(
         (tr("Model"), tr("Gain"), tr("Lower end"), tr("Upper end"), tr("Weight")), rows
     )
 
 
 def importance(record: Record) -> ChartTable:
+    """Return each plotted predictor's permutation importance, under both splits."""
     rows = [
-        Row((each["name"], each["random"], each["spatial"]), y=at)
-        for at, each in enumerate(improvement.shown_predictors(record))
+        Row((predictor["name"], predictor["random"], predictor["spatial"]), y=position)
+        for position, predictor in enumerate(improvement.shown_predictors(record))
     ]
     return ChartTable((tr("Predictor"), tr("Random"), tr("Spatial")), rows)
 

@@ -1,4 +1,7 @@
-"""The plots that a record allows, each with its figures and a line on how to read it."""
+"""The dock's charts of a record, each with its figures and a line on how to read it.
+
+A "view" is the name of one kind of chart, such as "matrix".
+"""
 
 from __future__ import annotations
 
@@ -25,11 +28,17 @@ from .plots import (
 )
 from .record import Record
 
+#: The lines of text that a plot with named rows needs beside those rows.
+_AXIS_LINES = 7
+
 
 @dataclass(frozen=True)
 class Chart:
+    """A plot that can be drawn on any axes, with the table of its figures."""
+
     draw: Callable[[Axes], None]
     table: ChartTable
+    #: How to read the plot.
     guide: str
     #: What the plot shows for these data, in words.
     finding: str = ""
@@ -38,7 +47,7 @@ class Chart:
 
 
 def view_titles() -> dict[str, str]:
-    """Every view, in the order in which they are offered."""
+    """Return the title of every view, in the order in which they are offered."""
     return {
         "learning": tr("What the new labels have taught"),
         "drop": tr("Why the score drops"),
@@ -59,9 +68,14 @@ def view_titles() -> dict[str, str]:
 
 
 def charts_of(record: Record) -> dict[str, Callable[[], Chart]]:
-    """By view, for those that need only the record. Its parts decide, not its algorithm."""
-    evaluation, ranges = record.get("evaluation") or {}, record.get("ranges") or {}
+    """Return, for each view that a record has the data for, a function that makes its chart.
+
+    The record's parts decide, not its algorithm. Views that need more than a record are left out.
+    """
+    evaluation = record.get("evaluation") or {}
+    ranges = record.get("ranges") or {}
     spatial = evaluation.get("spatial") or {}
+    # By view: the data that it draws, or something false if the record lacks what it needs.
     parts = {
         "learning": (record.get("teaching") or {}).get("curve") and record,
         "drop": record.get("diagnosis") and record,
@@ -79,6 +93,7 @@ def charts_of(record: Record) -> dict[str, Callable[[], Chart]]:
 
 
 def semivariogram_chart(curves: Sequence[Record]) -> Chart:
+    """Return the chart of one semivariogram, or of several that are scaled to their peaks."""
     if len({curve["unit"] for curve in curves}) > 1:
         raise InputError(
             "These semivariograms measure distance in different units, so they share no axis."
@@ -94,11 +109,13 @@ def semivariogram_chart(curves: Sequence[Record]) -> Chart:
         "Each curve is scaled to its own peak, and dashed lines mark the ranges. The later a "
         "curve levels off, the further its values resemble each other."
     )
-    draw, lines = autocorrelation.overlaid_semivariograms, 14 + len(curves)
+    draw = autocorrelation.overlaid_semivariograms
+    lines = 14 + len(curves)
     return _chart(draw, chart_tables.semivariograms, curves, guide, finding, lines)
 
 
 def spectra_chart(block: Record) -> Chart:
+    """Return the chart of a class's spectra in one block, against its training samples'."""
     guide = tr(
         "Lines are means, and shading one standard deviation. Where the block leaves the training "
         "shading, the model meets spectra that it has not learnt."
@@ -127,14 +144,20 @@ def _finding(curve: Record) -> str:
 
 
 def _view(view: str, part: Record) -> Chart:
+    """Return a view's chart of the `part` of a record that it draws."""
     draw, tabulate = _VIEWS[view]
-    finding = part["curve"]["finding"] if view == "curve" else ""
-    if view == "correlogram":
+    finding = ""
+    lines = 0
+    if view == "curve":
+        finding = part["curve"]["finding"]
+    elif view == "correlogram":
         finding = tr("Autocorrelation of {name}.", name=part["name"])
-    named = part["samples"]["classes"] if view in ("matrix", "classes") else ()
-    lines = min(len(named), classes.MOST_NAMES) + 7 if named else 0
-    lines = len(improvement.shown_predictors(part)) + 7 if view == "importance" else lines
-    finding = _finding(part) if view == "residuals" else finding
+    elif view == "residuals":
+        finding = _finding(part)
+    elif view in ("matrix", "classes") and part["samples"]["classes"]:
+        lines = min(len(part["samples"]["classes"]), classes.MOST_NAMES) + _AXIS_LINES
+    elif view == "importance":
+        lines = len(improvement.shown_predictors(part)) + _AXIS_LINES
     return _chart(draw, tabulate, part, _guides()[view], finding, lines)
 
 
@@ -155,6 +178,7 @@ _VIEWS: dict[str, tuple[Callable[[Axes, Any], None], Callable[[Any], ChartTable]
 
 
 def _guides() -> dict[str, str]:
+    """Return, by view, the line on how to read it."""
     return {
         "learning": tr(
             "The map's score as more check points are used for training, with its 95 % "

@@ -1,4 +1,4 @@
-"""Two records side by side."""
+"""Compares two runs by their records: a chart of their results, and the inputs that differ."""
 
 from __future__ import annotations
 
@@ -16,31 +16,38 @@ from .view_model import metric_of, score_name
 
 
 def comparison_chart(records: Sequence[Record], names: Sequence[str]) -> Chart:
-    """Their scores, or else their semivariograms."""
+    """Return a chart of the runs' scores, or else of their semivariograms."""
     if all("SCORE_SPATIAL" in record["results"] for record in records):
         return _scores(records, names)
     if all(record.get("ranges") for record in records):
-        pairs = zip(records, names)
-        return semivariogram_chart([{**r["ranges"]["overall"], "name": n} for r, n in pairs])
+        curves = [
+            {**record["ranges"]["overall"], "name": name} for record, name in zip(records, names)
+        ]
+        return semivariogram_chart(curves)
     raise InputError("Only two runs with scores, or two with semivariograms, can be compared.")
 
 
 def differing_inputs(first: Record, second: Record) -> dict[str, tuple[Any, Any]]:
-    """By parameter, its two values. Layers are told apart by their contents, CRS and NoData."""
+    """Return the two values of each parameter in which the runs differ.
+
+    Layers are told apart by their contents, CRS and NoData.
+    """
     differing = {}
     for name in {**first["inputs"], **second["inputs"]}:
-        one, other = first["inputs"].get(name), second["inputs"].get(name)
+        one = first["inputs"].get(name)
+        other = second["inputs"].get(name)
         if _identity(one) != _identity(other):
             differing[name] = (one, other)
     return differing
 
 
 def layers_of(given: Record) -> list[Record]:
-    """An input is one layer, or several."""
+    """Return the layers of a recorded input, which is one layer or several."""
     return list(given.get("layers", [given]))
 
 
 def with_differences(chart: Chart, differences: Mapping[str, Sequence[Any]]) -> Chart:
+    """Return the chart with a finding that lists each differing setting's two values."""
     lines = [
         tr("{name}: {first} against {second}", name=name, first=shown(one), second=shown(other))
         for name, (one, other) in differences.items()
@@ -51,13 +58,17 @@ def with_differences(chart: Chart, differences: Mapping[str, Sequence[Any]]) -> 
 
 
 def _identity(value: Any) -> Any:
+    """Return what decides whether two inputs are the same. All empty values but 0 are alike."""
     if isinstance(value, dict):
         keys = ("fingerprint", "crs", "missing", "untagged")
         return [[layer.get(key) for key in keys] for layer in layers_of(value)]
-    return value or (0 if value == 0 else None)
+    if value:
+        return value
+    return 0 if value == 0 else None
 
 
 def _scores(records: Sequence[Record], names: Sequence[str]) -> Chart:
+    """Return a bar chart of each kind of score that either run has."""
     measures = {score_name(record) for record in records}
     if len(measures) > 1:
         raise InputError("These runs have different metrics, so they share no axis.")
@@ -70,10 +81,10 @@ def _scores(records: Sequence[Record], names: Sequence[str]) -> Chart:
         "SCORE_EXPECTED": tr("Target image"),
         "SCORE_TARGET": tr("Target"),
     }
-    every = {
+    by_kind = {
         kind: [record["results"].get(key) for record in records] for key, kind in kinds.items()
     }
-    scores = {kind: pair for kind, pair in every.items() if pair != [None, None]}
+    scores = {kind: pair for kind, pair in by_kind.items() if pair != [None, None]}
     measure = measures.pop()
     rows = [Row((kind, *pair), y=y) for y, (kind, pair) in enumerate(scores.items())]
     guide = tr(

@@ -32,13 +32,17 @@ MOST_UNPACKED_BYTES = 2**31
 
 @dataclass(frozen=True)
 class MapData:
-    """docs/dock.md lists the `facts` and the `arrays`. Repeats and blocks count from 0."""
+    """Every sample's place, folds and predictions. Repeats and blocks count from 0.
+
+    docs/dock.md lists the keys of the `facts` and of the `arrays`.
+    """
 
     facts: dict[str, Any]
     arrays: dict[str, Array]
 
     @property
     def crs(self) -> str:
+        """The coordinate system of the samples and outlines."""
         return str(self.facts["crs"])
 
     @property
@@ -48,6 +52,7 @@ class MapData:
 
     @cached_property
     def ground(self) -> Ground:
+        """What measures ground distances in that coordinate system."""
         if self.facts["scale"]:
             return Ground(self.facts["unit"], self.facts["scale"])
         grid = self._grid(Ground())
@@ -56,18 +61,22 @@ class MapData:
 
     @property
     def grid(self) -> Grid | None:
+        """The pixel grid that the samples lie on, or None if they have none."""
         return self._grid(self.ground)
 
     def chosen(self, name: str, *position: int) -> Array:
-        """A set of samples, as a mask."""
+        """Return a mask of the samples in a stored set, such as `chosen("spatial_test", 2)`."""
         bits = self.arrays[name][position]
         return np.unpackbits(bits)[: len(self.arrays["xy"])].astype(bool)
 
     def outlines(self, repeat: int) -> list[shapes.Geometry]:
-        ends, wkb = self.arrays[f"outline_ends_{repeat}"], self.arrays[f"outlines_{repeat}"]
-        return [shapes.from_wkb(each.tobytes(), Ground()) for each in np.split(wkb, ends[:-1])]
+        """Return the outline of each block of a repeat."""
+        ends = self.arrays[f"outline_ends_{repeat}"]
+        wkb = self.arrays[f"outlines_{repeat}"]
+        return [shapes.from_wkb(piece.tobytes(), Ground()) for piece in np.split(wkb, ends[:-1])]
 
     def packed(self) -> bytes:
+        """Return the facts and arrays as the bytes of a compressed .npz file."""
         stream = io.BytesIO()
         facts = np.frombuffer(json.dumps(self.facts).encode(), np.uint8)
         named: dict[str, Any] = {"facts": facts, **self.arrays}
@@ -76,6 +85,7 @@ class MapData:
 
     @classmethod
     def unpacked(cls, data: bytes) -> MapData:
+        """Return the map data in bytes from `packed`. Raise `ValueError` if they are too large."""
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             if sum(member.file_size for member in archive.infolist()) > MOST_UNPACKED_BYTES:
                 raise ValueError("The map data are too large.")
@@ -98,10 +108,14 @@ def make_map_data(
     sections: Mapping[str, Any],
     progress: Progress,
 ) -> MapData:
-    """`sections` are the parts of the run's record, with or without an evaluation and a curve."""
+    """Return a run's map data. Spectra are kept for the blocks of the repeat that is `shown`.
+
+    `sections` are the parts of the run's record, with or without an evaluation and a curve.
+    """
     predictions = sections["evaluation"].predictions if "evaluation" in sections else {}
     widths = [step.width for step in sections["curve"].steps] if sections.get("curve") else []
-    sites, count = samples.sites, len(samples)
+    sites = samples.sites
+    count = len(samples)
     spatial = [plan.folds(repeat) for repeat in range(len(plan.splits))]
     arrays = {
         "xy": sites.xy,
@@ -111,16 +125,15 @@ def make_map_data(
     }
     arms = {arm: predictions[arm].folds for arm in ("random", "matched") if arm in predictions}
     for arm, repeats in {**arms, "spatial": spatial}.items():
-        every = [fold for folds in repeats for fold in folds]
-        arrays[f"{arm}_test"] = _bits((fold.test for fold in every), count)
-        arrays[f"{arm}_train"] = _bits((fold.train for fold in every), count)
+        all_folds = [fold for folds in repeats for fold in folds]
+        arrays[f"{arm}_test"] = _bits((fold.test for fold in all_folds), count)
+        arrays[f"{arm}_train"] = _bits((fold.train for fold in all_folds), count)
     arrays["curve_train"] = np.array(
-        [_bits((each.train for each in plan.folds(0, width)), count) for width in widths]
+        [_bits((fold.train for fold in plan.folds(0, width)), count) for width in widths]
     )
     if predictions and samples.labels.classes:
-        arrays["predicted"] = np.nan_to_num(predictions["spatial"].values.round(), nan=-1).astype(
-            np.int16
-        )
+        codes = predictions["spatial"].values.round()
+        arrays["predicted"] = np.nan_to_num(codes, nan=-1).astype(np.int16)  # -1: not tested.
     for repeat, split in enumerate(plan.splits):
         progress.update(repeat / len(plan.splits))
         outlines = outlines_shown if repeat == shown else block_outlines(samples, split)
@@ -145,26 +158,28 @@ def make_map_data(
 
 
 def _bits(sets: Iterable[Array], count: int) -> Array:
+    """Return a row for each set of sample indices: its mask, packed eight samples to a byte."""
     return np.array([np.packbits(np.bincount(index, minlength=count) > 0) for index in sets])
 
 
 def _spectra(
     samples: Samples, block: Array, folds: Sequence[Fold], progress: Progress
 ) -> dict[str, Array]:
-    """The mean and deviation of each class in each block, and in each fold's training samples."""
-    kind = samples.labels.values if samples.labels.classes else np.zeros(len(samples), int)
+    """Return each class's mean and SD in each block, and in each fold's training samples."""
+    class_code = samples.labels.values if samples.labels.classes else np.zeros(len(samples), int)
     owners = {
         "block": [(block[index[0]], index) for index in members(block)],
         "training": [(fold.number, fold.train) for fold in folds],
     }
     arrays = {}
     for name, groups in owners.items():
-        keys, moments = [], []
+        keys = []
+        moments = []
         for owner, index in groups:
             progress.update(0)
-            for part in members(kind[index]):
+            for part in members(class_code[index]):
                 values = samples.spectra[index[part]]
-                keys.append((owner, kind[index[part[0]]], len(part)))
+                keys.append((owner, class_code[index[part[0]]], len(part)))
                 moments.append((values.mean(axis=0, dtype=float), values.std(axis=0, dtype=float)))
         arrays[f"{name}_keys"] = np.array(keys)
         arrays[f"{name}_spectra"] = np.array(moments, np.float32)

@@ -80,6 +80,7 @@ ADDED = {
 }
 #: Results that older records keep, but that are no longer given. Their figures are among the parts.
 RETIRED = ("PART_LEAKAGE", "PART_SHIFT")
+#: The thresholds that the verdicts of version 1 used.
 _RULES = {"version": 1, "counts": 0.03, "open": 0.05, "large_loss": 0.1, "skill": 0.15}
 _BLOCK_RULES = {"least_blocks": 5, "few_blocks": 12, "most_unseen": 0.25}
 
@@ -110,11 +111,15 @@ def was_not_measured(record: dict[str, Any], parent: str, key: str, value: Any) 
 
 
 def _add(record: dict[str, Any], additions: Additions) -> None:
+    """Give a record, in place, None for each key, result and part of the `additions` it lacks."""
     for path, keys in additions.keys.items():
         part: Any = record
         for step in path.split("."):
             part = part and part.get(step)
-        for item in part if isinstance(part, list) else filter(None, [part]):
+        if not part:
+            continue
+        items = part if isinstance(part, list) else [part]
+        for item in items:
             item.update({key: item.get(key) for key in keys})
     results = [name for name in results_of(record["algorithm"]) if name in additions.results]
     record["results"] = {**dict.fromkeys(results), **record["results"]}
@@ -124,7 +129,7 @@ def _add(record: dict[str, Any], additions: Additions) -> None:
 
 
 def _complete_first_diagnosis(record: dict[str, Any]) -> None:
-    """Version 1 stored neither its rules nor the label mix, but both are known."""
+    """Add the verdict's rules and the label mix, which version 1 did not store but are known."""
     record["diagnosis"]["verdict"]["rules"] = {**_RULES, **_BLOCK_RULES, "class_leak": None}
     parts = record["diagnosis"]["evidence"]["parts"]
     value = {name: part["value"] if part else 0 for name, part in parts.items()}

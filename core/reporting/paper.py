@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -32,8 +33,12 @@ Cell = tuple["float | None", "float | None"]
 def write_for_paper(record: Record, folder: Path, progress: Progress) -> None:
     """Write a record's tables, and its report's plots, into a folder."""
     titles, lines = _scores(record)
-    heads = [tr("{score}, {part}", score=t, part=p) for t in titles for p in (tr("mean"), tr("SD"))]
-    rows = [Row((name, *(figure for cell in cells for figure in cell))) for _, name, cells in lines]
+    heads = [
+        tr("{score}, {part}", score=title, part=part)
+        for title in titles
+        for part in (tr("mean"), tr("SD"))
+    ]
+    rows = [Row((name, *chain.from_iterable(cells))) for _, name, cells in lines]
     if titles:
         table = ChartTable((tr("Score"), *heads), rows)
         (folder / "scores.csv").write_bytes(table.as_csv().encode("utf-8-sig"))
@@ -47,7 +52,7 @@ def write_for_paper(record: Record, folder: Path, progress: Progress) -> None:
         _write_comparison(record, folder)
     names: list[str] = []
 
-    def keep(draw: Any, data: Record, height: float) -> str:
+    def save_figure(draw: Any, data: Record, height: float) -> str:
         names.append(draw.__name__)
         for kind in ("svg", "pdf"):
             progress.update(1)
@@ -55,25 +60,34 @@ def write_for_paper(record: Record, folder: Path, progress: Progress) -> None:
             path.write_bytes(draw_figure(draw, data, height, kind))
         return ""
 
-    render_report(record, keep)
+    # The page is thrown away. Rendering it calls `save_figure` for each of its plots.
+    render_report(record, save_figure)
 
 
 def _scores(record: Record) -> tuple[list[str], list[tuple[str, str, list[Cell]]]]:
-    """The columns' titles, and each line's metric, name and cells. Classes come first."""
+    """Return the columns' titles, and each line's metric, name and cells. Classes come first."""
     columns = dict(_columns(record))
     if not columns:
         return [], []
-    summaries, lines = list(columns.values()), []
+    summaries = list(columns.values())
+    lines = []
     for code, name in enumerate(record["samples"]["classes"] or ()):
-        cells = [(s["by_class"][code]["mean"], s["by_class"][code]["sd"]) for s in summaries]
+        cells = [
+            (summary["by_class"][code]["mean"], summary["by_class"][code]["sd"])
+            for summary in summaries
+        ]
         lines.append(("class", name, cells))
     for key in summaries[0]["figures"]:
-        cells = [(s["figures"][key]["mean"], s["figures"][key]["sd"]) for s in summaries]
+        cells = [
+            (summary["figures"][key]["mean"], summary["figures"][key]["sd"])
+            for summary in summaries
+        ]
         lines.append((key, all_metrics()[key].title, cells))
     return list(columns), lines
 
 
 def _columns(record: Record) -> Iterator[tuple[str, Record]]:
+    """Yield the title and the summary of each model or protocol that a record has scores of."""
     names = {"random": tr("Random"), "matched": tr("Same size"), "spatial": tr("Spatial")}
     for model in record.get("models") or ():
         for arm, summary in model["summaries"].items():
@@ -102,22 +116,22 @@ def _columns(record: Record) -> Iterator[tuple[str, Record]]:
 def _latex(
     record: Record, titles: list[str], lines: list[tuple[str, str, list[Cell]]]
 ) -> Iterator[str]:
-    """A tabular that needs no package. Shares are in per cent, as papers give them."""
+    """Yield the lines of a tabular that needs no package. Shares are in per cent, as in papers."""
     classes = bool(record["samples"]["classes"])
     errors = [cell[0] for key, _, cells in lines for cell in cells if key == "rmse" and cell[0]]
 
     def shown(key: str, cell: Cell) -> str:
         metric = all_metrics().get(key, metric_of(record))
         metric = replace(metric, scale=max(errors, default=1) if metric.lowest is None else 1)
-        known = [figure for figure in cell if figure is not None]
-        texts = [f"{100 * each:.2f}" if classes else metric.text(each, 3) for each in known]
+        figures = [figure for figure in cell if figure is not None]
+        texts = [f"{100 * figure:.2f}" if classes else metric.text(figure, 3) for figure in figures]
         return "$" + r" \pm ".join(texts) + "$" if texts else "--"
 
     yield rf"\begin{{tabular}}{{l{'r' * len(titles)}}}"
     yield r"\hline"
     yield _line([text.translate(_LATEX) for text in ("%" if classes else "", *titles)])
-    for at, (key, name, cells) in enumerate(lines):
-        if at == 0 or (lines[at - 1][0] == "class" and key != "class"):
+    for index, (key, name, cells) in enumerate(lines):
+        if index == 0 or (lines[index - 1][0] == "class" and key != "class"):
             yield r"\hline"
         yield _line([name.translate(_LATEX), *(shown(key, cell) for cell in cells)])
     yield r"\hline"
@@ -125,7 +139,7 @@ def _latex(
 
 
 def _teaching_latex(record: Record) -> Iterator[str]:
-    """A tabular of the taught map's score by the number of check points."""
+    """Yield the lines of a tabular of the taught map's score by the number of check points."""
     table = learning_curve(record)
     metric = metric_of(record)
     of_classes = bool(record["samples"]["classes"])
@@ -158,10 +172,12 @@ def _write_comparison(record: Record, folder: Path) -> None:
         return [entry[arm][key] for arm in arms for key in ("value", "low", "high")]
 
     models = [
-        Row((own["name"], *figures(own), standing["random_rank"], standing["spatial_rank"]))
-        for own, standing in zip(comparison["scores"], record["models"])
+        Row((entry["name"], *figures(entry), standing["random_rank"], standing["spatial_rank"]))
+        for entry, standing in zip(comparison["scores"], record["models"])
     ]
-    pairs = [Row((own["first"], own["second"], *figures(own))) for own in comparison["pairs"]]
+    pairs = [
+        Row((entry["first"], entry["second"], *figures(entry))) for entry in comparison["pairs"]
+    ]
     for name, table in (
         ("comparison", ChartTable((tr("Model"), *heads, *ranks), models)),
         ("differences", ChartTable((tr("Lead of"), tr("Over"), *heads), pairs)),
@@ -171,31 +187,38 @@ def _write_comparison(record: Record, folder: Path) -> None:
 
 
 def _comparison_latex(record: Record) -> Iterator[str]:
-    """A tabular of the models from the best down. A star marks one that is clearly behind."""
+    """Yield the lines of a tabular of the models, best first. A star marks one clearly behind."""
     metric = metric_of(record)
     of_classes = bool(record["samples"]["classes"])
 
     def shown(estimate: Record, mark: str = "") -> str:
-        known = [estimate[key] for key in ("value", "low", "high") if estimate[key] is not None]
+        figures = [estimate[key] for key in ("value", "low", "high") if estimate[key] is not None]
         value, *ends = (
-            f"{100 * each:.1f}" if of_classes else metric.text(each, 3) for each in known
+            f"{100 * figure:.1f}" if of_classes else metric.text(figure, 3) for figure in figures
         )
         return f"${value}{mark}$" + (f" $[{', '.join(ends)}]$" if ends else "")
 
     titles = (tr("Random"), tr("Rank"), tr("Spatial"), tr("Rank"), tr("Behind the first"))
     yield r"\begin{tabular}{lrrrrr}"
     yield r"\hline"
-    yield _line([text.translate(_LATEX) for text in (metric.title + " (%)" * of_classes, *titles)])
+    corner = f"{metric.title} (%)" if of_classes else metric.title
+    yield _line([text.translate(_LATEX) for text in (corner, *titles)])
     yield r"\hline"
-    for at, (own, standing) in enumerate(zip(record["comparison"]["scores"], record["models"])):
+    for index, (scores, standing) in enumerate(
+        zip(record["comparison"]["scores"], record["models"])
+    ):
         behind = standing["behind"]
-        cells = [shown(own["random"]), str(standing["random_rank"])]
-        cells += [shown(own["spatial"]), str(standing["spatial_rank"])]
-        cells.append(shown(behind, "^*" * excludes_zero(behind)) if at else "--")
-        yield _line([own["name"].translate(_LATEX), *cells])
+        cells = [shown(scores["random"]), str(standing["random_rank"])]
+        cells += [shown(scores["spatial"]), str(standing["spatial_rank"])]
+        if index == 0:
+            cells.append("--")
+        else:
+            cells.append(shown(behind, "^*" if excludes_zero(behind) else ""))
+        yield _line([scores["name"].translate(_LATEX), *cells])
     yield r"\hline"
     yield "\\end{tabular}\n"
 
 
 def _line(cells: list[str]) -> str:
+    """Return one row of a tabular."""
     return " & ".join(cells) + r" \\"

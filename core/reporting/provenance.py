@@ -1,4 +1,4 @@
-"""What a record needs to be run again: fingerprints, library versions, and a comparison."""
+"""Checks whether a replay reproduces a run's record: input fingerprints, versions and results."""
 
 from __future__ import annotations
 
@@ -34,15 +34,18 @@ WORDING = (
 
 
 def library_versions() -> dict[str, str]:
-    names = {"numpy": "numpy", "scipy": "scipy", "GDAL": "osgeo.gdal", "scikit-learn": "sklearn"}
+    """Return the versions of GeoHoldout, of Python, and of the libraries that are loaded."""
+    modules = {"numpy": "numpy", "scipy": "scipy", "GDAL": "osgeo.gdal", "scikit-learn": "sklearn"}
     versions = {
-        n: sys.modules[name].__version__ for n, name in names.items() if name in sys.modules
+        library: sys.modules[module].__version__
+        for library, module in modules.items()
+        if module in sys.modules
     }
     return {"GeoHoldout": __version__, "Python": platform.python_version(), **versions}
 
 
 def file_fingerprint(paths: Iterable[str], progress: Progress) -> str:
-    """SHA-256 of the files' bytes, one after the other."""
+    """Return the SHA-256 of the files' bytes, one file after the other."""
     digest = hashlib.sha256()
     for path in paths:
         for chunk in chunks_of(path, 1 << 24):
@@ -52,14 +55,16 @@ def file_fingerprint(paths: Iterable[str], progress: Progress) -> str:
 
 
 def rows_fingerprint(rows: Iterable[bytes]) -> str:
-    """SHA-256 of the rows' own sorted digests, so that their order does not matter."""
-    return hashlib.sha256(
-        b"".join(sorted(hashlib.sha256(row).digest() for row in rows))
-    ).hexdigest()
+    """Return the SHA-256 of the rows' sorted digests, so that their order does not matter."""
+    digests = sorted(hashlib.sha256(row).digest() for row in rows)
+    return hashlib.sha256(b"".join(digests)).hexdigest()
 
 
 def lost_parts(old: Record, new: Record) -> list[str]:
-    """The results and parts that a record has lost. Without them, any replay would agree."""
+    """Return the results and keys that the `new` record has, and the `old` one lacks.
+
+    A record that has lost them is damaged, and any replay would agree with it.
+    """
     lost = [key for key in new["results"] if key not in old["results"]]
     for part in new.keys() & PARTS.keys():
         schema = part_schema(new["algorithm"], part)
@@ -68,7 +73,7 @@ def lost_parts(old: Record, new: Record) -> list[str]:
 
 
 def compare_records(old: Record, new: Record) -> Record:
-    """Whether a replay reproduced a record, and what differs in inputs, versions and results."""
+    """Return whether a replay reproduced a record, and the inputs, versions and results changed."""
     inputs = [
         name
         for name, given in old["inputs"].items()
@@ -97,13 +102,17 @@ def compare_records(old: Record, new: Record) -> Record:
 
 
 def _is_wording(path: str, key: str) -> bool:
-    """Class names and a model's parameters are the user's own, whatever their keys."""
-    users = ".parameters" in path or (key == "name" and re.search(r"\.classes\[\d+\]$", path))
-    return key in WORDING and not users
+    """Return whether a key holds our own wording. Class names and model parameters never do."""
+    is_class_name = key == "name" and re.search(r"\.classes\[\d+\]$", path)
+    is_parameter = ".parameters" in path
+    return key in WORDING and not (is_class_name or is_parameter)
 
 
 def _differences(old: Any, new: Any, path: str, record: Record) -> Iterator[str]:
-    """What later releases add to a record is no difference. A list gives at most one."""
+    """Yield a line for each value that differs, and at most one for a list.
+
+    What later releases add to a record is no difference.
+    """
     if isinstance(old, dict) and isinstance(new, dict):
         for key, value in old.items():
             is_gone = path == "results" and key in RETIRED
@@ -117,8 +126,8 @@ def _differences(old: Any, new: Any, path: str, record: Record) -> Iterator[str]
                 "{path}: {old:,} entries then, {new:,} now", path=path, old=len(old), new=len(new)
             )
             return
-        for index, pair in enumerate(zip(old, new)):
-            for line in _differences(pair[0], pair[1], f"{path}[{index}]", record):
+        for index, (old_item, new_item) in enumerate(zip(old, new)):
+            for line in _differences(old_item, new_item, f"{path}[{index}]", record):
                 yield line
                 return
     elif isinstance(old, (int, float)) and isinstance(new, (int, float)):

@@ -22,7 +22,7 @@ Record = dict[str, Any]
 def make_record(
     algorithm: str, heading: Mapping[str, Any], notes: Sequence[Note], parts: Mapping[str, Any]
 ) -> Record:
-    """The `heading` has the versions, inputs and results."""
+    """Return a run's record. The `heading` has its versions, inputs and results."""
     record = encode({"format": FORMAT, "version": VERSION, "algorithm": algorithm, **heading})
     for name, part in {"notes": notes, **parts}.items():
         record[name] = encode(part, part_schema(algorithm, name))
@@ -30,6 +30,7 @@ def make_record(
 
 
 def read_record(path: Path) -> Record:
+    """Return the record in a file, in the latest format. Raise `InputError` if it is unusable."""
     remedy = tr("Give the RECORD that a GeoHoldout algorithm wrote.")
     try:
         record = json.loads(path.read_bytes())
@@ -61,10 +62,12 @@ def read_record(path: Path) -> Record:
 
 
 def lacking(file: str, key: str) -> InputError:
+    """Return the error to raise for a record file that lacks a key."""
     return InputError(
         "'{file}' is damaged: it lacks '{key}'. Use an intact copy.", file=file, key=key
     )
 
 
 def record_text(record: Record) -> str:
+    """Return a record as JSON text."""
     return json.dumps(record, ensure_ascii=False, allow_nan=False)

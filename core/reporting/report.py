@@ -1,4 +1,4 @@
-"""A record as one HTML file that needs no network."""
+"""Renders a record, a run's results as JSON data, as one HTML page that needs no network."""
 
 from __future__ import annotations
 
@@ -72,7 +72,7 @@ def render_report(
 ) -> str:
     """Return the report of a record, or another `page` that its algorithm has.
 
-    `picture` takes each plot's function, data and height, and gives its address.
+    `picture` takes each plot's function, data and height, and returns the image's URL.
     """
     metric = view_model.metric_of(record)
     environment = Environment(
@@ -114,15 +114,21 @@ def render_report(
 
 
 def _shown(value: float | None, style: str) -> str:
+    """Return a number in a format `style`, with a true minus sign, and none on a zero."""
     if value is None:
         return MISSING
     text = format(value, style)
-    return text.replace("-", "\N{MINUS SIGN}" if text.strip("-0.%") else "")
+    is_zero = not text.strip("-0.%")
+    return text.replace("-", "" if is_zero else "\N{MINUS SIGN}")
 
 
 def draw_figure(draw: Any, data: Any, height: float, kind: str, width: float = WIDTH) -> bytes:
-    """Without a date or a program's name, so that one record gives one file."""
-    stream, unset = io.BytesIO(), {"png": "Software", "svg": "Date", "pdf": "CreationDate"}[kind]
+    """Return the "png", "svg" or "pdf" file of the plot `draw(axes, data)`. Sizes are in inches.
+
+    The file holds no date or program name, so that one record always gives the same bytes.
+    """
+    stream = io.BytesIO()
+    unset = {"png": "Software", "svg": "Date", "pdf": "CreationDate"}[kind]
     with _drawing:
         page = Figure(figsize=(width, height), dpi=160, constrained_layout=True)
         draw(page.add_subplot(), data)
@@ -134,6 +140,6 @@ def draw_figure(draw: Any, data: Any, height: float, kind: str, width: float = W
 
 
 def _picture(draw: Any, data: Any, height: float, width: float = WIDTH) -> str:
-    """A plot as a data URL."""
+    """Return a plot as a PNG data URL."""
     png = draw_figure(draw, data, height, "png", width)
     return "data:image/png;base64," + base64.b64encode(png).decode()

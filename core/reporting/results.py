@@ -25,8 +25,9 @@ WORDS = frozenset(
 
 
 def results_of(algorithm: str) -> dict[str, tuple[str, str]]:
-    """By name: its title, and the path to it through attributes and keys."""
-    unit, count = tr("Distance unit"), {"SAMPLE_COUNT": (tr("Samples"), "samples.count")}
+    """Return an algorithm's results by output name: each one's title, and its `look_up` path."""
+    unit = tr("Distance unit")
+    count = {"SAMPLE_COUNT": (tr("Samples"), "samples.count")}
     scored = {"SHARE_SCORED": (tr("Share of the labels with a prediction"), "scores.share_scored")}
     errors = {
         "PATTERN": (tr("Pattern of the errors"), "error_map.pattern"),
@@ -46,7 +47,8 @@ def results_of(algorithm: str) -> dict[str, tuple[str, str]]:
         "BUFFER_USED": (tr("Buffer used"), "split.buffer.value"),
         "UNIT": (unit, "samples.unit"),
     }
-    parts, region = "diagnosis.evidence.parts", "diagnosis.new_region"
+    parts = "diagnosis.evidence.parts"
+    region = "diagnosis.new_region"
     title = tr("Score to expect on the target image")
     expected = _with_ends("SCORE_EXPECTED", title, "unlabelled.target.score")
     of_map = _with_ends("SCORE_MAP", tr("Score over this map"), "unlabelled.map.score")
@@ -74,7 +76,9 @@ def results_of(algorithm: str) -> dict[str, tuple[str, str]]:
         "SHARE_OUTSIDE": (tr("Share outside the area of applicability"), "coverage.share_outside"),
     }
     difference = tr("The map's score minus the other map's")
-    moran, audit, accuracy = "correlation.overall", "audit.overall", "assessment.accuracy"
+    moran = "correlation.overall"
+    audit = "audit.overall"
+    accuracy = "assessment.accuracy"
     return {
         "evaluate": evaluate,
         "diagnose": {**evaluate, **errors, **diagnose},
@@ -173,6 +177,7 @@ def results_of(algorithm: str) -> dict[str, tuple[str, str]]:
 
 
 def _with_ends(name: str, title: str, path: str) -> dict[str, tuple[str, str]]:
+    """Return the results of an estimate: its value, and its interval's ends as _LOW and _HIGH."""
     return {
         name: (title, f"{path}.value"),
         f"{name}_LOW": (tr("{score}, lower end", score=title), f"{path}.low"),
@@ -181,7 +186,7 @@ def _with_ends(name: str, title: str, path: str) -> dict[str, tuple[str, str]]:
 
 
 def look_up(parts: Any, path: str) -> Any:
-    """None if a part on the way does not apply."""
+    """Return the value at a dotted path of keys and attributes, or None if a step is None."""
     for key in path.split("."):
         if parts is not None:
             parts = parts.get(key) if isinstance(parts, Mapping) else getattr(parts, key)

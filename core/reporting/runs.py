@@ -1,4 +1,4 @@
-"""A finished run, and the text in which a project keeps it. docs/dock.md describes that text."""
+"""A finished run, and the text in which a QGIS project keeps it. docs/dock.md describes that."""
 
 from __future__ import annotations
 
@@ -40,9 +40,10 @@ _DAMAGE = (
 
 @dataclass(frozen=True, eq=False)
 class Run:
-    """`map_data` is None where the run has no split, or where only its record is known."""
+    """A finished run: its record of results, and the data that draw its folds on the map."""
 
     record: Record
+    #: None where the run has no split, or where only its record is known.
     map_data: MapData | None
     #: The run as a project keeps it.
     text: str
@@ -51,6 +52,7 @@ class Run:
 
     @classmethod
     def of(cls, record: Record, map_data: MapData | None = None, *, stored: bool = True) -> Run:
+        """Return the run of a record. Its `text` leaves out map data that are too large."""
         packed = map_data.packed() if map_data else b""
         kept = base64.b64encode(packed).decode() if 0 < len(packed) <= MOST_MAP_BYTES else None
         entry = {"format": FORMAT, "version": VERSION, "record": record, "atlas": kept}
@@ -60,6 +62,7 @@ class Run:
 
     @classmethod
     def from_text(cls, text: str) -> Run:
+        """Return the run that a project kept. Raise `InputError` if it is damaged or too new."""
         with distrusting():
             entry = json.loads(text)
             if entry["version"] > VERSION or entry["record"]["version"] > records.VERSION:
@@ -75,7 +78,10 @@ class Run:
 
 @contextmanager
 def distrusting(stored: bool = True) -> Iterator[None]:
-    """Turn errors into messages. Only a `stored` record or its map data can be to blame for one."""
+    """Turn errors within the block into an `InputError`.
+
+    It blames a damaged record only if that was `stored`. Otherwise the error is an unexpected one.
+    """
     try:
         yield
     except (InputError, CancelledError, OSError):

@@ -1,4 +1,4 @@
-"""How the two sides of a comparison of maps are shown, in its raster and in the report."""
+"""The legend of the raster that shows where two maps differ, and which is probably right."""
 
 from __future__ import annotations
 

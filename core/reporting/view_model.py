@@ -1,4 +1,8 @@
-"""A record's scores in words, as both the report and the dock show them."""
+"""A record's scores in words, as both the report and the dock show them.
+
+A record is a run's results as JSON data. An "estimate" in it has a `value`, and the `low` and
+`high` ends of its 95 % interval. Any of them may be None.
+"""
 
 from __future__ import annotations
 
@@ -14,6 +18,8 @@ MISSING = "\N{EN DASH}"
 
 @dataclass(frozen=True)
 class Card:
+    """One score as it is shown, with its interval and advice on when to quote it."""
+
     title: str
     value: str
     interval: str
@@ -22,7 +28,7 @@ class Card:
 
 @dataclass(frozen=True)
 class Bar:
-    """A score, which has a `colour`; or a loss, which has a `meaning`."""
+    """One bar of the waterfall: a score, which has a `colour`, or a loss, which has a `meaning`."""
 
     name: str
     estimate: Record
@@ -31,6 +37,7 @@ class Bar:
 
 
 def metric_of(record: Record) -> Metric:
+    """Return the metric that a record's scores are in."""
     if record.get("metric"):
         return replace(all_metrics()[record["metric"]["key"]], scale=record["metric"]["scale"])
     if record.get("numbers"):
@@ -46,6 +53,7 @@ def error_metric(rmse: Record) -> Metric:
 
 
 def score_name(record: Record) -> str:
+    """Return the title of a record's metric, such as "Overall accuracy"."""
     return metric_of(record).title
 
 
@@ -63,11 +71,12 @@ def class_names(record: Record, labels: list[str]) -> list[str]:
 
 
 def scored(metric: Metric, value: float | None, places: int = 2) -> str:
+    """Return a score as text, or a dash for None."""
     return MISSING if value is None else metric.text(value, places).replace("-", "\N{MINUS SIGN}")
 
 
 def span(metric: Metric, estimate: Record, places: int = 2) -> str:
-    """An interval in words. One end may be open."""
+    """Return an estimate's interval in words, or "" if it has none. One end may be open."""
     low, high = (scored(metric, estimate[end], places) for end in ("low", "high"))
     if estimate["low"] is None:
         return "" if estimate["high"] is None else tr("at most {high}", high=high)
@@ -77,7 +86,7 @@ def span(metric: Metric, estimate: Record, places: int = 2) -> str:
 
 
 def excludes_zero(estimate: Record) -> bool:
-    """Tell whether an interval lies wholly on one side of 0."""
+    """Return whether an estimate's interval lies wholly on one side of 0."""
     return estimate["low"] is not None and not estimate["low"] <= 0 <= estimate["high"]
 
 
@@ -113,9 +122,13 @@ def _taught_card(metric: Metric, score: Record) -> Card:
 
 
 def drop_by_cause(record: Record) -> list[Bar]:
-    """From the random score to the target's, or else to the spatial one."""
+    """Return the waterfall's bars: the random score, each cause's loss, and the score left.
+
+    That last score is the target's, or else the spatial one.
+    """
     diagnosis = record["diagnosis"]
-    parts, target = diagnosis["evidence"]["parts"], diagnosis["target"]
+    parts = diagnosis["evidence"]["parts"]
+    target = diagnosis["target"]
     causes = {
         "sample_size": (
             tr("Sample size"),
@@ -147,8 +160,10 @@ def drop_by_cause(record: Record) -> list[Bar]:
     if not record["samples"]["classes"]:
         del causes["unseen_classes"]
     losses = [Bar(name, parts[key], how) for key, (name, how) in causes.items() if parts[key]]
-    end = Bar(tr("Spatial"), diagnosis["spatial"], colour=palette.BLUE)
-    end = Bar(tr("Target"), target["score"], colour=palette.GREEN) if target else end
+    if target:
+        end = Bar(tr("Target"), target["score"], colour=palette.GREEN)
+    else:
+        end = Bar(tr("Spatial"), diagnosis["spatial"], colour=palette.BLUE)
     return [*_first_bars(record), *losses, end]
 
 
@@ -180,6 +195,7 @@ def pretraining_bar(record: Record) -> Bar:
 
 
 def score_card(metric: Metric, title: str, estimate: Record | None, advice: str) -> Card:
+    """Return an estimate's card. Where it has no value, the reason replaces the `advice`."""
     if estimate is None:
         return Card(title, MISSING, "", tr("These folds do not estimate this score."))
     if estimate["value"] is None:
@@ -188,5 +204,5 @@ def score_card(metric: Metric, title: str, estimate: Record | None, advice: str)
 
 
 def in_sentence(title: str) -> str:
-    """Abbreviations keep their capitals."""
+    """Return a title with a small first letter, unless it starts with an abbreviation."""
     return title[0].lower() + title[1:] if title[1:2].islower() else title

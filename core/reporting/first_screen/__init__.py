@@ -1,4 +1,7 @@
-"""What the report and the dock say first: how good the map will be, why, and what to do now."""
+"""What the report and the dock say first: how good the map will be, why, and what to do now.
+
+That is the "first screen". `headline` builds it from a record, a run's results as JSON data.
+"""
 
 from __future__ import annotations
 
@@ -26,9 +29,9 @@ __all__ = [
 
 def headline(record: Record) -> Headline:
     """Return the first screen of any record, with the run's alerts among its facts."""
-    view = _without_notes(record)
+    screen = _without_notes(record)
     if is_elsewhere(record) and not record.get("teaching"):
-        view = view.starting_with(ten_labels_elsewhere())
+        screen = screen.starting_with(ten_labels_elsewhere())
     earlier = warnings_before_teaching(record)
     warnings = [note for note in record["notes"] if note["warning"] and note["text"] not in earlier]
     facts = [str(note["text"]) for note in warnings if note["alert"]]
@@ -36,13 +39,14 @@ def headline(record: Record) -> Headline:
     if coverage and coverage["matters"]:
         facts.append(str(coverage["finding"]))
     lesser = [str(note["text"]) for note in warnings if not note["alert"]]
-    details = (*view.details, (tr("Warnings"), lesser))
+    details = (*screen.details, (tr("Warnings"), lesser))
     if earlier:
         details = (*details, (tr("Warnings about the first model, before it was taught"), earlier))
-    return replace(view, facts=(*view.facts, *facts), details=details)
+    return replace(screen, facts=(*screen.facts, *facts), details=details)
 
 
 def _without_notes(record: Record) -> Headline:
+    """Return the first screen that suits the parts of a record, before warnings are added."""
     if record.get("judged"):
         return judged_headline(record)
     if record.get("diagnosis"):

@@ -36,13 +36,13 @@ def accuracy_headline(record: Record) -> Headline:
         cards = (score_card(metric, tr("Overall accuracy"), overall, advice),)
     basis = tr("Points planned: {planned:,}, labelled: {labelled:,}, skipped: {skipped:,}.")
     basis = basis.format(**points) if points else ""
-    view = Headline(tr("How good is my map?"), cards, basis, accuracy_caveats(record))
+    screen = Headline(tr("How good is my map?"), cards, basis, accuracy_caveats(record))
     other = record["other_map"]
     if other is None:
-        return view
+        return screen
     difference = difference_card(record, other["name"], other["other_name"], other["difference"])
     return replace(
-        view,
+        screen,
         cards=(*cards, difference),
         why=tr("Which map is better?"),
         code="inconclusive" if other["better"] == "open" else "none",
@@ -64,6 +64,7 @@ def unmapped_caveats(unmapped: float, of_numbers: bool, has_area: bool) -> list[
     """Return a sentence on the share of an area, or of a map's extent, that is `unmapped`."""
     if unmapped < LEAST_UNMAPPED:
         return []
+    # Near either end, whole per cents would read as 0 % or 100 %.
     share = f"{unmapped:.0%}" if 0.01 <= unmapped <= 0.99 else f"{unmapped:.1%}"
     of_area = tr("{share} of the area has no class, and is not in these figures.")
     of_extent = tr("{share} of the map's extent has no class, and is not in these figures.")

@@ -1,4 +1,9 @@
-"""The first screen of a diagnosis, and of an evaluation."""
+"""The first screen of a diagnosis, and of an evaluation: the scores, and why they differ.
+
+The scores go by these names: "beside" (random folds), "tested" (folds at the map's distances from
+the labels), "map" (the whole map), "new_region" (spatial folds) and "target" (another image or
+region).
+"""
 
 from __future__ import annotations
 
@@ -21,15 +26,7 @@ MAIN_CAUSE = 0.5
 def diagnosis_headline(record: Record) -> Headline:
     """Return the scores to expect, the verdict and its next steps."""
     verdict = record["diagnosis"]["verdict"]
-    actions = verdict["actions"] or [""] * len(verdict["next_steps"])
-    steps = []
-    for note in (note for note in record["notes"] if note["drop"] and "RASTER" in record["inputs"]):
-        bands = _band_names(record, note["drop"])
-        text = tr("Leave out {bands}, and diagnose again.", bands=listed(bands, 4))
-        steps.append(Step(text, "drop", ", ".join(bands)))
-    for text, action in zip(verdict["next_steps"], actions):
-        if action != "drop" or not steps:
-            steps.append(Step(str(text), "" if action == "drop" else action))
+    steps = _next_steps(record)
     title, meaning = _verdicts()[verdict["code"]]
     return Headline(
         tr("How good will my map be?"),
@@ -48,27 +45,48 @@ def diagnosis_headline(record: Record) -> Headline:
     )
 
 
+def _next_steps(record: Record) -> list[Step]:
+    """Return the steps to take: first leaving out the bands that notes name, then the verdict's."""
+    verdict = record["diagnosis"]["verdict"]
+    actions = verdict["actions"] or [""] * len(verdict["next_steps"])
+    steps = []
+    for note in record["notes"]:
+        if note["drop"] and "RASTER" in record["inputs"]:
+            bands = _band_names(record, note["drop"])
+            text = tr("Leave out {bands}, and diagnose again.", bands=listed(bands, 4))
+            steps.append(Step(text, "drop", ", ".join(bands)))
+    for text, action in zip(verdict["next_steps"], actions):
+        if action != "drop" or not steps:
+            steps.append(Step(str(text), "" if action == "drop" else action))
+    return steps
+
+
 def _values(record: Record) -> dict[str, float]:
-    """The scores that exist, turned so that higher is better, as shares of their scale."""
-    diagnosis, metric, unlabelled = (
-        record["diagnosis"],
-        metric_of(record),
-        record["unlabelled"] or {},
-    )
+    """Return the scores that exist, turned so that higher is better, as shares of their scale."""
+    diagnosis = record["diagnosis"]
+    metric = metric_of(record)
+    unlabelled = record["unlabelled"] or {}
     target = diagnosis["target"] or unlabelled.get("target") or {}
-    every = {name: (diagnosis[name] or {}).get("value") for name in ("beside", "map", "new_region")}
-    every.update(tested=(unlabelled.get("map") or {}).get("tested"))
-    every.update(target=target.get("score", {}).get("value"))
+    scores = {
+        name: (diagnosis[name] or {}).get("value") for name in ("beside", "map", "new_region")
+    }
+    scores.update(tested=(unlabelled.get("map") or {}).get("tested"))
+    scores.update(target=target.get("score", {}).get("value"))
     return {
         name: metric.sign * value / metric.scale
-        for name, value in every.items()
+        for name, value in scores.items()
         if value is not None
     }
 
 
 def _falls(record: Record) -> bool:
+    """Return whether the target's score, or else the map's, is worse than the random one.
+
+    Without either score, it is taken to be.
+    """
     values = _values(record)
-    return values["beside"] - values.get("target", values.get("map", values["beside"] - 1)) > SLIGHT
+    expected = values.get("target", values.get("map"))
+    return expected is None or values["beside"] - expected > SLIGHT
 
 
 def _reasons(record: Record) -> list[str]:
@@ -163,10 +181,12 @@ def _training_share(record: Record) -> float:
 
 
 def _band_names(record: Record, numbers: list[int]) -> list[str]:
-    """As bands are left out: by a name that can mean nothing else, or by number."""
+    """Return what to write in DROP_BANDS for each band: its name if unambiguous, or its number."""
     names = {band["number"]: str(band["name"]) for band in record["samples"]["bands"]}
+    all_names = list(names.values())
+    # A name that starts with a digit would be read as a number, and , or ; would split it.
     plain = {n: name for n, name in names.items() if re.fullmatch(r"[^\d,;][^,;]*", name)}
-    return [plain[n] if [*names.values()].count(plain.get(n, "")) == 1 else str(n) for n in numbers]
+    return [plain[n] if all_names.count(plain.get(n, "")) == 1 else str(n) for n in numbers]
 
 
 def evaluation_headline(record: Record) -> Headline:
@@ -175,6 +195,7 @@ def evaluation_headline(record: Record) -> Headline:
 
 
 def _verdicts() -> dict[str, tuple[str, str]]:
+    """Return the title and the meaning of each verdict, by its code."""
     return {
         "none": (
             tr("No clear fault"),
@@ -200,29 +221,37 @@ def _verdicts() -> dict[str, tuple[str, str]]:
 
 
 def _scores(record: Record) -> tuple[Card, ...]:
-    """A target comes first, and its measured score replaces the expected one."""
-    diagnosis, metric = record["diagnosis"], metric_of(record)
+    """Return a diagnosis's score cards.
+
+    A target comes first, and its measured score replaces the expected one.
+    """
+    diagnosis = record["diagnosis"]
+    metric = metric_of(record)
     *target, on_map = area_cards(record)
     if diagnosis["target"]:
         advice = tr("Quote it for the target: it was measured there.")
         target = [score_card(metric, tr("On the target"), diagnosis["target"]["score"], advice)]
-    near = tr("Quote it only for places as near to labels as the labels are to each other.")
-    like = tr("Quote it for a region without labels that is like the labelled one.")
-    last = score_card(metric, tr("In a new region"), diagnosis["new_region"], like)
+    advice_beside = tr(
+        "Quote it only for places as near to labels as the labels are to each other."
+    )
+    advice_region = tr("Quote it for a region without labels that is like the labelled one.")
+    held_out = score_card(metric, tr("In a new region"), diagnosis["new_region"], advice_region)
     dated = {
         "dates": (tr("On a new date"), tr("Quote it for other dates at the labelled places.")),
-        "both": (tr("At a new place and date"), like),
+        "both": (tr("At a new place and date"), advice_region),
     }
-    if new := dated.get(record["split"]["protocol"]["hold_out"]):
-        last = score_card(metric, new[0], diagnosis["new_region"], new[1])
+    hold_out = record["split"]["protocol"]["hold_out"]
+    if hold_out in dated:
+        title, advice = dated[hold_out]
+        held_out = score_card(metric, title, diagnosis["new_region"], advice)
     if diagnosis["evidence"]["known_fields"]:
         advice = tr("Quote it for new pixels of the labelled fields, not for new regions.")
-        last = score_card(metric, tr("In known fields"), diagnosis["spatial"], advice)
+        held_out = score_card(metric, tr("In known fields"), diagnosis["spatial"], advice)
     cards = (
         *target,
         on_map,
-        score_card(metric, tr("Beside the labels"), diagnosis["beside"], near),
-        last,
+        score_card(metric, tr("Beside the labels"), diagnosis["beside"], advice_beside),
+        held_out,
     )
     if diagnosis["verdict"]["quotable"] is False:
         advice = tr("Do not quote it: a constant answer scores {score}.")
@@ -232,6 +261,7 @@ def _scores(record: Record) -> tuple[Card, ...]:
 
 
 def _protocols(record: Record) -> tuple[Card, ...]:
+    """Return a card for each way of splitting that was scored, and one for the gap."""
     arms = {
         "random": (tr("Random"), tr("Test samples lie among the training samples.")),
         "matched": (
@@ -258,8 +288,10 @@ def _protocols(record: Record) -> tuple[Card, ...]:
 
 
 def _basis(record: Record) -> str:
+    """Return the line under the cards, which names the metric, the model and the sample count."""
     text = tr("{measure} of {model} on {count:,} samples.")
     if record.get("diagnosis"):
         text = tr("{measure} of {model} on {count:,} samples, with 95 % intervals.")
-    model, count = record["evaluation"]["model"]["name"], record["samples"]["count"]
+    model = record["evaluation"]["model"]["name"]
+    count = record["samples"]["count"]
     return text.format(measure=score_name(record), model=model, count=count)

@@ -1,4 +1,4 @@
-"""The first screen of a map that no new labels have just taught."""
+"""The first screen of a map that was improved, or made by a saved model, without new labels."""
 
 from __future__ import annotations
 
@@ -9,10 +9,13 @@ from .parts import Headline, Step
 
 
 def improvement_headline(record: Record) -> Headline:
-    """Lead with the score of the map that was written. The gain is known only at the labels."""
-    found = record["improvement"]
+    """Return the written map's score, its gain over the plain model, and the next step.
+
+    The map's score leads, since the gain is known only at the labels.
+    """
+    improvement = record["improvement"]
     metric = metric_of(record)
-    gain = found["gain"]
+    gain = improvement["gain"]
     is_clear = (gain["low"] or 0) > 0
     titles = {
         "gain": (tr("Gain at the labels"), tr("Over the plain model, on the same samples.")),
@@ -22,15 +25,15 @@ def improvement_headline(record: Record) -> Headline:
         ),
         "before": (tr("Plain model"), tr("Extra trees on single pixels, on the same folds.")),
     }
-    of_map = area_cards(record)
-    cards = [score_card(metric, name, found[key], how) for key, (name, how) in titles.items()]
+    map_cards = area_cards(record)
+    cards = [score_card(metric, name, improvement[key], how) for key, (name, how) in titles.items()]
 
     title = tr("A better map")
     meaning = tr("On labels that were held out, it is clearly better.")
-    if found["keeps_plain"]:
+    if improvement["keeps_plain"]:
         title = tr("The plain model stays")
         meaning = ""
-    elif found["elsewhere"]:
+    elif improvement["elsewhere"]:
         title = tr("Better at the labels") if is_clear else tr("No clear gain")
         meaning = tr("Whether the target gains too is not known. Only check points can tell.")
     elif not is_clear:
@@ -43,21 +46,21 @@ def improvement_headline(record: Record) -> Headline:
         count=record["samples"]["count"],
     )
     shift = (record["unlabelled"] or {}).get("shift")
-    says_more = shift and (shift["found"] or shift["loss"]["value"] is None)
+    shift_matters = shift and (shift["found"] or shift["loss"]["value"] is None)
     check = tr(
         "Label the check points, to measure the map instead of estimating it. The same labels "
         "then teach it."
     )
     return Headline(
-        tr("How good is this map?") if of_map else tr("How much better is the map?"),
-        (*of_map, *cards),
+        tr("How good is this map?") if map_cards else tr("How much better is the map?"),
+        (*map_cards, *cards),
         basis,
-        (str(shift["finding"]),) if shift and says_more else (),
+        (str(shift["finding"]),) if shift and shift_matters else (),
         why=tr("What has changed?"),
-        code="none" if is_clear and not found["elsewhere"] else "inconclusive",
+        code="none" if is_clear and not improvement["elsewhere"] else "inconclusive",
         title=title,
         meaning=meaning,
-        sentence=str(found["finding"]),
+        sentence=str(improvement["finding"]),
         steps=(Step(check, "check"),),
     )
 

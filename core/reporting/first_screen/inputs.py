@@ -30,6 +30,8 @@ def inputs_used(record: Record) -> str:
     for role, names in roles.items():
         given = [inputs[name] for name in names if inputs.get(name)]
         if given:
-            own = listed(each["name"] if isinstance(each, dict) else each for each in given)
-            parts.append(tr("{subject}: ", subject=role) + own)
+            layer_names = listed(
+                layer["name"] if isinstance(layer, dict) else layer for layer in given
+            )
+            parts.append(tr("{subject}: ", subject=role) + layer_names)
     return " \N{MIDDLE DOT} ".join(parts)

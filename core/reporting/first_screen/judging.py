@@ -1,4 +1,7 @@
-"""The first screen of a finished map that was judged without new labels."""
+"""The first screen of a finished map that was judged without new labels.
+
+To judge a map is to estimate its score from its agreement with a model that was tested.
+"""
 
 from __future__ import annotations
 
@@ -66,18 +69,18 @@ def _why(record: Record) -> tuple[str, str]:
         return str(other["finding"]), apart
     if judged["judges_score"] is None:
         return tr("Our model cannot judge this land"), tr("Only labels there can tell.")
-    own = scored(metric, judged["judges_score"])
+    model_score = scored(metric, judged["judges_score"])
     meaning = tr(
         "From the same labels, our best model is expected to score {own} here. The map differs "
         "from it at {share:.0%} of the pixels.",
-        own=own,
+        own=model_score,
         share=judged["distance"],
     )
     if not of_classes:
         meaning = tr(
             "From the same labels, our best model is expected to score {own} here. The map "
             "typically differs from it by {gap}.",
-            own=own,
+            own=model_score,
             gap=figure(judged["distance"]),
         )
     return tr("Agreement with a tested model"), meaning

@@ -1,4 +1,4 @@
-"""What a first screen is made of."""
+"""The types that describe a first screen: what the report and the dock show before all else."""
 
 from __future__ import annotations
 
@@ -14,10 +14,12 @@ MOST_STEPS = 3
 
 @dataclass(frozen=True)
 class Step:
-    """`action` is what the dock's button does, if it has one. For "drop", the `bands` say which."""
+    """One piece of advice on what to do next."""
 
     text: str
+    #: What the dock's button does, if the step has one.
     action: str = ""
+    #: For the action "drop": the bands to leave out.
     bands: str = ""
 
     @property
@@ -35,7 +37,7 @@ class Step:
 
     @property
     def tool(self) -> str:
-        """The algorithm that does it."""
+        """The title of the toolbox's algorithm that does it, or "" if there is none."""
         return {
             "improve": tr("Improve the map"),
             "check": tr("Map accuracy and areas"),
@@ -63,27 +65,30 @@ def is_elsewhere(record: Record) -> bool:
 
 @dataclass(frozen=True)
 class Headline:
-    """The first of the `cards` answers the `question`, if there is one. `facts` change that answer.
-
-    A record with neither verdict nor scores has only `details`.
-    """
+    """The content of a first screen. Without verdict and scores, it has only `details`."""
 
     question: str = ""
+    #: The scores. The first answers the `question`, if there is one.
     cards: tuple[Card, ...] = ()
+    #: A line on what the scores measure.
     basis: str = ""
+    #: Warnings that change the answer.
     facts: tuple[str, ...] = ()
+    #: The second question, which `title`, `meaning` and `sentence` answer in rising detail.
     why: str = ""
+    #: The verdict's code, such as "leakage" or "none".
     code: str = ""
     title: str = ""
     meaning: str = ""
     sentence: str = ""
     steps: tuple[Step, ...] = ()
+    #: The steps beyond `MOST_STEPS`.
     further_steps: tuple[Step, ...] = ()
     #: Lists by their titles, for further down.
     details: tuple[tuple[str, list[str]], ...] = ()
 
     def starting_with(self, first: Step) -> Headline:
-        """Return it with a `first` step, in the place of any other that has the same action."""
+        """Return a copy that starts with this step, and has no other of the same action."""
         others = [
             step for step in (*self.steps, *self.further_steps) if step.action != first.action
         ]

@@ -1,4 +1,8 @@
-"""The first screen of a map that new labels have taught."""
+"""The first screen of a taught map: one whose model was trained again with new labels.
+
+"Check points" are randomly drawn new labels, which also measure it. The "first map" is the one
+before teaching.
+"""
 
 from __future__ import annotations
 
@@ -72,7 +76,8 @@ def _gain(record: Record) -> float:
     after = record["teaching"]["score"]["value"]
     before = record["teaching"]["before"]["value"]
     if metric.key == "overall_accuracy":  # As the first map's is, by the points' plain share.
-        after = sum(row[at] for at, row in enumerate(record["teaching"]["accuracy"]["shares"]))
+        error_matrix = record["teaching"]["accuracy"]["shares"]
+        after = sum(row[index] for index, row in enumerate(error_matrix))
     if after is None or before is None or metric.text(after) == metric.text(before):
         return 0.0
     return float(metric.sign * (after - before))

@@ -1,4 +1,4 @@
-"""Semivariograms and correlograms."""
+"""Plots of semivariograms and correlograms."""
 
 from __future__ import annotations
 
@@ -18,6 +18,7 @@ from .lettering import literal
 
 
 def semivariogram(axes: Axes, curve: Record) -> None:
+    """Draw the measured semivariance by distance, with the fitted model and its range."""
     fit = curve["fit"]
     axes.plot(
         curve["distance"], curve["semivariance"], "o", ms=4, c=palette.BLUE, label=tr("measured")
@@ -37,7 +38,7 @@ def semivariogram(axes: Axes, curve: Record) -> None:
 
 
 def residual_semivariogram(axes: Axes, curve: Record) -> None:
-    """Its bins widen with distance, so its axis is logarithmic."""
+    """Draw a semivariogram on a logarithmic axis, since its bins widen with distance."""
     semivariogram(axes, curve)
     if curve["distance"]:
         axes.set_xlim(curve["distance"][0] * 0.8, curve["distance"][-1] * 1.2)
@@ -47,9 +48,11 @@ def residual_semivariogram(axes: Axes, curve: Record) -> None:
 
 
 def overlaid_semivariograms(axes: Axes, curves: Sequence[Record]) -> None:
-    """Curves in one distance unit. Their values' units differ, so each is scaled to its peak."""
+    """Draw semivariograms in one distance unit, each scaled to its peak, as their units differ."""
     for curve, colour, marker in zip(curves, cycle(palette.SERIES), cycle("os^Dv")):
-        fit, top, label = curve["fit"], peak(curve), literal(curve["name"], 40)
+        fit = curve["fit"]
+        top = peak(curve)
+        label = literal(curve["name"], 40)
         shares = np.divide(curve["semivariance"], top)
         axes.plot(curve["distance"], shares, marker, ms=3.5, c=colour, label=label)
         if fit["distance"]:
@@ -63,10 +66,12 @@ def overlaid_semivariograms(axes: Axes, curves: Sequence[Record]) -> None:
 
 
 def peak(curve: Record) -> float:
+    """Return a semivariogram's highest semivariance, or 1 if it has none above 0."""
     return max(curve["semivariance"], default=0) or 1
 
 
 def directions(axes: Axes, anisotropy: Record) -> None:
+    """Draw the semivariogram of each of the four directions."""
     lines = ("-", "--", "-.", ":")
     for curve, colour, line in zip(anisotropy["directions"], palette.SERIES, lines):
         axes.plot(curve["distance"], curve["semivariance"], line, c=colour, label=curve["name"])
@@ -74,7 +79,9 @@ def directions(axes: Axes, anisotropy: Record) -> None:
 
 
 def correlogram(axes: Axes, correlation: Record) -> None:
-    by_lag, unit = correlation["correlogram"], correlation["unit"]
+    """Draw Moran's I and Geary's C by distance, and where the correlation fades."""
+    by_lag = correlation["correlogram"]
+    unit = correlation["unit"]
     axes.axhspan(-FADED, FADED, color=palette.PALE, alpha=0.5, lw=0)
     axes.plot(
         by_lag["distance"], by_lag["moran"], "o-", ms=3, c=palette.BLUE, label=tr("Moran's I")

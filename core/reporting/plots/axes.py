@@ -12,6 +12,7 @@ from .lettering import breadth, choose_fonts, literal
 
 
 def label_axes(axes: Axes, x: str, y: str) -> None:
+    """Give the axes their titles, hide the top and right frame, and choose fonts."""
     axes.set_xlabel(x)
     axes.set_ylabel(y)
     for side in ("top", "right"):
@@ -20,7 +21,10 @@ def label_axes(axes: Axes, x: str, y: str) -> None:
 
 
 def legend_below(axes: Axes, columns: int, drop: float = 0.2) -> None:
-    """A legend that can never cover the data. `drop` is in heights of a report's plot."""
+    """Put the legend under the plot, in as many of the `columns` as fit.
+
+    `drop` is its distance from the axes, in heights of a report's plot.
+    """
     lowered = ScaledTranslation(0, -2.4 * drop, axes.figure.dpi_scale_trans)
     labels = axes.get_legend_handles_labels()[1]
     room = axes.figure.bbox.width / axes.figure.dpi - 0.45
@@ -40,14 +44,16 @@ def legend_below(axes: Axes, columns: int, drop: float = 0.2) -> None:
 
 
 def _legend_width(labels: list[str], columns: int) -> float:
-    """In inches, roughly."""
+    """Return the rough width of a legend, in inches."""
     letters = [breadth(label) for label in labels]
     return sum(0.42 + 0.06 * max(part, default=0) for part in np.array_split(letters, columns))
 
 
 def distance_title(unit: str) -> str:
+    """Return an axis title such as "Distance (m)"."""
     return tr("Distance ({unit})", unit=unit_name(unit))
 
 
 def range_label(distance: float, unit: str) -> str:
+    """Return a legend entry such as "range 120 m"."""
     return literal(tr("range {distance} {unit}", distance=figure(distance), unit=unit_name(unit)))

@@ -1,4 +1,4 @@
-"""Several models under the random and the spatial protocol."""
+"""Plots that compare several models under the random and the spatial split."""
 
 from __future__ import annotations
 
@@ -20,14 +20,14 @@ def ranking(axes: Axes, record: Record) -> None:
     """Draw a line for each model, from its random to its spatial score."""
     scores = np.array([[model["random"], model["spatial"]] for model in record["models"]])
     room = min(NAME_ROOM, 1 / len(scores)) * (np.ptp(scores) or 1)
-    height = -np.inf
-    for at in np.argsort(scores[:, 1]):
-        colour = palette.fold_colour(at + 1)
-        height = max(scores[at, 1], height + room)
-        axes.plot([0, 1], scores[at], "o-", ms=4, c=colour)
-        axes.plot([1, 1.08], [scores[at, 1], height], c=colour, lw=0.5)
-        name = literal(record["models"][at]["name"], 22)
-        axes.text(1.1, height, name, va="center", size="small")
+    name_height = -np.inf
+    for index in np.argsort(scores[:, 1]):
+        colour = palette.fold_colour(index + 1)
+        name_height = max(scores[index, 1], name_height + room)
+        axes.plot([0, 1], scores[index], "o-", ms=4, c=colour)
+        axes.plot([1, 1.08], [scores[index, 1], name_height], c=colour, lw=0.5)
+        name = literal(record["models"][index]["name"], 22)
+        axes.text(1.1, name_height, name, va="center", size="small")
     axes.set_xticks([0, 1])
     axes.set_xticklabels([tr("Random"), tr("Spatial")])
     axes.set_xlim(-0.15, 1.9)

@@ -1,4 +1,4 @@
-"""The waterfall of the drop, and the buffer curve."""
+"""Plots of the score's drop by cause (a waterfall), and of the score by buffer width."""
 
 from __future__ import annotations
 
@@ -14,15 +14,24 @@ from .axes import label_axes, legend_below
 
 
 def waterfall(axes: Axes, record: Record) -> None:
-    diagnosis, bars = record["diagnosis"], drop_by_cause(record)
-    level, metric = 0.0, metric_of(record)
+    """Draw the random score, a floating bar for each cause's loss, and the score that is left."""
+    diagnosis = record["diagnosis"]
+    bars = drop_by_cause(record)
+    level = 0.0
+    metric = metric_of(record)
     for position, bar in enumerate(bars):
-        estimate, colour = bar.estimate, bar.colour
-        value, ends = estimate["value"], np.array([estimate["low"], estimate["high"]], float)
-        if colour:
-            start, level, text = 0.0, value, metric.text(value)
+        estimate = bar.estimate
+        colour = bar.colour
+        value = estimate["value"]
+        ends = np.array([estimate["low"], estimate["high"]], float)
+        if colour:  # A score, and not a loss.
+            start = 0.0
+            level = value
+            text = metric.text(value)
         else:
-            start, level, ends = level, level - metric.sign * value, level - metric.sign * ends
+            start = level
+            level = start - metric.sign * value
+            ends = start - metric.sign * ends
             text = metric.text(level - start)
             text = f"+{text}" if float(text) > 0 else text
         axes.bar(position, level - start, 0.64, start, color=colour or palette.GREY)
@@ -50,13 +59,14 @@ def waterfall(axes: Axes, record: Record) -> None:
     names = [bar.name.replace(" ", "\n").replace("-", "-\n") for bar in bars]
     axes.set_xticklabels(names, size="x-small")
     low, high = axes.dataLim.intervaly
-    whole = 1 if metric.sign > 0 else high
-    axes.set_ylim(min(low * 1.05, 0), max(high + 0.09 * (whole - min(low, 0)), whole))
+    ceiling = 1 if metric.sign > 0 else high
+    axes.set_ylim(min(low * 1.05, 0), max(high + 0.09 * (ceiling - min(low, 0)), ceiling))
     label_axes(axes, "", score_name(record))
     legend_below(axes, 3, drop=0.16)
 
 
 def buffer_curve(axes: Axes, record: Record) -> None:
+    """Draw the score by buffer width, and its control, which drops as many samples at random."""
     curve = record["curve"]
     _band(axes, curve, "control", "s--", palette.ORANGE, tr("control"))
     _band(axes, curve, "score", "o-", palette.BLUE, tr("buffered"))
@@ -65,6 +75,7 @@ def buffer_curve(axes: Axes, record: Record) -> None:
 
 
 def buffer_gap(axes: Axes, curve: Record) -> None:
+    """Draw the gap between the buffered score and its control, with the plateau and the range."""
     axes.axhline(0, c=palette.GREY, lw=0.8)
     _band(axes, curve, "difference", "o-", palette.GREEN, tr("gap"))
     for name, label, line, colour in (
@@ -84,10 +95,12 @@ def buffer_gap(axes: Axes, curve: Record) -> None:
 
 
 def buffer_title(curve: Record) -> str:
+    """Return an axis title such as "Buffer (m)"."""
     return tr("Buffer ({unit})", unit=unit_name(curve["unit"]))
 
 
 def _band(axes: Axes, curve: Record, part: str, style: str, colour: str, label: str) -> None:
+    """Draw one estimate of the curve's steps as a line, with its interval shaded."""
     widths = [step["width"] for step in curve["steps"]]
     value, low, high = (
         np.array([step[part][key] for step in curve["steps"]], float)

@@ -1,4 +1,4 @@
-"""Distances to the nearest training sample."""
+"""Plots of distances to the nearest training sample."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ from .axes import label_axes, legend_below, range_label
 
 
 def against_map(axes: Axes, distances: Record) -> None:
+    """Draw the cumulative distances to training: of the map, and of random and spatial folds."""
     axes.plot(distances["map"], QUANTILES, c=palette.INK, lw=2.2, label=tr("the map"))
     for arm, line, label in (
         ("random", "--", tr("random folds")),
@@ -23,6 +24,7 @@ def against_map(axes: Axes, distances: Record) -> None:
 
 
 def audited(axes: Axes, audit: Record) -> None:
+    """Draw the cumulative distances from an audited split's test samples to training."""
     axes.plot(audit["quantiles"], QUANTILES, c=palette.BLUE, label=tr("test samples"))
     if audit["range"]:
         label = range_label(audit["range"], audit["unit"])
@@ -31,6 +33,7 @@ def audited(axes: Axes, audit: Record) -> None:
 
 
 def by_window(axes: Axes, audit: Record) -> None:
+    """Draw the shares of test windows that overlap training windows or pixels, by their size."""
     curve = audit["curve"]
     axes.plot(
         curve["window"],

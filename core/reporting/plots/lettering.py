@@ -37,7 +37,7 @@ CJK_FONTS = (
 
 
 def breadth(text: str) -> int:
-    """In letters. Chinese characters are twice as wide as others."""
+    """Return a text's width in letters. Chinese characters count as two."""
     return sum(1 + (east_asian_width(letter) in "WF") for letter in text)
 
 
@@ -51,7 +51,7 @@ def shortened(text: str, most: int) -> str:
 
 
 def literal(text: str, most: int = 60) -> str:
-    """A label that matplotlib neither reads as a formula nor leaves out of a legend."""
+    """Return a shortened label that matplotlib neither reads as maths nor drops from a legend."""
     text = shortened(text, most)
     return (" " if text.startswith("_") else "") + text.replace("$", r"\$")
 
@@ -66,15 +66,16 @@ def choose_fonts(axes: Axes) -> None:
             continue
         wanted = {ord(letter) for letter in text.get_text() if not letter.isspace()}
         font = text.get_fontproperties().copy()
-        own = font_manager.findfont(font)
-        if not wanted <= _characters(own):
-            best = max((own, *_cjk_files()), key=lambda file: len(wanted & _characters(file)))
+        current = font_manager.findfont(font)
+        if not wanted <= _characters(current):
+            best = max((current, *_cjk_files()), key=lambda file: len(wanted & _characters(file)))
             font.set_file(best)
             text.set_fontproperties(font)
 
 
 @cache
 def _cjk_files() -> tuple[str, ...]:
+    """Return the installed files of `CJK_FONTS`, the best first."""
     installed = sorted(font_manager.findSystemFonts())
     paths = (
         next((file for file in installed if Path(file).name.lower().startswith(start)), None)
@@ -85,4 +86,5 @@ def _cjk_files() -> tuple[str, ...]:
 
 @cache
 def _characters(file: str) -> frozenset[int]:
+    """Return the code points that a font file can write."""
     return frozenset(FT2Font(file).get_charmap())

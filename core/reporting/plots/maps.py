@@ -1,4 +1,4 @@
-"""Maps of the samples."""
+"""Small maps of the samples, drawn from a record's thumbnails: coarse cells with a code each."""
 
 from __future__ import annotations
 
@@ -20,6 +20,7 @@ MOST_LEGEND_ENTRIES = 9
 
 
 def folds(axes: Axes, thumbnail: Record) -> None:
+    """Draw a map of the samples, coloured by the fold that tests them."""
     legend = {
         fold: (
             tr("fold {number}", number=fold) if fold else tr("training only"),
@@ -31,19 +32,21 @@ def folds(axes: Axes, thumbnail: Record) -> None:
 
 
 def roles(axes: Axes, thumbnail: Record) -> None:
+    """Draw a map of one fold's training, test and buffer samples."""
     names = (tr("training"), tr("test"), tr("buffer"))
-    draw_map(
-        axes, thumbnail, thumbnail["role"], dict(enumerate(zip(names, palette.ROLES.values()), 1))
-    )
+    legend = dict(enumerate(zip(names, palette.ROLES.values()), 1))
+    draw_map(axes, thumbnail, thumbnail["role"], legend)
 
 
 def leaks(axes: Axes, thumbnail: Record) -> None:
+    """Draw a map of an audited split: which training samples leak, and which tests are exposed."""
     names = (tr("training, kept"), tr("training, leaks"), tr("test, clear"), tr("test, exposed"))
     colours = (palette.BLUE, palette.SKY, palette.PALE, palette.VERMILION)
     draw_map(axes, thumbnail, thumbnail["code"], dict(enumerate(zip(names, colours))))
 
 
 def errors(axes: Axes, record: Record) -> None:
+    """Draw a map of how wrong the spatial folds' predictions are at each sample."""
     names = (tr("within ½ SD"), tr("within 1 SD"), tr("over 1 SD"), tr("not tested"))
     if record["samples"]["classes"]:
         names = (tr("always right"), tr("sometimes"), tr("always wrong"), tr("not tested"))
@@ -57,8 +60,10 @@ def draw_map(
     axes: Axes, thumbnail: Record, codes: list[int], legend: dict[int, tuple[str, str]]
 ) -> None:
     """Colour each cell of a thumbnail by its code. `legend` gives each code's name and colour."""
-    rows, columns = np.array(thumbnail["row"]), np.array(thumbnail["column"])
-    height, width = rows.max() + 1, columns.max() + 1
+    rows = np.array(thumbnail["row"])
+    columns = np.array(thumbnail["column"])
+    height = rows.max() + 1
+    width = columns.max() + 1
     colours = to_rgba_array([legend[code][1] for code in codes])
     if len(rows) < FEW_CELLS:
         axes.scatter(columns + 0.5, rows + 0.5, s=12, c=colours, lw=0, zorder=3)
@@ -72,6 +77,7 @@ def draw_map(
 
     side = max(height, width)
     margin = side * 0.02
+    # The scale bar lies under the map, and spans up to a quarter of its longer side.
     bar = round_down(side * thumbnail["cell"] / 4, 1)
     level = height + 3 * margin
     axes.axhspan(height + margin, height + 5 * margin, color="white", zorder=4)
@@ -86,4 +92,7 @@ def draw_map(
     if len(legend) <= MOST_LEGEND_ENTRIES:
         for name, colour in legend.values():
             axes.plot([], [], "s", c=colour, label=name)
-        legend_below(axes, 5 if len(legend) > 4 else 3 - len(legend) // 4, drop=0)
+        legend_columns = 5 if len(legend) > 4 else 3
+        if len(legend) == 4:
+            legend_columns = 2
+        legend_below(axes, legend_columns, drop=0)

@@ -1,4 +1,4 @@
-"""Scores under the protocols."""
+"""Plots of scores by protocol, or "arm": random, size-matched random, and spatial folds."""
 
 from __future__ import annotations
 
@@ -18,16 +18,20 @@ from .lettering import literal
 
 
 def arm_names() -> dict[str, str]:
+    """Return the axis label of each protocol, by its key in the record."""
     return {"random": tr("Random"), "matched": tr("Random,\nsame size"), "spatial": tr("Spatial")}
 
 
 def fold_positions(position: int, count: int) -> Array:
-    """Where a protocol's folds stand along the axis, in their order."""
+    """Return the x of each of a protocol's `count` folds, spread around its `position`."""
     return position + np.linspace(-0.27, 0.27, count + 2)[1:-1]
 
 
 def fold_scores(axes: Axes, record: Record) -> None:
-    evaluation, arms, metric = record["evaluation"], arm_names(), metric_of(record)
+    """Draw a dot for each fold's score, and a line for the pooled score, by protocol."""
+    evaluation = record["evaluation"]
+    arms = arm_names()
+    metric = metric_of(record)
     for position, arm in enumerate(arms):
         scores = np.array(evaluation[arm]["fold_scores"], float)
         spread = fold_positions(position, len(scores))
@@ -46,11 +50,13 @@ def fold_scores(axes: Axes, record: Record) -> None:
 def compared_scores(
     axes: Axes, scores: Mapping[str, Sequence[float | None]], runs: Sequence[str], metric: Metric
 ) -> None:
-    """`scores` has, for each kind of score, a figure per run."""
-    values, rows = np.array(list(scores.values()), float), np.arange(len(scores))
-    for run, own, offset, colour in zip(runs, values.T, (-0.2, 0.2), palette.SERIES):
-        axes.barh(rows + offset, own, 0.38, color=colour, label=literal(run, 30))
-        for row, value in zip(rows[~np.isnan(own)], own[~np.isnan(own)]):
+    """Draw two runs' scores as pairs of bars. `scores` has a figure per run for each kind."""
+    values = np.array(list(scores.values()), float)
+    rows = np.arange(len(scores))
+    for run, run_scores, offset, colour in zip(runs, values.T, (-0.2, 0.2), palette.SERIES):
+        axes.barh(rows + offset, run_scores, 0.38, color=colour, label=literal(run, 30))
+        has_score = ~np.isnan(run_scores)
+        for row, value in zip(rows[has_score], run_scores[has_score]):
             axes.text(
                 max(value, 0), row + offset, f" {metric.text(value)}", va="center", size="small"
             )
@@ -63,8 +69,10 @@ def compared_scores(
 
 
 def predicted_against_observed(axes: Axes, thumbnail: Record) -> None:
+    """Draw the predicted numbers against the observed ones, under both splits."""
     for arm, marker, name in (("random", "^", tr("random")), ("spatial", "o", tr("spatial"))):
-        colour, predicted = palette.PROTOCOLS[arm], np.array(thumbnail[arm], float)
+        colour = palette.PROTOCOLS[arm]
+        predicted = np.array(thumbnail[arm], float)
         axes.plot(thumbnail["observed"], predicted, marker, ms=3.5, c=colour, alpha=0.6, label=name)
     ends = [min(thumbnail["observed"]), max(thumbnail["observed"])]
     axes.plot(ends, ends, c=palette.INK, lw=1, label="1:1")

@@ -1,4 +1,4 @@
-"""What the new labels have brought."""
+"""The learning curve of a map whose model was trained again with new labels."""
 
 from __future__ import annotations
 

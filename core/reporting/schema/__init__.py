@@ -1,4 +1,8 @@
-"""The keys of a record, which docs/record.md explains. Code may be renamed; these may not."""
+"""The keys of a record, which docs/record.md explains. Code may be renamed; these may not.
+
+A record is a run's results as JSON data. A schema says which attributes of a result go into it, and
+under which keys.
+"""
 
 from __future__ import annotations
 

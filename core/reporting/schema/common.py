@@ -10,5 +10,5 @@ THUMBNAIL = keys("unit cell row column outlines code")
 
 
 def estimates(names: str) -> dict[str, Schema]:
-    """Return the schema of an estimate under each of some names."""
+    """Return a schema that has an estimate under each of the space-separated `names`."""
     return dict.fromkeys(names.split(), ESTIMATE)

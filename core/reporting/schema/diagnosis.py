@@ -1,4 +1,7 @@
-"""The parts of a record that tell of samples, splits, evaluations and the verdict."""
+"""The schemas of a record's parts on samples, splits, evaluations and the verdict.
+
+Each lists the keys that are stored, in the notation of `keys`. docs/record.md explains them.
+"""
 
 from __future__ import annotations
 

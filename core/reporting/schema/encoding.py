@@ -22,12 +22,18 @@ def keys(simple: str = "", /, **nested: Schema) -> Schema:
 
     A key whose attribute has another name is written key:attribute. A * stands for any key.
     """
-    pairs = (name.split(":") for name in (*nested, *simple.split()))
-    return {pair[0]: (pair[-1], nested.get(pair[0])) for pair in pairs}
+    schema: Schema = {}
+    for name in (*nested, *simple.split()):
+        key, _, attribute = name.partition(":")
+        schema[key] = (attribute or key, nested.get(key))
+    return schema
 
 
 def encode(value: Any, schema: Schema | None = None) -> Any:
-    """A value as JSON data, with None for figures that do not exist."""
+    """Return a value as JSON data, with None for NaN and infinity.
+
+    Of an object, it keeps the attributes that the `schema` names.
+    """
     if isinstance(value, float):
         return float(value) if math.isfinite(value) else None
     if value is None or type(value) in (int, str):  # With floats, nearly all of a table's cells.
@@ -48,7 +54,15 @@ def encode(value: Any, schema: Schema | None = None) -> Any:
 
 
 def absent_keys(data: Any, schema: Schema | None) -> Iterator[str]:
-    for item in data if isinstance(data, list) else [data]:
-        for key, (_, inner) in (schema or {}).items() if isinstance(item, dict) else ():
-            if key != "*":
-                yield from absent_keys(item[key], inner) if key in item else [key]
+    """Yield the keys of a schema, at any depth, that some JSON data lack."""
+    items = data if isinstance(data, list) else [data]
+    for item in items:
+        if not (schema and isinstance(item, dict)):
+            continue
+        for key, (_, inner) in schema.items():
+            if key == "*":
+                continue
+            if key in item:
+                yield from absent_keys(item[key], inner)
+            else:
+                yield key

@@ -1,4 +1,7 @@
-"""The parts of a record that tell of a map: its making, its score and its measurement."""
+"""The schemas of a record's parts on a map: its making, its score and its measurement.
+
+Each lists the keys that are stored, in the notation of `keys`. docs/record.md explains them.
+"""
 
 from __future__ import annotations
 
