@@ -18,12 +18,12 @@ from qgis.PyQt.QtCore import QCoreApplication, QThread
 from ..core.dependencies import require_scikit_learn
 from ..core.errors import CancelledError, InputError, MissingLibraryError, unexpected
 from ..core.evaluation.runners import any_job_is_running, one_blas_thread
-from ..core.language import tr
 from ..core.progress import Note, Progress
 from ..core.reporting.results import WORDS, results_of
 from ..core.reporting.runs import Run
 from . import compat, run_events
 from .arguments import Arguments, layer_list, read_arguments, stacked
+from .groups import group_titles
 from .icon import icon
 from .outputs import Outputs
 from .parameters.form import Form
@@ -70,13 +70,7 @@ class Algorithm(QgsProcessingAlgorithm):
         return self.GROUP
 
     def group(self) -> str:
-        return {
-            "autocorrelation": tr("Autocorrelation"),
-            "data": tr("Data"),
-            "fieldwork": tr("Maps and field work"),
-            "splits": tr("Splits"),
-            "validation": tr("Validation"),
-        }[self.GROUP]
+        return group_titles()[self.GROUP]
 
     def tags(self) -> list[str]:
         return self.TAGS.split(",")

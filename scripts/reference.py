@@ -78,7 +78,8 @@ def main() -> None:
     use_language("en")
     plugin.initProcessing()
     algorithms = application.processingRegistry().providerById("geoholdout").algorithms()
-    algorithms.sort(key=lambda each: (each.name() != "diagnose", each.name()))
+    # As the toolbox sorts them.
+    algorithms.sort(key=lambda each: (each.group().lower(), each.displayName().lower()))
     if "html" in sys.argv:
         print(Template(PAGE, autoescape=True).render(algorithms=algorithms, kind=kind))
     else:

@@ -30,7 +30,7 @@ MAPS = {
 
 
 class ApplicabilityAlgorithm(Algorithm):
-    GROUP = "fieldwork"
+    GROUP = "judge"
     TAGS = "area of applicability,AOA,dissimilarity index,predict,classify,extrapolation,judge"
 
     def about(self) -> tuple[str, str]:
@@ -47,7 +47,7 @@ class ApplicabilityAlgorithm(Algorithm):
         add_image_to_map(form)
         add_given_maps(form)
         add_second_date(form)
-        add_split(form)
+        add_split(form.advanced, area_form=form)
         add_model(form)
         add_model_record(form)
         form.raster_output(

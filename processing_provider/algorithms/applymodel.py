@@ -46,7 +46,7 @@ class ApplyModelAlgorithm(Algorithm):
             tr("Further rasters"),
             tr("Those that the model was trained with, for this area."),
         )
-        add_prediction_area(form)
+        add_prediction_area(form.advanced)
         add_second_date(form)
         add_threads(form)
         form.advanced.integer("SEED", tr("Seed"), tr("It draws the check points."), 0, least=0)

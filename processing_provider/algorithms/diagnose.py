@@ -9,18 +9,24 @@ from ...core.language import tr
 from ...core.progress import Progress
 from ...core.workflows.diagnose import Loaded, diagnose, load_diagnosis, run_diagnosis
 from ...core.workflows.trainingjobs import diagnose_by_jobs
+from ..algorithm import Algorithm
 from ..arguments import Arguments
 from ..outputs import Outputs
 from ..parameters.check_points import add_check_points, check_count, write_check_points
 from ..parameters.form import Form
 from ..parameters.jobs import add_jobs, check_unchanged, manifest_of, with_manifest
-from ..parameters.model import add_model_record
+from ..parameters.model import add_further_fits, add_model, add_model_record
+from ..parameters.samples import add_samples
+from ..parameters.split import add_split
 from ..parameters.target import add_target, read_target
 from .errormap import add_error_outputs, write_errors
-from .evaluate import EvaluateAlgorithm, read_request, write_validation
+from .evaluate import EvaluateAlgorithm, add_validation_outputs, read_request, write_validation
 
 
-class DiagnoseAlgorithm(EvaluateAlgorithm):
+class DiagnoseAlgorithm(Algorithm):
+    GROUP = "diagnose"
+    TAGS = EvaluateAlgorithm.TAGS
+
     def about(self) -> tuple[str, str]:
         return tr("Diagnose"), tr(
             "Start here. From an image and its labels alone, this tells whether a random split's "
@@ -33,7 +39,11 @@ class DiagnoseAlgorithm(EvaluateAlgorithm):
         )
 
     def define(self, form: Form) -> None:
-        super().define(form)
+        add_samples(form)
+        add_split(form.advanced, area_form=form)
+        add_model(form)
+        add_further_fits(form)
+        add_validation_outputs(form)
         add_target(form)
         add_model_record(form)
         add_jobs(form)

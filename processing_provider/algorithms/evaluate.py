@@ -33,25 +33,30 @@ class EvaluateAlgorithm(Algorithm):
         add_split(form)
         add_model(form)
         add_further_fits(form)
-        form.report_outputs()
-        form.layer_output(
-            "SPLIT",
-            tr("Blocks"),
-            tr("The first repeat's blocks, as polygons: block, fold and samples."),
-            compat.POLYGON_LAYER,
-        )
-        form.layer_output(
-            "PREDICTIONS",
-            tr("Predictions"),
-            tr("A point per sample, with its out-of-fold prediction and distance to training."),
-            compat.POINT_LAYER,
-        )
+        add_validation_outputs(form)
 
     def execute(self, arguments: Arguments, outputs: Outputs, progress: Progress) -> None:
         request = read_request(arguments, progress.part(0, 0.02))
         validation = run_evaluation(request, progress.part(0.02, 0.96))
         write_validation(validation, outputs, progress)
         outputs.report(validation.parts(), progress, validation.splitting)
+
+
+def add_validation_outputs(form: Form) -> None:
+    """Add the report, the record, the blocks and the out-of-fold predictions."""
+    form.report_outputs()
+    form.layer_output(
+        "SPLIT",
+        tr("Blocks"),
+        tr("The first repeat's blocks, as polygons: block, fold and samples."),
+        compat.POLYGON_LAYER,
+    )
+    form.layer_output(
+        "PREDICTIONS",
+        tr("Predictions"),
+        tr("A point per sample, with its out-of-fold prediction and distance to training."),
+        compat.POINT_LAYER,
+    )
 
 
 def read_request(arguments: Arguments, progress: Progress) -> Request:

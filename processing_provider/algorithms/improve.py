@@ -34,7 +34,7 @@ from ..parameters.teaching import add_teaching, read_earlier_round, read_new_lab
 
 
 class ImproveAlgorithm(Algorithm):
-    GROUP = "fieldwork"
+    GROUP = "make"
     TAGS = "classify,predict,feature selection,context,ensemble,uncertainty,ffs,active learning"
 
     def about(self) -> tuple[str, str]:
@@ -53,7 +53,7 @@ class ImproveAlgorithm(Algorithm):
         add_image_to_map(form)
         add_teaching(form)
         add_second_date(form)
-        add_split(form.advanced, Method.DISTANCE_MATCHED)
+        add_split(form.advanced, Method.DISTANCE_MATCHED, area_form=form)
         self.removeParameter("WINDOW")
         form.advanced.integer(
             "WINDOW",

@@ -26,7 +26,7 @@ from ..tables import area_table, number_table
 
 
 class MapAccuracyAlgorithm(Algorithm):
-    GROUP = "fieldwork"
+    GROUP = "measure"
     TAGS = "Olofsson,area estimation,accuracy assessment,error matrix,stratified,disagreement"
 
     def about(self) -> tuple[str, str]:
@@ -59,7 +59,7 @@ class MapAccuracyAlgorithm(Algorithm):
         add_other_map(form)
         add_task(form.added)
         add_class_names(form)
-        form.advanced.vector(
+        form.vector(
             "AREA",
             tr("Sampled area"),
             tr("Polygons, if only this part of the map was sampled. All figures are then for it."),

@@ -20,7 +20,8 @@ from .jobs import manifest_of
 WIDE_DEGREES = 3
 
 
-def add_split(form: Form, method: Method = Method.GRID) -> None:
+def add_split(form: Form, method: Method = Method.GRID, *, area_form: Form | None = None) -> None:
+    """Add the split's settings. The area to be mapped goes on `area_form`, or under "Advanced"."""
     form.choice(
         "METHOD",
         tr("Blocks"),
@@ -115,7 +116,7 @@ def add_split(form: Form, method: Method = Method.GRID) -> None:
         tr("From 0, which clusters by place alone, to 1, by spectrum alone."),
         0.0,
     )
-    add_prediction_area(form)
+    add_prediction_area(area_form or form.advanced)
     add_blocks(form.advanced)
 
 
@@ -211,7 +212,7 @@ def _as_in_stored_jobs(
 
 def add_prediction_area(form: Form) -> None:
     """Add the polygons that a map's score is for."""
-    form.advanced.vector(
+    form.vector(
         "PREDICTION_AREA",
         tr("Area to be mapped"),
         tr(
