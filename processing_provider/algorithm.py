@@ -23,6 +23,7 @@ from ..core.reporting.results import WORDS, results_of
 from ..core.reporting.runs import Run
 from . import compat, run_events
 from .arguments import Arguments, layer_list, read_arguments, stacked
+from .conclusion import conclusion_of, show_conclusion
 from .groups import group_titles
 from .icon import icon
 from .outputs import Outputs
@@ -150,10 +151,12 @@ class Algorithm(QgsProcessingAlgorithm):
             outputs = Outputs(self, arguments, parameters, context)
             with outputs.delivering():
                 self.execute(stacked(arguments), outputs, progress.part(0, 0.98))
+                conclusion = conclusion_of(outputs.record)
                 run = self._listener and _run(outputs, progress.part(0.99, 0.99))
             if self._listener and run:
                 self._listener(run)
         feedback.setProgress(100)
+        show_conclusion(conclusion, feedback)
         return outputs.results
 
 

@@ -14,9 +14,13 @@ import pytest
 from scenes import centres, read_layer, write_points
 from shell import ROOT, command, process, results_of
 
+from geoholdout.core.reporting.first_screen import headline
+
 
 def test_diagnose_needs_only_image_and_labels(scene, tmp_path):
-    results = results_of(process("diagnose", scene, TMPDIR=str(tmp_path)))
+    finished = process("diagnose", scene, TMPDIR=str(tmp_path))
+    results = results_of(finished)
+    assert "(geoholdout:" in "".join(json.loads(finished.stdout)["log"]["info"][-3:])
     assert results["SCORE_RANDOM"] > results["SCORE_SPATIAL"] + 0.15
     for name in ("REPORT", "RECORD", "SPLIT", "PREDICTIONS"):
         assert Path(results[name]).stat().st_size > 1000
@@ -53,6 +57,36 @@ def test_the_progress_bar_lends_no_digits_to_a_note(scene, tmp_path):
     texts = {note["text"] for note in notes if not note["warning"]}
     assert any(text[0].isdigit() for text in texts)
     assert texts <= set(printed.splitlines())
+
+
+def test_a_run_ends_with_its_finding_and_the_next_steps(scene, tmp_path):
+    settings = {**scene, "MODEL": 6, "REPEATS": 1, "REPORT": "", "RECORD": tmp_path / "r.json"}
+    environment = {**os.environ, "TMPDIR": str(tmp_path)}
+    printed = subprocess.check_output(
+        command("diagnose", settings), env=environment, stderr=subprocess.STDOUT, text=True
+    )
+    record = json.loads(settings["RECORD"].read_text(encoding="utf-8"))
+    view = headline(record)
+    results, ending = printed.partition("\nResults\n")[2].split(f"\n{view.question}\n")
+    assert all(":\t" in line for line in results.strip("-\n").splitlines())
+    assert "\t" not in ending
+    words = " ".join(ending.split())
+    for card in view.cards:
+        assert f"{card.title}: {card.value} ({card.interval})" in words
+    assert f"Finding: {view.title}" in words
+    assert f"1. {view.steps[0].text}" in words
+    assert "(geoholdout:improve)" in words
+    assert view.question not in [note["text"] for note in record["notes"]]
+
+    script = (
+        "import json, sys\n"
+        "from geoholdout.processing_provider.conclusion import conclusion_of\n"
+        "assert conclusion_of(json.load(sys.stdin))\n"
+        "assert 'matplotlib' not in sys.modules"
+    )
+    plugins = os.environ["QGIS_PLUGINPATH"]
+    text = json.dumps(record)
+    subprocess.run([sys.executable, "-c", script], cwd=plugins, input=text, text=True, check=True)
 
 
 @pytest.mark.sampled(0)
