@@ -9,7 +9,7 @@ from typing import Any
 
 
 def classFactory(iface: Any) -> Any:
-    """The entry point that QGIS calls."""
+    """Return the plugin. This is the entry point that QGIS calls."""
     from .plugin import GeoHoldoutPlugin
 
     return GeoHoldoutPlugin(iface)

@@ -1,4 +1,4 @@
-"""The plugin's life in QGIS and in qgis_process."""
+"""Loading and unloading the plugin, in QGIS and in qgis_process."""
 
 from __future__ import annotations
 
@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 
 class GeoHoldoutPlugin:
+    """The object that QGIS loads. It owns the Processing provider and the desktop's dock."""
+
     def __init__(self, iface: Any) -> None:
         use_language(QgsApplication.locale())
         self._iface = iface
@@ -23,12 +25,13 @@ class GeoHoldoutPlugin:
         self._desktop: Desktop | None = None
 
     def initProcessing(self) -> None:
-        """qgis_process calls only this."""
+        """Register the Processing provider. qgis_process calls only this."""
         if self._provider is None:
             self._provider = GeoHoldoutProvider()
             QgsApplication.processingRegistry().addProvider(self._provider)
 
     def initGui(self) -> None:
+        """Register the provider and add the dock, or warn of a missing or old library."""
         self.initProcessing()
         if lacking := shortfall(BASICS):
             self._iface.messageBar().pushWarning("GeoHoldout", lacking)
@@ -38,6 +41,7 @@ class GeoHoldoutPlugin:
         self._desktop = Desktop(self._iface)
 
     def unload(self) -> None:
+        """Remove the dock, stop any runs, and remove the provider."""
         if self._desktop is not None:
             self._desktop.remove()
         if self._provider is not None:

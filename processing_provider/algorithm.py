@@ -1,4 +1,4 @@
-"""What all of the plugin's algorithms share."""
+"""The base class of the plugin's algorithms: what QGIS asks of each, and the course of a run."""
 
 from __future__ import annotations
 
@@ -34,17 +34,24 @@ from .snapshots import detached, fill_snapshots
 
 
 class Algorithm(QgsProcessingAlgorithm):
-    """A subclass fills in a `Form`, and runs or raises `InputError`. Its module is its id."""
+    """A Processing algorithm whose subclass gives `about`, `define` and `execute`.
 
+    The name of the subclass's module is its id. It refuses bad input by raising `InputError`.
+    """
+
+    #: The id of its group in the toolbox: a key of `group_titles`.
     GROUP = ""
+    #: Words for the toolbox's search, joined by commas.
     TAGS = ""
+    #: Whether it gets the parameter KEEP_FILL.
     READS_RASTERS = True
 
     def about(self) -> tuple[str, str]:
-        """Its title and its help."""
+        """Return the algorithm's title and its help, translated."""
         raise NotImplementedError
 
     def define(self, form: Form) -> None:
+        """Add the algorithm's parameters and outputs to the form."""
         raise NotImplementedError
 
     def execute(self, arguments: Arguments, outputs: Outputs, progress: Progress) -> None:
@@ -52,61 +59,77 @@ class Algorithm(QgsProcessingAlgorithm):
         raise NotImplementedError
 
     def read(self, parameters: dict[str, Any], context: Any) -> Arguments:
+        """Return the parameters' values as plain Python. This runs on the main thread."""
         return read_arguments(self, parameters, context)
 
     def name(self) -> str:
+        """Return the id without the provider's prefix, such as 'diagnose'."""
         return self.__module__.rpartition(".")[2]
 
     def displayName(self) -> str:
+        """Return the title in the toolbox."""
         return self.about()[0]
 
     def shortHelpString(self) -> str:
+        """Return the help beside the dialog."""
         return self.about()[1]
 
     def helpUrl(self) -> str:
+        """Return the address of this algorithm's section in the local help page."""
         page = Path(__file__).resolve().parents[1] / "resources" / "help.html"
         return f"{page.as_uri()}#{self.name()}"
 
     def groupId(self) -> str:
+        """Return the id of its group in the toolbox."""
         return self.GROUP
 
     def group(self) -> str:
+        """Return the translated title of its group."""
         return group_titles()[self.GROUP]
 
     def tags(self) -> list[str]:
+        """Return further words by which the toolbox's search finds it."""
         return self.TAGS.split(",")
 
     def icon(self) -> Any:
+        """Return the plugin's icon."""
         return icon()
 
     def createInstance(self) -> Algorithm:
+        """Return a new instance, as QGIS needs one for each run."""
         return type(self)()
 
     def initAlgorithm(self, config: Any = None) -> None:
+        """Declare the parameters and outputs, and the results that come from the record."""
         form = Form(self)
         self.define(form)
         if self.READS_RASTERS:
             add_keep_fill(form)
         for name, (title, _) in results_of(self.name()).items():
-            (form.words if name in WORDS else form.figures)(**{name: title})
+            add_result = form.words if name in WORDS else form.figures
+            add_result(**{name: title})
 
     def checkParameterValues(self, parameters: dict[str, Any], context: Any) -> tuple[bool, str]:
-        """QGIS would only say that a value is incorrect."""
+        """Return whether the values are valid, and if not, why.
+
+        QGIS would only say that a value is incorrect.
+        """
         if super().checkParameterValues(parameters, context)[0]:
             return True, ""
         try:
             read_arguments(self, parameters, context)  # This also loads subdatasets.
         except InputError as error:
             return False, str(error)
-        several = (
-            each.name() for each in self.parameterDefinitions() if each.type() == "multilayer"
-        )
-        lists = {name: layer_list(parameters.get(name)) or None for name in several}
+        definitions = self.parameterDefinitions()
+        multilayers = [item.name() for item in definitions if item.type() == "multilayer"]
+        lists = {name: layer_list(parameters.get(name)) or None for name in multilayers}
         return super().checkParameterValues({**parameters, **lists}, context)
 
     def prepareAlgorithm(self, parameters: dict[str, Any], context: Any, feedback: Any) -> bool:
-        """Runs on the main thread: read the layers' settings, and make the first imports."""
-        self._refusal, self._arguments, self._listener = "", {}, run_events.listener()
+        """Read the layers' settings and make the first imports, on the main thread."""
+        self._refusal = ""
+        self._arguments = {}
+        self._listener = run_events.listener()
         try:
             self._arguments = self.read(parameters, context)
             if not compat.in_shell():
@@ -121,6 +144,7 @@ class Algorithm(QgsProcessingAlgorithm):
     def processAlgorithm(
         self, parameters: dict[str, Any], context: Any, feedback: Any
     ) -> dict[str, Any]:
+        """Run the algorithm and return its results by name, or raise with a plain message."""
         try:
             return self._deliver(parameters, context, feedback)
         except (InputError, MissingLibraryError, CancelledError) as error:
@@ -139,7 +163,9 @@ class Algorithm(QgsProcessingAlgorithm):
         raise QgsProcessingException(why)
 
     def _deliver(self, parameters: dict[str, Any], context: Any, feedback: Any) -> dict[str, Any]:
-        arguments, self._arguments = self._arguments, {}  # Their open files end with the run.
+        """Execute, put the output files in place, tell the dock, and return the results."""
+        arguments = self._arguments
+        self._arguments = {}  # Their open files end with the run.
         if self._refusal:
             raise InputError(self._refusal)
         _import_models(arguments)
@@ -152,7 +178,7 @@ class Algorithm(QgsProcessingAlgorithm):
             with outputs.delivering():
                 self.execute(stacked(arguments), outputs, progress.part(0, 0.98))
                 conclusion = conclusion_of(outputs.record)
-                run = self._listener and _run(outputs, progress.part(0.99, 0.99))
+                run = _run(outputs, progress.part(0.99, 0.99)) if self._listener else None
             if self._listener and run:
                 self._listener(run)
         feedback.setProgress(100)
@@ -161,6 +187,7 @@ class Algorithm(QgsProcessingAlgorithm):
 
 
 def _needs_models(arguments: Arguments) -> bool:
+    """Return whether the run needs scikit-learn. All that fit a model have MAX_SAMPLES."""
     return "MAX_SAMPLES" in arguments or "MODEL_FILE" in arguments or clusters(arguments)
 
 
@@ -181,9 +208,10 @@ def _exit_if_fits_go_on(why: str) -> None:
 
 
 def _collect_garbage() -> None:
-    """On the desktop's main thread, before a worker can: a layer destroyed there may crash QGIS.
+    """Collect garbage on the desktop's main thread, before a worker can.
 
-    Libraries leave cycles that hold the whole stack, and so the caller's context with its layers.
+    A layer that is destroyed on a worker may crash QGIS. Libraries leave cycles that hold the whole
+    stack, and so the caller's context with its layers.
     """
     on_main_thread = QThread.currentThread() == QCoreApplication.instance().thread()
     if on_main_thread and QgsApplication.platform() == "desktop":
@@ -191,7 +219,7 @@ def _collect_garbage() -> None:
 
 
 def _run(outputs: Outputs, progress: Progress) -> Run | None:
-    """What the dock is to show, if the algorithm makes a record."""
+    """Return what the dock is to show, if the algorithm makes a record."""
     if not outputs.record:
         return None
     map_data = outputs.map_data(progress.quiet()) if outputs.map_data else None
@@ -201,6 +229,7 @@ def _run(outputs: Outputs, progress: Progress) -> Run | None:
 
 
 def _progress(feedback: Any) -> Progress:
+    """Return a `Progress` that reports to QGIS's feedback, and is cancelled by it."""
     bar_moved = False
 
     def log(note: Note) -> None:
@@ -208,7 +237,8 @@ def _progress(feedback: Any) -> Progress:
         if bar_moved:  # End the bar's line, or its "90." and a note's "1%" would read as 90.1%.
             feedback.setProgressText("")
             bar_moved = False
-        (feedback.pushWarning if note.warning else feedback.pushInfo)(note.text)
+        push = feedback.pushWarning if note.warning else feedback.pushInfo
+        push(note.text)
 
     def advance(share: float) -> None:
         nonlocal bar_moved

@@ -29,6 +29,7 @@ Arguments = dict[str, Any]
 
 
 def read_arguments(algorithm: Any, parameters: dict[str, Any], context: Any) -> Arguments:
+    """Return the value of each input parameter by name, with layers as the core's sources."""
     return {
         definition.name(): _read(algorithm, definition, parameters, context)
         for definition in algorithm.parameterDefinitions()
@@ -37,10 +38,11 @@ def read_arguments(algorithm: Any, parameters: dict[str, Any], context: Any) -> 
 
 
 def stacked(arguments: Arguments) -> Arguments:
-    """With each image's further rasters as a part of it."""
+    """Return the arguments with the further rasters stacked on the image and on the target."""
     stacks = {}
     for prefix in ("", "TARGET_"):
-        first, others = (arguments.get(prefix + name) for name in ("RASTER", "EXTRA_RASTERS"))
+        first = arguments.get(prefix + "RASTER")
+        others = arguments.get(prefix + "EXTRA_RASTERS")
         declared = arguments.get("CATEGORICAL") or ""
         if others and not first:
             raise InputError(
@@ -48,20 +50,25 @@ def stacked(arguments: Arguments) -> Arguments:
                 prefix=prefix,
             )
         if first and (others or declared):
-            own = replace(StackSource.of(first), others=others or (), declared=declared)
-            stacks[prefix + "RASTER"] = own
+            stack = replace(StackSource.of(first), others=others or (), declared=declared)
+            stacks[prefix + "RASTER"] = stack
     return {**arguments, **stacks}
 
 
 def _read(algorithm: Any, definition: Any, parameters: dict[str, Any], context: Any) -> Any:
-    kind, call = definition.type(), (parameters, definition.name(), context)
+    """Return one parameter's value, or None if it is not set."""
+    kind = definition.type()
+    call = (parameters, definition.name(), context)
     if kind in ("raster", "source"):
         return _read_layer(algorithm, kind, call)
     if kind == "multilayer":
         given = parameters.get(definition.name()) or ()
-        each = ({**parameters, definition.name(): layer} for layer in layer_list(given))
         kind = "raster" if takes_rasters(definition) else "source"
-        return tuple(_read_layer(algorithm, kind, (own, *call[1:])) for own in each) or None
+        sources = []
+        for layer in layer_list(given):
+            with_one_layer = {**parameters, definition.name(): layer}
+            sources.append(_read_layer(algorithm, kind, (with_one_layer, *call[1:])))
+        return tuple(sources) or None
     if kind == "boolean":
         return algorithm.parameterAsBoolean(*call)
     if kind == "enum" and definition.allowMultiple():
@@ -101,7 +108,10 @@ def takes_rasters(definition: Any) -> bool:
 
 
 def layer_list(given: Any) -> list[Any]:
-    """QGIS's own reader would pass over a layer that it cannot open. Models nest their lists."""
+    """Return the value of a parameter of several layers as a flat list.
+
+    QGIS's own reader would pass over a layer that it cannot open. Models nest their lists.
+    """
     if isinstance(given, str) and ";" in given and not Path(given).exists():
         given = given.split(";")
     if isinstance(given, (list, tuple)):
@@ -110,6 +120,10 @@ def layer_list(given: Any) -> list[Any]:
 
 
 def _read_layer(algorithm: Any, kind: str, call: tuple[Any, ...]) -> Any:
+    """Return a raster's or a vector layer's source, or None if it is not set.
+
+    `call` holds the arguments of QGIS's readers: the parameters, the name and the context.
+    """
     parameters, name, context = call
     if kind == "raster":
         layer = algorithm.parameterAsRasterLayer(*call) or _subdataset(
@@ -123,7 +137,8 @@ def _read_layer(algorithm: Any, kind: str, call: tuple[Any, ...]) -> Any:
         features = algorithm.parameterAsSource(*call)
         if features is not None:
             layer = _layer_behind(algorithm, *call)
-            path, provider = ("", "") if layer is None else (layer.source(), layer.providerType())
+            path = "" if layer is None else layer.source()
+            provider = "" if layer is None else layer.providerType()
             title = features.sourceName() or Path(QUrl(path).path()).stem
             table = None if layer is None else below_title(layer, features, title, context)
             unread = 0
@@ -164,7 +179,10 @@ def _read_layer(algorithm: Any, kind: str, call: tuple[Any, ...]) -> Any:
 
 
 def _subdataset(value: Any, context: Any) -> Any:
-    """Processing in QGIS 3.22 does not load a source such as NETCDF:"file.nc":variable."""
+    """Return the layer of a source such as NETCDF:"file.nc":variable, or None for any other.
+
+    Processing in QGIS 3.22 does not load those.
+    """
     if not (
         isinstance(value, str)
         and re.match(r'\w{2,}:"|SENTINEL2_|/vsi(zip|tar|gzip)/|.*\|option:', value)

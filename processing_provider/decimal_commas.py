@@ -24,23 +24,25 @@ def comma_columns(source: Any) -> set[int]:
     do many in any column. Numbers like 1,234 alone prove nothing.
     """
     fields = source.fields()
-    texts: dict[int, set[str]] = {at: set() for at, own in enumerate(fields) if not own.isNumeric()}
+    texts: dict[int, set[str]] = {
+        column: set() for column, field in enumerate(fields) if not field.isNumeric()
+    }
     for feature in compat.every_feature(source, list(texts)):
-        for index, found in texts.items():
+        for index, distinct in texts.items():
             cell = feature.attribute(index)
             if isinstance(cell, str) and cell.strip():
-                found.add(cell.strip())
-    commas = {index: _comma_numbers(found) for index, found in texts.items()}
+                distinct.add(cell.strip())
+    commas = {index: _comma_numbers(distinct) for index, distinct in texts.items()}
     for index, numbers in commas.items():
         is_measured = fields.at(index).name().strip().lower() in MEASURED
-        is_plain = not all(map(_MAYBE_THOUSANDS.fullmatch, numbers))
-        if is_plain and (is_measured or len(numbers) > MOST_CODES):
+        is_unambiguous = not all(map(_MAYBE_THOUSANDS.fullmatch, numbers))
+        if is_unambiguous and (is_measured or len(numbers) > MOST_CODES):
             return {index for index, numbers in commas.items() if numbers}
     return set()
 
 
 def with_point(cell: object) -> object:
-    """Return a cell of such a column with a decimal point."""
+    """Return a cell with its decimal comma as a point. Any other cell stays as it is."""
     if isinstance(cell, str) and _COMMA_NUMBER.fullmatch(cell.strip()):
         return re.sub(r"[.\s]", "", cell).replace(",", ".")
     return cell

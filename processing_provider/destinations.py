@@ -38,10 +38,13 @@ DATABASES = {
 
 @dataclass(frozen=True)
 class Destination:
-    """`path` is None for a layer in memory or in a database; `table` is a GeoPackage's layer."""
+    """Where one output is to be written."""
 
+    #: As the user gave it, with any ending added, or else a temporary one.
     text: str
+    #: None for a layer in memory or in a database.
     path: Path | None
+    #: The name of the layer, in a GeoPackage.
     table: str | None
     #: How QGIS is to write and load it.
     definition: Any
@@ -50,11 +53,13 @@ class Destination:
 def find_destinations(
     algorithm: Any, parameters: dict[str, Any], context: Any, staging: Staging
 ) -> dict[str, Destination]:
-    """The outputs that are wanted. Those that the user did not name are temporary."""
-    destinations, kept = {}, None
+    """Return the destination of each wanted output. Those that were not named are temporary."""
+    destinations = {}
+    lasting_folder = None
     for parameter in algorithm.destinationParameterDefinitions():
         name = parameter.name()
-        given = parameters.get(name, parameter.createByDefault() and QgsProcessing.TEMPORARY_OUTPUT)
+        default = QgsProcessing.TEMPORARY_OUTPUT if parameter.createByDefault() else None
+        given = parameters.get(name, default)
         definition = given if isinstance(given, QgsProcessingOutputLayerDefinition) else None
         value = given if definition is None else definition.sink
         if isinstance(value, QgsProperty):
@@ -63,15 +68,15 @@ def find_destinations(
             continue
         text = str(value)
         if text == QgsProcessing.TEMPORARY_OUTPUT:
-            folder = parameter.type() == "folderDestination"
+            is_folder = parameter.type() == "folderDestination"
             extension = parameter.defaultFileExtension()
-            file = name.lower() if folder else f"{name.lower()}.{extension}"
+            file = name.lower() if is_folder else f"{name.lower()}.{extension}"
             if compat.in_shell() and name not in parameters:
                 # qgis_process deletes its own temporary files before anyone can open them.
-                kept = kept or staging.new_folder(
+                lasting_folder = lasting_folder or staging.new_folder(
                     f"geoholdout-{algorithm.name()}-", compat.temporary_folder(context).parent
                 )
-                text = str(kept / file)
+                text = str(lasting_folder / file)
             elif parameter.type() != "sink":
                 text = compat.temporary_file(file, context)
         destinations[name] = _destination(text, parameter, definition)
@@ -82,6 +87,7 @@ def check_destinations(
     destinations: dict[str, Destination], arguments: Arguments, sinks: set[str]
 ) -> None:
     """Refuse, before any work, an output that would overwrite an input, an output or a layer."""
+    # Each file that is in use, its layer if any, and what uses it.
     taken = [
         (path, layer, tr("the input {name}", name=name))
         for name, argument in arguments.items()
@@ -90,16 +96,18 @@ def check_destinations(
     for name, place in destinations.items():
         if place.path is None:
             continue
-        own = place.table and place.table.casefold()
+        table = place.table and place.table.casefold()
         for path, layer, what in taken:
-            same = path == place.path or (path.exists() and _same_file(path, place.path))
-            named = place.text.startswith("ogr:")
-            if same and not (named and layer and layer.casefold() != own):
+            is_same_file = path == place.path or (path.exists() and _same_file(path, place.path))
+            names_its_layer = place.text.startswith("ogr:")
+            if is_same_file and not (names_its_layer and layer and layer.casefold() != table):
                 raise InputError(
                     "{name} would overwrite {what}. Give it another file.", name=name, what=what
                 )
-        others = [n for n in package_contents(place.path) if n != place.path.stem]
-        if others and name not in sinks:
+        other_layers = [
+            content for content in package_contents(place.path) if content != place.path.stem
+        ]
+        if other_layers and name not in sinks:
             raise InputError(
                 "{name} would overwrite the layers of '{file}'. Give it a file of its own.",
                 name=name,
@@ -126,7 +134,10 @@ def check_no_labels_lost(destinations: dict[str, Destination]) -> None:
 
 
 def _entered_in_database(place: Destination) -> int:
-    """In a table that QGIS would replace. One that is appended to loses nothing."""
+    """Return how many points have entered labels in a table that QGIS would replace.
+
+    One that is appended to loses nothing.
+    """
     provider = DATABASES.get(place.text.partition(":")[0])
     if provider is None or (place.definition is not None and place.definition.useRemapping()):
         return 0
@@ -143,7 +154,7 @@ def _entered_in_database(place: Destination) -> int:
 
 
 def _shown(place: Destination) -> str:
-    """Without the rest of a database's address, which may hold a password."""
+    """Return a destination's name for a message. A database's address may hold a password."""
     if place.path is None:
         uri = _uri_of(place.text)
         return str(uri.table() or Path(uri.database()).name)
@@ -157,6 +168,7 @@ def _uri_of(text: str) -> Any:
 
 
 def _destination(text: str, parameter: Any, definition: Any) -> Destination:
+    """Return the destination that a text names: a folder, a file, a package's layer or none."""
     if parameter.type() == "folderDestination":
         return Destination(text, Path(text).resolve(), None, definition)
     if parameter.type() == "sink":
@@ -181,11 +193,11 @@ def _destination(text: str, parameter: Any, definition: Any) -> Destination:
 
 
 def _names_provider(text: str) -> bool:
-    """As in 'memory:' or 'postgres://'. One letter is a Windows drive."""
+    """Return whether a text starts like 'memory:' or 'postgres://'. One letter is a drive."""
     scheme, colon, _ = text.partition(":")
     return bool(colon) and len(scheme) > 1 and scheme.isalpha()
 
 
 def _same_file(first: Path, second: Path) -> bool:
-    """Paths can differ by case, or by a hard link."""
+    """Return whether two paths are one file, though they differ by case or by a hard link."""
     return second.exists() and first.samefile(second)

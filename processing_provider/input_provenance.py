@@ -1,4 +1,7 @@
-"""Where an input came from: written into a record, and found again from it."""
+"""Where an input came from: written into a run's record, and found again from it.
+
+An input's origin is a dict with its name, path, provider, CRS and the fingerprint of its content.
+"""
 
 from __future__ import annotations
 
@@ -32,10 +35,11 @@ URI_PARTS = ("layerName", "layerId", "subset", "geometryType", "openOptions")
 
 
 def local_file(source: RasterSource | VectorSource) -> tuple[Path | None, dict[str, Any]]:
-    """The file behind a source, if there is one, and what the source chooses within it."""
+    """Return the file behind a source, or None, and what the source chooses within it."""
     if isinstance(source, RasterSource):
         before, file, after = around_file(source.path) or ("", None, "")
-        return file and file.resolve(), {"around": [before, after]} if before or after else {}
+        around = {"around": [before, after]} if before or after else {}
+        return file.resolve() if file else None, around
     provider = source.provider
     if provider not in FILE_PROVIDERS:
         return None, {}
@@ -48,11 +52,11 @@ def local_file(source: RasterSource | VectorSource) -> tuple[Path | None, dict[s
 
 
 def files_of(argument: Any) -> list[tuple[Path, str | None]]:
-    """The local files that an argument reads, each with its layer if it is a GeoPackage's."""
+    """Return the local files that an argument reads, each with its layer in a GeoPackage."""
     if isinstance(argument, Path):
         return [(argument, None)]
     if isinstance(argument, tuple):
-        return [file for each in argument for file in files_of(each)]
+        return [file for source in argument for file in files_of(source)]
     if isinstance(argument, FoldFolder):
         return [(Path(file), None) for file in argument.files]
     if isinstance(argument, RasterSource):
@@ -62,28 +66,32 @@ def files_of(argument: Any) -> list[tuple[Path, str | None]]:
     path, parts = local_file(argument) if isinstance(argument, VectorSource) else (None, {})
     if path is None:
         return []
-    first = package_contents(path)[int(parts.get("layerId", 0)) :]
-    layer = parts.get("layerName") or next(iter(first), None)
+    layers_from_id = package_contents(path)[int(parts.get("layerId", 0)) :]
+    layer = parts.get("layerName") or next(iter(layers_from_id), None)
     endings = (".shp", ".dbf", ".shx") if path.suffix.lower() == ".shp" else ()
     return [(path, layer), *((path.with_suffix(ending), None) for ending in endings)]
 
 
 def describe(arguments: Arguments, folder: Path | None, progress: Progress) -> dict[str, Any]:
-    """The arguments that are set. `folder` is where the record will lie, if it is kept."""
-    return {
-        name: _origins(value, folder, progress)
-        if isinstance(value, tuple)
-        else _origin(value, folder, progress)
-        if isinstance(value, (RasterSource, VectorSource, FoldFolder))
-        else value
-        for name, value in arguments.items()
-        if value is not None
-    }
+    """Return the arguments that are set, as a record holds them: layers by their origin.
+
+    `folder` is where the record will lie, if it is kept.
+    """
+    described = {}
+    for name, value in arguments.items():
+        if isinstance(value, tuple):
+            described[name] = _origins(value, folder, progress)
+        elif isinstance(value, (RasterSource, VectorSource, FoldFolder)):
+            described[name] = _origin(value, folder, progress)
+        elif value is not None:
+            described[name] = value
+    return described
 
 
 def _origins(
     sources: tuple[RasterSource | VectorSource, ...], folder: Path | None, progress: Progress
 ) -> dict[str, Any]:
+    """Return the origin of a list of layers. Its fingerprint depends on their order."""
     layers = [_origin(source, folder, progress) for source in sources]
     rows = (f"{at} {layer['fingerprint']}".encode() for at, layer in enumerate(layers))
     name = ", ".join(layer["name"] for layer in layers)
@@ -94,7 +102,11 @@ def _origin(
     source: RasterSource | VectorSource | FoldFolder, folder: Path | None, progress: Progress
 ) -> dict[str, Any]:
     path, parts = (source.path, {}) if isinstance(source, FoldFolder) else local_file(source)
-    origin: dict[str, Any] = {"name": source.name, "parts": parts, "path": path and str(path)}
+    origin: dict[str, Any] = {
+        "name": source.name,
+        "parts": parts,
+        "path": str(path) if path else None,
+    }
     if path is not None and folder is not None and path.anchor == folder.anchor:
         origin["relative_path"] = Path(os.path.relpath(path, folder)).as_posix()
     if isinstance(source, FoldFolder):
@@ -121,7 +133,7 @@ def recorded_values(
     parameters: dict[str, Any],
     context: Any,
 ) -> dict[str, Any]:
-    """The inputs of the record at `path`, as parameters. Any `given` layers replace its own."""
+    """Return the inputs of the record at `path` as parameters, with any `given` layers instead."""
     values = dict(record["inputs"])
     try:
         for name, origin in record["inputs"].items():
@@ -138,9 +150,13 @@ def recorded_values(
 
 
 def reopen(name: str, origin: dict[str, Any], folder: Path, context: Any) -> Any:
-    """The layer that `origin` describes: as it lay from the record, where it was, or beside it."""
+    """Return the layer that `origin` describes, a list of layers, or a folder's path.
+
+    `folder` is the record's. The file is looked for as it lay from there, then where it was, then
+    beside the record.
+    """
     if "layers" in origin:
-        return [reopen(name, each, folder, context) for each in origin["layers"]]
+        return [reopen(name, part, folder, context) for part in origin["layers"]]
     former = origin["path"] if origin["provider"] in (*FILE_PROVIDERS, "folder") else None
     places = (
         [origin.get("relative_path"), former, Path(former.replace("\\", "/")).name]

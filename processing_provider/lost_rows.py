@@ -1,4 +1,4 @@
-"""Rows of a file that its layer lacks. QGIS and GDAL leave them out without a word."""
+"""Finding the rows of a file that its layer lacks. QGIS and GDAL drop them without a word."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ _DIGIT = re.compile(r"\d")
 
 
 def rows_without_coordinates(layer: Any, name: str) -> int:
-    """The rows that have words, such as n/a, for coordinates. Any other loss is refused."""
+    """Return how many rows have words, such as n/a, for coordinates. Refuse any other loss."""
     provider = layer.providerType()
     if provider not in ("ogr", "delimitedtext"):
         return 0
@@ -34,6 +34,7 @@ def rows_without_coordinates(layer: Any, name: str) -> int:
 
 
 def _check_delimited_text(layer: Any, path: Path, name: str) -> int:
+    """Return how many rows QGIS could not place, by reading the file again as a plain table."""
     url = QUrl.fromEncoded(layer.source().encode())
     query = QUrlQuery(url)
     x, y, wkt, encoding, skipped = (
@@ -41,13 +42,15 @@ def _check_delimited_text(layer: Any, path: Path, name: str) -> int:
         for key in ("xField", "yField", "wktField", "encoding", "skipLines")
     )
     query.removeAllQueryItems("subset")
-    shown = _with_query(url, query)
+    unfiltered = _with_query(url, query)
     for key in ("xField", "yField", "wktField", "geomType", "detectTypes", "field"):
         query.removeAllQueryItems(key)
     query.addQueryItem("geomType", "none")
     query.addQueryItem("detectTypes", "no")
     table = _with_query(url, query)
-    axes = [x, y] if x and y else [wkt] * bool(wkt)
+    axes = [wkt] if wkt else []
+    if x and y:
+        axes = [x, y]
     columns = [table.fields().lookupField(axis) for axis in axes]
     if min(columns, default=0) < 0:
         raise InputError(
@@ -57,7 +60,7 @@ def _check_delimited_text(layer: Any, path: Path, name: str) -> int:
             layer=name,
         )
     rows = _check_lines(table, path, encoding, int(skipped or 0), name)
-    placed = {feature.id() for feature in shown.getFeatures() if feature.hasGeometry()}
+    placed = {feature.id() for feature in unfiltered.getFeatures() if feature.hasGeometry()}
     lost = [[row[at] for at in columns] for line, row in rows.items() if line not in placed]
     for cells in lost:
         if cells and all(map(_DIGIT.search, cells)):
@@ -73,21 +76,23 @@ def _check_delimited_text(layer: Any, path: Path, name: str) -> int:
 def _check_lines(
     table: Any, path: Path, encoding: str, skipped: int, name: str
 ) -> dict[int, list[str]]:
-    """The table's rows by id, once each line of the file with a digit is accounted for."""
+    """Return the table's rows by id, once each line of the file with a digit is accounted for."""
     rows = {
         feature.id(): ["" if compat.is_null(cell) else str(cell) for cell in feature.attributes()]
         for feature in table.getFeatures()
     }
     # Digits and line ends are the same bytes in every encoding but these.
-    wide = encoding if re.fullmatch(r"UTF-(16|32)([BL]E)?", encoding, re.I) else "latin-1"
-    text = path.read_text(wide, "replace")
+    codec = encoding if re.fullmatch(r"UTF-(16|32)([BL]E)?", encoding, re.I) else "latin-1"
+    text = path.read_text(codec, "replace")
     if "\0" in text.rstrip("\0\r\n") and table.providerType() == "ogr":
         raise InputError(
             "'{layer}' holds NUL characters, at which QGIS loses rows. Save it again as UTF-8.",
             layer=name,
         )
     lines = text.lstrip("\r\n").split("\n")[skipped + 1 :]
-    written, read = sum(bool(_DIGIT.search(line)) for line in lines), 0
+    written = sum(bool(_DIGIT.search(line)) for line in lines)
+    read = 0
+    # QGIS calls a column without a heading field_1, field_2 and so on.
     width = sum(not re.fullmatch(r"field_\d+", name) for name in table.fields().names())
     for row in rows.values():
         first, *more = re.split("[\r\n]", " ".join(row))
@@ -113,17 +118,19 @@ def _with_query(url: QUrl, query: QUrlQuery) -> Any:
 
 
 def _check_shapefile(path: Path, name: str) -> None:
-    """Each part's header gives its length, and the index has eight bytes a shape."""
-    parts = {each.suffix.lower(): each for each in path.parent.iterdir() if each.stem == path.stem}
+    """Refuse a Shapefile with a part that is shorter than its header says."""
+    parts = {file.suffix.lower(): file for file in path.parent.iterdir() if file.stem == path.stem}
     for ending in parts.keys() & {".shp", ".shx", ".dbf"}:
         with parts[ending].open("rb") as stream:
             head = stream.read(32).ljust(32, b"\xff")
-        wanted = 2 * struct.unpack_from(">I", head, 24)[0]
+        # A .shp or .shx gives its length at byte 24, in words of 16 bits.
+        expected_size = 2 * struct.unpack_from(">I", head, 24)[0]
         if ending == ".dbf":
-            count, start, size = struct.unpack_from("<IHH", head, 4)
+            count, header_size, row_size = struct.unpack_from("<IHH", head, 4)
+            # The index has a header of 100 bytes, and eight bytes a shape.
             shapes = (parts[".shx"].stat().st_size - 100) // 8 if ".shx" in parts else 0
-            wanted = start + max(count, shapes) * size
-        if parts[ending].stat().st_size < wanted:
+            expected_size = header_size + max(count, shapes) * row_size
+        if parts[ending].stat().st_size < expected_size:
             raise InputError(
                 "The {ending} file of '{layer}' is incomplete, so rows are missing. Copy it again.",
                 ending=ending,

@@ -50,14 +50,20 @@ Column = tuple[type, Iterable[Any]]
 
 @dataclass(frozen=True)
 class Table:
+    """The content of an output layer: its columns by name, and any geometries with their CRS."""
+
     columns: Mapping[str, Column]
     geometry_type: Any = compat.NO_GEOMETRY
     geometries: Iterable[QgsGeometry] = ()
+    #: As WKT, or empty for none.
     crs: str = ""
 
 
 class Outputs:
-    """Collects the results of one run. Write inside `delivering`."""
+    """Writes the outputs of one run, and collects its `results`. Write inside `delivering`.
+
+    Each file is first written as a draft, and takes its place only when the run has succeeded.
+    """
 
     def __init__(
         self, algorithm: Any, arguments: Arguments, parameters: dict[str, Any], context: Any
@@ -67,7 +73,9 @@ class Outputs:
         #: Makes the dock's map data, if the run split samples.
         self.map_data: Callable[[Progress], MapData] | None = None
         self._figures: dict[str, Any] = {}
-        self._algorithm, self._arguments, self._context = algorithm, arguments, context
+        self._algorithm = algorithm
+        self._arguments = arguments
+        self._context = context
         self._staging = Staging()
         self._places = find_destinations(algorithm, parameters, context, self._staging)
         #: Layers that join a GeoPackage: their draft, the package and their name in it.
@@ -103,7 +111,7 @@ class Outputs:
             self._load(name, style)
 
     def _check_replaceable(self) -> None:
-        """A GeoPackage that holds layers is not replaced, but added to."""
+        """Refuse a file that cannot be replaced. A GeoPackage with layers is added to instead."""
         for place in self._places.values():
             if place.path is not None and not (place.table and package_contents(place.path)):
                 check_replaceable(place.path)
@@ -111,15 +119,18 @@ class Outputs:
             check_replaceable(path)
 
     def wanted(self, name: str) -> bool:
+        """Return whether the output `name` is to be written."""
         return name in self._places
 
     def figures(self, **figures: Any) -> None:
+        """Add numbers or words to the results and to the record, each given as NAME=value."""
         self._figures.update(encode(figures))
         self.results.update(self._figures)
 
     def layer(
         self, name: str, table: Table, progress: Progress, style: Style | None = None
     ) -> None:
+        """Write a table to the wanted output `name`. `style` applies if QGIS loads the layer."""
         place = self._places[name]
         self._styles[name] = style
         if place.path is None:
@@ -128,11 +139,14 @@ class Outputs:
             return
         if place.path.suffix.lower() in ENDINGS and table.geometry_type != compat.NO_GEOMETRY:
             places = place_columns(table.geometries, table.geometry_type == compat.POINT, table.crs)
-            table, self._styles[name] = Table({**table.columns, **places}), None
-        draft, held = self._staging.draft(place.path), package_contents(place.path)
-        if place.table and (held or draft.exists()):
-            package, draft = draft, self._staging.scratch(place.path) / draft.name
-            self._joining.append((draft, place.path if held else package, place.table))
+            table = Table({**table.columns, **places})
+            self._styles[name] = None
+        draft = self._staging.draft(place.path)
+        existing_layers = package_contents(place.path)
+        if place.table and (existing_layers or draft.exists()):
+            package = draft
+            draft = self._staging.scratch(place.path) / draft.name
+            self._joining.append((draft, place.path if existing_layers else package, place.table))
         target = QgsProcessingOutputLayerDefinition(str(draft))
         options = place.definition.createOptions if place.definition else {}
         named = {"layerName": place.table} if place.table else {}
@@ -141,8 +155,10 @@ class Outputs:
             table = replace(table, crs=no_crs())
         if not is_whole(draft, self._fill(name, target, table, progress)[1]):
             raise unwritable(place.text, tr("it does not read back whole"))
-        among = place.text.startswith("ogr:") or set(held) - {place.table}
-        self.results[name] = f"{place.path}|layername={place.table}" if among else place.text
+        is_among_others = place.text.startswith("ogr:") or set(existing_layers) - {place.table}
+        self.results[name] = (
+            f"{place.path}|layername={place.table}" if is_among_others else place.text
+        )
 
     def raster(
         self,
@@ -152,6 +168,7 @@ class Outputs:
         nodata: float,
         style: Style | None = None,
     ) -> None:
+        """Write whole bands, each of shape (rows, columns) and by name, to the output `name`."""
         layout = RasterLayout(grid, list(bands), next(iter(bands.values())).dtype.name, nodata)
         with self.raster_tiles(name, layout, style) as write:
             write(Window(0, 0, *grid.shape), list(bands.values()))
@@ -160,6 +177,7 @@ class Outputs:
     def raster_tiles(
         self, name: str, layout: RasterLayout, style: Style | None = None
     ) -> Iterator[Write]:
+        """Open the raster output `name`, and yield the function that writes one window of it."""
         draft = self._draft(name)
         driver = QgsRasterFileWriter.driverForExtension(draft.suffix) or "GTiff"
         if driver == "VRT":
@@ -169,7 +187,7 @@ class Outputs:
             yield write
 
     def folder(self, name: str) -> tuple[Path, Path]:
-        """The folder, and where to write the files that are to join it."""
+        """Return the output folder, and where to write the files that are to join it."""
         self.results[name] = self._places[name].text
         folder = Path(self.results[name]).resolve()
         self._record_folder = self._record_folder or folder
@@ -177,12 +195,16 @@ class Outputs:
 
     @property
     def input_files(self) -> set[Path]:
+        """The local files that the run reads."""
         return {path for argument in self._arguments.values() for path, _ in files_of(argument)}
 
     def report(
         self, sections: dict[str, Any], progress: Progress, splitting: Splitting | None = None
     ) -> None:
-        """Give the figures among the `sections`, make the record, and write REPORT and RECORD."""
+        """Make the record from its `sections`, and write REPORT, RECORD and TABLES if wanted.
+
+        The algorithm's results are looked up in the sections.
+        """
         paths = results_of(self._algorithm.name())
         self.figures(**{name: look_up(sections, path) for name, (_, path) in paths.items()})
         inputs = describe(self._arguments, self._record_folder, progress.part(1, 1))
@@ -194,16 +216,17 @@ class Outputs:
             write_for_paper(self.record, self.folder("TABLES")[1], progress.part(1, 1))
 
     def write_record(self, record: Record) -> None:
+        """Keep a finished record, and write RECORD and REPORT from it if they are wanted."""
         self.record = record
         self.page("RECORD", record_text)
         self.page("REPORT", render_report)
 
     def page(self, name: str, render: Callable[[Record], str]) -> None:
-        """A text that is made from the record, if it is wanted."""
+        """Write the text that `render` makes of the record, if the output `name` is wanted."""
         self.file(name, lambda path: path.write_text(render(self.record), encoding="utf-8"))
 
     def file(self, name: str, write: Callable[[Path], object]) -> None:
-        """Have a file written, if it is wanted."""
+        """Call `write` with the path to write to, if the output `name` is wanted."""
         if self.wanted(name):
             try:
                 write(self._draft(name))
@@ -211,24 +234,29 @@ class Outputs:
                 raise unwritable(self._places[name].text, error.strerror) from error
 
     def only_record(self, algorithm: Any, arguments: Arguments) -> Outputs:
-        """Outputs for another algorithm that write nothing, and keep its record."""
-        skipped = dict.fromkeys(each.name() for each in algorithm.destinationParameterDefinitions())
+        """Return outputs for another algorithm that write nothing, and keep its record."""
+        skipped = dict.fromkeys(
+            output.name() for output in algorithm.destinationParameterDefinitions()
+        )
         inner = Outputs(algorithm, arguments, skipped, self._context)
         inner._record_folder = self._record_folder
         return inner
 
     def _draft(self, name: str) -> Path:
+        """Enter an output among the results, and return the path of its draft."""
         self.results[name] = self._places[name].text
         return self._staging.draft(Path(self.results[name]))
 
     def _fill(self, name: str, target: Any, table: Table, progress: Progress) -> tuple[str, int]:
-        """Write a sink and close it. Gives QGIS's name for it, and the number of features."""
+        """Write a sink and close it. Return QGIS's name for it, and the number of features."""
         fields = QgsFields()
         for field, (kind, _) in table.columns.items():
             fields.append(compat.field(field, kind))
-        crs, shown = QgsCoordinateReferenceSystem.fromWkt(table.crs), self._places[name].text
+        crs = QgsCoordinateReferenceSystem.fromWkt(table.crs)
+        shown = self._places[name].text
         try:
-            *held, made = self._algorithm.parameterAsSink(
+            # The sink is held only by this list, so that clearing the list closes it.
+            *open_sink, sink_id = self._algorithm.parameterAsSink(
                 {name: target}, name, self._context, fields, table.geometry_type, crs
             )
         except QgsProcessingException as error:
@@ -243,19 +271,21 @@ class Outputs:
                 feature = QgsFeature(fields)
                 feature.setAttributes(list(row))
                 feature.setGeometry(next(geometries, QgsGeometry()))
-                if not held[0].addFeature(feature):
-                    raise unwritable(shown, held[0].lastError())
-            if not held[0].flushBuffer():
-                raise unwritable(shown, held[0].lastError())
-            checked(shown, held.clear)  # Dropping the sink closes its file.
+                if not open_sink[0].addFeature(feature):
+                    raise unwritable(shown, open_sink[0].lastError())
+            if not open_sink[0].flushBuffer():
+                raise unwritable(shown, open_sink[0].lastError())
+            checked(shown, open_sink.clear)  # Dropping the sink closes its file.
         finally:
-            held.clear()
-        return made, len(columns[0])
+            open_sink.clear()
+        return sink_id, len(columns[0])
 
     def _load(self, name: str, style: Style | None) -> None:
         """Have QGIS load and style a layer, if the user asked for that."""
-        place, target, context = self._places[name], self.results[name], self._context
-        project = place.definition and place.definition.destinationProject
+        place = self._places[name]
+        target = self.results[name]
+        context = self._context
+        project = place.definition.destinationProject if place.definition else None
         if project is not None and place.path is not None:
             title = self._algorithm.parameterDefinition(name).description()
             title = place.definition.destinationName or title
@@ -266,6 +296,7 @@ class Outputs:
 
 
 def _values(kind: type, values: Iterable[Any], spreadsheet: bool) -> list[Any]:
+    """Return a column's cells as QGIS takes them, with None for what is missing."""
     cells = encode(list(values))
     if kind is str and spreadsheet:  # A spreadsheet would run such a label as a formula.
         return [f"'{cell}" if cell and cell[0] in "=+-@" else cell for cell in cells]

@@ -1,4 +1,7 @@
-"""A statement as PDF, by Qt's own text engine, which every QGIS has and any thread may use."""
+"""Printing the accuracy statement's HTML as PDF.
+
+It uses Qt's own text engine, which every QGIS has and any thread may use.
+"""
 
 from __future__ import annotations
 
@@ -16,8 +19,9 @@ from ..core.geo.writing import unwritable
 PAGE_MARK = "<!-- page -->"
 FOR_BROWSERS = re.compile("<!-- browser -->.*?<!-- /browser -->", re.DOTALL)
 MARGIN_MM = 14
-#: The width of the text in a browser's pixels, and the steps by which a full page is shrunk.
+#: The width of the text in a browser's pixels.
 WIDTH = 688
+#: The factor by which a page that is too long is shrunk at each step.
 SHRINKING = 1.04
 
 
@@ -27,7 +31,9 @@ def write_pdf(page: str, path: Path) -> None:
     A page that is too long for its sheet is printed smaller.
     """
     parts = FOR_BROWSERS.sub("", page).split(PAGE_MARK)
-    pages = [parts[0] + body + parts[-1] for body in parts[1:-1]] or parts
+    head = parts[0]
+    tail = parts[-1]
+    pages = [head + body + tail for body in parts[1:-1]] or parts
     file = QBuffer()
     file.open(QBuffer.OpenModeFlag.WriteOnly)
     writer = QPdfWriter(file)
@@ -62,6 +68,7 @@ def _document(text: str) -> Any:
 
 
 def _print(document: Any, painter: Any, width: int, height: int) -> None:
+    """Draw a document on a sheet, set wider and so smaller until it fits."""
     document.setTextWidth(WIDTH)
     while document.size().height() * width > height * document.size().width():
         document.setTextWidth(document.size().width() * SHRINKING)

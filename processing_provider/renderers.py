@@ -1,4 +1,4 @@
-"""The class names and colours in a layer's style. Only the layer's own thread may read them."""
+"""Reading class names and colours from a layer's style. Only the layer's own thread may."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ def with_palette(source: RasterSource, layer: Any, context: Any) -> RasterSource
     renderer = layer.renderer()
     if not isinstance(renderer, QgsPalettedRasterRenderer):
         return source
-    entries = ((each.value, each.label, each.color.name()) for each in renderer.classes())
+    entries = ((entry.value, entry.label, entry.color.name()) for entry in renderer.classes())
     return StyledRaster(**vars(source), styles=ClassStyles.of(entries))
 
 
@@ -42,6 +42,7 @@ def categories_of(layer: Any, context: Any) -> tuple[str, ClassStyles] | None:
 
 
 def _entries(renderer: Any) -> Iterator[tuple[object, str, str | None]]:
+    """Yield the value, label and colour of each category."""
     for category in renderer.categories():
         colour = _colour_of(category.symbol())
         values = category.value()
@@ -53,11 +54,11 @@ def _entries(renderer: Any) -> Iterator[tuple[object, str, str | None]]:
 def _colour_of(symbol: Any) -> str | None:
     """Return a symbol's fill or, where that is clear, its outline."""
     colours = [symbol.color(), *(part.strokeColor() for part in symbol.symbolLayers())]
-    return next((each.name() for each in colours if each.isValid() and each.alpha()), None)
+    return next((colour.name() for colour in colours if colour.isValid() and colour.alpha()), None)
 
 
 def _is_only_a_file(layer: Any, context: Any) -> bool:
-    """Whether Processing has opened the layer itself, which it does without the saved style."""
+    """Return whether Processing opened the layer itself, which it does without its saved style."""
     return context.temporaryLayerStore().mapLayer(layer.id()) is not None
 
 

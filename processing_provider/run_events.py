@@ -25,11 +25,13 @@ def listen(listener: Listener | None) -> None:
 
 
 def listener() -> Listener | None:
+    """Return the function that is told of finished runs, if there is one."""
     return _listener
 
 
 @contextmanager
 def running(feedback: Any) -> Iterator[None]:
+    """Count a run as under way during the block, so that `stop_runs` can cancel it."""
     with _changed:
         _running.append(feedback)
     try:

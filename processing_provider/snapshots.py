@@ -19,7 +19,9 @@ class FeatureSnapshot:
     """
 
     def __init__(self, source: Any) -> None:
-        self._fields, self._crs, self._source = source.fields(), source.sourceCrs(), source
+        self._fields = source.fields()
+        self._crs = source.sourceCrs()
+        self._source = source
         self._type = source.wkbType()
         self._unread = compat.every_feature(source, self._fields.allAttributesList())
         self._features: list[Any] = []
@@ -27,29 +29,34 @@ class FeatureSnapshot:
     def fill(self) -> None:
         """Read the features, which frees the connection to their file or database."""
         if self._unread is not None:
-            self._features, self._unread = list(self._unread), None
+            self._features = list(self._unread)
+            self._unread = None
 
     def fields(self) -> Any:
+        """Return the source's fields."""
         return self._fields
 
     def sourceCrs(self) -> Any:
+        """Return the source's CRS."""
         return self._crs
 
     def wkbType(self) -> Any:
+        """Return the source's type of geometry."""
         return self._type
 
     def featureCount(self) -> int:
+        """Return the exact number of features, after reading them all."""
         self.fill()
         return len(self._features)
 
     def getFeatures(self, request: Any, flags: Any) -> Iterator[Any]:
-        """All features with all attributes, as `compat.every_feature` may ask for them."""
+        """Return all features with all attributes, whatever `compat.every_feature` asks for."""
         self.fill()
         return iter(self._features)
 
 
 def detached(arguments: Arguments) -> Arguments:
-    """The same arguments, with no tie to the project's layers."""
+    """Return the same arguments, with snapshots in the place of the project's vector layers."""
     return {name: _detached(value) for name, value in arguments.items()}
 
 

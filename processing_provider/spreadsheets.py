@@ -15,7 +15,9 @@ from ..core.samples.labels import is_blank
 from ..core.samples.missing import is_missing_word
 from . import compat
 
+#: The formats that hold no geometry.
 ENDINGS = (".csv", ".tsv", ".xlsx", ".ods")
+#: What the column crs holds for a layer without a CRS.
 NO_CRS = "none"
 #: Such as 501,605.25 or 5,798,185 or 5 798 185, whose signs can only part thousands.
 _GROUPED = re.compile(r"-?\d{1,3}((,\d{3})+\.\d+|(,\d{3}){2,}|([\s']\d{3})+(\.\d+)?)")
@@ -24,7 +26,10 @@ _GROUPED = re.compile(r"-?\d{1,3}((,\d{3})+\.\d+|(,\d{3}){2,}|([\s']\d{3})+(\.\d
 def place_columns(
     geometries: Iterable[QgsGeometry], points: bool, crs: str
 ) -> dict[str, tuple[type, list[Any]]]:
-    """x and y, or wkt, and the CRS in every row, where no editing or mailing loses it."""
+    """Return the columns that stand for geometries: x and y, or wkt, and crs.
+
+    The CRS is in every row, where no editing or mailing loses it.
+    """
     shapes = list(geometries)
     system = QgsCoordinateReferenceSystem.fromWkt(crs).authid()
     name = system if system.startswith(("EPSG:", "ESRI:")) else crs or NO_CRS
@@ -38,16 +43,20 @@ def place_columns(
 
 
 def field_index(source: Any, name: str) -> int:
-    """-1 if there is none. Case and the spaces around a heading do not matter."""
+    """Return a field's index, or -1. Case and the spaces around a heading do not matter."""
     fields = source.fields()
-    alike = (at for at, own in enumerate(fields.names()) if own.strip().lower() == name.lower())
-    return int(fields.lookupField(name)) if fields.lookupField(name) >= 0 else next(alike, -1)
+    index = int(fields.lookupField(name))
+    if index >= 0:
+        return index
+    headings = [heading.strip().lower() for heading in fields.names()]
+    return headings.index(name.lower()) if name.lower() in headings else -1
 
 
 def check_places(source: Any, name: str) -> None:
     """Refuse a feature source that has neither geometry nor the columns that stand for it."""
     x, y, wkt, crs = (field_index(source, column) for column in ("x", "y", "wkt", "crs"))
-    if source.wkbType() == compat.NO_GEOMETRY and (crs < 0 or max(min(x, y), wkt) < 0):
+    has_places = (x >= 0 and y >= 0) or wkt >= 0
+    if source.wkbType() == compat.NO_GEOMETRY and (crs < 0 or not has_places):
         raise InputError(
             "'{layer}' has no geometry. Name the columns x, y and crs in its first row, or add it "
             "as delimited text with its X and Y fields and its CRS; in a shell, as {example}.",
@@ -73,17 +82,20 @@ def read_places(
         system = _system({row[crs] for row in _rows(source, crs)}, name)
     if spatial:
         return system, [], lambda feature: feature.geometry()
-    if min(x, y) < 0:
+    if x < 0 or y < 0:
         return system, [wkt], lambda feature: QgsGeometry.fromWkt(str(feature.attribute(wkt)))
     return system, [x, y], lambda feature: _point(cell_of(feature, x), cell_of(feature, y), name)
 
 
 def _rows(source: Any, column: int) -> list[Any]:
+    """Return the attributes of the features in which `column` is not null."""
     features = compat.every_feature(source, [column])
-    return [row for row in (f.attributes() for f in features) if not compat.is_null(row[column])]
+    rows = (feature.attributes() for feature in features)
+    return [row for row in rows if not compat.is_null(row[column])]
 
 
 def _system(cells: set[object], name: str) -> Any:
+    """Return the one CRS that the cells of the column crs name, or refuse them."""
     names = {str(cell).strip() for cell in cells if not is_blank(cell)}
     system = QgsCoordinateReferenceSystem(next(iter(names), ""))
     if len(names) != 1 or not (system.isValid() or names == {NO_CRS}):
@@ -96,6 +108,7 @@ def _system(cells: set[object], name: str) -> Any:
 
 
 def _point(x: Any, y: Any, name: str) -> QgsGeometry:
+    """Return the point of two cells, or an empty geometry if either is missing."""
     if any(is_blank(cell) or is_missing_word(str(cell).strip()) for cell in (x, y)):
         return QgsGeometry()
     try:

@@ -1,4 +1,4 @@
-"""How output layers look when QGIS loads them."""
+"""How output layers look when QGIS loads them. A style is a function that sets a renderer."""
 
 from __future__ import annotations
 
@@ -25,22 +25,26 @@ from ..core.reporting import palette
 from ..core.samples.legends import class_colours, shown_names
 
 Style = Callable[[Any], None]
+#: The most pixels from which the ends of a colour ramp are estimated.
+_SAMPLED_PIXELS = 250_000
 
 
 def by_fold(layer: Any) -> None:
+    """Colour blocks or samples by their fold."""
     folds = sorted(fold for fold in layer.uniqueValues(layer.fields().indexOf("fold")) if fold)
     entries = [(fold, palette.fold_colour(int(fold)), str(fold)) for fold in folds]
     _categorise(layer, "fold", [*entries, ("", palette.PALE, tr("training only"))])
 
 
 def by_role(layer: Any) -> None:
-    """All folds' zones lie on top of each other, so the first fold's are shown."""
+    """Colour the first fold's training, test and buffer zones. All folds' zones overlap."""
     first = layer.minimumValue(layer.fields().indexOf("fold"))
     entries = [(role, *shown) for role, shown in zip(palette.ROLES, _roles())]
     _categorise(layer, f'if("fold" = {int(first)}, "role", NULL)', entries)
 
 
 def by_error(layer: Any) -> None:
+    """Colour predictions as right or wrong, or for numbers as too low or too high."""
     if layer.fields().indexOf("correct") >= 0:
         entries = [(1, palette.BLUE, tr("right")), (0, palette.ORANGE, tr("wrong"))]
         _categorise(layer, "correct", entries)
@@ -50,11 +54,13 @@ def by_error(layer: Any) -> None:
 
 
 def by_leak(layer: Any) -> None:
+    """Colour test samples by whether training samples leak into them."""
     entries = [(0, palette.BLUE, tr("clear")), (1, palette.VERMILION, tr("exposed"))]
     _categorise(layer, "exposed", entries)
 
 
 def by_spot(layer: Any) -> None:
+    """Colour blocks as hot spots of error, cold spots, or neither."""
     entries = [
         (1, palette.VERMILION, tr("hot spot")),
         (0, palette.PALE, tr("as expected")),
@@ -64,21 +70,26 @@ def by_spot(layer: Any) -> None:
 
 
 def sites(layer: Any) -> None:
-    """A site changes colour once its label has been filled in."""
+    """Colour sites by whether their label has been filled in."""
     entries = [(1, palette.YELLOW, tr("to label")), (0, palette.BLUE, tr("labelled"))]
     _categorise(layer, '"label" IS NULL', entries, opacity=1)
 
 
 def role_raster(layer: Any) -> None:
+    """Colour a mask's training, test and buffer pixels."""
     _paint(layer, [(code, *role) for code, role in enumerate(_roles(), 1)])
 
 
 def applicability(layer: Any) -> None:
+    """Colour the pixels inside and outside the area of applicability."""
     _paint(layer, [(0, palette.VERMILION, tr("outside")), (1, palette.SKY, tr("inside"))])
 
 
 def prediction(layer: Any) -> None:
-    """Classes come with their colours. QGIS would list a palette's unused values too."""
+    """Colour a map of classes as its file says, or a map of numbers by a ramp.
+
+    QGIS would list a palette's unused values too.
+    """
     if isinstance(layer.renderer(), QgsPalettedRasterRenderer):
         _paint(layer, _legend_in(layer.source()), opacity=1)
     else:
@@ -100,10 +111,12 @@ def by_class(legend: list[tuple[int, str, str]], layer: Any) -> None:
 
 
 def dissimilarity(layer: Any) -> None:
+    """Shade the dissimilarity index with the rising ramp."""
     _shade(layer, palette.RISING)
 
 
 def expected_score(layer: Any) -> None:
+    """Shade a score with the reversed ramp, so that low scores look like high dissimilarity."""
     _shade(layer, palette.RISING[::-1])
 
 
@@ -116,10 +129,12 @@ def _legend_in(map_path: str) -> list[tuple[int, str, str]]:
 
 
 def _roles() -> list[tuple[str, str]]:
+    """Return the colour and the label of training, test and buffer."""
     return list(zip(palette.ROLES.values(), (tr("training"), tr("test"), tr("buffer"))))
 
 
 def _paint(layer: Any, entries: list[tuple[int, str, str]], opacity: float = 0.6) -> None:
+    """Give a raster a palette, from entries of code, colour and label."""
     classes = [
         QgsPalettedRasterRenderer.Class(code, QColor(colour), label)
         for code, colour, label in entries
@@ -130,14 +145,22 @@ def _paint(layer: Any, entries: list[tuple[int, str, str]], opacity: float = 0.6
 
 
 def _shade(layer: Any, colours: Sequence[str]) -> None:
-    """Between the 2nd and the 98th percentile, so that a few extremes do not take all contrast."""
+    """Give a raster a colour ramp, between its 2nd and 98th percentile.
+
+    So a few extremes do not take all contrast.
+    """
     provider = layer.dataProvider()
-    low, high = provider.cumulativeCut(1, 0.02, 0.98, layer.extent(), 250_000)
-    low, high = (low, high) if low < high else (0, 1)
+    low, high = provider.cumulativeCut(1, 0.02, 0.98, layer.extent(), _SAMPLED_PIXELS)
+    if not low < high:  # Also where they are NaN.
+        low = 0
+        high = 1
     steps = [low + (high - low) * step / (len(colours) - 1) for step in range(len(colours))]
     ramp = QgsColorRampShader(low, high)
     ramp.setColorRampItemList(
-        [QgsColorRampShader.ColorRampItem(v, QColor(c), f"{v:.3g}") for v, c in zip(steps, colours)]
+        [
+            QgsColorRampShader.ColorRampItem(value, QColor(colour), f"{value:.3g}")
+            for value, colour in zip(steps, colours)
+        ]
     )
     shader = QgsRasterShader(low, high)
     shader.setRasterShaderFunction(ramp)
@@ -150,6 +173,7 @@ def _shade(layer: Any, colours: Sequence[str]) -> None:
 def _categorise(
     layer: Any, expression: str, entries: list[tuple[Any, str, str]], opacity: float = 0.6
 ) -> None:
+    """Colour features by a field or an expression, from entries of value, colour and label."""
     categories = []
     for value, colour, label in entries:
         symbol = QgsSymbol.defaultSymbol(layer.geometryType())
@@ -171,5 +195,6 @@ class Styler(QgsProcessingLayerPostProcessorInterface):
         Styler.waiting.add(self)
 
     def postProcessLayer(self, layer: Any, context: Any, feedback: Any) -> None:
+        """Apply the style, and let this object be freed."""
         self._style(layer)
         Styler.waiting.discard(self)

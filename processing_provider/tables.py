@@ -1,4 +1,4 @@
-"""The core's results as tables and layers."""
+"""The core's results as the tables and layers that algorithms write."""
 
 from __future__ import annotations
 
@@ -31,11 +31,14 @@ from .outputs import Column, Table
 
 
 def points(sites: Sites, columns: Mapping[str, Column]) -> Table:
+    """Return a table with a point at each site."""
     geometries = (QgsGeometry.fromPointXY(QgsPointXY(x, y)) for x, y in sites.xy.tolist())
     return Table(columns, compat.POINT, geometries, sites.crs)
 
 
 def polygons(outlines: Iterable[Geometry], crs: str, columns: Mapping[str, Column]) -> Table:
+    """Return a table with a multipolygon for each of the OGR geometries `outlines`."""
+
     def geometries() -> Iterator[QgsGeometry]:
         for outline in outlines:
             geometry = QgsGeometry()
@@ -57,7 +60,10 @@ def patch_table(patches: Patches, names: Mapping[int, str], grid: Grid) -> Table
 
 
 def label_column(labels: Labels, values: Array) -> Column:
-    """Numbers, or classes as the user wrote them: whole-number codes stay whole numbers."""
+    """Return a column of numbers, or of classes as the user wrote them.
+
+    For classes, `values` are their indices, or NaN. Whole-number codes stay whole numbers.
+    """
     if labels.classes is None:
         return float, values
     names = [None if np.isnan(code) else labels.classes[round(code)] for code in values.tolist()]
@@ -65,12 +71,16 @@ def label_column(labels: Labels, values: Array) -> Column:
 
 
 def label_table(samples: Samples, more: Mapping[str, Column] | None = None) -> Table:
+    """Return a point for each sample, with its label and any `more` columns."""
     label = label_column(samples.labels, samples.labels.values)
     return points(samples.sites, {"label": label, **(more or {})})
 
 
 def audit_table(audited: Audited) -> Table:
-    """Field names fit a Shapefile's ten characters."""
+    """Return a point for each test sample, with its distance to training and its leaks.
+
+    Field names fit a Shapefile's ten characters.
+    """
     fields = {
         "shared_place": "same_pixel",
         "shared_patch": "same_patch",
@@ -90,18 +100,22 @@ def audit_table(audited: Audited) -> Table:
 
 
 def block_table(splitting: Splitting, *, labelled: bool = True) -> Table:
+    """Return a polygon for each block, with its fold and its count of samples, if `labelled`."""
     split = splitting.plan.splits[splitting.repeat]
     count = len(split.block_fold)
+    sizes = np.bincount(split.block, minlength=count)
     columns: dict[str, Column] = {
         "block": (int, range(1, count + 1)),
         "fold": _fold_column(split.block_fold),
-        "samples": (int, np.bincount(split.block, minlength=count) * labelled),
+        "samples": (int, sizes if labelled else np.zeros_like(sizes)),
     }
     return polygons(splitting.outlines, splitting.samples.sites.crs, columns)
 
 
 def sample_table(splitting: Splitting, more: Mapping[str, Column] | None = None) -> Table:
-    samples, split = splitting.samples, splitting.plan.splits[splitting.repeat]
+    """Return a point for each sample, with its label, block, fold and any `more` columns."""
+    samples = splitting.samples
+    split = splitting.plan.splits[splitting.repeat]
     columns: dict[str, Column] = {
         "block": (int, split.block + 1),
         "fold": _fold_column(split.fold),
@@ -110,9 +124,14 @@ def sample_table(splitting: Splitting, more: Mapping[str, Column] | None = None)
 
 
 def prediction_table(splitting: Splitting, evaluation: Evaluation) -> Table:
-    """The first repeat sample by sample, and each sample's record over all repeats."""
-    sites, labels = splitting.samples.sites, splitting.samples.labels
-    spatial, random = evaluation.predictions["spatial"], evaluation.predictions["random"]
+    """Return a point for each sample, with its spatial and random out-of-fold predictions.
+
+    Those are of the first repeat. `rmse` and `hit_rate` are over all repeats.
+    """
+    sites = splitting.samples.sites
+    labels = splitting.samples.labels
+    spatial = evaluation.predictions["spatial"]
+    random = evaluation.predictions["random"]
     loss = sample_loss(labels, spatial.values)
     columns: dict[str, Column] = {"predicted": label_column(labels, spatial.values[0])}
     if labels.classes is None:
@@ -124,13 +143,16 @@ def prediction_table(splitting: Splitting, evaluation: Evaluation) -> Table:
     if evaluation.metric.needs_grades:
         columns["grade"] = (float, spatial.values[0])
     distance = distance_to_training(sites, spatial.folds[0])
-    columns["distance"] = (float, distance if splitting.plan.holds_places else distance * np.nan)
+    if not splitting.plan.holds_places:
+        distance = np.full(len(distance), np.nan)
+    columns["distance"] = (float, distance)
     columns["rand_pred"] = label_column(labels, random.values[0])
     columns["rand_dist"] = (float, distance_to_training(sites, random.folds[0]))
     return sample_table(splitting, columns)
 
 
 def scored_table(scoring: Scoring) -> Table:
+    """Return a point for each sample that was predicted elsewhere, with its error and block."""
     predicted = scoring.predicted
     labels = predicted.samples.labels
     columns: dict[str, Column] = {"predicted": label_column(labels, predicted.values)}
@@ -146,6 +168,7 @@ def scored_table(scoring: Scoring) -> Table:
 
 
 def error_block_table(scoring: Scoring) -> Table:
+    """Return a polygon for each block, with its error and its tests for hot spots."""
     blocks = scoring.errors.blocks
     columns: dict[str, Column] = {"block": (int, scoring.numbers), "samples": (int, blocks.samples)}
     columns.update({"error": (float, blocks.error), "expected": (float, blocks.expected)})
@@ -156,6 +179,7 @@ def error_block_table(scoring: Scoring) -> Table:
 
 
 def training_site_table(plan: TrainingPlan) -> Table:
+    """Return a point for each new training site, with an empty label and its dissimilarity."""
     count = len(plan.sites)
     columns: dict[str, Column] = {
         "site": (int, range(1, count + 1)),
@@ -166,7 +190,9 @@ def training_site_table(plan: TrainingPlan) -> Table:
 
 
 def validation_site_table(plan: ValidationPlan) -> Table:
-    count, stratum = len(plan.sites), label_column(plan.strata, plan.strata.values)
+    """Return a point for each validation site, with an empty label, its stratum and weight."""
+    count = len(plan.sites)
+    stratum = label_column(plan.strata, plan.strata.values)
     columns: dict[str, Column] = {
         "site": (int, range(1, count + 1)),
         "label": (stratum[0], [None] * count),
@@ -177,7 +203,10 @@ def validation_site_table(plan: ValidationPlan) -> Table:
 
 
 def check_point_table(drawn: CheckPoints, labels: Labels) -> Table:
-    """The prediction stays out, so that it cannot sway the labels."""
+    """Return each check point with an empty label, its stratum and its weight.
+
+    The prediction stays out, so that it cannot sway the labels.
+    """
     count = len(drawn.sites)
     columns: dict[str, Column] = {
         "site": (int, range(1, count + 1)),
@@ -189,8 +218,11 @@ def check_point_table(drawn: CheckPoints, labels: Labels) -> Table:
 
 
 def area_table(assessment: Assessment) -> Table:
-    accuracy, hectares = assessment.accuracy, assessment.hectares or np.nan
-    codes, area = np.arange(len(accuracy.classes)), accuracy.area
+    """Return a row for each class: its area, and user's and producer's accuracy, with intervals."""
+    accuracy = assessment.accuracy
+    hectares = assessment.hectares or np.nan
+    codes = np.arange(len(accuracy.classes))
+    area = accuracy.area
     columns: dict[str, Column] = {
         "label": label_column(Labels(codes, accuracy.classes), codes),
         "samples": (int, accuracy.counts.sum(axis=1)),
@@ -200,34 +232,42 @@ def area_table(assessment: Assessment) -> Table:
         "area_low_ha": (float, area.low * hectares),
         "area_high_ha": (float, area.high * hectares),
     }
-    for name, first, figures in (
+    for prefix, value_name, figures in (
         ("share", "share", area),
         ("users", "users_accuracy", accuracy.users),
         ("producers", "producers_accuracy", accuracy.producers),
     ):
-        columns[first] = (float, figures.value)
+        columns[value_name] = (float, figures.value)
         columns.update(
-            {f"{name}_{key}": (float, getattr(figures, key)) for key in ("margin", "low", "high")}
+            {f"{prefix}_{key}": (float, getattr(figures, key)) for key in ("margin", "low", "high")}
         )
     return Table(columns)
 
 
 def number_table(accuracy: NumberAccuracy) -> Table:
+    """Return a row for each figure of a map of numbers, such as RMSE, with its interval."""
     names = ("rmse", "mae", "r2", "bias", "mean")
     figures = [getattr(accuracy, name) for name in names]
     columns: dict[str, Column] = {"figure": (str, names)}
     columns.update(
-        {key: (float, [getattr(f, key) for f in figures]) for key in ("value", "low", "high")}
+        {
+            key: (float, [getattr(figure, key) for figure in figures])
+            for key in ("value", "low", "high")
+        }
     )
     return Table(columns)
 
 
 def lag_table(lags: Any, **values: Array) -> Table:
-    columns = {name: (float, own) for name, own in {"distance": lags.distance, **values}.items()}
+    """Return a row for each lag, with its distance, the `values` and its count of pairs."""
+    columns = {
+        name: (float, cells) for name, cells in {"distance": lags.distance, **values}.items()
+    }
     return Table({**columns, "pairs": (compat.Count, lags.pairs)})
 
 
 def curve_table(curve: Curve) -> Table:
+    """Return a row for each width of the buffer, with the score, the control and their gap."""
     steps = curve.steps
     columns: dict[str, Column] = {"buffer": (float, [step.width for step in steps])}
     for name, short, estimates in (
@@ -245,5 +285,5 @@ def curve_table(curve: Curve) -> Table:
 
 
 def _fold_column(folds: Array) -> Column:
-    """Blocks that are never tested have no fold."""
+    """Return a column of folds. Blocks that are never tested have none."""
     return int, [fold or None for fold in folds.tolist()]

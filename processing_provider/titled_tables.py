@@ -1,4 +1,7 @@
-"""Tables of places whose header is not their first line. QGIS takes the title for the header."""
+"""Reading tables of places whose header is not their first line.
+
+QGIS takes the title above the header for the header.
+"""
 
 from __future__ import annotations
 
@@ -76,11 +79,13 @@ def _sheet_rows(layer: Any) -> Rows:
 
 
 def _from_header(rows: Rows) -> Rows:
+    """Return the rows from the header on, or none if there is no header."""
     starts = [at for at, row in enumerate(rows[:MOST_TITLE_ROWS]) if _is_header(row)]
     return rows[starts[0] :] if starts else []
 
 
 def _is_header(row: list[str]) -> bool:
+    """Return whether a row names the column crs, and wkt or both x and y."""
     headings = {cell.strip().lower() for cell in row}
     return "crs" in headings and ("wkt" in headings or {"x", "y"} <= headings)
 

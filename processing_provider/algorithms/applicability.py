@@ -1,4 +1,7 @@
-"""geoholdout:applicability"""
+"""geoholdout:applicability, which says where a map can be trusted without any new label.
+
+The area of applicability is where pixels are as like the training samples as the tested ones were.
+"""
 
 from __future__ import annotations
 
@@ -20,6 +23,7 @@ from ..parameters.samples import add_image_to_map, add_samples
 from ..parameters.split import add_split
 from .evaluate import read_request
 
+#: By output: the map's name in the core, and its style.
 MAPS = {
     "PREDICTION": ("prediction", styles.prediction),
     "DISSIMILARITY": ("dissimilarity", styles.dissimilarity),
@@ -30,10 +34,13 @@ MAPS = {
 
 
 class ApplicabilityAlgorithm(Algorithm):
+    """Makes a map or takes a finished one, and estimates its score and where it is wrong."""
+
     GROUP = "judge"
     TAGS = "area of applicability,AOA,dissimilarity index,predict,classify,extrapolation,judge"
 
     def about(self) -> tuple[str, str]:
+        """Return the title, and help on making a map or judging a finished one."""
         return tr("Map and area of applicability"), tr(
             "Fits the model to all labels and predicts the whole image, or another scene.\n"
             "Beside the map, it shows how unlike the training samples each pixel is, where that "
@@ -43,6 +50,7 @@ class ApplicabilityAlgorithm(Algorithm):
         )
 
     def define(self, form: Form) -> None:
+        """Add the samples, any finished maps, the split, the model, and the `MAPS` as outputs."""
         add_samples(form)
         add_image_to_map(form)
         add_given_maps(form)
@@ -79,25 +87,29 @@ class ApplicabilityAlgorithm(Algorithm):
         form.figures(RANGE=tr("Range of the residuals at the labels"))
 
     def execute(self, arguments: Arguments, outputs: Outputs, progress: Progress) -> None:
+        """Judge the given maps or else fit a model, and write the rasters, points and report."""
         request = read_request(arguments, progress.part(0, 0.01))
-        given = read_given_maps(arguments)
-        finding = progress.part(0.01, 0.5)
-        found: Applicable | Judging
-        if given:
+        given_maps = read_given_maps(arguments)
+        judging_progress = progress.part(0.01, 0.5)
+        result: Applicable | Judging
+        if given_maps:
             options = Options(
                 target=arguments["TARGET_RASTER"],
                 keep_radiometry=arguments["KEEP_RADIOMETRY"],
                 normalise=arguments["NORMALISE"],
             )
-            found = judge_maps(request, given, options, finding)
+            result = judge_maps(request, given_maps, options, judging_progress)
         else:
-            found = run_applicability(request, arguments["TARGET_RASTER"], finding)
+            result = run_applicability(request, arguments["TARGET_RASTER"], judging_progress)
 
-        mapper = found.mapper(wanted_maps(MAPS, outputs), request.trial.threads)
+        mapper = result.mapper(wanted_maps(MAPS, outputs), request.trial.threads)
         write_maps(mapper, MAPS, outputs, progress.part(0.5, 1))
+        # A map that was not written is still among the results, as None.
         outputs.results.update({name: outputs.results.get(name) for name in MAPS})
         if outputs.wanted("CHECK_POINTS"):
-            points = found.check_points(check_count(arguments), arguments["SEED"])
-            write_check_points(points, found.splitting.samples.labels, outputs, progress.part(1, 1))
-        outputs.figures(RANGE=found.range)
-        outputs.report(found.parts(mapper), progress, found.splitting)
+            points = result.check_points(check_count(arguments), arguments["SEED"])
+            write_check_points(
+                points, result.splitting.samples.labels, outputs, progress.part(1, 1)
+            )
+        outputs.figures(RANGE=result.range)
+        outputs.report(result.parts(mapper), progress, result.splitting)

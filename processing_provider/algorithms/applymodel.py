@@ -1,4 +1,4 @@
-"""geoholdout:applymodel"""
+"""geoholdout:applymodel, which maps an image with a saved model."""
 
 from __future__ import annotations
 
@@ -26,10 +26,13 @@ from ..parameters.split import add_prediction_area, read_prediction_area
 
 
 class ApplyModelAlgorithm(Algorithm):
+    """Maps an image with the model file of Improve the map, and estimates that map's score."""
+
     GROUP = "fieldwork"
     TAGS = "classify,predict,saved model,tiles,batch,inference"
 
     def about(self) -> tuple[str, str]:
+        """Return the title, and help on which images a saved model can map."""
         return tr("Apply a saved model"), tr(
             "Maps an image with the model that Improve the map has saved, and says how good that "
             "map will be. It needs no labels, and fits no model.\n"
@@ -37,6 +40,7 @@ class ApplyModelAlgorithm(Algorithm):
         )
 
     def define(self, form: Form) -> None:
+        """Add the model file, the image and the area, and the maps and points as outputs."""
         form.model(
             "MODEL_FILE", tr("Model file"), tr("The model that Improve the map has written.")
         )
@@ -56,6 +60,7 @@ class ApplyModelAlgorithm(Algorithm):
         form.report_outputs(report_by_default=False, record_by_default=False)
 
     def execute(self, arguments: Arguments, outputs: Outputs, progress: Progress) -> None:
+        """Read the model, predict the image, and write the finished map and the report."""
         if arguments["MODEL_FILE"] is None:
             raise InputError("There is no model. Give the MODEL_FILE of Improve the map.")
         model = read_model(arguments["MODEL_FILE"].path)
@@ -68,6 +73,8 @@ class ApplyModelAlgorithm(Algorithm):
         )
         final = apply_model(model, image, options, progress.part(0, 0.1))
         finishing = read_finishing(arguments, options.area, outputs)
-        with writing_final_map(final, finishing, arguments, outputs, progress.part(0.1, 1)) as done:
-            parts = done.final.parts(done.maps)
+        with writing_final_map(
+            final, finishing, arguments, outputs, progress.part(0.1, 1)
+        ) as finished:
+            parts = finished.final.parts(finished.maps)
         outputs.report({"samples": summarise_samples(model.samples), **parts}, progress)

@@ -1,4 +1,4 @@
-"""geoholdout:auditsplit"""
+"""geoholdout:auditsplit, which checks a training and test split from another tool for leakage."""
 
 from __future__ import annotations
 
@@ -21,10 +21,13 @@ from ..tables import audit_table, label_table
 
 
 class AuditSplitAlgorithm(Algorithm):
+    """Measures the leakage between given training and test samples, and repairs the split."""
+
     GROUP = "splits"
     TAGS = "leakage,overlap,patch,window,train,test,check,repair"
 
     def about(self) -> tuple[str, str]:
+        """Return the title, and help on the kinds of leak that are measured."""
         return tr("Audit a split"), tr(
             "Measures the leaks between training and test samples from any tool or paper: shared "
             "pixels and patches, overlapping windows, and neighbours within the autocorrelation "
@@ -33,7 +36,9 @@ class AuditSplitAlgorithm(Algorithm):
         )
 
     def define(self, form: Form) -> None:
-        shapes, raster = tr("Points, lines or polygons."), tr("The same as a label raster.")
+        """Add both sides of the split, and the test samples and the repaired set as outputs."""
+        shapes = tr("Points, lines or polygons.")
+        raster = tr("The same as a label raster.")
         form.vector("TRAIN", tr("Training layer"), shapes, compat.ANY_LAYER)
         form.raster("TRAIN_RASTER", tr("Training raster"), raster)
         form.vector("TEST", tr("Test layer"), shapes, compat.ANY_LAYER)
@@ -74,10 +79,12 @@ class AuditSplitAlgorithm(Algorithm):
         )
 
     def execute(self, arguments: Arguments, outputs: Outputs, progress: Progress) -> None:
+        """Audit the split, and write each test sample's leaks and the repaired training set."""
         request = _read_request(arguments, progress.part(0, 0.1))
         repair = outputs.wanted("REPAIRED") or outputs.wanted("REPAIRED_RASTER")
         audited = run_audit(replace(request, repair=repair), progress.part(0.1, 0.8))
-        samples, audit = audited.samples, audited.audit
+        samples = audited.samples
+        audit = audited.audit
         if outputs.wanted("REPAIRED_RASTER"):
             image, grid, nodata = label_image(samples, audit.repaired, progress)
             outputs.raster("REPAIRED_RASTER", {"train": image}, grid, nodata)
@@ -93,16 +100,19 @@ class AuditSplitAlgorithm(Algorithm):
 
 
 def _read_request(arguments: Arguments, progress: Progress) -> AuditRequest:
+    """Return both sides in one CRS: the first raster's, or else the training layer's."""
     rasters = [arguments[name] for name in ("RASTER", "TRAIN_RASTER", "TEST_RASTER")]
     crs = next((raster.crs for raster in rasters if raster), None)
     sides = []
     for side in ("TRAIN", "TEST"):
-        layer, raster = arguments[side], arguments[f"{side}_RASTER"]
+        layer = arguments[side]
+        raster = arguments[f"{side}_RASTER"]
         if bool(layer) == bool(raster):
             raise InputError("Give either {side} or {side}_RASTER.", side=side)
         if raster and arguments["GROUP_FIELD"]:
             raise InputError("GROUP_FIELD needs both sides as layers. Unset it.")
-        field, group = arguments["FIELD"], arguments["GROUP_FIELD"]
+        field = arguments["FIELD"]
+        group = arguments["GROUP_FIELD"]
         sides.append(raster or layer.read(field, crs, progress, group=group, needs_field=False))
         crs = sides[0].crs if crs is None else crs
     return AuditRequest(

@@ -1,4 +1,4 @@
-"""geoholdout:autocorrelation"""
+"""geoholdout:autocorrelation, which tests for spatial autocorrelation."""
 
 from __future__ import annotations
 
@@ -17,10 +17,13 @@ from ..tables import lag_table
 
 
 class AutocorrelationAlgorithm(Algorithm):
+    """Computes Moran's I, Geary's C and their correlogram for points, labels or an image."""
+
     GROUP = "autocorrelation"
     TAGS = "moran,geary,correlogram,spatial dependence"
 
     def about(self) -> tuple[str, str]:
+        """Return the title, and help on what is measured and with which weights."""
         return tr("Moran's I and Geary's C"), tr(
             "Tests whether neighbours are more alike than chance, and draws the correlogram with "
             "the distance at which that fades.\n"
@@ -30,6 +33,7 @@ class AutocorrelationAlgorithm(Algorithm):
         )
 
     def define(self, form: Form) -> None:
+        """Add the values to measure and the lags, and the correlogram as an output."""
         add_values(form)
         form.layer_output(
             "OUTPUT", tr("Correlogram"), tr("distance, moran_i, geary_c and pairs."), compat.TABLE
@@ -37,6 +41,7 @@ class AutocorrelationAlgorithm(Algorithm):
         form.report_outputs()
 
     def execute(self, arguments: Arguments, outputs: Outputs, progress: Progress) -> None:
+        """Measure the autocorrelation, and write the correlogram and the report."""
         correlation = self._measure(arguments, progress.part(0, 0.9))
         if outputs.wanted("OUTPUT"):
             by_lag = correlation.correlogram
@@ -45,11 +50,10 @@ class AutocorrelationAlgorithm(Algorithm):
         outputs.report({"correlation": correlation}, progress)
 
     def _measure(self, arguments: Arguments, progress: Progress) -> Correlation:
-        lags, reading, measuring = (
-            read_lags(arguments),
-            progress.part(0, 0.4),
-            progress.part(0.4, 1),
-        )
+        """Return the autocorrelation of the points, or else the labels, or else the image."""
+        lags = read_lags(arguments)
+        reading = progress.part(0, 0.4)
+        measuring = progress.part(0.4, 1)
         if arguments["POINTS"]:
             samples = read_points(arguments, reading)
         elif has_labels(arguments):

@@ -1,4 +1,4 @@
-"""geoholdout:blocksplit"""
+"""geoholdout:blocksplit, which makes the folds of a spatial cross-validation."""
 
 from __future__ import annotations
 
@@ -21,10 +21,13 @@ from ..tables import block_table, sample_table
 
 
 class BlockSplitAlgorithm(Algorithm):
+    """Cuts the labelled area, or a whole image, into blocks and assigns them to folds."""
+
     GROUP = "splits"
     TAGS = "spatial cross-validation,blocks,folds,train,test,hold-out"
 
     def about(self) -> tuple[str, str]:
+        """Return the title, and help on how blocks are assigned to folds."""
         return tr("Block split"), tr(
             "Cuts the labelled area into blocks, and deals them to folds that hold every class as "
             "evenly as they can. A label polygon stays in one block unless it is larger than a "
@@ -34,6 +37,7 @@ class BlockSplitAlgorithm(Algorithm):
         )
 
     def define(self, form: Form) -> None:
+        """Add the samples and the split, and the blocks, samples and folds as outputs."""
         add_samples(form)
         add_split(form)
         form.advanced.integer(
@@ -67,6 +71,7 @@ class BlockSplitAlgorithm(Algorithm):
         form.words(UNIT=tr("Distance unit"))
 
     def execute(self, arguments: Arguments, outputs: Outputs, progress: Progress) -> None:
+        """Split the samples, or without labels the image, and write one repeat of the split."""
         labelled = has_labels(arguments) or arguments["RASTER"] is None
         if labelled:
             source = read_sample_source(arguments, progress.part(0, 0.05), needs_image=False)
@@ -84,13 +89,19 @@ class BlockSplitAlgorithm(Algorithm):
         sections = splitting.sections(progress) if labelled else {}
         if outputs.wanted("EXPORT"):
             splitting.check_fits_rasters()
-            folds, folders = plan.folds(splitting.repeat), outputs.folder("EXPORT")
+            folds = plan.folds(splitting.repeat)
+            folder, drafts = outputs.folder("EXPORT")
             export_folds(
-                splitting.samples, folds, *folders, outputs.input_files, progress.part(0.7, 0.8)
+                splitting.samples,
+                folds,
+                folder,
+                drafts,
+                outputs.input_files,
+                progress.part(0.7, 0.8),
             )
-            describe_split(splitting.samples, plan, folders[1])
+            describe_split(splitting.samples, plan, drafts)
         outputs.figures(
-            SAMPLE_COUNT=len(splitting.samples) * labelled,
+            SAMPLE_COUNT=len(splitting.samples) if labelled else 0,
             BLOCK_COUNT=len(plan.splits[splitting.repeat].block_fold),
             BLOCK_SIZE_USED=plan.block_size and plan.block_size.value,
             BUFFER_USED=plan.buffer.value,

@@ -1,4 +1,4 @@
-"""geoholdout:buffercurve"""
+"""geoholdout:buffercurve, which finds how wide a buffer between training and test must be."""
 
 from __future__ import annotations
 
@@ -18,10 +18,13 @@ from .evaluate import read_request
 
 
 class BufferCurveAlgorithm(Algorithm):
+    """Scores a model as the buffer widens, against a control with as many training samples."""
+
     GROUP = "validation"
     TAGS = "buffer,plateau,leakage,dead zone,spatial cross-validation"
 
     def about(self) -> tuple[str, str]:
+        """Return the title, and help on reading the two curves."""
         return tr("Buffer curve"), tr(
             "Widens the buffer step by step on fixed test samples. A control keeps as many "
             "training samples of each class, but at random, so the gap between the two curves is "
@@ -31,6 +34,7 @@ class BufferCurveAlgorithm(Algorithm):
         )
 
     def define(self, form: Form) -> None:
+        """Add the samples, the buffer's widths, the split and the model, and the curve's table."""
         add_samples(form)
         form.number(
             "MAX_BUFFER",
@@ -49,8 +53,10 @@ class BufferCurveAlgorithm(Algorithm):
         form.report_outputs()
 
     def execute(self, arguments: Arguments, outputs: Outputs, progress: Progress) -> None:
+        """Fit the model at each width, and write the curve and the report."""
         request = read_request(arguments, progress.part(0, 0.02))
-        widest, steps = arguments["MAX_BUFFER"], arguments["STEPS"]
+        widest = arguments["MAX_BUFFER"]
+        steps = arguments["STEPS"]
         result = run_buffer_curve(request, widest, steps, progress.part(0.02, 0.98))
         if outputs.wanted("OUTPUT"):
             outputs.layer("OUTPUT", curve_table(result.curve), progress.part(0.98, 1))

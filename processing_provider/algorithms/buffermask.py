@@ -1,4 +1,4 @@
-"""geoholdout:buffermask"""
+"""geoholdout:buffermask, which makes training and test masks for a model that trains elsewhere."""
 
 from __future__ import annotations
 
@@ -18,10 +18,13 @@ from ..tables import polygons
 
 
 class BufferMaskAlgorithm(Algorithm):
+    """Turns polygons with a fold field into masks of training, test and buffer pixels."""
+
     GROUP = "splits"
     TAGS = "spatial cross-validation,buffer,dead zone,mask,patch,window"
 
     def about(self) -> tuple[str, str]:
+        """Return the title, and help on the masks' codes."""
         return tr("Buffer mask"), tr(
             "Turns any polygons with a fold field into masks on an image's grid, one band per "
             "fold: 1 training, 2 test, 3 buffer, 0 no data or outside the blocks.\n"
@@ -30,6 +33,7 @@ class BufferMaskAlgorithm(Algorithm):
         )
 
     def define(self, form: Form) -> None:
+        """Add the blocks, the image and the buffer, and the masks and zones as outputs."""
         add_blocks(form, optional=False)
         add_image(form, optional=False)
         add_buffer(form, form)
@@ -50,6 +54,7 @@ class BufferMaskAlgorithm(Algorithm):
         form.words(UNIT=tr("Distance unit"))
 
     def execute(self, arguments: Arguments, outputs: Outputs, progress: Progress) -> None:
+        """Compute each fold's mask, and write the masks as raster bands or as polygons."""
         image = arguments["RASTER"]
         zoning = zone_image(
             image,
@@ -59,7 +64,8 @@ class BufferMaskAlgorithm(Algorithm):
             arguments["BOTH_SIDES"],
             progress.part(0.05, 0.4),
         )
-        grid, masks = zoning.grid, zoning.masks(progress.part(0.4, 0.9))
+        grid = zoning.grid
+        masks = zoning.masks(progress.part(0.4, 0.9))
         outputs.figures(BUFFER_USED=zoning.buffer, UNIT=grid.ground.unit)
         if outputs.wanted("OUTPUT"):
             bands = {f"fold {fold}": roles for fold, roles in masks.items()}

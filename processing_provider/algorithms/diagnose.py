@@ -1,4 +1,4 @@
-"""geoholdout:diagnose"""
+"""geoholdout:diagnose, which tells neighbour leakage from a failure to generalise."""
 
 from __future__ import annotations
 
@@ -24,10 +24,13 @@ from .evaluate import EvaluateAlgorithm, add_validation_outputs, read_request, w
 
 
 class DiagnoseAlgorithm(Algorithm):
+    """Explains the drop from a random to a spatial split, and says which score to quote."""
+
     GROUP = "diagnose"
     TAGS = EvaluateAlgorithm.TAGS
 
     def about(self) -> tuple[str, str]:
+        """Return the title, and help on what a diagnosis tells."""
         return tr("Diagnose"), tr(
             "Start here. From an image and its labels alone, this tells whether a random split's "
             "score is inflated by neighbour leakage, whether the model fails to generalise, or "
@@ -39,6 +42,7 @@ class DiagnoseAlgorithm(Algorithm):
         )
 
     def define(self, form: Form) -> None:
+        """Add an evaluation's parameters, the target, and the check points and errors."""
         add_samples(form)
         add_split(form.advanced, area_form=form)
         add_model(form)
@@ -59,15 +63,17 @@ class DiagnoseAlgorithm(Algorithm):
         add_error_outputs(form, "ERRORS")
 
     def read(self, parameters: dict[str, Any], context: Any) -> Arguments:
+        """Return the arguments. With a folder of training JOBS, most come from its manifest."""
         given = super().read(parameters, context)
         return with_manifest(self, given, parameters, context) if given["JOBS"] else given
 
     def execute(self, arguments: Arguments, outputs: Outputs, progress: Progress) -> None:
+        """Diagnose by fitting models, or from the JOBS' predictions, and write the outputs."""
         examine = diagnose
         if arguments["JOBS"]:
             manifest = manifest_of(arguments)
             check_unchanged(manifest, arguments, progress.part(0, 0))
-            fingerprints = [each["fingerprint"] for each in manifest["jobs"]["trainings"]]
+            fingerprints = [job["fingerprint"] for job in manifest["jobs"]["trainings"]]
             examine = partial(diagnose_by_jobs, manifest["inputs"]["MAX_JOBS"], fingerprints)
         loaded = read_diagnosis(arguments, progress.part(0, 0.07))
         run = run_diagnosis(loaded, progress.part(0.07, 0.96), examine)
@@ -86,11 +92,10 @@ class DiagnoseAlgorithm(Algorithm):
 
 
 def read_diagnosis(arguments: Arguments, progress: Progress) -> Loaded:
+    """Return the inputs of a diagnosis, with the samples and any target loaded."""
     request = read_request(arguments, progress.part(0, 0.1))
-    target, required = (
-        read_target(arguments, progress.part(0.1, 0.2)),
-        arguments.get("REQUIRED_SCORE"),
-    )
+    target = read_target(arguments, progress.part(0.1, 0.2))
+    required = arguments.get("REQUIRED_SCORE")
     return load_diagnosis(
         request, target, arguments["TARGET_RASTER"], required, progress.part(0.2, 1)
     )

@@ -1,4 +1,4 @@
-"""geoholdout:errormap"""
+"""geoholdout:errormap, which shows where a model's predictions are wrong."""
 
 from __future__ import annotations
 
@@ -21,11 +21,14 @@ from ..tables import error_block_table
 
 
 class ErrorMapAlgorithm(Algorithm):
+    """Gathers the errors of predicted points by block, and tests the blocks for hot spots."""
+
     GROUP = "validation"
     TAGS = "residuals,hot spots,Getis-Ord,local Moran,LISA,edges"
     READS_RASTERS = False
 
     def about(self) -> tuple[str, str]:
+        """Return the title, and help on telling local errors from uniform ones."""
         return tr("Error map"), tr(
             "Shows where predictions go wrong: by block and by class, at class edges and inside, "
             "and by distance to training. Give it the predictions of an evaluation.\n"
@@ -34,6 +37,7 @@ class ErrorMapAlgorithm(Algorithm):
         )
 
     def define(self, form: Form) -> None:
+        """Add the predictions with their fields and the blocks, and the errors as an output."""
         form.vector(
             "PREDICTIONS",
             tr("Predictions"),
@@ -58,6 +62,7 @@ class ErrorMapAlgorithm(Algorithm):
         form.report_outputs()
 
     def execute(self, arguments: Arguments, outputs: Outputs, progress: Progress) -> None:
+        """Score the predictions by block, and write the blocks and the report."""
         predicted = read_predicted_fields(
             arguments["PREDICTIONS"], arguments, progress.part(0, 0.5)
         )
@@ -67,6 +72,7 @@ class ErrorMapAlgorithm(Algorithm):
 
 
 def add_error_outputs(form: Form, name: str) -> None:
+    """Add the polygons of errors by block, as the output `name`."""
     form.layer_output(
         name,
         tr("Errors by block"),
@@ -76,5 +82,6 @@ def add_error_outputs(form: Form, name: str) -> None:
 
 
 def write_errors(scoring: Scoring | None, name: str, outputs: Outputs, progress: Progress) -> None:
+    """Write the errors by block to the output `name`, if there are any and it is wanted."""
     if scoring and outputs.wanted(name):
         outputs.layer(name, error_block_table(scoring), progress, styles.by_spot)

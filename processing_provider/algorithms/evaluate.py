@@ -1,4 +1,4 @@
-"""geoholdout:evaluate"""
+"""geoholdout:evaluate, which compares random with spatial cross-validation."""
 
 from __future__ import annotations
 
@@ -17,10 +17,13 @@ from ..tables import block_table, prediction_table
 
 
 class EvaluateAlgorithm(Algorithm):
+    """Scores a model on random folds, on random folds of matched size, and on buffered blocks."""
+
     GROUP = "validation"
     TAGS = "spatial cross-validation,accuracy,leakage,error matrix,classification,regression"
 
     def about(self) -> tuple[str, str]:
+        """Return the title, and help on the three protocols."""
         return tr("Evaluate: random against spatial"), tr(
             "Scores one model under three protocols: random folds, random folds with as few "
             "training samples as the spatial split leaves, and blocks with a buffer.\n"
@@ -29,6 +32,7 @@ class EvaluateAlgorithm(Algorithm):
         )
 
     def define(self, form: Form) -> None:
+        """Add the samples, the split and the models, and the blocks and predictions as outputs."""
         add_samples(form)
         add_split(form)
         add_model(form)
@@ -36,6 +40,7 @@ class EvaluateAlgorithm(Algorithm):
         add_validation_outputs(form)
 
     def execute(self, arguments: Arguments, outputs: Outputs, progress: Progress) -> None:
+        """Cross-validate the model, and write the blocks, the predictions and the report."""
         request = read_request(arguments, progress.part(0, 0.02))
         validation = run_evaluation(request, progress.part(0.02, 0.96))
         write_validation(validation, outputs, progress)
@@ -60,6 +65,7 @@ def add_validation_outputs(form: Form) -> None:
 
 
 def read_request(arguments: Arguments, progress: Progress) -> Request:
+    """Return the samples' source, the split's settings and the model to evaluate."""
     trial = read_trial(arguments, progress)
     source = read_sample_source(arguments, progress)
     split = read_split_request(arguments, source.crs, progress.part(1, 1))

@@ -1,4 +1,4 @@
-"""geoholdout:examplescene"""
+"""geoholdout:examplescene, which simulates data to try the plugin on."""
 
 from __future__ import annotations
 
@@ -16,11 +16,14 @@ from ..tables import label_table
 
 
 class ExampleSceneAlgorithm(Algorithm):
+    """Simulates an image, labels and target labels, with leakage, a shift, both or neither."""
+
     GROUP = "data"
     TAGS = "simulate,demo,tutorial,sample data,synthetic"
     READS_RASTERS = False
 
     def about(self) -> tuple[str, str]:
+        """Return the title, and help on diagnosing the scene."""
         return tr("Example scene"), tr(
             "Simulates an image with 10 m pixels, labels in its west and target labels in its "
             "east, with a fault of your choice. Give all three to Diagnose, with the field "
@@ -28,7 +31,8 @@ class ExampleSceneAlgorithm(Algorithm):
         )
 
     def define(self, form: Form) -> None:
-        usual = Recipe()
+        """Add the simulation's settings, and the image and both label layers as outputs."""
+        defaults = Recipe()
         form.choice(
             "CAUSE",
             tr("Fault to plant"),
@@ -36,19 +40,21 @@ class ExampleSceneAlgorithm(Algorithm):
                 "Leakage adds local fields that can be memorised. Shift offsets the east's spectra."
             ),
             [tr("None"), tr("Leakage"), tr("Shift (failed generalisation)"), tr("Both")],
-            usual.cause.value,
+            defaults.cause.value,
         )
-        form.number("RANGE", tr("Range (m)"), tr("How far the local fields reach."), usual.range)
-        form.integer("SIZE", tr("Size (pixels)"), tr("The image's side."), usual.size)
+        form.number("RANGE", tr("Range (m)"), tr("How far the local fields reach."), defaults.range)
+        form.integer("SIZE", tr("Size (pixels)"), tr("The image's side."), defaults.size)
         form.integer("SEED", tr("Seed"), tr("One seed gives one scene."), 0, least=0)
-        more = form.advanced
-        more.number("STRENGTH", tr("Strength"), tr("Of the faults, from 0 to 1."), usual.strength)
-        more.integer(
-            "SAMPLE_COUNT", tr("Labels"), tr("At most a third of the west."), usual.samples
+        advanced = form.advanced
+        advanced.number(
+            "STRENGTH", tr("Strength"), tr("Of the faults, from 0 to 1."), defaults.strength
+        )
+        advanced.integer(
+            "SAMPLE_COUNT", tr("Labels"), tr("At most a third of the west."), defaults.samples
         )
         layouts = [tr("Small clusters"), tr("Larger fields"), tr("Scattered")]
-        more.choice("LAYOUT", tr("Layout"), tr("How the labels lie."), layouts)
-        more.switch("NUMBERS", tr("Numbers instead of classes"), tr("Make a regression task."))
+        advanced.choice("LAYOUT", tr("Layout"), tr("How the labels lie."), layouts)
+        advanced.switch("NUMBERS", tr("Numbers instead of classes"), tr("Make a regression task."))
         form.raster_output("RASTER", tr("Example image"), tr("A raster with 12 bands."))
         points = tr("Points with the field 'label'.")
         form.layer_output("LABELS", tr("Example labels"), points, compat.POINT_LAYER)
@@ -56,6 +62,7 @@ class ExampleSceneAlgorithm(Algorithm):
         form.words(FIELD=tr("Label field"), EXPECTED_VERDICT=tr("The planted fault"))
 
     def execute(self, arguments: Arguments, outputs: Outputs, progress: Progress) -> None:
+        """Simulate the scene, and write its image and labels."""
         recipe = Recipe(
             Cause(arguments["CAUSE"]),
             arguments["RANGE"],
@@ -66,7 +73,8 @@ class ExampleSceneAlgorithm(Algorithm):
             arguments["NUMBERS"],
             arguments["SEED"],
         )
-        scene = simulate(recipe, compat.wkt(QgsCoordinateReferenceSystem("EPSG:32633")))
+        utm_33_north = compat.wkt(QgsCoordinateReferenceSystem("EPSG:32633"))
+        scene = simulate(recipe, utm_33_north)
         outputs.figures(FIELD="label", EXPECTED_VERDICT=recipe.cause)
         if outputs.wanted("RASTER"):
             bands = {f"band {number}": band for number, band in enumerate(scene.cube, 1)}

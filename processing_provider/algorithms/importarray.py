@@ -1,4 +1,4 @@
-"""geoholdout:importarray"""
+"""geoholdout:importarray, which converts an array file to a raster."""
 
 from __future__ import annotations
 
@@ -14,11 +14,14 @@ from ..parameters.form import Form
 
 
 class ImportArrayAlgorithm(Algorithm):
+    """Writes an image or its labels from a .mat, .npy or .npz file as a GeoTIFF."""
+
     GROUP = "data"
     TAGS = "matlab,mat,numpy,npy,npz,convert,benchmark,hyperspectral"
     READS_RASTERS = False
 
     def about(self) -> tuple[str, str]:
+        """Return the title, and help on the formats that are read."""
         return tr("Import a MATLAB or numpy array"), tr(
             "Writes an image or its labels from a .mat, .npy or .npz file as GeoTIFF. Import both, "
             "and they line up.\n"
@@ -26,6 +29,7 @@ class ImportArrayAlgorithm(Algorithm):
         )
 
     def define(self, form: Form) -> None:
+        """Add the file, its variable, axes and georeferencing, and the raster as an output."""
         kinds = tr("Arrays (*.mat *.npy *.npz)")
         form.file("INPUT", tr("Array file"), tr("MATLAB files of any version, or numpy's."), kinds)
         form.text("VARIABLE", tr("Variable"), tr("Needed where the file holds several arrays."))
@@ -63,6 +67,7 @@ class ImportArrayAlgorithm(Algorithm):
         form.figures(ROW_COUNT=tr("Rows"), COLUMN_COUNT=tr("Columns"), BAND_COUNT=tr("Bands"))
 
     def execute(self, arguments: Arguments, outputs: Outputs, progress: Progress) -> None:
+        """Read the array, and write it as a raster, tile by tile."""
         if arguments["INPUT"] is None:
             raise InputError("Give the array file as INPUT.")
         imported = import_array(

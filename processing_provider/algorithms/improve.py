@@ -1,4 +1,8 @@
-"""geoholdout:improve"""
+"""geoholdout:improve, which makes the best map that the labels allow.
+
+With new labels on the mapped image it also "teaches" the map: it trains on them too, and measures
+the map by holding them out.
+"""
 
 from __future__ import annotations
 
@@ -34,10 +38,13 @@ from ..parameters.teaching import add_teaching, read_earlier_round, read_new_lab
 
 
 class ImproveAlgorithm(Algorithm):
+    """Searches for better predictors and models, maps the image, and states the map's score."""
+
     GROUP = "make"
     TAGS = "classify,predict,feature selection,context,ensemble,uncertainty,ffs,active learning"
 
     def about(self) -> tuple[str, str]:
+        """Return the title, and help on what is tried and on giving new labels."""
         return tr("Improve the map"), tr(
             "Makes a better map from the same labels, and says how good it is. It tries each "
             "pixel's surroundings and other models, leaves out predictors that only tell the "
@@ -49,12 +56,13 @@ class ImproveAlgorithm(Algorithm):
         )
 
     def define(self, form: Form) -> None:
+        """Add the samples and new labels, and the maps, model file and statement as outputs."""
         add_samples(form)
         add_image_to_map(form)
         add_teaching(form)
         add_second_date(form)
         add_split(form.advanced, Method.DISTANCE_MATCHED, area_form=form)
-        self.removeParameter("WINDOW")
+        self.removeParameter("WINDOW")  # Here it is a limit on the search, not a fixed window.
         form.advanced.integer(
             "WINDOW",
             tr("Widest window to try (pixels; unset: automatic)"),
@@ -83,13 +91,14 @@ class ImproveAlgorithm(Algorithm):
         )
 
     def execute(self, arguments: Arguments, outputs: Outputs, progress: Progress) -> None:
+        """Choose and fit a model, and write it, the finished map, the report and the statement."""
         source = read_sample_source(arguments, progress.part(0, 0.01))
-        once = {**arguments, "WINDOW": 1, "REPEATS": arguments["REPEATS"] or 1}
-        split = read_split_request(once, source.crs, progress.part(0.01, 0.01))
+        split_arguments = {**arguments, "WINDOW": 1, "REPEATS": arguments["REPEATS"] or 1}
+        split = read_split_request(split_arguments, source.crs, progress.part(0.01, 0.01))
         trial = Trial(Model(), threads=arguments["THREADS"], max_samples=arguments["MAX_SAMPLES"])
         request = Request(source, split, replace(trial, metric=CHOICES[arguments["METRIC"]]))
-        heard = progress.quiet().part(0.01, 0.01)
-        new_labels = read_new_label_layers(arguments, heard)
+        label_progress = progress.quiet().part(0.01, 0.01)
+        new_labels = read_new_label_layers(arguments, label_progress)
         finishing = read_finishing(arguments, split.area, outputs)
         finishing = replace(finishing, sketch=bool(new_labels) and outputs.wanted("STATEMENT"))
         options = Options(
@@ -98,19 +107,21 @@ class ImproveAlgorithm(Algorithm):
             keep_radiometry=arguments["KEEP_RADIOMETRY"],
             normalise=arguments["NORMALISE"],
             new_labels=new_labels,
-            new_label_notes=tuple(heard.notes),
+            new_label_notes=tuple(label_progress.notes),
             required=arguments["REQUIRED_SCORE"],
             earlier=read_earlier_round(arguments, progress.part(0.01, 0.01)),
             finishing=finishing,
         )
         improved = improve(request, options, progress.part(0.01, 0.6))
         outputs.file("MODEL_FILE", partial(write_model, improved.map.model))
-        rest = progress.part(0.6, 1)
-        with writing_final_map(improved.map, finishing, arguments, outputs, rest) as done:
-            parts = replace(improved, map=done.final).parts(done.maps)
+        mapping_progress = progress.part(0.6, 1)
+        with writing_final_map(
+            improved.map, finishing, arguments, outputs, mapping_progress
+        ) as finished:
+            parts = replace(improved, map=finished.final).parts(finished.maps)
             outputs.report(parts, progress, improved.splitting)
             if finishing.sketch:
-                write_statement(outputs, sketch_of_finished_map(done, finishing))
+                write_statement(outputs, sketch_of_finished_map(finished, finishing))
         if outputs.wanted("STATEMENT") and not new_labels:
             progress.warn("There is no statement, since no new labels have measured the map.")
             outputs.results["STATEMENT"] = None

@@ -1,4 +1,4 @@
-"""geoholdout:mapaccuracy"""
+"""geoholdout:mapaccuracy, which measures a finished map against a reference sample."""
 
 from __future__ import annotations
 
@@ -26,10 +26,13 @@ from ..tables import area_table, number_table
 
 
 class MapAccuracyAlgorithm(Algorithm):
+    """Estimates a map's accuracy and its classes' areas from a probability sample."""
+
     GROUP = "measure"
     TAGS = "Olofsson,area estimation,accuracy assessment,error matrix,stratified,disagreement"
 
     def about(self) -> tuple[str, str]:
+        """Return the title, and help on which samples are valid."""
         return tr("Map accuracy and areas"), tr(
             "Estimates a class map's accuracy and its classes' true areas, or the error and the "
             "true mean of a map of numbers, with 95 % intervals.\n"
@@ -39,6 +42,7 @@ class MapAccuracyAlgorithm(Algorithm):
         )
 
     def define(self, form: Form) -> None:
+        """Add the map and the sample with its design, and the table and statement as outputs."""
         form.raster(
             "MAP", tr("Map"), tr("One band of whole class codes, or of numbers."), optional=False
         )
@@ -103,6 +107,7 @@ class MapAccuracyAlgorithm(Algorithm):
         )
 
     def execute(self, arguments: Arguments, outputs: Outputs, progress: Progress) -> None:
+        """Assess the map, and write the table of estimates, the report and the statement."""
         request = read_map_request(arguments, progress.part(0, 0.1))
         checked = assess_map(request, progress.part(0.1, 0.9))
         if outputs.wanted("OUTPUT") and checked.assessment:
@@ -117,20 +122,27 @@ class MapAccuracyAlgorithm(Algorithm):
 
 
 def read_map_request(arguments: Arguments, progress: Progress) -> MapRequest:
-    source, points, area = (arguments[name] for name in ("MAP", "LABELS", "AREA"))
-    label, weight = points.field(arguments["FIELD"]), arguments["WEIGHT_FIELD"]
+    """Return the map, and the reference points in its CRS with their sampling design."""
+    source = arguments["MAP"]
+    points = arguments["LABELS"]
+    area = arguments["AREA"]
+    label = points.field(arguments["FIELD"])
+    weight = arguments["WEIGHT_FIELD"]
+    # The fields of the sampling design, by their role, as the layer spells them.
     fields = {name: points.field(name) for name in (*PLAN_FIELDS, SKIPPED) if points.has(name)}
-    fields.update({"weight": points.field(weight)} if weight else {})
+    if weight:
+        fields["weight"] = points.field(weight)
     fields = {role: name for role, name in fields.items() if name != label}
     group = arguments["CLUSTER_FIELD"]
     layer = points.read(label, source.crs, progress, group=group, features=[*fields.values()])
+    design = {role: layer.attributes[name] for role, name in fields.items()}
     return MapRequest(
         source,
-        replace(layer, attributes={role: layer.attributes[name] for role, name in fields.items()}),
+        replace(layer, attributes=design),
         read_class_names(arguments),
         arguments["ZERO_IS_LABEL"],
         bool(weight),
-        area and area.read(None, source.crs, progress.part(1, 1), needs_field=False),
+        area.read(None, source.crs, progress.part(1, 1), needs_field=False) if area else None,
         Task(arguments["TASK"]),
         arguments.get("OTHER_MAP"),
         read_other_names(arguments),

@@ -1,4 +1,4 @@
-"""geoholdout:replay"""
+"""geoholdout:replay, which reproduces a run from its record: the JSON of its inputs and results."""
 
 from __future__ import annotations
 
@@ -22,11 +22,14 @@ from . import algorithm_classes
 
 
 class ReplayAlgorithm(Algorithm):
+    """Runs a record's algorithm again on the recorded inputs, and reports what differs."""
+
     GROUP = "validation"
     TAGS = "reproduce,record,review,re-run,provenance"
     READS_RASTERS = False
 
     def about(self) -> tuple[str, str]:
+        """Return the title, and help on where the inputs are looked for."""
         return tr("Replay a record"), tr(
             "Runs a record again, and says whether its inputs and results are the same, or what "
             "differs.\n"
@@ -35,6 +38,7 @@ class ReplayAlgorithm(Algorithm):
         )
 
     def define(self, form: Form) -> None:
+        """Add the record, and a replacement for each layer or file that a record can name."""
         form.file(
             "INPUT",
             tr("Record"),
@@ -62,21 +66,26 @@ class ReplayAlgorithm(Algorithm):
         form.words(DIFFERENCES=tr("What differs"))
 
     def read(self, parameters: dict[str, Any], context: Any) -> Arguments:
-        """The recorded run's arguments, and the record as INPUT. It never names an output."""
+        """Return the recorded run's arguments, and the record as INPUT. They name no output."""
         given = super().read(parameters, context)
         path = given["INPUT"] or Path.cwd()
         self._record = read_record(path)
-        known = self.provider().algorithm(self._record["algorithm"])
-        if known is None or known.name() == self.name() or not known.parameterDefinition("RECORD"):
+        algorithm = self.provider().algorithm(self._record["algorithm"])
+        if (
+            algorithm is None
+            or algorithm.name() == self.name()
+            or not algorithm.parameterDefinition("RECORD")
+        ):
             raise InputError(
                 "'{file}' is a record of an algorithm that this release lacks.", file=path.name
             )
-        self._recorded = type(known)()
+        self._recorded = type(algorithm)()
         self._recorded.initAlgorithm()
         values = recorded_values(self._recorded, self._record, path, given, parameters, context)
         return {**read_arguments(self._recorded, values, context), "INPUT": path}
 
     def execute(self, arguments: Arguments, outputs: Outputs, progress: Progress) -> None:
+        """Run the recorded algorithm without its outputs, and compare the two records."""
         file = arguments["INPUT"].name
         arguments = {name: value for name, value in arguments.items() if name != "INPUT"}
         rerun = outputs.only_record(self._recorded, arguments)
@@ -103,7 +112,11 @@ class ReplayAlgorithm(Algorithm):
 
 @cache
 def _recorded_inputs() -> list[tuple[str, str]]:
-    """The name and type of each parameter of the algorithms that write records."""
-    others = [each().create() for each in algorithm_classes() if each is not ReplayAlgorithm]
-    recording = [each for each in others if each.parameterDefinition("RECORD")]
-    return sorted({(p.name(), p.type()) for each in recording for p in each.parameterDefinitions()})
+    """Return the name and type of each parameter of the algorithms that write records."""
+    others = [cls().create() for cls in algorithm_classes() if cls is not ReplayAlgorithm]
+    inputs = set()
+    for algorithm in others:
+        if algorithm.parameterDefinition("RECORD"):
+            for parameter in algorithm.parameterDefinitions():
+                inputs.add((parameter.name(), parameter.type()))
+    return sorted(inputs)

@@ -1,4 +1,4 @@
-"""geoholdout:samplingplan"""
+"""geoholdout:samplingplan, which says where to collect labels."""
 
 from __future__ import annotations
 
@@ -24,15 +24,19 @@ from ..parameters.form import Form
 from ..parameters.samples import add_task
 from ..tables import training_site_table, validation_site_table
 
+#: The parameters that apply to only one kind of plan, and are refused in the other.
 TRAINING_ONLY = ("RASTER", "AREA", "RANGE")
 VALIDATION_ONLY = ("MARGIN", "MIN_PER_CLASS")
 
 
 class SamplingPlanAlgorithm(Algorithm):
+    """Chooses new training sites, or draws a random sample to validate a map."""
+
     GROUP = "fieldwork"
     TAGS = "field work,active learning,stratified random sample,sample size,validation points"
 
     def about(self) -> tuple[str, str]:
+        """Return the title, and help on the two kinds of plan."""
         return tr("Sampling plan"), tr(
             "With a dissimilarity raster: new training sites where the model is least applicable, "
             "spread in space and in spectrum, at least a range apart.\n"
@@ -42,6 +46,7 @@ class SamplingPlanAlgorithm(Algorithm):
         )
 
     def define(self, form: Form) -> None:
+        """Add the inputs of both kinds of plan, and the sites as an output."""
         form.raster(
             "DISSIMILARITY",
             tr("Dissimilarity raster, for training sites"),
@@ -71,27 +76,29 @@ class SamplingPlanAlgorithm(Algorithm):
             tr("Wanted margin of overall accuracy (unset: 0.05)"),
             tr("Half the width of its 95 % interval, as a share."),
         )
-        more = form.advanced
-        more.number(
+        advanced = form.advanced
+        advanced.number(
             "RANGE",
             tr("Least distance (m; unset: the range)"),
             tr("Between training sites. Unset, the range at the labels, as far as there is room."),
         )
-        more.integer(
+        advanced.integer(
             "MIN_PER_CLASS",
             tr("Least sites per class (unset: 50)"),
             tr("Rare classes get this many. Unset, fewer if the count is small."),
             least=2,
         )
-        more.number(
+        advanced.number(
             "EXPECTED_ACCURACY",
             tr("Expected accuracy"),
             tr("0.5 reaches the margin for any map. A better map needs fewer samples."),
             0.5,
         )
         add_task(form.added)
-        more.switch("ZERO_IS_LABEL", tr("0 in the map is a class"), tr("Otherwise it is unmapped."))
-        more.integer("SEED", tr("Seed"), tr("One seed gives one result."), 0, least=0)
+        advanced.switch(
+            "ZERO_IS_LABEL", tr("0 in the map is a class"), tr("Otherwise it is unmapped.")
+        )
+        advanced.integer("SEED", tr("Seed"), tr("One seed gives one result."), 0, least=0)
         form.layer_output(
             "OUTPUT",
             tr("Sites to label"),
@@ -105,27 +112,35 @@ class SamplingPlanAlgorithm(Algorithm):
         )
 
     def execute(self, arguments: Arguments, outputs: Outputs, progress: Progress) -> None:
-        index, classes = arguments["DISSIMILARITY"], arguments["MAP"]
-        if bool(index) == bool(classes):
+        """Plan training sites from DISSIMILARITY, or validation sites from MAP, and write them."""
+        dissimilarity = arguments["DISSIMILARITY"]
+        map_raster = arguments["MAP"]
+        if bool(dissimilarity) == bool(map_raster):
             raise InputError("Give DISSIMILARITY for training sites, or MAP for validation.")
-        for name in VALIDATION_ONLY if index else TRAINING_ONLY:
+        for name in VALIDATION_ONLY if dissimilarity else TRAINING_ONLY:
             if arguments[name] is not None:
-                given = "DISSIMILARITY" if index else "MAP"
+                given = "DISSIMILARITY" if dissimilarity else "MAP"
                 raise InputError(
                     "{name} does not apply with {given}. Unset it.", name=name, given=given
                 )
-        count, seed, work = arguments["COUNT"], arguments["SEED"], progress.part(0, 0.95)
-        if index:
+        count = arguments["COUNT"]
+        seed = arguments["SEED"]
+        planning = progress.part(0, 0.95)
+        if dissimilarity:
             area = arguments["AREA"]
-            area = area and area.read(None, index.crs, progress.part(0, 0), needs_field=False)
-            image, spacing = arguments["RASTER"], arguments["RANGE"]
-            sites = plan_training(index, image, area, count or SITES, spacing, seed, work)
+            if area:
+                area = area.read(None, dissimilarity.crs, progress.part(0, 0), needs_field=False)
+            image = arguments["RASTER"]
+            spacing = arguments["RANGE"]
+            sites = plan_training(
+                dissimilarity, image, area, count or SITES, spacing, seed, planning
+            )
             outputs.figures(
                 SAMPLE_COUNT=len(sites.sites), RANGE_USED=sites.spacing, EXPECTED_MARGIN=None
             )
             table = training_site_table(sites)
         else:
-            plan = _validation_plan(arguments, work)
+            plan = _validation_plan(arguments, planning)
             outputs.figures(
                 SAMPLE_COUNT=len(plan.sites), RANGE_USED=None, EXPECTED_MARGIN=plan.margin
             )
@@ -135,12 +150,20 @@ class SamplingPlanAlgorithm(Algorithm):
 
 
 def _validation_plan(arguments: Arguments, progress: Progress) -> ValidationPlan:
+    """Return a stratified sample of a class map, or a simple random one of a map of numbers."""
     source = arguments["MAP"]
     task = Task(arguments["TASK"])
     if task == Task.CLASSES or (task == Task.AUTOMATIC and not looks_like_numbers(source)):
-        names = ("COUNT", "MARGIN", "EXPECTED_ACCURACY", "MIN_PER_CLASS", "ZERO_IS_LABEL", "SEED")
-        count, margin, accuracy, least, zero, seed = (arguments[name] for name in names)
-        return plan_validation(source, count, margin, accuracy, least, zero, seed, progress)
+        return plan_validation(
+            source,
+            arguments["COUNT"],
+            arguments["MARGIN"],
+            arguments["EXPECTED_ACCURACY"],
+            arguments["MIN_PER_CLASS"],
+            arguments["ZERO_IS_LABEL"],
+            arguments["SEED"],
+            progress,
+        )
     for name in VALIDATION_ONLY:
         if arguments[name] is not None:
             raise InputError(

@@ -1,4 +1,4 @@
-"""geoholdout:scorepredictions"""
+"""geoholdout:scorepredictions, which scores a model that was trained in another tool."""
 
 from __future__ import annotations
 
@@ -32,10 +32,13 @@ from .errormap import add_error_outputs, write_errors
 
 
 class ScorePredictionsAlgorithm(Algorithm):
+    """Scores given predictions against test labels, with an interval and an error map."""
+
     GROUP = "validation"
     TAGS = "accuracy,deep learning,neural network,external model,error matrix,leakage"
 
     def about(self) -> tuple[str, str]:
+        """Return the title, and help on the three ways to give predictions."""
         return tr("Score predictions made elsewhere"), tr(
             "Scores the predictions of any model, with an interval and an error map. Give test "
             "labels with a raster or a field of predictions, or a folder of exported folds to "
@@ -45,6 +48,7 @@ class ScorePredictionsAlgorithm(Algorithm):
         )
 
     def define(self, form: Form) -> None:
+        """Add the labels, predictions and training samples, and the scored layers as outputs."""
         add_labels(form)
         form.raster(
             "PREDICTION_RASTER",
@@ -85,6 +89,7 @@ class ScorePredictionsAlgorithm(Algorithm):
         form.report_outputs()
 
     def execute(self, arguments: Arguments, outputs: Outputs, progress: Progress) -> None:
+        """Score the predictions, and write the errors by block and by sample, and the report."""
         predicted = _read(arguments, progress.part(0, 0.6))
         check_scorable(predicted)
         scoring = read_scoring(predicted, arguments, progress.part(0.6, 0.7))
@@ -98,9 +103,10 @@ class ScorePredictionsAlgorithm(Algorithm):
 
 
 def _read(arguments: Arguments, progress: Progress) -> Predicted:
-    raster, field, folder = (
-        arguments[n] for n in ("PREDICTION_RASTER", "PREDICTED_FIELD", "FOLD_FOLDER")
-    )
+    """Return the test samples with their predictions, from a raster, a field or a folder."""
+    raster = arguments["PREDICTION_RASTER"]
+    field = arguments["PREDICTED_FIELD"]
+    folder = arguments["FOLD_FOLDER"]
     train = [arguments[name] for name in ("TRAIN", "TRAIN_RASTER") if arguments[name]]
     if sum(map(bool, (raster, field, folder))) != 1:
         raise InputError("Give one of PREDICTION_RASTER, PREDICTED_FIELD and FOLD_FOLDER.")
@@ -127,6 +133,7 @@ def _read(arguments: Arguments, progress: Progress) -> Predicted:
         if raster:
             check_held_out(predicted, raster, progress.part(0.7, 1))
         return predicted
-    crs, rest = predicted.samples.sites.crs, progress.part(0.7, 1)
+    crs = predicted.samples.sites.crs
+    rest = progress.part(0.7, 1)
     trained = arguments["TRAIN_RASTER"] or train[0].read(None, crs, rest, needs_field=False)
     return with_training(predicted, trained, arguments["ZERO_IS_LABEL"], rest)

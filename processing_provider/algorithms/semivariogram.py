@@ -1,4 +1,4 @@
-"""geoholdout:semivariogram"""
+"""geoholdout:semivariogram, which measures the range of spatial autocorrelation."""
 
 from __future__ import annotations
 
@@ -18,10 +18,13 @@ from ..tables import lag_table
 
 
 class SemivariogramAlgorithm(Algorithm):
+    """Fits a semivariogram to an image or to points, and recommends a block size and a buffer."""
+
     GROUP = "autocorrelation"
     TAGS = "variogram,range,sill,nugget,anisotropy,geostatistics"
 
     def about(self) -> tuple[str, str]:
+        """Return the title, and help on the ranges that are given."""
         return tr("Semivariogram"), tr(
             "Measures how far the values of an image, or of points, resemble each other, from all "
             "pairs and in four directions, and recommends a block size and a buffer.\n"
@@ -32,6 +35,7 @@ class SemivariogramAlgorithm(Algorithm):
         )
 
     def define(self, form: Form) -> None:
+        """Add the values, the lags and the variogram model, and the curve as an output."""
         add_values(form)
         form.choice(
             "VARIOGRAM_MODEL",
@@ -45,6 +49,7 @@ class SemivariogramAlgorithm(Algorithm):
         form.report_outputs()
 
     def execute(self, arguments: Arguments, outputs: Outputs, progress: Progress) -> None:
+        """Measure the ranges, and write the empirical semivariogram and the report."""
         ranges = self._measure(arguments, progress.part(0, 0.9))
         if outputs.wanted("OUTPUT"):
             curve = ranges.overall
@@ -53,7 +58,10 @@ class SemivariogramAlgorithm(Algorithm):
         outputs.report({"ranges": ranges}, progress)
 
     def _measure(self, arguments: Arguments, progress: Progress) -> Ranges:
-        lags, model = read_lags(arguments), (None, *MODELS)[arguments["VARIOGRAM_MODEL"]]
+        """Return the ranges of the points, or else of the image and within any labelled classes."""
+        lags = read_lags(arguments)
+        choices = (None, *MODELS)  # None takes the best fit.
+        model = choices[arguments["VARIOGRAM_MODEL"]]
         if arguments["POINTS"]:
             points = read_points(arguments, progress.part(0, 0.1))
             return point_ranges(points, arguments["FIELD"], lags, model, progress.part(0.1, 1))

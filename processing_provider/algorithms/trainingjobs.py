@@ -1,4 +1,7 @@
-"""geoholdout:trainingjobs"""
+"""geoholdout:trainingjobs, which lets a model that trains elsewhere be diagnosed.
+
+A job is one training and test set, as a file. The manifest is the record that lists the jobs.
+"""
 
 from __future__ import annotations
 
@@ -20,10 +23,13 @@ from .diagnose import read_diagnosis
 
 
 class TrainingJobsAlgorithm(Algorithm):
+    """Writes each training that a diagnosis needs as a file, for the user's own model."""
+
     GROUP = "validation"
     TAGS = "deep learning,neural network,PyTorch,cluster,Slurm,export,leakage"
 
     def about(self) -> tuple[str, str]:
+        """Return the title, and help on training the jobs and handing them back."""
         return tr("Training jobs for your own model"), tr(
             "Writes the trainings that a diagnosis needs as files, for a model that trains "
             "anywhere, such as a network on a cluster.\n"
@@ -32,6 +38,7 @@ class TrainingJobsAlgorithm(Algorithm):
         )
 
     def define(self, form: Form) -> None:
+        """Add the samples, the split and the target, and the folder of jobs as an output."""
         add_samples(form)
         add_split(form)
         add_target(form)
@@ -49,13 +56,13 @@ class TrainingJobsAlgorithm(Algorithm):
         form.figures(JOB_COUNT=tr("Jobs"))
 
     def execute(self, arguments: Arguments, outputs: Outputs, progress: Progress) -> None:
+        """Write the jobs and their manifest into the folder."""
         if not outputs.wanted("OUTPUT"):
             raise InputError("Give a folder for the jobs as OUTPUT.")
-        loaded, (folder, drafts) = (
-            read_diagnosis(arguments, progress.part(0, 0.5)),
-            outputs.folder("OUTPUT"),
-        )
-        most, rest = arguments["MAX_JOBS"], progress.part(0.5, 1)
+        loaded = read_diagnosis(arguments, progress.part(0, 0.5))
+        (folder, drafts) = outputs.folder("OUTPUT")
+        most = arguments["MAX_JOBS"]
+        rest = progress.part(0.5, 1)
         written = write_jobs(loaded, most, folder, drafts, rest)
         outputs.figures(JOB_COUNT=len(written.jobs.trainings))
         outputs.report(written.sections(rest), progress)

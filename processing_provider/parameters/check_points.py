@@ -1,4 +1,4 @@
-"""The places to label in order to measure a map."""
+"""The output of check points: a random sample of places to label in order to measure a map."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ from .form import Form
 
 
 def add_check_points(form: Form, *, by_default: bool = True) -> None:
+    """Add the number of check points, and their layer as an output."""
     form.advanced.added.integer(
         "CHECK_COUNT",
         tr("Number of check points"),
@@ -35,11 +36,13 @@ def add_check_points(form: Form, *, by_default: bool = True) -> None:
 
 
 def check_count(arguments: Arguments) -> int:
+    """Return how many check points to draw."""
     return int(arguments["CHECK_COUNT"] or CHECK_COUNT)
 
 
 def write_check_points(
     points: CheckPoints | None, labels: Labels, outputs: Outputs, progress: Progress
 ) -> None:
+    """Write the check points, if there are any and they are wanted."""
     if points and outputs.wanted("CHECK_POINTS"):
         outputs.layer("CHECK_POINTS", check_point_table(points, labels), progress, styles.sites)

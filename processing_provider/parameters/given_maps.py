@@ -1,4 +1,4 @@
-"""Finished maps that are to be judged, or compared."""
+"""The parameters for finished maps from any tool, which are to be judged or compared."""
 
 from __future__ import annotations
 

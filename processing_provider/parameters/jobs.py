@@ -1,4 +1,7 @@
-"""A folder of training jobs, whose manifest stands in for a diagnosis's other inputs."""
+"""The parameter JOBS: a folder of training sets, with the predictions of the user's own model.
+
+Its manifest is the record of the run that wrote it, and stands in for a diagnosis's other inputs.
+"""
 
 from __future__ import annotations
 
@@ -13,11 +16,12 @@ from ..arguments import Arguments, read_arguments
 from ..input_provenance import describe, recorded_values
 from .form import Form
 
-#: What may still be chosen once the models have trained.
+#: The parameters that may still be chosen once the models have trained.
 FREE = ("JOBS", "METRIC", "REQUIRED_SCORE", "CHECK_COUNT", "LABEL_NAMES", "THREADS")
 
 
 def add_jobs(form: Form) -> None:
+    """Add the folder of training jobs."""
     form.advanced.folder(
         "JOBS",
         tr("Folder of training jobs"),
@@ -26,6 +30,7 @@ def add_jobs(form: Form) -> None:
 
 
 def manifest_of(arguments: Arguments) -> Record:
+    """Return the manifest in the folder JOBS, or refuse a folder without a sound one."""
     path = arguments["JOBS"].path / MANIFEST
     if not path.is_file():
         raise InputError(
@@ -41,21 +46,30 @@ def manifest_of(arguments: Arguments) -> Record:
 def with_manifest(
     algorithm: Any, given: Arguments, parameters: dict[str, Any], context: Any
 ) -> Arguments:
-    """A layer that is given replaces the manifest's, in case that has moved."""
-    manifest, path = manifest_of(given), given["JOBS"].path / MANIFEST
+    """Return the arguments that the jobs were written with, but for any given `FREE` ones.
+
+    A layer that is given replaces the manifest's, in case that has moved.
+    """
+    manifest = manifest_of(given)
+    path = given["JOBS"].path / MANIFEST
     values = recorded_values(algorithm, manifest, path, given, parameters, context)
     values.update({name: parameters[name] for name in FREE if name in parameters and given[name]})
     return read_arguments(algorithm, values, context)
 
 
 def check_unchanged(manifest: Record, arguments: Arguments, progress: Progress) -> None:
-    layers = {name: old for name, old in manifest["inputs"].items() if isinstance(old, dict)}
-    now = describe({name: arguments[name] for name in layers}, None, progress)
-    for name, old in layers.items():
-        if now[name]["fingerprint"] != old["fingerprint"]:
+    """Refuse an input layer whose content has changed since the jobs were written."""
+    layers = {
+        name: recorded
+        for name, recorded in manifest["inputs"].items()
+        if isinstance(recorded, dict)
+    }
+    current = describe({name: arguments[name] for name in layers}, None, progress)
+    for name, recorded in layers.items():
+        if current[name]["fingerprint"] != recorded["fingerprint"]:
             raise InputError(
                 "{name}, '{layer}', has changed since the jobs were written. Give the original "
                 "as {name}, or write the jobs again.",
                 name=name,
-                layer=old["name"],
+                layer=recorded["name"],
             )

@@ -1,4 +1,7 @@
-"""The maps that a model draws, as outputs."""
+"""The parameters for a model's output maps, and the writing of those maps.
+
+To finish a map is to clip it, merge its small patches, and trace its polygons, as far as asked.
+"""
 
 from __future__ import annotations
 
@@ -23,7 +26,7 @@ from .form import Form
 #: By output: the map's name in the core, and its style.
 MapOutputs = Mapping[str, tuple[str, styles.Style]]
 
-#: Those of an improved model.
+#: The map outputs of Improve the map and of Apply a saved model.
 MAPS: MapOutputs = {
     "PREDICTION": ("prediction", styles.prediction),
     "CONFIDENCE": ("confidence", styles.expected_score),
@@ -120,7 +123,8 @@ def write_maps(
             for name, (key, style) in maps.items()
             if outputs.wanted(name) and key in mapper.layouts
         }
-        for window, drawn in mapper.tiles(progress.counting_down()) if mapper.layouts else ():
+        tiles = mapper.tiles(progress.counting_down()) if mapper.layouts else ()
+        for window, drawn in tiles:
             for key, write in writers.items():
                 write(window, [drawn[key]])
     progress.note(mapper.coverage.finding)
@@ -136,8 +140,8 @@ def finishing_map(
     progress: Progress,
 ) -> Iterator[FinishedMap]:
     """Finish a map, and write its `maps` and POLYGONS. The `mapper` draws the `needed_maps`."""
-    is_held = finishing.needs_whole_map
-    middle = 0.7 if is_held else 0
+    # The shares of the progress bar at which the writing of the rasters starts and ends.
+    middle = 0.7 if finishing.needs_whole_map else 0
     end = 0.8 if finishing.polygons else 1
     with finished_map(final, mapper, finishing, progress.part(0, middle)) as finished:
         write_maps(finished.maps, maps, outputs, progress.part(middle, end))
@@ -148,7 +152,10 @@ def finishing_map(
 
 def needed_maps(maps: MapOutputs, finishing: Finishing, outputs: Outputs) -> list[str]:
     """Return the core's names of the maps that were asked for, or that the finishing needs."""
-    return [*wanted_maps(maps, outputs), *(["prediction"] if finishing.needs_whole_map else [])]
+    names = wanted_maps(maps, outputs)
+    if finishing.needs_whole_map:
+        names.append("prediction")
+    return names
 
 
 @contextmanager
@@ -162,6 +169,7 @@ def writing_final_map(
     """Finish a map, and write the `MAPS` that apply, its polygons and its check points."""
     mapper = final.mapper(needed_maps(MAPS, finishing, outputs), arguments["THREADS"])
     with finishing_map(final, mapper, finishing, MAPS, outputs, progress) as finished:
+        # A map that was not written is still among the results, as None.
         outputs.results.update({name: outputs.results.get(name) for name in MAPS})
         points = finished.final.check_points(check_count(arguments), arguments["SEED"])
         write_check_points(points, final.model.samples.labels, outputs, progress.part(1, 1))
@@ -171,7 +179,8 @@ def writing_final_map(
 def _write_polygons(finished: FinishedMap, outputs: Outputs, progress: Progress) -> None:
     legend = finished.legend
     names = {code: name for code, (name, _) in legend.items()}
-    style = partial(styles.by_class, [(code, c, name) for code, (name, c) in legend.items()])
+    entries = [(code, colour, name) for code, (name, colour) in legend.items()]
+    style = partial(styles.by_class, entries)
     with finished.patches(progress.part(0, 0.5)) as patches:
         table = patch_table(patches, names, finished.prediction.grid)
         outputs.layer("POLYGONS", table, progress.part(0.5, 1), style)

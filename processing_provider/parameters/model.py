@@ -1,4 +1,4 @@
-"""The model."""
+"""The parameters that choose the model and its score, and say how it is fitted."""
 
 from __future__ import annotations
 
@@ -18,6 +18,7 @@ from .form import Form
 
 
 def add_model(form: Form) -> None:
+    """Add the kind of model with its settings, the score, and the output of tables."""
     form.choice(
         "MODEL",
         tr("Model"),
@@ -53,6 +54,7 @@ def add_model(form: Form) -> None:
 
 
 def add_model_record(form: Form) -> None:
+    """Add the record of Improve the map, whose model then replaces MODEL."""
     form.advanced.record(
         "MODEL_RECORD",
         tr("Improved model"),
@@ -61,6 +63,7 @@ def add_model_record(form: Form) -> None:
 
 
 def add_threads(form: Form) -> None:
+    """Add the number of threads."""
     form.advanced.integer(
         "THREADS",
         tr("Threads (unset: all cores)"),
@@ -70,6 +73,7 @@ def add_threads(form: Form) -> None:
 
 
 def add_sample_limit(form: Form) -> None:
+    """Add the greatest number of samples to use."""
     form.advanced.integer(
         "MAX_SAMPLES",
         tr("Most samples to use (unset: 60,000; SVM: 5,000)"),
@@ -79,6 +83,7 @@ def add_sample_limit(form: Form) -> None:
 
 
 def add_metric(form: Form) -> None:
+    """Add the choice of the score, such as overall accuracy or R²."""
     form.advanced.added.choice(
         "METRIC",
         tr("Score"),
@@ -88,6 +93,7 @@ def add_metric(form: Form) -> None:
 
 
 def add_tables(form: Form) -> None:
+    """Add the output folder of tables and figures for a paper."""
     form.folder_output(
         "TABLES",
         tr("Tables and figures for a paper"),
@@ -96,6 +102,7 @@ def add_tables(form: Form) -> None:
 
 
 def add_further_fits(form: Form) -> None:
+    """Add other models to compare, and buffered leave-one-out."""
     form.advanced.choices(
         "COMPARE_MODELS",
         tr("Further models to compare"),
@@ -150,4 +157,5 @@ def read_trial(arguments: Arguments, progress: Progress) -> Trial:
 
 
 def _names() -> list[str]:
+    """Return the title of each kind of model, in the order of `Kind`."""
     return [names[0] for names in kind_names().values()]

@@ -1,4 +1,4 @@
-"""Predictions that were made earlier, and the blocks that their errors are gathered in."""
+"""The parameters for predictions made earlier, and for the blocks that gather their errors."""
 
 from __future__ import annotations
 
@@ -17,6 +17,7 @@ from .form import Form
 
 
 def add_class_names(form: Form) -> None:
+    """Add the JSON that pairs another source's classes with those of the labels."""
     form.advanced.text(
         "CLASS_NAMES",
         tr("What the labels call each class (JSON)"),
@@ -28,6 +29,7 @@ def add_class_names(form: Form) -> None:
 
 
 def add_error_blocks(form: Form) -> None:
+    """Add the polygons, or the size of the squares, that errors are gathered in."""
     form.vector(
         "BLOCKS",
         tr("Blocks"),
@@ -42,37 +44,49 @@ def add_error_blocks(form: Form) -> None:
 
 
 def read_class_names(arguments: Arguments) -> ClassNames:
+    """Return the user's pairing of classes, which is empty if CLASS_NAMES is unset."""
     return ClassNames.parse(arguments.get("CLASS_NAMES") or "", "CLASS_NAMES")
 
 
 def read_predicted_fields(
     source: VectorSource, arguments: Arguments, progress: Progress
 ) -> Predicted:
-    """A layer that an evaluation wrote also gives its kind of labels, blocks and distances."""
-    label, field = source.field(arguments["FIELD"]), source.field(arguments["PREDICTED_FIELD"])
+    """Return the samples of a layer that has a field of labels and one of predictions.
+
+    A layer that an evaluation wrote also gives its kind of labels, blocks and distances.
+    """
+    label = source.field(arguments["FIELD"])
+    field = source.field(arguments["PREDICTED_FIELD"])
     if label == field:
         raise InputError("FIELD and PREDICTED_FIELD are the same field. Choose two.")
-    names, task = source.features.fields().names(), Task(arguments["TASK"])
-    ours = {"label", "predicted", "block", "distance"} <= set(names)
-    if ours and task == Task.AUTOMATIC:
+    names = source.features.fields().names()
+    task = Task(arguments["TASK"])
+    from_evaluation = {"label", "predicted", "block", "distance"} <= set(names)
+    if from_evaluation and task == Task.AUTOMATIC:
         task = Task.CLASSES if "correct" in names else Task.NUMBERS
-    more = ["block", "distance"] if ours else []
-    if field == "rand_pred" and ours:
-        more = ["block", "rand_dist"]  # `distance` is that of the spatial folds.
-    layer = source.read(label, None, progress.part(0, 0.5), features=[field, *more])
-    own_fields = ours and field in ("predicted", "rand_pred") and not arguments.get("CLASS_NAMES")
-    if ours and "fold" in names:  # A hold-out's other samples were never to be predicted.
+    extra_fields = ["block", "distance"] if from_evaluation else []
+    if field == "rand_pred" and from_evaluation:  # The predictions of the random folds.
+        extra_fields = ["block", "rand_dist"]  # `distance` is that of the spatial folds.
+    layer = source.read(label, None, progress.part(0, 0.5), features=[field, *extra_fields])
+    has_same_classes = (
+        from_evaluation and field in ("predicted", "rand_pred") and not arguments.get("CLASS_NAMES")
+    )
+    if (
+        from_evaluation and "fold" in names
+    ):  # A hold-out's other samples were never to be predicted.
         cells = layer.attributes or {}
-        due = cells.get("distance") or cells.get("rand_dist") or ()
-        tested = [row for row, cell in enumerate(due) if not is_blank(cell)]
+        distances = cells.get("distance") or cells.get("rand_dist") or ()
+        tested = [row for row, cell in enumerate(distances) if not is_blank(cell)]
         layer = layer.take(tested) if tested else layer
-    classes = None if own_fields else read_class_names(arguments)
+    classes = None if has_same_classes else read_class_names(arguments)
     return from_fields(layer, field, task, classes, progress.part(0.5, 1))
 
 
 def read_scoring(predicted: Predicted, arguments: Arguments, progress: Progress) -> Scoring:
-    source, layer = arguments["BLOCKS"], None
+    """Return the predictions grouped for scoring: in BLOCKS, their own blocks, or squares."""
+    source = arguments["BLOCKS"]
+    layer = None
     if source is not None:
-        number = "block" if "block" in source.features.fields().names() else None
-        layer = source.read(number, predicted.samples.sites.crs, progress, needs_field=False)
+        block_field = "block" if "block" in source.features.fields().names() else None
+        layer = source.read(block_field, predicted.samples.sites.crs, progress, needs_field=False)
     return in_blocks(predicted, layer, arguments["BLOCK_SIZE"], progress)

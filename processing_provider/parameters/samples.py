@@ -1,4 +1,4 @@
-"""The image and its labels."""
+"""The parameters for the image and its labels, and the reading of them as a source of samples."""
 
 from __future__ import annotations
 
@@ -19,6 +19,7 @@ from .form import Form
 
 
 def add_image(form: Form, *, optional: bool = True) -> None:
+    """Add the image, as RASTER."""
     form.raster(
         "RASTER",
         tr("Image"),
@@ -28,6 +29,7 @@ def add_image(form: Form, *, optional: bool = True) -> None:
 
 
 def add_extra_rasters(form: Form) -> None:
+    """Add further rasters to stack on the image, and which bands are categories."""
     form.rasters(
         "EXTRA_RASTERS",
         tr("Further rasters"),
@@ -41,6 +43,7 @@ def add_extra_rasters(form: Form) -> None:
 
 
 def add_image_to_map(form: Form) -> None:
+    """Add another image to predict than the labelled one, with its further rasters."""
     form.raster(
         "TARGET_RASTER",
         tr("Image to map, if another"),
@@ -50,6 +53,7 @@ def add_image_to_map(form: Form) -> None:
 
 
 def add_target_rasters(form: Form) -> None:
+    """Add the further rasters of the target: the image that the model is applied to."""
     form.advanced.rasters(
         "TARGET_EXTRA_RASTERS",
         tr("Further rasters of the target"),
@@ -58,6 +62,7 @@ def add_target_rasters(form: Form) -> None:
 
 
 def add_labels(form: Form, field: str = "FIELD") -> None:
+    """Add the labels, as a layer or a raster. `field` names the parameter of the label field."""
     form.vector(
         "LABELS",
         tr("Label layer"),
@@ -76,6 +81,7 @@ def add_labels(form: Form, field: str = "FIELD") -> None:
 
 
 def add_samples(form: Form) -> None:
+    """Add all that samples are read from: the image or feature fields, and the labels."""
     add_image(form)
     add_extra_rasters(form)
     add_labels(form)
@@ -104,6 +110,7 @@ def add_samples(form: Form) -> None:
 
 
 def add_task(form: Form) -> None:
+    """Add the choice between classification and regression."""
     form.advanced.choice(
         "TASK",
         tr("The labels are"),
@@ -113,6 +120,7 @@ def add_task(form: Form) -> None:
 
 
 def add_label_options(form: Form) -> None:
+    """Add how labels are read: as classes or numbers, and whether 0 is one."""
     add_task(form)
     form.advanced.switch(
         "ZERO_IS_LABEL",
@@ -122,6 +130,7 @@ def add_label_options(form: Form) -> None:
 
 
 def add_keep_fill(form: Form) -> None:
+    """Add the switch that stops undeclared fill values from being taken for NoData."""
     form.advanced.switch(
         "KEEP_FILL",
         tr("Only declared NoData is missing"),
@@ -133,18 +142,26 @@ def add_keep_fill(form: Form) -> None:
 
 
 def has_labels(arguments: Arguments) -> bool:
+    """Return whether a label layer or a label raster is given."""
     return bool(arguments["LABELS"] or arguments["LABEL_RASTER"])
 
 
 def read_sample_source(
     arguments: Arguments, progress: Progress, *, needs_image: bool = True
 ) -> SampleSource:
-    image, layer, raster = arguments["RASTER"], arguments["LABELS"], arguments["LABEL_RASTER"]
+    """Return the labels and the image that samples are to be loaded from.
+
+    A label layer is read now, in the image's CRS. Inputs that contradict each other are refused.
+    """
+    image = arguments["RASTER"]
+    layer = arguments["LABELS"]
+    raster = arguments["LABEL_RASTER"]
     if layer and raster:
         raise InputError("The labels are given twice. Give LABELS or LABEL_RASTER, not both.")
     if not (layer or raster):
         raise InputError("There are no labels. Give LABELS with its FIELD, or LABEL_RASTER.")
-    features, group = arguments.get("FEATURE_FIELDS") or (), arguments.get("GROUP_FIELD")
+    features = arguments.get("FEATURE_FIELDS") or ()
+    group = arguments.get("GROUP_FIELD")
     time = arguments.get("TIME_FIELD")
     if raster and (features or group or time):
         raise InputError(
@@ -159,7 +176,8 @@ def read_sample_source(
             raise InputError("DROP_BANDS applies to RASTER. Unset it.")
         dropped = parse_bands(arguments["DROP_BANDS"], image.open().describe(), "DROP_BANDS")
         image = replace(image, dropped=dropped)
-    field, crs = arguments.get("LABEL_FIELD") or arguments["FIELD"], image.crs if image else None
+    field = arguments.get("LABEL_FIELD") or arguments["FIELD"]
+    crs = image.crs if image else None
     labels = raster or layer.read(field, crs, progress, group=group, time=time, features=features)
     if layer:
         labels = without_unreached(labels, labels.plan or {}, progress)

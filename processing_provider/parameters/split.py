@@ -1,4 +1,4 @@
-"""The spatial split."""
+"""The parameters of the spatial split and of the area to be mapped, and the reading of them."""
 
 from __future__ import annotations
 
@@ -121,6 +121,7 @@ def add_split(form: Form, method: Method = Method.GRID, *, area_form: Form | Non
 
 
 def add_buffer(form: Form, window_form: Form) -> None:
+    """Add the buffer to `form`, and the side of the model's window to `window_form`."""
     form.number(
         "BUFFER",
         tr("Buffer (m; unset: automatic)"),
@@ -142,6 +143,7 @@ def add_buffer(form: Form, window_form: Form) -> None:
 
 
 def add_blocks(form: Form, *, optional: bool = True) -> None:
+    """Add a layer of ready-made blocks, and its fold field."""
     form.vector(
         "BLOCKS",
         tr("Ready-made blocks") if optional else tr("Blocks"),
@@ -161,6 +163,7 @@ def add_blocks(form: Form, *, optional: bool = True) -> None:
 
 
 def read_split_config(arguments: Arguments) -> SplitConfig:
+    """Return the split's settings. None stands for one that is chosen automatically."""
     return SplitConfig(
         method=Method(arguments["METHOD"]),
         block_size=arguments["BLOCK_SIZE"],
@@ -182,12 +185,13 @@ def read_split_config(arguments: Arguments) -> SplitConfig:
 
 
 def read_blocks(arguments: Arguments, crs: str, progress: Progress) -> LabelLayer:
+    """Return the ready-made blocks in `crs`, with their folds as labels."""
     return arguments["BLOCKS"].read(arguments["FOLD_FIELD"] or "fold", crs, progress)
 
 
 def read_split_request(arguments: Arguments, crs: str, progress: Progress) -> SplitRequest:
-    """Read the split's settings and layers. `crs` is that of the samples."""
-    blocks = arguments["BLOCKS"] and read_blocks(arguments, crs, progress)
+    """Return the split's settings and layers. `crs` is that of the samples."""
+    blocks = read_blocks(arguments, crs, progress) if arguments["BLOCKS"] else None
     request = SplitRequest(read_split_config(arguments), arguments["RASTER"], blocks)
     if arguments.get("JOBS") and manifest_of(arguments).get("migrated_from") == 2:
         return _as_in_stored_jobs(request, arguments, crs, progress)
@@ -224,7 +228,10 @@ def add_prediction_area(form: Form) -> None:
 
 
 def read_prediction_area(arguments: Arguments, crs: str, progress: Progress) -> LabelLayer | None:
-    """Read the area in `crs`, unless it is so wide that this would distort or lose it."""
+    """Return the area to be mapped, if one is given.
+
+    It is in `crs`, unless it is so wide that this would distort or lose it.
+    """
     area = arguments["PREDICTION_AREA"]
     if not area:
         return None
@@ -236,5 +243,5 @@ def read_prediction_area(arguments: Arguments, crs: str, progress: Progress) -> 
 
 
 def clusters(arguments: Arguments) -> bool:
-    """Whether the split needs scikit-learn."""
+    """Return whether the blocks are made by clustering, which needs scikit-learn."""
     return arguments.get("METHOD") in (Method.K_MEANS, Method.REGIONS)

@@ -1,4 +1,4 @@
-"""The statement for a client, as an output."""
+"""The output of the accuracy statement: a short document on a map's accuracy, for a client."""
 
 from __future__ import annotations
 

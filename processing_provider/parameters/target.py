@@ -1,4 +1,4 @@
-"""Labels of a region that the model is not trained on."""
+"""The parameters for the target: another region or date, which the model is not trained on."""
 
 from __future__ import annotations
 
@@ -15,6 +15,7 @@ from .samples import add_target_rasters
 
 
 def add_target(form: Form) -> None:
+    """Add the target's labels, as a layer or a raster, and its image."""
     form.vector(
         "TARGET_LABELS",
         tr("Target labels"),
@@ -40,7 +41,9 @@ def add_target(form: Form) -> None:
 
 
 def read_target(arguments: Arguments, progress: Progress) -> SampleSource | None:
-    layer, raster = arguments["TARGET_LABELS"], arguments["TARGET_LABEL_RASTER"]
+    """Return the source of the target's samples, or None if it has no labels."""
+    layer = arguments["TARGET_LABELS"]
+    raster = arguments["TARGET_LABEL_RASTER"]
     image = arguments["TARGET_RASTER"] or arguments["RASTER"]
     if layer and raster:
         raise InputError("Give TARGET_LABELS or TARGET_LABEL_RASTER, not both.")
@@ -49,7 +52,8 @@ def read_target(arguments: Arguments, progress: Progress) -> SampleSource | None
     features = arguments["FEATURE_FIELDS"] or ()
     if features and (raster or image):
         raise InputError("With FEATURE_FIELDS, the target is TARGET_LABELS with the same fields.")
-    field, crs = arguments["TARGET_FIELD"] or arguments["FIELD"], image.crs if image else None
+    field = arguments["TARGET_FIELD"] or arguments["FIELD"]
+    crs = image.crs if image else None
     is_plan = layer and all(map(layer.has, ("label", *PLAN_FIELDS)))
     if is_plan and not (arguments["TARGET_FIELD"] or (field and layer.has(field))):
         field = "label"

@@ -1,4 +1,7 @@
-"""New labels on the image that is mapped, and the record of an earlier round."""
+"""The parameters for teaching a map: training it further on new labels of the mapped image.
+
+That goes in rounds. The record of an earlier round spares the search for a model.
+"""
 
 from __future__ import annotations
 
@@ -47,7 +50,7 @@ def add_teaching(form: Form) -> None:
 
 
 def read_new_label_layers(arguments: Arguments, progress: Progress) -> tuple[SampleSource, ...]:
-    """Read the layers of NEW_LABELS, in the CRS of the image that is mapped."""
+    """Return a source for each layer of NEW_LABELS, in the CRS of the image that is mapped."""
     image = arguments["TARGET_RASTER"] or arguments["RASTER"]
     names = read_class_names(arguments)
     sources = []
@@ -62,8 +65,12 @@ def read_new_label_layers(arguments: Arguments, progress: Progress) -> tuple[Sam
                 ),
             )
         # Where it has both, the one that is filled in holds the labels, and else the first labels'.
-        read = [layer.read(name, image and image.crs, progress) for name in fields[::-1]]
-        labels = max(read, key=lambda each: sum(not is_blank(cell) for cell in each.cells))
+        candidates = [
+            layer.read(name, image.crs if image else None, progress) for name in reversed(fields)
+        ]
+        labels = max(
+            candidates, key=lambda candidate: sum(not is_blank(cell) for cell in candidate.cells)
+        )
         zero_is_label = arguments["ZERO_IS_LABEL"]
         sources.append(SampleSource(labels, image, zero_is_label=zero_is_label, names=names))
     return tuple(sources)
@@ -92,4 +99,5 @@ def read_earlier_round(arguments: Arguments, progress: Progress) -> Record | Non
 
 
 def _identity(recorded: object) -> object:
+    """Return what a recorded input is compared by: a layer's fingerprint, or else its value."""
     return recorded.get("fingerprint") if isinstance(recorded, dict) else recorded or None

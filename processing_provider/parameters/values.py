@@ -1,4 +1,4 @@
-"""The values whose autocorrelation is measured, and the lags."""
+"""The parameters for the values whose autocorrelation is measured, and for the lags."""
 
 from __future__ import annotations
 
@@ -18,6 +18,7 @@ from .samples import add_extra_rasters, add_image, add_labels, has_labels
 
 
 def add_values(form: Form) -> None:
+    """Add the image, points or labels to measure, and the lags."""
     add_image(form)
     add_extra_rasters(form)
     form.band(
@@ -50,10 +51,12 @@ def add_values(form: Form) -> None:
 
 
 def read_lags(arguments: Arguments) -> Lags:
+    """Return the longest lag and the number of lags. None stands for automatic."""
     return Lags(arguments["MAX_LAG"], arguments["LAGS"])
 
 
 def read_points(arguments: Arguments, progress: Progress) -> Samples:
+    """Return the layer POINTS as samples, with their values as the labels."""
     if arguments["RASTER"] or has_labels(arguments):
         raise InputError("Give POINTS alone, or RASTER and labels without POINTS.")
     layer = arguments["POINTS"].read(arguments["FIELD"], None, progress.part(0, 0.5))
@@ -61,6 +64,7 @@ def read_points(arguments: Arguments, progress: Progress) -> Samples:
 
 
 def read_image_surface(arguments: Arguments, progress: Progress) -> Surface:
+    """Return the image's BAND, or else its first principal component."""
     if arguments["RASTER"] is None:
         raise InputError("There is nothing to measure. Give RASTER, or POINTS with their FIELD.")
     return read_surface(arguments["RASTER"].open(progress), arguments["BAND"], progress)
