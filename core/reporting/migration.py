@@ -71,8 +71,15 @@ ADDED = {
         keys={
             "points": ("deleted", "apart_from_training"),
         },
-        results=(*_AREA_SCORES, "ADVICE", "DIFFERENCE", "DIFFERENCE_LOW", "DIFFERENCE_HIGH"),
+        results=(
+            *_AREA_SCORES,
+            "ADVICE",
+            *("DIFFERENCE", "DIFFERENCE_LOW", "DIFFERENCE_HIGH"),
+            *("PRETRAIN_LEAKAGE", "PRETRAIN_LEAKAGE_LOW", "PRETRAIN_LEAKAGE_HIGH", "PRETRAIN_SAW"),
+        ),
         parts={
+            "comparison": ("evaluate", "diagnose"),
+            "pretraining": ("diagnose",),
             **dict.fromkeys(("unlabelled", "teaching"), ("improve",)),
             **dict.fromkeys(("unmapped", "other_map"), ("mapaccuracy",)),
         },

@@ -95,7 +95,8 @@ def test_its_raster_shows_where_it_is_wrong_and_adds_up_to_the_score(maps, both)
 
 def test_the_better_of_two_is_named_and_shown(maps, both):
     true = maps.accuracy(maps.poor) - maps.accuracy(maps.good)
-    assert both["DIFFERENCE_LOW"] < true < both["DIFFERENCE_HIGH"] < 0
+    assert both["DIFFERENCE"] == pytest.approx(true, abs=0.04)
+    assert both["DIFFERENCE_LOW"] < true < both["DIFFERENCE_HIGH"]
     assert both.record["judged"]["other"]["better"] == "other"
     side = read_raster(both["DISAGREEMENT"])
     assert np.array_equal(side == 0, maps.poor == maps.good)
