@@ -1,4 +1,4 @@
-"""A map with the inputs that it came from, its points and its statement, as one thing."""
+"""A map together with its check points, its folder and its accuracy statement."""
 
 from __future__ import annotations
 
@@ -69,7 +69,7 @@ class MapBundle:
     def has_labels(self) -> bool:
         """Whether any of its points has been labelled."""
         features = () if self.points is None else self.points.getFeatures()
-        return not all(compat.is_null(each["label"]) or each["label"] == "" for each in features)
+        return not all(compat.is_null(point["label"]) or point["label"] == "" for point in features)
 
     @property
     def folder(self) -> MapFolder | None:
@@ -87,7 +87,9 @@ class MapBundle:
         folder = self.points_folder
         if isinstance(folder, JudgementFolder):
             layers = folder.given("MAP")
-            return next((x for x in (self.map, self.other, *layers) if x in layers), None)
+            return next(
+                (layer for layer in (self.map, self.other, *layers) if layer in layers), None
+            )
         key = "" if self.points is None else str(self.points.customProperty(DRAWN_FOR, ""))
         return QgsProject.instance().mapLayer(key)
 
@@ -112,8 +114,10 @@ class MapBundle:
         if self.folder:
             page = self.folder.path / f"{STATEMENT}.html"
             record = record_at(page.with_suffix(".json"))
-            is_own = record is not None and page.is_file() and self._is_about_map(record, page)
-            return Statement(page, record if is_own else None)
+            is_its_statement = (
+                record is not None and page.is_file() and self._is_about_map(record, page)
+            )
+            return Statement(page, record if is_its_statement else None)
         # Two maps may share a folder and a stem, or even a file.
         for number in count(1):
             page = self._page_beside_map(number)
@@ -130,7 +134,8 @@ class MapBundle:
         if path and not self.folder and path.stat().st_mtime > statement.page.stat().st_mtime:
             return False
         compared = statement.record["inputs"].get("OTHER_MAP")
-        if (compared and compared["name"]) != (None if self.other is None else self.other.name()):
+        other_name = None if self.other is None else self.other.name()
+        if (compared and compared["name"]) != other_name:
             return False
         stated = statement.record["inputs"]["LABELS"]["fingerprint"]
         return bool(stated == fingerprint_of(self.points_id))
@@ -142,12 +147,16 @@ class MapBundle:
         return folder if record and record["inputs"].get("CLIP") else None
 
     def _page_beside_map(self, number: int) -> Path:
-        """Beside the points, if the dock drew those or the map's own folder cannot be written."""
-        own = path_of(self.map)
+        """Return a path for the statement of a map that has no folder.
+
+        It lies beside the map, or beside the points if the dock drew those or the map's own folder
+        cannot be written.
+        """
+        map_path = path_of(self.map)
         points = None if self.points is None else path_of(self.points)
         is_plan = points is not None and points.name.startswith(PLAN)
         is_judged = isinstance(self.points_folder, JudgementFolder)
-        paths = [points, own] if is_plan or is_judged else [own, points]
+        paths = [points, map_path] if is_plan or is_judged else [map_path, points]
         folders = [path.parent for path in paths if path and os.access(path.parent, os.W_OK)]
         if not folders:
             raise InputError(
@@ -155,11 +164,12 @@ class MapBundle:
                 "and choose that copy.",
                 layer=self.map.name(),
             )
-        stem = own.stem if own else "map"
+        stem = map_path.stem if map_path else "map"
         ending = f"_{number}" if number > 1 else ""
         return folders[0] / f"{stem}_{STATEMENT}{ending}.html"
 
     def _is_about_map(self, record: Record, page: Path) -> bool:
+        """Return whether the record of the statement at `page` names this map."""
         origin = record["inputs"].get("MAP", {})
         path, parts = local_file(raster_source(self.map))
         if path is None:

@@ -1,4 +1,4 @@
-"""Carrying places between the canvas's CRS and a layer's."""
+"""Coordinate transforms between the canvas's CRS and a layer's."""
 
 from __future__ import annotations
 

@@ -1,4 +1,7 @@
-"""The points of a plan in their order, whose labels are saved as they are entered."""
+"""The check points of a map in their order, whose labels are saved as they are entered.
+
+A check is the labelling of random points to measure a map's accuracy.
+"""
 
 from __future__ import annotations
 
@@ -33,7 +36,7 @@ from .recall import task_of
 
 
 def open_check(bundle: MapBundle | None, root: Path) -> CheckList:
-    """Return a map's check. What of it would go with the session is first saved under `root`."""
+    """Return the `CheckList` of a map. Temporary layers are first saved under `root`."""
     if bundle is None:
         raise InputError("Choose a map, or make one under Improve.")
     if bundle.points is None:
@@ -66,7 +69,7 @@ class CheckList:
                 must(provider.addAttributes([compat.field(SKIPPED, int)]), points)
         points.updateFields()
         task = Task.NUMBERS if self.has_numbers else Task.CLASSES
-        #: Of Map accuracy and areas.
+        #: The parameters with which the algorithm Map accuracy and areas measures this map.
         self.parameters = {"MAP": map_layer.id(), "LABELS": points.id(), "FIELD": "label"}
         self._features = list(points.getFeatures())
         self.parameters.update(
@@ -86,7 +89,8 @@ class CheckList:
             self._request = read_map_request(arguments, Progress())
             arguments.clear()
         labels = self._request.labels
-        self._cells, self._skipped = [*labels.cells], [*(labels.attributes or {})[SKIPPED]]
+        self._cells = [*labels.cells]
+        self._skipped = [*(labels.attributes or {})[SKIPPED]]
         self._order = sorted(range(len(self._cells)), key=lambda row: self._features[row]["site"])
         self.position = self._first_open(0)
 
@@ -95,11 +99,12 @@ class CheckList:
 
     @property
     def place(self) -> Any:
+        """The position of the shown point, in the CRS of the points' layer."""
         return self._features[self._order[self.position]].geometry().centroid().asPoint()
 
     @property
     def request(self) -> MapRequest:
-        """With the labels so far."""
+        """The inputs for estimating the map's accuracy, with the labels so far."""
         labels = self._request.labels
         fields = {**(labels.attributes or {}), SKIPPED: [*self._skipped]}
         return replace(
@@ -108,6 +113,7 @@ class CheckList:
 
     @property
     def counts(self) -> dict[str, int]:
+        """How many points are `planned`, `labelled` and `skipped`."""
         labelled = sum(not is_blank(cell) for cell in self._cells)
         return {"planned": len(self), "labelled": labelled, "skipped": self._skipped.count(1)}
 
@@ -120,7 +126,10 @@ class CheckList:
         self.position = self._first_open(self.position + 1)
 
     def _refuse_other_kind(self) -> None:
-        """Classes entered at another map's points of numbers would spoil that map's check too."""
+        """Refuse points that were drawn for numbers if the map has classes, and the reverse.
+
+        Classes entered at another map's points of numbers would spoil that map's check too.
+        """
         folder = self.bundle.points_folder
         record = folder.record() if folder and folder != self.bundle.folder else None
         if record and (task_of(record) == Task.NUMBERS) != self.has_numbers:
@@ -132,6 +141,7 @@ class CheckList:
             )
 
     def _first_open(self, start: int) -> int:
+        """Return the first position from `start` with neither label nor skip, or else the end."""
         rows = enumerate(self._order[start:], start)
         return next(
             (at for at, row in rows if is_blank(self._cells[row]) and not self._skipped[row]),
@@ -140,7 +150,10 @@ class CheckList:
 
 
 def _has_numbers(bundle: MapBundle) -> bool:
-    """Whole numbers without a legend may be either. The points were then drawn for one or other."""
+    """Return whether a map holds numbers rather than classes.
+
+    Whole numbers without a legend may be either. The points were then drawn for one or other.
+    """
     if record := bundle.record():
         return task_of(record) == Task.NUMBERS
     source = raster_source(bundle.map)

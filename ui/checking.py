@@ -31,7 +31,10 @@ FEW_LEFT = 25
 
 
 class Checking(QWidget):
-    """Labels the current map's points, and shows its score so far. `root` is where maps go."""
+    """The Check page: it takes labels at the current map's points, and shows the score.
+
+    `root` returns the folder under which maps are saved.
+    """
 
     finished = pyqtSignal()
     wants_teaching = pyqtSignal()
@@ -77,7 +80,7 @@ class Checking(QWidget):
             )
         )
         self._labelling.changed.connect(self._note_label)
-        QgsProject.instance().layersWillBeRemoved.connect(self._lose)
+        QgsProject.instance().layersWillBeRemoved.connect(self._leave_if_removed)
 
     @property
     def is_labelling(self) -> bool:
@@ -117,10 +120,10 @@ class Checking(QWidget):
     def shut_down(self) -> None:
         """Stop following the project."""
         self.leave()
-        QgsProject.instance().layersWillBeRemoved.disconnect(self._lose)
+        QgsProject.instance().layersWillBeRemoved.disconnect(self._leave_if_removed)
 
-    def _lose(self, removed: list[Any]) -> None:
-        ids = {each if isinstance(each, str) else each.id() for each in removed}
+    def _leave_if_removed(self, removed: list[Any]) -> None:
+        ids = {layer if isinstance(layer, str) else layer.id() for layer in removed}
         if self._list is not None and ids & {self._list.map.id(), self._list.points.id()}:
             self.leave()
             self._measure()
@@ -133,6 +136,7 @@ class Checking(QWidget):
         self._measure()
 
     def _measure(self) -> None:
+        """Estimate the score from the labels so far in the background, and show it."""
         points = self._list
         self._next.setVisible(points is not None)
         self._teach.setVisible(points is not None and points.bundle.folder is not None)
@@ -151,9 +155,11 @@ class Checking(QWidget):
         self._next.setEnabled(counts["labelled"] > 0)
 
         def show(view: Headline) -> None:
-            self._score.say(_line(view.cards[0]))
+            self._score.say(_score_line(view.cards[0]))
             is_compared = points.bundle.other is not None
-            self._comparison.say(f"{view.title}\n{_line(view.cards[-1])}" if is_compared else "")
+            self._comparison.say(
+                f"{view.title}\n{_score_line(view.cards[-1])}" if is_compared else ""
+            )
             self._counts.say(view.basis)  # It also counts the points that were deleted.
             self._caveats.say("\n".join(view.facts))
 
@@ -171,5 +177,5 @@ class Checking(QWidget):
         )
 
 
-def _line(card: Card) -> str:
+def _score_line(card: Card) -> str:
     return tr("{title}: {value} ({interval})", **vars(card))

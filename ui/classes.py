@@ -1,4 +1,4 @@
-"""The classes that a check offers, from its map's layer and its points."""
+"""The classes that the user can choose from when labelling a map's check points."""
 
 from __future__ import annotations
 
@@ -19,18 +19,25 @@ from .map_folder import MapFolder
 def choices_for(bundle: MapBundle) -> LabelChoices:
     """Return the classes of a bundle's map, with the names and colours that its layer shows."""
     drawn_for = bundle.map if bundle.drawn_for is None else bundle.drawn_for
-    known = _known_classes(bundle, drawn_for)
-    own = _classes_of(drawn_for, bundle)
+    listed_classes = _known_classes(bundle, drawn_for)
+    point_classes = _classes_of(drawn_for, bundle)
     as_codes = bundle.points.fields().field("label").isNumeric()
-    if not own.paired and (as_codes or not own.names):
-        own = own.with_codes(known)
+    if not point_classes.paired and (as_codes or not point_classes.names):
+        point_classes = point_classes.with_codes(listed_classes)
     layers = [layer for layer in (bundle.map, bundle.other) if layer is not None]
-    maps = [own if layer is drawn_for else _classes_of(layer, bundle) for layer in layers]
+    maps = [point_classes if layer is drawn_for else _classes_of(layer, bundle) for layer in layers]
     as_training_labels = bundle.points_folder is not None
-    return label_choices(maps, own, known, as_codes=as_codes, as_training_labels=as_training_labels)
+    return label_choices(
+        maps,
+        point_classes,
+        listed_classes,
+        as_codes=as_codes,
+        as_training_labels=as_training_labels,
+    )
 
 
 def _classes_of(layer: Any, bundle: MapBundle) -> MapClasses:
+    """Return a map's classes, with any names that judging it has paired with its codes."""
     with bare_context() as context:
         source = with_palette(raster_source(layer), layer, context)
     folder = bundle.points_folder
@@ -54,5 +61,5 @@ def _known_classes(bundle: MapBundle, drawn_for: Any) -> list[str]:
         return []
     strata = bundle.points.uniqueValues(fields.lookupField("stratum"))
     return sorted(
-        (spelling(each) for each in strata if not compat.is_null(each)), key=reading_order
+        (spelling(stratum) for stratum in strata if not compat.is_null(stratum)), key=reading_order
     )

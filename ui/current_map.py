@@ -31,14 +31,14 @@ class CurrentMap(QObject):
         QgsProject.instance().layersRemoved.connect(self._forget_removed)
 
     def take(self, map_layer: Any, points: Any = None, other: Any = None) -> None:
-        """Make a map the current one, with these `points` and `other` map, or else its former."""
+        """Make a map the current one. Without `points` or `other`, it keeps those that it had."""
         if map_layer is None:
             self.bundle = None
         else:
             choose_for(map_layer, points, other)
             self.bundle = bundle_of(map_layer)
             if self.bundle.points is None and self.bundle.folder:
-                self.bundle.folder.layer("CHECK_POINTS")
+                self.bundle.folder.layer("CHECK_POINTS")  # Loads them into the project.
                 self.bundle = bundle_of(map_layer)
         QgsProject.instance().writeEntry(SCOPE, _MAP, self.bundle.map_id if self.bundle else "")
         self.changed.emit()
@@ -60,7 +60,7 @@ class CurrentMap(QObject):
         project = QgsProject.instance()
         layer = project.mapLayer(project.readEntry(SCOPE, _MAP)[0])
         if layer is None or not layer.isValid():
-            layer = next((each.loaded("PREDICTION") for each in MapFolder.in_project()), None)
+            layer = next((folder.loaded("PREDICTION") for folder in MapFolder.in_project()), None)
         self.bundle = None if layer is None else bundle_of(layer)
         self.changed.emit()
 
@@ -71,7 +71,7 @@ class CurrentMap(QObject):
     def _forget_removed(self, removed: list[str]) -> None:
         bundle = self.bundle
         if bundle and set(astuple(bundle)) & set(removed):
-            ids = ("" if each in removed else each for each in astuple(bundle))
+            ids = ("" if layer_id in removed else layer_id for layer_id in astuple(bundle))
             self.bundle = None if bundle.map is None else MapBundle(*ids)
             self.changed.emit()
 

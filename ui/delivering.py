@@ -26,7 +26,11 @@ from .widgets import Text, button, column, form, holding, open_file, row
 
 
 class Delivering(QWidget):
-    """Writes and shows the current map's statement. `root` is where maps go."""
+    """The Deliver page: it writes and shows the current map's accuracy statement.
+
+    `root` returns the folder under which maps are saved. A map that was taught with new labels also
+    has a held-out statement, which cross-validates on those labels.
+    """
 
     #: A statement has been written.
     delivered = pyqtSignal()
@@ -143,6 +147,8 @@ class Delivering(QWidget):
             self._pack(bundle, bundle.held_out_statement, self._title.title)
 
     def _pack(self, bundle: MapBundle, page: Path, title: str) -> None:
+        """Write the PDF of a statement and the map's QGIS project, in the background."""
+
         def done() -> None:
             if bundle == self._current.bundle:
                 self._show_packed(bundle, page)

@@ -13,6 +13,8 @@ from .dock import Dock
 
 
 class Desktop:
+    """The plugin's dock, with the menu entry and toolbar button that open it."""
+
     def __init__(self, iface: Any) -> None:
         self._iface = iface
         self._dock = Dock(iface)
@@ -26,6 +28,7 @@ class Desktop:
         iface.addToolBarIcon(self._action)
 
     def remove(self) -> None:
+        """Stop all work, and take the dock and its action out of the window."""
         self._dock.shut_down()
         self._iface.removeToolBarIcon(self._action)
         self._iface.removeDockWidget(self._dock)

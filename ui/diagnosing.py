@@ -17,7 +17,7 @@ from .widgets import Text, column, holding
 
 
 class Diagnosing(QWidget):
-    """Diagnoses the `inputs`, or has `judging` judge the map among them."""
+    """The Diagnose page: it diagnoses the `inputs`, or has `judging` judge the map among them."""
 
     #: With the form's parameters, for a map that has no labels to be judged by.
     wants_check = pyqtSignal(object)
@@ -25,19 +25,20 @@ class Diagnosing(QWidget):
     def __init__(self, canvas: Any, runner: Runner, judging: Judging) -> None:
         super().__init__()
         self._judging = judging
-        self._runner, self.inputs = runner, Inputs(canvas, self._open_dialog)
+        self._runner = runner
+        self.inputs = Inputs(canvas, self._open_dialog)
         self._run = runner.action("", "run", lambda: self._start({}))
         offer = tr("Load an image and its labels, or try a simulated scene with a known fault.")
-        example = runner.action(tr("Load the example scene"), "example", self._example)
+        example = runner.action(tr("Load the example scene"), "example", self._load_example)
         self._offer = holding(column(Text(offer), example))
         self.setLayout(column(self._offer, self.inputs, self._run))
         self.inputs.image.first.layerChanged.connect(self._offer_example)
         self.inputs.image.first.settled.connect(self._offer_example)
         self.inputs.changed.connect(runner.question.withdraw)
-        self.inputs.changed.connect(self._name_run)
-        self._name_run()
+        self.inputs.changed.connect(self._caption_run_button)
+        self._caption_run_button()
 
-    def _name_run(self) -> None:
+    def _caption_run_button(self) -> None:
         text = tr("Run")
         about = tr("Test a model on these labels, near to them and away from them.")
         if self.inputs.only_checks:
@@ -82,7 +83,7 @@ class Diagnosing(QWidget):
                 parameters[name] = shown(QgsProcessing.TEMPORARY_OUTPUT, "diagnose", name)
         self._runner.start("diagnose", parameters, again=again)
 
-    def _example(self) -> None:
+    def _load_example(self) -> None:
         files = {"RASTER": "image.tif", "LABELS": "labels.gpkg", "TARGET_LABELS": "target.gpkg"}
         outputs = {
             name: shown(QgsProcessingUtils.generateTempFilename(file), "examplescene", name)
@@ -96,6 +97,7 @@ class Diagnosing(QWidget):
         self.inputs.target.choose(layers["TARGET_LABELS"])
 
     def _open_dialog(self) -> None:
+        """Open the algorithm's full Processing dialog, filled in from the form."""
         from qgis import processing
 
         parameters = None

@@ -17,15 +17,20 @@ from .steps import IMPROVE, Steps
 from .views import Views
 from .widgets import column, holding
 
-#: From this width, the plots stand beside a column that is `SIDE` wide.
-WIDE, SIDE = 820, 380
+#: From this width of the dock, in pixels, the plots stand beside the steps.
+WIDE = 820
+#: The width of the steps' column then.
+SIDE = 380
 
 
 class Dock(QgsDockWidget):
+    """The plugin's panel, which builds its parts and connects them."""
+
     def __init__(self, iface: Any) -> None:
         super().__init__("GeoHoldout")
         self.setObjectName("GeoHoldoutDock")
-        self._jobs, self._history = Jobs(self), History(self)
+        self._jobs = Jobs(self)
+        self._history = History(self)
         self._runner = Runner(self._jobs)
         results = Results(self._history, self._jobs, self._runner)
         self._steps = Steps(iface.mapCanvas(), self._jobs, self._runner, self._history, results)
@@ -52,12 +57,14 @@ class Dock(QgsDockWidget):
         self._history.load()
 
     def shut_down(self) -> None:
+        """Stop all jobs, and disconnect from the project and the canvas."""
         self._history.shut_down()
         self._jobs.shut_down()
         self._views.links.shut_down()
         self._steps.shut_down()
 
     def resizeEvent(self, event: Any) -> None:
+        """Put the plots beside the steps if the dock is wide, and else below them."""
         super().resizeEvent(event)
         if self.width() >= WIDE:
             self._layout.setDirection(QBoxLayout.Direction.LeftToRight)
@@ -78,6 +85,7 @@ class Dock(QgsDockWidget):
         self.widget().verticalScrollBar().setValue(0)
 
     def _turn(self, step: int) -> None:
+        """Show the plots only under Diagnose and Improve."""
         self._views.setHidden(step > IMPROVE)
         if step > IMPROVE:
             self._views.links.clear()

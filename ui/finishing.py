@@ -14,7 +14,7 @@ from .widgets import as_typed, column, fitted, form, holding, number_in
 
 
 class Finishing(QWidget):
-    """Shows those of the three settings that the map of a run can have."""
+    """The settings for finishing a map. Only those that apply to a run's inputs are shown."""
 
     def __init__(self) -> None:
         super().__init__()

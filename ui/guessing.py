@@ -1,4 +1,4 @@
-"""Which of the project's layers are plainly the image and its labels."""
+"""Telling kinds of layers apart, and guessing the image, its labels and their field."""
 
 from __future__ import annotations
 
@@ -28,24 +28,29 @@ SAMPLE = 500
 
 
 def is_image(layer: Any) -> bool:
+    """Return whether a layer is a raster that GDAL reads."""
     return isinstance(layer, QgsRasterLayer) and layer.providerType() == "gdal"
 
 
 def can_label(layer: Any) -> bool:
+    """Return whether a layer could hold labels: it has geometries, or is a one-band raster."""
     if isinstance(layer, QgsVectorLayer):
         return bool(layer.isSpatial())
     return is_map(layer)
 
 
 def is_area(layer: Any) -> bool:
+    """Return whether a layer holds polygons."""
     return isinstance(layer, QgsVectorLayer) and layer.geometryType() == compat.POLYGONS
 
 
 def is_map(layer: Any) -> bool:
+    """Return whether a layer is a raster with one band."""
     return is_image(layer) and layer.bandCount() == 1
 
 
 def is_plan(layer: Any) -> bool:
+    """Return whether a layer has the fields of a sampling plan, and one for its labels."""
     fields = layer.fields() if isinstance(layer, QgsVectorLayer) else None
     return fields is not None and all(fields.lookupField(n) >= 0 for n in ("label", *PLAN_FIELDS))
 
@@ -58,10 +63,10 @@ def guess_image(layers: Sequence[Any]) -> list[Any]:
     """
     rasters = [layer for layer in layers if is_image(layer)]
     images = [[layer] for layer in rasters if layer.bandCount() > 1]
-    sets: dict[str, list[Any]] = {}
+    band_files: dict[str, list[Any]] = {}
     for layer in sorted(filter(is_map, rasters), key=lambda layer: reading_order(layer.name())):
-        sets.setdefault(_BAND_NUMBER.sub("", layer.name()), []).append(layer)
-    images += [files for files in sets.values() if len(files) > 1]
+        band_files.setdefault(_BAND_NUMBER.sub("", layer.name()), []).append(layer)
+    images += [files for files in band_files.values() if len(files) > 1]
     if len(rasters) == 1 and not images and not _LABELS.search(rasters[0].name()):
         images = [rasters]
     band_counts = {sum(layer.bandCount() for layer in image) for image in images}
@@ -73,9 +78,12 @@ def guess_image(layers: Sequence[Any]) -> list[Any]:
 
 
 def guess_labels(layers: Sequence[Any], image: Sequence[Any]) -> Any:
-    """The one that stands out by its name, or else its fields' names. A raster needs its name."""
+    """Return the layer that most likely holds the labels, or None if none stands out.
 
-    def promise(layer: Any) -> tuple[bool, ...]:
+    Its name counts first, and then its fields' names. A raster must be named like labels.
+    """
+
+    def rank(layer: Any) -> tuple[bool, ...]:
         fields = layer.fields().names() if isinstance(layer, QgsVectorLayer) else []
         return (
             "fold" not in fields and not is_plan(layer),
@@ -85,23 +93,31 @@ def guess_labels(layers: Sequence[Any], image: Sequence[Any]) -> Any:
             bool(fields),
         )
 
-    named = (x for x in layers if isinstance(x, QgsVectorLayer) or _LABELS.search(x.name()))
+    named = (
+        candidate
+        for candidate in layers
+        if isinstance(candidate, QgsVectorLayer) or _LABELS.search(candidate.name())
+    )
     candidates = [layer for layer in named if can_label(layer) and layer not in image]
-    return next(iter(_clear_best(candidates, promise)), None)
+    return next(iter(_sole_best(candidates, rank)), None)
 
 
-def _clear_best(layers: list[Any], promise: Callable[[Any], Any]) -> list[Any]:
-    best = max(map(promise, layers), default=None)
-    tied = [layer for layer in layers if promise(layer) == best]
+def _sole_best(layers: list[Any], rank: Callable[[Any], Any]) -> list[Any]:
+    """Return a list of the layer that ranks highest, which is empty if there is a tie."""
+    best = max(map(rank, layers), default=None)
+    tied = [layer for layer in layers if rank(layer) == best]
     return tied if len(tied) == 1 else []
 
 
 def guess_field(layer: Any) -> str:
-    """One that is named like a class and repeats a few values; text before numbers."""
+    """Return the name of the field that most likely holds the labels, or '' if it has none.
+
+    That is one which is named like a class and repeats a few values; text before numbers.
+    """
     request = QgsFeatureRequest().setLimit(SAMPLE)
     rows = [feature.attributes() for feature in layer.getFeatures(request)]
 
-    def promise(index: int) -> tuple[bool, ...]:
+    def rank(index: int) -> tuple[bool, ...]:
         field = layer.fields().at(index)
         distinct = len({str(row[index]) for row in rows if not compat.is_null(row[index])})
         named = bool(_CLASS_FIELD.search(field.name()))
@@ -113,5 +129,5 @@ def guess_field(layer: Any) -> str:
             not field.isNumeric(),
         )
 
-    best = max(range(layer.fields().count()), key=promise, default=None)
+    best = max(range(layer.fields().count()), key=rank, default=None)
     return "" if best is None else layer.fields().at(best).name()

@@ -1,4 +1,4 @@
-"""Hiding the maps that would sway a label."""
+"""Hiding maps while the user labels, so that their predictions do not bias the labels."""
 
 from __future__ import annotations
 
@@ -20,9 +20,8 @@ class HiddenMaps:
             layer = node.layer()
             if layer is None or not node.itemVisibilityChecked():
                 continue
-            if layer.id() in (bundle.map_id, bundle.points_id, bundle.other_id) or folder_holding(
-                layer
-            ):
+            is_in_bundle = layer.id() in (bundle.map_id, bundle.points_id, bundle.other_id)
+            if is_in_bundle or folder_holding(layer):
                 node.setItemVisibilityChecked(False)
                 self._ids.append(node.layerId())
 

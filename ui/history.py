@@ -18,12 +18,16 @@ from .jobs import algorithm
 from .judgement_folder import JudgementFolder
 from .map_folder import MapFolder
 
+#: The section of the project's properties that the plugin writes.
 SCOPE = "GeoHoldout"
+#: How many runs a project keeps.
 MOST_RUNS = 20
 
 
 @dataclass(frozen=True, eq=False)
 class Entry:
+    """One run in the history, with the number and title under which it is listed."""
+
     number: int
     title: str
     run: Run
@@ -46,9 +50,12 @@ class _Inbox(QObject):
 
 
 class History(QObject):
+    """The project's runs as `entries`, oldest first, wherever in QGIS they were started."""
+
     changed = pyqtSignal()
     #: The project has been closed, or another one read.
     reset = pyqtSignal()
+    #: With why some stored runs cannot be shown.
     refused = pyqtSignal(str)
 
     def __init__(self, parent: QObject) -> None:
@@ -58,11 +65,13 @@ class History(QObject):
         QgsProject.instance().readProject.connect(self.load)
 
     def load(self) -> None:
+        """Read the runs that the project stores, and listen for new ones."""
         self._inbox = _Inbox()
         self._inbox.arrived.connect(self._receive)
         run_events.listen(self._inbox.put)
         self.reset.emit()
-        self.entries, faults = [], []
+        self.entries = []
+        faults = []
         for number in _stored_numbers():
             text = QgsProject.instance().readEntry(SCOPE, _key(number))[0]
             try:
@@ -74,6 +83,7 @@ class History(QObject):
             self.refused.emit("\n".join(faults))
 
     def add(self, run: Run, path: Path | None = None) -> None:
+        """Store a run in the project. `path` is the file that its record was opened from."""
         entry = _entry(max(_stored_numbers(), default=0) + 1, run, path)
         QgsProject.instance().writeEntry(SCOPE, _key(entry.number), run.text)
         self.entries.append(entry)
@@ -90,26 +100,34 @@ class History(QObject):
 
     def entry_with(self, record: Record | None) -> Entry | None:
         """Return the newest run that has this record."""
-        return next((each for each in self.entries[::-1] if each.run.record == record), None)
+        return next((entry for entry in self.entries[::-1] if entry.run.record == record), None)
 
     def folder_of(self, entry: Entry) -> MapFolder | None:
         """Return the folder of a run that made or judged a map in the dock, if it is there."""
         if entry.run.record["algorithm"] != "improve" and not entry.run.record.get("judged"):
             return None
-        folders = [_linked(entry), _kind(entry)(entry.folder.resolve()), *MapFolder.in_project()]
-        return next((each for each in folders if each and each.record() == entry.run.record), None)
+        folders = [
+            _linked_folder(entry),
+            _folder_class(entry)(entry.folder.resolve()),
+            *MapFolder.in_project(),
+        ]
+        return next(
+            (folder for folder in folders if folder and folder.record() == entry.run.record), None
+        )
 
     def maker_of(self, folder: MapFolder) -> Entry | None:
         """Return the run that made a folder's map, if the project still has it."""
         record = folder.record()
-        alike = [each for each in self.entries if each.run.record == record]
-        return max(alike, key=lambda each: _linked(each) == folder, default=None)
+        alike = [entry for entry in self.entries if entry.run.record == record]
+        return max(alike, key=lambda entry: _linked_folder(entry) == folder, default=None)
 
     def remove(self, entry: Entry) -> None:
+        """Delete a run from the project."""
         self._forget(entry)
         self.changed.emit()
 
     def shut_down(self) -> None:
+        """Stop listening to runs and to the project."""
         run_events.listen(None)
         QgsProject.instance().cleared.disconnect(self.load)
         QgsProject.instance().readProject.disconnect(self.load)
@@ -120,8 +138,9 @@ class History(QObject):
         self.entries.remove(entry)
 
     def _receive(self, delivery: tuple[_Inbox, Run]) -> None:
-        if delivery[0] is self._inbox:
-            self.add(delivery[1])
+        inbox, run = delivery
+        if inbox is self._inbox:
+            self.add(run)
 
 
 def _fits_models(record: Record) -> bool:
@@ -136,14 +155,14 @@ def _folder_key(number: int) -> str:
     return f"folders/run{number}"
 
 
-def _kind(entry: Entry) -> type[MapFolder]:
+def _folder_class(entry: Entry) -> type[MapFolder]:
     return JudgementFolder if entry.run.record.get("judged") else MapFolder
 
 
-def _linked(entry: Entry) -> MapFolder | None:
+def _linked_folder(entry: Entry) -> MapFolder | None:
     project = QgsProject.instance()
     path = project.readEntry(SCOPE, _folder_key(entry.number))[0]
-    return _kind(entry)(Path(project.readPath(path)).resolve()) if path else None
+    return _folder_class(entry)(Path(project.readPath(path)).resolve()) if path else None
 
 
 def _stored_numbers() -> list[int]:
@@ -152,12 +171,13 @@ def _stored_numbers() -> list[int]:
 
 
 def _entry(number: int, run: Run, path: Path | None = None) -> Entry:
+    """Return a run's entry, titled with its algorithm, its model and its first layer."""
     with distrusting(run.stored):
         record = run.record
-        known = algorithm(record["algorithm"])
+        run_algorithm = algorithm(record["algorithm"])
         model = (record.get("evaluation") or record).get("model")
         layers = [given["name"] for given in record["inputs"].values() if isinstance(given, dict)]
         words = [tr("Replay")] if "replay" in record else []
-        words += [known.displayName() if known else record["algorithm"]]
+        words += [run_algorithm.displayName() if run_algorithm else record["algorithm"]]
         words += [model["name"], *layers[:1]] if model else layers[:1]
         return Entry(number, f"{number}. " + " \N{MIDDLE DOT} ".join(words), run, path)

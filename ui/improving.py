@@ -23,12 +23,15 @@ from .recall import DATA, recall
 from .runner import Runner
 from .widgets import Text, column, fitted, form
 
-#: The answers that a judged map may have needed.
+#: Settings for a second image, which the user may have given in answer to a refusal.
 _SECOND_DATE = ("KEEP_RADIOMETRY", "NORMALISE")
 
 
 class Improving(QWidget):
-    """Maps the inputs of the one run that it names. `inputs` are those of the first step."""
+    """The Improve page: it makes a map from the inputs of the run that it names.
+
+    `inputs` is the form of the first step.
+    """
 
     #: With the `MapFolder`, and the id of the map that it is to be compared with, if any.
     mapped = pyqtSignal(object, str)

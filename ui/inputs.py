@@ -32,12 +32,15 @@ class Inputs(QWidget):
     def __init__(self, canvas: Any, all_settings: Callable[[], None]) -> None:
         super().__init__()
         self._all_settings = button(tr("All settings…"), "all_settings", all_settings)
-        self.image, self._with = Rasters(), QLabel(tr("With"))
+        self.image = Rasters()
+        self._with = QLabel(tr("With"))
         self.dropped = fitted(QLineEdit(), "DROP_BANDS")
         self.labels = LayerPicker("LABELS", can_label)
         self.target = LayerPicker("TARGET_LABELS", can_label, tr("None"))
-        self._field, self._field_label = fitted(QgsFieldComboBox(), "FIELD"), QLabel(tr("Field"))
+        self._field = fitted(QgsFieldComboBox(), "FIELD")
+        self._field_label = QLabel(tr("Field"))
         self._field.setToolTip(help_for(_definition("FIELD")))
+        #: The label field that was chosen or guessed, by the id of its layer.
         self._fields: dict[str, str] = {}
         self._settings: dict[str, Any] = {}
         self.add_layers = QCheckBox(tr("Add blocks and predictions to the map"))
@@ -99,8 +102,10 @@ class Inputs(QWidget):
         return "LABELS" in chosen and chosen["FIELD"] != record["inputs"].get("FIELD")
 
     def parameters(self) -> dict[str, Any]:
-        """What is set so far. Layers are given by their ids."""
-        chosen = {name: value_in(each, _definition(name)) for name, each in self._settings.items()}
+        """Return the parameters that are set so far. Layers are given by their ids."""
+        chosen = {
+            name: value_in(editor, _definition(name)) for name, editor in self._settings.items()
+        }
         chosen.update(self.image.parameters(), **self.use.parameters())
         chosen["DROP_BANDS"] = self.dropped.text().strip() or None
         chosen.update(self._label_parameters())
@@ -149,9 +154,12 @@ class Inputs(QWidget):
         return layout
 
     def _guess(self) -> None:
+        """Guess the map, the image and the labels, as far as the user has not chosen them."""
         self.own_map.guess(guess_image(self.image.first.offered()))
         maps = [*self.own_map.layers().values()]
-        self.image.guess(guess_image([x for x in self.image.first.offered() if x not in maps]))
+        self.image.guess(
+            guess_image([layer for layer in self.image.first.offered() if layer not in maps])
+        )
         if not self.labels.chosen:
             taken = [*self.image.layers(), *maps]
             self.labels.setLayer(guess_labels(self.labels.offered(), taken))

@@ -23,15 +23,18 @@ from ..core.language import tr
 from ..core.progress import Progress
 from ..core.reporting.runs import distrusting
 
+#: Is called with the message of a job that has failed.
 Failed = Callable[[str], None]
 
 
 def algorithm(name: str) -> Any:
-    """None for a name that this release lacks."""
+    """Return the plugin's Processing algorithm of this name, or None if this release lacks it."""
     return QgsApplication.processingRegistry().algorithmById(f"geoholdout:{name}")
 
 
 class Feedback(QgsProcessingFeedback):
+    """Passes an algorithm's messages on as signals, and collects its `errors`."""
+
     noted = pyqtSignal(str)
     status = pyqtSignal(str, str)
 
@@ -40,17 +43,24 @@ class Feedback(QgsProcessingFeedback):
         self.errors: list[str] = []
 
     def pushInfo(self, text: str) -> None:
+        """Emit a message as `noted`."""
         self.noted.emit(text)
 
     def show_status(self, topic: str, text: str) -> None:
+        """Emit the latest text on a topic, such as the verdict so far, as `status`."""
         self.status.emit(topic, text)
 
     def reportError(self, text: str, fatalError: bool = False) -> None:
+        """Keep an error's text, to be shown if the run fails."""
         self.errors.append(text)
 
 
 class Jobs(QObject):
-    """Each job has a purpose. A new one drops the one before it with the same purpose."""
+    """Runs work as QGIS tasks.
+
+    Each job has a `purpose`, which is any name. A new job drops the one before it with the same
+    purpose.
+    """
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
@@ -66,7 +76,10 @@ class Jobs(QObject):
         failed: Failed,
         stored: bool = False,
     ) -> None:
-        """Call a function of the core, which may read a `stored` record."""
+        """Call `work` in the background, and give its result to `done` or its error to `failed`.
+
+        `stored` says that it reads a record from a file, which may be damaged.
+        """
         results = []
 
         def run(task: Any) -> None:
@@ -92,8 +105,12 @@ class Jobs(QObject):
         done: Callable[[dict[str, Any]], None],
         failed: Failed,
     ) -> Feedback:
-        """Run an algorithm. `done` gets the layers that it added to the project, by output."""
-        context, feedback = QgsProcessingContext(), Feedback()
+        """Start an algorithm, and return its feedback.
+
+        `done` gets the layers that it added to the project, by output.
+        """
+        context = QgsProcessingContext()
+        feedback = Feedback()
         context.setProject(QgsProject.instance())
 
         def end() -> None:
@@ -118,16 +135,19 @@ class Jobs(QObject):
                 self._wanted.pop(purpose).cancel()
 
     def drop_all(self) -> None:
+        """Stop all jobs, and call none of their callbacks."""
         self.drop(*self._wanted)
 
     def shut_down(self) -> None:
+        """Drop all jobs, and wait until their tasks have ended."""
         self.drop_all()
         for task in list(self._endings):
             task.waitForFinished(0)
 
     def _start(self, purpose: str, task: Any, end: Callable[[], None]) -> None:
         self.drop(purpose)
-        self._wanted[purpose], self._endings[task] = task, end
+        self._wanted[purpose] = task
+        self._endings[task] = end
         task.taskCompleted.connect(self._ended)
         task.taskTerminated.connect(self._ended)
         QgsApplication.taskManager().addTask(task)
@@ -157,6 +177,7 @@ def _progress_of(task: Any) -> Iterator[Progress]:
 
 
 def _load_layers(context: QgsProcessingContext) -> dict[str, Any]:
+    """Add a run's output layers to the project, vectors on top, and return them by output."""
     loaded = {}
     for source, details in context.layersToLoadOnCompletion().items():
         layer = QgsProcessingUtils.mapLayerFromString(source, context)

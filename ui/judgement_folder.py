@@ -1,4 +1,7 @@
-"""The folder that holds what was found of a map from elsewhere. The map stays where it is."""
+"""The folder with the results of judging a map from another tool. The map stays where it is.
+
+To judge a map is to estimate its accuracy from its training labels, with no new label.
+"""
 
 from __future__ import annotations
 
@@ -29,7 +32,7 @@ class JudgementFolder(MapFolder):
 
     @classmethod
     def about(cls, layer: Any, names: tuple[str, ...] = ("MAP",)) -> JudgementFolder | None:
-        """Return the project's topmost judgement that had a map as one of some parameters."""
+        """Return the topmost folder in the project whose run had `layer` as one of `names`."""
         folders = map(cls.holding, QgsProject.instance().layerTreeRoot().layerOrder())
         for folder in dict.fromkeys(filter(None, folders)):
             if any(layer in folder.given(name) for name in names):

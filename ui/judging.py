@@ -21,7 +21,10 @@ from .runner import Runner
 
 
 class Judging(QObject):
-    """Runs Map and area of applicability on a finished map. `root` is where its folder goes."""
+    """Runs Map and area of applicability on a finished map, to estimate its accuracy.
+
+    `root` returns the folder under which the results are saved.
+    """
 
     #: With the `JudgementFolder`.
     judged = pyqtSignal(object)
@@ -83,5 +86,5 @@ class Judging(QObject):
             return next(iter(folder.given("MAP")), None)
         if entry.run.record.get("judged"):
             return next(iter(layers_from(entry.run.record["inputs"]["MAP"])), None)
-        made = folder.loaded("PREDICTION") if folder else None
-        return None if made is None else bundle_of(made).other
+        prediction = folder.loaded("PREDICTION") if folder else None
+        return None if prediction is None else bundle_of(prediction).other

@@ -1,4 +1,4 @@
-"""Saving what would go with the session: a drawn area, and temporary points or maps."""
+"""Saving to files what would be lost when QGIS closes: a drawn area, temporary points or maps."""
 
 from __future__ import annotations
 

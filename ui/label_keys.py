@@ -19,6 +19,7 @@ from .widgets import button, column, fitted, holding, number_in, tip
 
 #: The keys of the classes. 0 is another class, and S skips.
 KEYS = digits[1:] + ascii_uppercase.replace("S", "")
+#: The side of a class's colour square, in pixels.
 SWATCH = 12
 
 
@@ -53,23 +54,24 @@ class LabelKeys(QWidget):
         `others` are further buttons by their keys. Among numbers, Backspace keeps its usual work.
         """
         self._has_numbers = not choices
-        self._keys = {int(key): made for key, made in others.items()}
+        self._keys = {int(key): key_widget for key, key_widget in others.items()}
         if self._has_numbers:
             self._keys.pop(int(Qt.Key.Key_Backspace), None)
         self._buttons = []
         grid = QGridLayout()
         grid.setContentsMargins(0, 0, 0, 0)
-        keys = [KEYS[at : at + 1] for at in range(len(choices) - 1)]
-        for at, (key, choice) in enumerate(zip([*keys, "0"], choices)):
+        keys = [KEYS[index : index + 1] for index in range(len(choices) - 1)]
+        for index, (key, choice) in enumerate(zip([*keys, "0"], choices)):
             text = f"{key}  {choice.title}".replace("&", "&&")
             enter = partial(self.entered.emit, choice.label)
-            made = key_button(text, f"{self._prefix}class_{key}", enter)
-            made.setToolTip(tip(choice.title))
-            made.setStyleSheet("text-align: left; padding: 4px 8px;")
-            grid.addWidget(made, *divmod(at, 2))
-            self._buttons.append((choice, made))
+            key_widget = key_button(text, f"{self._prefix}class_{key}", enter)
+            key_widget.setToolTip(tip(choice.title))
+            key_widget.setStyleSheet("text-align: left; padding: 4px 8px;")
+            grid_row, grid_column = divmod(index, 2)
+            grid.addWidget(key_widget, grid_row, grid_column)
+            self._buttons.append((choice, key_widget))
             if key:
-                self._keys[ord(key)] = made
+                self._keys[ord(key)] = key_widget
 
         former = self._classes
         self._classes = holding(grid)
@@ -87,20 +89,21 @@ class LabelKeys(QWidget):
         self._number.clear()
         self._classes.setEnabled(is_open)
         self._number.setEnabled(is_open)
-        (self._number if self._has_numbers and is_open else self).setFocus()
+        focused = self._number if self._has_numbers and is_open else self
+        focused.setFocus()
 
     def show_colours(self, legend: Mapping[str, str]) -> None:
         """Colour each class's button by the `legend`, which is by name or code, or as its own."""
-        for choice, made in self._buttons:
+        for choice, class_button in self._buttons:
             colour = legend.get(choice.name) or legend.get(str(choice.code)) or choice.colour
-            made.setIcon(_swatch(colour) if colour else QIcon())
+            class_button.setIcon(_swatch(colour) if colour else QIcon())
 
     def eventFilter(self, watched: Any, event: Any) -> bool:
-        """Press the button of a key."""
+        """Click the button that belongs to a pressed key, before QGIS takes it as a shortcut."""
         if event.type() not in (QEvent.Type.ShortcutOverride, QEvent.Type.KeyPress):
             return False
-        held = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.AltModifier
-        if event.key() not in self._keys or event.modifiers() & held:
+        modifiers = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.AltModifier
+        if event.key() not in self._keys or event.modifiers() & modifiers:
             return False
         event.accept()
         if event.type() == QEvent.Type.KeyPress and not event.isAutoRepeat():
@@ -115,10 +118,10 @@ class LabelKeys(QWidget):
 
 def key_button(text: str, name: str, act: Any) -> QPushButton:
     """Return a button that leaves the keyboard where it is, and never widens the dock."""
-    made = button(text, name, act, QPushButton)
-    made.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-    made.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-    return made
+    widget = button(text, name, act, QPushButton)
+    widget.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    widget.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+    return widget
 
 
 def _swatch(colour: str) -> QIcon:

@@ -16,8 +16,8 @@ def write_label(points: Any, feature: Any, label: object, is_skipped: bool) -> N
     """Save the label of one `feature` of a plan."""
     refuse_edits(points)
     # QGIS 3.22 reports success for a feature that is gone.
-    now = points.getFeature(feature.id())
-    if not now.isValid() or now["site"] != feature["site"]:
+    current = points.getFeature(feature.id())
+    if not current.isValid() or current["site"] != feature["site"]:
         raise InputError(
             "'{layer}' has been edited, so this label is not saved. Choose the points again.",
             layer=points.name(),
@@ -49,7 +49,7 @@ def refuse_edits(layer: Any) -> None:
 
 
 def must(saved: bool, layer: Any) -> None:
-    """Refuse to go on unless a change of a layer was `saved`."""
+    """Raise an InputError unless a change of a layer was `saved`."""
     if not saved:
         raise InputError(
             "'{layer}' cannot be written. Export it to a GeoPackage, and use that.",

@@ -94,11 +94,12 @@ class MapChooser(QWidget):
 
 
 def _can_be_checked(layer: Any) -> bool:
-    """The rasters of a map's uncertainty are no maps."""
+    """Return whether a layer is a map, and not one of the rasters of a map's uncertainty."""
     return is_map(layer) and folder_holding(layer) == MapFolder.holding(layer, "PREDICTION")
 
 
 def _origin(bundle: MapBundle) -> str:
+    """Return the lines that say what a map was made from, and which map its points are for."""
     record = bundle.record()
     lines = [inputs_used(record)] if record else []
     drawn_for = bundle.drawn_for

@@ -24,7 +24,7 @@ from .jobs import algorithm
 from .pickers import OWN
 from .recall import path_of
 
-#: By output of Improve, with the layers from the top of their group down.
+#: The file of each output of Improve, in the order of their layers from the top down.
 FILES = {
     "CHECK_POINTS": "check_points.gpkg",
     "POLYGONS": "polygons.gpkg",
@@ -37,6 +37,7 @@ FILES = {
     "RECORD": "improvement.json",
 }
 _NO_LAYERS = ("MODEL_FILE", "RECORD")
+#: The copy of the area to be mapped.
 AREA = "area.gpkg"
 #: Of a taught map: the folder with copies of its new labels, and the statement that rests on them.
 NEW_LABELS = "new_labels"
@@ -87,7 +88,7 @@ class MapFolder:
     def new(cls: type[Kind], root: Path) -> Kind:
         """Make an empty folder in `root`, under the first name that is free."""
         paths = (root / f"map {datetime.now():%Y-%m-%d} {number}" for number in count(1))
-        path = next(each for each in paths if not each.exists()).resolve()
+        path = next(candidate for candidate in paths if not candidate.exists()).resolve()
         try:
             path.mkdir(parents=True)
         except OSError as error:
@@ -96,7 +97,7 @@ class MapFolder:
 
     @classmethod
     def holding(cls: type[Kind], layer: Any, *outputs: str) -> Kind | None:
-        """Return the folder where its run wrote `layer`, as one of `outputs` or else as any."""
+        """Return the folder that has `layer` as one of `outputs` (by default any), or None."""
         path = path_of(layer)
         names = [cls.files[output] for output in outputs or cls.files]
         if path and path.name in names and path.with_name(cls.files["RECORD"]).is_file():
@@ -132,7 +133,7 @@ class MapFolder:
         """Return the project's layer of one of the outputs, or None."""
         path = self.path / self.files[output]
         layers = QgsProject.instance().mapLayers().values()
-        return next((x for x in layers if x.isValid() and path_of(x) == path), None)
+        return next((layer for layer in layers if layer.isValid() and path_of(layer) == path), None)
 
     def layer(self, output: str) -> Any:
         """Return the layer of an output, loading it if need be. None if it has no file."""
@@ -161,7 +162,7 @@ class MapFolder:
         return group
 
     def _title(self, output: str) -> str:
-        """Such as 'Predicted map 2027-01-04 2 (north)', for the second map of that day."""
+        """Return a layer's name, such as 'Predicted map 2027-01-04 2 (north)'."""
         record = self.record() or {}
         inputs = record.get("inputs", {})
         image = inputs.get("TARGET_RASTER") or inputs.get("RASTER")
@@ -179,15 +180,17 @@ class MapFolder:
         return styles.sites if output == "CHECK_POINTS" else MAPS[output][1]
 
     def _load(self, output: str) -> Any:
+        """Add an output to the folder's group, in the order of `files`, and return its layer."""
         layer = open_output(
             self.path / self.files[output], self._title(output), self._style(output)
         )
         QgsProject.instance().addMapLayer(layer, False)
         group = self.group()
-        above = [*self.files.values()][: [*self.files].index(output)]
+        rank = list(self.files).index(output)
+        above = list(self.files.values())[:rank]
         paths = [path_of(node.layer()) for node in group.findLayers() if node.layer()]
-        place = sum(each is not None and each.name in above for each in paths)
-        node = group.insertLayer(place, layer)
+        position = sum(path is not None and path.name in above for path in paths)
+        node = group.insertLayer(position, layer)
         node.setItemVisibilityChecked(output in (self.shown, "CHECK_POINTS"))
         node.setExpanded(output == self.shown)
         return layer

@@ -1,4 +1,4 @@
-"""The ties between a run's plots and the map."""
+"""Showing on the canvas what was clicked in a plot: a fold, a buffer, a block or some samples."""
 
 from __future__ import annotations
 
@@ -34,14 +34,20 @@ class MapLinks(QWidget):
 
     def __init__(self, iface: Any, jobs: Jobs) -> None:
         super().__init__()
-        self._canvas, self._jobs, self._pan = iface.mapCanvas(), jobs, iface.actionPan()
-        self._map_data, self._record = MapData({}, {}), Record()
+        self._canvas = iface.mapCanvas()
+        self._jobs = jobs
+        self._pan = iface.actionPan()
+        self._map_data = MapData({}, {})
+        self._record = Record()
+        #: Which of the buffer curve's widths is shown, as an index. None is the run's own buffer.
         self._step: int | None = None
-        self._picking = self._stored = False
+        self._picking = False
+        self._stored = False
         self.overlay = Overlay(self._canvas, self)
         self._tool = QgsMapToolEmitPoint(self._canvas)
         self._tool.canvasClicked.connect(self._pick_block)
-        self._folds, self._caption = fitted(QComboBox(), "folds"), Notice("map_caption")
+        self._folds = fitted(QComboBox(), "folds")
+        self._caption = Notice("map_caption")
         self._folds.activated.connect(self._choose_fold)
         self._counts = {role: Text(scale=0.9) for role in palette.ROLES}
         for role, text in self._counts.items():
@@ -53,45 +59,55 @@ class MapLinks(QWidget):
         self.setLayout(column(choice, self._legend, self._caption))
 
     def set_run(self, run: Run | None) -> None:
+        """Offer the folds of a run. Without a run that has map data, the widget is hidden."""
         self.clear()
         self._stored = run is not None and run.stored
         self._folds.clear()
         self.hide()
         if run is None or run.map_data is None:
             return
-        self._map_data, self._record = run.map_data, run.record
+        self._map_data = run.map_data
+        self._record = run.record
         self.overlay.crs = QgsCoordinateReferenceSystem.fromWkt(run.map_data.crs)
         self._folds.addItems([tr("Choose a fold…"), *map(_fold_name, run.map_data.folds)])
         self.show()
 
     def clear(self) -> None:
+        """Take everything off the canvas, and stop taking clicks there."""
         self._jobs.drop("map", "block")
         self.overlay.clear()
         if self._canvas.mapTool() is self._tool:
             self._pan.trigger()
-        self._step, self._picking = None, False
+        self._step = None
+        self._picking = False
         self._folds.setCurrentIndex(0)
         self._caption.say("")
         self._legend.hide()
         self.showing.emit(None)
 
     def shut_down(self) -> None:
+        """Clear the canvas, and delete the tool that picks blocks."""
         self.clear()
         sip.delete(self._tool)
 
     def zoom_to_fold(self, key: tuple[str, int]) -> None:
+        """Draw a fold and zoom to it. `key` is the kind of split and the fold's index."""
         self._show_fold(*key, None, zoom=True)
 
     def show_buffer(self, step: int) -> None:
-        """On the chosen fold, if it is one of the first repeat's, which the curve tests."""
+        """Draw the buffer of one `step` of the buffer curve.
+
+        It is drawn on the chosen fold if that is of the first repeat, which the curve tests, and
+        else on the first fold.
+        """
         index = max(self._folds.currentIndex() - 1, 0)
-        self._show_fold("spatial", index if self._map_data.folds[index][0] == 0 else 0, step)
+        on_curve = self._map_data.folds[index][0] == 0
+        self._show_fold("spatial", index if on_curve else 0, step)
 
     def select_cell(self, key: tuple[int, int]) -> None:
-        map_data, (predicted, reference) = (
-            self._map_data,
-            (self._record["samples"]["classes"][k] for k in key),
-        )
+        """Select the samples in a cell of the error matrix. `key` is (predicted, reference)."""
+        map_data = self._map_data
+        (predicted, reference) = (self._record["samples"]["classes"][k] for k in key)
 
         def find(progress: Progress) -> tuple[list[Any], int]:
             xy, repeats = fold_geometry.matrix_cell(map_data, *key)
@@ -124,6 +140,7 @@ class MapLinks(QWidget):
         self._compute("map", lambda progress: fold_geometry.all_blocks(map_data), outline)
 
     def stop_picking(self) -> None:
+        """End the picking of blocks, if that is under way."""
         if self._picking:
             self.clear()
 
@@ -151,7 +168,9 @@ class MapLinks(QWidget):
         self._step = step
         self._folds.setCurrentIndex(index + 1 if arm == "spatial" else 0)
         self._compute(
-            "map", lambda p: fold_geometry.preview_fold(map_data, arm, index, step, p), draw
+            "map",
+            lambda progress: fold_geometry.preview_fold(map_data, arm, index, step, progress),
+            draw,
         )
 
     def _explain(self, arm: str, index: int, step: int | None, counts: dict[str, int]) -> None:
@@ -178,7 +197,8 @@ class MapLinks(QWidget):
         self._legend.show()
 
     def _pick_block(self, point: Any) -> None:
-        map_data, record = self._map_data, self._record
+        map_data = self._map_data
+        record = self._record
 
         def show(block: fold_geometry.PickedBlock | None) -> None:
             if block is None:
@@ -193,9 +213,11 @@ class MapLinks(QWidget):
             self.block_picked.emit(block)
 
         with self._caption.refusals(self._stored):
-            at = self.overlay.from_canvas(point)
+            place = self.overlay.from_canvas(point)
             self._compute(
-                "block", lambda _: fold_geometry.pick_block(map_data, record, at.x(), at.y()), show
+                "block",
+                lambda _: fold_geometry.pick_block(map_data, record, place.x(), place.y()),
+                show,
             )
 
     def _compute(

@@ -29,16 +29,21 @@ class Notice(Text):
         self.said.emit()
 
     def tell(self, text: str) -> None:
+        """Show a piece of information, with a blue bar."""
         self.mark(palette.SKY)
         self.say(text)
 
     def refuse(self, text: str) -> None:
+        """Show an error, with a red bar."""
         self.mark(palette.VERMILION)
         self.say(text)
 
     @contextmanager
     def refusals(self, stored: bool = False) -> Iterator[None]:
-        """Show why the code within stops, if it does. It may be reading a `stored` record."""
+        """Catch an InputError in the block, and show its message.
+
+        `stored` says that the block reads a record from a file, which may be damaged.
+        """
         try:
             with distrusting(stored):
                 yield

@@ -27,20 +27,23 @@ from .pickers import PREVIEW
 
 
 class Overlay(QObject):
-    """Shapes and points are in `crs`, which is that of a run's samples."""
+    """Draws named shapes over the canvas. They are given in `crs`, which its owner sets."""
 
     def __init__(self, canvas: Any, parent: QObject) -> None:
         super().__init__(parent)
-        self._canvas, self.crs = canvas, QgsCoordinateReferenceSystem()
+        self._canvas = canvas
+        self.crs = QgsCoordinateReferenceSystem()
         #: By name: a shape, and the rubber band that draws it.
         self.shapes: dict[str, tuple[QgsGeometry, QgsRubberBand]] = {}
         canvas.destinationCrsChanged.connect(self._reproject)
 
     def draw(self, name: str, wkb: bytes, colour: str, opacity: float, edge: str = "") -> None:
+        """Draw a shape in place of any with that name. `opacity` is that of its fill, 0 to 1."""
         self.erase(name)
         shape = QgsGeometry()
         shape.fromWkb(wkb)
-        band, fill = QgsRubberBand(self._canvas, shape.type()), QColor(colour)
+        band = QgsRubberBand(self._canvas, shape.type())
+        fill = QColor(colour)
         fill.setAlphaF(opacity)
         band.setFillColor(fill)
         if shape.constGet().dimension() == 0:
@@ -53,30 +56,39 @@ class Overlay(QObject):
         self._place(shape, band)
 
     def erase(self, name: str) -> None:
+        """Remove the shape of this name, if there is one."""
         if name in self.shapes:
             band = self.shapes.pop(name)[1]
             self._canvas.scene().removeItem(band)
             sip.delete(band)
 
     def clear(self) -> None:
+        """Remove all shapes, and the layers that `select` has added."""
         for name in list(self.shapes):
             self.erase(name)
         project = QgsProject.instance()
-        made = [key for key, layer in project.mapLayers().items() if layer.customProperty(PREVIEW)]
-        if made:
-            project.removeMapLayers(made)
+        preview_ids = [
+            key for key, layer in project.mapLayers().items() if layer.customProperty(PREVIEW)
+        ]
+        if preview_ids:
+            project.removeMapLayers(preview_ids)
             self._canvas.refresh()
 
     def zoom_to(self, bounds: tuple[float, ...], keep_scale: bool = False) -> None:
+        """Zoom to (xmin, ymin, xmax, ymax) with a margin, or with `keep_scale` only pan there."""
         try:
             extent = to_canvas(self._canvas, self.crs).transformBoundingBox(QgsRectangle(*bounds))
         except QgsCsException as error:
             raise InputError("The project's CRS cannot show this place.") from error
         extent.scale(1.15)
-        self._canvas.setCenter(extent.center()) if keep_scale else self._canvas.setExtent(extent)
+        if keep_scale:
+            self._canvas.setCenter(extent.center())
+        else:
+            self._canvas.setExtent(extent)
         self._canvas.refresh()
 
     def from_canvas(self, point: QgsPointXY) -> QgsPointXY:
+        """Return a point of the canvas in `crs`."""
         try:
             return from_canvas(self._canvas, self.crs).transform(point)
         except QgsCsException as error:
@@ -113,6 +125,10 @@ class Overlay(QObject):
 
 
 def sample_features(xy: Array, repeats: Array, reference: str, predicted: str) -> list[QgsFeature]:
+    """Return a point feature for each sample in one cell of the error matrix.
+
+    `xy` has shape (n, 2), and `repeats` says in how many repeats each sample fell into that cell.
+    """
     features = []
     for (x, y), times in zip(xy.tolist(), repeats.tolist()):
         feature = QgsFeature()

@@ -60,7 +60,9 @@ class OwnMap(QObject):
         """Take the only map that is no part of the `image`, unless the user has chosen."""
         if not self.map.chosen:
             offered = self.map.offered()
-            maps = offered if len(offered) == 1 else [x for x in offered if x not in image]
+            maps = (
+                offered if len(offered) == 1 else [layer for layer in offered if layer not in image]
+            )
             self.map.setLayer(maps[0] if len(maps) == 1 else None)
 
     def check(self) -> None:

@@ -73,9 +73,9 @@ def _lies_in(layer: Any, folder: Path) -> bool:
 
 def _layers_of(bundle: MapBundle) -> Sequence[Any]:
     """Return the points, the rasters and polygons of the map's folder, and the map."""
-    own = bundle.folder.layers() if bundle.folder else []
+    outputs = bundle.folder.layers() if bundle.folder else []
     left_out = (bundle.map, bundle.folder and bundle.folder.loaded("CHECK_POINTS"))
-    layers = [bundle.points, *(each for each in own if each not in left_out), bundle.map]
+    layers = [bundle.points, *(output for output in outputs if output not in left_out), bundle.map]
     return [layer for layer in layers if layer is not None]
 
 
@@ -91,11 +91,11 @@ def _write_project(
         project.viewSettings().setDefaultViewExtent(extent)
         project.writeEntryBool("Paths", "/Absolute", False)
         for layer in _layers_of(bundle):
-            twin = layer.clone()
+            clone = layer.clone()
             if copy := moved.get(layer.id()):
-                relocate(twin, copy)
-            project.addMapLayer(twin, False)
-            node = project.layerTreeRoot().addLayer(twin)
+                relocate(clone, copy)
+            project.addMapLayer(clone, False)
+            node = project.layerTreeRoot().addLayer(clone)
             node.setItemVisibilityChecked(layer is bundle.map)
             node.setExpanded(layer is bundle.map)
         if not project.write(str(path)):

@@ -21,10 +21,12 @@ OWN = "geoholdout/own"
 
 
 class LayerPicker(QComboBox):
-    """Lists the layers that `suit`, after an `empty` entry. Unlike QGIS's own list, it tells
-    layers of one name apart, and never moves on to a neighbour when its layer is removed.
+    """A list of the layers that `suits` accepts, after an `empty` entry.
 
-    Until the user chooses, `chosen` is False, and it may be set by a guess.
+    Unlike QGIS's own list, it tells layers of one name apart, and never moves on to a neighbour
+    when its layer is removed. Layers that the dock made are listed only with `own`.
+
+    Until the user chooses, `chosen` is False, and the layer may be set by a guess.
     """
 
     #: Another layer is now the current one, or none is.
@@ -93,13 +95,21 @@ class LayerPicker(QComboBox):
         self._later.start(0)
 
     def _settle(self) -> None:
+        """Bring the list and `chosen` up to date, after the project's layers have changed."""
         layers = QgsProject.instance().mapLayers()
-        self.chosen = self._kept in layers or (self.chosen and not self._kept and bool(layers))
+        # A choice of no layer lasts until the project is empty.
+        chose_none = self.chosen and not self._kept and bool(layers)
+        self.chosen = self._kept in layers or chose_none
         self._list(self.currentData())
         self.settled.emit()
 
     def _list(self, current: str) -> None:
-        layers = [x for x in QgsProject.instance().mapLayers().values() if self._offers(x)]
+        """Fill the list anew, and select the layer whose id is `current`."""
+        layers = [
+            candidate
+            for candidate in QgsProject.instance().mapLayers().values()
+            if self._offers(candidate)
+        ]
         self.blockSignals(True)
         while self.count() > 1:
             self.removeItem(1)

@@ -21,6 +21,7 @@ from .recall import task_of
 from .runner import Runner
 from .widgets import Text, column, fitted, row
 
+#: The default number of points, and the fewest that can be asked for.
 USUAL_COUNT = 100
 LEAST_COUNT = 10
 
@@ -54,7 +55,7 @@ class Planning(QWidget):
         self._runner.check_idle()
         folder = bundle.folder or MapFolder.new(self._root())
         paths = (folder.path / f"{PLAN}_{number}.gpkg" for number in count(1))
-        path = next(each for each in paths if not each.exists())
+        path = next(candidate for candidate in paths if not candidate.exists())
         parameters = {"MAP": bundle.map_id, "COUNT": self._count.value(), "OUTPUT": str(path)}
         if record := bundle.record():
             parameters["TASK"] = int(task_of(record))
@@ -71,6 +72,7 @@ class Planning(QWidget):
         )
 
     def _take(self, bundle: MapBundle, folder: MapFolder, path: Path) -> None:
+        """Load a new plan, and give it to its map if that is still the current one."""
         if bundle.map is None:
             return
         title = tr("Sampling plan of {map}", map=bundle.map.name())

@@ -19,7 +19,10 @@ Again = Callable[[dict[str, Any]], None]
 
 
 class Question(QWidget):
-    """Stands under the `notice` that holds a refusal, and goes when that says anything else."""
+    """A form with the settings that an error message names, to run again with other values.
+
+    It stands under the `notice` that holds the message, and goes when that says anything else.
+    """
 
     def __init__(self, notice: Notice) -> None:
         super().__init__()
@@ -69,7 +72,10 @@ class Question(QWidget):
     def _answer(self) -> None:
         answers = None
         with self._fault.refusals():
-            answers = {each.name(): value_in(editor, each) for editor, each in self._editors}
+            answers = {
+                definition.name(): value_in(editor, definition)
+                for editor, definition in self._editors
+            }
         if answers is not None and self._again is not None:
             with self._notice.refusals():
                 self._again(answers)

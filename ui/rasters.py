@@ -18,7 +18,8 @@ class Rasters:
     """A `first` raster, and the `others` that are ticked. `prefix` starts their parameters."""
 
     def __init__(self, prefix: str = "") -> None:
-        self._prefix, self.first = prefix, LayerPicker(f"{prefix}RASTER", is_image)
+        self._prefix = prefix
+        self.first = LayerPicker(f"{prefix}RASTER", is_image)
         self.others = fitted(QgsCheckableComboBox(), f"{prefix}EXTRA_RASTERS")
         self.others.setDefaultText(tr("No further raster"))
         self.others.setToolTip(tr("Band files, an elevation model or a soil map, on any grid."))
@@ -28,11 +29,14 @@ class Rasters:
         self.others.model().itemCheckStateChanged.connect(self._note_choice)
 
     def layers(self) -> list[Any]:
-        first, offered = self.first.currentLayer(), {x.id(): x for x in self.first.offered()}
+        """Return the first raster and then the ticked ones, or nothing without a first."""
+        first = self.first.currentLayer()
+        offered = {layer.id(): layer for layer in self.first.offered()}
         ticked = [offered[key] for key in self.others.checkedItemsData() if key in offered]
         return [first, *ticked] if first else []
 
     def parameters(self) -> dict[str, Any]:
+        """Return the ids for RASTER and EXTRA_RASTERS, under the prefix, as far as they are set."""
         ids = [layer.id() for layer in self.layers()]
         given = {"RASTER": next(iter(ids), None), "EXTRA_RASTERS": ids[1:]}
         return {self._prefix + name: value for name, value in given.items() if value}
@@ -58,8 +62,8 @@ class Rasters:
         layers = [layer for layer in self.first.offered() if layer is not self.first.currentLayer()]
         by_user = self._ticked_by_user and bool(layers)
         self.others.clear()
-        for at, (title, layer) in enumerate(titled(layers)):
+        for index, (title, layer) in enumerate(titled(layers)):
             self.others.addItem(title, layer.id())
             state = Qt.CheckState.Checked if layer.id() in ticked else Qt.CheckState.Unchecked
-            self.others.setItemCheckState(at, state)
+            self.others.setItemCheckState(index, state)
         self._ticked_by_user = by_user

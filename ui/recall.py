@@ -1,4 +1,7 @@
-"""Filling in a step from the record of the one before it."""
+"""Finding the layers and settings that a run's record names, to use them in another run.
+
+An `origin` is a record's description of one input layer: its name, path and fingerprint.
+"""
 
 from __future__ import annotations
 
@@ -24,7 +27,7 @@ from ..processing_provider.command import bare_context
 from ..processing_provider.input_provenance import reopen
 from .jobs import algorithm
 
-#: What says which data are used, and for where.
+#: The parameters that say which data are used, and where the map will be used.
 DATA = (
     *("RASTER", "EXTRA_RASTERS", "CATEGORICAL", "DROP_BANDS", "KEEP_FILL", "FEATURE_FIELDS"),
     *("LABELS", "FIELD", "LABEL_RASTER", "TASK", "ZERO_IS_LABEL", "LABEL_NAMES", "GROUP_FIELD"),
@@ -36,7 +39,10 @@ _CHOICES = ("layerName", "subset")
 
 
 def recall(record: Record, folder: Path, names: Collection[str]) -> dict[str, Any]:
-    """Some inputs of a run, as parameters. A layer that the project lacks is loaded again."""
+    """Return the inputs of a run that are among `names`, as parameters.
+
+    A layer that the project lacks is loaded again. If it has moved, it is looked for from `folder`.
+    """
     parameters = {}
     for name, value in record["inputs"].items():
         if name in names and isinstance(value, dict):
@@ -77,7 +83,11 @@ def is_source(layer: Any, origin: Record) -> bool:
 
 def layers_from(origin: Record) -> list[Any]:
     """Return the project's layers of a recorded source, those with the recorded name first."""
-    layers = [x for x in QgsProject.instance().mapLayers().values() if is_source(x, origin)]
+    layers = [
+        candidate
+        for candidate in QgsProject.instance().mapLayers().values()
+        if is_source(candidate, origin)
+    ]
     return sorted(layers, key=lambda layer: layer.name() != origin["name"])
 
 
@@ -89,8 +99,8 @@ def fingerprint_of(features: Any) -> str:
         return rows_fingerprint(arguments.pop("LABELS").rows())
 
 
-def _among(name: str, origin: Record, layers: list[Any]) -> Any:
-    """Which of these layers, or of their selections, the run was given.
+def _matching_input(name: str, origin: Record, layers: list[Any]) -> Any:
+    """Return the id of the layer, or the selection in one, that the run was given.
 
     A layer that is the only one may have been edited since. An area that was drawn anew is another.
     """
@@ -98,7 +108,7 @@ def _among(name: str, origin: Record, layers: list[Any]) -> Any:
     if not isinstance(layers[0], QgsVectorLayer):
         return choices[0]
     selected = [layer.id() for layer in layers if layer.selectedFeatureCount()]
-    choices += [QgsProcessingFeatureSourceDefinition(each, True) for each in selected]
+    choices += [QgsProcessingFeatureSourceDefinition(layer_id, True) for layer_id in selected]
     is_certain = bool(origin["path"]) or (len(layers) == 1 and name != "PREDICTION_AREA")
     if len(choices) > 1 or not is_certain:
         for choice in choices:
@@ -112,10 +122,10 @@ def _among(name: str, origin: Record, layers: list[Any]) -> Any:
 
 
 def _source(name: str, origin: Record, folder: Path) -> Any:
-    """A layer's id, or a path. The project's own layer comes first, with its edits and settings."""
+    """Return a layer's id, or a path. The project's own layer comes first, with its edits."""
     project = QgsProject.instance()
     if layers := layers_from(origin):
-        return _among(name, origin, layers)
+        return _matching_input(name, origin, layers)
     if not origin["path"]:
         raise InputError(
             "'{layer}' is no longer in the project. Diagnose again.", layer=origin["name"]
@@ -126,8 +136,11 @@ def _source(name: str, origin: Record, folder: Path) -> Any:
             return layer
         moved = {**origin, "path": str(path_of(layer))}
         if layers := layers_from(moved):  # The project has moved, with its files.
-            return _among(name, moved, layers)
+            return _matching_input(name, moved, layers)
         project.addMapLayer(context.temporaryLayerStore().takeMapLayer(layer), False)
     root = project.layerTreeRoot()
-    root.insertLayer(0, layer) if isinstance(layer, QgsVectorLayer) else root.addLayer(layer)
+    if isinstance(layer, QgsVectorLayer):
+        root.insertLayer(0, layer)
+    else:
+        root.addLayer(layer)
     return str(layer.id())

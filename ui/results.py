@@ -23,10 +23,13 @@ from .runner import Runner
 from .summary import summary_of
 from .widgets import button, column, fitted, open_file, row, save_as, tip
 
+#: The algorithms that test a model, and whose inputs Improve can therefore map.
 MODELLING = ("diagnose", "evaluate", "applicability", "improve")
 
 
 class Results(QWidget):
+    """The list of the project's runs, with the summary of the chosen one and a menu for it."""
+
     #: With the `Entry` that is now shown, or None.
     chosen = pyqtSignal(object)
     #: With the `Entry` that the user has chosen in the list.
@@ -36,14 +39,18 @@ class Results(QWidget):
 
     def __init__(self, history: History, jobs: Jobs, runner: Runner) -> None:
         super().__init__()
-        self._history, self._jobs, self._runner = history, jobs, runner
-        self._notice, self._summary = runner.notice, QWidget()
+        self._history = history
+        self._jobs = jobs
+        self._runner = runner
+        self._notice = runner.notice
+        self._summary = QWidget()
         self._basis: Entry | None = None
         self._is_offering = True
         self._runs = fitted(QComboBox(), "runs")
         self._report = button(tr("Report"), "report", self._open_report)
         self._report.setToolTip(tr("Open the full report in your browser."))
-        more, self._menu = QToolButton(), QMenu(self)
+        more = QToolButton()
+        self._menu = QMenu(self)
         more.setText(tr("More"))
         more.setMenu(self._menu)
         more.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
@@ -69,8 +76,13 @@ class Results(QWidget):
             self._runner.start("replay", {"INPUT": str(path)})
 
     def basis(self) -> Entry | None:
-        """Return the run last shown of those that tested a model, or else the newest of them."""
-        tested = [e for e in self._history.entries if e.run.record["algorithm"] in MODELLING]
+        """Return the run whose inputs Improve maps, or None.
+
+        Of the runs that tested a model, that is the one last shown, or else the newest.
+        """
+        tested = [
+            entry for entry in self._history.entries if entry.run.record["algorithm"] in MODELLING
+        ]
         if self._basis in tested:
             return self._basis
         return tested[-1] if tested else None
@@ -85,9 +97,9 @@ class Results(QWidget):
 
     def show_last(self, name: str) -> None:
         """Show the newest run of an algorithm, unless one of its runs is shown."""
-        own = [e for e in self._history.entries if e.run.record["algorithm"] == name]
-        if own and self._entry not in own:
-            self.show_entry(own[-1])
+        runs = [entry for entry in self._history.entries if entry.run.record["algorithm"] == name]
+        if runs and self._entry not in runs:
+            self.show_entry(runs[-1])
 
     def offer_runs(self, offered: bool) -> None:
         """Let the user choose another run, or not."""
@@ -116,7 +128,8 @@ class Results(QWidget):
         self.picked.emit(entry)
 
     def _show(self) -> None:
-        entry, summary = self._entry if self._history.entries else None, QWidget()
+        entry = self._entry if self._history.entries else None
+        summary = QWidget()
         for control in (self._report, *self._menu.actions()[1:]):
             control.setEnabled(entry is not None)
         self.offer_runs(self._is_offering)
@@ -168,10 +181,10 @@ class Results(QWidget):
 
         with self._notice.refusals(self._stored):
             entry = self._entry
-            known = algorithm(entry.run.record["algorithm"])
-            if known is None:
+            run_algorithm = algorithm(entry.run.record["algorithm"])
+            if run_algorithm is None:
                 raise InputError("This release lacks the record's algorithm. Update GeoHoldout.")
-            command = Command(known, entry.run.record, entry.folder)
+            command = Command(run_algorithm, entry.run.record, entry.folder)
             self._jobs.compute("command", command.line, copy, self._notice.refuse, self._stored)
 
     def _remove(self) -> None:

@@ -19,14 +19,18 @@ from .widgets import Text, button, column, holding, row
 
 
 class Runner(QWidget):
+    """Runs one algorithm at a time, and shows its progress, a Cancel button and any error."""
+
     #: With whether a run is under way.
     busy = pyqtSignal(bool)
 
     def __init__(self, jobs: Jobs) -> None:
         super().__init__()
-        self._jobs, self.notice = jobs, Notice("notice")
+        self._jobs = jobs
+        self.notice = Notice("notice")
         self._cancel = button(tr("Cancel"), "cancel", self._stop, QPushButton)
-        self._bar, self._step = QProgressBar(), Text(scale=0.9)
+        self._bar = QProgressBar()
+        self._step = Text(scale=0.9)
         self._status = {"verdict": Text(bold=True), "time": Text(scale=0.9)}
         self._status["verdict"].setObjectName("provisional")
         self._busy = holding(
@@ -51,13 +55,15 @@ class Runner(QWidget):
         runs it once more, or goes to `again` if that is given.
         """
         self.check_idle()
-        skipped = {each.name(): None for each in algorithm(name).destinationParameterDefinitions()}
+        skipped = {
+            output.name(): None for output in algorithm(name).destinationParameterDefinitions()
+        }
 
         def finish(layers: dict[str, Any]) -> None:
             self._set_busy(False)
             with self.notice.refusals():
                 done(layers)
-            # One is due after a run. On top of a chart's drawing, it would be felt as a freeze.
+            # A full collection is due after a run. During a chart's drawing, it would be felt.
             QTimer.singleShot(0, gc.collect)
 
         def repeat(answers: dict[str, Any]) -> None:
@@ -87,17 +93,18 @@ class Runner(QWidget):
             raise InputError("A run is under way. Wait for it, or cancel it.")
 
     def action(self, text: str, name: str, act: Callable[[], None]) -> QPushButton:
-        """A button that starts a run, and gives way to its progress. A refusal is shown."""
+        """Return a button that calls `act` and shows its refusal. It is hidden during a run."""
 
         def guarded() -> None:
             with self.notice.refusals():
                 act()
 
-        made = button(text, name, guarded, QPushButton)
-        self.busy.connect(made.setHidden)
-        return made
+        widget = button(text, name, guarded, QPushButton)
+        self.busy.connect(widget.setHidden)
+        return widget
 
     def rest(self) -> None:
+        """Hide the progress bar, and clear the notice."""
         self._set_busy(False)
         self.notice.say("")
 
@@ -124,7 +131,7 @@ class Runner(QWidget):
 
 
 def shown(destination: str, name: str, output: str) -> QgsProcessingOutputLayerDefinition:
-    """An output that is added to the project."""
+    """Return a destination for an `output` of algorithm `name` that is added to the project."""
     definition = QgsProcessingOutputLayerDefinition(destination, QgsProject.instance())
     definition.destinationName = algorithm(name).parameterDefinition(output).description()
     return definition

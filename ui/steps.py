@@ -36,11 +36,11 @@ DIAGNOSE, IMPROVE, CHECK, DELIVER = range(4)
 
 
 class Steps(QWidget):
-    """The four pages. It keeps them, the current map and the run that `results` shows in step.
+    """The four pages, kept in step with the current map and the run that `results` shows.
 
-    Improve acts on the run that it names. Check and Deliver act on the current map, which
-    follows the user's choice of a run, as the shown run follows their choice of a map. While
-    that map is being taught, the third page is Teach instead of Check.
+    Improve acts on the run that it names. Check and Deliver act on the current map, which follows
+    the user's choice of a run, as the shown run follows their choice of a map. While that map is
+    being taught, the third page is Teach instead of Check.
     """
 
     #: With the number of the step that is now shown.
@@ -73,7 +73,9 @@ class Steps(QWidget):
         for number, title in enumerate(titles, 1):
             self._tabs.addTab(f"{number} {title}")
         self._tabs.setUsesScrollButtons(False)
-        self._resume = runner.action(tr("Go on with the unfinished check"), "resume", self._take_up)
+        self._resume = runner.action(
+            tr("Go on with the unfinished check"), "resume", self._resume_check
+        )
         self.setLayout(column(self._tabs, self._resume, self._chooser, *self._pages))
         self._tabs.currentChanged.connect(self._turn)
         self._improving.mapped.connect(self._take_new_map)
@@ -144,7 +146,7 @@ class Steps(QWidget):
         self._current.restore()
 
     def pause(self) -> None:
-        """The keys and the hidden map must not outlast the sight of the dock."""
+        """Leave the Check page, so that a closed dock holds no keys and hides no map."""
         if self._tabs.currentIndex() == CHECK:
             self._tabs.setCurrentIndex(DELIVER)
 
@@ -156,29 +158,31 @@ class Steps(QWidget):
         self._diagnosing.inputs.use.shut_down()
 
     def _turn(self) -> None:
-        at = self._tabs.currentIndex()
+        """Show the page of the chosen tab, with the run that belongs to it."""
+        step = self._tabs.currentIndex()
         self._runner.question.withdraw()
-        self._chooser.setVisible(at >= CHECK)
+        self._chooser.setVisible(step >= CHECK)
         for number, page in enumerate(self._pages):
-            page.setVisible(number == at)
-        self._results.setVisible(at <= IMPROVE)
-        self._results.offer_runs(at != DELIVER)
+            page.setVisible(number == step)
+        self._results.setVisible(step <= IMPROVE)
+        self._results.offer_runs(step != DELIVER)
         has_map = self._diagnosing.inputs.own_map.is_on
         first = tr("Judge") if has_map else tr("Diagnose")
         self._tabs.setTabText(DIAGNOSE, f"{DIAGNOSE + 1} {first}")
-        if at == DIAGNOSE:
+        if step == DIAGNOSE:
             self._results.show_last("applicability" if has_map else "diagnose")
-        elif at == IMPROVE:
+        elif step == IMPROVE:
             self._results.show_entry(self._results.basis())
             self._show_basis()
         self._show_map()
-        self.turned.emit(at)
+        self.turned.emit(step)
 
     def _show_basis(self) -> None:
         basis = self._results.basis()
         self._improving.show_basis(basis, self._judging.map_to_beat(basis))
 
     def _show_map(self) -> None:
+        """Show the current map on the pages for Check or Teach, and for Deliver."""
         self._checking.leave()
         self._teaching.leave()
         is_taught = self._teaching.is_open
@@ -188,7 +192,8 @@ class Steps(QWidget):
         if self._tabs.currentIndex() >= CHECK:
             self._runner.question.withdraw()
         if self._tabs.currentIndex() == CHECK:
-            (self._teaching if is_taught else self._checking).enter()
+            page = self._teaching if is_taught else self._checking
+            page.enter()
         self._offer_planning()
         self._show_statement()
         self._offer_resuming()
@@ -241,23 +246,26 @@ class Steps(QWidget):
 
     def _check_own_map(self, parameters: dict[str, Any]) -> None:
         """Go to a map's points, which are drawn unless it has some."""
-        layer = QgsProject.instance().mapLayer
+        layer_by_id = QgsProject.instance().mapLayer
         with self._runner.notice.refusals():
-            self._current.take(layer(parameters["MAP"]))
-            self._current.compare_with(layer(parameters.get("OTHER_MAP", "")))
+            self._current.take(layer_by_id(parameters["MAP"]))
+            self._current.compare_with(layer_by_id(parameters.get("OTHER_MAP", "")))
             self._tabs.setCurrentIndex(CHECK)
             if self._current.bundle and self._current.bundle.points is None:
                 self._planning.start({name: parameters[name] for name in ("TASK", "ZERO_IS_LABEL")})
 
     def _take_new_map(self, folder: MapFolder, other_id: str) -> None:
-        """It starts with the other map's points if they have labels, which it has not learnt."""
+        """Load a new map, and make it the current one unless the user is labelling.
+
+        It starts with the other map's points if they have labels, which it has not learnt.
+        """
         with self._runner.notice.refusals():
             is_free = self._load_beside_check(folder)
             other = QgsProject.instance().mapLayer(other_id)
             if other is not None:
-                theirs = bundle_of(other)
+                other_bundle = bundle_of(other)
                 is_taught = (folder.record() or {}).get("teaching")
-                points = theirs.points if theirs.has_labels and not is_taught else None
+                points = other_bundle.points if other_bundle.has_labels and not is_taught else None
                 choose_for(folder.loaded("PREDICTION"), points, other)
             if is_free:
                 self._current.take_folder(folder)
@@ -297,6 +305,7 @@ class Steps(QWidget):
             self._delivering.start()
 
     def _plan_sites(self, data: dict[str, Any]) -> None:
+        """Compute the dissimilarity index, and then draw a sampling plan from it."""
         index = QgsProcessingUtils.generateTempFilename("dissimilarity.tif")
         sites = {"DISSIMILARITY": index, "RASTER": data.get("TARGET_RASTER") or data.get("RASTER")}
         sites.update(
@@ -313,7 +322,7 @@ class Steps(QWidget):
         is_left = unfinished.is_out_of_reach(self._current)
         self._resume.setVisible(is_left and not self._runner.is_busy)
 
-    def _take_up(self) -> None:
+    def _resume_check(self) -> None:
         self._tabs.setCurrentIndex(CHECK)
         try:
             unfinished.resume(self._current)

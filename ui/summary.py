@@ -22,7 +22,12 @@ _COLOURS = {"none": palette.GREEN, "leakage": palette.ORANGE, "inconclusive": pa
 
 
 def summary_of(record: Record, follow: Callable[[Step], None]) -> QWidget:
-    view, layout = headline(record), column()
+    """Return a widget with a run's scores, verdict and advice.
+
+    `follow` is called with the piece of advice whose button is pressed.
+    """
+    view = headline(record)
+    layout = column()
     if "replay" in record:
         same = record["replay"]["reproduced"]
         replay = Text(tr("This replay reproduced its record."))
@@ -82,7 +87,8 @@ def _cards(cards: tuple[Card, ...]) -> QGridLayout:
     grid.setVerticalSpacing(0)
     grid.setContentsMargins(0, 4, 0, 0)
     for position, card in enumerate(cards):
-        value = Text(card.value, scale=1.3 if position else 1.8, bold=not position)
+        is_main = position == 0
+        value = Text(card.value, scale=1.8 if is_main else 1.3, bold=is_main)
         value.setObjectName("score")
         texts = (Text(card.title, scale=0.9), value, Text(card.interval, scale=0.9))
         for line, text in enumerate(texts):
@@ -94,10 +100,11 @@ def _cards(cards: tuple[Card, ...]) -> QGridLayout:
 
 
 def _figures(record: Record) -> QGridLayout:
-    grid, known = QGridLayout(), algorithm(record["algorithm"])
+    grid = QGridLayout()
+    run_algorithm = algorithm(record["algorithm"])
     results = {name: value for name, value in record["results"].items() if value is not None}
     for line, (name, value) in enumerate(results.items()):
-        output = known and known.outputDefinition(name)
+        output = run_algorithm and run_algorithm.outputDefinition(name)
         grid.addWidget(Text(output.description() if output else name), line, 0)
         grid.addWidget(Text(shown(value), bold=True), line, 1)
     grid.setVerticalSpacing(2)

@@ -1,4 +1,7 @@
-"""The check that has not been delivered. The profile holds it, since a project may be unsaved."""
+"""Remembering a check that has not been delivered, so that its labelling can be resumed.
+
+The QGIS profile holds it, since a project may be unsaved.
+"""
 
 from __future__ import annotations
 
@@ -52,12 +55,12 @@ def is_out_of_reach(current: CurrentMap) -> bool:
 
 def resume(current: CurrentMap) -> None:
     """Load whatever of that check the project lacks, with the image to label on, and take it."""
-    sources = _stored()
-    is_there = [Path(source.partition("|")[0]).is_file() for source in sources]
-    if not all(is_there[:2]):
+    sources = _stored()  # The map, its points, and perhaps the map that it is compared with.
+    exists = [Path(source.partition("|")[0]).is_file() for source in sources]
+    if not all(exists[:2]):
         QgsSettings().remove(UNFINISHED)
         raise InputError("Its files are gone: {files}.", files=", ".join(sources))
-    sources = [*compress(sources, is_there)]
+    sources = [*compress(sources, exists)]
     has_image = _load_folder(MapFolder, sources[0], "PREDICTION")
     has_image &= _load_folder(JudgementFolder, sources[1], "CHECK_POINTS")
     kinds = (QgsRasterLayer, QgsVectorLayer, QgsRasterLayer)
@@ -92,7 +95,9 @@ def _load_folder(kind: type[MapFolder], source: str, output: str) -> bool:
 def _layer_of(kind: Any, source: str, style: str | None) -> Any:
     """Return the project's layer of a source, or else load it with the `style` that it had."""
     project = QgsProject.instance()
-    layer = next((x for x in project.mapLayers().values() if x.source() == source), None)
+    layer = next(
+        (loaded for loaded in project.mapLayers().values() if loaded.source() == source), None
+    )
     if layer is None:
         name = f"{Path(source).stem} ({Path(source).parent.name})"
         layer = project.addMapLayer(kind(source, name))

@@ -22,20 +22,19 @@ THIS_IMAGE, AREA, OTHER_IMAGE = range(3)
 
 
 class Use(QObject):
-    """Adds its rows to a form, and shows those that the choice needs."""
+    """The choice of where the map will be used. It adds its rows to a form."""
 
     changed = pyqtSignal()
 
     def __init__(self, canvas: Any, layout: QFormLayout) -> None:
         super().__init__(layout)
         self._layout = layout
-        self._canvas, self.choice = canvas, fitted(QComboBox(), "use")
+        self._canvas = canvas
+        self.choice = fitted(QComboBox(), "use")
         self.choice.addItems([tr("This image"), tr("An area of it"), tr("Another image")])
         self.choice.setToolTip(tr("Where will the map be used? The score is for that place."))
-        self._area, self._image = (
-            LayerPicker("PREDICTION_AREA", is_area, own=True),
-            Rasters("TARGET_"),
-        )
+        self._area = LayerPicker("PREDICTION_AREA", is_area, own=True)
+        self._image = Rasters("TARGET_")
         self._tool = QgsMapToolExtent(canvas)
         self._tool.extentChanged.connect(self._take_rectangle)
         draw = button(tr("Draw"), "draw_area", lambda: canvas.setMapTool(self._tool))
@@ -60,16 +59,20 @@ class Use(QObject):
         self._show()
 
     def parameters(self) -> dict[str, Any]:
-        choice, area = self.choice.currentIndex(), self._area.currentLayer()
+        """Return the parameters for the chosen area or other image. This image needs none."""
+        choice = self.choice.currentIndex()
+        area = self._area.currentLayer()
         if choice == AREA and area:
             return {"PREDICTION_AREA": area.id()}
         return self._image.parameters() if choice == OTHER_IMAGE else {}
 
     def check(self) -> None:
+        """Refuse the choice of an area or another image, if none is given."""
         if self.choice.currentIndex() != THIS_IMAGE and not self.parameters():
             raise InputError("Choose where the map will be used, or draw that area.")
 
     def shut_down(self) -> None:
+        """Take the tool that draws rectangles from the canvas, and delete it."""
         self._canvas.unsetMapTool(self._tool)
         sip.delete(self._tool)
 
@@ -81,9 +84,11 @@ class Use(QObject):
                 )
 
     def _take_rectangle(self, extent: Any) -> None:
+        """Make a drawn rectangle the area, as a temporary layer that replaces the last one."""
         if extent.isEmpty():
             return
-        options, feature = QgsVectorLayer.LayerOptions(), QgsFeature()
+        options = QgsVectorLayer.LayerOptions()
+        feature = QgsFeature()
         options.skipCrsValidation = True
         layer = QgsVectorLayer("Polygon", tr("Area to be mapped"), "memory", options)
         layer.setCrs(self._canvas.mapSettings().destinationCrs())

@@ -26,11 +26,14 @@ MOST_CURVES = 8
 
 
 class Variograms(QWidget):
+    """The choice of a raster and a band, whose semivariogram it computes in the background."""
+
     changed = pyqtSignal()
 
     def __init__(self, jobs: Jobs) -> None:
         super().__init__()
-        self._jobs, self._notice = jobs, Notice("variogram_notice")
+        self._jobs = jobs
+        self._notice = Notice("variogram_notice")
         #: By layer and band, the newest last. The run's own is under None.
         self._curves: dict[tuple[str, int | None] | None, Record] = {}
         self._own: Record | None = None
@@ -52,13 +55,15 @@ class Variograms(QWidget):
 
     @property
     def curves(self) -> list[Record]:
+        """The semivariograms to draw, as a record holds them, the newest last."""
         return list(self._curves.values())
 
     def start_from(self, own: Record | None) -> None:
         """Show only a run's own semivariogram."""
         self._jobs.drop("variogram")
         own = own and {**own, "name": tr("{name} (this run)", name=own["name"])}
-        self._own, self._curves = own, {None: own} if own else {}
+        self._own = own
+        self._curves = {None: own} if own else {}
         self._layer.setItemText(0, tr("As in the run") if own else tr("Choose a raster…"))
         self._layer.choose(None)
         self._offer_bands()
@@ -76,12 +81,14 @@ class Variograms(QWidget):
         self._measure()
 
     def _measure(self) -> None:
-        layer, band = self._layer.currentLayer(), self._band.currentBand()
+        layer = self._layer.currentLayer()
+        band = self._band.currentBand()
         self._jobs.drop("variogram")
         if layer is None:
             self._add(None, self._own)
             return
-        source, band = raster_source(layer), band if band > 0 else None
+        source = raster_source(layer)
+        band = band if band > 0 else None
         key = (layer.id(), band)
 
         def measure(progress: Progress) -> Record:
@@ -94,7 +101,12 @@ class Variograms(QWidget):
             return {**curve, "name": name.format(layer=source.name, band=band)}
 
         self._notice.tell(tr("Measuring…"))
-        self._jobs.compute("variogram", measure, lambda x: self._add(key, x), self._notice.refuse)
+        self._jobs.compute(
+            "variogram",
+            measure,
+            lambda curve_record: self._add(key, curve_record),
+            self._notice.refuse,
+        )
 
     def _add(self, key: tuple[str, int | None] | None, curve: Record | None) -> None:
         self._notice.say("")

@@ -23,31 +23,41 @@ from .widgets import Text, button, column, fitted, holding, row, save_as
 
 
 class Views(QWidget):
+    """The panel of plots: one of a run's charts at a time, with its controls."""
+
     def __init__(
         self, iface: Any, history: History, jobs: Jobs, replay: Callable[[], None]
     ) -> None:
         super().__init__()
-        self._history, self._notice = history, Notice("plot_notice")
+        self._history = history
+        self._notice = Notice("plot_notice")
         self._entry: Entry | None = None
         self._block: PickedBlock | None = None
+        #: By the name of each plot on offer, the function that makes its chart.
         self._makers: dict[str, Callable[[], Chart | None]] = {}
         self._on_map: Any = None
-        self.links, self._variograms, self._plot = MapLinks(iface, jobs), Variograms(jobs), Plot()
+        self.links = MapLinks(iface, jobs)
+        self._variograms = Variograms(jobs)
+        self._plot = Plot()
         self._views = fitted(QComboBox(), "views")
         self._views.setMaxVisibleItems(len(charts.view_titles()))
-        self._rival, self._class = fitted(QComboBox(), "rival"), fitted(QComboBox(), "class")
+        self._rival = fitted(QComboBox(), "rival")
+        self._class = fitted(QComboBox(), "class")
         pick = button(tr("Pick a block"), "pick_block", self.links.offer_blocks)
         self._controls = {
             "semivariogram": self._variograms,
             "spectra": holding(row(QLabel(tr("Class")), self._class, pick)),
             "comparison": holding(row(QLabel(tr("Against")), self._rival)),
         }
+        #: By plot: what a click on it does, and the hint that says so.
         self._clicks: dict[str, tuple[Callable[[Any], None], str]] = {
             "folds": (self.links.zoom_to_fold, tr("Click a dot to zoom to its fold.")),
             "curve": (self.links.show_buffer, tr("Click a width to see that buffer on the map.")),
             "matrix": (self.links.select_cell, tr("Click a cell to select its samples.")),
         }
-        self._guide, self._finding, self._hint = Text(), Text(scale=0.9), Text(bold=True)
+        self._guide = Text()
+        self._finding = Text(scale=0.9)
+        self._hint = Text(bold=True)
         self._guide.setObjectName("guide")
         self._finding.setObjectName("finding")
         kinds = {kind: partial(self._export, kind) for kind in ("png", "svg", "csv")}
@@ -77,9 +87,12 @@ class Views(QWidget):
         self.links.showing.connect(self._mark)
 
     def show_entry(self, entry: Entry | None) -> None:
-        kinds = [each and each.run.record["algorithm"] for each in (self._entry, entry)]
-        former = self._views.currentData() if kinds[0] == kinds[1] else None
-        self._entry, self._block = entry, None
+        """Offer the plots of a run, or of none. For the same algorithm, the same plot stays."""
+        old_algorithm = self._entry.run.record["algorithm"] if self._entry else None
+        new_algorithm = entry.run.record["algorithm"] if entry else None
+        former = self._views.currentData() if old_algorithm == new_algorithm else None
+        self._entry = entry
+        self._block = None
         self._makers = {"semivariogram": self._semivariogram}
         self._class.clear()
         self._rival.clear()
@@ -97,8 +110,8 @@ class Views(QWidget):
                 self._views.addItem(title, view)
         # The spectra take over the map's pointer, so they wait until they are asked for.
         first = 1 if self._views.itemData(0) == "spectra" else 0
-        at = self._views.findData(former)
-        self._views.setCurrentIndex(first if at < 0 else at)
+        index = self._views.findData(former)
+        self._views.setCurrentIndex(first if index < 0 else index)
         self._views.blockSignals(False)
         self._choose_view()
         if fault.text():
@@ -109,7 +122,8 @@ class Views(QWidget):
         return self._entry is not None and self._entry.run.stored
 
     def _read(self, entry: Entry) -> None:
-        record, map_data = entry.run.record, entry.run.map_data
+        record = entry.run.record
+        map_data = entry.run.map_data
         self._makers.update(charts.charts_of(record))
         self._variograms.start_from((record.get("ranges") or {}).get("overall"))
         self.links.set_run(entry.run)
@@ -139,7 +153,8 @@ class Views(QWidget):
         self._plot.show_chart(None)
         with self._notice.refusals(self._stored):
             self._plot.show_chart(self._makers[view]())
-        chart, hint = self._plot.chart, ""
+        chart = self._plot.chart
+        hint = ""
         if view == "spectra" and chart is None:
             hint = tr("Click a block on the map.")
         elif chart and view in self._clicks and not self.links.isHidden():
@@ -157,7 +172,8 @@ class Views(QWidget):
     def _follow_click(self, key: Any) -> None:
         if not self.links.isHidden():
             with self._notice.refusals(self._stored):
-                self._clicks[self._views.currentData()][0](key)
+                on_click, _ = self._clicks[self._views.currentData()]
+                on_click(key)
 
     def _take_block(self, block: PickedBlock) -> None:
         self._block = block
@@ -178,13 +194,14 @@ class Views(QWidget):
         return charts.semivariogram_chart(curves) if curves else None
 
     def _comparison(self, entry: Entry) -> Chart:
+        """Return the chart that compares a run with the chosen one, and lists what differs."""
         pair = (entry, self._rival.currentData())
         records = [each.run.record for each in pair]
         names = [tr("Run {number}", number=each.number) for each in pair]
-        known = [algorithm(record["algorithm"]) for record in records]
+        algorithms = [algorithm(record["algorithm"]) for record in records]
         differences = {}
         for name, values in comparing.differing_inputs(*records).items():
-            definitions = [each and each.parameterDefinition(name) for each in known]
+            definitions = [each and each.parameterDefinition(name) for each in algorithms]
             if all(definitions):
                 differences[definitions[0].description()] = [
                     _in_words(*given) for given in zip(values, definitions)

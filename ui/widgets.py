@@ -25,6 +25,7 @@ from ..core.errors import InputError
 from ..core.geo.writing import unwritable
 from ..core.language import tr
 
+#: The width of the coloured bar beside a text, in pixels.
 BAR = 6
 
 
@@ -47,6 +48,7 @@ class Text(QLabel):
             self.hide()
 
     def say(self, text: str) -> None:
+        """Show a text, or hide the label if that is empty."""
         self.setText(_unbroken(text))
         self.setVisible(bool(text))
 
@@ -57,6 +59,7 @@ class Text(QLabel):
         self.update()
 
     def paintEvent(self, event: Any) -> None:
+        """Paint the text, and the coloured bar if it has one."""
         super().paintEvent(event)
         if self._colour:
             painter = QPainter(self)
@@ -69,7 +72,8 @@ class Folding(QWidget):
 
     def __init__(self, title: str, contents: QWidget) -> None:
         super().__init__()
-        self.button, self._contents = QToolButton(), contents
+        self.button = QToolButton()
+        self._contents = contents
         self.button.setText(title)
         self.button.setCheckable(True)
         self.button.setAutoRaise(True)
@@ -87,6 +91,7 @@ class _WheelGuard(QObject):
     """Scrolling the dock must not change the settings that pass under the pointer."""
 
     def eventFilter(self, watched: Any, event: Any) -> bool:
+        """Pass the wheel's events on to the widget's parent."""
         if event.type() != QEvent.Type.Wheel:
             return False
         event.ignore()
@@ -94,7 +99,7 @@ class _WheelGuard(QObject):
 
 
 def fitted(widget: Any, name: str) -> Any:
-    """Name an input, and keep long entries from widening the dock."""
+    """Return an input widget, named, deaf to the wheel, and kept from widening the dock."""
     widget.setObjectName(name)
     widget.installEventFilter(_WheelGuard(widget))
     widget.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
@@ -105,22 +110,26 @@ def fitted(widget: Any, name: str) -> Any:
 
 
 def button(text: str, name: str, act: Callable[[], None], kind: Any = QToolButton) -> Any:
-    made = kind()
-    made.setText(text)
-    made.setObjectName(name)
-    made.clicked.connect(lambda: act())
-    return made
+    """Return a button with the object name `name`, which calls `act` without arguments."""
+    widget = kind()
+    widget.setText(text)
+    widget.setObjectName(name)
+    widget.clicked.connect(lambda: act())
+    return widget
 
 
 def column(*items: Any) -> QVBoxLayout:
+    """Return a vertical layout of widgets and layouts, without margins. None is a stretch."""
     return _filled(QVBoxLayout(), items)
 
 
 def row(*items: Any) -> QHBoxLayout:
+    """Return a horizontal layout of widgets and layouts, without margins. None is a stretch."""
     return _filled(QHBoxLayout(), items)
 
 
 def form() -> QFormLayout:
+    """Return an empty form layout without margins, whose fields fill its width."""
     layout = QFormLayout()
     layout.setContentsMargins(0, 0, 0, 0)
     layout.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
@@ -134,13 +143,17 @@ def show_row(layout: QFormLayout, editor: QWidget, is_shown: bool) -> None:
 
 
 def holding(layout: Any) -> QWidget:
+    """Return a new widget that has this layout."""
     widget = QWidget()
     widget.setLayout(layout)
     return widget
 
 
 def tip(text: str) -> str:
-    """Qt takes a tool tip for HTML if it looks like it, so it is given as HTML."""
+    """Return plain text as a tool tip.
+
+    Qt takes a tool tip for HTML if it looks like it, so it is given as HTML.
+    """
     return "<p style='white-space: pre'>" + html.escape(text) + "</p>"
 
 
@@ -159,8 +172,12 @@ def save_as(parent: QWidget, name: str, kinds: str, write: Callable[[Path], Any]
 
 
 def number_in(editor: Any, name: str) -> float | None:
-    """None if the line is empty."""
-    text, locale = editor.text().strip(), QLocale()
+    """Return the number that is typed in a line, in the user's locale, or None if it is empty.
+
+    Anything else is refused, with a message that calls the line `name`.
+    """
+    text = editor.text().strip()
+    locale = QLocale()
     locale.setNumberOptions(QLocale.NumberOption.RejectGroupSeparator)  # Or 1,500 might be 1.5.
     number, valid = locale.toDouble(text)
     if text and not valid:
@@ -181,6 +198,7 @@ def as_typed(number: float | None) -> str:
 
 
 def open_file(path: Path) -> None:
+    """Open a file or a folder with the system's program for it."""
     if not QDesktopServices.openUrl(QUrl.fromLocalFile(str(path))):
         raise InputError("No program opened it. It is at {path}.", path=path)
 

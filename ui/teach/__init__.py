@@ -1,1 +1,1 @@
-"""The loop in which the user's labels teach a map."""
+"""Teaching a map: the user labels points and polygons in rounds, and the model learns them."""

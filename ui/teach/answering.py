@@ -1,4 +1,8 @@
-"""The upper part of the loop: what the user is asked, and the keys that answer."""
+"""The upper part of the Teach page: what the user is asked, and the keys that answer.
+
+A lesson holds the new labels of one map. In each round, the model learns them and draws more
+points.
+"""
 
 from __future__ import annotations
 
@@ -103,7 +107,7 @@ class Answering(QWidget):
         self._outline.shut_down()
 
     def eventFilter(self, watched: Any, event: Any) -> bool:
-        """Escape leaves the line for a class's name."""
+        """Close the line for a new class's name when Escape is pressed."""
         if event.type() == QEvent.Type.KeyPress and event.key() == Qt.Key.Key_Escape:
             self._ask()
             return True

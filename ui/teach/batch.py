@@ -1,4 +1,4 @@
-"""The check points of one round, in a file of their own."""
+"""A batch: the check points of one round of teaching, in a file of their own."""
 
 from __future__ import annotations
 
@@ -33,6 +33,7 @@ class Answer:
         return cls(label)
 
 
+#: The answer of a point that has been neither labelled nor skipped.
 OPEN = Answer()
 
 
@@ -42,6 +43,7 @@ class Site:
 
     number: int
     place: Any
+    #: The stratum that it was drawn from, and its sampling weight.
     stratum: str
     weight: float
     answer: Answer = OPEN

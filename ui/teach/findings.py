@@ -14,7 +14,7 @@ from ..widgets import Text, column
 
 
 class Findings(QWidget):
-    """Shows the record of a quick round."""
+    """Shows the scores and the advice in the record of a round of teaching."""
 
     def __init__(self) -> None:
         super().__init__()

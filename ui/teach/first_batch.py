@@ -1,4 +1,4 @@
-"""A lesson's first batch: a copy of the map's check.
+"""The first batch of points that teach a map: a copy of the map's check points.
 
 The check itself stays as it is, and with it the first map's statement. The copy writes classes by
 name, so that it can take one that the map lacks.
@@ -18,15 +18,17 @@ UNNAMED = Answer("(another class)")
 
 
 def copy_check(check: CheckList, folder: LessonFolder) -> None:
-    """Make the copy, or give it those answers of the check that have changed since."""
-    sites = [_site_of(each, check) for each in check.points.getFeatures() if each.hasGeometry()]
+    """Copy a check's points into `folder`, or update the copy with answers that have changed."""
+    sites = [
+        _site_of(feature, check) for feature in check.points.getFeatures() if feature.hasGeometry()
+    ]
     answers = {str(site.number): [site.answer.label, site.answer.is_skipped] for site in sites}
     copied = folder.settings().get("copied")
     path = folder.batch(0)
     if not path.is_file():
         Batch.create(path, sites, check.points.crs(), float if check.has_numbers else str)
     elif isinstance(copied, dict) and copied != answers:
-        changed = {site: now for site, now in answers.items() if now != copied.get(site)}
+        changed = {site: answer for site, answer in answers.items() if answer != copied.get(site)}
         _update(Batch(path), changed)
     folder.store(copied=answers)
 
@@ -48,10 +50,11 @@ def _site_of(feature: Any, check: CheckList) -> Site:
 
 
 def _by_name(answer: Answer, check: CheckList) -> Answer:
+    """Return an answer with its class's name in place of the label that the check wrote."""
     if answer.label is None or check.has_numbers:
         return answer
     *classes, other = check.choices
-    names = {spelling(each.label): each.name for each in classes}
+    names = {spelling(choice.label): choice.name for choice in classes}
     written = spelling(answer.label)
     if written == spelling(other.label) and written not in names:
         return UNNAMED

@@ -1,4 +1,4 @@
-"""A look at the map as it is now, painted over the present view of the canvas."""
+"""A preview of the map that is being taught, painted over the present view of the canvas."""
 
 from __future__ import annotations
 
@@ -26,12 +26,15 @@ from .rounds import Rounds
 #: Milliseconds for which the canvas must rest before the map is drawn anew.
 REST = 250
 OPACITY = 0.7
-#: Above the canvas's layers, and below what is drawn on them.
+#: The z value: above the canvas's layers, and below what is drawn on them.
 LEVEL = -5
 
 
 class Glimpse(QObject):
-    """Follows the canvas while it `is_on`. It adds no layer, so no project can be saved with it."""
+    """The preview, which follows the canvas while it `is_on`.
+
+    It adds no layer, so no project can be saved with it.
+    """
 
     #: Another `preview` is shown, or there is a `failure`.
     changed = pyqtSignal()
@@ -104,9 +107,9 @@ class Glimpse(QObject):
                 hidden.append((place.x(), place.y()))
         except QgsCsException as error:
             raise InputError("The map lies outside this view. Move to it.") from error
-        sides = (view.xMinimum(), view.xMaximum())
-        ends = (view.yMinimum(), view.yMaximum())
-        corners = [(x, y) for x in sides for y in ends]
+        x_limits = (view.xMinimum(), view.xMaximum())
+        y_limits = (view.yMinimum(), view.yMaximum())
+        corners = [(x, y) for x in x_limits for y in y_limits]
         return np.array(corners), np.array(hidden).reshape(-1, 2)
 
     def _take(self, subject: object, preview: Preview | None, failure: str = "") -> None:
@@ -149,7 +152,12 @@ class Glimpse(QObject):
             return
         on_screen = QPolygonF([to_screen.transform(place).toQPointF() for place in places])
         height, width = self.preview.colours.shape[:2]
-        own = [QPointF(0, 0), QPointF(width, 0), QPointF(width, height), QPointF(0, height)]
+        picture_corners = [
+            QPointF(0, 0),
+            QPointF(width, 0),
+            QPointF(width, height),
+            QPointF(0, height),
+        ]
         stretch = QTransform()
-        self._item.setVisible(QTransform.quadToQuad(QPolygonF(own), on_screen, stretch))
+        self._item.setVisible(QTransform.quadToQuad(QPolygonF(picture_corners), on_screen, stretch))
         self._item.setTransform(stretch)

@@ -47,7 +47,7 @@ def teachable_record(folder: MapFolder) -> Record:
 
 
 def teacher_maker(folder: MapFolder) -> Callable[[Progress], QuickTeacher]:
-    """Find the image of a folder's map. The function that is returned reads it, on any thread."""
+    """Return a function that loads the model and image of a folder's map, on any thread."""
     record = teachable_record(folder)
     prefix = "TARGET_" if "TARGET_RASTER" in record["inputs"] else ""
     names = (prefix + "RASTER", prefix + "EXTRA_RASTERS", *_READING)
@@ -117,7 +117,10 @@ def _arguments(parameters: dict[str, Any]) -> Iterator[Arguments]:
 
 
 def _class_names(lesson: Lesson, record: Record) -> str:
-    """State that the user's own words are meant, lest one be taken for a mark of no label."""
+    """Return CLASS_NAMES as JSON, with each of the user's new classes mapped to itself.
+
+    That keeps a class, or the numbers 0 and -1, from being taken for a mark of no label.
+    """
     meant = ("0", "-1") if lesson.has_numbers else lesson.new_classes
     earlier = json.loads(record["inputs"].get("CLASS_NAMES") or "{}")
     return json.dumps({**earlier, **{name: name for name in meant}}, ensure_ascii=False)

@@ -1,4 +1,4 @@
-"""The GeoPackages that hold the labels of a lesson."""
+"""The GeoPackages that hold the labels which teach a map."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ def create(
     """Write a new file of one `kind` of geometry. It appears whole or not at all."""
     layer = QgsVectorLayer(kind, path.stem, "memory", _without_questions())
     layer.setCrs(crs)
-    layer.dataProvider().addAttributes([compat.field(*each) for each in fields.items()])
+    layer.dataProvider().addAttributes([compat.field(*field) for field in fields.items()])
     layer.updateFields()
     for geometry, cells in rows:
         feature = QgsFeature(layer.fields())

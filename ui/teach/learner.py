@@ -1,4 +1,4 @@
-"""The model behind the loop, which works in the background on one thing at a time."""
+"""The queue of background work on the model that is being taught, one job at a time."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ Work = Callable[[QuickTeacher, Progress], Any]
 
 
 class Learner:
-    """Holds the teacher of one map, which has its image open and so serves one thread at a time.
+    """Holds one map's `QuickTeacher`, which has the image open and serves one thread at a time.
 
     Work waits here and not in a thread, since QGIS draws the canvas on the same few threads.
     """
@@ -48,7 +48,7 @@ class Learner:
         """Have some work done with a map's teacher. It replaces any that waits for that purpose."""
         self.prepare(folder)
         self._waiting[purpose] = (work, done, failed)
-        self._go_on()
+        self._start_next()
 
     def keep_only(self, folder: MapFolder | None) -> None:
         """Drop the work that waits, and the teacher too unless it is of this map."""
@@ -73,7 +73,7 @@ class Learner:
         for _, _, failed in waiting:
             failed(why)
 
-    def _go_on(self) -> None:
+    def _start_next(self) -> None:
         teacher = self._teacher
         if self._is_working or teacher is None or not self._waiting:
             return
@@ -83,12 +83,12 @@ class Learner:
     def _start(
         self, work: Callable[[Progress], Any], done: Callable[[Any], None], failed: Failed
     ) -> None:
-        def end(tell: Callable[[Any], None], outcome: Any) -> None:
+        def end(callback: Callable[[Any], None], outcome: Any) -> None:
             self._is_working = False
-            tell(outcome)
-            self._go_on()
+            callback(outcome)
+            self._start_next()
 
         self._is_working = True
         self._jobs.compute(
-            "teach", work, lambda made: end(done, made), lambda why: end(failed, why)
+            "teach", work, lambda result: end(done, result), lambda why: end(failed, why)
         )

@@ -1,4 +1,7 @@
-"""All that the user tells a map: which point comes next, each answer, and taking answers back."""
+"""A lesson: the new labels that teach one map, the point that comes next, and undoing.
+
+Its points come in batches, one for each round in which the model learns.
+"""
 
 from __future__ import annotations
 
@@ -43,8 +46,8 @@ class Lesson:
         self.has_numbers = check.has_numbers
         self._crs = check.map.crs()
         self._label_type = float if check.has_numbers else str
-        self._map_choices = [replace(each, label=each.name) for each in check.choices[:-1]]
-        self._map_classes = [each.name for each in self._map_choices]
+        self._map_choices = [replace(choice, label=choice.name) for choice in check.choices[:-1]]
+        self._map_classes = [choice.name for choice in self._map_choices]
         self.polygons = Polygons(folder.polygons, map_folder, self._crs, self._label_type)
         #: The classes that the map lacks, in the order in which they were met.
         self.new_classes: list[str] = []
@@ -53,6 +56,7 @@ class Lesson:
         self._batches: list[Batch] = []
 
         copy_check(check, folder)
+        #: How many points had been labelled or skipped when the newest batch was drawn.
         self._drawn_after = folder.batches()[-1]
         try:
             for tried in folder.batches():
@@ -108,7 +112,7 @@ class Lesson:
 
     def layers(self) -> list[Any]:
         """Return the layers that hold answers, in the order in which they teach."""
-        layers = [each.layer for each in self._batches if set(each.answers) != {OPEN}]
+        layers = [batch.layer for batch in self._batches if set(batch.answers) != {OPEN}]
         return [*layers, self.polygons.layer()] if self.polygons.labels() else layers
 
     def points_to_come(self) -> list[Point]:
@@ -120,7 +124,9 @@ class Lesson:
         name = spelling(text)
         if missing_cells([name], Task.CLASSES)[0] or name == UNNAMED.label:
             raise InputError("'{name}' would be read as no label. Choose another name.", name=name)
-        return next((each for each in self.classes if name_key(each) == name_key(name)), name)
+        return next(
+            (existing for existing in self.classes if name_key(existing) == name_key(name)), name
+        )
 
     def enter(self, label: object) -> None:
         """Save the label of the shown point, and go on. None skips the point."""
@@ -152,7 +158,10 @@ class Lesson:
         """Save the points that were drawn once so many had been `tried`. They come next."""
         places = (QgsPointXY(x, y) for x, y in points.sites.xy.tolist())
         drawn = zip(places, map(str, points.stratum.tolist()), points.weights.tolist())
-        sites = [Site(number, *facts) for number, facts in enumerate(drawn, 1)]
+        sites = [
+            Site(number, place, stratum, weight)
+            for number, (place, stratum, weight) in enumerate(drawn, 1)
+        ]
         drawn_after = max(tried, self._drawn_after + 1)  # Answers may have been taken back.
         path = self.folder.batch(drawn_after)
         Batch.create(path, sites, self._crs, self._label_type)
@@ -166,7 +175,7 @@ class Lesson:
             self._batches.pop().close()
 
     def _points(self) -> list[Point]:
-        return [Point(each, row) for each in self._batches for row in range(len(each.answers))]
+        return [Point(batch, row) for batch in self._batches for row in range(len(batch.answers))]
 
     def _open_points(self) -> list[Point]:
         newest = self._batches[-1]
@@ -181,12 +190,15 @@ class Lesson:
         return _Entry(tried[-1], OPEN) if tried else None
 
     def _list_classes(self) -> None:
-        """A new class keeps its place, and so its key, for as long as it has a label."""
+        """Update `new_classes` from the labels.
+
+        A new class keeps its place, and so its key, for as long as it has a label.
+        """
         if self.has_numbers:
             return
         labels = [point.answer.label for point in self._points() if point.answer != UNNAMED]
-        names = [spelling(each) for each in (*labels, *self.polygons.labels()) if each]
-        known = set(map(name_key, self._map_classes))
-        used = {name_key(name): name for name in names if name_key(name) not in known}
+        names = [spelling(label) for label in (*labels, *self.polygons.labels()) if label]
+        map_keys = set(map(name_key, self._map_classes))
+        used = {name_key(name): name for name in names if name_key(name) not in map_keys}
         kept = [name for name in self.new_classes if name in used.values()]
         self.new_classes = list(dict.fromkeys([*kept, *used.values()]))

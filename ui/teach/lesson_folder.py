@@ -16,7 +16,11 @@ _SETTINGS = "settings.json"
 
 @dataclass(frozen=True)
 class LessonFolder:
-    """Its settings are `is_open`, while the dock shows the loop, and the `required` score."""
+    """The paths of the files that teach one map, and the settings that are kept with them.
+
+    Those are `is_open`, while the dock shows the Teach page, the `required` score, and the answers
+    that were `copied` from the check.
+    """
 
     path: Path
 
@@ -40,7 +44,7 @@ class LessonFolder:
         return self.path / f"points_after_{tried:04}.gpkg"
 
     def batches(self) -> list[int]:
-        """Return after how many points each batch in the folder was drawn, in their order."""
+        """Return, in order, how many points had been labelled or skipped before each batch."""
         endings = (file.stem.rpartition("_")[2] for file in self.path.glob("points_after_*.gpkg"))
         return sorted(int(ending) for ending in endings if ending.isdecimal())
 

@@ -13,6 +13,9 @@ from ...core.reporting import palette
 from ..canvas_places import from_canvas
 from ..overlay import Overlay
 
+#: A polygon needs at least so many corners.
+_LEAST_CORNERS = 3
+
 
 class Outline(QObject):
     """Collects the corners that the user clicks, until a right click closes the `shape`."""
@@ -67,12 +70,12 @@ class Outline(QObject):
         self._overlay.draw("outline", bytes(self._so_far().asWkb()), palette.YELLOW, 0.3)
 
     def _so_far(self) -> QgsGeometry:
-        if len(self._corners) < 3:
+        if len(self._corners) < _LEAST_CORNERS:
             return QgsGeometry.fromMultiPointXY(self._corners)
         return QgsGeometry.fromPolygonXY([self._corners])
 
     def _close(self) -> None:
-        if len(self._corners) < 3:
+        if len(self._corners) < _LEAST_CORNERS:
             self.end()
         else:
             self._release_tool()

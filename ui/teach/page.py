@@ -1,4 +1,8 @@
-"""The page of the loop, which takes the place of Check while a map is being taught."""
+"""The Teach page, which takes the place of Check while a map is being taught.
+
+To teach a map is to label more points in rounds, after each of which its model learns them. A
+lesson holds those labels.
+"""
 
 from __future__ import annotations
 
@@ -88,7 +92,7 @@ class Teaching(QWidget):
         self._required.returnPressed.connect(self._answering.take_keyboard)
         self._title.returnPressed.connect(self._answering.take_keyboard)
         runner.busy.connect(self._resume_after_run)
-        QgsProject.instance().layersWillBeRemoved.connect(self._lose)
+        QgsProject.instance().layersWillBeRemoved.connect(self._leave_if_removed)
 
     @property
     def is_open(self) -> bool:
@@ -161,7 +165,7 @@ class Teaching(QWidget):
         """Stop following the project and the canvas."""
         self.forget()
         self._answering.shut_down()
-        QgsProject.instance().layersWillBeRemoved.disconnect(self._lose)
+        QgsProject.instance().layersWillBeRemoved.disconnect(self._leave_if_removed)
 
     def _open(self) -> None:
         check = open_check(self._current.bundle, self._improving.root)
@@ -229,7 +233,10 @@ class Teaching(QWidget):
             self.stop()
 
     def _make_map(self) -> None:
-        """No label is taken meanwhile, since the map would lack it."""
+        """Run Improve with the lesson's labels, to make the taught map.
+
+        No label is taken meanwhile, since the map would lack it.
+        """
         lesson = self._lesson
         if lesson is None or self._rounds is None:
             return
@@ -267,8 +274,8 @@ class Teaching(QWidget):
             self._loop.show()
             self._ask()
 
-    def _lose(self, removed: list[Any]) -> None:
-        ids = {each if isinstance(each, str) else each.id() for each in removed}
+    def _leave_if_removed(self, removed: list[Any]) -> None:
+        ids = {layer if isinstance(layer, str) else layer.id() for layer in removed}
         if self._lesson and ids & {self._lesson.bundle.map_id, self._lesson.bundle.points_id}:
             self.leave()
 

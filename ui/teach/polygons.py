@@ -33,7 +33,7 @@ class Polygons:
         if not self._path.is_file():
             return None
         layers = QgsProject.instance().mapLayers().values()
-        loaded = (each for each in layers if each.isValid() and path_of(each) == self._path)
+        loaded = (layer for layer in layers if layer.isValid() and path_of(layer) == self._path)
         return next(loaded, None) or self._load()
 
     def labels(self) -> list[object]:

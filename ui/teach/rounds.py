@@ -1,4 +1,4 @@
-"""When the model learns from a lesson, and what it has learnt."""
+"""The rounds of teaching: when the model learns the new labels, and draws the next points."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from .lesson import Lesson
 
 
 class Rounds:
-    """Teaches the map of a `record` with a lesson, and adds the next points to that.
+    """Fits the map of a `record` to a lesson's labels, and adds the next points to the lesson.
 
     It calls `changed` whenever a round has ended. A round never starts while another is under way.
     """
@@ -50,8 +50,8 @@ class Rounds:
     def learn_if_due(self) -> None:
         """Learn and draw the next points, if a round is complete."""
         lesson = self._lesson
-        draws = lesson.until_next_round == 0
-        if self.is_learning or lesson.unnamed or not (draws or self._is_outdated):
+        draws_points = lesson.until_next_round == 0
+        if self.is_learning or lesson.unnamed or not (draws_points or self._is_outdated):
             return
         self._is_outdated = False
         self.failure = ""
@@ -59,7 +59,7 @@ class Rounds:
             self.latest = None
             return
         try:
-            self._start(draws)
+            self._start(draws_points)
         except InputError as error:
             self.failure = str(error)
 
@@ -67,11 +67,13 @@ class Rounds:
         """Hear no more of the round that is under way."""
         self._changed = None
 
-    def _start(self, draws: bool) -> None:
+    def _start(self, draws_points: bool) -> None:
         sources = label_sources(self._lesson, self._record)
         required = self.required
         tried = self._lesson.tried
-        seed = (self._record["inputs"].get("SEED") or 0) + tried if draws else None
+        seed = None  # Without a seed, no points are drawn.
+        if draws_points:
+            seed = (self._record["inputs"].get("SEED") or 0) + tried
 
         def teach(teacher: QuickTeacher, progress: Progress) -> QuickRound:
             return teacher.teach(sources, required, seed, progress)
