@@ -15,10 +15,11 @@ from truth_runs import Problem, Run, run_all
 from truth_tables import report_check_points, report_scores, report_shifts
 from tuning import left_out
 
-from geoholdout.core.evaluation.fit_plan import CrossValidation, SampleTable
+from geoholdout.core.evaluation.fit_plan import CrossValidation
 from geoholdout.core.evaluation.model_kinds import Kind
 from geoholdout.core.evaluation.models import Model
 from geoholdout.core.evaluation.random_baselines import random_folds
+from geoholdout.core.evaluation.sample_table import SampleTable
 from geoholdout.core.progress import Progress
 from geoholdout.core.splits.config import SplitConfig
 from geoholdout.core.splits.methods import Method

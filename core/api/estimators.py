@@ -12,8 +12,8 @@ from ..arrays import Array
 from ..dependencies import require_scikit_learn
 from ..errors import InputError
 from ..evaluation.evaluation import COMPARED, evaluation_of, plan_protocols, plan_unrepeated
-from ..evaluation.fit_plan import SampleTable
 from ..evaluation.runners import on_joblib
+from ..evaluation.sample_table import SampleTable
 from ..evaluation.store import PredictionStore
 from ..evaluation.summary import Summary
 from ..progress import Note

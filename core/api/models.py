@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Array
-from ..evaluation.fit_plan import Fit, FitJob, SampleTable
-from ..evaluation.learner import ForeignModel, Predicted, RunJobs
+from ..evaluation.learner import Fit, FitJob, ForeignModel, Predicted, RunJobs
+from ..evaluation.sample_table import SampleTable
 from ..progress import Progress
 from ..samples.raster import Raster
 from ..samples.samples import Band, Samples

@@ -13,7 +13,7 @@ from scipy.sparse import issparse
 from ..arrays import Array
 from ..diagnosis.pretraining import Seen
 from ..errors import InputError
-from ..evaluation.fit_plan import SampleTable, places_of
+from ..evaluation.sample_table import SampleTable, places_of
 from ..geo.sites import Sites
 from ..progress import Progress
 from ..samples.raster import RasterSource

@@ -20,8 +20,9 @@ import numpy as np
 from ..arrays import Array
 from ..errors import InputError
 from ..evaluation.evaluation import plan_protocols, plan_unrepeated
-from ..evaluation.fit_plan import CrossValidation, Repeats, SampleTable
+from ..evaluation.fit_plan import CrossValidation, Repeats
 from ..evaluation.learner import Learner
+from ..evaluation.sample_table import SampleTable
 from ..evaluation.store import Predictions
 from ..evaluation.summary import summarise
 from ..evaluation.workload import random_repeats

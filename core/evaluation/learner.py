@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
+
+import numpy as np
 
 from ..arrays import Array
 from ..dependencies import require_scikit_learn
@@ -13,9 +15,7 @@ from ..progress import Progress
 from ..samples.labels import Labels
 from ..samples.raster import Raster, RasterSource
 from ..samples.samples import Band, Samples
-
-if TYPE_CHECKING:
-    from .fit_plan import Fit, FitJob, SampleTable
+from .sample_table import SampleTable
 
 #: Raises once the run has been stopped.
 Check = Callable[[], None]
@@ -54,6 +54,40 @@ class FittedModel(Protocol):
 
     def predict(self, rows: Array) -> Predicted:
         """Predict the label of each row."""
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A training set's predictions at each stage so far, and what a later stage starts from."""
+
+    rows: Array
+    answers: Sequence[Array] = ()
+    votes: Any = 0.0
+    #: From a learner that has them, a forecast for each row.
+    forecast: Array | None = None
+
+
+@dataclass(frozen=True)
+class FitJob:
+    """Train on some rows of the table, to take the fit `so_far` on to a `stage`."""
+
+    learner: Learner
+    train: Array
+    seed: int
+    stage: int
+    so_far: Fit
+    training_key: bytes
+
+    @property
+    def cost(self) -> float:
+        sizes = (0, *self.learner.stages)
+        return len(self.train) * (sizes[self.stage + 1] - sizes[len(self.so_far.answers)])
+
+    def run(self, table: SampleTable, check_cancel: Check) -> Fit:
+        trained, rows = table.labels.values[self.train], self.so_far.rows
+        if np.ptp(trained) == 0 and not self.learner.has_forecasts:
+            return Fit(rows, [np.full(len(rows), trained[0])] * len(self.learner.stages))
+        return self.learner.predict(table, self, check_cancel)
 
 
 class Learner:

@@ -19,11 +19,11 @@ from ..phrases import listed
 from ..progress import Progress
 from ..samples.labels import Labels
 from ..samples.noise import noise_fraction_axes, read_noise
-from .fit_plan import Fit, FitJob, SampleTable
 from .fitted import ClassDecoder, FittedEstimator, FittedForest, NumberDecoder, Step
 from .forests import Stretch, add_votes, grow, outcome
-from .learner import Check, FittedModel, ImageBands, Learner, RunJobs
+from .learner import Check, Fit, FitJob, FittedModel, ImageBands, Learner, RunJobs
 from .model_kinds import FORESTS, Kind, default_estimator, kind_names
+from .sample_table import SampleTable
 from .voting import Forest
 
 #: Settings that the evaluation itself controls.

@@ -18,7 +18,8 @@ import numpy as np
 
 from ..errors import CancelledError
 from ..progress import Progress
-from .fit_plan import Fit, FitJob, SampleTable
+from .learner import Fit, FitJob
+from .sample_table import SampleTable
 
 Result = TypeVar("Result")
 #: A job gets a function that raises once the run has been stopped.

@@ -10,10 +10,11 @@ import numpy as np
 from ..arrays import Array
 from ..progress import Progress
 from ..splits.split import Fold
-from .fit_plan import CrossValidation, Fit, FitJob, JobKey, Repeats, SampleTable, plan_jobs
+from .fit_plan import CrossValidation, JobKey, Repeats, plan_jobs
 from .forecasts import forecast_width, predicted_from
-from .learner import Learner
+from .learner import Fit, FitJob, Learner
 from .runners import Runner
+from .sample_table import SampleTable
 from .workload import USUAL_STAGE, needs_more_trees
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..errors import InputError
-from ..evaluation.fit_plan import SampleTable
+from ..evaluation.sample_table import SampleTable
 from ..progress import Progress
 from ..samples.raster import RasterSource
 from ..samples.samples import Band, Samples

@@ -11,11 +11,11 @@ import numpy as np
 
 from ..arrays import Array, members, take_rows
 from ..errors import InputError
-from ..evaluation.fit_plan import Fit, FitJob, SampleTable
 from ..evaluation.fitted import FittedForest
 from ..evaluation.forecasts import blend, predicted_from
-from ..evaluation.learner import Check, ImageBands, Learner, Predicted, RunJobs
+from ..evaluation.learner import Check, Fit, FitJob, ImageBands, Learner, Predicted, RunJobs
 from ..evaluation.polling import Voter, poll
+from ..evaluation.sample_table import SampleTable
 from ..evaluation.workload import STAGED_SAMPLES
 from ..geo.grid import Window
 from ..language import tr

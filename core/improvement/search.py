@@ -10,9 +10,11 @@ from functools import partial
 import numpy as np
 
 from ..arrays import Array
-from ..evaluation.fit_plan import CrossValidation, Fit, Repeats, SampleTable
+from ..evaluation.fit_plan import CrossValidation, Repeats
 from ..evaluation.forecasts import blend, predicted_from, residuals
+from ..evaluation.learner import Fit
 from ..evaluation.runners import on_threads, run_jobs
+from ..evaluation.sample_table import SampleTable
 from ..evaluation.store import PredictionStore
 from ..progress import Progress
 from ..splits.split import Fold

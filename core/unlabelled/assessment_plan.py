@@ -16,10 +16,11 @@ import numpy as np
 
 from ..arrays import Array
 from ..diagnosis.applicability import Applicability
-from ..evaluation.fit_plan import CrossValidation, Repeats, SampleTable, places_of
+from ..evaluation.fit_plan import CrossValidation, Repeats
 from ..evaluation.learner import Check, Learner, Predicted
 from ..evaluation.random_baselines import random_folds
 from ..evaluation.runners import Job, run_jobs
+from ..evaluation.sample_table import SampleTable, places_of
 from ..evaluation.store import Predictions
 from ..evaluation.workload import STAGED_SAMPLES
 from ..progress import Progress

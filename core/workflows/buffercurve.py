@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ..diagnosis.curve import Curve, analyse_curve, curve_widths, plan_curve
-from ..evaluation.fit_plan import CrossValidation, SampleTable
+from ..evaluation.fit_plan import CrossValidation
 from ..evaluation.learner import Learner
+from ..evaluation.sample_table import SampleTable
 from ..progress import Progress
 from ..statistics.metrics import Metric
 from .blocksplit import Splitting, split_samples

@@ -11,10 +11,11 @@ from typing import Any
 
 from ..diagnosis.comparison import PROTOCOLS, Comparison, compare_models
 from ..errors import InputError
-from ..evaluation.fit_plan import CrossValidation, Repeats, SampleTable
+from ..evaluation.fit_plan import CrossValidation, Repeats
 from ..evaluation.learner import Learner
 from ..evaluation.random_baselines import random_folds
 from ..evaluation.runners import on_threads
+from ..evaluation.sample_table import SampleTable
 from ..evaluation.store import PredictionStore
 from ..phrases import listed
 from ..progress import Progress

@@ -20,9 +20,9 @@ from ..evaluation.evaluation import (
     plan_protocols,
     plan_unrepeated,
 )
-from ..evaluation.fit_plan import SampleTable
 from ..evaluation.learner import Learner
 from ..evaluation.runners import Runner, on_threads
+from ..evaluation.sample_table import SampleTable
 from ..evaluation.store import Predictions, PredictionStore
 from ..evaluation.workload import in_stages, within_sample_limit
 from ..improvement.normalising import IfUnclear, normalised

@@ -14,10 +14,10 @@ import numpy as np
 from ..arrays import Array
 from ..diagnosis.blocks import resampler_for
 from ..errors import InputError
-from ..evaluation.fit_plan import SampleTable
 from ..evaluation.forecasts import predicted_from
 from ..evaluation.learner import ImageBands
 from ..evaluation.random_baselines import random_folds
+from ..evaluation.sample_table import SampleTable
 from ..evaluation.store import Predictions
 from ..evaluation.summary import Summary, summarise
 from ..fieldwork.check_points import sampling_of

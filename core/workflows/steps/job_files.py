@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from ...arrays import Array
-from ...evaluation.fit_plan import SampleTable
+from ...evaluation.sample_table import SampleTable
 from ...splits.export import class_codes, sample_codes
 from ...splits.split import Fold
 

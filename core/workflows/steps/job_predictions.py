@@ -15,8 +15,8 @@ import numpy as np
 from ...arrays import Array
 from ...diagnosis.pretraining import Seen
 from ...errors import InputError
-from ...evaluation.fit_plan import Fit, FitJob, SampleTable
-from ...evaluation.learner import ForeignModel
+from ...evaluation.learner import Fit, FitJob, ForeignModel
+from ...evaluation.sample_table import SampleTable
 from ...phrases import listed
 from ...progress import Progress
 from ...samples.array_files import read_array

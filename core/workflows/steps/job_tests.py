@@ -12,7 +12,8 @@ import numpy as np
 from ...arrays import Array, principal_components
 from ...diagnosis.comparison import PROTOCOLS
 from ...errors import InputError
-from ...evaluation.fit_plan import CrossValidation, Repeats, SampleTable
+from ...evaluation.fit_plan import CrossValidation, Repeats
+from ...evaluation.sample_table import SampleTable
 from ...samples.labels import Labels
 from ...splits.split import Fold
 from ...statistics.resampling import Resampler
