@@ -16,28 +16,34 @@ from ..arrays import Array
 
 
 class _ClassMeans(ClassifierMixin, BaseEstimator):
+    """A classifier that compares each row with the mean of each class."""
+
     def fit(self, features: Array, labels: Array) -> Any:
+        """Store the classes and their mean features, and return the estimator."""
         self.classes_ = np.unique(labels)
         self.means_ = np.array([features[labels == code].mean(axis=0) for code in self.classes_])
         return self
 
     def costs(self, features: Array) -> Array:
-        """A column for each class. The lowest wins."""
+        """Return each row's cost of each class, shaped (rows, classes). The lowest wins."""
         raise NotImplementedError
 
     def predict(self, features: Array) -> Array:
+        """Return the class with the lowest cost for each row."""
         return self.classes_[self.costs(features).argmin(axis=1)]
 
     def decision_function(self, features: Array) -> Array:
-        """How far the second of two classes leads."""
+        """Return for each row how far the second of two classes leads."""
         return -np.diff(self.costs(features))[:, 0]
 
 
 class LinearDiscriminant(LinearDiscriminantAnalysis):
-    """A class's only sample is given twice, since shrinkage takes a covariance of each class."""
+    """scikit-learn's LDA, which here also takes a class with only one sample."""
 
     def fit(self, features: Array, labels: Array) -> LinearDiscriminant:
-        rows = np.repeat(np.arange(len(labels)), 1 + (np.bincount(labels)[labels] == 1))
+        """Fit, with a class's only sample given twice: shrinkage takes a covariance of each."""
+        is_only_sample = np.bincount(labels)[labels] == 1
+        rows = np.repeat(np.arange(len(labels)), np.where(is_only_sample, 2, 1))
         super().fit(features[rows], labels[rows])
         return self
 
@@ -49,6 +55,7 @@ class MinimumDistance(_ClassMeans):
         self.metric = metric
 
     def costs(self, features: Array) -> Array:
+        """Return the distance from each row to each class's mean."""
         return cdist(features, self.means_, self.metric)
 
 
@@ -56,6 +63,7 @@ class SpectralAngle(_ClassMeans):
     """The class whose mean spectrum makes the smallest angle, whatever the brightness."""
 
     def costs(self, features: Array) -> Array:
+        """Return 1 minus the cosine of the angle to each class's mean, or 1 if there is none."""
         return np.nan_to_num(cdist(features, self.means_, "cosine"), nan=1.0)
 
 
@@ -70,19 +78,24 @@ class MaximumLikelihood(_ClassMeans):
         self.pooling = pooling
 
     def fit(self, features: Array, labels: Array) -> MaximumLikelihood:
-        codes = np.searchsorted(super().fit(features, labels).classes_, labels)
+        """Store each class's mean and the Cholesky root of its covariance, and return self."""
+        super().fit(features, labels)
+        codes = np.searchsorted(self.classes_, labels)
         residuals = features - self.means_[codes]
         pooled = ledoit_wolf(residuals, assume_centered=True)[0]
         borrowed = self.pooling * features.shape[1]
         floor = 1e-9 * np.eye(len(pooled))
         self.roots_ = []
         for code in range(len(self.classes_)):
-            own = residuals[codes == code]
-            covariance = (own.T @ own + borrowed * pooled) / max(len(own) - 1 + borrowed, 1)
+            in_class = residuals[codes == code]
+            covariance = (in_class.T @ in_class + borrowed * pooled) / max(
+                len(in_class) - 1 + borrowed, 1
+            )
             self.roots_.append(np.linalg.cholesky(covariance + floor))
         return self
 
     def costs(self, features: Array) -> Array:
+        """Return the negative log-likelihood of each row in each class, up to a constant."""
         costs = [
             (solve_triangular(root, (features - mean).T, lower=True) ** 2).sum(axis=0) / 2
             + np.log(np.diag(root)).sum()
@@ -98,6 +111,7 @@ class PartialLeastSquares(BaseEstimator):
         self.n_components = n_components
 
     def fit(self, features: Array, labels: Array) -> PartialLeastSquares:
+        """Fit, and return the estimator. Labels of an integer type are taken for classes."""
         self.classes_: Any = None
         if labels.dtype.kind == "i":
             self.classes_ = np.unique(labels)
@@ -108,15 +122,17 @@ class PartialLeastSquares(BaseEstimator):
         return self
 
     def predict(self, features: Array) -> Array:
+        """Return each row's number, or the class with the highest indicator."""
         predicted = self.regression_.predict(features)
         return predicted.ravel() if self.classes_ is None else self.classes_[predicted.argmax(1)]
 
     def decision_function(self, features: Array) -> Array:
+        """Return for each row how far the second of two classes leads."""
         return np.diff(self.regression_.predict(features))[:, 0]
 
 
 def grades(estimator: Any, features: Array) -> Array:
-    """From 0 to 1: how far a fitted classifier leans to the second of its two classes."""
+    """Return for each row, from 0 to 1, how far a classifier leans to its second of two classes."""
     if hasattr(estimator, "decision_function"):  # Its probabilities may all round to 0 and 1.
         return 0.5 + np.arctan(estimator.decision_function(features)) / np.pi
     return estimator.predict_proba(features)[:, 1]

@@ -1,4 +1,8 @@
-"""One model under the random, the size-matched random and the spatial protocol."""
+"""One model's scores under random, size-matched random and spatial cross-validation.
+
+Each such way of making folds is called a protocol. This module plans their folds and summarises
+their predictions. The fits are made by `store.py`.
+"""
 
 from __future__ import annotations
 
@@ -23,18 +27,22 @@ from .store import Predictions
 from .summary import Summary, summarise
 from .workload import enough_folds, random_repeats
 
+#: The protocols that every evaluation has.
 COMPARED = ("random", "matched", "spatial")
 
 
 @dataclass(frozen=True)
 class Evaluation:
-    """`fits` counts all models of the run, and `predictions` has all its cross-validations."""
+    """One model's scores under each protocol."""
 
     model: Learner
     metric: Metric
+    #: How many models the whole run has fitted.
     fits: int
+    #: The out-of-fold predictions of all the run's cross-validations, by name.
     predictions: Mapping[str, Predictions]
     random: Summary
+    #: Random folds with the training and test sizes of the spatial ones.
     matched: Summary
     spatial: Summary
     #: Buffered leave-one-out, where it was asked for.
@@ -44,6 +52,7 @@ class Evaluation:
 
     @property
     def gap(self) -> float:
+        """How much better the size-matched random folds score than the spatial ones."""
         return self.metric.sign * (self.matched.score.mean - self.spatial.score.mean)
 
 
@@ -66,13 +75,17 @@ def check_learnable(samples: Samples, model: Learner) -> None:
 
 
 def plan_protocols(samples: Samples, plan: Plan, model: Learner) -> dict[str, CrossValidation]:
-    """The three that are compared, in the plan's repeats."""
-    repeats, strata = range(len(plan.splits)), samples.labels.strata()
-    few = repeats if plan.budget else repeats[: random_repeats(samples, plan.config)]
+    """Return the random, the size-matched and the spatial cross-validation, by name."""
+    repeats = range(len(plan.splits))
+    strata = samples.labels.strata()
+    baseline_repeats = repeats if plan.budget else repeats[: random_repeats(samples, plan.config)]
     return {
-        "random": CrossValidation(model, [random_folds(plan, repeat, strata) for repeat in few]),
+        "random": CrossValidation(
+            model, [random_folds(plan, repeat, strata) for repeat in baseline_repeats]
+        ),
         "matched": CrossValidation(
-            model, [enough_folds(matched_folds(plan, repeat), plan.config) for repeat in few]
+            model,
+            [enough_folds(matched_folds(plan, repeat), plan.config) for repeat in baseline_repeats],
         ),
         "spatial": CrossValidation(model, [plan.folds(repeat) for repeat in repeats]),
     }
@@ -81,6 +94,10 @@ def plan_protocols(samples: Samples, plan: Plan, model: Learner) -> dict[str, Cr
 def plan_unrepeated(
     samples: Samples, plan: Plan, model: Learner, left_out: int = 0
 ) -> dict[str, CrossValidation]:
+    """Return the cross-validations that run only once, by name, as far as they apply.
+
+    "sites" holds out whole sites. "left_out" is buffered leave-one-out at `left_out` samples.
+    """
     folds = {"sites": site_folds(samples.sites, plan)}
     if left_out and plan.holds_dates:
         raise InputError("LEAVE_ONE_OUT holds out places only. Unset it, or HOLD_OUT.")
@@ -98,12 +115,15 @@ def evaluation_of(
     fits: int,
     progress: Progress,
 ) -> Evaluation:
-    among = None
+    """Return the evaluation that summarises each protocol's `predictions`."""
+    always_tested = None
     if labels.classes:  # A hold-out may test only some classes.
         repeats = [folds for name in COMPARED for folds in predictions[name].folds]
-        among = np.all([count_unseen(labels, folds)[0] > 0 for folds in repeats], axis=0)
+        always_tested = np.all([count_unseen(labels, folds)[0] > 0 for folds in repeats], axis=0)
     names = [name for name in (*COMPARED, "left_out", "sites") if name in predictions]
-    summaries = {name: summarise(labels, predictions[name], metric, among) for name in names}
+    summaries = {
+        name: summarise(labels, predictions[name], metric, always_tested) for name in names
+    }
     if "sites" in summaries:
         progress.note(
             "The labels lie at sites that are far apart, so whole sites are held out too. They "

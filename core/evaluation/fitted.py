@@ -1,4 +1,7 @@
-"""Trained built-in models, and the steps into and out of their estimators."""
+"""Trained built-in models: an estimator, with its feature transform and its label decoder.
+
+A "graded" model of two classes predicts a number between their codes, as AUC needs.
+"""
 
 from __future__ import annotations
 
@@ -21,8 +24,9 @@ Step = Callable[[Array], Array]
 
 @dataclass(frozen=True)
 class ClassDecoder:
-    """From an estimator's own numbers for classes back to ours. `codes` has ours for each."""
+    """Turns an estimator's class numbers back into the labels' codes."""
 
+    #: The labels' code for each of the estimator's classes.
     codes: Array
     #: Whether the answers are grades between two classes.
     graded: bool = False
@@ -35,7 +39,7 @@ class ClassDecoder:
 
 @dataclass(frozen=True)
 class NumberDecoder:
-    """From standardised numbers back to the label's unit."""
+    """Turns standardised predictions back into the label's unit."""
 
     centre: float = 0.0
     spread: float = 1.0
@@ -52,12 +56,13 @@ class _OfSinglePixels:
     def with_context(
         self, features: Array, image: Raster, bands: Sequence[Band], pixels: Array
     ) -> Array:
+        """Return the features as they are, since the model reads nothing around a pixel."""
         return features
 
 
 @dataclass(frozen=True)
 class FittedEstimator(_OfSinglePixels):
-    """Any scikit-learn estimator of a built-in model."""
+    """A trained built-in model that is no forest."""
 
     prepare: Step
     estimator: Any
@@ -76,23 +81,28 @@ class FittedEstimator(_OfSinglePixels):
 
 @dataclass(frozen=True)
 class FittedForest(_OfSinglePixels):
-    """A forest of `class_count` classes, or of numbers if that is 0."""
+    """A trained forest."""
 
     prepare: Step
     trees: Forest
     decode: Step
+    #: 0 for a forest of numbers.
     class_count: int
     graded: bool = False
 
     def predict(self, rows: Array) -> Predicted:
         """Predict the label of each row. A vote on classes ends once its winner is clear."""
         if self.class_count and not self.graded:
-            return Predicted(poll([Voter(self.forecast, len(self.trees))], rows).argmax(axis=1))
+            chances = poll([Voter(self.forecast, len(self.trees))], rows)
+            return Predicted(chances.argmax(axis=1))
         votes = self.trees.votes(self.prepare(rows))
         return Predicted(self.decode(votes[:, -1] / len(self.trees)))
 
     def forecast(self, rows: Array, trees: slice = EVERY_TREE) -> Array:
-        """Return each class's share of some trees' votes, or the trees' mean and variance."""
+        """Return for each row the classes' shares of the votes, or the trees' mean and variance.
+
+        It is shaped (rows, classes) or (rows, 2). Only the given `trees` vote.
+        """
         features = self.prepare(rows)
         if not self.class_count:
             numbers = self.decode(self.trees.numbers(features, trees))
@@ -101,6 +111,8 @@ class FittedForest(_OfSinglePixels):
         order = np.arange(votes.shape[1])
         chances = np.zeros((self.class_count, len(rows)))
         # A tie goes to the class that was met first, whatever the classes' names.
-        factors = (1 - 1e-9 * order) / len(range(len(self.trees))[trees])
+        tie_breaks = 1 - 1e-9 * order
+        tree_count = len(range(len(self.trees))[trees])
+        factors = tie_breaks / tree_count
         chances[self.decode(order)] = votes.T * factors[:, None]
         return chances.T

@@ -22,16 +22,22 @@ def forecast_width(labels: Labels) -> int:
 def blend(
     forecasts: Sequence[Array] | Array, weights: Sequence[float] | Array, of_classes: bool
 ) -> Array:
-    """Return the weighted mean. For numbers, the models' disagreement adds to the variance."""
+    """Return the weighted mean of several models' forecasts.
+
+    For numbers, the models' disagreement adds to the variance, as in any mixture.
+    """
     mean = np.average(forecasts, axis=0, weights=weights)
     if not of_classes:
-        apart = [(each[..., 0] - mean[..., 0]) ** 2 for each in forecasts]
-        mean[..., 1] += np.average(apart, axis=0, weights=weights)
+        squared_deviations = [(forecast[..., 0] - mean[..., 0]) ** 2 for forecast in forecasts]
+        mean[..., 1] += np.average(squared_deviations, axis=0, weights=weights)
     return mean
 
 
 def predicted_from(forecast: Array, of_classes: bool, graded: bool = False) -> Predicted:
-    """Return a forecast's labels and doubts. A `graded` label is the chance of the second class."""
+    """Return a forecast's labels, each with the chance of another class or with its variance.
+
+    A `graded` label is the chance of the second class.
+    """
     if not of_classes:
         return Predicted(forecast[..., 0], forecast[..., 1])
     values = forecast[..., 1] if graded else forecast.argmax(axis=-1)

@@ -15,6 +15,11 @@ from .tree_builder import builder_like
 WORK_PER_STEP = 20_000_000
 
 
+#: Features that span more than this need no stretch. Otherwise all get a span near 2 to this power.
+_ENOUGH_SPAN = 16
+_STRETCHED_EXPONENT = 20
+
+
 @dataclass(frozen=True)
 class Stretch:
     """Multiplies each feature by a power of two, which changes no digit and no split.
@@ -29,9 +34,11 @@ class Stretch:
     def of(cls, features: Array) -> Stretch:
         """Return the stretch that these training features need."""
         spans = np.ptp(features, axis=0)
-        if ((spans == 0) | (spans > 16)).all():
+        if ((spans == 0) | (spans > _ENOUGH_SPAN)).all():
             return cls(None)
-        return cls(np.ldexp(1.0, np.minimum(20 - np.frexp(spans)[1], 100)).astype(np.float32))
+        _, span_exponents = np.frexp(spans)
+        exponents = np.minimum(_STRETCHED_EXPONENT - span_exponents, 100)
+        return cls(np.ldexp(1.0, exponents).astype(np.float32))
 
     def __call__(self, rows: Array) -> Array:
         if self.factors is None:
@@ -42,10 +49,14 @@ class Stretch:
 def grow(
     forest: Any, features: Array, targets: Array, check_cancel: Callable[[], None], skip: int = 0
 ) -> Iterator[Any]:
-    """The trees after the first `skip`. Dropping each one that has voted saves gigabytes."""
+    """Yield the fitted trees of an unfitted scikit-learn `forest`, after the first `skip`.
+
+    The caller can drop each tree once it has voted, which saves gigabytes.
+    """
     from sklearn import config_context
 
-    total, step = forest.n_estimators, int(np.clip(WORK_PER_STEP // features.size, 2, 200))
+    total = forest.n_estimators
+    step = int(np.clip(WORK_PER_STEP // features.size, 2, 200))
     seeds = np.random.RandomState(forest.random_state)
     seeds.randint(2**31 - 1, size=skip)  # Each tree takes one.
 
@@ -68,17 +79,21 @@ def grow(
 
 
 def add_votes(votes: Any, trees: Iterable[Any], features: Array) -> Array:
-    """A column for each class, or the sum of the numbers."""
+    """Return `votes` plus the votes of some trees. Start with 0.
+
+    They are shaped (rows, classes), or for numbers are the sum of the predictions for each row.
+    """
     features = np.ascontiguousarray(features, np.float32)
     for tree in trees:
-        made = tree.tree_.predict(features)
+        tree_votes = tree.tree_.predict(features)
         if hasattr(tree, "classes_"):
-            made /= np.einsum("ij->i", made)[:, None]
+            tree_votes /= np.einsum("ij->i", tree_votes)[:, None]
         else:
-            made = made[:, 0]
-        votes = np.add(made, votes, out=made)
+            tree_votes = tree_votes[:, 0]
+        votes = np.add(tree_votes, votes, out=tree_votes)
     return votes
 
 
 def outcome(votes: Array, trees: int) -> Array:
+    """Return each row's winning class, or its mean number, from the votes of so many `trees`."""
     return votes.argmax(axis=1) if votes.ndim == 2 else votes / trees

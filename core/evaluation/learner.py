@@ -1,4 +1,9 @@
-"""One protocol for every kind of model: built in, improved, the caller's, or a folder of jobs."""
+"""The interface of every kind of model: built in, improved, the caller's, or a folder of jobs.
+
+A `Learner` is a model before training, and a `FittedModel` one after it. Cross-validation keeps no
+models: it gives the learner a `FitJob`, and keeps the predictions as a `Fit`. "Context" is what a
+model reads around a pixel, beyond the pixel's own features.
+"""
 
 from __future__ import annotations
 
@@ -36,7 +41,7 @@ class Predicted:
     doubt: Array | None = None
 
     def take(self, rows: Array) -> Predicted:
-        """Return those of some rows."""
+        """Return the predictions of some rows."""
         return Predicted(self.values[rows], None if self.doubt is None else self.doubt[rows])
 
 
@@ -58,10 +63,13 @@ class FittedModel(Protocol):
 
 @dataclass(frozen=True)
 class Fit:
-    """A training set's predictions at each stage so far, and what a later stage starts from."""
+    """The predictions of the model of one training set."""
 
+    #: The rows of the table that are predicted, in ascending order.
     rows: Array
+    #: Their predicted labels, at each stage that has been reached.
     answers: Sequence[Array] = ()
+    #: A forest's summed votes, to which a later stage adds.
     votes: Any = 0.0
     #: From a learner that has them, a forecast for each row.
     forecast: Array | None = None
@@ -69,22 +77,28 @@ class Fit:
 
 @dataclass(frozen=True)
 class FitJob:
-    """Train on some rows of the table, to take the fit `so_far` on to a `stage`."""
+    """A task: train a learner on some rows of the table, and predict the rows of `so_far`."""
 
     learner: Learner
     train: Array
     seed: int
+    #: The position to reach in the learner's `stages`.
     stage: int
+    #: The fit to continue. A new one has only its rows.
     so_far: Fit
+    #: Identifies the training set.
     training_key: bytes
 
     @property
     def cost(self) -> float:
+        """The relative work that is left: training samples times the trees still to grow."""
         sizes = (0, *self.learner.stages)
         return len(self.train) * (sizes[self.stage + 1] - sizes[len(self.so_far.answers)])
 
     def run(self, table: SampleTable, check_cancel: Check) -> Fit:
-        trained, rows = table.labels.values[self.train], self.so_far.rows
+        """Train, and return the predictions. Labels that are all the same need no model."""
+        trained = table.labels.values[self.train]
+        rows = self.so_far.rows
         if np.ptp(trained) == 0 and not self.learner.has_forecasts:
             return Fit(rows, [np.full(len(rows), trained[0])] * len(self.learner.stages))
         return self.learner.predict(table, self, check_cancel)
@@ -175,8 +189,10 @@ class ForeignModel(Learner):
 
     @property
     def name(self) -> str:
+        """Its `title`."""
         return self.title
 
     @property
     def reads_only_features(self) -> bool:
+        """Whether the table's features are all that it reads."""
         return self.reads_features

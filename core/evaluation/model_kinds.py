@@ -13,6 +13,8 @@ from ..samples.labels import Labels
 
 
 class Kind(IntEnum):
+    """A kind of built-in model. The numbers are those of the input MODEL."""
+
     EXTRA_TREES = 0
     RANDOM_FOREST = 1
     SVM = 2
@@ -28,7 +30,7 @@ FORESTS = (Kind.EXTRA_TREES, Kind.RANDOM_FOREST)
 
 
 def kind_names() -> dict[Kind, tuple[str, str]]:
-    """As a choice, and in a sentence."""
+    """Return each kind's two translated names: for a list of choices, and within a sentence."""
     return {
         Kind.EXTRA_TREES: (tr("Extra trees"), tr("extra trees")),
         Kind.RANDOM_FOREST: (tr("Random forest"), tr("random forest")),
@@ -43,20 +45,24 @@ def kind_names() -> dict[Kind, tuple[str, str]]:
 
 
 def default_estimator(kind: Kind, labels: Labels, seed: int, given: Mapping[str, Any]) -> Any:
-    """None if the kind cannot predict such labels. The `given` parameters will be set on it."""
+    """Return a kind's unfitted scikit-learn estimator, or None if it cannot predict such labels.
+
+    The `given` parameters only decide which defaults fit them. The caller sets them.
+    """
     from sklearn import ensemble, linear_model, neighbors, svm
 
     from . import estimators
 
     # With nearly as many bands as samples, an unpenalised linear model fits the noise.
-    shrunk = {} if given.get("solver") == "svd" else {"solver": "lsqr", "shrinkage": "auto"}
-    tuned_ridge, near = linear_model.RidgeCV(np.logspace(0, 4, 9)), min(5, len(labels.values))
+    shrinkage = {} if given.get("solver") == "svd" else {"solver": "lsqr", "shrinkage": "auto"}
+    tuned_ridge = linear_model.RidgeCV(np.logspace(0, 4, 9))
+    neighbour_count = min(5, len(labels.values))
     if labels.classes is None:
         return {
             Kind.EXTRA_TREES: ensemble.ExtraTreesRegressor(random_state=seed),
             Kind.RANDOM_FOREST: ensemble.RandomForestRegressor(random_state=seed),
             Kind.SVM: svm.SVR(C=3.0),
-            Kind.NEAREST_NEIGHBOURS: neighbors.KNeighborsRegressor(near),
+            Kind.NEAREST_NEIGHBOURS: neighbors.KNeighborsRegressor(neighbour_count),
             Kind.LINEAR: linear_model.Ridge(random_state=seed) if given else tuned_ridge,
             Kind.PLS: estimators.PartialLeastSquares(),
         }.get(kind)
@@ -64,8 +70,8 @@ def default_estimator(kind: Kind, labels: Labels, seed: int, given: Mapping[str,
         Kind.EXTRA_TREES: ensemble.ExtraTreesClassifier(random_state=seed),
         Kind.RANDOM_FOREST: ensemble.RandomForestClassifier(random_state=seed),
         Kind.SVM: svm.SVC(C=100.0, random_state=seed),
-        Kind.NEAREST_NEIGHBOURS: neighbors.KNeighborsClassifier(near),
-        Kind.LINEAR: estimators.LinearDiscriminant(**shrunk),
+        Kind.NEAREST_NEIGHBOURS: neighbors.KNeighborsClassifier(neighbour_count),
+        Kind.LINEAR: estimators.LinearDiscriminant(**shrinkage),
         Kind.MAXIMUM_LIKELIHOOD: estimators.MaximumLikelihood(),
         Kind.MINIMUM_DISTANCE: estimators.MinimumDistance(),
         Kind.SPECTRAL_ANGLE: estimators.SpectralAngle(),

@@ -40,8 +40,9 @@ class Model(Learner):
     kind: Kind = Kind.EXTRA_TREES
     parameters: Mapping[str, Any] = field(default_factory=dict)
     components: int | None = None
-    #: Whether the components are the minimum noise fraction's, and the image's noise for them.
+    #: Whether the components are those of the minimum noise fraction (MNF), and not PCA's.
     mnf: bool = False
+    #: The covariance of the image's noise, which MNF needs.
     noise: Array | None = field(default=None, compare=False)
     #: For a forest that grows in stages, its trees at each.
     sizes: tuple[int, ...] = ()
@@ -49,10 +50,12 @@ class Model(Learner):
 
     @property
     def name(self) -> str:
+        """What to call it in a sentence."""
         return kind_names()[self.kind][1]
 
     @property
     def trees(self) -> int:
+        """The number of trees of the whole forest."""
         return self.sizes[-1] if self.sizes else self.parameters.get("n_estimators", 100)
 
     def check(self, labels: Labels, feature_count: int) -> None:
@@ -76,10 +79,10 @@ class Model(Learner):
             )
         if not isinstance(self.trees, int) or self.trees < 1:
             raise InputError("n_estimators must be a whole number from 1. Check MODEL_PARAMETERS.")
-        known = set(estimator.get_params()) - RESERVED
-        unknown = sorted(set(self.parameters) - known)
+        settable = set(estimator.get_params()) - RESERVED
+        unknown = sorted(set(self.parameters) - settable)
         if unknown:
-            takes = listed(sorted(known), 30) or tr("no parameters")
+            takes = listed(sorted(settable), 30) or tr("no parameters")
             raise InputError(
                 "MODEL_PARAMETERS cannot set {names} for the model '{model}'. It takes {known}.",
                 names=listed(unknown),
@@ -88,7 +91,7 @@ class Model(Learner):
             )
 
     def on_images(self, images: Sequence[ImageBands], window: int, progress: Progress) -> Model:
-        """Measure the labelled image's noise, if the components are MNF's."""
+        """Return the model with the labelled image's noise, if its components are MNF's."""
         if not self.mnf:
             return self
         image, bands = images[0]
@@ -97,30 +100,33 @@ class Model(Learner):
                 "MNF needs the number of components as PCA, and a RASTER to measure the noise on."
             )
         numbers = [band.number for band in bands]
-        return replace(self, noise=read_noise(image.open(), numbers, window, progress)[1])
+        _, noise = read_noise(image.open(), numbers, window, progress)
+        return replace(self, noise=noise)
 
     def predict(self, table: SampleTable, job: FitJob, check_cancel: Check) -> Fit:
         """Train, and predict the job's rows. A forest's trees are dropped once they have voted."""
         labels = table.labels.take(job.train)
-        trained = table.features[job.train]
+        training_features = table.features[job.train]
         rows = job.so_far.rows
-        done = len(job.so_far.answers)
+        stages_done = len(job.so_far.answers)
         try:
             if self.kind not in FORESTS:
-                fitted = self.fit_rows(trained, labels, job.seed, check_cancel)
+                fitted = self.fit_rows(training_features, labels, job.seed, check_cancel)
                 return Fit(rows, [fitted.predict(table.features[rows]).values])
             sizes = (0, *(self.sizes or [self.trees]))
             answers = [*job.so_far.answers]
             votes = job.so_far.votes
-            prepare, trees, decode = replace(self, sizes=self.sizes[: job.stage + 1]).train(
-                trained, labels, job.seed, check_cancel, sizes[done]
+            up_to_stage = replace(self, sizes=self.sizes[: job.stage + 1])
+            prepare, trees, decode = up_to_stage.train(
+                training_features, labels, job.seed, check_cancel, sizes[stages_done]
             )
             features = prepare(table.features[rows])
-            for grown, size in zip(sizes[done:], sizes[done + 1 : job.stage + 2]):
+            for grown, size in zip(sizes[stages_done:], sizes[stages_done + 1 : job.stage + 2]):
                 votes = add_votes(votes, islice(trees, size - grown), features)
                 answers.append(decode(votes[:, 1] / size if self.graded else outcome(votes, size)))
-            kept = votes.astype(np.float32 if labels.classes else float)
-            return Fit(rows, answers, kept if size < sizes[-1] else 0.0)
+            kept_votes = votes.astype(np.float32 if labels.classes else float)
+            can_grow_on = size < sizes[-1]
+            return Fit(rows, answers, kept_votes if can_grow_on else 0.0)
         except (ValueError, TypeError) as error:
             raise InputError(
                 "The model '{model}' cannot be fitted to the {count:,} training samples of a "
@@ -176,17 +182,17 @@ class Model(Learner):
 
         For a forest, the estimator is an iterator that grows its trees after the first `skip`.
         """
-        prepare, (targets, decode) = self._preparation(features), self._targets(labels)
-        estimator = default_estimator(self.kind, labels, seed, self.parameters).set_params(
-            **self.parameters
-        )
+        prepare = self._preparation(features)
+        targets, decode = self._targets(labels)
+        estimator = default_estimator(self.kind, labels, seed, self.parameters)
+        estimator = estimator.set_params(**self.parameters)
         if self.kind not in FORESTS:
             return prepare, estimator.fit(prepare(features), targets), decode
         estimator.set_params(n_estimators=self.trees)
         return prepare, grow(estimator, prepare(features), targets, check_cancel, skip), decode
 
     def _preparation(self, features: Array) -> Step:
-        """Scaling and the components, fitted on these samples alone."""
+        """Return the feature transform (scaling, components), fitted on these samples alone."""
         from sklearn.decomposition import PCA
         from sklearn.pipeline import make_pipeline
         from sklearn.preprocessing import FunctionTransformer, StandardScaler
@@ -205,23 +211,27 @@ class Model(Learner):
         return make_pipeline(*steps).fit(features).transform
 
     def _targets(self, labels: Labels) -> tuple[Array, Step]:
-        """What the estimator learns, free of the classes' names and the numbers' unit, and back."""
+        """Return what the estimator learns, and the decoder of its answers.
+
+        The targets depend neither on the classes' names nor on the numbers' unit.
+        """
         values = labels.values
         if "priors" in self.parameters:  # They are given in the order of the names.
             return values, np.asarray
         if labels.classes is not None:  # A tied vote goes to the lowest code.
             codes = renumber(values)
-            ours = values[np.unique(codes, return_index=True)[1]]
-            return codes, ClassDecoder(ours, self.graded)
+            label_codes = values[np.unique(codes, return_index=True)[1]]
+            return codes, ClassDecoder(label_codes, self.graded)
         # The SVM's margin and penalty are in the label's unit, and so are others' tolerances.
-        centre, spread = values.mean(), values.std() or 1.0
+        centre = values.mean()
+        spread = values.std() or 1.0
         if self.kind != Kind.SVM and spread > 1e-3:
             return values, NumberDecoder()
         return (values - centre) / spread, NumberDecoder(float(centre), float(spread))
 
 
 def parse_parameters(text: str) -> dict[str, Any]:
-    """MODEL_PARAMETERS, which is a JSON object or empty."""
+    """Return the parameters in the text of MODEL_PARAMETERS, which is a JSON object or empty."""
     example = tr('Write a JSON object, such as {"n_estimators": 200}.')
     try:
         parameters = json.loads(text.strip() or "{}")

@@ -26,10 +26,11 @@ COST_WITHOUT_TREES = 40
 
 @dataclass(frozen=True)
 class Voter:
-    """A model with a `weight` in an average. It gives the chances by some of its `trees`."""
+    """One model in a weighted average of classifiers."""
 
+    #: Gives the chances at some rows by a slice of its trees, shaped (rows, classes).
     chances: Callable[[Array, slice], Array]
-    #: 0 for a model that answers as a whole.
+    #: The number of its trees, or 0 for a model that answers as a whole.
     trees: int
     weight: float = 1.0
 
@@ -41,7 +42,7 @@ def poll(voters: Sequence[Voter], rows: Array) -> Array:
     asked = np.zeros(len(voters), int)
     #: By voter that has been asked: the sums of its votes, with a column for each open row.
     sums: dict[int, Array] = {}
-    is_open = np.arange(len(rows))
+    open_rows = np.arange(len(rows))
     settled = None
     for number, trees in _rounds(voters):
         votes = np.multiply(
@@ -50,22 +51,28 @@ def poll(voters: Sequence[Voter], rows: Array) -> Array:
         sums[number] = sums[number] + votes if number in sums else votes
         asked[number] = trees.stop
         shares = weights / weights[asked > 0].sum()
-        chances = np.sum([own * (shares[at] / asked[at]) for at, own in sums.items()], axis=0)
+        chances = np.sum(
+            [voter_sums * (shares[index] / asked[index]) for index, voter_sums in sums.items()],
+            axis=0,
+        )
         if settled is None:
             settled = chances
         else:
-            settled[:, is_open] = chances
+            settled[:, open_rows] = chances
 
         first, second = highest_two(chances)
-        sampling = sum(shares[at] ** 2 * (1 / asked[at] - 1 / sizes[at]) for at in sums)
-        unasked = (DISSENT * weights[asked == 0].sum()) ** 2
-        variance = sampling * (first + second) + unasked
-        stays = np.flatnonzero((first - second) ** 2 < SAFE_LEAD**2 * variance)
-        if len(stays) == 0:
+        # The trees are drawn without replacement, so a forest that has all voted adds nothing.
+        sampling_variance = sum(
+            shares[index] ** 2 * (1 / asked[index] - 1 / sizes[index]) for index in sums
+        )
+        unasked_variance = (DISSENT * weights[asked == 0].sum()) ** 2
+        variance = sampling_variance * (first + second) + unasked_variance
+        undecided = np.flatnonzero((first - second) ** 2 < SAFE_LEAD**2 * variance)
+        if len(undecided) == 0:
             break
-        is_open = is_open[stays]
-        rows = take_rows(rows, stays)
-        sums = {at: own.take(stays, axis=1) for at, own in sums.items()}
+        open_rows = open_rows[undecided]
+        rows = take_rows(rows, undecided)
+        sums = {index: voter_sums.take(undecided, axis=1) for index, voter_sums in sums.items()}
     return np.asarray(settled).T
 
 
@@ -76,16 +83,19 @@ def _rounds(voters: Sequence[Voter]) -> Iterator[tuple[int, slice]]:
     def next_size(number: int) -> int:
         trees = voters[number].trees
         size = max(2 * asked[number], FIRST_TREES)
+        # From four fifths of a forest on, all of it votes.
         return size if 5 * size < 4 * trees else max(trees, 1)
 
     def worth(number: int) -> float:
         voter = voters[number]
         size = next_size(number)
-        removed = 1 / asked[number] - 1 / size if asked[number] else DISSENT**2
+        variance_removed = 1 / asked[number] - 1 / size if asked[number] else DISSENT**2
         cost = size - asked[number] if voter.trees else COST_WITHOUT_TREES
-        return voter.weight**2 * removed / cost
+        return voter.weight**2 * variance_removed / cost
 
-    while waiting := [at for at, voter in enumerate(voters) if asked[at] < max(voter.trees, 1)]:
+    while waiting := [
+        index for index, voter in enumerate(voters) if asked[index] < max(voter.trees, 1)
+    ]:
         number = max(waiting, key=worth)
         trees = slice(asked[number], next_size(number))
         asked[number] = trees.stop

@@ -31,13 +31,16 @@ Runner = Callable[[SampleTable, Sequence[FitJob], Progress], list[Fit]]
 PATIENCE = 2.0
 
 _lock = threading.Lock()
-_runs: list[Any] = []
-_found: dict[str, Any] = {}
+#: The limit that each current run has set on BLAS's threads.
+_blas_limits: list[Any] = []
+#: The thread pools that were last found, and how many modules were imported then.
+_library_cache: dict[str, Any] = {}
 #: The threads that are in a job.
 _working: set[int] = set()
 
 
 def thread_count(threads: int | None) -> int:
+    """Return the number of threads to use: the given one, or else one for each core."""
     from joblib import cpu_count
 
     return int(threads or cpu_count())
@@ -49,7 +52,7 @@ def any_job_is_running() -> bool:
 
 
 def on_threads(threads: int | None) -> Runner:
-    """None is one thread per core."""
+    """Return a runner that uses so many threads, or one for each core if None."""
 
     def run(table: SampleTable, jobs: Sequence[FitJob], progress: Progress) -> list[Fit]:
         calls = [partial(job.run, table) for job in jobs]
@@ -59,7 +62,7 @@ def on_threads(threads: int | None) -> Runner:
 
 
 def on_joblib(n_jobs: int | None) -> Runner:
-    """Whatever backend the caller has chosen, and threads if none."""
+    """Return a runner that uses the caller's joblib backend, or threads if none is chosen."""
     from joblib import Parallel, delayed
 
     def run(table: SampleTable, jobs: Sequence[FitJob], progress: Progress) -> list[Fit]:
@@ -76,7 +79,10 @@ def run_jobs(
     progress: Progress,
     costs: Sequence[float] = (),
 ) -> list[Result]:
-    """The results in the jobs' order. The caller stays free to report progress and to cancel."""
+    """Run jobs on threads, and return their results in the jobs' order.
+
+    The calling thread stays free to report progress, weighted by the `costs`, and to cancel.
+    """
     with _pool(threads) as submit:
         return _gather([*map(submit, jobs)], progress, costs)
 
@@ -84,7 +90,10 @@ def run_jobs(
 def run_ahead(
     batches: Iterable[Sequence[Job[Result]]], count: int, threads: int | None, progress: Progress
 ) -> Iterator[list[Result]]:
-    """Each of `count` batches' results. Further batches are made, and run, while they are used."""
+    """Yield the results of each of `count` batches of jobs, in order.
+
+    While the caller uses one batch's results, further batches are made and run.
+    """
     with _pool(threads) as submit:
         ahead = thread_count(threads)
         started = ([*map(submit, batch)] for batch in batches)
@@ -99,7 +108,7 @@ def run_ahead(
 
 @contextmanager
 def _pool(threads: int | None) -> Iterator[Callable[[Job[Any]], Any]]:
-    """Gives a function that starts a job. Those that are left at the end are stopped."""
+    """Yield a function that starts a job. Those that are left at the end are stopped."""
     stop = threading.Event()
     pending: list[Any] = []
     openmp = _libraries().select(user_api="openmp")
@@ -135,6 +144,7 @@ def _pool(threads: int | None) -> Iterator[Callable[[Job[Any]], Any]]:
 
 
 def _gather(pending: list[Any], progress: Progress, costs: Sequence[float] = ()) -> list[Any]:
+    """Wait for started jobs while reporting progress, and return their results."""
     weights = np.array(costs or [1] * len(pending))
     for result in pending:
         while not result.ready():
@@ -145,7 +155,7 @@ def _gather(pending: list[Any], progress: Progress, costs: Sequence[float] = ())
 
 
 def _run_alone(job: Job[Result]) -> Result:
-    """In what may be another process, with its own thread pools."""
+    """Run a job on one thread, in what may be another process with its own thread pools."""
     with _libraries(look_again=False).limit(limits=1):
         return job(lambda: None)
 
@@ -159,9 +169,9 @@ def _libraries(look_again: bool = True) -> Any:
     from threadpoolctl import ThreadpoolController
 
     with _lock:
-        if not _found or (look_again and _found["modules"] != len(sys.modules)):
-            _found.update(libraries=ThreadpoolController(), modules=len(sys.modules))
-        return _found["libraries"]
+        if not _library_cache or (look_again and _library_cache["modules"] != len(sys.modules)):
+            _library_cache.update(libraries=ThreadpoolController(), modules=len(sys.modules))
+        return _library_cache["libraries"]
 
 
 @contextmanager
@@ -173,9 +183,9 @@ def one_blas_thread() -> Iterator[None]:
     """
     libraries = _libraries()
     with _lock:
-        _runs.append(libraries.select(user_api="blas").limit(limits=1))
+        _blas_limits.append(libraries.select(user_api="blas").limit(limits=1))
     try:
         yield
     finally:
         with _lock:
-            _runs.pop().restore_original_limits()
+            _blas_limits.pop().restore_original_limits()

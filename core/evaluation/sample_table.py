@@ -16,8 +16,13 @@ from ..samples.samples import Samples
 
 @dataclass(frozen=True)
 class SampleTable:
-    """The first `count` rows are the samples. A target's follow, and then any without labels."""
+    """The rows that models are trained on and predict.
 
+    The first `count` rows are the samples. Those of a target (another image or table that is to be
+    mapped) follow, and then any rows without labels.
+    """
+
+    #: Shaped (rows, features).
     features: Array
     labels: Labels
     count: int
@@ -37,11 +42,15 @@ class SampleTable:
         return replace(table, labels=labels)
 
     def extended(self, lots: Sequence[tuple[Array, Array]]) -> tuple[SampleTable, list[Array]]:
-        """Return the table with further lots of features and places, and each lot's rows."""
+        """Return the table with rows appended, and the row numbers of each lot.
+
+        Each of the `lots` is a pair of features and places.
+        """
         ends = np.cumsum([len(self.features), *(len(features) for features, _ in lots)])
         features = np.vstack([self.features, *(features for features, _ in lots)])
         places = np.vstack([self.places, *(places for _, places in lots)])
-        return replace(self, features=features, places=places), [*map(np.arange, ends, ends[1:])]
+        rows_of_lots = [np.arange(start, stop) for start, stop in zip(ends, ends[1:])]
+        return replace(self, features=features, places=places), rows_of_lots
 
     def rows_with_context(self, rows: Array) -> Array:
         """Return some rows' features, followed by their context if there is any."""

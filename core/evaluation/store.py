@@ -1,4 +1,8 @@
-"""The predictions of a run. Whatever asks for a fit that has been made gets it from here."""
+"""The out-of-fold predictions of a run, kept so that no training set is fitted twice.
+
+A forest of many samples grows in stages (see `workload.py`). "Quick" predictions are those of its
+first stage, with the fewest trees.
+"""
 
 from __future__ import annotations
 
@@ -20,15 +24,15 @@ from .workload import USUAL_STAGE, needs_more_trees
 
 @dataclass(frozen=True)
 class Predictions:
-    """`values` has a row per repeat and a column per sample, and NaN where there was no test.
-
-    It has columns for a target only if that is tested. `quick` is the same as a quick
-    cross-validation gives it, and `further` has a row for `every_fold`.
-    """
+    """The out-of-fold predictions of one cross-validation."""
 
     folds: Repeats
+    #: Shaped (repeats, samples), with NaN where there was no test. A target's samples follow only
+    #: if they are tested.
     values: Array
+    #: The same, as a quick cross-validation gives it.
     quick: Array
+    #: The predictions of the cross-validation's `further` rows, with a row for `every_fold`.
     further: Array
     #: From a learner that has forecasts: its own doubt of `values`, and of `further`.
     doubt: Array | None = None
@@ -36,6 +40,7 @@ class Predictions:
 
     @property
     def every_fold(self) -> list[Fold]:
+        """The folds of all repeats, in one list."""
         return [fold for repeat in self.folds for fold in repeat]
 
 
@@ -43,7 +48,10 @@ class PredictionStore:
     """Fits each training set of each learner once, and keeps its predictions."""
 
     def __init__(self, table: SampleTable, seed: int, runner: Runner, progress: Progress) -> None:
-        self.table, self._seed, self._runner, self.progress = table, seed, runner, progress
+        self.table = table
+        self._seed = seed
+        self._runner = runner
+        self.progress = progress
         #: Each training set's last job, with its result as `so_far`.
         self.jobs: dict[JobKey, FitJob] = {}
         #: By learner: the stages of its usual and of its quick predictions.
@@ -51,10 +59,12 @@ class PredictionStore:
         self._expected = 0.0
 
     def stage(self, learner: Learner, quick: bool = False) -> int:
-        return min(self._stages.get(id(learner), (USUAL_STAGE, 0))[quick], len(learner.stages) - 1)
+        """Return the position in a learner's stages that its usual or `quick` predictions have."""
+        usual_stage, quick_stage = self._stages.get(id(learner), (USUAL_STAGE, 0))
+        return min(quick_stage if quick else usual_stage, len(learner.stages) - 1)
 
     def end_shortcuts(self, learner: Learner) -> None:
-        """From now on, even its quick predictions are those of its last stage."""
+        """Make all later predictions of a learner, even quick ones, those of its last stage."""
         self._stages[id(learner)] = len(learner.stages), len(learner.stages)
 
     def expect(self, *rounds: Mapping[str, CrossValidation]) -> None:
@@ -62,13 +72,18 @@ class PredictionStore:
         self._expected = sum(job.cost for job in self._plan(*rounds).values())
 
     def predict(self, validations: Mapping[str, CrossValidation]) -> dict[str, Predictions]:
-        """A learner's first scores that are not quick ones decide the stage of all of them."""
+        """Return each cross-validation's predictions by name, after making the fits it lacks.
+
+        A learner's first scores that are not quick ones decide whether its forests grow on.
+        """
         self._run(validations)
         usual = [each for each in validations.values() if not each.quick]
-        for key in {id(v.learner) for v in usual if len(v.learner.stages) > 1} - {*self._stages}:
-            own = (self._collect(each) for each in usual if id(each.learner) == key)
-            more = needs_more_trees(self.table.labels, [(each.quick, each.values) for each in own])
-            self._stages[key] = USUAL_STAGE + more, 0
+        staged = {id(each.learner) for each in usual if len(each.learner.stages) > 1}
+        for key in staged - set(self._stages):
+            collected = (self._collect(each) for each in usual if id(each.learner) == key)
+            pairs = [(predictions.quick, predictions.values) for predictions in collected]
+            grows_on = needs_more_trees(self.table.labels, pairs)
+            self._stages[key] = (USUAL_STAGE + 1 if grows_on else USUAL_STAGE, 0)
             self._run(validations)
         return {name: self._collect(validation) for name, validation in validations.items()}
 
@@ -90,32 +105,36 @@ class PredictionStore:
         return plan_jobs(wanted, self._seed, self.jobs)
 
     def _run(self, validations: Mapping[str, CrossValidation]) -> None:
-        """The longest jobs go first, so that no core waits for one at the end."""
+        """Make the missing fits. The longest go first, so no core waits for one at the end."""
         jobs = dict(sorted(self._plan(validations).items(), key=lambda item: -item[1].cost))
         if cost := sum(job.cost for job in jobs.values()):
             # Some of the progress is kept back for the fits that nobody expected.
             share = 0.9 * cost / max(self._expected, cost)
-            step, self.progress = self.progress.part(0, share), self.progress.part(share, 1)
+            step = self.progress.part(0, share)
+            self.progress = self.progress.part(share, 1)
             for key, fit in zip(jobs, self._runner(self.table, [*jobs.values()], step)):
                 self.jobs[key] = replace(jobs[key], so_far=fit)
             self._expected -= cost
 
     def _collect(self, validation: CrossValidation) -> Predictions:
+        """Return a cross-validation's predictions, from fits that have been made."""
         table = self.table
         width = len(table.labels.values) if validation.on_target else table.count
-        both = np.full((2, len(validation.folds), width), np.nan)
+        usual_and_quick = np.full((2, len(validation.folds), width), np.nan)
         stages = [self.stage(validation.learner, quick) for quick in (validation.quick, True)]
         further = []
         further_doubt = []
         for repeat, fold, fit in self._fits(validation):
-            made = np.array([fit.answers[stage] for stage in stages])
+            answers = np.array([fit.answers[stage] for stage in stages])
             tested = np.searchsorted(fit.rows, validation.test_rows(fold))
-            others = np.searchsorted(fit.rows, validation.further)
-            both[:, repeat, fold.test] = made[:, tested]
-            further.append(made[0, others])
+            further_rows = np.searchsorted(fit.rows, validation.further)
+            usual_and_quick[:, repeat, fold.test] = answers[:, tested]
+            further.append(answers[0, further_rows])
             if fit.forecast is not None:
-                further_doubt.append(self._doubt(fit.forecast[others]))
-        predictions = Predictions(validation.folds, both[0], both[1], np.array(further, float))
+                further_doubt.append(self._doubt(fit.forecast[further_rows]))
+        predictions = Predictions(
+            validation.folds, usual_and_quick[0], usual_and_quick[1], np.array(further, float)
+        )
         if not further_doubt:
             return predictions
         doubt = self._doubt(self.forecasts(validation))

@@ -23,10 +23,15 @@ _proven: set[tuple[type, str, int]] = set()
 
 
 def builder_like(forest: Any, features: Array, targets: Array) -> Callable[[int], Any] | None:
-    """From a seed to a tree like the forest's first, or None where that cannot be promised."""
+    """Return a function that grows a tree like the fitted forest's first from a seed.
+
+    Return None where it cannot be promised to grow the same tree as the forest would.
+    """
     first = forest.estimators_[0]
-    usual = vars(type(first)())
-    unusual = any(str(vars(first)[name]) != str(usual[name]) for name in usual.keys() - _FOLLOWED)
+    defaults = vars(type(first)())
+    unusual = any(
+        str(vars(first)[name]) != str(defaults[name]) for name in defaults.keys() - _FOLLOWED
+    )
     is_weighted = forest.bootstrap or getattr(forest, "class_weight", None)
     if unusual or is_weighted or first.splitter != "random":
         return None
@@ -35,31 +40,38 @@ def builder_like(forest: Any, features: Array, targets: Array) -> Callable[[int]
         build = _builder(first, features, targets)
         if settings in _proven:
             return build
-        own = build(first.random_state).tree_
+        rebuilt = build(first.random_state).tree_
     except (ImportError, AttributeError, TypeError, ValueError):
         return None
     parts = ("feature", "threshold", "value")
-    if not all(np.array_equal(getattr(own, part), getattr(first.tree_, part)) for part in parts):
+    if not all(
+        np.array_equal(getattr(rebuilt, part), getattr(first.tree_, part)) for part in parts
+    ):
         return None
-    if own.node_count >= PROVING_NODES:
+    if rebuilt.node_count >= PROVING_NODES:
         _proven.add(settings)
     return build
 
 
 def _builder(first: Any, features: Array, targets: Array) -> Callable[[int], Any]:
+    """Return a function from a seed to a fitted tree with the settings of the tree `first`."""
     from sklearn.tree import _criterion, _splitter, _tree
 
-    features, classes = np.ascontiguousarray(features, np.float32), getattr(first, "classes_", None)
+    features = np.ascontiguousarray(features, np.float32)
+    classes = getattr(first, "classes_", None)
     targets = targets if classes is None else np.unique(targets, return_inverse=True)[1]
     targets = np.ascontiguousarray(targets[:, None], float)
     sizes = np.array([1 if classes is None else len(classes)], np.intp)
-    leaf, generator = index(first.min_samples_leaf), np.random.RandomState()
+    least_in_leaf = index(first.min_samples_leaf)
+    generator = np.random.RandomState()
     criterion = _criterion.MSE(1, len(targets)) if classes is None else _criterion.Gini(1, sizes)
-    constraints = [None] * hasattr(first, "monotonic_cst")
+    constraints = [None] if hasattr(first, "monotonic_cst") else []  # Only in newer versions.
     splitter = _splitter.RandomSplitter(
-        criterion, first.max_features_, leaf, 0.0, generator, *constraints
+        criterion, first.max_features_, least_in_leaf, 0.0, generator, *constraints
     )
-    grower = _tree.DepthFirstTreeBuilder(splitter, 2 * leaf, leaf, 0.0, 2**31 - 1, 0.0)
+    grower = _tree.DepthFirstTreeBuilder(
+        splitter, 2 * least_in_leaf, least_in_leaf, 0.0, 2**31 - 1, 0.0
+    )
 
     def build(seed: int) -> Any:
         generator.seed(seed)

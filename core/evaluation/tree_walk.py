@@ -22,7 +22,8 @@ from ..errors import InputError
 
 #: The levels between two looks at which pixels have arrived.
 LEVELS = 4
-#: Pixels times trees. Fewer would leave threads waiting for Python, and more overflow the cache.
+#: The pixels times trees that descend at once. Fewer would leave threads waiting for Python, and
+#: more overflow the cache.
 WAYS = 80_000
 #: Pixels times features, which are held at once.
 CELLS = 1_000_000
@@ -30,32 +31,38 @@ CELLS = 1_000_000
 
 @dataclass(frozen=True)
 class Walk:
+    """One or more decision trees, with each node packed into an integer as the module explains."""
+
     nodes: Array
+    #: The position of each tree's root in `nodes`.
     roots: Array
-    #: The width of the feature's field.
+    #: The width of the feature's field, in bits.
     bits: int
-    #: The training samples' mean.
+    #: The mean depth of the training samples' leaves, in the tree where that is largest.
     depth: float
 
     def has_only_ways_down(self) -> bool:
         """Return whether every pixel reaches a leaf, as it must in a walk that was read in."""
-        own = np.arange(len(self.nodes))
+        position = np.arange(len(self.nodes))
         left = self.nodes >> (32 + self.bits)
-        is_leaf = self.nodes == own << (32 + self.bits)
+        is_leaf = self.nodes == position << (32 + self.bits)
         has_room = (self.nodes & (2 ** (32 + self.bits) - 1)) != 0
-        return bool((is_leaf | (has_room & (own < left) & (left < len(own) - 1))).all())
+        return bool((is_leaf | (has_room & (position < left) & (left < len(position) - 1))).all())
 
     @classmethod
     def of(cls, tree: Any) -> tuple[Walk, Array]:
-        """Also gives scikit-learn's number of each node."""
-        bits, forks = int(tree.n_features - 1).bit_length(), np.flatnonzero(tree.children_left >= 0)
+        """Return the walk of a scikit-learn `tree_`, and that tree's number for each node."""
+        bits = int(tree.n_features - 1).bit_length()
+        forks = np.flatnonzero(tree.children_left >= 0)
         children = np.column_stack([tree.children_left[forks], tree.children_right[forks]])
-        exact = tree.threshold[forks]
-        near = exact.astype(np.float32)
-        ranks = _ranks(near + np.float32(0)).astype(np.int64)  # Adding 0 turns -0 to 0.
-        room = 2**32 - 1 - ranks + (near > exact)
+        thresholds = tree.threshold[forks]
+        rounded = thresholds.astype(np.float32)
+        ranks = _ranks(rounded + np.float32(0)).astype(np.int64)  # Adding 0 turns -0 to 0.
+        # A threshold that was rounded up must itself go right, so it gets one more.
+        room = 2**32 - 1 - ranks + (rounded > thresholds)
         left = 2 * np.arange(len(forks), dtype=np.int64) + 1
-        order, nodes = np.append(0, children), np.empty(tree.node_count, np.int64)
+        order = np.append(0, children)
+        nodes = np.empty(tree.node_count, np.int64)
         nodes[order] = np.arange(len(order), dtype=np.int64) << (32 + bits)
         nodes[forks] = (left << 32 | room) << bits | tree.feature[forks]
         depth = tree.n_node_samples[forks].sum() / tree.n_node_samples[0]
@@ -63,8 +70,9 @@ class Walk:
 
     @classmethod
     def through(cls, walks: Sequence[Walk]) -> Walk:
-        """One for all their trees. The nodes are numbered on, from one to the next."""
-        starts, bits = np.cumsum([0, *(len(w.nodes) for w in walks)], dtype=np.int64), walks[0].bits
+        """Return one walk of all the trees of several, with the nodes numbered through."""
+        starts = np.cumsum([0, *(len(w.nodes) for w in walks)], dtype=np.int64)
+        bits = walks[0].bits
         if starts[-1] > walks[0].most_nodes:
             raise InputError("The trees are too large to draw a map with. Lower MAX_SAMPLES.")
         nodes = [walk.nodes + (start << (32 + bits)) for walk, start in zip(walks, starts)]
@@ -72,6 +80,7 @@ class Walk:
 
     @property
     def most_nodes(self) -> int:
+        """The most nodes that the left child's field can number."""
         return 2 ** (31 - self.bits)
 
     def leaves(self, features: Array, trees: slice) -> Array:
@@ -88,16 +97,20 @@ class Walk:
         return arrived
 
     def _descend(self, values: Array, count: int, roots: Array) -> Array:
-        """`values` has a row for each feature. Its length is a power of two, from `count` on."""
+        """Return the leaves of `count` pixels, shaped (trees, pixels).
+
+        `values` has a row of shifted ranks for each feature. A row's length is a power of two, so
+        that a shift finds its start.
+        """
         shift = 32 + self.bits
         to_row = values.shape[1].bit_length() - 1
         levels = max(round(self.depth) - 1, 1)
         node = arrived = np.repeat(roots, count)
         pixel = np.tile(np.arange(count, dtype=np.int64), len(roots))
         moving = None
-        held = np.empty((2, len(node)), np.int64)
+        buffers = np.empty((2, len(node)), np.int64)
         while len(node):
-            fields, cell = held[:, : len(node)]
+            fields, cell = buffers[:, : len(node)]
             for _ in range(levels):
                 self.nodes.take(node, out=fields, mode="clip")  # The other modes copy.
                 np.bitwise_and(fields, 2**self.bits - 1, out=cell)
@@ -108,16 +121,19 @@ class Walk:
                 node >>= shift
             if moving is not None:
                 arrived[moving] = node
-            on = np.flatnonzero((fields & (2**shift - 1)) != 0)
-            moving = on if moving is None else moving.take(on)
-            node = node.take(on)
-            pixel = pixel.take(on)
+            unfinished = np.flatnonzero((fields & (2**shift - 1)) != 0)
+            moving = unfinished if moving is None else moving.take(unfinished)
+            node = node.take(unfinished)
+            pixel = pixel.take(unfinished)
             levels = LEVELS
         return arrived.reshape(len(roots), count)
 
 
 def _ranks(values: Array) -> Array:
-    """Return each value's place among all that single precision can hold."""
+    """Return each value's place among all that single precision can hold.
+
+    In IEEE 754, that is its bits with the sign flipped, or all of them flipped if it is negative.
+    """
     bits = np.asarray(values, np.float32).view(np.int32)
     ranks = bits >> 31
     ranks |= np.int32(-(2**31))

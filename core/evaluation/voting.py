@@ -1,4 +1,7 @@
-"""Grown trees, arranged to predict many pixels. Their votes are those of `add_votes`."""
+"""Fitted forests as plain arrays, arranged to predict many pixels quickly.
+
+Their votes are the same as `forests.add_votes` gets from scikit-learn's trees.
+"""
 
 from __future__ import annotations
 
@@ -20,27 +23,37 @@ EVERY_TREE = slice(None)
 
 @dataclass(frozen=True)
 class TreeGroup:
-    """Some trees. Each leaf has the number of its `answer`, which is a row of `answers`."""
+    """Some trees that pixels descend together, with the answers of their leaves."""
 
     walk: Walk
+    #: For each node that is a leaf, its row in `answers`.
     answer: Array
+    #: Rows of the classes' shares, or of one number.
     answers: Array
 
     @classmethod
     def of(cls, tree: Any) -> TreeGroup:
-        """Leaves of one class share an answer. The classes' weights are most of a tree's memory."""
+        """Return the group of one fitted scikit-learn tree.
+
+        Pure leaves of one class share an answer, since the classes' weights are most of a tree's
+        memory.
+        """
         walk, order = Walk.of(tree.tree_)
-        weights, leaves = tree.tree_.value[:, 0], np.flatnonzero(tree.tree_.children_left < 0)
-        answer, answers = np.zeros(len(order), np.int32), weights[leaves]
+        weights = tree.tree_.value[:, 0]
+        leaves = np.flatnonzero(tree.tree_.children_left < 0)
+        answer = np.zeros(len(order), np.int32)
+        answers = weights[leaves]
         answer[leaves] = np.arange(len(leaves))
         if hasattr(tree, "classes_"):
-            mixed, pure = np.count_nonzero(answers, axis=1) > 1, np.eye(answers.shape[1])
+            mixed = np.count_nonzero(answers, axis=1) > 1
+            pure = np.eye(answers.shape[1])
             answer[leaves] = np.where(mixed, len(pure) + mixed.cumsum() - 1, answers.argmax(axis=1))
             answers = np.vstack([pure, answers[mixed] / answers[mixed].sum(axis=1, keepdims=True)])
         return cls(walk, answer[order], answers)
 
     @classmethod
     def joining(cls, parts: Sequence[TreeGroup]) -> TreeGroup:
+        """Return one group of all the trees of several."""
         starts = np.cumsum([0, *(len(part.answers) for part in parts)]).tolist()
         return cls(
             Walk.through([part.walk for part in parts]),
@@ -60,6 +73,7 @@ class TreeGroup:
         chosen = self.chosen(features, trees)
         starts = np.arange(0, chosen.size + 1, len(chosen), dtype=np.int32)
         shape = len(features), len(self.answers)
+        # A sparse matrix of pixels by answers adds them up without gathering them first.
         return csr_matrix((np.ones(chosen.size), chosen.T.ravel(), starts), shape) @ self.answers
 
 
@@ -87,11 +101,15 @@ class Forest:
     def numbers(self, features: Array, trees: slice = EVERY_TREE) -> Array:
         """Return a row for each of some trees, with its predictions."""
         parts = self._groups_of(trees)
-        return np.vstack([group.answers.take(group.chosen(features, own)) for group, own in parts])
+        return np.vstack(
+            [group.answers.take(group.chosen(features, in_group)) for group, in_group in parts]
+        )
 
     def votes(self, features: Array, trees: slice = EVERY_TREE) -> Array:
         """Return each pixel's votes for each class by some trees, or the sum of their numbers."""
-        return reduce(np.add, (group.votes(features, own) for group, own in self._groups_of(trees)))
+        return reduce(
+            np.add, (group.votes(features, in_group) for group, in_group in self._groups_of(trees))
+        )
 
     def _groups_of(self, trees: slice) -> Iterator[tuple[TreeGroup, slice]]:
         """Yield the groups that hold some trees, each with its own numbers for them."""

@@ -24,12 +24,16 @@ MAX_SAMPLES = 60_000
 PATCHES = 200
 #: A support vector machine's time grows with the square of the samples, or faster.
 SVM_SAMPLES = 5000
-#: From so many samples on, what barely varies has fewer repeats; and forests grow in stages, since
-#: the chance errors of small ones then cancel.
-MANY_SAMPLES, STAGED_SAMPLES = 5000, 8000
+#: From so many samples on, what barely varies has fewer repeats.
+MANY_SAMPLES = 5000
+#: From so many samples on, forests grow in stages, since the chance errors of small ones cancel.
+STAGED_SAMPLES = 8000
 #: The trees of a forest that is only compared with its like, of a usual one, and of a full one.
-FOREST_SIZES, USUAL_STAGE = (8, 40, 100), 1
-#: The last stage gains about a sixth of what the one before it did, or more where that is large.
+FOREST_SIZES = (8, 40, 100)
+#: The position of the usual size among those.
+USUAL_STAGE = 1
+#: A forest grows to its full size if the usual one scores this much above the smallest. The last
+#: stage gains about a sixth of what the one before it did, or more where that is large.
 MOST_GAIN = 0.045
 #: A control needs no more folds than give this many tests.
 ENOUGH_TESTS = 20_000
@@ -44,20 +48,26 @@ def in_stages(model: Learner, samples: Samples) -> Learner:
 
 
 def needs_more_trees(labels: Labels, pairs: Sequence[tuple[Array, Array]]) -> bool:
-    """From predictions by quick and by usual forests."""
-    gains = [
-        np.diff([pooled_score(labels.take(np.arange(each.shape[1])), each) for each in pair])
-        for pair in pairs
-    ]
+    """Return whether forests should grow to their full size.
+
+    Each pair has a cross-validation's predictions by the smallest forests and by the usual ones.
+    """
+
+    def score(predictions: Array) -> float:
+        return pooled_score(labels.take(np.arange(predictions.shape[1])), predictions)
+
+    gains = [np.diff([score(quick), score(usual)]) for quick, usual in pairs]
     return bool(np.median(gains) > MOST_GAIN)
 
 
 def enough_folds(folds: list[Fold], config: SplitConfig) -> list[Fold]:
+    """Return the first folds that give about `ENOUGH_TESTS` tests, or all if repeats are set."""
     tests = np.cumsum([len(fold.test) for fold in folds])
     return folds if config.repeats else folds[: np.count_nonzero(tests < 0.95 * ENOUGH_TESTS) + 1]
 
 
 def random_repeats(samples: Samples, config: SplitConfig) -> int:
+    """Return how often to repeat the random folds, whose score barely varies on many samples."""
     if len(samples) < MANY_SAMPLES:
         return config.most_repeats
     return 1 if config.repeats is None else 2
@@ -66,7 +76,10 @@ def random_repeats(samples: Samples, config: SplitConfig) -> int:
 def within_sample_limit(
     samples: Samples, models: Sequence[Learner], most: int | None, progress: Progress
 ) -> Samples:
-    """At most about `most` samples. Whole patches are drawn, since neighbours are what leaks."""
+    """Return the samples, thinned to about `most` or else to the models' default limit.
+
+    Whole patches are drawn, since neighbours are what leaks. Every class keeps some samples.
+    """
     has_svm = any(model.kind == Kind.SVM for model in models)
     count = min(len(samples), most or (SVM_SAMPLES if has_svm else MAX_SAMPLES))
     if has_svm and count > SVM_SAMPLES:
