@@ -1,4 +1,8 @@
-"""The models that are tried."""
+"""The models that `improve` tries: extra trees and kernel ridge, with and without context.
+
+Context is features of a pixel's surroundings (`context.py`). A forecast is each class's chance, or
+a number with its variance.
+"""
 
 from __future__ import annotations
 
@@ -34,9 +38,11 @@ Forecaster = Union[FittedForest, KernelRidge, Constant]
 
 @dataclass(frozen=True)
 class Candidate:
-    """`kind` is trees or kernel. With a `window` of 1 it sees only the bands."""
+    """A model that is tried, before training."""
 
+    #: "trees" or "kernel".
     kind: str = "trees"
+    #: The side of its widest context window, in pixels. With 1 it sees only the bands.
     window: int = 1
     #: Its share in an average of several.
     weight: float = 1.0
@@ -70,22 +76,29 @@ class Candidate:
 
     def _forest(self, labels: Labels, trees: int) -> Model:
         # Context brings many columns, and trees of numbers would try them all at each split.
-        few = {"max_features": 1 / 3} if self.window > 1 and not labels.classes else {}
-        return Model(parameters=few, sizes=(trees,))
+        parameters = {"max_features": 1 / 3} if self.window > 1 and not labels.classes else {}
+        return Model(parameters=parameters, sizes=(trees,))
 
 
+#: The model to beat: extra trees on the bands alone.
 PLAIN = Candidate()
 
 
 def candidates(window: int) -> list[Candidate]:
-    """Return those that `make improve` has shown to help, within the widest `window`."""
+    """Return the candidates to try, up to the widest `window`.
+
+    They are those that the benchmark `make improve` has shown to help.
+    """
     narrow = min(window, WINDOWS[1])
     every = [("trees", 1), ("kernel", 1), ("trees", narrow), ("kernel", window), ("trees", window)]
     return [Candidate(*each) for each in dict.fromkeys(every)]
 
 
 def usual_weights(tried: Sequence[Candidate], labels: Labels) -> Array:
-    """Return what does best on most scenes: for classes the widest context, for numbers a mix."""
+    """Return the candidates' weights that do best on most scenes. They sum to 1.
+
+    For classes, the trees with the widest context get all. For numbers, several share equally.
+    """
     widest = Candidate("trees", max(each.window for each in tried))
     mixed = [each.kind == "trees" or each.window == 1 for each in tried]
     usual = np.array([each == widest for each in tried] if labels.classes else mixed)

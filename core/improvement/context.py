@@ -17,9 +17,12 @@ from ..samples.raster import HALO_TILES, Raster
 from ..samples.samples import Band
 from .window_sums import WindowSums
 
+#: The sides of the square windows, in pixels.
 WINDOWS = (3, 7, 15, 31)
-#: The MNF components whose means are taken, and the first of them whose variances are too.
-COMPONENTS, TEXTURED = 16, 6
+#: The minimum noise fraction (MNF) components whose means are taken.
+COMPONENTS = 16
+#: How many of them, from the first, also give variances and textures.
+TEXTURED = 6
 #: Added to variances before their logarithm. The components have a variance of 1.
 LEAST_VARIANCE = 1e-3
 #: The components are cut to this size, so that their squares fit single precision.
@@ -37,6 +40,7 @@ class ContextFeatures:
     """
 
     columns: Array
+    #: The bands' means, and the (bands, components) matrix from centred bands to components.
     centre: Array
     axes: Array
     window: int
@@ -45,34 +49,47 @@ class ContextFeatures:
     def of(
         cls, image: Raster, bands: Sequence[Band], columns: Array, window: int, progress: Progress
     ) -> ContextFeatures | None:
-        """From the image alone. None if those bands do not vary."""
+        """Return the context features of an image, which need no labels.
+
+        Return None for a `window` of 1, or if those bands do not vary.
+        """
         if window == 1 or not len(columns):
             return None
         values, noise = read_noise(image, [bands[at].number for at in columns], 1, progress)
         if not (len(values) and np.ptp(values, axis=0).any()):
             return None
-        axes, centre = noise_fraction_axes(values, noise, COMPONENTS), values.mean(axis=0)
+        axes = noise_fraction_axes(values, noise, COMPONENTS)
+        centre = values.mean(axis=0)
         return cls(columns, centre, axes / product(values - centre, axes).std(axis=0), window)
 
     def count(self, window: int) -> int:
-        """How many of the features, from the first, lie within a window."""
-        size, sides = self.axes.shape[1], [side for side in WINDOWS if side <= window]
-        return size * bool(sides) + sum(size + min(size, TEXTURED) * (1 + (s > 3)) for s in sides)
+        """Return how many of the features, from the first, lie within a window."""
+        size = self.axes.shape[1]
+        sides = [side for side in WINDOWS if side <= window]
+        if not sides:
+            return 0
+        return size + sum(size + self._spread_count(side) for side in sides)
+
+    def _spread_count(self, side: int) -> int:
+        """Return how many log variances and textures one window adds."""
+        textured = min(self.axes.shape[1], TEXTURED)
+        return 2 * textured if side > 3 else textured
 
     def sides_of_means(self) -> Array:
         """Return for each feature the side of the window that it is a mean of, or else 0."""
         size = self.axes.shape[1]
         sides = [1] * size
         for side in (each for each in WINDOWS if each <= self.window):
-            sides += [side] * size + [0] * min(size, TEXTURED) * (1 + (side > 3))
+            sides += [side] * size + [0] * self._spread_count(side)
         return np.array(sides)
 
     def read(
         self, image: Raster, bands: Sequence[Band], pixels: Array, progress: Progress
     ) -> Array:
-        """Return a row for each pixel. `bands` are this image's own, in the order of the samples'.
+        """Return the context features of some pixels, shaped (pixels, features).
 
-        The image is read on this thread. If the pixels lie in several tiles, others compute.
+        `bands` are this image's own, in the order of the samples'. The image is read on this
+        thread. If the pixels lie in several tiles, other threads compute.
         """
         numbers = [bands[at].number for at in self.columns]
         depth = max(len(numbers) // HALO_TILES, self.axes.shape[1])
@@ -81,8 +98,8 @@ class ContextFeatures:
         if len(tiles) == 1 and np.all(np.diff(tiles[0]) > 0):
             return next(jobs)[0](progress.check_cancel).T
         planes = np.empty((self.count(self.window), len(pixels)), np.float32)
-        for number, made in enumerate(run_ahead(jobs, len(tiles), progress.threads, progress)):
-            planes[:, tiles[number]] = made[0]
+        for number, results in enumerate(run_ahead(jobs, len(tiles), progress.threads, progress)):
+            planes[:, tiles[number]] = results[0]
         return planes.T
 
     def _job(self, image: Raster, numbers: list[int], pixels: Array) -> Job[Array]:
@@ -109,22 +126,28 @@ class ContextFeatures:
             moments = np.pad(moments, [(0, 0), *margins])
         width = moments.shape[2]
         moments = moments.reshape(len(moments), -1)
-        at = pixels[:, 0] * width + pixels[:, 1]
+        flat_pixels = pixels[:, 0] * width + pixels[:, 1]
         size = self.axes.shape[1]
         textured = min(size, TEXTURED)
         sums = WindowSums(moments, width)
-        small = sums.everywhere(3)
-        small[1:] /= np.maximum(small[0], 1)
-        fine = np.vstack([moments[:1], _log_variance(small[1 : 1 + textured], small[1 + size :])])
-        fine[1:] *= moments[0]
-        textures = WindowSums(fine, width)
+        in_3x3 = sums.everywhere(3)
+        in_3x3[1:] /= np.maximum(in_3x3[0], 1)
+        fine_variances = np.vstack(
+            [moments[:1], _log_variance(in_3x3[1 : 1 + textured], in_3x3[1 + size :])]
+        )
+        fine_variances[1:] *= moments[0]
+        textures = WindowSums(fine_variances, width)
 
-        planes = [moments[1 : 1 + size].take(at, axis=1)]
+        planes = [moments[1 : 1 + size].take(flat_pixels, axis=1)]
         for side in (each for each in WINDOWS if each <= self.window):
-            means = small[1:].take(at, axis=1) if side == 3 else _means(sums.around(at, side))
+            means = (
+                in_3x3[1:].take(flat_pixels, axis=1)
+                if side == 3
+                else _means(sums.around(flat_pixels, side))
+            )
             planes += [means[:size], _log_variance(means[:textured], means[size:])]
             if side > 3:
-                planes.append(_means(textures.around(at, side - 2)))
+                planes.append(_means(textures.around(flat_pixels, side - 2)))
         return np.vstack(planes)
 
     def _moments(self, cube: Array) -> Array:
@@ -159,6 +182,7 @@ def _side_by_side(cube: Array, pixels: Array, halo: int) -> Array:
 
 
 def _log_variance(means: Array, squares: Array) -> Array:
+    """Return the log variance, from the means of some values and the means of their squares."""
     variance = np.square(means)
     np.subtract(squares, variance, out=variance)
     np.abs(variance, out=variance)  # Rounding may take it below 0.

@@ -22,7 +22,7 @@ from .search import Outcome
 
 @dataclass(frozen=True)
 class Tried:
-    """A candidate, and its `gain` over the plain model."""
+    """A candidate model, its `gain` over the plain one, and its `weight` in the chosen average."""
 
     name: str
     gain: Estimate
@@ -31,26 +31,29 @@ class Tried:
 
 @dataclass(frozen=True)
 class Improvement:
-    """The `gain` is how much better `after` is than `before`, whichever way the metric runs."""
+    """The model that `improve` has chosen, and its score beside that of the plain extra trees."""
 
     before: Estimate
     after: Estimate
+    #: How much better `after` is than `before`, whichever way the metric runs.
     gain: Estimate
     keeps_plain: bool
     recipe: Recipe
     tried: list[Tried]
     importance: list[Importance]
+    #: The gains and offsets of a second date that were undone, if any.
     radiometry: Radiometry | None
     #: Whether the map is of other ground than the labels.
     elsewhere: bool
 
     @property
     def features_used(self) -> str:
-        """Joined as a shell takes a list."""
+        """The names of the predictors that are used, joined by ";" as a shell takes a list."""
         return ";".join(each.name for each in self.importance if each.used)
 
     @property
     def finding(self) -> str:
+        """A few translated sentences on which model makes the map, and what else has changed."""
         if self.keeps_plain:
             return tr("Nothing did better than the plain model, so the map is made with that.")
         names = [member.name for member in self.recipe.members]
@@ -73,14 +76,14 @@ def recalled_improvement(record: dict[str, Any], file: str) -> Improvement:
     recipe = recipe_of(record, file)
     saved = record["improvement"]
 
-    def estimate(of: dict[str, Any]) -> Estimate:
-        return Estimate(*np.array([of[key] for key in ("value", "low", "high", "error")], float))
+    def estimate(entry: dict[str, Any]) -> Estimate:
+        return Estimate(*np.array([entry[key] for key in ("value", "low", "high", "error")], float))
 
-    def importance(of: dict[str, Any]) -> Importance:
-        random, spatial = np.array([of["random"], of["spatial"]], float)
-        return Importance(of["name"], random, spatial, of["smooth"], of["used"])
+    def importance(entry: dict[str, Any]) -> Importance:
+        random, spatial = np.array([entry["random"], entry["spatial"]], float)
+        return Importance(entry["name"], random, spatial, entry["smooth"], entry["used"])
 
-    fit = saved["radiometry"]
+    radiometry = saved["radiometry"]
     return Improvement(
         estimate(saved["before"]),
         estimate(saved["after"]),
@@ -89,7 +92,8 @@ def recalled_improvement(record: dict[str, Any], file: str) -> Improvement:
         recipe,
         [Tried(each["name"], estimate(each["gain"]), each["weight"]) for each in saved["tried"]],
         [*map(importance, saved["importance"])],
-        fit and Radiometry(*(np.array(fit[key]) for key in ("order", "gain", "offset"))),
+        radiometry
+        and Radiometry(*(np.array(radiometry[key]) for key in ("order", "gain", "offset"))),
         saved["elsewhere"],
     )
 
@@ -102,28 +106,35 @@ def improvement_of(
     date: SecondDate | None,
     elsewhere: bool,
 ) -> Improvement:
-    labels, graded, plain = resampler.labels, resampler.metric.needs_grades, outcome.weights is None
+    """Return the improvement that a search's `outcome` shows, with intervals for its scores."""
+    labels = resampler.labels
+    graded = resampler.metric.needs_grades
+    keeps_plain = outcome.weights is None
     weights = np.eye(len(candidates))[0] if outcome.weights is None else outcome.weights
-    before, after, *others = (
+    before, after, *of_candidates = (
         predicted_from(each, bool(labels.classes), graded).values
         for each in (outcome.before, outcome.after, *outcome.candidates)
     )
     recipe = Recipe(
-        tuple(replace(c, weight=w) for c, w in zip(candidates, weights.tolist()) if w),
+        tuple(
+            replace(candidate, weight=share)
+            for candidate, share in zip(candidates, weights.tolist())
+            if share
+        ),
         tuple(each.name for each in importance if not each.used),
         tuple(each.name for each in importance if each.smooth),
-        date is not None and not plain,
+        date is not None and not keeps_plain,
         tested=outcome.tested,
     )
     return Improvement(
         resampler.score(before),
         resampler.score(after),
         resampler.difference(after, before),
-        plain,
+        keeps_plain,
         recipe,
         [
-            Tried(each.name, resampler.difference(made, before), weight)
-            for each, made, weight in zip(candidates, others, weights.tolist())
+            Tried(each.name, resampler.difference(predicted, before), weight)
+            for each, predicted, weight in zip(candidates, of_candidates, weights.tolist())
         ],
         importance,
         date.radiometry if date else None,

@@ -20,12 +20,16 @@ from ..splits.split import Fold
 from .context import WINDOWS
 
 #: Each fold's choice is made under the other folds, so there must be some, and not too many.
-LEAST_FOLDS, MOST_FOLDS = 3, 10
-#: A window must leave this share of the training samples in all, and this in the smallest fold.
-KEEP_TRAINING, KEEP_IN_FOLD = 0.6, 0.3
+LEAST_FOLDS = 3
+MOST_FOLDS = 10
+#: A window must leave this share of the training samples of all folds.
+KEEP_TRAINING = 0.6
+#: It must also leave this share of the smallest training set.
+KEEP_IN_FOLD = 0.3
 
 
 def check_folds(plan: Plan) -> None:
+    """Refuse a plan with too few or too many folds for nested cross-validation."""
     if not LEAST_FOLDS <= len(plan.folds(0)) <= MOST_FOLDS:
         raise InputError(
             "Improving takes {least} to {most} folds, and this split has {count:,}. Change FOLDS, "
@@ -39,19 +43,21 @@ def check_folds(plan: Plan) -> None:
 def with_widest_window(
     samples: Samples, plan: Plan, scene: Scene, most: int | None, progress: Progress
 ) -> Plan:
-    """The plan in which no training sample's window overlaps a test sample's.
+    """Return the plan with the widest context window, up to `most`, that leaves enough training.
 
-    Where that leaves too little, distance-matched folds get larger clusters, and then the window
-    shrinks.
+    No training sample's window overlaps a test sample's. Where that leaves too little,
+    distance-matched folds get larger clusters, and then the window shrinks. If no window will do,
+    the plan is returned as it is.
     """
 
-    def left(own: Plan) -> Array:
-        return what_is_left(own.clearances[0], samples.labels, own.buffer.value)
+    def left(tried: Plan) -> Array:
+        return what_is_left(tried.clearances[0], samples.labels, tried.buffer.value)
 
     least = np.maximum(
         left(plan) * (KEEP_TRAINING, KEEP_CLASSES, KEEP_IN_FOLD), (0, 0, LEAST_TRAINING)
     )
-    for window in (each for each in WINDOWS[::-1] if each <= (most or each)):
+    allowed = [window for window in WINDOWS if not most or window <= most]
+    for window in reversed(allowed):
         for wider in _buffered(samples, plan, scene, window, progress):
             if wider.splits and (left(wider) >= least).all():
                 return wider
@@ -59,7 +65,10 @@ def with_widest_window(
 
 
 def regional_folds(samples: Samples, plan: Plan, scene: Scene, progress: Progress) -> list[Fold]:
-    """Folds in which knowing the place is of no use, unless the labels cover the map evenly."""
+    """Return folds in which knowing the place is of no use, for testing predictors.
+
+    These are the plan's own, unless it is distance-matched and the labels are clustered.
+    """
     if _is_automatic(plan) and clustering_of(samples.all_sites, scene.map_distances()).clustered:
         with suppress(InputError):
             far = _at_least(scene, samples.sites.diagonal)
@@ -68,7 +77,7 @@ def regional_folds(samples: Samples, plan: Plan, scene: Scene, progress: Progres
 
 
 def within(folds: Sequence[Fold], rows: Array) -> list[Fold]:
-    """What is left of folds among some rows."""
+    """Return the folds cut down to some rows, without those left with too little to use."""
     parts = (
         Fold(f.number, np.intersect1d(f.test, rows), np.intersect1d(f.train, rows)) for f in folds
     )
@@ -82,6 +91,7 @@ def _is_automatic(plan: Plan) -> bool:
 def _buffered(
     samples: Samples, plan: Plan, scene: Scene, window: int, progress: Progress
 ) -> Iterator[Plan]:
+    """Yield the plans to try for a window: this one with a buffer, then one of larger clusters."""
     if not plan.holds_places or samples.sites.grid is None:
         return
     yield plan.with_window(samples.sites, window)
@@ -92,5 +102,5 @@ def _buffered(
 
 
 def _at_least(scene: Scene, distance: float) -> Scene:
-    """The scene as if no place of its map were nearer to a label."""
+    """Return the scene as if no place of its map were nearer to a label than `distance`."""
     return replace(scene, map_distances=lambda: scene.map_distances().clip(distance))

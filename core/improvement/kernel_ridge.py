@@ -14,10 +14,11 @@ from ..samples.labels import Labels
 MOST_SAMPLES = 10_000
 #: The training samples that a pixel is compared with: the Nyström method.
 LANDMARKS = 300
-#: The sharpness of the Gaussian kernel over all standardised features, and the ridge penalty.
+#: The sharpness of the Gaussian kernel over all standardised features.
 GAMMA = 0.3
+#: The ridge penalty.
 PENALTY = 0.3
-#: The least logarithm of a likeness, which single precision can still hold.
+#: The least logarithm of a kernel value, which single precision can still hold.
 FURTHEST = -80
 #: The rows that are compared with the landmarks at once.
 CHUNK = 1024
@@ -25,8 +26,9 @@ CHUNK = 1024
 
 @dataclass(frozen=True)
 class KernelRidge:
-    """A fitted model. A pixel's answer is the labels' `mean` plus its weighted likenesses."""
+    """A fitted model: the labels' `mean`, plus a weighted sum of kernels at the `landmarks`."""
 
+    #: Each feature's mean and standard deviation. A constant one has an infinite `spread`.
     centre: Array
     spread: Array
     landmarks: Array
@@ -48,28 +50,37 @@ class KernelRidge:
         targets = labels.columns()
         mean = targets.mean(axis=0)
 
-        alike = _likeness(scaled, landmarks).astype(float)
-        system = product(alike.T, alike) + PENALTY * alike[:LANDMARKS]
+        kernel = _likeness(scaled, landmarks).astype(float)
+        # The normal equations. The kernel's first rows are those of the landmarks themselves.
+        system = product(kernel.T, kernel) + PENALTY * kernel[:LANDMARKS]
         system += 1e-9 * np.trace(system) * np.eye(len(landmarks))
-        weights = solve(system, product(alike.T, targets - mean), assume_a="pos")
+        weights = solve(system, product(kernel.T, targets - mean), assume_a="pos")
         limits = None if labels.classes else np.array([targets.min(), targets.max()])
         return cls(centre, spread, landmarks, weights, mean, limits)
 
     def forecast(self, rows: Array) -> Array:
-        """Return each row's forecast. Like trees, it stays within the labels that it has seen."""
+        """Return for each row the chances of the classes, or a number and a variance of 0.
+
+        Like trees, it stays within the range of the labels that it has seen.
+        """
         parts = np.array_split((rows - self.centre) / self.spread, len(rows) // CHUNK + 1)
-        made = np.vstack([product(_likeness(part, self.landmarks), self.weights) for part in parts])
-        made += self.mean
+        predicted = np.vstack(
+            [product(_likeness(part, self.landmarks), self.weights) for part in parts]
+        )
+        predicted += self.mean
         if self.limits is not None:
-            return np.column_stack([made.clip(*self.limits), np.zeros(len(made))])
-        chances = made.clip(0)
+            return np.column_stack([predicted.clip(*self.limits), np.zeros(len(predicted))])
+        chances = predicted.clip(0)
         return chances / chances.sum(axis=1, keepdims=True)
 
 
 def _likeness(rows: Array, landmarks: Array) -> Array:
     """Return the Gaussian kernel, in single precision, whose exponential is many times faster."""
-    ours = np.column_stack([rows, (rows**2).sum(axis=1), np.ones(len(rows))])
-    theirs = np.column_stack([2 * landmarks, -np.ones(len(landmarks)), -(landmarks**2).sum(axis=1)])
-    closeness = product(ours, GAMMA / rows.shape[1] * theirs.T)
-    closeness = closeness.clip(FURTHEST, out=closeness).astype(np.float32)
-    return np.exp(closeness, out=closeness)
+    # One product gives all negative squared distances, as 2 x.y - x.x - y.y.
+    row_terms = np.column_stack([rows, (rows**2).sum(axis=1), np.ones(len(rows))])
+    landmark_terms = np.column_stack(
+        [2 * landmarks, -np.ones(len(landmarks)), -(landmarks**2).sum(axis=1)]
+    )
+    exponent = product(row_terms, GAMMA / rows.shape[1] * landmark_terms.T)
+    exponent = exponent.clip(FURTHEST, out=exponent).astype(np.float32)
+    return np.exp(exponent, out=exponent)

@@ -39,11 +39,13 @@ class Network:
     precision adds them exactly, and no class depends on a row's place in its batch.
     """
 
+    #: A feature is rounded after subtracting `centre` and multiplying by `scale`.
     centre: Array
     scale: Array
     hidden_weights: Array
     #: A unit's sum counts only above this, which is minus its bias.
     hidden_floors: Array
+    #: The output layer, shaped (hidden units, classes).
     weights: Array
     biases: Array
 
@@ -56,17 +58,18 @@ class Network:
         levels = _levels(rows, centre, scale)
         variances, axes = eigh(product(levels.T, levels) / (len(levels) * LEVELS**2))
         axes *= np.sqrt((1 + WHITENING_FLOOR) / (variances + WHITENING_FLOOR)) / LEVELS
-        white = np.ascontiguousarray(product(levels, axes), np.float32)
-        learnt = _train(white, chances.astype(np.float32), seed, check)
-        first, first_biases, second, second_biases = learnt
+        whitened = np.ascontiguousarray(product(levels, axes), np.float32)
+        learnt = _train(whitened, chances.astype(np.float32), seed, check)
+        hidden_weights, hidden_biases, output_weights, output_biases = learnt
 
-        first = product(axes, first)
-        largest_sums = (np.abs(levels).max(axis=0)[:, None] * np.abs(first)).sum(axis=0)
-        units = (largest_sums + np.abs(first_biases) + 1) / EXACT_SUM
-        floors = np.rint(-first_biases / units)
-        weights = second * units[:, None]
-        biases = second_biases - floors @ weights
-        whole = np.rint(first / units).astype(np.float32)
+        # Fold the whitening into the hidden layer, and scale each unit to whole numbers.
+        hidden_weights = product(axes, hidden_weights)
+        largest_sums = (np.abs(levels).max(axis=0)[:, None] * np.abs(hidden_weights)).sum(axis=0)
+        units = (largest_sums + np.abs(hidden_biases) + 1) / EXACT_SUM
+        floors = np.rint(-hidden_biases / units)
+        weights = output_weights * units[:, None]
+        biases = output_biases - floors @ weights
+        whole = np.rint(hidden_weights / units).astype(np.float32)
         return cls(centre, scale, whole, floors.astype(np.float32), weights, biases)
 
     def scores(self, rows: Array) -> Array:
@@ -83,6 +86,7 @@ class Network:
 
 
 def _levels(rows: Array, centre: Array, scale: Array) -> Array:
+    """Return the features centred, scaled and rounded to whole numbers."""
     levels = np.subtract(rows, centre, dtype=np.float32)
     levels *= scale
     return np.rint(levels, out=levels)
@@ -97,32 +101,32 @@ def _train(rows: Array, chances: Array, seed: int, check: Check) -> list[Array]:
         np.zeros((HIDDEN_UNITS, chances.shape[1])),
         np.log(chances.mean(axis=0) + 1e-4),
     )
-    parts = [np.asfortranarray(each, np.float32) for each in start]
-    means = [np.zeros_like(part) for part in parts]
-    squares = [np.zeros_like(part) for part in parts]
+    parameters = [np.asfortranarray(each, np.float32) for each in start]
+    means = [np.zeros_like(parameter) for parameter in parameters]
+    squares = [np.zeros_like(parameter) for parameter in parameters]
     for step in range(1, STEPS + 1):
         check()
         batch = generator.integers(len(rows), size=BATCH)
-        gradients = _gradients(parts, rows[batch], chances[batch])
+        gradients = _gradients(parameters, rows[batch], chances[batch])
         rate = RATE * (1 - step / STEPS) * (1 - SQUARE_DECAY**step) ** 0.5 / (1 - MEAN_DECAY**step)
-        for part, mean, square, gradient in zip(parts, means, squares, gradients):
+        for parameter, mean, square, gradient in zip(parameters, means, squares, gradients):
             mean += (1 - MEAN_DECAY) * (gradient - mean)
             square += (1 - SQUARE_DECAY) * (gradient**2 - square)
-            part -= rate * mean / (np.sqrt(square) + 1e-4)
-    return parts
+            parameter -= rate * mean / (np.sqrt(square) + 1e-4)
+    return parameters
 
 
-def _gradients(parts: list[Array], rows: Array, chances: Array) -> list[Array]:
+def _gradients(parameters: list[Array], rows: Array, chances: Array) -> list[Array]:
     """Return the gradient of the summed cross-entropy in each layer's weights and biases."""
-    first, first_biases, second, second_biases = parts
-    hidden = np.maximum(product(rows, first, np.float32) + first_biases, 0)
-    scores = product(hidden, second, np.float32) + second_biases
+    hidden_weights, hidden_biases, output_weights, output_biases = parameters
+    hidden = np.maximum(product(rows, hidden_weights, np.float32) + hidden_biases, 0)
+    scores = product(hidden, output_weights, np.float32) + output_biases
     odds = np.exp(np.maximum(scores - scores.max(axis=1, keepdims=True), -30))
     errors = odds / odds.sum(axis=1, keepdims=True) - chances
-    inner = product(errors, second.T, np.float32) * (hidden > 0)
+    hidden_errors = product(errors, output_weights.T, np.float32) * (hidden > 0)
     return [
-        product(rows.T, inner, np.float32),
-        inner.sum(axis=0),
+        product(rows.T, hidden_errors, np.float32),
+        hidden_errors.sum(axis=0),
         product(hidden.T, errors, np.float32),
         errors.sum(axis=0),
     ]

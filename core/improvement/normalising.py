@@ -34,7 +34,9 @@ class IfUnclear(Enum):
         """Return what the user's two switches say."""
         if keep_radiometry and normalise:
             raise InputError("Set KEEP_RADIOMETRY or NORMALISE, not both.")
-        return cls.KEEP if keep_radiometry else cls.UNDO if normalise else cls.ASK
+        if keep_radiometry:
+            return cls.KEEP
+        return cls.UNDO if normalise else cls.ASK
 
 
 def normalised(
@@ -44,9 +46,10 @@ def normalised(
     if_unclear: IfUnclear,
     progress: Progress,
 ) -> tuple[RasterSource, SecondDate | None]:
-    """Return the target with each band's gain and offset undone, if unchanged ground shows them.
+    """Return the target with each band's gain and offset undone, and the fit of the two dates.
 
-    Other ground is left as it is: another mix of classes would pass for another radiometry.
+    That takes unchanged ground in both images. Otherwise return the target as it is, and None: on
+    other ground, another mix of classes would pass for another radiometry.
     """
     if image is None:
         return target, None
@@ -68,7 +71,10 @@ def normalised(
 
 
 def is_to_be_undone(date: SecondDate, samples: Samples, name: str, if_unclear: IfUnclear) -> bool:
-    """Return whether a second date's shift is to be undone, or ask where nothing tells."""
+    """Return whether a second date's shift is to be undone.
+
+    If it could be a real change of the label and the user has not chosen, raise a question.
+    """
     change = change_in_label(date, samples.spectra, samples.labels)
     if change is not None and if_unclear is IfUnclear.ASK:
         raise InputError(

@@ -1,4 +1,8 @@
-"""Which predictors only tell the place: how much each matters near the labels, and far off."""
+"""Selecting predictors: those that only tell the place are left out.
+
+A predictor that is smooth in space, such as a coordinate, lets a model recognise where a sample
+lies. It is kept only if it also helps far from the labels, as permutation tests show.
+"""
 
 from __future__ import annotations
 
@@ -26,14 +30,23 @@ from .candidates import PLAIN
 from .folds import within
 
 #: Of more predictors than this, runs of neighbouring bands are shuffled together.
-MOST_ALONE, RUNS = 40, 20
-#: A predictor is smooth if it differs between neighbours by less than this share of its variance,
-#: and this many times less than the rougher predictors do. They explain less than this share of
-#: it, which tells it from an image's own quiet bands.
-SMOOTH, SMOOTHER, EXPLAINED = 0.1, 2.5, 0.5
+MOST_ALONE = 40
+#: The number of those runs.
+RUNS = 20
+#: A smooth predictor differs between neighbours by less than this share of its variance.
+SMOOTH = 0.1
+#: It also differs this many times less than the rougher predictors do.
+SMOOTHER = 2.5
+#: They explain less than this share of it, which tells it from an image's own quiet bands.
+EXPLAINED = 0.5
 #: The standard errors by which unproven predictors must help together, to stay after all.
 JOINT_ERRORS = 3
-TREES, MOST_TRAINED, MOST_TESTED = 20, 2000, 400
+#: The trees of a fold's forest in a permutation test, and its most training and test samples.
+TREES = 20
+MOST_TRAINED = 2000
+MOST_TESTED = 400
+#: Variances are estimated from at most so many rows.
+_MOST_ROWS = 5000
 
 
 @dataclass(frozen=True)
@@ -51,6 +64,7 @@ class Importance:
     """What the plain model's score loses when a predictor is shuffled."""
 
     name: str
+    #: The loss under random folds, and under spatial ones.
     random: float
     spatial: float
     smooth: bool
@@ -60,37 +74,61 @@ class Importance:
 def predictors_of(
     samples: Samples, plan: Plan, image: Raster | None, progress: Progress
 ) -> list[Predictor]:
-    """Neighbours are pixels of the image, or else the samples that are nearest to each other."""
+    """Return the predictors to test, each with whether it is smooth.
+
+    Smoothness compares neighbours: pixels of the image, or else the samples nearest to each other.
+    """
     columns: dict[Band, list[int]] = {}
-    for at, band in enumerate(samples.bands):
-        columns.setdefault(band.predictor or band, []).append(at)
+    for column, band in enumerate(samples.bands):
+        columns.setdefault(band.predictor or band, []).append(column)
     if image is None:
-        values, steps = samples.spectra, _nearest_semivariance(samples, plan)
+        values = samples.spectra
+        semivariance = _nearest_semivariance(samples, plan)
     else:
         values, noise = read_noise(image, [band.number for band in samples.bands], 1, progress)
-        steps = np.diag(noise)
+        semivariance = np.diag(noise)
     variance = values.var(axis=0, dtype=float)
-    rough = np.array(
-        [steps[own].sum() / (variance[own].sum() or np.nan) for own in columns.values()]
+    roughness = np.array(
+        [
+            semivariance[positions].sum() / (variance[positions].sum() or np.nan)
+            for positions in columns.values()
+        ]
     )
-    smooth = rough < min(SMOOTH, np.nanquantile(rough, 0.75) / SMOOTHER)
-    others = [at for own, flag in zip(columns.values(), smooth) if not flag for at in own]
-    left = _unexplained(values, others)
-    smooth &= [left[own].sum() > (1 - EXPLAINED) * variance[own].sum() for own in columns.values()]
-    places = coordinate_bands(samples) & plan.holds_places
-    every = [
-        Predictor(
-            band.name, np.array(own), bool(flag or places[own].all()), bool(places[own].all())
-        )
-        for (band, own), flag in zip(columns.items(), smooth)
+    smooth = roughness < min(SMOOTH, np.nanquantile(roughness, 0.75) / SMOOTHER)
+    rough_columns = [
+        column
+        for positions, is_smooth in zip(columns.values(), smooth)
+        if not is_smooth
+        for column in positions
     ]
-    if len(every) <= MOST_ALONE:
-        return every
-    bands = [each for each in every if len(each.columns) == 1 and not each.smooth]
+    unexplained = _unexplained(values, rough_columns)
+    smooth &= [
+        unexplained[positions].sum() > (1 - EXPLAINED) * variance[positions].sum()
+        for positions in columns.values()
+    ]
+    is_place = coordinate_bands(samples) & plan.holds_places
+    predictors = []
+    for (band, positions), is_smooth in zip(columns.items(), smooth):
+        is_coordinate = bool(is_place[positions].all())
+        predictors.append(
+            Predictor(
+                band.name, np.array(positions), bool(is_smooth) or is_coordinate, is_coordinate
+            )
+        )
+    if len(predictors) <= MOST_ALONE:
+        return predictors
+    bands = [
+        predictor
+        for predictor in predictors
+        if len(predictor.columns) == 1 and not predictor.smooth
+    ]
     runs = [
         bands[run[0] : run[-1] + 1] for run in np.array_split(range(len(bands)), RUNS) if len(run)
     ]
-    return [*map(_run, runs), *(each for each in every if len(each.columns) > 1 or each.smooth)]
+    return [
+        *map(_run, runs),
+        *(predictor for predictor in predictors if len(predictor.columns) > 1 or predictor.smooth),
+    ]
 
 
 @dataclass(frozen=True)
@@ -107,51 +145,58 @@ class Selection:
     seed: int
 
     def kept(self, rows: Array, check: Check) -> Array:
-        """The columns to use, as only some `rows` tell. A smooth predictor must prove its worth."""
-        every = np.arange(len(self.samples.bands))
-        smooth, folds = (
-            [each for each in self.predictors if each.smooth],
-            within(self.regional, rows),
-        )
+        """Return the feature columns to use, judged on some `rows` of the samples alone.
+
+        A smooth predictor stays if shuffling it clearly hurts and adding it to the rough ones
+        helps, or if the smooth ones clearly help together. Where the labels are clustered,
+        coordinates go, unless nothing else is left.
+        """
+        all_columns = np.arange(len(self.samples.bands))
+        smooth = [each for each in self.predictors if each.smooth]
+        folds = within(self.regional, rows)
         if not (smooth and folds):
-            return every
-        losses = self._losses(folds, every, smooth, check)
-        places = [each for each in smooth if each.is_coordinate and self.clustered]
+            return all_columns
+        losses = self._losses(folds, all_columns, smooth, check)
+        coordinates = [each for each in smooth if each.is_coordinate and self.clustered]
         proven = [
             each
             for each, loss in zip(smooth, losses[1:])
-            if each.name not in {place.name for place in places}
+            if each.name not in {place.name for place in coordinates}
             and self._rise(loss, losses[0]).low > 0
         ]
-        rough, placeless = (np.setdiff1d(every, _columns(own)) for own in (smooth, places))
+        rough = np.setdiff1d(all_columns, _columns(smooth))
+        without_coordinates = np.setdiff1d(all_columns, _columns(coordinates))
 
         def loss_with(columns: Array) -> Array:
             return self._losses(folds, columns, [], check)[0]
 
         if not len(rough):
-            return placeless if len(placeless) else every
-        base = loss_with(rough)
+            return without_coordinates if len(without_coordinates) else all_columns
+        rough_loss = loss_with(rough)
         helping = [
-            e for e in proven if np.nanmean(loss_with(np.union1d(rough, e.columns)) - base) < 0
+            predictor
+            for predictor in proven
+            if np.nanmean(loss_with(np.union1d(rough, predictor.columns)) - rough_loss) < 0
         ]
         kept = np.union1d(rough, _columns(helping))
-        if len(smooth) - len(places) - len(helping) < 2:
+        if len(smooth) - len(coordinates) - len(helping) < 2:
             return kept
         # Predictors that stand in for each other do not show one by one.
-        missed = self._rise(loss_with(kept) if helping else base, loss_with(placeless))
-        return placeless if missed.value > JOINT_ERRORS * missed.standard_error else kept
+        missed = self._rise(
+            loss_with(kept) if helping else rough_loss, loss_with(without_coordinates)
+        )
+        return without_coordinates if missed.value > JOINT_ERRORS * missed.standard_error else kept
 
     def importance(self, kept: Array, threads: int | None, progress: Progress) -> list[Importance]:
-        every, labels, metric = (
-            np.arange(len(self.samples.bands)),
-            self.samples.labels,
-            self.resampler.metric,
-        )
+        """Return each predictor's permutation importance. `kept` are the columns in use."""
+        all_columns = np.arange(len(self.samples.bands))
+        labels = self.samples.labels
+        metric = self.resampler.metric
 
         def drops(folds: list[Fold], check: Check) -> Array:
-            forecasts = self._shuffled(folds, every, self.predictors, check)
-            made = predicted_from(forecasts, bool(labels.classes), metric.needs_grades).values
-            scores = np.array([metric.pooled(labels, row[None]) for row in made])
+            forecasts = self._shuffled(folds, all_columns, self.predictors, check)
+            predicted = predicted_from(forecasts, bool(labels.classes), metric.needs_grades).values
+            scores = np.array([metric.pooled(labels, row[None]) for row in predicted])
             return metric.sign * (scores[0] - scores[1:])
 
         jobs = [partial(drops, folds) for folds in (self.random, self.regional)]
@@ -161,20 +206,23 @@ class Selection:
         ]
 
     def _rise(self, loss: Array, usual: Array) -> Estimate:
+        """Return the mean rise of the samples' losses over the `usual` ones, with its interval."""
         rise = (loss - usual)[None]
         return self.resampler.estimate(float(np.nanmean(rise)), self.resampler.means(rise))
 
     def _losses(
         self, folds: list[Fold], columns: Array, shuffled: list[Predictor], check: Check
     ) -> Array:
+        """Return each sample's squared error, with a row for each forecast of `_shuffled`."""
         forecasts = self._shuffled(folds, columns, shuffled, check)
         return (residuals(forecasts, self.samples.labels) ** 2).sum(axis=2)
 
     def _shuffled(
         self, folds: list[Fold], columns: Array, shuffled: list[Predictor], check: Check
     ) -> Array:
-        """Out-of-fold forecasts: as they are, and then with each predictor shuffled."""
-        spectra, labels = self.samples.spectra, self.samples.labels
+        """Return out-of-fold forecasts: as they are, and then with each predictor shuffled."""
+        spectra = self.samples.spectra
+        labels = self.samples.labels
         generator = np.random.default_rng(self.seed)
         shape = (len(shuffled) + 1, len(spectra), forecast_width(labels))
         forecasts = np.full(shape, np.nan, np.float32)
@@ -184,14 +232,12 @@ class Selection:
             model = PLAIN.fit(
                 spectra[np.ix_(train, columns)], labels.take(train), self.seed, TREES, check
             )
-            tested, others = (
-                np.tile(spectra[test], (shape[0], 1, 1)),
-                generator.choice(train, len(test)),
-            )
-            for rows, each in zip(tested[1:], shuffled):
-                rows[:, each.columns] = spectra[np.ix_(others, each.columns)]
-            made = model.forecast(tested[..., columns].reshape(-1, len(columns)))
-            forecasts[:, test] = made.reshape(shape[0], len(test), -1)
+            tested = np.tile(spectra[test], (shape[0], 1, 1))
+            donors = generator.choice(train, len(test))
+            for rows, predictor in zip(tested[1:], shuffled):
+                rows[:, predictor.columns] = spectra[np.ix_(donors, predictor.columns)]
+            forecast = model.forecast(tested[..., columns].reshape(-1, len(columns)))
+            forecasts[:, test] = forecast.reshape(shape[0], len(test), -1)
         return forecasts
 
 
@@ -200,30 +246,35 @@ def _columns(predictors: list[Predictor]) -> Array:
 
 
 def _run(bands: list[Predictor]) -> Predictor:
+    """Return neighbouring bands as one predictor."""
     name = tr("{low} to {high}", low=bands[0].name, high=bands[-1].name)
     columns = np.concatenate([each.columns for each in bands])
     return Predictor(name, columns, False) if len(bands) > 1 else bands[0]
 
 
 def _unexplained(values: Array, causes: list[int]) -> Array:
-    """The variance of each column that a linear regression on some of them leaves."""
-    some = values[:: len(values) // 5000 + 1].astype(float)
-    basis = (
-        orth(standardise(some[:, causes])) if np.ptp(some[:, causes], axis=0).any() else some[:, :0]
-    )
-    left = some.var(axis=0) * len(some) - ((basis.T @ (some - some.mean(axis=0))) ** 2).sum(axis=0)
-    return left / max(len(some) - basis.shape[1], 1)
+    """Return each column's variance that a linear regression on the columns `causes` leaves."""
+    rows = values[:: len(values) // _MOST_ROWS + 1].astype(float)
+    causes_vary = np.ptp(rows[:, causes], axis=0).any()
+    basis = orth(standardise(rows[:, causes])) if causes_vary else rows[:, :0]
+    total_squares = rows.var(axis=0) * len(rows)
+    explained_squares = ((basis.T @ (rows - rows.mean(axis=0))) ** 2).sum(axis=0)
+    return (total_squares - explained_squares) / max(len(rows) - basis.shape[1], 1)
 
 
 def _nearest_semivariance(samples: Samples, plan: Plan) -> Array:
-    """Of each band, between each sample and its nearest in what is held out: space, or time."""
-    lines = [samples.sites.space] if plan.holds_places else []
-    lines += [samples.days[:, None]] if plan.holds_dates and samples.days is not None else []
-    some, steps = np.arange(0, len(samples), len(samples) // 5000 + 1), []
-    for line in lines:
-        pairs = cKDTree(line).query(line[some], 2)[1]
-        other = np.where(pairs[:, 0] == some, pairs[:, 1], pairs[:, 0])
-        steps.append(
-            ((samples.spectra[some] - samples.spectra[other]).astype(float) ** 2).mean(axis=0) / 2
+    """Return each band's semivariance between nearest samples in what is held out.
+
+    That is space or time. If it is both, the smaller one counts.
+    """
+    dimensions = [samples.sites.space] if plan.holds_places else []
+    dimensions += [samples.days[:, None]] if plan.holds_dates and samples.days is not None else []
+    rows = np.arange(0, len(samples), len(samples) // _MOST_ROWS + 1)
+    semivariances = []
+    for positions in dimensions:
+        pairs = cKDTree(positions).query(positions[rows], 2)[1]
+        nearest = np.where(pairs[:, 0] == rows, pairs[:, 1], pairs[:, 0])
+        semivariances.append(
+            ((samples.spectra[rows] - samples.spectra[nearest]).astype(float) ** 2).mean(axis=0) / 2
         )
-    return np.min(steps, axis=0)
+    return np.min(semivariances, axis=0)

@@ -1,4 +1,8 @@
-"""An average of candidates, as a learner and as a fitted model."""
+"""The improved model: a weighted average of candidates, before and after training.
+
+A `Recipe` says which models to average and which predictors to leave out. A forecast is each
+class's chance, or a number with its variance. Context is features of a pixel's surroundings.
+"""
 
 from __future__ import annotations
 
@@ -45,7 +49,7 @@ class FittedRecipe:
     context: ContextFeatures | None
     of_classes: bool
     graded: bool
-    #: For a large map of classes, what draws its clear pixels.
+    #: For a large map of classes, a small network that draws the clear pixels more quickly.
     student: Student | None = None
 
     @property
@@ -65,8 +69,10 @@ class FittedRecipe:
 
     def forecast(self, rows: Array) -> Array:
         """Return the weighted mean of its models' forecasts."""
-        made = [model.forecast(rows[:, :width]) for model, width in zip(self.models, self.widths)]
-        return blend(made, self.weights, self.of_classes)
+        forecasts = [
+            model.forecast(rows[:, :width]) for model, width in zip(self.models, self.widths)
+        ]
+        return blend(forecasts, self.weights, self.of_classes)
 
     def predict(self, rows: Array) -> Predicted:
         """Predict the label of each row as a map shows it, with its doubt by all models."""
@@ -77,14 +83,17 @@ class FittedRecipe:
         return Predicted(classes, 1 - forecast[np.arange(len(rows)), classes.astype(np.int64)])
 
     def sketch(self, rows: Array) -> Predicted:
-        """Return the labels of `predict`. A class's doubt is by only the votes that settled it."""
+        """Return the same labels as `predict` more quickly, with a rougher doubt.
+
+        A class's doubt comes from the student, or from only the votes that it took to settle it.
+        """
         if self.graded or not self.of_classes:
             return self.predict(rows)
         if self.student is None:
             return predicted_from(self.polled(rows), True)
         chances, is_sure = self.student.answer(rows[:, : max(self.widths)])
-        others = np.flatnonzero(~is_sure)
-        chances[others] = self.polled(take_rows(rows, others))
+        unsure = np.flatnonzero(~is_sure)
+        chances[unsure] = self.polled(take_rows(rows, unsure))
         return predicted_from(chances, True)
 
     def polled(self, rows: Array) -> Array:
@@ -104,10 +113,12 @@ def _voter(model: Forecaster, width: int, weight: float) -> Voter:
 
 @dataclass(frozen=True)
 class Recipe(Learner):
-    """What `improve` chooses. Predictors go by name, and `smooth` ones get no context features."""
+    """The model that `improve` chooses, before training."""
 
     members: tuple[Candidate, ...]
+    #: The names of the predictors that are left out.
     dropped: tuple[str, ...] = ()
+    #: The names of the predictors that are smooth in space, and so get no context features.
     smooth: tuple[str, ...] = ()
     normalises: bool = False
     graded: bool = False
@@ -127,10 +138,12 @@ class Recipe(Learner):
 
     @property
     def name(self) -> str:
+        """What to call it in a sentence."""
         return tr("the improved model")
 
     @property
     def window(self) -> int:
+        """The side of the widest square that a member reads around a pixel."""
         return max(member.window for member in self.members)
 
     def select(self, samples: Samples, progress: Progress) -> Samples:
@@ -147,7 +160,7 @@ class Recipe(Learner):
         return samples.with_bands(kept)
 
     def on_images(self, images: Sequence[ImageBands], window: int, progress: Progress) -> Recipe:
-        """Find the labelled image's MNF components, from which the context is made."""
+        """Return the recipe with its context features, made from the labelled image."""
         if self.window == 1:
             return self
         image, bands = images[0]
@@ -176,13 +189,13 @@ class Recipe(Learner):
     def predict(self, table: SampleTable, job: FitJob, check_cancel: Check) -> Fit:
         """Train on the job's rows of the table, and forecast the rows that it asks for."""
         rows = job.so_far.rows
-        known = self.tested.get((job.training_key, job.seed))
-        if known and np.array_equal(known.rows, rows):
-            forecast = np.asarray(known.forecast)
+        earlier = self.tested.get((job.training_key, job.seed))
+        if earlier and np.array_equal(earlier.rows, rows):
+            forecast = np.asarray(earlier.forecast)
         else:
             forecast = self._for_tests(table, job, check_cancel).forecast(self._rows(table, rows))
-        made = predicted_from(forecast, bool(table.labels.classes), self.graded)
-        return Fit(rows, [made.values], forecast=forecast)
+        predicted = predicted_from(forecast, bool(table.labels.classes), self.graded)
+        return Fit(rows, [predicted.values], forecast=forecast)
 
     def _for_tests(self, table: SampleTable, job: FitJob, check_cancel: Check) -> FittedRecipe:
         """Return the model of a job's training rows, which is only tested."""
@@ -240,6 +253,7 @@ class Recipe(Learner):
         return np.hstack([features, table.context[rows, : self.context.count(self.window)]])
 
     def _widths(self, table: SampleTable) -> tuple[int, ...]:
+        """Return how many columns of a row, from the first, each member reads."""
         bands = table.features.shape[1] if self.bands is None else len(self.bands)
         context = self.context
         return tuple(bands + (context.count(m.window) if context else 0) for m in self.members)
@@ -267,12 +281,15 @@ def recipe_of(record: dict[str, Any], file: str) -> Recipe:
     """Return the recipe in a record of `improve`."""
     try:
         saved = record["improvement"]["recipe"]
-        own = tuple(
-            Candidate(m["kind"], int(m["window"]), float(m["weight"])) for m in saved["members"]
+        candidates = tuple(
+            Candidate(entry["kind"], int(entry["window"]), float(entry["weight"]))
+            for entry in saved["members"]
         )
-        if not (own and all(member.name and member.weight > 0 for member in own)):
+        if not (candidates and all(member.name and member.weight > 0 for member in candidates)):
             raise ValueError
-        return Recipe(own, tuple(saved["dropped"]), tuple(saved["smooth"]), saved["normalises"])
+        return Recipe(
+            candidates, tuple(saved["dropped"]), tuple(saved["smooth"]), saved["normalises"]
+        )
     except (LookupError, TypeError, ValueError):
         raise InputError(
             "'{file}' holds no model. Give the RECORD of Improve the map.", file=file

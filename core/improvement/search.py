@@ -43,23 +43,28 @@ class SearchTable:
 
     table: SampleTable
     context: ContextFeatures | None
-    #: Each sample's row as the normalised target shows it, and as the target is.
+    #: Each sample's row as the normalised target shows it.
     normalised_at: Array | None = None
+    #: Each sample's row as the target is.
     raw_at: Array | None = None
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """The bands `kept` and the candidates' `weights`, which are None if the plain model stays.
+    """What a search has chosen, and the out-of-fold forecasts that show its worth.
 
-    The rest are out-of-fold forecasts by repeat: of the plain model, of each fold's own choice,
-    and of every candidate.
+    A forecast is each class's chance, or a number with its variance.
     """
 
+    #: The feature columns to use.
     kept: Array
+    #: The candidates' weights, or None if the plain model stays.
     weights: Array | None
+    #: The plain model's forecasts, by repeat and sample.
     before: Array
+    #: The same of the model that each fold chose from its training samples alone.
     after: Array
+    #: The same of every candidate, along a further first axis.
     candidates: Array
     #: The fits of what was chosen on the first repeat's folds, which its map's tests need again.
     tested: dict[tuple[bytes, int], Fit]
@@ -83,26 +88,28 @@ class Search:
         selection = self._selection
         outer = [(repeat, fold) for repeat, folds in enumerate(self._repeats) for fold in folds]
         rows = [np.arange(len(self._labels.values)), *(fold.train for _, fold in outer)]
-        jobs = [partial(selection.kept, own) for own in rows]
-        kept, *kept_in = run_jobs(jobs, threads, progress.part(0, 0.15))
+        jobs = [partial(selection.kept, subset) for subset in rows]
+        kept, *kept_by_fold = run_jobs(jobs, threads, progress.part(0, 0.15))
 
-        whole = [self._trial(folds, kept) for folds in self._repeats]
-        tests = [self._trial([fold], own) for (_, fold), own in zip(outer, kept_in)]
+        on_all_folds = [self._trial(folds, kept) for folds in self._repeats]
+        outer_tests = [
+            self._trial([fold], subset) for (_, fold), subset in zip(outer, kept_by_fold)
+        ]
         inner = [
-            self._trial(within(self._repeats[repeat], fold.train), own, is_inner=True)
-            for (repeat, fold), own in zip(outer, kept_in)
+            self._trial(within(self._repeats[repeat], fold.train), subset, is_inner=True)
+            for (repeat, fold), subset in zip(outer, kept_by_fold)
         ]
         fitting = progress.part(0.15, 1)
         store = PredictionStore(self._table.table, selection.seed, on_threads(threads), fitting)
-        store.fit(itertools.chain(*whole, *tests, *inner))
+        store.fit(itertools.chain(*on_all_folds, *outer_tests, *inner))
 
         def forecasts_of(trial: list[CrossValidation]) -> Array:
             return np.array([store.forecasts(each)[0] for each in trial])
 
-        forecasts = np.stack([forecasts_of(trial) for trial in whole], axis=1)
+        forecasts = np.stack([forecasts_of(trial) for trial in on_all_folds], axis=1)
         usual = usual_weights(self.candidates, self._labels)
         after = np.full(forecasts.shape[1:], np.nan)
-        for (repeat, fold), choosing, testing in zip(outer, inner, tests):
+        for (repeat, fold), choosing, testing in zip(outer, inner, outer_tests):
             progress.update(0.95)
             weights = choose(forecasts_of(choosing)[:, None], usual, selection.resampler)
             after[repeat, fold.test] = self._blend(forecasts_of(testing)[:, fold.test], weights)
@@ -124,7 +131,7 @@ class Search:
     def _trial(
         self, folds: Sequence[Fold], kept: Array, is_inner: bool = False
     ) -> list[CrossValidation]:
-        """Return the plain model as it is on some folds, and then each candidate on some bands."""
+        """Return cross-validations of the plain model, then of each candidate on `kept` bands."""
 
         def validation(member: Candidate, bands: Array, at: Array | None) -> CrossValidation:
             recipe = Recipe((member,), bands=tuple(bands.tolist()), context=self._table.context)
@@ -144,34 +151,43 @@ class Search:
 
 
 def choose(forecasts: Array, usual: Array, resampler: Resampler) -> Array | None:
-    """Weights for all but the first of (models, repeats, samples) forecasts; None if that wins.
+    """Return the candidates' weights, or None if their average does not beat the plain model.
 
-    In each redraw of the blocks, the best plain average of some candidates wins. A candidate's
-    weight is its share in those winners, so one that leads only by chance gets little.
+    `forecasts` are by model, repeat and sample. The plain model comes first, and gets no weight. In
+    each redraw of the blocks, the equal average of candidates with the least squared error wins. A
+    candidate's weight is its share in those winners, so one that leads only by chance gets little.
+    The result is shrunk towards the `usual` weights.
     """
-    labels, metric = resampler.labels, resampler.metric
+    labels = resampler.labels
+    metric = resampler.metric
     if np.isnan(forecasts).all():
         return None
-    errors, weight = residuals(forecasts[1:], labels), np.ones(len(labels.values))
+    errors = residuals(forecasts[1:], labels)
+    sample_weight = np.ones(len(labels.values))
     if metric.is_class_mean:
-        weight = 1 / np.bincount(labels.values)[labels.values]
-    together = np.empty((len(errors), len(errors), DRAWS))
+        sample_weight = 1 / np.bincount(labels.values)[labels.values]
+    error_products = np.empty((len(errors), len(errors), DRAWS))
     for first, second in itertools.combinations_with_replacement(range(len(errors)), 2):
-        means = resampler.means((errors[first] * errors[second]).sum(axis=2), weight)[:DRAWS]
-        together[first, second] = together[second, first] = np.nan_to_num(means)
-    teams = np.array([*itertools.product((0, 1), repeat=len(errors))][1:], float)
-    teams /= teams.sum(axis=1, keepdims=True)
-    weights = teams[np.einsum("ta,abd,tb->td", teams, together, teams).argmin(axis=0)].mean(axis=0)
+        means = resampler.means((errors[first] * errors[second]).sum(axis=2), sample_weight)[:DRAWS]
+        error_products[first, second] = error_products[second, first] = np.nan_to_num(means)
+    subsets = np.array([*itertools.product((0, 1), repeat=len(errors))][1:], float)
+    subsets /= subsets.sum(axis=1, keepdims=True)
+    # An average's squared error is a quadratic form in its weights.
+    squared_errors = np.einsum("ta,abd,tb->td", subsets, error_products, subsets)
+    weights = subsets[squared_errors.argmin(axis=0)].mean(axis=0)
     weights += USUAL_SHARE * (usual - weights)
-    weights *= weights >= LEAST_WEIGHT
+    weights[weights < LEAST_WEIGHT] = 0
     of_classes = bool(labels.classes)
     blended = blend(forecasts[1:], weights, of_classes)
-    after, before = (
-        resampler.pooled(predicted_from(each, of_classes, metric.needs_grades).values)
-        for each in (blended, forecasts[0])
-    )
-    ours, plain = (
-        np.nansum((residuals(e, labels) ** 2).sum(axis=2) * weight) for e in (blended, forecasts[0])
-    )
-    is_better = ours < plain and not metric.sign * (before - after) > SCORE_SLACK * metric.scale
+
+    def score(forecast: Array) -> float:
+        return resampler.pooled(predicted_from(forecast, of_classes, metric.needs_grades).values)
+
+    def squared_error(forecast: Array) -> float:
+        return np.nansum((residuals(forecast, labels) ** 2).sum(axis=2) * sample_weight)
+
+    after = score(blended)
+    before = score(forecasts[0])
+    scores_worse = metric.sign * (before - after) > SCORE_SLACK * metric.scale
+    is_better = squared_error(blended) < squared_error(forecasts[0]) and not scores_worse
     return weights / weights.sum() if is_better else None

@@ -26,13 +26,15 @@ MOST_MOVE = 0.5
 SHARPNESS = 2
 #: It is sure of a class that leads by enough of those sharpened chances. These leads are tried.
 LEADS = (0.3, 0.4, 0.5, 0.6, 0.7)
-#: A class below this share of the map is rare, and counts from those odds against the best class.
+#: A class below this share of the map is rare.
 RARE_SHARE = 0.02
+#: It is not sure of a pixel where a rare class has these odds against the best class, or more.
 RARE_ODDS = 0.1
-#: One in so many of the map's pixels is held out. It must be sure of this share of those, and by
-#: the model's own chances it may cost that much accuracy there.
+#: One in so many of the map's pixels is held out to test it.
 HELD_OUT = 3
+#: It must be sure of this share of those.
 LEAST_SURE = 0.5
+#: By the model's own chances, it may cost this much accuracy there.
 MOST_COST = 0.002
 #: Lower log-odds count as this, which single precision can still hold.
 LEAST_SCORE = -60
@@ -63,8 +65,10 @@ class Student:
         generator = np.random.default_rng(seed)
         is_held_out = generator.permutation(len(pixels)) % HELD_OUT == 0
         classes = members(labels)
-        some = [generator.permutation(own)[: LABELLED_ROWS // len(classes)] for own in classes]
-        real = np.vstack([pixels[~is_held_out], labelled[np.concatenate(some)]])
+        drawn = [
+            generator.permutation(of_class)[: LABELLED_ROWS // len(classes)] for of_class in classes
+        ]
+        real = np.vstack([pixels[~is_held_out], labelled[np.concatenate(drawn)]])
         lowest = real.min(axis=0)
         highest = real.max(axis=0)
         start, first, second = real[generator.integers(len(real), size=(3, MADE_UP_ROWS))]
@@ -85,8 +89,8 @@ class Student:
 
     def will_do(self, rows: Array, chances: Array) -> bool:
         """Return whether it draws enough of some unseen rows, as well as a model's `chances` do."""
-        own, is_sure = self.answer(rows)
-        costs = chances.max(axis=1) - chances[np.arange(len(rows)), own.argmax(axis=1)]
+        student_chances, is_sure = self.answer(rows)
+        costs = chances.max(axis=1) - chances[np.arange(len(rows)), student_chances.argmax(axis=1)]
         return bool(is_sure.mean() >= LEAST_SURE and np.mean(costs * is_sure) <= MOST_COST)
 
     def answer(self, rows: Array) -> tuple[Array, Array]:

@@ -1,4 +1,8 @@
-"""A fitted model with its correction, as plain arrays."""
+"""A first model with the correction that new labels have taught it, as plain arrays.
+
+Teaching adds labels in the area to be mapped. The first model is not fitted again: a correction
+(`correction.py`) is laid over its forecasts.
+"""
 
 from __future__ import annotations
 
@@ -20,7 +24,7 @@ from .correction import Correction, padded
 from .feature_space import Points, TeachingSpace
 from .places import Places
 
-#: The first model keeps the say of so many new labels, so that a few unlucky ones do no harm.
+#: The first model weighs as much as so many new labels, so that a few unlucky ones do no harm.
 FIRST_MODELS_SAY = 4
 #: The log-odds of a wrong class are this line of the doubt: 1 minus the best class's lead.
 #: They lie a little above the fit on the tuning sources of `make teach`, to err on the safe side.
@@ -63,12 +67,12 @@ class Lesson:
     usual_distance: float
 
     def forecast(self, points: Points) -> Forecast:
-        """Return the forecast at some points."""
+        """Return the corrected forecast at some points of the feature space."""
         correction = self.correction
         corrected = correction.at(points, with_variance=self.limits is not None)
         first = padded(points.first, len(correction.mean))
-        say = FIRST_MODELS_SAY / (len(correction.labelled) + FIRST_MODELS_SAY)
-        values = (1 - say) * corrected.values + say * first
+        first_weight = FIRST_MODELS_SAY / (len(correction.labelled) + FIRST_MODELS_SAY)
+        values = (1 - first_weight) * corrected.values + first_weight * first
         if self.limits is not None and corrected.unknown is not None:
             variance = correction.amplitude * (corrected.unknown + correction.noise)
             return Forecast(values.clip(*self.limits), variance, corrected.unknown)
@@ -77,18 +81,20 @@ class Lesson:
         chances /= chances.sum(axis=1, keepdims=True)
         second, best = np.partition(chances, -2, axis=1)[:, -2:].T
         doubt = 1 - (best - second)
-        of_a_guess = 1 - 1 / chances.shape[1]
-        least = np.interp(corrected.nearest / self.usual_distance, STRANGE, (0, of_a_guess))
-        wrong = np.maximum(expit(WRONG_INTERCEPT + WRONG_SLOPE * doubt), least)
+        wrong_by_guessing = 1 - 1 / chances.shape[1]
+        least_wrong = np.interp(
+            corrected.nearest / self.usual_distance, STRANGE, (0, wrong_by_guessing)
+        )
+        wrong = np.maximum(expit(WRONG_INTERCEPT + WRONG_SLOPE * doubt), least_wrong)
         return Forecast(chances, wrong, doubt**DOUBT_POWER)
 
 
 @dataclass(frozen=True)
 class Reader:
-    """Reads what teaching needs of a pixel: the `first` model's row, wider context, the place."""
+    """Makes the rows that a taught model predicts from: features, context, and the place."""
 
     first: FittedRecipe
-    #: It starts with the first model's own, if that has any.
+    #: Features of a pixel's surroundings. They start with the first model's own, if it has any.
     context: ContextFeatures | None
     #: None if the new labels' places say nothing of what is mapped.
     places: Places | None
