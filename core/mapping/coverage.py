@@ -22,11 +22,13 @@ NOTABLE = 0.05
 
 @dataclass(frozen=True)
 class Coverage:
-    """`sampled` is how many pixels `share_outside` rests on; None for all."""
+    """How much of one scene lies outside a model's area of applicability."""
 
     name: str
     share_outside: float
+    #: How many pixels `share_outside` rests on, or None for all.
     sampled: int | None
+    #: Quantiles of the pixels' dissimilarity index.
     quantiles: Array
     thumbnail: CodeThumbnail
     applicability: Applicability
@@ -68,6 +70,7 @@ class Coverage:
 def coverage_of(
     scene: Samples, name: str, known: Applicability, threads: int | None, progress: Progress
 ) -> Coverage:
+    """Return the coverage of a scene's sampled pixels by the area of applicability `known`."""
     index = in_chunks(known.measure, scene.features, threads, progress)
     outside = index > known.threshold
     thumbnail = code_thumbnail(scene.sites, outside.astype(np.int64), cells=THUMBNAIL_CELLS)

@@ -1,4 +1,8 @@
-"""The values of every map at some pixels: the prediction, and what the assessment says of it."""
+"""Computing each map's values at some pixels: the prediction, and how far to trust it.
+
+A pixel's "loss" is the error to expect there: for classes, the chance of a wrong one. The assessor
+estimates it without labels. On a large map, a quicker "stand-in" may do that.
+"""
 
 from __future__ import annotations
 
@@ -82,22 +86,24 @@ class EstimatedErrors:
         `index` is their dissimilarity, if that is known already.
         """
         assessor = self.assessor
-        known = assessor.applicability
+        applicability = assessor.applicability
         if self.first_date:
             around = self.first_date.restore(Sites.on_grid(self.grid, pixels), around)
         if self.first_date or index is None:
-            index = known.measure(around.features, known.threshold if self.stand_in else 0.0)
+            index = applicability.measure(
+                around.features, applicability.threshold if self.stand_in else 0.0
+            )
         context = assessor.context(around)
         opinion: Opinion
         if self.stand_in:
             opinion = assessor.witness.quick_opinion(context, index, predicted.values)
         else:
             opinion = assessor.witness.opinion(context, index)
-        seen = assessor.pixels(predicted, opinion, self._distance(pixels))
-        losses = self.expected.loss_at(seen)
+        assessed = assessor.pixels(predicted, opinion, self._distance(pixels))
+        losses = self.expected.loss_at(assessed)
         if self.stand_in:
             return self.stand_in.levelled(losses), None
-        return losses, None if assessor.labels.classes else self.expected.margins(losses, seen)
+        return losses, None if assessor.labels.classes else self.expected.margins(losses, assessed)
 
     def _distance(self, pixels: Array) -> Array:
         """Return each pixel's distance to the labels, from the middle of its cell of a lattice."""
@@ -108,12 +114,12 @@ class EstimatedErrors:
         window = Window.around(cells)
         corner = window[:2]
         shape = window.shape
-        number = np.ravel_multi_index(tuple((cells - corner).T), shape)
-        used = np.flatnonzero(np.bincount(number))
+        cell_number = np.ravel_multi_index(tuple((cells - corner).T), shape)
+        used = np.flatnonzero(np.bincount(cell_number))
         middles = (np.column_stack(np.unravel_index(used, shape)) + corner + 0.5) * step
         distance = np.empty(used[-1] + 1)
         distance[used] = self.area.distance_at(self.grid.to_map(middles))
-        return distance[number]
+        return distance[cell_number]
 
 
 @dataclass(frozen=True)
@@ -125,19 +131,23 @@ class Drawing:
     errors: EstimatedErrors | MeasuredErrors | None
 
     def halo(self, feature_window: int) -> int:
-        """Return how far it reads around a pixel."""
+        """Return how many pixels it reads beyond a pixel, on each side."""
         neighbours = int(OFFSETS.max()) if self._reads_neighbours else 0
         return max(neighbours + feature_window // 2, self.model.fitted.window // 2)
 
     def hastened(self, image: Image, progress: Progress) -> Drawing:
-        """Return a drawing of many pixels whose losses come from a stand-in, if one will do."""
+        """Return a drawing with quicker losses, for a large map of classes, or else this one.
+
+        The quicker losses are used only if they are close to the exact ones at a sample of pixels.
+        """
         exact = self._wanted_errors
         if not isinstance(exact, EstimatedErrors) or not exact.assessor.labels.classes:
             return self
         if exact.area is None or math.prod(image.raster.grid.shape) < MANY_PIXELS:
             return self
         pixels = np.asarray(exact.area.sites.pixels)
-        pixels = pixels[:: -(-len(pixels) // CHECKED_PIXELS)]
+        stride = math.ceil(len(pixels) / CHECKED_PIXELS)
+        pixels = pixels[::stride]
         around = self._read(image, pixels)
         rows = self.model.fitted.with_context(around.features, image.raster, image.bands, pixels)
 
@@ -187,13 +197,13 @@ class Drawing:
         return fitted.predict(rows)
 
     def _applicability(self, around: Neighbourhoods) -> dict[str, Array]:
-        """Return the wanted maps of it. Which pixels are inside needs no exact dissimilarity."""
-        known = self.model.applicability
+        """Return "dissimilarity" and "inside" as wanted. The latter needs no exact index."""
+        area = self.model.applicability
         if "dissimilarity" in self.wanted:
-            index = known.measure(around.features)
-            return {"dissimilarity": index, "inside": index <= known.threshold}
+            index = area.measure(around.features)
+            return {"dissimilarity": index, "inside": index <= area.threshold}
         if "inside" in self.wanted:
-            return {"inside": known.measure(around.features, known.threshold) <= known.threshold}
+            return {"inside": area.measure(around.features, area.threshold) <= area.threshold}
         return {}
 
     def _maps(

@@ -20,7 +20,7 @@ from .mapper import Mapper
 
 @dataclass(frozen=True)
 class HeldMaps:
-    """Gives a mapper's `tiles` again, as often as they are wanted."""
+    """Drawn maps in temporary files, which can be read again by tile or whole, and changed."""
 
     layouts: dict[str, RasterLayout]
     coverage: Coverage

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -21,7 +22,7 @@ from ..unlabelled.land import Image
 from ..unlabelled.radiometry import Radiometry
 from ..unlabelled.second_date import AROUND, NEAR, SecondDate
 
-#: The pixels that are kept of an image.
+#: The most pixels that are kept of an image. They are called its probes.
 PROBES = 2500
 #: An image is a known one, or a part of it, if it has so many probes and this share are the same.
 LEAST_PROBES = 5
@@ -84,7 +85,7 @@ class PixelSize:
 
     @classmethod
     def of(cls, grid: Grid) -> PixelSize:
-        """Return that of a grid's central pixel."""
+        """Return the size of a grid's central pixel."""
         return cls(float(np.sqrt(np.prod(grid.pixel_size))), grid.ground.unit)
 
     def check(self, grid: Grid, name: str, remedy: str = "") -> None:
@@ -112,15 +113,17 @@ class LabelledImage:
     bad_bands: tuple[int, ...]
     pixel_size: PixelSize
     fingerprint: Fingerprint
-    #: At the `probes`, the mean spectrum of the nearest pixels, and of those around them.
+    #: The pixels that are kept of it.
     probes: Sites
+    #: At each probe, the mean spectrum of the nearest pixels, and of those around them.
     near: Array
     around: Array
 
     @classmethod
     def of(cls, image: Image, scene: Samples, progress: Progress) -> LabelledImage:
         """Return what is kept of an image. `scene` are pixels that stand for it."""
-        probes = scene.sites.take(np.arange(0, len(scene), -(-len(scene) // PROBES)))
+        stride = math.ceil(len(scene) / PROBES)
+        probes = scene.sites.take(np.arange(0, len(scene), stride))
         pixels = image.read(np.asarray(probes.pixels), progress)
         raster = image.raster
         return cls(
@@ -142,6 +145,7 @@ class LabelledImage:
         """Return how an image relates to this one, if it shows the same ground."""
         count = len(self.near)
         is_around = np.arange(len(OFFSETS)) >= AROUND.start
+        # Each neighbour reads its probe's row of `near`, or that of `around`, which follows.
         index = np.arange(count)[:, None] + count * is_around
         first = Neighbourhoods(self.near, np.vstack([self.near, self.around]), index)
         return SecondDate.of(first, image.read_at(self.probes, like, Progress()))

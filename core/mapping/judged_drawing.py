@@ -1,4 +1,7 @@
-"""The rasters of a given map: where it is probably wrong, and where it differs from another."""
+"""The rasters of a given map: where it is probably wrong, and where it differs from another.
+
+A given map is one that was made elsewhere. The "judge" is our own model of the same labels.
+"""
 
 from __future__ import annotations
 
@@ -31,8 +34,8 @@ class JudgedRaster:
     def losses(self, evidence: Evidence) -> Array:
         """Return the loss to expect at each pixel, or NaN where it cannot be judged."""
         losses = np.full(len(evidence.forecast), np.nan)
-        known = evidence.can_be_judged & ~np.isnan(evidence.judges_loss)
-        losses[known] = self.judgement.loss_at(evidence.take(known))
+        is_judged = evidence.can_be_judged & ~np.isnan(evidence.judges_loss)
+        losses[is_judged] = self.judgement.loss_at(evidence.take(is_judged))
         return losses
 
 
@@ -64,9 +67,10 @@ class JudgedDrawing:
             index = drawn.get("dissimilarity")
             judges_loss = self.judge.errors.at(pixels, around, predicted, index)[0]
 
-        read = [each.given.read(pixels) for each in self.maps]
+        read = [judged.given.read(pixels) for judged in self.maps]
         losses = [
-            each.losses(Evidence(own, forecast, judges_loss)) for each, own in zip(self.maps, read)
+            judged.losses(Evidence(map_pixels, forecast, judges_loss))
+            for judged, map_pixels in zip(self.maps, read)
         ]
         drawn["expected"] = self.scorer.of_pixels(losses[0])
         if len(self.maps) > 1:
@@ -89,5 +93,8 @@ def gaps_between(first: GivenMap, ours: MapPixels, second: GivenMap, theirs: Map
 
 
 def disagreement_layout(flags: RasterLayout, name: str, other: str) -> RasterLayout:
-    """Return the layout of the raster of disagreement, on the grid of another one of `flags`."""
+    """Return the layout of the raster of disagreement between the maps `name` and `other`.
+
+    It has the grid and the type of the layout `flags`.
+    """
     return replace(flags, bands=["disagreement"], legend=side_legend(name, other))

@@ -80,12 +80,13 @@ def class_legend(model: MapModel) -> list[tuple[str, str]]:
     styles = samples.map_styles
     names = styles.names_of(classes)
     given = styles.colours_of(classes)
-    count = len(model.assessor.labels.classes or ())
-    first = class_colours(names[:count], given[:count])
-    return list(zip(names, class_colours(names, [*first, *given[count:]])))
+    first_count = len(model.assessor.labels.classes or ())
+    first_colours = class_colours(names[:first_count], given[:first_count])
+    return list(zip(names, class_colours(names, [*first_colours, *given[first_count:]])))
 
 
 def _with_legend(layout: RasterLayout, model: MapModel) -> RasterLayout:
+    """Return the prediction's layout with the type, NoData and legend that its classes need."""
     labels = model.samples.labels
     if labels.classes is None:
         return layout

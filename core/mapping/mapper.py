@@ -39,13 +39,15 @@ class Draws(Protocol):
 
 @dataclass
 class Mapper:
-    """Draws the maps that are in `layouts`. `coverage` is whole once all tiles are."""
+    """Draws the maps that are in `layouts`, tile by tile on several threads."""
 
     image: Image
     #: How far `draw` reads around a pixel.
     halo: int
     draw: Draws
     layouts: dict[str, RasterLayout]
+    #: The share outside the area of applicability. Once all tiles of the map "inside" are drawn, it
+    #: is that of all pixels.
     coverage: Coverage
     threads: int | None
     #: If given, only the pixels whose centres lie in these polygons are drawn.
@@ -107,5 +109,8 @@ class _Part:
 def _parts(window: Window, most: int) -> list[Window]:
     """Cut a window into parts of one size, which are about square and have at `most` pixels."""
     height, width = window.shape
-    rows = math.ceil(height / math.ceil(height / math.sqrt(most)))
-    return window.tiles(rows, math.ceil(width / math.ceil(width / (most // rows))))
+    parts_down = math.ceil(height / math.sqrt(most))
+    rows = math.ceil(height / parts_down)
+    parts_across = math.ceil(width / (most // rows))
+    columns = math.ceil(width / parts_across)
+    return window.tiles(rows, columns)

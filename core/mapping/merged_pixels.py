@@ -29,8 +29,9 @@ class MergedLosses:
     """Turns pixels' chances of a wrong class before the merging into those after it."""
 
     class_count: int
-    #: On the odds of the pixels that have kept their class, and then on those of all.
+    #: The factor on the odds of a wrong class, for the pixels that have kept their class.
     kept_factor: float = 1.0
+    #: A further factor on the odds of all pixels, which check points set.
     level: float = 1.0
 
     @classmethod

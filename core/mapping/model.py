@@ -54,7 +54,10 @@ class Taught:
 
 @dataclass(frozen=True)
 class MapModel:
-    """A `fitted` model, the `samples` that it was trained on, and its `assessor`."""
+    """A `fitted` model, its training `samples`, and the `assessor` that estimates its errors.
+
+    This is what a model file holds.
+    """
 
     fitted: FittedModel
     samples: Samples
@@ -65,8 +68,9 @@ class MapModel:
     image: LabelledImage | None = None
     #: The second date that it was made for, if any.
     second_date: KnownTarget | None = None
-    #: Of the map that it was made for: its score, and where to check it.
+    #: The estimated score of the map that it was made for.
     score: Estimate | None = None
+    #: The places on that map from which check points are drawn.
     pool: CheckPool | None = None
     #: Where a caller from Python gave the labels, each class as they wrote it.
     class_values: Array | None = None
@@ -80,11 +84,11 @@ class MapModel:
     @cached_property
     def applicability(self) -> Applicability:
         """Its area of applicability, which any new labels have widened."""
-        known = self.assessor.applicability
+        area = self.assessor.applicability
         if self.taught is None:
-            return known
-        features = np.vstack([known.measure.features, self.taught.features])
-        return replace(known, measure=replace(known.measure, features=features))
+            return area
+        features = np.vstack([area.measure.features, self.taught.features])
+        return replace(area, measure=replace(area.measure, features=features))
 
     @property
     def check_seed(self) -> int:

@@ -125,7 +125,7 @@ KINDS: dict[str, tuple[type, str]] = {
     "new labels": (NewLabels, "pixels labels shape weight skipped skipped_weight"),
     "measured errors": (MeasuredErrors, "of_classes factor quantile variance is_absolute"),
 }
-_KIND_OF = {own: kind for kind, (own, _) in KINDS.items()}
+_KIND_OF = {cls: kind for kind, (cls, _) in KINDS.items()}
 #: What numpy, zipfile and this module raise for a file that is cut short, altered or foreign.
 _DAMAGE = (
     *(ValueError, LookupError, TypeError, AttributeError, EOFError, OSError),
@@ -194,16 +194,17 @@ def _encode(value: Any, path: str, arrays: dict[str, Array]) -> Any:
 
 
 def _decode(data: Any, arrays: Mapping[str, Array]) -> Any:
+    """Return the value that `_encode` turned into this JSON data and these arrays."""
     if isinstance(data, list):
         return tuple(_decode(item, arrays) for item in data)
     if not isinstance(data, dict):
         return data
     if "kind" in data:
-        own, keys = KINDS[data["kind"]]
-        made = own(**{key: _decode(data[key], arrays) for key in keys.split()})
-        if isinstance(made, Walk) and not made.has_only_ways_down():
+        cls, keys = KINDS[data["kind"]]
+        decoded = cls(**{key: _decode(data[key], arrays) for key in keys.split()})
+        if isinstance(decoded, Walk) and not decoded.has_only_ways_down():
             raise ValueError("A tree has a loop.")
-        return made
+        return decoded
     if "array" in data:
         return arrays[data["array"]]
     return float(data["number"]) if "number" in data else data["texts"]
@@ -214,6 +215,6 @@ def _try_out(model: MapModel) -> None:
     fitted = model.fitted
     if not isinstance(fitted, (FittedRecipe, TaughtModel)):
         raise TypeError("It holds no fitted model.")
-    features = fitted.reader.context if isinstance(fitted, TaughtModel) else fitted.context
-    context = features.count(fitted.window) if features else 0
+    context_features = fitted.reader.context if isinstance(fitted, TaughtModel) else fitted.context
+    context = context_features.count(fitted.window) if context_features else 0
     fitted.predict(np.hstack([model.samples.features[:1], np.zeros((1, context), np.float32)]))

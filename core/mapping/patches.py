@@ -41,16 +41,18 @@ def traced_patches(
 ) -> Iterator[Patches]:
     """Trace the patches of a class map. Their outlines lie in a file until the block ends."""
     with tempfile.TemporaryDirectory() as folder:
-        held = [ogr.GetDriverByName("GPKG").CreateDataSource(str(Path(folder, "patches.gpkg")))]
+        open_files = [
+            ogr.GetDriverByName("GPKG").CreateDataSource(str(Path(folder, "patches.gpkg")))
+        ]
         try:
-            layer = held[0].CreateLayer("patches", None, ogr.wkbPolygon, ["SPATIAL_INDEX=NO"])
+            layer = open_files[0].CreateLayer("patches", None, ogr.wkbPolygon, ["SPATIAL_INDEX=NO"])
             _trace(codes, nodata, grid, layer, progress.part(0, 0.8))
-            found = _measure(layer, grid, progress.part(0.8, 1))
+            measured = _measure(layer, grid, progress.part(0.8, 1))
             layer.ResetReading()
             outlines = (ogr.ForceToMultiPolygon(each.GetGeometryRef().Clone()) for each in layer)
-            yield Patches(found[:, 0].astype(np.int64), found[:, 1], outlines)
+            yield Patches(measured[:, 0].astype(np.int64), measured[:, 1], outlines)
         finally:
-            held.clear()  # Windows removes no file that is open.
+            open_files.clear()  # Windows removes no file that is open.
 
 
 def _trace(codes: Array, nodata: float, grid: Grid, layer: Any, progress: Progress) -> None:
@@ -66,34 +68,35 @@ def _trace(codes: Array, nodata: float, grid: Grid, layer: Any, progress: Progre
 def _measure(layer: Any, grid: Grid, progress: Progress) -> Array:
     """Return a row for each polygon, with its code and its area on the ground."""
     count = layer.GetFeatureCount()
-    found = np.empty((count, 2))
+    measured = np.empty((count, 2))
     centroids = np.zeros((count, 2))
     wide = {}
-    unit = float(np.abs(grid.axes).max()) / max(grid.pixel_size)  # Map units in a metre.
+    units_per_metre = float(np.abs(grid.axes).max()) / max(grid.pixel_size)
     for row, feature in enumerate(layer):
         if row % 1000 == 0:
             progress.update(row / count)
         outline = feature.GetGeometryRef()
-        found[row] = feature.GetField(0), outline.GetArea()
+        measured[row] = feature.GetField(0), outline.GetArea()
         if not grid.ground.flat:
             centroids[row] = outline.Centroid().GetPoint_2D()
             west, east, south, north = outline.GetEnvelope()
-            if max(east - west, north - south) > WIDE * unit:
+            if max(east - west, north - south) > WIDE * units_per_metre:
                 wide[row] = outline.Clone()
     if grid.ground.flat:
-        return found * (1, grid.ground.scale**2)
+        return measured * (1, grid.ground.scale**2)
 
     steps = grid.pixel_steps(grid.from_map(centroids))
     pixel_areas = np.linalg.norm(np.cross(steps[:, 0], steps[:, 1]), axis=1)
-    found[:, 1] *= pixel_areas / abs(np.linalg.det(grid.axes))
+    measured[:, 1] *= pixel_areas / abs(np.linalg.det(grid.axes))
     areas = PixelAreas(grid)
     for row, outline in wide.items():
         progress.check_cancel()
-        found[row, 1] = _area_by_pixels(outline, grid, areas)
-    return found
+        measured[row, 1] = _area_by_pixels(outline, grid, areas)
+    return measured
 
 
 def _area_by_pixels(outline: shapes.Geometry, grid: Grid, areas: PixelAreas) -> float:
+    """Return a polygon's ground area, as the sum of the areas of its pixels."""
     window = grid.window_over(shapes.bounds(outline))
     tiles = window.tiles(TILE, TILE) if window else []
     burnt = filter(None, (shapes.burn(outline, grid, tile) for tile in tiles))

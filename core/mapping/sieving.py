@@ -89,21 +89,27 @@ def _sieved_in_strips(codes: Array, nodata: float, least_pixels: int, progress: 
 
 
 def _unite_islands(codes: Array, nodata: float, least_pixels: int) -> None:
-    """On a sieved map, all patches of an island are large, or none is."""
+    """Give each island in NoData that has no large patch its commonest class, in place.
+
+    On a sieved map, all patches of an island are large, or none is.
+    """
     islands = ndimage.label(codes != nodata)[0]
     for number, box in enumerate(ndimage.find_objects(islands), 1):
-        is_own = islands[box] == number
-        if np.count_nonzero(is_own) > LARGEST_ISLAND * least_pixels:
+        in_island = islands[box] == number
+        if np.count_nonzero(in_island) > LARGEST_ISLAND * least_pixels:
             continue
-        classes, counts = np.unique(codes[box][is_own], return_counts=True)
+        classes, counts = np.unique(codes[box][in_island], return_counts=True)
         commonest = classes[counts.argmax()]
-        patches = ndimage.label(is_own & (codes[box] == commonest))[0]
+        patches = ndimage.label(in_island & (codes[box] == commonest))[0]
         if np.bincount(patches.ravel())[1:].max() < least_pixels:
-            codes[box][is_own] = commonest
+            codes[box][in_island] = commonest
 
 
 def _until_settled(codes: Array, nodata: float, least_pixels: int, progress: Progress) -> Array:
-    """One pass leaves two small patches that are each other's largest neighbour."""
+    """Sieve until nothing changes.
+
+    One pass leaves two small patches that are each other's largest neighbour.
+    """
     while True:
         sieved = _one_pass(codes, nodata, least_pixels, progress.part(0, PASS_SHARE))
         if np.array_equal(sieved, codes):
@@ -156,22 +162,22 @@ def sieved_at(pixels: Array, classify: Classify, shape: tuple[int, int], least: 
     classes = np.full(len(pixels), NO_CLASS)
     side = math.ceil(math.sqrt(least))
     reach = side
-    left = np.arange(len(pixels))
-    while len(left):
-        cells = [Window.around(pixels[[index]]) for index in left]
+    undecided = np.arange(len(pixels))
+    while len(undecided):
+        cells = [Window.around(pixels[[index]]) for index in undecided]
         windows = [cell.grown(reach, reach, shape) for cell in cells]
-        for index, window, codes in zip(left, windows, _classified(windows, classify)):
-            at = tuple(pixels[index] - window[:2])
-            patches = ndimage.label(codes == codes[at])[0]
-            patch = np.argwhere(patches == patches[at]) + window[:2]
+        for index, window, codes in zip(undecided, windows, _classified(windows, classify)):
+            centre = tuple(pixels[index] - window[:2])
+            patches = ndimage.label(codes == codes[centre])[0]
+            patch = np.argwhere(patches == patches[centre]) + window[:2]
             is_whole = np.abs(patch - pixels[index]).max() < reach
-            if len(patch) >= least or codes[at] == NO_CLASS:
-                classes[index] = codes[at]
+            if len(patch) >= least or codes[centre] == NO_CLASS:
+                classes[index] = codes[centre]
             elif is_whole and reach >= SIDES_AROUND * side:
-                classes[index] = sieve(codes, NO_CLASS, least, Progress())[at]
+                classes[index] = sieve(codes, NO_CLASS, least, Progress())[centre]
             else:
                 continue
-            left = left[left != index]
+            undecided = undecided[undecided != index]
         reach *= SIDES_AROUND
     return classes
 
@@ -182,6 +188,6 @@ def _classified(windows: list[Window], classify: Classify) -> list[Array]:
     distinct = np.unique(np.concatenate(numbers))
     classes = classify(np.column_stack(np.divmod(distinct, 2**32))).astype(np.int32)
     return [
-        classes[np.searchsorted(distinct, own)].reshape(window.shape)
-        for window, own in zip(windows, numbers)
+        classes[np.searchsorted(distinct, in_window)].reshape(window.shape)
+        for window, in_window in zip(windows, numbers)
     ]

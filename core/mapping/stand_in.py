@@ -1,4 +1,8 @@
-"""Quick chances of a wrong class, brought to the level of the exact ones and checked by them."""
+"""Calibrating a quick estimate of the chance of a wrong class against the exact estimate.
+
+The exact one is slow on a large map. Both are made at a sample of pixels, and an isotonic curve
+between them lets the quick one stand in for it everywhere.
+"""
 
 from __future__ import annotations
 
@@ -8,8 +12,9 @@ import numpy as np
 
 from ..arrays import Array, group_means
 
-#: The pixels that give each point of the curve, and the fewest that can check a stand-in.
+#: The pixels that give each point of the curve.
 GROUP_PIXELS = 150
+#: The fewest pixels that can check a stand-in.
 FEWEST_PIXELS = 1000
 #: A stand-in that is further from the exact chances than this, on average, is not used.
 MOST_GAP = 0.05
@@ -26,7 +31,7 @@ class StandIn:
 
     @classmethod
     def of(cls, quick: Array, exact: Array) -> StandIn:
-        """Return the stand-in that some pixels show, at which both chances are known."""
+        """Return the curve fitted to both chances at some pixels. Too few give the identity."""
         from sklearn.isotonic import isotonic_regression
 
         if len(quick) < FEWEST_PIXELS:
@@ -34,7 +39,8 @@ class StandIn:
         edges = np.sort(quick)[GROUP_PIXELS:-GROUP_PIXELS:GROUP_PIXELS]
         group = np.unique(np.searchsorted(edges, quick), return_inverse=True)[1]
         quick_means, exact_means = group_means(np.column_stack([quick, exact]), group).T
-        rising = isotonic_regression(exact_means, sample_weight=np.bincount(group) * 1.0)
+        sizes = np.bincount(group).astype(float)
+        rising = isotonic_regression(exact_means, sample_weight=sizes)
         curve = cls((0.0, *quick_means, 1.0), (0.0, *rising, 1.0))
         return replace(curve, gap=float(np.abs(curve.levelled(quick) - exact).mean()))
 
@@ -44,5 +50,5 @@ class StandIn:
         return self.gap <= MOST_GAP
 
     def levelled(self, quick: Array) -> Array:
-        """Return the chances that it gives for some quick ones."""
+        """Return the calibrated chances for some quick ones."""
         return np.interp(quick, self.quick, self.exact)

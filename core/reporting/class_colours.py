@@ -17,14 +17,16 @@ from scipy.spatial.distance import cdist
 from ..arrays import Array
 from . import palette
 
-#: Colours at this distance are easy to tell apart, and at the second still can be.
+#: Colours at this distance are easy to tell apart.
 EASY = 0.11
+#: Colours at this distance can still be told apart.
 LEAST = 0.07
 #: A shade of a conventional colour lies within this distance of it, and this angle of its hue.
 SHADE_REACH = 0.3
 HUE_REACH = np.radians(14)
-#: A colour with less chroma than this is a grey, and one with more than the second is garish.
+#: A colour with less chroma than this is a grey.
 GREY = 0.03
+#: A colour with more chroma than this is garish.
 GARISH = 0.19
 #: The range of lightness that shows neither as black nor as paper.
 LIGHTNESS = (0.3, 0.95)
@@ -49,6 +51,7 @@ _DENIAL = r"\b(non?|not|un|kein)\b|非"
 #: The first choices for other classes. Blues and greens come late, since they suggest a meaning.
 _OTHERS = (palette.ORANGE, "#7b3294", palette.YELLOW, palette.SKY, palette.GREEN, palette.BLUE)
 
+#: Linear RGB as it is seen with normal sight, protanopia and deuteranopia (Machado et al.).
 _SIGHTS = np.array(
     [
         np.eye(3),
@@ -56,6 +59,7 @@ _SIGHTS = np.array(
         [[0.3673, 0.8606, -0.2280], [0.2801, 0.6725, 0.0474], [-0.0118, 0.0429, 0.9689]],
     ]
 )
+#: Oklab's two matrices: from linear RGB to cone responses, and from their cube roots to Lab.
 _TO_CONES = np.array([[0.4122, 0.5363, 0.0514], [0.2119, 0.6807, 0.1074], [0.0883, 0.2817, 0.63]])
 _TO_OKLAB = np.array(
     [[0.2105, 0.7936, -0.0041], [1.978, -2.4286, 0.4506], [0.0259, 0.7828, -0.8087]]
@@ -107,21 +111,28 @@ def _gaps(colours: tuple[str, ...], taken: list[str]) -> Array:
     if not taken:
         return np.full(len(colours), np.inf)
     others = np.hstack([_as_seen((colour,)) for colour in taken])
-    return np.min([cdist(own, other).min(axis=1) for own, other in zip(seen, others)], axis=0)
+    return np.min(
+        [
+            cdist(in_sight, taken_in_sight).min(axis=1)
+            for in_sight, taken_in_sight in zip(seen, others)
+        ],
+        axis=0,
+    )
 
 
 @cache
 def _shades(colour: str) -> tuple[str, ...]:
     """Return a colour, and then the others of its hue, the most similar first."""
     lattice = _lattice()
-    others = _as_seen(lattice)[0]
-    own = _as_seen((colour,))[0, 0]
-    hues = others[:, 1] + 1j * others[:, 2]
-    hue = own[1] + 1j * own[2]
+    lattice_lab = _as_seen(lattice)[0]
+    lab = _as_seen((colour,))[0, 0]
+    # With Oklab's a and b as a complex number, the modulus is the chroma and the angle the hue.
+    hues = lattice_lab[:, 1] + 1j * lattice_lab[:, 2]
+    hue = lab[1] + 1j * lab[2]
     has_its_hue = np.abs(hues) < GREY
     if abs(hue) >= GREY:
         has_its_hue = (np.abs(hues) > abs(hue) / 2) & (np.abs(np.angle(hues / hue)) < HUE_REACH)
-    distance = np.linalg.norm(others - own, axis=1)
+    distance = np.linalg.norm(lattice_lab - lab, axis=1)
     fitting = np.flatnonzero(has_its_hue & (distance < SHADE_REACH))
     return colour, *(lattice[index] for index in fitting[np.argsort(distance[fitting])])
 
@@ -139,6 +150,7 @@ def _lattice() -> tuple[str, ...]:
 def _as_seen(colours: tuple[str, ...]) -> Array:
     """Return the colours in Oklab, shaped (kinds of sight, colours, 3)."""
     encoded = np.array([[*bytes.fromhex(colour[1:])] for colour in colours]) / 255
+    # The transfer function of sRGB.
     linear = np.where(encoded > 0.04045, ((encoded + 0.055) / 1.055) ** 2.4, encoded / 12.92)
     seen = np.einsum("sij,cj->sci", _SIGHTS, linear).clip(0, 1)
     return np.cbrt(seen @ _TO_CONES.T) @ _TO_OKLAB.T

@@ -1,4 +1,7 @@
-"""A map reduced to what a statement shows of it: a small picture, and its areas or its mean."""
+"""A map reduced to a small picture, and its classes' areas or its mean, for a statement.
+
+The statement is the accuracy report for a client.
+"""
 
 from __future__ import annotations
 
@@ -20,8 +23,9 @@ MOST_CELLS = 1000
 
 @dataclass(frozen=True)
 class MapSketch:
-    """`values` are numbers, or positions in the `legend`, and NaN where nothing is mapped."""
+    """A small picture of a map, with figures that were measured on all its pixels."""
 
+    #: The picture: numbers, or positions in the `legend`, and NaN where nothing is mapped.
     values: Array
     #: The ground height and width of one of those cells, and of a pixel of the map, in `unit`.
     cell: tuple[float, float]
@@ -46,7 +50,7 @@ def sketch_map(
     legend: Sequence[tuple[str, str]] = (),
     class_of: Mapping[int, int] | None = None,
 ) -> MapSketch:
-    """Measure a map within an `area`, or else all of it, and thin it out to a picture.
+    """Return the sketch of a map's `tiles` within an `area`, or else of all of it.
 
     A map of numbers has NaN for no data. For classes, `class_of` has the position in the `legend`
     of each code that is a class.
@@ -84,17 +88,19 @@ def sketch_map(
     height, width = grid.pixel_size
     cell = (stride * height, stride * width)
     mean = weighted_sum / total if total else np.nan
-    picture = _trimmed(picture[::-1] if grid.transform[5] > 0 else picture)
+    is_south_up = grid.transform[5] > 0
+    picture = _trimmed(picture[::-1] if is_south_up else picture)
     unmapped = 1 - total / asked_for if asked_for else 0.0
     unit = grid.ground.unit
     return MapSketch(picture, cell, (height, width), unit, legend, areas, total, mean, unmapped)
 
 
 def _positions(codes: Array, class_of: Mapping[int, int]) -> Array:
-    known = np.array(sorted(class_of))
-    positions = np.array([class_of[code] for code in known.tolist()], float)
-    at = np.searchsorted(known, codes).clip(max=len(known) - 1)
-    return np.where(known[at] == codes, positions[at], np.nan)
+    """Return each code's position in the legend, or NaN if it is no class."""
+    class_codes = np.array(sorted(class_of))
+    positions = np.array([class_of[code] for code in class_codes.tolist()], float)
+    index = np.searchsorted(class_codes, codes).clip(max=len(class_codes) - 1)
+    return np.where(class_codes[index] == codes, positions[index], np.nan)
 
 
 def _trimmed(picture: Array) -> Array:

@@ -1,4 +1,7 @@
-"""What a statement shows, whether fresh points or held-out ones have measured the map."""
+"""The figures and the page layout of a statement: the accuracy report of a map, for a client.
+
+They come from a run's record, whether fresh points or held-out ones have measured the map.
+"""
 
 from __future__ import annotations
 
@@ -15,23 +18,24 @@ from .map_sketch import MapSketch
 from .plots.lettering import breadth, shortened
 from .record import Record
 
-#: A page has room for so many classes. Up to the second number, there is room for the error
-#: matrix in shares too.
+#: A page has room for so many classes.
 MOST_CLASSES = 16
+#: Up to so many classes, there is room for the error matrix in shares too.
 MOST_FOR_SHARES = 8
 HECTARE = 10_000
-#: The letters in a line, in a wide font: of the title, of a class's name beside its areas and its
-#: accuracies, and of that beside its areas alone.
+#: The letters in a line of the title, in a wide font.
 TITLE_LETTERS = 46
+#: The letters of a class's name that fit beside its areas and its accuracies.
 FEW_LETTERS = 13
+#: The letters of a class's name that fit beside its areas alone.
 MANY_LETTERS = 50
-#: Those of all names in the head of an error matrix.
+#: The letters of all names that fit in the head of an error matrix.
 HEAD_LETTERS = 60
 
 
 @dataclass(frozen=True)
 class Statement:
-    """A record, and the `sketch` of its map if there is one."""
+    """What a statement's template shows of a record, and of the `sketch` of its map if any."""
 
     record: Record
     sketch: MapSketch | None = None
@@ -44,12 +48,12 @@ class Statement:
     @property
     def accuracy(self) -> Record | None:
         """The figures by class, if the map is of classes and has been measured."""
-        found: Record = self.record.get("teaching") or self.record["assessment"] or {}
-        return found.get("accuracy")
+        measured: Record = self.record.get("teaching") or self.record["assessment"] or {}
+        return measured.get("accuracy")
 
     @property
     def hectares(self) -> float | None:
-        """All that is mapped, if that is known."""
+        """The mapped area in hectares, if that is known."""
         measured = self.record.get("assessment") or self.record.get("numbers")
         if measured:
             return measured["hectares"] and float(measured["hectares"])
@@ -70,7 +74,10 @@ class Statement:
 
     @property
     def warnings(self) -> list[str]:
-        """What limits the figures. A taught map's record does not know what is left unmapped."""
+        """Sentences on what limits the figures.
+
+        A taught map's record does not know what is left unmapped, so the sketch tells that.
+        """
         facts = [*headline(self.record).facts]
         if self.sketch and self.record.get("teaching"):
             facts += unmapped_caveats(self.sketch.unmapped, not self.sketch.legend, has_area=True)
@@ -127,12 +134,12 @@ class Statement:
         bias = (self.record.get("teaching") or {}).get("bias")
         if not (bias and self.sketch):
             return None
-        own = self.sketch.mean
-        ends = {"low": own - bias["high"], "high": own - bias["low"]}
-        return {"value": own - bias["value"], **ends, "mapped": own}
+        mapped_mean = self.sketch.mean
+        ends = {"low": mapped_mean - bias["high"], "high": mapped_mean - bias["low"]}
+        return {"value": mapped_mean - bias["value"], **ends, "mapped": mapped_mean}
 
     def area(self, share: float) -> str:
-        """Return a share of the map in hectares, or else in per cent."""
+        """Return a share of the map as text: in hectares, or else in per cent."""
         if not self.hectares:
             return f"{share:.1%}"
         places = max(3 - int(np.log10(self.hectares) // 1), 0)

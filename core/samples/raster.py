@@ -1,8 +1,13 @@
-"""Reading a raster through GDAL, with every kind of missing value as NaN."""
+"""Reading a raster through GDAL, with every kind of missing value as NaN.
+
+"Fill" is missing data that the file does not declare as NoData, such as a collar of zeros around a
+scene. `fill.py` finds it. Bands are numbered from 1, as in GDAL.
+"""
 
 from __future__ import annotations
 
 import itertools
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -109,7 +114,7 @@ class Raster:
         self._check_length()
 
     def measured(self, progress: Progress) -> Grid:
-        """The grid, with the ground that measures distances on it."""
+        """Return the grid, with the `ground` that measures distances on it."""
         grid = self.grid
         if not grid.georeferenced:
             progress.note(
@@ -123,7 +128,7 @@ class Raster:
         return replace(grid, ground=ground)
 
     def mapped_grid(self, progress: Progress) -> Grid:
-        """The `measured` grid, with the window that holds the data."""
+        """Return the `measured` grid, with the window that holds the data as its footprint."""
         return replace(self.measured(progress), footprint=self.footprint)
 
     @property
@@ -144,9 +149,10 @@ class Raster:
         return [number for number in self.measured_bands if not self.declares_nodata(number)]
 
     def possible_marks(self, number: int) -> Array:
-        """Return the marks such as -9999 as a band would store them, but for those it calls data.
+        """Return the usual marks of missing data, such as -9999, as a band would store them.
 
-        Those are a NoData tag that the user has switched off, and the codes in the legend.
+        Marks that are known to be data are left out: a NoData tag that the user has switched off,
+        and the codes in the legend.
         """
         data = [self._tag(number), *(self.legend if self.source.has_no_collar else ())]
         marks = np.array([mark for mark in PROGRAM_MARKS.tolist() if mark not in data], float)
@@ -177,10 +183,12 @@ class Raster:
 
     @property
     def is_swath(self) -> bool:
+        """Whether it is read through a view of its file: a warped swath, or a reordered netCDF."""
         return self._dataset is not self._file
 
     @property
     def band_count(self) -> int:
+        """The number of bands, with any alpha band."""
         return len(self._bands)
 
     @property
@@ -211,9 +219,11 @@ class Raster:
 
     @property
     def tags(self) -> dict[str, str]:
+        """The dataset's metadata, in GDAL's default domain."""
         return dict(self._dataset.GetMetadata())
 
     def band_name(self, number: int) -> str:
+        """Return a band's description, or else "band" and its number."""
         return self._bands[number].GetDescription() or tr("band {number}", number=number)
 
     @property
@@ -223,31 +233,36 @@ class Raster:
         return [number for number, kind in kinds.items() if kind != gdal.GCI_AlphaBand]
 
     def wavelength(self, number: int) -> str | None:
-        """A band's wavelength with its unit, as the file gives them."""
+        """Return a band's wavelength with its unit as the file gives them, or None."""
         return self._facts[number].wavelength
 
     def describe(self, numbers: Sequence[int] | None = None) -> tuple[Band, ...]:
-        """Some bands, or else all but alpha."""
+        """Return the number, name and wavelength of some bands, or else of all but alpha."""
         chosen = numbers or self.measured_bands
         return tuple(Band(n, self.band_name(n), self.wavelength(n)) for n in chosen)
 
     @property
     def bad_bands(self) -> list[int]:
-        """The numbers of those that the file flags, or that measure no light."""
+        """The numbers of the bands that the file flags as bad, or that measure no light."""
         return [number for number, facts in self._facts.items() if facts.is_bad]
 
     def good_bands(self, progress: Progress) -> list[int]:
-        """The numbers of the bands that are neither alpha, bad nor left out."""
-        bad, dropped = self.bad_bands, self.source.dropped
+        """Return the numbers of the bands that are neither alpha, bad nor left out.
+
+        If the source needs only some of them, return only those.
+        """
+        bad = self.bad_bands
+        dropped = self.source.dropped
         good = usable_bands(self.name, self.measured_bands, bad, dropped, progress)
         return [number for number in good if number in self.source.needed] or good
 
     def read(self, window: Window, bands: Sequence[int]) -> Array:
-        """Physical values, shaped (bands, rows, columns), with NaN where there is no data."""
-        moves = [self.source.radiometry.get(number, (number, 1, 0)) for number in bands]
-        values = self._read_physical(window, [number for number, _, _ in moves])
-        for layer, (_, gain, offset) in zip(values, moves if self.source.radiometry else ()):
-            layer[:] = (layer - offset) / gain
+        """Return physical values, shaped (bands, rows, columns), with NaN for no data."""
+        corrections = [self.source.radiometry.get(number, (number, 1, 0)) for number in bands]
+        values = self._read_physical(window, [number for number, _, _ in corrections])
+        if self.source.radiometry:
+            for layer, (_, gain, offset) in zip(values, corrections):
+                layer[:] = (layer - offset) / gain
         return values
 
     def read_single(self, window: Window, bands: Sequence[int]) -> Array:
@@ -315,21 +330,23 @@ class Raster:
         return values
 
     def windows(self, band_count: int) -> list[Window]:
-        """Cover the raster with windows that follow its blocks and fit in memory."""
+        """Return windows that cover the raster, follow its blocks and fit in memory."""
         windows = self._cover(*self._tile(band_count, least_rows=self.grid.shape[0]))
         rows = self._bands[1].GetBlockSize()[1]
         return sorted(windows, key=lambda window: (window.top // rows, window.left, window.top))
 
     def tiles(self, band_count: int) -> list[Window]:
-        """Windows that fit in memory, and that a GeoTIFF can have as its blocks."""
-        width, pixels = self.grid.shape[1], min(READ_CELLS // band_count, TILE_PIXELS)
+        """Return windows that cover the raster, fit in memory, and can be a GeoTIFF's blocks."""
+        width = self.grid.shape[1]
+        pixels = min(READ_CELLS // band_count, TILE_PIXELS)
         side = max(2 ** int(np.log2(pixels) / 2), 16)
-        if self._bands[1].GetBlockSize()[0] < width > side:
+        is_tiled = self._bands[1].GetBlockSize()[0] < width
+        if is_tiled and width > side:
             return self._cover(side, side)
         return self._cover(max(pixels // width, 1), width)
 
     def _bound_cache(self, window: Window) -> None:
-        """GDAL would keep the blocks that it has read, up to 5 % of all memory."""
+        """Flush GDAL's cache before it outgrows ours. It would keep up to 5 % of all memory."""
         columns, rows = self._bands[1].GetBlockSize()
         down = range(window.top // rows, (window.bottom - 1) // rows + 1)
         across = range(window.left // columns, (window.right - 1) // columns + 1)
@@ -348,7 +365,7 @@ class Raster:
         return CACHE_BYTES // (columns * rows * depth)
 
     def _check_length(self) -> None:
-        """GDAL reads the missing end of an ENVI file as zeros."""
+        """Refuse an ENVI file that is cut short, whose missing end GDAL would read as zeros."""
         dataset = self._dataset
         if dataset.GetDriver().ShortName != "ENVI" or not Path(self.source.path).is_file():
             return
@@ -368,7 +385,10 @@ class Raster:
         return Window(0, 0, *self.grid.shape).tiles(rows, columns)
 
     def tiles_holding(self, pixels: Array, band_count: int, halo: int) -> Iterator[Array]:
-        """Group pixels by the block of the file that holds them, or by row if those are few."""
+        """Yield the positions in `pixels` of each group that is best read together.
+
+        Pixels are grouped by the block of the file that holds them, or by row if those are few.
+        """
         height, width = self.grid.shape
         columns, rows = self._bands[1].GetBlockSize()
         fits = width <= columns * self._blocks_in_cache and width * band_count <= READ_CELLS
@@ -378,17 +398,23 @@ class Raster:
             return
         size = self._tile(band_count, least_rows=1 + 8 * halo)
         down, across = (pixels.astype(np.int64) // size).T
+        # One number for each tile, ordered by row of blocks, then by column, then by slice.
         yield from members((down * size[0] // rows * width + across) * height + down)
 
     def _tile(self, band_count: int, least_rows: int) -> tuple[int, int]:
-        """Whole blocks, stacked to `least_rows` if memory allows, or a slice of a huge block."""
+        """Return the rows and columns of a tile to read.
+
+        It is whole blocks, stacked to `least_rows` if memory allows, or a slice of a huge block.
+        """
         columns, rows = self._bands[1].GetBlockSize()
         fitting = max(READ_CELLS // (band_count * columns), 1)
         if fitting < rows:
             return 2 ** int(np.log2(fitting)), columns
-        return rows * min(-(-least_rows // rows), fitting // rows), columns
+        blocks_wanted = math.ceil(least_rows / rows)
+        return rows * min(blocks_wanted, fitting // rows), columns
 
     def _blank_missing(self, number: int, values: Array) -> None:
+        """Set to NaN, in place, the values of a band that are declared missing or are huge."""
         band = self._bands[number]
         fill = () if self.source.keep_fill else self._facts.get(number, BandFacts()).fill
         ranges = [*self.source.missing.get(number, ()), *zip(fill, fill)]
@@ -402,6 +428,7 @@ class Raster:
             values[(values >= stored[:, 0].min()) & (values <= stored[:, 1].max())] = np.nan
 
     def _hidden(self, mask: Any, place: tuple[int, int, int, int]) -> Array:
+        """Return where a mask band is 0, within GDAL's (left, top, width, height)."""
         data = self._call(mask.ReadRaster, *place, buf_type=gdal.GDT_Byte)
         return np.frombuffer(data, np.uint8).reshape(place[3], place[2]) == 0
 
@@ -420,7 +447,8 @@ class Raster:
             result = function(*arguments, **options)
             cause = gdal.GetLastErrorMsg()
         except RuntimeError as error:
-            result, cause = None, str(error)
+            result = None
+            cause = str(error)
         if result is None:
             raise InputError(
                 "'{raster}' cannot be read ({cause}). If the file is damaged or incomplete, copy "

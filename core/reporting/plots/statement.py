@@ -17,9 +17,11 @@ from ..map_sketch import MapSketch
 from ..statement import Statement
 from .lettering import choose_fonts, literal
 
-#: In inches: the room around the map, that for its scale bar, and that for a colour bar.
+#: In inches: the room around the map.
 MARGIN = 0.05
+#: In inches: the room for the scale bar.
 BELOW = 0.25
+#: In inches: the room for a colour bar.
 COLOUR_BAR = 1.1
 
 
@@ -80,7 +82,7 @@ def _legend(axes: Axes, entries: list[tuple[str, str]]) -> None:
 
 
 def _scale_bar(axes: Axes, sketch: MapSketch, width: float) -> None:
-    """Draw the longest bar of 1, 2 or 5 times a power of ten that takes a third of the width."""
+    """Draw the longest bar of 1, 2 or 5 times a power of ten within a third of the width."""
     power = 10 ** np.floor(np.log10(width / 3))
     length = max(step * power for step in (1, 2, 5) if step * power <= width / 3 * 1.001)
     text = f"{figure(length)} {unit_name(sketch.unit)}"

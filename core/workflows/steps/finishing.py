@@ -94,13 +94,12 @@ class Finishing:
 
 @dataclass(frozen=True)
 class FinishedMap:
-    """The `final` map has the score and the check points, and `maps` gives the tiles to write.
+    """A map after clipping and merging: its score and check points, and its tiles to write."""
 
-    The first's own mapper and its model would draw the unfinished map, so do not save that model.
-    """
-
+    #: Has the score and the check points. Its own mapper and its model would draw the unfinished
+    #: map, so do not save that model.
     final: FinalMap
-    #: None where there is no image.
+    #: Gives the tiles. None where there is no image.
     maps: Mapper | HeldMaps | None
 
     @property
@@ -122,7 +121,7 @@ class FinishedMap:
         return {} if codes is None else dict(zip(codes.tolist(), class_legend(self.final.model)))
 
     def patches(self, progress: Progress) -> AbstractContextManager[Patches]:
-        """Trace the map's polygons, which can be read within a block."""
+        """Return a context manager that traces the map's polygons, to be read in its block."""
         layout = self.prediction
         codes = self.held.whole("prediction")
         return traced_patches(codes, layout.nodata or 0, layout.grid, progress)
@@ -171,10 +170,10 @@ def _with_points_in(clip: Polygons | None, final: FinalMap) -> FinalMap:
     pool = final.model.pool
     if clip is None or pool is None:
         return final
-    held = clip.hold(np.asarray(pool.sites.pixels))
-    if not held.any():
+    is_inside = clip.hold(np.asarray(pool.sites.pixels))
+    if not is_inside.any():
         raise InputError("PREDICTION_AREA holds the centre of no pixel. Draw it larger.")
-    pool = CheckPool(pool.sites.take(held), pool.rank[held], pool.worth[held])
+    pool = CheckPool(pool.sites.take(is_inside), pool.rank[is_inside], pool.worth[is_inside])
     return replace(final, model=replace(final.model, pool=pool))
 
 
@@ -183,26 +182,26 @@ def _merge(
 ) -> FinalMap:
     """Merge the small patches of some held maps, and return the final map that tells of them."""
     layout = maps.layouts["prediction"]
-    least = finishing.least_pixels(layout.grid)
+    least_pixels = finishing.least_pixels(layout.grid)
     nodata = layout.nodata or 0
     drawn = maps.whole("prediction")
-    sieved = sieve(drawn, nodata, least, progress.part(0, 0.6))
+    sieved = sieve(drawn, nodata, least_pixels, progress.part(0, 0.6))
     changed = float(np.count_nonzero(sieved != drawn) / (np.count_nonzero(drawn != nodata) or 1))
-    merging = Merging(finishing.min_area or 0, least, changed)
+    merging = Merging(finishing.min_area or 0, least_pixels, changed)
     progress.note(
         "Patches of fewer than {pixels} have joined their largest neighbour. That changed "
         "{share:.1%} of the map.",
-        pixels=counted(least, "pixel"),
+        pixels=counted(least_pixels, "pixel"),
         share=changed,
     )
 
     if final.unlabelled.area is None:
         raise ValueError("Nothing is mapped.")
-    pool = tuple(np.asarray(final.unlabelled.area.sites.pixels).T)
-    is_merged = sieved[pool] != drawn[pool]
+    sampled = tuple(np.asarray(final.unlabelled.area.sites.pixels).T)
+    is_merged = sieved[sampled] != drawn[sampled]
     codes = np.asarray(class_codes(final.model.samples.labels))
-    classes = (sieved[pool][:, None] == codes).argmax(axis=1)
-    classes[sieved[pool] == nodata] = NO_CLASS
+    classes = (sieved[sampled][:, None] == codes).argmax(axis=1)
+    classes[sieved[sampled] == nodata] = NO_CLASS
     final = replace(final, merging=merging)
     final, rule = with_merged_score(final, classes, is_merged, clip, progress.part(0.6, 1))
 
@@ -213,6 +212,8 @@ def _merge(
 
 
 def _change_chances(maps: HeldMaps, rule: MergedLosses, drawn: Array, sieved: Array) -> None:
+    """Rewrite the maps of the chance of being right, so that they are of the merged map."""
+
     def changed(window: Window, chances: Array) -> Array:
         return 1 - rule(1 - chances, sieved[window.slices] != drawn[window.slices])
 

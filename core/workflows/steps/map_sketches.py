@@ -1,4 +1,8 @@
-"""The sketch of a map for its statement: of one that has just been drawn, or of one in a file."""
+"""Sketching a map for its statement: one that has just been drawn, or one in a file.
+
+The statement is the accuracy report for a client. A sketch is a small picture of the map, with its
+classes' areas or its mean.
+"""
 
 from __future__ import annotations
 
@@ -55,12 +59,16 @@ def sketch_of_checked_map(
     judged = request.judged(open_class_map(request.map, quiet), quiet)
     classes = checked.assessment.accuracy.classes
     class_of = _class_of_codes(request, judged, checked.assessment.accuracy)
-    own = raster_styles(request.map)
-    uses = Counter(class_of.values())
+    file_styles = raster_styles(request.map)
+    code_counts = Counter(class_of.values())
     styles = ClassStyles.of(  # A class of several codes has the style of none.
-        (classes[at], own.names.get(str(code), ""), own.colours.get(str(code)))
-        for code, at in class_of.items()
-        if uses[at] == 1
+        (
+            classes[position],
+            file_styles.names.get(str(code), ""),
+            file_styles.colours.get(str(code)),
+        )
+        for code, position in class_of.items()
+        if code_counts[position] == 1
     )
     names = styles.names_of(classes)
     legend = list(zip(names, class_colours(names, styles.colours_of(classes))))
@@ -69,12 +77,14 @@ def sketch_of_checked_map(
     return replace(sketch, min_area=float(tag) if re.fullmatch(r"\d+\.?\d*", tag) else None)
 
 
-def _class_of_codes(request: MapRequest, judged: JudgedMap, found: MapAccuracy) -> dict[int, int]:
+def _class_of_codes(
+    request: MapRequest, judged: JudgedMap, accuracy: MapAccuracy
+) -> dict[int, int]:
     """Return the position among the assessed classes of each code that was measured as one."""
     covers = [each for each in request.measured.values() if isinstance(each, Cover)]
     codes = covers[-1].codes.astype(np.int64).tolist()
-    names = request.names.translate([*map(str, codes)], judged.raster.legend, found.classes, {})
-    position = {name_key(name): at for at, name in enumerate(found.classes)}
+    names = request.names.translate([*map(str, codes)], judged.raster.legend, accuracy.classes, {})
+    position = {name_key(name): at for at, name in enumerate(accuracy.classes)}
     return {code: position[name_key(name)] for code, name in zip(codes, names)}
 
 
