@@ -52,7 +52,7 @@ class Accuracy(Recorded):
     classes: MapAccuracy | None
     #: For numbers: `rmse`, `mae`, `r2`, `bias` and the true `mean`.
     numbers: NumberAccuracy | None
-    #: With another map: this one's score minus its.
+    #: With another map: this map's score minus the other's.
     difference: Estimate | None
     #: The statement's picture. Rows have none.
     _sketch: MapSketch | None

@@ -78,7 +78,10 @@ def read_dask_image(
 def lazy_map(
     model: MapModel, source: DescribedSource, options: ApplyOptions, progress: Progress
 ) -> Any:
-    """Return the map of a `read_dask_image`: a DataArray of codes, or a Dask array of labels."""
+    """Return the lazy map of a source that `read_dask_image` has given.
+
+    It is a DataArray of codes for an xarray, and else a Dask array of labels.
+    """
     overlaps = library("dask.array.overlap")
     given = cast(XarrayValues, source.values)
     cube = given.cube if source.form is None else given.cube.data

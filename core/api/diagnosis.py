@@ -189,7 +189,10 @@ def _from_rows(
     trial: Trial,
     progress: Progress,
 ) -> tuple[Loaded, list[tuple[Any, Array]]]:
-    """`X`, `y` and `places` are the target's. Also gives its rows that follow the samples'."""
+    """Return the inputs of a diagnosis of rows, and the target's rows that follow the samples.
+
+    `X`, `y` and `places` are the target's.
+    """
     samples = checked(samples, trial, progress)
     use = Use()
     lots = []

@@ -1,4 +1,4 @@
-"""The three protocols for any scikit-learn estimator."""
+"""`evaluate`: any scikit-learn estimator under random, size-matched and spatial folds."""
 
 from __future__ import annotations
 
@@ -32,18 +32,21 @@ from .vocabulary import WITH_ESTIMATOR, WITH_SPLITTER, python_words
 
 @dataclass(frozen=True)
 class Result:
-    """Per-class figures follow `classes`, which is `numpy.unique(y)`; it is None for numbers."""
+    """The scores that `evaluate` returns. Figures by class are in the order of `classes`."""
 
+    #: `numpy.unique(y)`, or None for numbers.
     classes: Array | None
     split: SplitAccount
     notes: list[Note]
     #: The first repeat's spatial predictions in the caller's order, masked where untested.
     predictions: np.ma.MaskedArray
     random: Summary
+    #: Random folds with the training and test sizes of the spatial ones.
     matched: Summary
     spatial: Summary
     #: Whole sites held out, where the samples lie at a few that are far apart.
     sites: Summary | None
+    #: How much better `matched` scores than `spatial`.
     gap: float
 
     @property

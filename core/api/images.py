@@ -134,7 +134,7 @@ class Images:
         return ClassNames({str(at): given.given.get(name_key(name), name) for at, name in names})
 
     def labelled(self, task: Task, zero_is_label: bool) -> SampleSource:
-        """Return the labels on the image."""
+        """Return the labels with their image, as the source of samples that a workflow reads."""
         if self.names is not None:
             task = task_for_text(task)
         return label_source(self.labels, self.image, task, zero_is_label)
@@ -175,7 +175,10 @@ def has_tiles(image: ArraySource) -> bool:
 
 
 def is_sheet_of_placed_tiles(image: ArraySource) -> bool:
-    """Tell whether an image's tiles have places, but were laid apart since no grid holds them."""
+    """Tell whether an image's tiles have places, but were laid apart since no grid holds them.
+
+    Such an image is called a sheet. Distances between its tiles are not those on the ground.
+    """
     if not has_tiles(image):
         return False
     sheet = described(image)
@@ -185,7 +188,7 @@ def is_sheet_of_placed_tiles(image: ArraySource) -> bool:
 def label_source(
     labels: GivenLabels, image: ArraySource, task: Task, zero_is_label: bool
 ) -> SampleSource:
-    """Return some labels on an image.
+    """Return some labels with their image, as the source of samples that a workflow reads.
 
     Where NaN stands for no number in an array, 0 is a measurement. Where booleans are masked, False
     is a class.

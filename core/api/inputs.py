@@ -82,7 +82,7 @@ class Inputs:
 
     @property
     def patch_side(self) -> int:
-        """The side of the caller's own patches, if the rows are such, and else 1."""
+        """The side of the patches in X, or 1 if X is an image or flat rows."""
         return 1 if self.images else patch_side(self.X)
 
     def opened(self, progress: Progress) -> Images:

@@ -34,7 +34,7 @@ class JudgedMap(Recorded):
 
     #: `value`, which is NaN where the image alone cannot tell, `low` and `high`.
     score: Estimate
-    #: With another map: this one's score minus its.
+    #: With another map: this map's score minus the other's.
     difference: Estimate | None
     #: The chance that each pixel's class is right, or the score of numbers like it.
     expected_score: np.ma.MaskedArray

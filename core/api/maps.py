@@ -97,7 +97,7 @@ def _points(places: Array, crs: str, *columns: Array | None) -> Points:
 
 
 class Prediction(MapArray):
-    """A map of labels, which knows its own check points again."""
+    """A map of labels. It remembers how its check points are drawn, to restore their weights."""
 
     #: What its check points are drawn from, each with its seed.
     pools: tuple[tuple[CheckPool, int], ...] = ()
@@ -233,14 +233,14 @@ def pools_of(*models: MapModel) -> list[tuple[CheckPool, int]]:
 
 
 def with_pools(prediction: Prediction, *models: MapModel) -> Prediction:
-    """Let a prediction know the check points of some more models, which draw that very map."""
+    """Add to a prediction the check point pools of more models that draw it, and return it."""
     pools = pools_of(*models)
     prediction.pools = (*pools, *prediction.pools)
     return prediction
 
 
 def gathered(mapper: Mapper | None, model: MapModel, progress: Progress) -> dict[str, Any]:
-    """Draw the maps of an image into whole arrays."""
+    """Draw the maps of an image, and return them by name as whole masked arrays."""
     if mapper is None:
         raise ValueError("There is no image to draw.")
     shape = mapper.image.raster.grid.shape

@@ -28,8 +28,9 @@ BATCH = 2000
 
 @dataclass(frozen=True)
 class Rows:
-    """The caller's own data. The table holds some rows of each of the `lots`, lot after lot."""
+    """Gives the caller's own data for some rows of the table, with one part for each lot."""
 
+    #: Pairs of the caller's X and the rows of it that the table holds, in the table's order.
     lots: Sequence[tuple[Any, Array]]
 
     def __call__(self, table: SampleTable, rows: Array) -> list[Any]:
@@ -46,9 +47,10 @@ class Rows:
 
 @dataclass(frozen=True)
 class Patches:
-    """Cut from the image and the target's, which are mirrored at their edges.
+    """Gives the patches around some rows of the table, as (rows, side, side, bands) in batches.
 
-    A patch's cells without data take the value of its central pixel.
+    They are cut from the image or the target's, which are mirrored at their edges. A patch's cells
+    without data take the value of its central pixel.
     """
 
     images: Sequence[Array]
@@ -252,7 +254,7 @@ def task_of(estimator: Any) -> Task:
 def on_images(
     model: CallersModel, images: Images, samples: Samples, target: Samples | None, side: int | None
 ) -> CallersModel:
-    """Let a model read the images' pixels or, with a `side`, their patches.
+    """Return the model set to read the images' pixels or, with a `side`, their patches.
 
     `target` are pixels of the target image, in the bands that were paired with the samples'.
     """
@@ -270,7 +272,10 @@ def on_rows(
     params: Mapping[str, Any] | None,
     further: Sequence[tuple[Any, Array]] = (),
 ) -> CallersModel:
-    """Let a model read the caller's own rows. `further` are a target's, each with those in use."""
+    """Return the model set to read the caller's own rows.
+
+    `further` pairs a target's X with the rows of it that are in use.
+    """
     from sklearn.utils import indexable
 
     rows = np.asarray(samples.row)

@@ -161,7 +161,10 @@ def _labels(values: Array, task: Task) -> Labels:
 
 
 def _filled(table: Array, names: list[str], like: Samples | None) -> tuple[Array, tuple[Band, ...]]:
-    """The estimator reads the caller's own rows. These only measure, so a gap may take a mean."""
+    """Return the usable columns with each gap filled by the column's mean, and their bands.
+
+    The estimator reads the caller's own rows. These only serve to measure, so a mean will do.
+    """
     names = names or [tr("band {number}", number=n + 1) for n in range(table.shape[1])]
     kept = np.flatnonzero(2 * np.isnan(table).sum(axis=0) < len(table)).tolist()
     bands = like.bands if like else tuple(Band(at + 1, names[at]) for at in kept)
@@ -173,7 +176,7 @@ def _filled(table: Array, names: list[str], like: Samples | None) -> tuple[Array
 
 
 def warning_progress() -> Progress:
-    """Passes a run's warnings on to Python's own."""
+    """Return a `Progress` that passes a run's warnings on to Python's `warnings`."""
 
     def pass_on(note: Note) -> None:
         if note.warning:

@@ -54,7 +54,7 @@ class DescribedSource(ArraySource):
 
     @property
     def grid(self) -> Grid:
-        """Where it lies."""
+        """Its shape, transform and CRS."""
         return Grid(self.values.shape[:2], self.transform, self.crs or "")
 
     def open(self, progress: Progress | None = None) -> Raster:

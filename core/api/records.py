@@ -1,4 +1,4 @@
-"""What every result has that an algorithm has too: its figures, record and report."""
+"""The base classes of results, which give an algorithm's figures, record and report."""
 
 from __future__ import annotations
 

@@ -50,7 +50,7 @@ def split_config(
     train_share: float | None = None,
     seed: int = 0,
 ) -> SplitConfig:
-    """The options of a split, under scikit-learn's names where it has any."""
+    """Return the `SplitConfig` of these options, which have scikit-learn's names if it has any."""
     for option, value, kinds in (
         ("method", method, Method),
         ("assignment", assignment, Assignment),
@@ -117,7 +117,7 @@ class PlacedSplitter(ABC):
 
 
 class SpatialKFold(PlacedSplitter):
-    """What all k-fold splitters take.
+    """The base of the spatial k-fold cross-validators, with the arguments that they all take.
 
     :param places: A GeoDataFrame, projected x and y, `from_degrees(...)` or `from_pixels(...)`.
     :param groups: They stay whole where they fit in a block.
@@ -220,41 +220,48 @@ class SpatialKFold(PlacedSplitter):
 
 
 class GridKFold(SpatialKFold):
-    """Square blocks."""
+    """Spatial k-fold cross-validation with square blocks. See `SpatialKFold` for the arguments."""
 
 
 class HexagonKFold(SpatialKFold):
-    """Hexagons that are `block_size` across the flats."""
+    """Spatial k-fold cross-validation with hexagons that are `block_size` across the flats."""
 
     method = Method.HEXAGONS
 
 
 class KMeansKFold(SpatialKFold):
-    """`n_clusters` k-means clusters of the places, and of X by `spectral_weight`."""
+    """Spatial k-fold by `n_clusters` k-means clusters of places, and of X by `spectral_weight`."""
 
     method = Method.K_MEANS
 
 
 class RegionKFold(SpatialKFold):
-    """Clusters as for `KMeansKFold`, but each hangs together."""
+    """Spatial k-fold with clusters as for `KMeansKFold`, but each of them contiguous."""
 
     method = Method.REGIONS
 
 
 class SpatialGroupKFold(SpatialKFold):
-    """Whole `groups`, such as fields, with a buffer."""
+    """Spatial k-fold that holds out whole `groups`, such as fields, with a buffer."""
 
     method = Method.GROUPS
 
 
 class DistanceMatchedKFold(SpatialKFold):
-    """kNNDM, for a map at `prediction_places`: by default the image, or the places' hull."""
+    """Spatial k-fold by nearest neighbour distance matching (kNNDM).
+
+    The tests lie about as far from their training samples as the map will. The map is at
+    `prediction_places`: by default the image, or the places' hull.
+    """
 
     method = Method.DISTANCE_MATCHED
 
 
 class WithinClassSplit(SpatialKFold):
-    """Compact training patches within the label budget, and the rest of their fields."""
+    """A hold-out that trains on compact patches within the label budget.
+
+    It tests on the rest of their fields.
+    """
 
     method = Method.WITHIN_CLASS
 

@@ -44,7 +44,7 @@ class Mapped:
 
     @property
     def shape(self) -> tuple[int, ...]:
-        """Of the map."""
+        """The map's shape: (rows, columns) of an image, or (rows,) of a table."""
         if self.final.image:
             return self.final.image.raster.grid.shape
         return (self.rows.count if self.rows else 0,)
