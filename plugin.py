@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from qgis.core import QgsApplication
 
-from .core.dependencies import BASICS, shortfall
+from .core.dependencies import BASICS, missing_libraries_message
 from .core.language import use_language
 from .processing_provider.provider import GeoHoldoutProvider
 from .processing_provider.run_events import stop_runs
@@ -33,7 +33,7 @@ class GeoHoldoutPlugin:
     def initGui(self) -> None:
         """Register the provider and add the dock, or warn of a missing or old library."""
         self.initProcessing()
-        if lacking := shortfall(BASICS):
+        if lacking := missing_libraries_message(BASICS):
             self._iface.messageBar().pushWarning("GeoHoldout", lacking)
             return
         from .ui.desktop import Desktop  # Here, so that qgis_process loads no widgets.

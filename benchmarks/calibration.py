@@ -22,8 +22,8 @@ from geoholdout.core.splits.config import SplitConfig
 from geoholdout.core.statistics.metrics import pooled_score
 from geoholdout.core.workflows.blocksplit import SplitRequest, split_samples
 from geoholdout.core.workflows.diagnose import diagnose
-from geoholdout.core.workflows.evaluate import Trial
-from geoholdout.core.workflows.steps.examination import Use
+from geoholdout.core.workflows.evaluate import ModelSettings
+from geoholdout.core.workflows.steps.examination import Deployment
 from geoholdout.core.workflows.trainingjobs import MOST_JOBS, diagnose_by_jobs
 
 #: The default model with fewer trees, which makes a scene three times cheaper.
@@ -78,7 +78,7 @@ def run_scene(seed: int) -> Row:
     splitting = split_samples(
         scene.samples(scene.labelled), SplitRequest(SplitConfig()), Progress()
     )
-    trial, use = Trial(MODEL, threads=1), Use(Target(target, target.sites.xy))
+    trial, use = ModelSettings(MODEL, threads=1), Deployment(Target(target, target.sites.xy))
     found = diagnose(splitting, trial, use, Progress())
     by_jobs = diagnose_by_jobs(MOST_JOBS, None, splitting, trial, use, Progress()).parts()
     truth, diagnosis = true_scores(scene, recipe), found.diagnosis

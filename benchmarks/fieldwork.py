@@ -31,7 +31,7 @@ from geoholdout.core.statistics.map_accuracy import assess
 from geoholdout.core.statistics.metrics import pooled_score
 from geoholdout.core.workflows.applicability import run_applicability
 from geoholdout.core.workflows.blocksplit import SplitRequest
-from geoholdout.core.workflows.evaluate import Request, Trial
+from geoholdout.core.workflows.evaluate import FitRequest, ModelSettings
 from geoholdout.core.workflows.samplingplan import plan_training, plan_validation
 
 MODEL = Model(parameters={"n_estimators": 50})
@@ -55,8 +55,8 @@ def suggested(cube: Array, labelled: Array, classes: bool, seed: int) -> Array:
         image = saved(folder, "image", np.where(np.isnan(cube[-1]), np.nan, cube[:-1]))
         task = Task.CLASSES if classes else Task.NUMBERS
         source = SampleSource(saved(folder, "labels", labels[None]), image, task, True)
-        request = Request(
-            source, SplitRequest(SplitConfig(repeats=1), image), Trial(MODEL, threads=1)
+        request = FitRequest(
+            source, SplitRequest(SplitConfig(repeats=1), image), ModelSettings(MODEL, threads=1)
         )
         mapper: Any = run_applicability(request, None, Progress()).mapper(["dissimilarity"], 1)
         index = f"{folder}/index.tif"

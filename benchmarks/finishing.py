@@ -16,13 +16,13 @@ from truth_runs import Problem, run_all
 
 from geoholdout.core.evaluation.models import Model
 from geoholdout.core.progress import Progress
-from geoholdout.core.samples.labels import read_numbers
+from geoholdout.core.samples.labels import labels_from_array
 from geoholdout.core.samples.task import Task
 from geoholdout.core.splits.config import SplitConfig
 from geoholdout.core.splits.methods import Method
 from geoholdout.core.teaching.new_labels import NewLabels
-from geoholdout.core.workflows.evaluate import Trial
-from geoholdout.core.workflows.improve import Options, improve
+from geoholdout.core.workflows.evaluate import ModelSettings
+from geoholdout.core.workflows.improve import ImproveOptions, improve
 from geoholdout.core.workflows.steps.final_map import FinalMap
 from geoholdout.core.workflows.steps.finishing import Finishing, finished_map
 from geoholdout.core.workflows.steps.taught_map import MapTeacher
@@ -37,9 +37,11 @@ CHECK_POINTS = 100
 def run_finishing(problem: Problem) -> list[tuple[Any, ...]]:
     """Return the true and the stated accuracy of a problem's maps, with and without context."""
     rows = []
-    request = problem.request(SplitConfig(Method.DISTANCE_MATCHED, repeats=1), Trial(Model()))
+    request = problem.request(
+        SplitConfig(Method.DISTANCE_MATCHED, repeats=1), ModelSettings(Model())
+    )
     for window in (None, 1):
-        first = improve(request, Options(window=window), Progress()).map
+        first = improve(request, ImproveOptions(window=window), Progress()).map
         for kind, final in (("estimated", first), ("taught", _taught(first, problem))):
             for unit in UNITS:
                 rows.append((kind, unit, *_true_and_stated(final, unit, problem)))
@@ -50,7 +52,7 @@ def run_finishing(problem: Problem) -> list[tuple[Any, ...]]:
 def _taught(first: FinalMap, problem: Problem) -> FinalMap:
     drawn: Any = first.check_points(CHECK_POINTS, 0)
     pixels = drawn.sites.pixels
-    labels = read_numbers(problem.mapped[-1][tuple(pixels.T)], Task.CLASSES, "truth")
+    labels = labels_from_array(problem.mapped[-1][tuple(pixels.T)], Task.CLASSES, "truth")
     new = NewLabels(pixels, labels, np.arange(len(pixels)), drawn.weights / drawn.weights.mean())
     return MapTeacher.of(first, None, True, Progress()).teach_batches([new], None, Progress())
 

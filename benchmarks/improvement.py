@@ -20,8 +20,8 @@ from geoholdout.core.evaluation.models import Model
 from geoholdout.core.progress import Progress
 from geoholdout.core.splits.config import SplitConfig
 from geoholdout.core.splits.methods import Method
-from geoholdout.core.workflows.evaluate import Trial
-from geoholdout.core.workflows.improve import Improved, Options, improve, improve_samples
+from geoholdout.core.workflows.evaluate import ModelSettings
+from geoholdout.core.workflows.improve import Improved, ImproveOptions, improve, improve_samples
 
 #: The seeds of the labels' places.
 DRAWS = range(200, 204)
@@ -29,8 +29,10 @@ DRAWS = range(200, 204)
 
 def improved(problem: Problem) -> tuple[Improved, bool]:
     """Improve a problem's map with the defaults. Also return whether that asked a question."""
-    request = problem.request(SplitConfig(Method.DISTANCE_MATCHED, repeats=1), Trial(Model()))
-    options = Options(problem.target)
+    request = problem.request(
+        SplitConfig(Method.DISTANCE_MATCHED, repeats=1), ModelSettings(Model())
+    )
+    options = ImproveOptions(problem.target)
     asked = False
     if isinstance(problem.case, RowsCase):
         samples, target = problem.tables

@@ -32,7 +32,7 @@ from geoholdout.core.samples.raster import Raster, RasterSource
 from geoholdout.core.samples.surface import read_surface
 from geoholdout.core.splits.config import SplitConfig
 from geoholdout.core.workflows.blocksplit import SplitRequest
-from geoholdout.core.workflows.evaluate import Request, Trial, run_evaluation
+from geoholdout.core.workflows.evaluate import FitRequest, ModelSettings, run_evaluation
 
 CACHE = Path(os.environ["GEOHOLDOUT_CACHE"])
 GSTAT = """
@@ -103,7 +103,7 @@ def autocorrelation(image: RasterSource, folder: Path) -> None:
 
 def evaluation(source: SampleSource) -> None:
     """A whole default evaluation, from reading the files on, against the same fits alone."""
-    request = Request(source, SplitRequest(SplitConfig(), source.image), Trial(Model()))
+    request = FitRequest(source, SplitRequest(SplitConfig(), source.image), ModelSettings(Model()))
     ours, result = timed(lambda: run_evaluation(request, Progress()))
     samples, evaluated, theirs = result.splitting.samples, result.evaluation, 0.0
     X, y = samples.features, samples.labels.values

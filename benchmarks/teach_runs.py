@@ -18,7 +18,7 @@ from geoholdout.core.improvement.candidates import PLAIN
 from geoholdout.core.improvement.recipe import TREES
 from geoholdout.core.mapping.layouts import as_mapped
 from geoholdout.core.progress import Progress
-from geoholdout.core.samples.labels import Labels, read_numbers
+from geoholdout.core.samples.labels import Labels, labels_from_array
 from geoholdout.core.samples.task import Task
 from geoholdout.core.teaching.findings import Teaching
 from geoholdout.core.teaching.new_labels import NewLabels, no_labels, pixel_numbers
@@ -166,7 +166,7 @@ class Bench:
         known = ~np.isnan(truth)
         weight = drawn.weights / drawn.weights.mean()
         task = Task.NUMBERS if self.problem.numbers else Task.CLASSES
-        labels = read_numbers(truth[known], task, "truth")
+        labels = labels_from_array(truth[known], task, "truth")
         return NewLabels(pixels[known], labels, np.arange(known.sum()), weight[known])
 
     def _look(self, final: FinalMap, new: NewLabels) -> Look:
@@ -199,7 +199,9 @@ class Bench:
         values = np.concatenate(
             [as_mapped(samples.labels.values, samples.labels), self.truth_at(pixels)]
         )
-        labels = Labels(values) if self.problem.numbers else read_numbers(values, Task.CLASSES, "y")
+        labels = (
+            Labels(values) if self.problem.numbers else labels_from_array(values, Task.CLASSES, "y")
+        )
         members = [(PLAIN, old.shape[1])] if plain else [*zip(self.members, fitted.widths)]
         forecasts = [
             member.fit(rows[:, :width], labels, 0, TREES, lambda: None).forecast(

@@ -26,8 +26,8 @@ from geoholdout.core.splits.methods import Method
 from geoholdout.core.splits.plan import plan_splits
 from geoholdout.core.statistics.metrics import all_metrics
 from geoholdout.core.unlabelled.tuned import tuned_for
-from geoholdout.core.workflows.applicability import Applicable, map_samples, run_applicability
-from geoholdout.core.workflows.evaluate import Trial
+from geoholdout.core.workflows.applicability import ApplicabilityRun, map_samples, run_applicability
+from geoholdout.core.workflows.evaluate import ModelSettings
 
 MODELS = {"extra trees": Model(), "linear": Model(Kind.LINEAR)}
 #: The seeds of the labels' places.
@@ -38,7 +38,7 @@ def run_plain(problem: Problem) -> list[Run]:
     """Map a problem with each of the `MODELS`, as `applicability` does."""
     runs = []
     for name, model in MODELS.items():
-        request = problem.request(SplitConfig(repeats=2), Trial(model))
+        request = problem.request(SplitConfig(repeats=2), ModelSettings(model))
         if isinstance(problem.case, RowsCase):
             samples, target = problem.tables
             found = map_samples(samples, (None, target), request, None, Progress())
@@ -50,7 +50,9 @@ def run_plain(problem: Problem) -> list[Run]:
     return runs
 
 
-def fold_scores(problem: Problem, found: Applicable, trial: Trial) -> dict[str, dict[str, float]]:
+def fold_scores(
+    problem: Problem, found: ApplicabilityRun, trial: ModelSettings
+) -> dict[str, dict[str, float]]:
     """Return what folds alone would state. For another place, they match one that is far off."""
     samples = found.splitting.samples
     scene = found.splitting.scene
@@ -73,7 +75,9 @@ def fold_scores(problem: Problem, found: Applicable, trial: Trial) -> dict[str, 
     }
 
 
-def shift_of(problem: Problem, found: Applicable, by_blocks: dict[str, float]) -> dict[str, object]:
+def shift_of(
+    problem: Problem, found: ApplicabilityRun, by_blocks: dict[str, float]
+) -> dict[str, object]:
     """Return whether a target's shift was found, and the true score on the labelled image.
 
     A table has no image, so there the score of held-out blocks stands in.

@@ -24,7 +24,7 @@ from geoholdout.core.geo.writing import write_raster
 from geoholdout.core.mapping.layouts import class_codes
 from geoholdout.core.progress import Progress
 from geoholdout.core.samples.label_layer import LabelLayer
-from geoholdout.core.samples.labels import Labels, read_numbers
+from geoholdout.core.samples.labels import Labels, labels_from_array
 from geoholdout.core.samples.loading import SampleSource
 from geoholdout.core.samples.raster import RasterSource
 from geoholdout.core.samples.samples import Band, Samples
@@ -32,10 +32,10 @@ from geoholdout.core.samples.task import Task
 from geoholdout.core.splits.config import SplitConfig
 from geoholdout.core.statistics.metrics import all_metrics
 from geoholdout.core.statistics.resampling import Estimate, Resampler
-from geoholdout.core.unlabelled.area_score import Expectation
-from geoholdout.core.unlabelled.tuned import Tuned
+from geoholdout.core.unlabelled.area_score import ExpectedLosses
+from geoholdout.core.unlabelled.tuned import TunedConstants
 from geoholdout.core.workflows.blocksplit import SplitRequest
-from geoholdout.core.workflows.evaluate import Request, Trial
+from geoholdout.core.workflows.evaluate import FitRequest, ModelSettings
 from geoholdout.core.workflows.steps.final_map import FinalMap
 
 TRUTH_PIXELS = 10_000
@@ -57,11 +57,11 @@ class Problem:
     target: RasterSource | None = None
     area: LabelLayer | None = None
 
-    def request(self, config: SplitConfig, trial: Trial) -> Request:
+    def request(self, config: SplitConfig, trial: ModelSettings) -> FitRequest:
         """Return the request for a run on one thread."""
         split = SplitRequest(config, self.source.image, area=self.area, target=self.target)
         trial = replace(trial, threads=1, metric="rmse" if self.numbers else "")
-        return Request(self.source, split, trial)
+        return FitRequest(self.source, split, trial)
 
     @cached_property
     def tables(self) -> tuple[Samples, Samples]:
@@ -70,7 +70,7 @@ class Problem:
         both = []
         for rows in (case.source, case.target):
             sites = as_sites(from_degrees(*rows.xy.T) if case.in_degrees else rows.xy)
-            labels = read_numbers(rows.y, Task.CLASSES, "y")
+            labels = labels_from_array(rows.y, Task.CLASSES, "y")
             bands = tuple(Band(at, f"x{at}") for at in range(1, rows.X.shape[1] + 1))
             samples = Samples.located(sites, labels, features=rows.X.astype(np.float32))
             both.append(replace(samples, bands=bands))
@@ -122,7 +122,7 @@ class Run:
     layout: str
     model: str
     truth: dict[str, float]
-    expected: Expectation
+    expected: ExpectedLosses
     #: What it stated, where that does not come from `expected`.
     fixed: Estimate | None
     #: The truth at the pixels of `expected`, and where it is known.
@@ -168,7 +168,7 @@ class Run:
         """The main score."""
         return next(iter(self.truth))
 
-    def stated(self, tuned: Tuned) -> dict[str, Estimate]:
+    def stated(self, tuned: TunedConstants) -> dict[str, Estimate]:
         """Return each score that the product would state with some constants."""
         resampler = Resampler(*self.resampling)
         expected = replace(self.expected, tuned=tuned)

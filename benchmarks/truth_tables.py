@@ -18,14 +18,14 @@ from geoholdout.core.statistics.metrics import all_metrics, choose_metric
 from geoholdout.core.statistics.sampled_score import sampled_score
 from geoholdout.core.statistics.weighted_accuracy import Design, Sampling
 from geoholdout.core.unlabelled.shift_cause import FAULTS
-from geoholdout.core.unlabelled.tuned import Tuned
+from geoholdout.core.unlabelled.tuned import TunedConstants
 
 FOLDS = {"random": "Random folds", "blocks": "Blocks", "matched": "Distance-matched"}
 CHECK_COUNT = 50
 CHECK_DRAWS = 20
 
 
-def report_scores(runs: Sequence[Run], tuned: Sequence[Tuned]) -> None:
+def report_scores(runs: Sequence[Run], tuned: Sequence[TunedConstants]) -> None:
     """Print each score's mean miss: for RMSE as a share of the truth, and for R² its median.
 
     A withheld figure has no miss, and its interval is open at the bad end.
@@ -61,7 +61,7 @@ def report_scores(runs: Sequence[Run], tuned: Sequence[Tuned]) -> None:
         print_table((key, "Cases", *folds.values(), *titles), lines)
 
 
-def report_shifts(runs: Sequence[Run], tuned: Sequence[Tuned]) -> None:
+def report_shifts(runs: Sequence[Run], tuned: Sequence[TunedConstants]) -> None:
     """Print how often a target's true loss is found without its labels."""
     lines = []
     for layout in ("other date", "other image", LAYOUT):
@@ -80,7 +80,7 @@ def report_shifts(runs: Sequence[Run], tuned: Sequence[Tuned]) -> None:
     )
 
 
-def report_check_points(runs: Sequence[Run], tuned: Sequence[Tuned]) -> None:
+def report_check_points(runs: Sequence[Run], tuned: Sequence[TunedConstants]) -> None:
     """Print the intervals of check points, and of as many simple random ones."""
     lines = []
     for key in ("overall_accuracy", "rmse"):
@@ -122,7 +122,7 @@ def report_gains(runs: Sequence[Run]) -> None:
         )
 
 
-def report_pixels(runs: Sequence[Run], tuned: Sequence[Tuned]) -> None:
+def report_pixels(runs: Sequence[Run], tuned: Sequence[TunedConstants]) -> None:
     """Print how true each pixel's confidence is, and how many true numbers its interval holds."""
     for numbers in (False, True):
         own = [(run, constants) for run, constants in zip(runs, tuned) if run.numbers == numbers]
@@ -136,7 +136,7 @@ def report_pixels(runs: Sequence[Run], tuned: Sequence[Tuned]) -> None:
         print_table((*(("90 % intervals", "Cover") if numbers else titles), "Empty"), lines)
 
 
-def _pixel_figures(run: Run, tuned: Tuned) -> list[float]:
+def _pixel_figures(run: Run, tuned: TunedConstants) -> list[float]:
     expected = replace(run.expected, tuned=tuned)
     if run.numbers:
         return [pixel_cover(expected, run.at_pixels.values)]
@@ -147,7 +147,7 @@ def _pixel_figures(run: Run, tuned: Tuned) -> list[float]:
     return [float(miss), float(np.mean((chance - wrong) ** 2)), float(wrong.var())]
 
 
-def _is_found(run: Run, tuned: Tuned) -> bool:
+def _is_found(run: Run, tuned: TunedConstants) -> bool:
     """Whether the verdict counts the shift. Elsewhere, the constants move the expected loss."""
     shift = run.more["shift"]
     if shift.same_ground:
@@ -160,7 +160,7 @@ def _is_found(run: Run, tuned: Tuned) -> bool:
     return bool(not loss < RULES.large_loss or shift.cause.code in FAULTS)
 
 
-def _check_intervals(run: Run, tuned: Tuned) -> Array:
+def _check_intervals(run: Run, tuned: TunedConstants) -> Array:
     """Return, for check points and then for random ones, the ends of each draw's interval."""
     expected = replace(run.expected, tuned=tuned)
     known = np.flatnonzero(run.is_known)

@@ -41,7 +41,7 @@ def main(data: str, keep: str = "") -> None:
 
     lines = ["TUNED = {"]
     for name, constants in chosen.items():
-        lines.append(f'    "{name}": Tuned(')
+        lines.append(f'    "{name}": TunedConstants(')
         lines += [f"        {key}={float(value)}," for key, value in vars(constants).items()]
         lines.append("    ),")
     path = Path(tuned.__file__)
@@ -49,7 +49,7 @@ def main(data: str, keep: str = "") -> None:
     path.write_text(start + "\n".join([*lines, "}\n"]), encoding="utf-8")
 
 
-def faults(runs: list[Run], constants: list[tuned.Tuned]) -> Array:
+def faults(runs: list[Run], constants: list[tuned.TunedConstants]) -> Array:
     """Return the stated scores' mean miss, the share of intervals that miss, and their width."""
     rows = []
     for run, own in zip(runs, constants):

@@ -12,8 +12,8 @@ from truth_runs import Run
 
 from geoholdout.core.arrays import Array
 from geoholdout.core.statistics.metrics import all_metrics
-from geoholdout.core.unlabelled.area_score import Expectation
-from geoholdout.core.unlabelled.tuned import Tuned
+from geoholdout.core.unlabelled.area_score import ExpectedLosses
+from geoholdout.core.unlabelled.tuned import TunedConstants
 
 #: The pixels of each run that tuning looks at.
 PIXELS = 600
@@ -49,7 +49,7 @@ INTERVAL = {
 INTERVAL_OF_CLASSES = {**INTERVAL, "always": (0.25, 0.22, 1.0), "dissent": (0.7, 0.0, 2.0)}
 INTERVAL_OF_NUMBERS = {**INTERVAL, "step": (0.9, 0.0, 2.0), "always": (0.5, 0.0, 2.0)}
 MARGINS = (0, 0.1, 0.2, 0.3, 0.4)
-START = Tuned(0.06, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+START = TunedConstants(0.06, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
 
 
 class Tuner:
@@ -68,7 +68,7 @@ class Tuner:
         self._layout = np.array([run.layout for run in self._runs])
         self._some = [self._thinned(run) for run in self._runs]
 
-    def without(self, family: str | None) -> Tuned:
+    def without(self, family: str | None) -> TunedConstants:
         """Return the best constants on all sources but one."""
         used = np.array([run.family != family for run in self._runs])
         level = self._fitted_level(used)
@@ -82,7 +82,7 @@ class Tuner:
         ]
         return min(tried, key=lambda each: self._cost_of_margins(each, used))
 
-    def _fitted_level(self, used: Array) -> Tuned:
+    def _fitted_level(self, used: Array) -> TunedConstants:
         """Return the constants that miss the true scores least, by robust least squares."""
         level = dict(LEVEL_OF_NUMBERS if self._numbers else LEVEL)
         unused = []
@@ -94,7 +94,7 @@ class Tuner:
         start, low, high, room = np.transpose([*level.values()])
         usual = USUAL_MISS[self._numbers]
 
-        def tuned(values: Array) -> Tuned:
+        def tuned(values: Array) -> TunedConstants:
             return replace(START, **dict(zip(level, values.tolist())))
 
         def misses(values: Array) -> Array:
@@ -107,17 +107,19 @@ class Tuner:
         )
         return tuned(found.x.round(2))
 
-    def _thinned(self, run: Run) -> tuple[Expectation, Array]:
+    def _thinned(self, run: Run) -> tuple[ExpectedLosses, Array]:
         rows = np.flatnonzero(run.is_known)
         rows = np.random.default_rng(0).permutation(rows)[:PIXELS]
         return replace(run.expected, pixels=run.expected.pixels.take(rows)), run.at_pixels.values[
             rows
         ]
 
-    def _mean_losses(self, tuned: Tuned) -> Array:
+    def _mean_losses(self, tuned: TunedConstants) -> Array:
         return np.array([replace(each, tuned=tuned).losses.mean() for each, _ in self._some])
 
-    def _fitted_interval(self, level: Tuned, expected: list[Expectation], used: Array) -> Tuned:
+    def _fitted_interval(
+        self, level: TunedConstants, expected: list[ExpectedLosses], used: Array
+    ) -> TunedConstants:
         """Return the constants with the best interval score: width, plus a price for each miss."""
         interval = INTERVAL_OF_NUMBERS if self._numbers else INTERVAL_OF_CLASSES
         start, least, most = np.transpose([*interval.values()])
@@ -126,7 +128,7 @@ class Tuner:
         truth = scale(self._truth[used])
         own = [*itertools.compress(expected, used)]
 
-        def tuned(values: Array) -> Tuned:
+        def tuned(values: Array) -> TunedConstants:
             return replace(level, **dict(zip(interval, values.tolist())))
 
         def cost(values: Array) -> float:
@@ -144,10 +146,10 @@ class Tuner:
         found = minimize(cost, start, method="Nelder-Mead", bounds=bounds, options=options)
         return tuned(found.x.round(2))
 
-    def _cover_of_pixels(self, tuned: Tuned) -> Array:
+    def _cover_of_pixels(self, tuned: TunedConstants) -> Array:
         return np.array([pixel_cover(replace(e, tuned=tuned), truth) for e, truth in self._some])
 
-    def _cost_of_margins(self, tuned: Tuned, used: Array) -> float:
+    def _cost_of_margins(self, tuned: TunedConstants, used: Array) -> float:
         covers = self._cover_of_pixels(tuned)
         lacking = max(COVER_OF_PIXELS - self._worst_layout(covers, used), 0)
         return float(covers[used].mean() + 100 * lacking)
@@ -157,7 +159,7 @@ class Tuner:
         return float(min(values[used & (self._layout == each)].mean() for each in layouts))
 
 
-def left_out(runs: Sequence[Run], tuned_on: Sequence[Run] = ()) -> list[Tuned]:
+def left_out(runs: Sequence[Run], tuned_on: Sequence[Run] = ()) -> list[TunedConstants]:
     """Return for each run the constants that were chosen without its source.
 
     They are chosen on the runs `tuned_on`, or else on the `runs` themselves.
@@ -170,7 +172,7 @@ def left_out(runs: Sequence[Run], tuned_on: Sequence[Run] = ()) -> list[Tuned]:
     return [chosen[run.numbers, run.family] for run in runs]
 
 
-def pixel_cover(expected: Expectation, truth: Array) -> float:
+def pixel_cover(expected: ExpectedLosses, truth: Array) -> float:
     """Return the share of the known true numbers that the pixels' intervals hold."""
     margins = expected.margins(expected.losses, expected.pixels)
     known = ~np.isnan(truth)

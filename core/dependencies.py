@@ -33,7 +33,7 @@ def lowest_versions() -> dict[str, str]:
     return dict(line.split(">=") for line in lines)
 
 
-def shortfall(names: Iterable[str]) -> str:
+def missing_libraries_message(names: Iterable[str]) -> str:
     """Return a message on which of these libraries are missing or too old, and how to get them.
 
     It is '' if all are there.
@@ -66,7 +66,9 @@ def require_scikit_learn() -> None:
     On Windows, call this on the main thread: the first import of a compiled module from a worker
     can crash QGIS there.
     """
-    if lacking := shortfall(name for name in lowest_versions() if name not in BASICS):
+    if lacking := missing_libraries_message(
+        name for name in lowest_versions() if name not in BASICS
+    ):
         only = tr("Only models, k-means and connected regions need that.")
         raise MissingLibraryError(f"{lacking} {only}")
     for module in _SKLEARN_MODULES:

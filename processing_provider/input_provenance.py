@@ -19,7 +19,7 @@ from qgis.core import (
 
 from ..core.errors import InputError
 from ..core.geo.packages import package_contents
-from ..core.geo.sources import WRAPPER, around_file, file_behind
+from ..core.geo.sources import WRAPPER, file_behind, split_source_name
 from ..core.progress import Progress
 from ..core.reporting.provenance import file_fingerprint, rows_fingerprint
 from ..core.samples.raster import Raster, RasterSource
@@ -37,7 +37,7 @@ URI_PARTS = ("layerName", "layerId", "subset", "geometryType", "openOptions")
 def local_file(source: RasterSource | VectorSource) -> tuple[Path | None, dict[str, Any]]:
     """Return the file behind a source, or None, and what the source chooses within it."""
     if isinstance(source, RasterSource):
-        before, file, after = around_file(source.path) or ("", None, "")
+        before, file, after = split_source_name(source.path) or ("", None, "")
         around = {"around": [before, after]} if before or after else {}
         return file.resolve() if file else None, around
     provider = source.provider

@@ -36,7 +36,7 @@ from ..core.reporting.report import render_report
 from ..core.reporting.results import look_up, results_of
 from ..core.reporting.schema import encode
 from ..core.staging import Staging, check_replaceable
-from ..core.workflows.blocksplit import Splitting
+from ..core.workflows.blocksplit import SplitResult
 from . import compat
 from .arguments import Arguments
 from .destinations import check_destinations, check_no_labels_lost, find_destinations
@@ -199,7 +199,7 @@ class Outputs:
         return {path for argument in self._arguments.values() for path, _ in files_of(argument)}
 
     def report(
-        self, sections: dict[str, Any], progress: Progress, splitting: Splitting | None = None
+        self, sections: dict[str, Any], progress: Progress, splitting: SplitResult | None = None
     ) -> None:
         """Make the record from its `sections`, and write REPORT, RECORD and TABLES if wanted.
 

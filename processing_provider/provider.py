@@ -7,7 +7,7 @@ from typing import Any
 from qgis.core import QgsProcessingProvider
 
 from ..core import __version__
-from ..core.dependencies import BASICS, shortfall
+from ..core.dependencies import BASICS, missing_libraries_message
 from .algorithms import algorithm_classes
 from .icon import icon
 from .stand_in import stand_ins
@@ -41,4 +41,4 @@ class GeoHoldoutProvider(QgsProcessingProvider):
 
     def warningMessage(self) -> str:
         """Return which basic libraries to install or upgrade, or '' if none."""
-        return shortfall(BASICS)
+        return missing_libraries_message(BASICS)

@@ -21,8 +21,8 @@ from ..core.samples.samples import Samples
 from ..core.splits.distances import distance_to_training
 from ..core.statistics.metrics import mean, sample_loss
 from ..core.workflows.auditsplit import Audited
-from ..core.workflows.blocksplit import Splitting
-from ..core.workflows.errormap import Scoring
+from ..core.workflows.blocksplit import SplitResult
+from ..core.workflows.errormap import BlockedPredictions
 from ..core.workflows.mapaccuracy import Assessment
 from ..core.workflows.samplingplan import TrainingPlan, ValidationPlan
 from ..core.workflows.steps.number_accuracy import NumberAccuracy
@@ -99,7 +99,7 @@ def audit_table(audited: Audited) -> Table:
     return label_table(audited.samples.take(audited.is_test), columns)
 
 
-def block_table(splitting: Splitting, *, labelled: bool = True) -> Table:
+def block_table(splitting: SplitResult, *, labelled: bool = True) -> Table:
     """Return a polygon for each block, with its fold and its count of samples, if `labelled`."""
     split = splitting.plan.splits[splitting.repeat]
     count = len(split.block_fold)
@@ -112,7 +112,7 @@ def block_table(splitting: Splitting, *, labelled: bool = True) -> Table:
     return polygons(splitting.outlines, splitting.samples.sites.crs, columns)
 
 
-def sample_table(splitting: Splitting, more: Mapping[str, Column] | None = None) -> Table:
+def sample_table(splitting: SplitResult, more: Mapping[str, Column] | None = None) -> Table:
     """Return a point for each sample, with its label, block, fold and any `more` columns."""
     samples = splitting.samples
     split = splitting.plan.splits[splitting.repeat]
@@ -123,7 +123,7 @@ def sample_table(splitting: Splitting, more: Mapping[str, Column] | None = None)
     return label_table(samples, {**columns, **(more or {})})
 
 
-def prediction_table(splitting: Splitting, evaluation: Evaluation) -> Table:
+def prediction_table(splitting: SplitResult, evaluation: Evaluation) -> Table:
     """Return a point for each sample, with its spatial and random out-of-fold predictions.
 
     Those are of the first repeat. `rmse` and `hit_rate` are over all repeats.
@@ -151,7 +151,7 @@ def prediction_table(splitting: Splitting, evaluation: Evaluation) -> Table:
     return sample_table(splitting, columns)
 
 
-def scored_table(scoring: Scoring) -> Table:
+def scored_table(scoring: BlockedPredictions) -> Table:
     """Return a point for each sample that was predicted elsewhere, with its error and block."""
     predicted = scoring.predicted
     labels = predicted.samples.labels
@@ -167,7 +167,7 @@ def scored_table(scoring: Scoring) -> Table:
     return label_table(predicted.samples, columns)
 
 
-def error_block_table(scoring: Scoring) -> Table:
+def error_block_table(scoring: BlockedPredictions) -> Table:
     """Return a polygon for each block, with its error and its tests for hot spots."""
     blocks = scoring.errors.blocks
     columns: dict[str, Column] = {"block": (int, scoring.numbers), "samples": (int, blocks.samples)}

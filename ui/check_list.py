@@ -30,7 +30,7 @@ from .bundle import MapBundle
 from .classes import choices_for
 from .jobs import algorithm
 from .keeping import is_temporary, keep_map, keep_points
-from .label_writing import must, refuse_edits, write_label, writing
+from .label_writing import refuse_edits, require_saved, write_label, writing
 from .map_folder import MapFolder
 from .recall import task_of
 
@@ -66,7 +66,7 @@ class CheckList:
         self._refuse_other_kind()
         with writing(points) as provider:
             if points.fields().lookupField(SKIPPED) < 0:
-                must(provider.addAttributes([compat.field(SKIPPED, int)]), points)
+                require_saved(provider.addAttributes([compat.field(SKIPPED, int)]), points)
         points.updateFields()
         task = Task.NUMBERS if self.has_numbers else Task.CLASSES
         #: The parameters with which the algorithm Map accuracy and areas measures this map.

@@ -14,7 +14,7 @@ from .jobs import Jobs
 from .results import Results
 from .runner import Runner
 from .steps import IMPROVE, Steps
-from .views import Views
+from .views import PlotPanel
 from .widgets import column, holding
 
 #: From this width of the dock, in pixels, the plots stand beside the steps.
@@ -34,7 +34,7 @@ class Dock(QgsDockWidget):
         self._runner = Runner(self._jobs)
         results = Results(self._history, self._jobs, self._runner)
         self._steps = Steps(iface.mapCanvas(), self._jobs, self._runner, self._history, results)
-        self._views = Views(iface, self._history, self._jobs, results.replay)
+        self._views = PlotPanel(iface, self._history, self._jobs, results.replay)
         self._side = holding(column(self._steps, self._runner, results, None))
         self._layout = QBoxLayout(QBoxLayout.Direction.TopToBottom)
         self._layout.setContentsMargins(6, 6, 6, 6)

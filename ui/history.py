@@ -12,7 +12,7 @@ from qgis.PyQt.QtCore import QObject, pyqtSignal
 from ..core.errors import InputError
 from ..core.language import tr
 from ..core.reporting.record import Record
-from ..core.reporting.runs import Run, distrusting
+from ..core.reporting.runs import Run, errors_as_messages
 from ..processing_provider import run_events
 from .jobs import algorithm
 from .judgement_folder import JudgementFolder
@@ -172,7 +172,7 @@ def _stored_numbers() -> list[int]:
 
 def _entry(number: int, run: Run, path: Path | None = None) -> Entry:
     """Return a run's entry, titled with its algorithm, its model and its first layer."""
-    with distrusting(run.stored):
+    with errors_as_messages(run.stored):
         record = run.record
         run_algorithm = algorithm(record["algorithm"])
         model = (record.get("evaluation") or record).get("model")

@@ -15,11 +15,11 @@ from ..core.reporting.record import Record
 from .editors import editor_for, help_for, value_in
 from .guessing import can_label, guess_field, guess_image, guess_labels
 from .jobs import algorithm
-from .own_map import OwnMap
+from .own_map import ExistingMapChoice
 from .pickers import LayerPicker
 from .rasters import Rasters
 from .recall import DATA, is_source
-from .use import Use
+from .use import DeploymentChoice
 from .widgets import Folding, button, column, fitted, form, holding, row, show_row
 
 
@@ -47,12 +47,12 @@ class Inputs(QWidget):
         self.add_layers.setObjectName("add_layers")
         layers = form()
         self._settings_rows = form()
-        self.own_map = OwnMap(layers, self._settings_rows)
+        self.own_map = ExistingMapChoice(layers, self._settings_rows)
         layers.addRow(tr("Image"), self.image.first)
         layers.addRow(self._with, self.image.others)
         layers.addRow(tr("Labels"), self.labels)
         layers.addRow(self._field_label, self._field)
-        self.use = Use(canvas, layers)
+        self.use = DeploymentChoice(canvas, layers)
         self.setLayout(column(layers, Folding(tr("Settings"), holding(self._settings_form()))))
         self.image.first.settled.connect(self._guess)
         self.labels.settled.connect(self._guess)

@@ -21,7 +21,7 @@ from qgis.PyQt.QtCore import QObject, pyqtSignal
 from ..core.errors import CancelledError, InputError
 from ..core.language import tr
 from ..core.progress import Progress
-from ..core.reporting.runs import distrusting
+from ..core.reporting.runs import errors_as_messages
 
 #: Is called with the message of a job that has failed.
 Failed = Callable[[str], None]
@@ -83,7 +83,7 @@ class Jobs(QObject):
         results = []
 
         def run(task: Any) -> None:
-            with distrusting(stored), _progress_of(task) as progress:
+            with errors_as_messages(stored), _progress_of(task) as progress:
                 results.append(work(progress))
 
         def end() -> None:

@@ -25,7 +25,7 @@ def write_label(points: Any, feature: Any, label: object, is_skipped: bool) -> N
     fields = points.fields()
     values = {fields.lookupField("label"): label, fields.lookupField(SKIPPED): int(is_skipped)}
     with writing(points) as provider:
-        must(provider.changeAttributeValues({feature.id(): values}), points)
+        require_saved(provider.changeAttributeValues({feature.id(): values}), points)
 
 
 @contextmanager
@@ -48,7 +48,7 @@ def refuse_edits(layer: Any) -> None:
         raise InputError("Save your edits of '{layer}', and stop editing it.", layer=layer.name())
 
 
-def must(saved: bool, layer: Any) -> None:
+def require_saved(saved: bool, layer: Any) -> None:
     """Raise an InputError unless a change of a layer was `saved`."""
     if not saved:
         raise InputError(

@@ -9,7 +9,7 @@ from qgis.PyQt.QtCore import pyqtSignal
 
 from ..core.errors import InputError
 from ..core.reporting import palette
-from ..core.reporting.runs import distrusting
+from ..core.reporting.runs import errors_as_messages
 from .widgets import Text
 
 
@@ -45,7 +45,7 @@ class Notice(Text):
         `stored` says that the block reads a record from a file, which may be damaged.
         """
         try:
-            with distrusting(stored):
+            with errors_as_messages(stored):
                 yield
         except InputError as error:
             self.refuse(str(error))

@@ -16,7 +16,7 @@ from .pickers import LayerPicker
 from .widgets import fitted, show_row
 
 
-class OwnMap(QObject):
+class ExistingMapChoice(QObject):
     """Adds a `switch` and the maps to a form, and their probabilities to its `settings`."""
 
     changed = pyqtSignal()

@@ -18,7 +18,7 @@ from .widgets import Text, button, column, holding
 Again = Callable[[dict[str, Any]], None]
 
 
-class Question(QWidget):
+class RetryForm(QWidget):
     """A form with the settings that an error message names, to run again with other values.
 
     It stands under the `notice` that holds the message, and goes when that says anything else.

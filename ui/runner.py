@@ -14,7 +14,7 @@ from ..core.errors import InputError
 from ..core.language import tr
 from .jobs import Jobs, algorithm
 from .notice import Notice
-from .question import Again, Question
+from .question import Again, RetryForm
 from .widgets import Text, button, column, holding, row
 
 
@@ -36,7 +36,7 @@ class Runner(QWidget):
         self._busy = holding(
             column(row(self._bar, self._cancel), *self._status.values(), self._step)
         )
-        self.question = Question(self.notice)
+        self.question = RetryForm(self.notice)
         self.setLayout(column(self._busy, self.notice, self.question))
         self.rest()
 

@@ -21,7 +21,7 @@ from .widgets import button, fitted, holding, row, show_row
 THIS_IMAGE, AREA, OTHER_IMAGE = range(3)
 
 
-class Use(QObject):
+class DeploymentChoice(QObject):
     """The choice of where the map will be used. It adds its rows to a form."""
 
     changed = pyqtSignal()

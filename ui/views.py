@@ -22,7 +22,7 @@ from .variograms import Variograms
 from .widgets import Text, button, column, fitted, holding, row, save_as
 
 
-class Views(QWidget):
+class PlotPanel(QWidget):
     """The panel of plots: one of a run's charts at a time, with its controls."""
 
     def __init__(

@@ -15,8 +15,8 @@ from ..evaluation.runners import on_joblib
 from ..samples.class_pairing import ClassNames
 from ..workflows.applicability import load_applicability, map_split
 from ..workflows.blocksplit import SplitRequest, split_samples
-from ..workflows.evaluate import Request, Trial
-from ..workflows.improve import Options
+from ..workflows.evaluate import FitRequest, ModelSettings
+from ..workflows.improve import ImproveOptions
 from .inputs import Inputs
 from .judging import judge, map_sources
 from .maps import ALL_MAPS, Map, drawn_for_rows, gathered
@@ -110,22 +110,26 @@ def applicability(
             map, other_map, probabilities, class_names, keep_fill, zero_is_label, progress
         )
         source = replace(images.labelled(kind, zero_is_label), titles=images.titles(ClassNames()))
-        trial = Trial(Model(), threads=threads, max_samples=max_samples, metric=metric)
-        request = Request(source, SplitRequest(config, images.image, target=images.target), trial)
-        options = Options(images.target, None, keep_radiometry, normalise)
+        trial = ModelSettings(Model(), threads=threads, max_samples=max_samples, metric=metric)
+        request = FitRequest(
+            source, SplitRequest(config, images.image, target=images.target), trial
+        )
+        options = ImproveOptions(images.target, None, keep_radiometry, normalise)
         with default_settings():
             return judge(request, sources, options, {"task": task, **split}, progress)
 
     model = model_of(estimator)
     runner = on_joblib(n_jobs)
-    trial = Trial(model, threads=threads, max_samples=max_samples, metric=metric, runner=runner)
+    trial = ModelSettings(
+        model, threads=threads, max_samples=max_samples, metric=metric, runner=runner
+    )
     titles = read_class_names(class_names)
     given = None
     rows = None
     with default_settings():
         if images := data.images:
             source = replace(images.labelled(kind, zero_is_label), titles=images.titles(titles))
-            request = Request(
+            request = FitRequest(
                 source, SplitRequest(config, images.image, target=images.target), trial
             )
             samples, target = load_applicability(request, images.target, progress)
@@ -146,7 +150,7 @@ def applicability(
             rows = TargetRows(theirs, count, data.target_places is not None)
             rows.check_scaling(samples, progress)
             target = None, rows.scene
-            request = Request(NO_SOURCE, SplitRequest(config, target=rows.xy), trial)
+            request = FitRequest(NO_SOURCE, SplitRequest(config, target=rows.xy), trial)
             given = CallersRows.of(data.y, data.groups, kind)
             model = on_rows(
                 model, samples, data.X, given, params, [(data.target_X, np.asarray(rows.scene.row))]

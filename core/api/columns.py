@@ -15,7 +15,7 @@ from ..language import tr
 from ..phrases import counted, listed
 from ..progress import Progress
 from ..samples.categories import categories_of, table_features
-from ..samples.missing import is_marked
+from ..samples.missing import is_missing_value
 from ..samples.samples import Band
 from .tables import blank_texts
 
@@ -118,7 +118,7 @@ def _holds_numbers(cells: Array) -> bool:
 
 def _as_numbers(cells: Array) -> Array:
     numbers = np.ma.filled(cells.astype(np.float32), np.nan)
-    return np.where(is_marked(numbers) | np.isinf(numbers), np.float32("nan"), numbers)
+    return np.where(is_missing_value(numbers) | np.isinf(numbers), np.float32("nan"), numbers)
 
 
 def _as_cells(cells: Array) -> list[object]:

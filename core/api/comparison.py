@@ -19,7 +19,7 @@ from ..statistics.metrics import Metric
 from ..statistics.resampling import Estimate
 from ..workflows.blocksplit import SplitRequest, split_samples
 from ..workflows.compare import Compared, compare_folders, compare_learners
-from ..workflows.evaluate import Request, Trial, load_request
+from ..workflows.evaluate import FitRequest, ModelSettings, load_request
 from ..workflows.steps.job_predictions import FolderModel
 from .inputs import Inputs
 from .models import CallersModel, model_of, on_images, on_rows, task_of
@@ -156,7 +156,9 @@ def compare(
         )
         config = replace(config, window_means=not with_patches)
         learners = [replace(model_of(own), title=name) for name, own in models.items()]
-        trial = Trial(learners[0], max_samples=max_samples, metric=metric, runner=on_joblib(n_jobs))
+        trial = ModelSettings(
+            learners[0], max_samples=max_samples, metric=metric, runner=on_joblib(n_jobs)
+        )
         with default_settings():
             found = _of_estimators(
                 learners, with_patches, data, config, trial, class_names, progress
@@ -171,7 +173,7 @@ def _of_estimators(
     with_patches: Collection[str],
     data: Inputs,
     config: SplitConfig,
-    trial: Trial,
+    trial: ModelSettings,
     class_names: Mapping[Any, str] | None,
     progress: Progress,
 ) -> Compared:
@@ -182,7 +184,7 @@ def _of_estimators(
         titles = images.titles(titles)
         request = SplitRequest(config, images.image)
         source = images.labelled(task, data.zero_is_label)
-        samples = load_request(Request(source, request, trial), progress)
+        samples = load_request(FitRequest(source, request, trial), progress)
         sides = [config.window if each.name in with_patches else None for each in learners]
         learners = [
             on_images(each, images, samples, None, side) for each, side in zip(learners, sides)

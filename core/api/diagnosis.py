@@ -21,9 +21,9 @@ from ..samples.task import Task
 from ..splits.config import SplitConfig
 from ..unlabelled.land import land_of_rows
 from ..workflows.blocksplit import SplitRequest, split_samples
-from ..workflows.diagnose import Loaded, load_diagnosis, run_diagnosis
-from ..workflows.evaluate import Request, Trial
-from ..workflows.steps.examination import Use
+from ..workflows.diagnose import LoadedDiagnosis, load_diagnosis, run_diagnosis
+from ..workflows.evaluate import FitRequest, ModelSettings
+from ..workflows.steps.examination import Deployment
 from ..workflows.steps.unlabelled import Scenes
 from .inputs import Inputs
 from .models import model_of, on_images, on_rows, task_of
@@ -133,7 +133,7 @@ def diagnose(
     config = split_config(**{"n_repeats": None, "window": data.patch_side, **split})
     model = model_of(estimator)
     threads = read_threads(n_jobs)
-    trial = Trial(
+    trial = ModelSettings(
         model, threads=threads, max_samples=max_samples, metric=metric, runner=on_joblib(n_jobs)
     )
     given = None
@@ -142,7 +142,7 @@ def diagnose(
         if images := data.images:
             titles = images.titles(titles)
             splitting = SplitRequest(config, images.image, target=images.target)
-            request = Request(images.labelled(task, zero_is_label), splitting, trial)
+            request = FitRequest(images.labelled(task, zero_is_label), splitting, trial)
             theirs = images.labelled_target(task, zero_is_label)
             loaded = load_diagnosis(request, theirs, images.target, None, progress)
             scene = loaded.use.scenes.judged if loaded.use.scenes else None
@@ -186,15 +186,15 @@ def _from_rows(
     y: Any,
     places: Any,
     config: SplitConfig,
-    trial: Trial,
+    trial: ModelSettings,
     progress: Progress,
-) -> tuple[Loaded, list[tuple[Any, Array]]]:
+) -> tuple[LoadedDiagnosis, list[tuple[Any, Array]]]:
     """Return the inputs of a diagnosis of rows, and the target's rows that follow the samples.
 
     `X`, `y` and `places` are the target's.
     """
     samples = checked(samples, trial, progress)
-    use = Use()
+    use = Deployment()
     lots = []
     request = SplitRequest(config)
     if X is not None:
@@ -207,7 +207,7 @@ def _from_rows(
                 "Without target_places, the target's rows count as independent and far away."
             )
         if y is not None:
-            use = Use(Target(theirs, theirs.sites.xy * (np.nan if places is None else 1)))
+            use = Deployment(Target(theirs, theirs.sites.xy * (np.nan if places is None else 1)))
             lots.append((X, np.asarray(theirs.row)))
         rows = TargetRows(theirs, count, places is not None)
         some = rows.scene
@@ -219,4 +219,4 @@ def _from_rows(
         raise InputError("target_y needs its features. Give target_X.")
     data_notes = len(progress.notes)
     splitting = split_samples(samples, request, progress)
-    return Loaded(splitting, use, None, data_notes, trial), lots
+    return LoadedDiagnosis(splitting, use, None, data_notes, trial), lots

@@ -18,7 +18,7 @@ from ..evaluation.store import PredictionStore
 from ..evaluation.summary import Summary
 from ..progress import Note
 from ..reporting.schema import API_RESULT, encode
-from ..splits.account import SplitAccount, account_for
+from ..splits.account import SplitSummary, summarise_plan
 from ..statistics.metrics import choose_metric
 from .inputs import Inputs, labelled_rows
 from .models import model_of, on_rows, task_of
@@ -36,7 +36,7 @@ class Result:
 
     #: `numpy.unique(y)`, or None for numbers.
     classes: Array | None
-    split: SplitAccount
+    split: SplitSummary
     notes: list[Note]
     #: The first repeat's spatial predictions in the caller's order, masked where untested.
     predictions: np.ma.MaskedArray
@@ -105,7 +105,7 @@ def evaluate(
         groups = params.get("groups")
     with default_settings():
         samples, plan, scene = cv.plan(cv.rows_of(X, y), X, y, groups, task, progress)
-    account = account_for(samples, plan, progress)
+    account = summarise_plan(samples, plan, progress)
     given = CallersRows.of(y, groups, task)
     tuning = tuning_for(estimator, samples, plan.config, scene, given, progress)
     learner = replace(on_rows(learner, samples, X, given, params), tuning=tuning)

@@ -22,8 +22,8 @@ from ..samples.samples import Band, Samples, drop_missing
 from ..samples.task import Task, guess_task, undecided
 from ..statistics.resampling import Estimate
 from ..workflows.blocksplit import SplitRequest
-from ..workflows.evaluate import Request, Trial
-from ..workflows.improve import Options, improve_samples
+from ..workflows.evaluate import FitRequest, ModelSettings
+from ..workflows.improve import ImproveOptions, improve_samples
 from ..workflows.improve import improve as improve_sources
 from ..workflows.steps.final_map import FinalMap
 from .columns import Columns
@@ -156,7 +156,7 @@ def improve(
         )
     config = split_config(**{"method": "distance_matched", **split})
     threads = read_threads(n_jobs)
-    trial = Trial(BuiltInModel(), threads=threads, max_samples=max_samples, metric=metric)
+    trial = ModelSettings(BuiltInModel(), threads=threads, max_samples=max_samples, metric=metric)
     titles = read_class_names(class_names)
     rows = None
     data = Inputs(
@@ -175,8 +175,8 @@ def improve(
             source = images.labelled(read_task(task), zero_is_label)
             source = replace(source, titles=images.titles(titles))
             splitting = SplitRequest(config, images.image, target=images.target)
-            options = Options(images.target, window, keep_radiometry, normalise)
-            improved = improve_sources(Request(source, splitting, trial), options, progress)
+            options = ImproveOptions(images.target, window, keep_radiometry, normalise)
+            improved = improve_sources(FitRequest(source, splitting, trial), options, progress)
             model = _with_classes_of(images, improved.map.model)
         else:
             if (window or 1) > 1 or normalise:
@@ -190,9 +190,9 @@ def improve(
             samples = checked(samples, trial, progress)
             rows = _target(data.target_X, data.target_places, samples, given, progress)
             splitting = SplitRequest(config, target=rows.xy if rows else None)
-            request = Request(NO_SOURCE, splitting, trial)
+            request = FitRequest(NO_SOURCE, splitting, trial)
             target = (None, rows.scene) if rows else None
-            options = Options(window=1)
+            options = ImproveOptions(window=1)
             improved = improve_samples(samples, target, None, request, options, None, progress)
             model = improved.map.model
             model = replace(model, columns=given, class_values=class_values(samples, data.y))

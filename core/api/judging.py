@@ -14,8 +14,8 @@ from ..language import tr
 from ..progress import Progress
 from ..samples.array_raster import ArraySource
 from ..statistics.resampling import Estimate
-from ..workflows.evaluate import Request
-from ..workflows.improve import Options
+from ..workflows.evaluate import FitRequest
+from ..workflows.improve import ImproveOptions
 from ..workflows.judging import judge_maps
 from ..workflows.steps.given_maps import MapSources
 from .finished_maps import read_map
@@ -77,7 +77,11 @@ def map_sources(
 
 
 def judge(
-    request: Request, sources: MapSources, options: Options, inputs: Any, progress: Progress
+    request: FitRequest,
+    sources: MapSources,
+    options: ImproveOptions,
+    inputs: Any,
+    progress: Progress,
 ) -> JudgedMap:
     """Judge one or two maps, and draw their rasters. `inputs` are kept in the record."""
     found = judge_maps(request, sources, options, progress)

@@ -17,8 +17,8 @@ from ..geo.sites import Sites
 from ..language import tr
 from ..phrases import counted
 from ..progress import Note, Progress
-from ..samples.labels import Labels, read_numbers
-from ..samples.missing import is_marked
+from ..samples.labels import Labels, labels_from_array
+from ..samples.missing import is_missing_value
 from ..samples.samples import Band, Samples
 from ..samples.task import Task, guess_task
 from ..unlabelled.land import moved_to
@@ -100,7 +100,7 @@ def as_samples(
         values, missing = read_labels(y, task, like.labels.classes if like else None)
     table, names = numeric_columns(features)
     if table is not None:
-        marked = np.column_stack([is_marked(column) for column in table.T])
+        marked = np.column_stack([is_missing_value(column) for column in table.T])
         missing = missing | (marked & ~np.isnan(table)).all(axis=1)
         table = np.where(marked, np.nan, table)
     if np.ma.is_masked(features):
@@ -157,7 +157,7 @@ def _labels(values: Array, task: Task) -> Labels:
     real = values.dtype.kind == "f"
     task = task or guess_task(*np.unique(values, return_counts=True), real)
     # A splitter only balances its folds on y, so where the values do not tell, their type does.
-    return read_numbers(values, task or (Task.NUMBERS if real else Task.CLASSES), "y")
+    return labels_from_array(values, task or (Task.NUMBERS if real else Task.CLASSES), "y")
 
 
 def _filled(table: Array, names: list[str], like: Samples | None) -> tuple[Array, tuple[Band, ...]]:

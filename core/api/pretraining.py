@@ -20,8 +20,8 @@ from ..samples.raster import RasterSource
 from ..samples.samples import Samples
 from ..samples.scene import sample_scene
 from ..splits.config import SplitConfig
-from ..splits.pretraining import ClearOfTests
-from ..workflows.evaluate import Trial
+from ..splits.pretraining import PretrainingArea
+from ..workflows.evaluate import ModelSettings
 from .models import CallersModel, Patches, seeded_clone, stacked
 
 
@@ -49,12 +49,12 @@ class FoldEncoder:
                 model.tuning.apply(encoder, train)
             encoder.fit(*model.trained_on(table, train))
         else:
-            clear = ClearOfTests.of(self.sites, train, rows, self.window)
+            clear = PretrainingArea.of(self.sites, train, rows, self.window)
             seen = np.union1d(np.flatnonzero(clear.allows(self.sites)), train)
             encoder.fit(stacked([*model.inputs(table, seen), *self._of_scene(model, clear)]), None)
         return encoder
 
-    def _of_scene(self, model: CallersModel, clear: ClearOfTests) -> list[Array]:
+    def _of_scene(self, model: CallersModel, clear: PretrainingArea) -> list[Array]:
         """Return what the encoder reads of those pixels of the image that it may see."""
         if self.scene is None:
             return []
@@ -80,13 +80,13 @@ def check_encoder(encoder: Any) -> None:
 
 
 def with_pretraining(
-    trial: Trial,
+    trial: ModelSettings,
     encoder: Any,
     samples: Samples,
     image: RasterSource | None,
     config: SplitConfig,
     progress: Progress,
-) -> Trial:
+) -> ModelSettings:
     """Return a trial that fits the encoder within each fold, and also once on everything."""
     from sklearn import config_context
 

@@ -18,11 +18,11 @@ from ..samples.checks import check_data
 from ..samples.label_layer import LabelLayer
 from ..samples.labels import Labels
 from ..samples.loading import SampleSource
-from ..samples.samples import Band, Samples, take_stock
+from ..samples.samples import Band, Samples, compact_and_log
 from ..samples.scene import SCENE_PIXELS
 from ..samples.target import check_scaling
 from ..statistics.metrics import choose_metric
-from ..workflows.evaluate import Trial
+from ..workflows.evaluate import ModelSettings
 from ..workflows.steps.taught_map import Table
 from .places import as_sites, check_row_count
 
@@ -92,11 +92,11 @@ def target_sites(places: Any, count: int, training: Samples) -> Sites:
     return Sites(lattice * training.sites.diagonal)
 
 
-def checked(samples: Samples, trial: Trial, progress: Progress) -> Samples:
+def checked(samples: Samples, trial: ModelSettings, progress: Progress) -> Samples:
     """Return the samples that a trial uses, after the checks that an image's samples get."""
     if not samples.bands:
         raise InputError("X has no column of numbers, from which the range could be measured.")
-    samples = take_stock(samples, progress)
+    samples = compact_and_log(samples, progress)
     check_learnable(samples, trial.model)
     choose_metric(samples.labels, trial.metric)
     check_data(samples, progress)

@@ -17,7 +17,7 @@ from ..geo.sites import Sites
 from ..progress import Progress
 from ..samples.samples import Samples
 from ..samples.task import Task
-from ..splits.account import account_for
+from ..splits.account import summarise_plan
 from ..splits.buffers import left_out_folds
 from ..splits.config import Assignment, Method, SplitConfig
 from ..splits.distances import default_map_points, distance_from
@@ -206,7 +206,7 @@ class SpatialKFold(PlacedSplitter):
                 "Only {count} distinct splits were found. Lower n_repeats to that.",
                 count=len(plan.splits),
             )
-        account_for(samples, plan, progress)
+        summarise_plan(samples, plan, progress)
         folds = [fold for repeat in range(len(plan.splits)) for fold in plan.folds(repeat)]
         return _in_callers_order(samples, folds)
 

@@ -22,7 +22,7 @@ from ..evaluation.workload import MANY_SAMPLES
 from ..phrases import counted
 from ..progress import Progress
 from ..samples.samples import Samples
-from ..statistics.metrics import sample_merit
+from ..statistics.metrics import sample_scores
 from .nearest import NearestSearch
 
 #: Pixels are compared with at most this many training samples.
@@ -130,7 +130,7 @@ def calibrate(
     weights = run_jobs([job], threads, progress.part(0, 0.3))[0]
     space = _feature_space(samples.features[references], weights, generator)
     measure = DissimilarityIndex(space, samples.features[references])
-    merit = sample_merit(samples.labels, spatial.values)
+    merit = sample_scores(samples.labels, spatial.values)
     merits = []
     jobs = []
     is_tested = ~np.isnan(merit)

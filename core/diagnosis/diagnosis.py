@@ -38,7 +38,7 @@ from ..statistics.metrics import all_metrics
 from ..statistics.resampling import Estimate, Resampler
 from .baselines import location_only, no_skill
 from .controls import same_mix_folds
-from .parts import Parts, net_leakage, new_region, rare_class_leak, site_loss, split_drop
+from .parts import DropParts, net_leakage, new_region, rare_class_leak, site_loss, split_drop
 from .rules import RULES, Evidence
 from .transfer import Target, TargetAnalysis, Transfer, target_folds
 from .verdict import Verdict, judge
@@ -48,7 +48,7 @@ MAP_REPEATS = 2
 
 
 @dataclass(frozen=True)
-class Question:
+class DiagnosisInputs:
     """The inputs of a diagnosis, which stay the same while the buffer and repeats are settled."""
 
     samples: Samples
@@ -94,7 +94,7 @@ class Diagnosis:
     verdict: Verdict
 
 
-def plan_spatial(question: Question, plan: Plan) -> CrossValidation:
+def plan_spatial(question: DiagnosisInputs, plan: Plan) -> CrossValidation:
     """Return the spatial cross-validation, each of whose models also predicts the target."""
     target_rows = (
         question.target.compared + len(question.samples) if question.target else np.arange(0)
@@ -103,7 +103,7 @@ def plan_spatial(question: Question, plan: Plan) -> CrossValidation:
     return CrossValidation(question.model, folds, further=target_rows)
 
 
-def plan_repeated(question: Question, plan: Plan) -> dict[str, CrossValidation]:
+def plan_repeated(question: DiagnosisInputs, plan: Plan) -> dict[str, CrossValidation]:
     """Return, by name, the cross-validations that are run in each of the plan's repeats."""
     spatial = plan_spatial(question, plan)
     swapped = same_mix_folds(question.samples.labels, spatial.folds, plan.config)
@@ -116,7 +116,7 @@ def plan_repeated(question: Question, plan: Plan) -> dict[str, CrossValidation]:
     return planned
 
 
-def plan_provisional(question: Question, plan: Plan) -> dict[str, CrossValidation]:
+def plan_provisional(question: DiagnosisInputs, plan: Plan) -> dict[str, CrossValidation]:
     """Return the cross-validations for an early verdict: one spatial repeat and its controls.
 
     All are `quick`, so a forest needs only its first trees.
@@ -130,7 +130,7 @@ def plan_provisional(question: Question, plan: Plan) -> dict[str, CrossValidatio
 
 
 def plan_once(
-    question: Question, plan: Plan, left_out: int, near: Repeats
+    question: DiagnosisInputs, plan: Plan, left_out: int, near: Repeats
 ) -> dict[str, CrossValidation]:
     """Return, by name, the cross-validations that do not grow with the repeats.
 
@@ -151,7 +151,7 @@ def plan_once(
     return planned
 
 
-def folds_like_the_map(question: Question, plan: Plan, progress: Progress) -> Repeats:
+def folds_like_the_map(question: DiagnosisInputs, plan: Plan, progress: Progress) -> Repeats:
     """Return repeats of folds whose distances from test to training match those of the map.
 
     These are random folds for well-spread labels, and else distance-matched ones (kNNDM). If none
@@ -177,10 +177,10 @@ def folds_like_the_map(question: Question, plan: Plan, progress: Progress) -> Re
     return [plan.limited(matched.folds(repeat), repeat) for repeat in range(len(matched.splits))]
 
 
-class Analysis:
+class DiagnosisAnalysis:
     """Turns predictions into scores and a verdict. It can be asked again as more come in."""
 
-    def __init__(self, question: Question, plan: Plan) -> None:
+    def __init__(self, question: DiagnosisInputs, plan: Plan) -> None:
         samples = question.samples
         target = question.target
         table = question.table
@@ -195,7 +195,7 @@ class Analysis:
         question = self._question
         spatial = predictions["spatial"]
         shift = self._on_target.net_shift(plan, spatial) if self._on_target else None
-        parts = Parts(net_leakage(predictions, question.resampler), shift)
+        parts = DropParts(net_leakage(predictions, question.resampler), shift)
         return judge(self._evidence(predictions, parts))
 
     def diagnosis(self, plan: Plan, predictions: Mapping[str, Predictions]) -> Diagnosis:
@@ -260,7 +260,7 @@ class Analysis:
             self._question.samples.labels, self._question.resampler.metric, spatial.values
         )
 
-    def _evidence(self, predictions: Mapping[str, Predictions], parts: Parts) -> Evidence:
+    def _evidence(self, predictions: Mapping[str, Predictions], parts: DropParts) -> Evidence:
         """Return the evidence that the provisional and the final verdict share."""
         resampler = self._question.resampler
         spatial = predictions["spatial"]

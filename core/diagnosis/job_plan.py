@@ -13,7 +13,7 @@ from ..evaluation.fit_plan import CrossValidation
 from ..splits.split import Fold
 
 #: Identifies a fold: the name of its cross-validation, its repeat, and its index in that repeat.
-Member = tuple[str, int, int]
+FoldKey = tuple[str, int, int]
 #: These are compared fold by fold, and the verdict rests on them.
 PAIRED = ("spatial", "same_mix", "scattered")
 #: All the cross-validations that can change the verdict.
@@ -26,7 +26,7 @@ class JobPlan:
 
     validations: Mapping[str, CrossValidation]
     #: In order of training. The folds of one step are of use only together. The first is a must.
-    steps: list[list[Member]]
+    steps: list[list[FoldKey]]
 
     @classmethod
     def of(cls, validations: Mapping[str, CrossValidation], most: int) -> JobPlan:
@@ -50,14 +50,14 @@ class JobPlan:
                 plan = longer
         return plan
 
-    def fold(self, member: Member) -> Fold:
+    def fold(self, member: FoldKey) -> Fold:
         """Return the fold that a `member` identifies."""
         name, repeat, index = member
         return self.validations[name].folds[repeat][index]
 
-    def trainings(self) -> list[list[Member]]:
+    def trainings(self) -> list[list[FoldKey]]:
         """Return the trainings in order, each as the list of folds that share its training set."""
-        by_set: dict[bytes, list[Member]] = {}
+        by_set: dict[bytes, list[FoldKey]] = {}
         for step in self.steps:
             for member in step:
                 by_set.setdefault(self.fold(member).training_key, []).append(member)
@@ -89,12 +89,12 @@ class JobPlan:
         return planned
 
 
-def _steps(validations: Mapping[str, CrossValidation]) -> Iterator[list[Member]]:
+def _steps(validations: Mapping[str, CrossValidation]) -> Iterator[list[FoldKey]]:
     """Yield all steps, the most telling first. Some may be empty."""
 
-    def members(names: tuple[str, ...], repeat: int, only: int | None = None) -> list[Member]:
+    def members(names: tuple[str, ...], repeat: int, only: int | None = None) -> list[FoldKey]:
         """Return one repeat's folds of the named cross-validations, or `only` those of an index."""
-        chosen: list[Member] = []
+        chosen: list[FoldKey] = []
         for name in names:
             if name in validations and repeat < len(validations[name].folds):
                 indices = range(len(validations[name].folds[repeat]))

@@ -17,7 +17,7 @@ from ..arrays import Array
 from ..evaluation.store import Predictions
 from ..samples.labels import Labels
 from ..splits.account import unseen_share
-from ..statistics.metrics import class_scores, sample_merit, totals
+from ..statistics.metrics import class_scores, sample_scores, totals
 from ..statistics.resampling import DRAWS, Estimate, Resampler
 from .controls import by_place
 from .transfer import Transfer
@@ -29,7 +29,7 @@ RARE = 0.15
 
 
 @dataclass(frozen=True)
-class Parts:
+class DropParts:
     """The causes of the drop in score. A positive part is a loss.
 
     All but the two net figures add up to the drop. The net figures are all that a verdict needs.
@@ -142,14 +142,14 @@ def _less(part: Estimate, other: Estimate | None, resampler: Resampler) -> Estim
 
 def split_drop(
     predictions: Mapping[str, Predictions], resampler: Resampler, target: Transfer | None
-) -> Parts:
+) -> DropParts:
     """Return all parts of the drop from the random score."""
     random = predictions["random"].values
     matched = predictions["matched"].values
     spatial = predictions["spatial"].values
     seen = _with_classes_seen(resampler.labels, predictions["spatial"], matched)
     compact = compactness(predictions, resampler)
-    return Parts(
+    return DropParts(
         net_leakage=net_leakage(predictions, resampler),
         net_shift=target.net_shift if target else None,
         sample_size=resampler.difference(random, matched),
@@ -160,7 +160,7 @@ def split_drop(
     )
 
 
-def new_region(spatial: Array, parts: Parts, resampler: Resampler) -> Estimate:
+def new_region(spatial: Array, parts: DropParts, resampler: Resampler) -> Estimate:
     """Return the spatial score, with an interval for a like region as large as the labelled one.
 
     That region varies as much as this one, which doubles the variance. Its model trains on all
@@ -176,7 +176,7 @@ def new_region(spatial: Array, parts: Parts, resampler: Resampler) -> Estimate:
 
 
 def site_loss(
-    predictions: Mapping[str, Predictions], parts: Parts, resampler: Resampler
+    predictions: Mapping[str, Predictions], parts: DropParts, resampler: Resampler
 ) -> Estimate:
     """Return what a model loses at a site that it has not seen, beyond what the buffer costs.
 
@@ -199,7 +199,7 @@ def chance_gain_of_mix(labels: Labels, predicted: Array, resampler: Resampler) -
     """
     if resampler.metric.key != "overall_accuracy":
         return 0.0
-    right = sample_merit(labels, predicted)
+    right = sample_scores(labels, predicted)
     tested = ~np.isnan(right).all(axis=0)
     class_masks = [tested & (labels.values == code) for code in np.unique(labels.values[tested])]
     shares = np.array([mask.sum() for mask in class_masks]) / tested.sum()

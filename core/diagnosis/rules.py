@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, replace
 from ..splits.config import HoldOut
 from ..statistics.metrics import Metric, all_metrics
 from ..statistics.resampling import Estimate
-from .parts import ClassLeak, Parts
+from .parts import ClassLeak, DropParts
 
 #: A one-sided test's margin is at most this share of the two-sided one, for any number of blocks.
 ONE_SIDED = 0.84
@@ -86,7 +86,7 @@ class ImageShift:
 class Evidence:
     """All the figures that a verdict rests on."""
 
-    parts: Parts
+    parts: DropParts
     #: How far the spatial score beats that of the best constant answer.
     skill: Estimate
     #: The effective number of blocks.

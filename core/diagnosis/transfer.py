@@ -287,7 +287,7 @@ class TargetAnalysis:
         return Estimate.around(at_home.value + on_target.value, error, freedom)
 
 
-def warn_of(transfer: Transfer, progress: Progress) -> None:
+def warn_of_transfer(transfer: Transfer, progress: Progress) -> None:
     """Log what qualifies a target's score: weights, skipped points, neighbours and new classes."""
     if transfer.skipped is not None:
         progress.note("The target labels are a probability sample, so their weights are used.")

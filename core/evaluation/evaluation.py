@@ -14,7 +14,7 @@ import numpy as np
 from ..errors import InputError
 from ..progress import Progress
 from ..samples.labels import Labels
-from ..samples.samples import Samples, one_class_fault
+from ..samples.samples import Samples, one_class_message
 from ..splits.account import count_unseen
 from ..splits.buffers import left_out_folds
 from ..splits.plan import Plan
@@ -61,7 +61,7 @@ def check_learnable(samples: Samples, model: Learner) -> None:
     labels = samples.labels
     if np.ptp(labels.values) == 0:
         if labels.classes:
-            raise InputError(one_class_fault(samples))
+            raise InputError(one_class_message(samples))
         raise InputError(
             "All usable samples have one value, so there is nothing to tell apart. Label at least "
             "two values, or choose another field."

@@ -30,7 +30,7 @@ CELLS = 1_000_000
 
 
 @dataclass(frozen=True)
-class Walk:
+class PackedTrees:
     """One or more decision trees, with each node packed into an integer as the module explains."""
 
     nodes: Array
@@ -50,7 +50,7 @@ class Walk:
         return bool((is_leaf | (has_room & (position < left) & (left < len(position) - 1))).all())
 
     @classmethod
-    def of(cls, tree: Any) -> tuple[Walk, Array]:
+    def of(cls, tree: Any) -> tuple[PackedTrees, Array]:
         """Return the walk of a scikit-learn `tree_`, and that tree's number for each node."""
         bits = int(tree.n_features - 1).bit_length()
         forks = np.flatnonzero(tree.children_left >= 0)
@@ -69,7 +69,7 @@ class Walk:
         return cls(nodes[order], np.zeros(1, np.int64), bits, float(depth)), order
 
     @classmethod
-    def through(cls, walks: Sequence[Walk]) -> Walk:
+    def through(cls, walks: Sequence[PackedTrees]) -> PackedTrees:
         """Return one walk of all the trees of several, with the nodes numbered through."""
         starts = np.cumsum([0, *(len(w.nodes) for w in walks)], dtype=np.int64)
         bits = walks[0].bits

@@ -14,7 +14,7 @@ import numpy as np
 from scipy.sparse import csr_matrix
 
 from ..arrays import Array
-from .tree_walk import Walk
+from .tree_walk import PackedTrees
 
 #: The most trees in a group.
 GROUP_TREES = 32
@@ -25,7 +25,7 @@ EVERY_TREE = slice(None)
 class TreeGroup:
     """Some trees that pixels descend together, with the answers of their leaves."""
 
-    walk: Walk
+    walk: PackedTrees
     #: For each node that is a leaf, its row in `answers`.
     answer: Array
     #: Rows of the classes' shares, or of one number.
@@ -38,7 +38,7 @@ class TreeGroup:
         Pure leaves of one class share an answer, since the classes' weights are most of a tree's
         memory.
         """
-        walk, order = Walk.of(tree.tree_)
+        walk, order = PackedTrees.of(tree.tree_)
         weights = tree.tree_.value[:, 0]
         leaves = np.flatnonzero(tree.tree_.children_left < 0)
         answer = np.zeros(len(order), np.int32)
@@ -56,7 +56,7 @@ class TreeGroup:
         """Return one group of all the trees of several."""
         starts = np.cumsum([0, *(len(part.answers) for part in parts)]).tolist()
         return cls(
-            Walk.through([part.walk for part in parts]),
+            PackedTrees.through([part.walk for part in parts]),
             np.concatenate([part.answer + start for part, start in zip(parts, starts)]),
             np.vstack([part.answers for part in parts]),
         )

@@ -18,7 +18,7 @@ _LEAST_EDGE_SHARE = 0.01
 
 
 @dataclass(frozen=True)
-class Mosaic:
+class VoronoiDiagram:
     """A Voronoi diagram. Cells are numbered as `Sites.place`; -1 is all far beyond the map."""
 
     #: For each cell, the index of its first site.
@@ -29,7 +29,7 @@ class Mosaic:
     edges: Array
 
 
-def mosaic_of(sites: Sites) -> Mosaic:
+def voronoi_diagram(sites: Sites) -> VoronoiDiagram:
     """Return the sites' Voronoi diagram, as the dual of their Delaunay triangulation."""
     first = np.unique(sites.place, return_index=True)[1]
     frame = sites.plane.forward(sites.frame)
@@ -49,12 +49,12 @@ def mosaic_of(sites: Sites) -> Mosaic:
     has_length = (edges[:, 0] != edges[:, 1]).any(axis=1)
     kept = borders_a_site & has_length
     neighbours = np.where(parted < len(first), parted, -1)
-    return Mosaic(first, neighbours[kept], edges[kept])
+    return VoronoiDiagram(first, neighbours[kept], edges[kept])
 
 
 def touching(sites: Sites) -> Array:
     """Return the (pairs, 2) places whose Voronoi cells share an edge inside the mapped area."""
-    mosaic = mosaic_of(sites)
+    mosaic = voronoi_diagram(sites)
     inner = mosaic.neighbours.min(axis=1) >= 0
     pairs = mosaic.neighbours[inner]
     edges = mosaic.edges[inner]

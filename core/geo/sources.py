@@ -21,7 +21,7 @@ def open_raster(source: str) -> Any:
     return gdal.OpenEx(name, gdal.OF_RASTER | gdal.OF_VERBOSE_ERROR, open_options=options)
 
 
-def around_file(source: str) -> tuple[str, Path, str] | None:
+def split_source_name(source: str) -> tuple[str, Path, str] | None:
     """Split a raster's name into a prefix, the local file that holds it, and the rest.
 
     So '/vsizip/a.zip/b.tif' gives '/vsizip/', a.zip and '/b.tif'. None if there is no such file.
@@ -39,7 +39,7 @@ def around_file(source: str) -> tuple[str, Path, str] | None:
 
 def file_behind(source: str) -> Path | None:
     """Return the local file that holds a raster, or None if there is none."""
-    parts = around_file(source)
+    parts = split_source_name(source)
     return parts[1] if parts else None
 
 

@@ -17,11 +17,11 @@ from ..unlabelled.second_date import SecondDate
 from .candidates import Candidate
 from .predictors import Importance
 from .recipe import Recipe, recipe_of
-from .search import Outcome
+from .search import SearchResult
 
 
 @dataclass(frozen=True)
-class Tried:
+class TriedCandidate:
     """A candidate model, its `gain` over the plain one, and its `weight` in the chosen average."""
 
     name: str
@@ -39,7 +39,7 @@ class Improvement:
     gain: Estimate
     keeps_plain: bool
     recipe: Recipe
-    tried: list[Tried]
+    tried: list[TriedCandidate]
     importance: list[Importance]
     #: The gains and offsets of a second date that were undone, if any.
     radiometry: Radiometry | None
@@ -90,7 +90,10 @@ def recalled_improvement(record: dict[str, Any], file: str) -> Improvement:
         estimate(saved["gain"]),
         saved["keeps_plain"],
         recipe,
-        [Tried(each["name"], estimate(each["gain"]), each["weight"]) for each in saved["tried"]],
+        [
+            TriedCandidate(each["name"], estimate(each["gain"]), each["weight"])
+            for each in saved["tried"]
+        ],
         [*map(importance, saved["importance"])],
         radiometry
         and Radiometry(*(np.array(radiometry[key]) for key in ("order", "gain", "offset"))),
@@ -99,7 +102,7 @@ def recalled_improvement(record: dict[str, Any], file: str) -> Improvement:
 
 
 def improvement_of(
-    outcome: Outcome,
+    outcome: SearchResult,
     candidates: Sequence[Candidate],
     importance: list[Importance],
     resampler: Resampler,
@@ -133,7 +136,7 @@ def improvement_of(
         keeps_plain,
         recipe,
         [
-            Tried(each.name, resampler.difference(predicted, before), weight)
+            TriedCandidate(each.name, resampler.difference(predicted, before), weight)
             for each, predicted, weight in zip(candidates, of_candidates, weights.tolist())
         ],
         importance,

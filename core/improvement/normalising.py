@@ -15,7 +15,7 @@ from ..progress import Progress
 from ..samples.raster import RasterSource
 from ..samples.samples import Band, Samples
 from ..samples.scene import sample_scene
-from ..samples.target import paired_source, share_bands
+from ..samples.target import keep_common_bands, paired_source
 from ..unlabelled.land import Image
 from ..unlabelled.radiometry import Radiometry
 from ..unlabelled.real_change import change_in_label, real_or_sensor
@@ -56,7 +56,9 @@ def normalised(
     quiet = progress.quiet()
     paired, numbers = paired_source(samples, image, target, quiet)
     scene = sample_scene(paired.open(quiet), None, 1, quiet.part(0, 0.3))
-    samples, scene = share_bands(replace(samples, features=samples.spectra), scene, numbers, quiet)
+    samples, scene = keep_common_bands(
+        replace(samples, features=samples.spectra), scene, numbers, quiet
+    )
     pixels = np.asarray(scene.sites.pixels)
     second = Image(paired.open(quiet), scene.bands, 1).read(pixels, quiet.part(0.3, 0.6))
     first = Image(image.open(quiet), samples.bands, 1).read_at(

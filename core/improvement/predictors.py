@@ -132,7 +132,7 @@ def predictors_of(
 
 
 @dataclass(frozen=True)
-class Selection:
+class PredictorSelection:
     """Tests predictors by shuffling them, under `regional` folds and under random ones."""
 
     samples: Samples

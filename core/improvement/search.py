@@ -22,7 +22,7 @@ from ..statistics.resampling import DRAWS, Resampler
 from .candidates import PLAIN, Candidate, candidates, usual_weights
 from .context import ContextFeatures
 from .folds import within
-from .predictors import Selection
+from .predictors import PredictorSelection
 from .recipe import Recipe
 
 #: The trees of a forest that is scored, and the trees and samples of one that only helps to choose.
@@ -50,7 +50,7 @@ class SearchTable:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class SearchResult:
     """What a search has chosen, and the out-of-fold forecasts that show its worth.
 
     A forecast is each class's chance, or a number with its variance.
@@ -73,7 +73,7 @@ class Outcome:
 class Search:
     """Nested cross-validation of the choice of bands and candidates."""
 
-    def __init__(self, table: SearchTable, selection: Selection, repeats: Repeats) -> None:
+    def __init__(self, table: SearchTable, selection: PredictorSelection, repeats: Repeats) -> None:
         self.candidates = candidates(table.context.window if table.context else 1)
         self._table = table
         self._selection = selection
@@ -83,7 +83,7 @@ class Search:
         #: One object for each recipe, so that the store fits its training sets once.
         self._recipes: dict[Recipe, Recipe] = {}
 
-    def run(self, threads: int | None, progress: Progress) -> Outcome:
+    def run(self, threads: int | None, progress: Progress) -> SearchResult:
         """Return the choice, and its forecasts. Each fold's choice rests on its training alone."""
         selection = self._selection
         outer = [(repeat, fold) for repeat, folds in enumerate(self._repeats) for fold in folds]
@@ -116,7 +116,7 @@ class Search:
         weights = choose(forecasts, usual, selection.resampler)
         kept = self._every_band if weights is None else kept
         tested = self._tested(self._blend(forecasts[:, 0], weights))
-        return Outcome(kept, weights, forecasts[0], after, forecasts[1:], tested)
+        return SearchResult(kept, weights, forecasts[0], after, forecasts[1:], tested)
 
     def _tested(self, forecast: Array) -> dict[tuple[bytes, int], Fit]:
         """Return the first repeat's fits, unless they were tested on a second date."""

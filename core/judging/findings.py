@@ -26,7 +26,7 @@ class UnknownClass:
 
 
 @dataclass(frozen=True)
-class Rivalry:
+class OtherMapFindings:
     """How a second map compares with the first."""
 
     name: str
@@ -53,12 +53,12 @@ class Judged:
     class_names: dict[str, str] | None
     #: The score of our own model on the same pixels.
     judges_score: float
-    #: How far the map is from that model, measured as a `Rivalry`'s distance is.
+    #: How far the map is from that model, measured as a `OtherMapFindings`'s distance is.
     distance: float
     unknown_classes: tuple[UnknownClass, ...]
     #: Whether the map shows another place than the labels do.
     elsewhere: bool
-    other: Rivalry | None
+    other: OtherMapFindings | None
 
 
 def which_is_better(difference: Estimate, metric: Metric, name: str, other: str) -> tuple[str, str]:

@@ -21,7 +21,7 @@ from ..improvement.recipe import FittedRecipe
 from ..progress import Progress
 from ..samples.neighbourhoods import OFFSETS, Neighbourhoods
 from ..teaching.measured_errors import MeasuredErrors
-from ..unlabelled.area_score import Expectation
+from ..unlabelled.area_score import ExpectedLosses
 from ..unlabelled.assessor import Assessor
 from ..unlabelled.land import Area, Image
 from ..unlabelled.second_date import SecondDate
@@ -61,7 +61,7 @@ class EstimatedErrors:
     """Each pixel's loss as the assessor expects it, on a `grid` that shows an `area`."""
 
     assessor: Assessor
-    expected: Expectation
+    expected: ExpectedLosses
     grid: Grid
     area: Area | None = None
     first_date: FirstDate | None = None

@@ -17,7 +17,7 @@ from ..geo.areas import PixelAreas
 from ..geo.grid import Window
 from ..geo.writing import RasterLayout
 from ..progress import Progress
-from ..samples.array_raster import HeldWindow
+from ..samples.array_raster import WindowInMemory
 from ..samples.map_area import Polygons
 from ..unlabelled.land import Image
 from .coverage import Coverage
@@ -86,7 +86,9 @@ class Mapper:
             return []
         raster = self.image.raster
         numbers = [band.number for band in self.image.bands]
-        held = HeldWindow(raster, window.grown(self.halo, self.halo, raster.grid.shape), numbers)
+        held = WindowInMemory(
+            raster, window.grown(self.halo, self.halo, raster.grid.shape), numbers
+        )
         image = replace(self.image, raster=held)
 
         def draw_part(part: Window, _: Check) -> _Part:

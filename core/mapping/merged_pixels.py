@@ -12,7 +12,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..evaluation.learner import Predicted
-from ..unlabelled.area_score import Expectation
+from ..unlabelled.area_score import ExpectedLosses
 from ..unlabelled.error_model import Pixels, factor_on_odds, with_odds_times
 
 #: The factor on the odds that a pixel of a small patch was wrong.
@@ -61,15 +61,15 @@ class MergedLosses:
 
 
 @dataclass(frozen=True)
-class MergedExpectation(Expectation):
+class MergedExpectation(ExpectedLosses):
     """What to expect of the merged map, at the area's own pixels only."""
 
     merged_losses: Array | None = None
 
     @classmethod
-    def of(cls, before: Expectation, classes: Array, losses: Array) -> MergedExpectation:
+    def of(cls, before: ExpectedLosses, classes: Array, losses: Array) -> MergedExpectation:
         """Return the expectation of pixels that now have these `classes` and `losses`."""
-        parts = {each.name: getattr(before, each.name) for each in fields(Expectation)}
+        parts = {each.name: getattr(before, each.name) for each in fields(ExpectedLosses)}
         predicted = Predicted(classes, before.pixels.predicted.doubt)
         parts["pixels"] = replace(before.pixels, predicted=predicted)
         return cls(**parts, merged_losses=losses)

@@ -22,7 +22,7 @@ from ..errors import InputError
 from ..evaluation.fitted import ClassDecoder, FittedForest, NumberDecoder
 from ..evaluation.forests import Stretch
 from ..evaluation.learner import Predicted
-from ..evaluation.tree_walk import Walk
+from ..evaluation.tree_walk import PackedTrees
 from ..evaluation.voting import Forest, TreeGroup
 from ..fieldwork.check_points import CheckPool
 from ..geo.grid import Grid
@@ -67,7 +67,7 @@ KINDS: dict[str, tuple[type, str]] = {
     "forest": (FittedForest, "prepare trees decode class_count"),
     "trees": (Forest, "groups"),
     "tree group": (TreeGroup, "walk answer answers"),
-    "nodes": (Walk, "nodes roots bits depth"),
+    "nodes": (PackedTrees, "nodes roots bits depth"),
     "stretch": (Stretch, "factors"),
     "class decoder": (ClassDecoder, "codes"),
     "number decoder": (NumberDecoder, "centre spread"),
@@ -202,7 +202,7 @@ def _decode(data: Any, arrays: Mapping[str, Array]) -> Any:
     if "kind" in data:
         cls, keys = KINDS[data["kind"]]
         decoded = cls(**{key: _decode(data[key], arrays) for key in keys.split()})
-        if isinstance(decoded, Walk) and not decoded.has_only_ways_down():
+        if isinstance(decoded, PackedTrees) and not decoded.has_only_ways_down():
             raise ValueError("A tree has a loop.")
         return decoded
     if "array" in data:

@@ -56,14 +56,14 @@ class Run:
         packed = map_data.packed() if map_data else b""
         kept = base64.b64encode(packed).decode() if 0 < len(packed) <= MOST_MAP_BYTES else None
         entry = {"format": FORMAT, "version": VERSION, "record": record, "atlas": kept}
-        with distrusting(stored):
+        with errors_as_messages(stored):
             text = json.dumps(entry, separators=(",", ":"), allow_nan=False)
         return cls(record, map_data, text, stored)
 
     @classmethod
     def from_text(cls, text: str) -> Run:
         """Return the run that a project kept. Raise `InputError` if it is damaged or too new."""
-        with distrusting():
+        with errors_as_messages():
             entry = json.loads(text)
             if entry["version"] > VERSION or entry["record"]["version"] > records.VERSION:
                 raise InputError("A later release wrote this run. Update GeoHoldout.")
@@ -77,7 +77,7 @@ class Run:
 
 
 @contextmanager
-def distrusting(stored: bool = True) -> Iterator[None]:
+def errors_as_messages(stored: bool = True) -> Iterator[None]:
     """Turn errors within the block into an `InputError`.
 
     It blames a damaged record only if that was `stored`. Otherwise the error is an unexpected one.

@@ -16,7 +16,7 @@ from ..splits.audit import Audit
 from ..splits.masks import Role
 from ..splits.plan import Plan
 from ..splits.tiles import square_pixel
-from ..statistics.metrics import mean, sample_merit
+from ..statistics.metrics import mean, sample_scores
 
 #: Cells along the longer side of a map.
 MAP_CELLS = 200
@@ -126,7 +126,7 @@ def error_thumbnail(samples: Samples, evaluation: Evaluation) -> CodeThumbnail:
     than half, less than one, or more than one standard deviation of the labels.
     """
     labels = samples.labels
-    loss = 1 - mean(sample_merit(labels, evaluation.predictions["spatial"].values))
+    loss = 1 - mean(sample_scores(labels, evaluation.predictions["spatial"].values))
     # The loss of a number is its squared error in variances, so 0.25 is half an SD.
     limits = [1e-9, 1 - 1e-9] if labels.classes else [0.25, 1]
     code = np.where(np.isnan(loss), 3, np.searchsorted(limits, loss))

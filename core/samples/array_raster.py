@@ -138,7 +138,7 @@ class ArrayRaster(Raster):
         return max(READ_CELLS // (band_count * self.grid.shape[1]), 1)
 
 
-class HeldWindow(Raster):
+class WindowInMemory(Raster):
     """Some bands in a window of a raster, held in memory so that any thread may read them."""
 
     def __init__(self, raster: Raster, window: Window, bands: Sequence[int]) -> None:

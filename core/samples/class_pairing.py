@@ -88,7 +88,7 @@ class ClassNames:
         return name_key(name) in map(name_key, self.given.values())
 
 
-def check_pairing(
+def check_class_pairing(
     mapped: Labels, labels: Labels, source: str, names: ClassNames, *, target: bool = False
 ) -> None:
     """Raise an `InputError` if classes plainly mean the same but are written differently.

@@ -10,7 +10,7 @@ from typing import Any
 from ..geo.sources import find_in, text_of
 from ..language import tr
 from .band_facts import BandFacts
-from .glimpse import holds_counts
+from .glimpse import holds_digital_numbers
 
 _IMAGE_FILE = re.compile(
     r"(?P<scene>ENMAP\w*-_*L(?P<level>1C|2A)\b.*?)-SPECTRAL_IMAGE\w*\.\w+$", re.IGNORECASE
@@ -40,7 +40,7 @@ def enmap_facts(dataset: Any, file: str, declared: list[BandFacts]) -> list[Band
     bands = declared
     if len(wavelengths) == len(bands):
         bands = [replace(facts, wavelength=f"{nm} nm") for facts, nm in zip(bands, wavelengths)]
-    if name_parts["level"].upper() != "1C" or not holds_counts(dataset.GetRasterBand(1)):
+    if name_parts["level"].upper() != "1C" or not holds_digital_numbers(dataset.GetRasterBand(1)):
         return bands
     if len(gains) == len(offsets) == len(bands):
         origin = tr("its product's metadata file")

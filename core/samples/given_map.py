@@ -12,7 +12,7 @@ from ..geo.grid import Grid
 from ..phrases import counted
 from ..progress import Progress
 from .class_map import DOUBTFUL_CODES, measure_cover, open_class_map, open_number_map
-from .class_pairing import ClassNames, check_pairing
+from .class_pairing import ClassNames, check_class_pairing
 from .labels import Labels, name_key, spelling
 from .raster import Raster, RasterSource
 from .raster_styles import map_legend
@@ -148,7 +148,9 @@ class GivenMap:
         written = dict(zip(self.codes.tolist(), self.names))
         classes = tuple(written.get(code, "0") for code in codes.tolist())
         mapped_labels = Labels(np.searchsorted(codes, values[is_evidence]), classes)
-        check_pairing(mapped_labels, ours.take(is_evidence), self.name, names, target=is_guess)
+        check_class_pairing(
+            mapped_labels, ours.take(is_evidence), self.name, names, target=is_guess
+        )
 
     def with_probabilities(
         self, source: RasterSource, pixels: Array, progress: Progress

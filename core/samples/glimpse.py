@@ -33,7 +33,7 @@ def glimpse(band: Any) -> Array:
     return values[np.isfinite(values) & (values != band.GetNoDataValue())]
 
 
-def holds_counts(band: Any) -> bool:
+def holds_digital_numbers(band: Any) -> bool:
     """Return whether a band still holds a sensor's 16-bit counts.
 
     A copy that was converted to reflectance, or to 8 bits, may keep the product's name and tags.

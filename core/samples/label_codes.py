@@ -15,8 +15,8 @@ from ..language import tr
 from ..phrases import counted
 from ..progress import Progress
 from .class_codes import fill_codes, named_fill, zero_is_named_or_between
-from .labels import MAX_CLASSES, Labels, read_numbers
-from .missing import background_codes, is_marked
+from .labels import MAX_CLASSES, Labels, labels_from_array
+from .missing import background_codes, is_missing_value
 from .raster import Raster
 from .samples import check_count
 from .task import Task, are_measurements, guess_task, undecided
@@ -68,7 +68,7 @@ class LabelCodes:
 
     def labels(self, values: Array) -> Labels:
         """Return values from `read` as `Labels`. A colour's class is named like '#ff0000'."""
-        labels = read_numbers(values, self.task, self.origin)
+        labels = labels_from_array(values, self.task, self.origin)
         if not self.coloured:
             return labels
         names = tuple(f"#{int(colour):06x}" for colour in labels.classes or ())
@@ -191,7 +191,7 @@ def _fill_codes(codes: LabelCodes, census: _Census, classes: Collection[str]) ->
         return [WHITE] if len(counts) > 2 and counts[WHITE] > least_share * census.total else []
     frequencies = np.array([counts[value] for value in values.tolist()])
     if len(values) and are_measurements(values, frequencies):
-        fill = values[is_marked(values, typed=True)].tolist()
+        fill = values[is_missing_value(values, typed=True)].tolist()
         if raster.undeclared_bands and 255 in background_codes(counts):
             fill.append(255)
         return fill

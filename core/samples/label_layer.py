@@ -30,7 +30,7 @@ from .labels import (
     group_keys,
     is_blank,
     missing_cells,
-    name_marks,
+    missing_values_text,
     read_cells,
 )
 from .samples import Band, Samples, check_count, count_distinct, drop_missing
@@ -97,7 +97,7 @@ class LabelLayer:
         return tr("The field '{field}' of '{layer}'", field=self.field, layer=self.name)
 
 
-def label_pixels(layer: LabelLayer, grid: Grid, task: Task, progress: Progress) -> Samples:
+def samples_at_pixels(layer: LabelLayer, grid: Grid, task: Task, progress: Progress) -> Samples:
     """Return a sample for each point, and for each pixel of each polygon and line.
 
     `layer` is in the grid's CRS. Labels off the grid are dropped, and so are pixels where shapes
@@ -110,7 +110,7 @@ def label_pixels(layer: LabelLayer, grid: Grid, task: Task, progress: Progress) 
     rows = table[:, 0].astype(np.int64)
     pixels, inside = grid.pixels_at(table[:, 1:])
     if not areas and not inside.any():
-        raise off_image(layer.name, np.vstack([table[:, 1:], *extent]), grid)
+        raise off_image_error(layer.name, np.vstack([table[:, 1:], *extent]), grid)
     if not inside.all():
         _note_off_image(labels.take(rows[~inside]), len(points) + len(areas), progress)
     rows = rows[inside]
@@ -178,7 +178,7 @@ def _note_off_image(lost: Labels, total: int, progress: Progress) -> None:
         progress.dropped(count / total, text)
 
 
-def label_points(layer: LabelLayer, task: Task, progress: Progress) -> Samples:
+def samples_at_points(layer: LabelLayer, task: Task, progress: Progress) -> Samples:
     """Return a sample for each point, and one inside each polygon or line feature.
 
     This is for labels without an image. The samples' features are the layer's `attributes`.
@@ -243,7 +243,7 @@ def _counted_features(count: int) -> str:
     return counted(count, "feature", context="of a vector layer")
 
 
-def off_image(name: str, xy: Array, grid: Grid) -> InputError:
+def off_image_error(name: str, xy: Array, grid: Grid) -> InputError:
     """Return the error for the layer `name`, whose map points `xy` all lie off the image."""
     return InputError(
         "Nothing in '{name}' lies on the image. It spans {extent}; the image spans "
@@ -276,7 +276,7 @@ def _read_labels(layer: LabelLayer, task: Task, progress: Progress) -> tuple[lis
             layer=layer.name,
             field=layer.field,
         )
-        text = sentences(lost, name_marks(compress(layer.cells, missing)))
+        text = sentences(lost, missing_values_text(compress(layer.cells, missing)))
         if layer.plan:  # A plan may stop anywhere.
             progress.warn(text)
         else:

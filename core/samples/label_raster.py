@@ -22,7 +22,7 @@ from ..phrases import counted
 from ..progress import Progress
 from .alignment import own_grid
 from .label_codes import LabelCodes, interpret_codes
-from .label_layer import off_image
+from .label_layer import off_image_error
 from .labels import note_task
 from .raster import Raster
 from .samples import Samples, check_count
@@ -97,7 +97,7 @@ def label_raster_pixels(
     if label_grid is not grid:
         shared = _Overlay.of(grid, label_grid).window(Window(0, 0, *grid.shape))
     if shared is None:
-        raise off_image(raster.name, to_image.move(label_grid.corners()), grid)
+        raise off_image_error(raster.name, to_image.move(label_grid.corners()), grid)
     is_large = np.prod(label_grid.shape, dtype=float) > MOST_READ_WHOLE
     region = shared if is_large else whole
     if region != whole:
@@ -123,7 +123,7 @@ def label_raster_pixels(
         count += len(part[0])
         check_count(count, codes.origin)
     if count == 0:
-        raise off_image(raster.name, to_image.move(label_grid.corners()), grid)
+        raise off_image_error(raster.name, to_image.move(label_grid.corners()), grid)
     pixels, values = (np.concatenate(column) for column in zip(*pieces))
 
     outside: Counter[float] = Counter()

@@ -20,7 +20,7 @@ from ..errors import InputError
 from ..language import tr
 from ..phrases import listed
 from ..progress import Progress
-from .missing import is_marked, is_missing_word
+from .missing import is_missing_value, is_missing_word
 from .task import Task, guess_task, undecided
 
 MAX_CLASSES = 500
@@ -145,13 +145,13 @@ def missing_cells(cells: Sequence[object], task: Task, classes: Collection[str] 
     are_measurements = task == Task.NUMBERS or (
         task == Task.AUTOMATIC and (len(numbers) > 100 or (numbers % 1 > 0).any())
     )
-    missing.update(compress(numeric, is_marked(numbers, typed=bool(are_measurements))))
+    missing.update(compress(numeric, is_missing_value(numbers, typed=bool(are_measurements))))
     class_keys = set(map(name_key, classes))
     missing = {text for text in missing if name_key(text) not in class_keys}
     return np.array([cell not in text_of or text_of[cell] in missing for cell in cells], bool)
 
 
-def name_marks(missing: Iterable[object]) -> str:
+def missing_values_text(missing: Iterable[object]) -> str:
     """Return a sentence that lists those of the `missing` cells that are not blank, or else ''."""
     marks = sorted({spelling(cell) for cell in missing if not is_blank(cell)})
     return tr("These stand for no value: {marks}.", marks=listed(marks)) if marks else ""
@@ -195,7 +195,7 @@ def read_cells(cells: Sequence[object], task: Task, origin: str, progress: Progr
     return labels
 
 
-def read_numbers(numbers: Array, task: Task, origin: str) -> Labels:
+def labels_from_array(numbers: Array, task: Task, origin: str) -> Labels:
     """Return an array of values as labels: numbers if the `task` says so, and else classes."""
     if task == Task.NUMBERS:
         return Labels(numbers.astype(float))
@@ -220,7 +220,7 @@ def read_measurements(cells: Sequence[object], field: str, layer: str) -> Array:
                 layer=layer,
                 cell=cell,
             )
-    return np.where(is_marked(values), np.nan, values)
+    return np.where(is_missing_value(values), np.nan, values)
 
 
 def are_words(cells: Sequence[object]) -> bool:

@@ -14,7 +14,7 @@ from ..geo.gdal_modules import gdal
 from ..geo.sources import find_in, text_of
 from ..language import tr
 from .band_facts import BandFacts
-from .glimpse import glimpse, holds_counts
+from .glimpse import glimpse, holds_digital_numbers
 
 #: In nanometres, by band from 1. Red is band 4 of Landsat 8 and 9, and band 3 of those before.
 OLI_WAVELENGTHS = (443, 482, 561, 655, 865, 1609, 2201, 590, 1373, 10895, 12005)
@@ -47,7 +47,7 @@ def landsat_facts(dataset: Any, file: str, declared: list[BandFacts]) -> list[Ba
         facts = replace(facts, wavelength=facts.wavelength or f"{wavelengths[number]} nm")
 
     # The counts of Level 1 have 8 bits before Landsat 8.
-    has_counts = holds_counts(band) or (band.DataType == gdal.GDT_Byte and not is_oli)
+    has_counts = holds_digital_numbers(band) or (band.DataType == gdal.GDT_Byte and not is_oli)
     if (facts.scale, facts.offset) != (1, 0) or not has_counts:
         return [facts]
     if name_parts["kind"] and name_parts["suffix"] and _is_rescaled(band):

@@ -8,11 +8,11 @@ from ..geo.grid import Grid
 from ..progress import Progress
 from .class_pairing import ClassNames
 from .class_styles import ClassStyles
-from .label_layer import LabelLayer, label_pixels, label_points
+from .label_layer import LabelLayer, samples_at_pixels, samples_at_points
 from .label_raster import label_raster_pixels
 from .raster import RasterSource
 from .raster_styles import raster_styles
-from .samples import Samples, take_stock
+from .samples import Samples, compact_and_log
 from .spectra import values_by_band, with_spectra
 from .task import Task
 
@@ -73,7 +73,7 @@ def load_samples(
     samples = replace(samples, titles=source.titles.given)
     if samples.labels.classes:
         samples = replace(samples, styles=source.styles())
-    return take_stock(samples, progress)
+    return compact_and_log(samples, progress)
 
 
 def locate_labels(
@@ -93,5 +93,5 @@ def locate_labels(
         grid = grid or raster.measured(progress)
         return label_raster_pixels(raster, grid, task, zero_is_label, progress, classes)
     if grid is None:
-        return label_points(labels, task, progress)
-    return label_pixels(labels, grid, task, progress)
+        return samples_at_points(labels, task, progress)
+    return samples_at_pixels(labels, grid, task, progress)

@@ -103,7 +103,7 @@ def have_data(
     return np.concatenate(valid)
 
 
-def even_on_ground(xy: Array, ground: Ground) -> Array:
+def equal_area_mask(xy: Array, ground: Ground) -> Array:
     """Return a mask that thins points which are even on the map, to be even on the ground.
 
     Each is kept with a chance in proportion to the ground area of a map unit there.

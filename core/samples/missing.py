@@ -40,7 +40,7 @@ def marks_among(values: Array, *, typed: bool = False) -> Array:
     return marks[is_far]
 
 
-def is_marked(values: Array, *, typed: bool = False) -> Array:
+def is_missing_value(values: Array, *, typed: bool = False) -> Array:
     """Return a mask of the values that are missing: NaN, huge, or a mark far from the others."""
     return ~(np.abs(values) < HUGE) | is_among(values, marks_among(values, typed=typed))
 

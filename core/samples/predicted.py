@@ -16,18 +16,18 @@ from ..language import tr
 from ..phrases import counted, sentences
 from ..progress import Progress
 from .class_map import check_whole
-from .class_pairing import ClassNames, Legend, check_pairing
-from .label_layer import LabelLayer, label_points
+from .class_pairing import ClassNames, Legend, check_class_pairing
+from .label_layer import LabelLayer, samples_at_points
 from .labels import (
     Labels,
     has_fractions,
+    labels_from_array,
     missing_cells,
-    name_marks,
+    missing_values_text,
     read_cells,
     read_measurements,
-    read_numbers,
 )
-from .missing import background_codes, is_marked
+from .missing import background_codes, is_missing_value
 from .pairing import join_labels
 from .samples import Samples
 from .task import Task
@@ -85,14 +85,16 @@ def from_fields(
     if task == Task.AUTOMATIC and has_fractions(cells):
         task = Task.NUMBERS
     # The row numbers go along as the only feature, since samples are dropped and reordered.
-    samples = label_points(replace(layer, attributes={"row": range(len(cells))}), task, progress)
+    samples = samples_at_points(
+        replace(layer, attributes={"row": range(len(cells))}), task, progress
+    )
     rows = samples.features[:, 0].astype(np.int64)
     classes = samples.labels.classes
     samples = replace(samples, features=samples.features[:, :0], bands=())
     cells = [cells[row] for row in rows]
     kind = Task.CLASSES if classes else Task.NUMBERS
     has_prediction = ~missing_cells(cells, kind, classes or ())
-    marks = name_marks(compress(cells, ~has_prediction))
+    marks = missing_values_text(compress(cells, ~has_prediction))
     _note_unpredicted(samples, has_prediction, field, marks, progress)
 
     origin = replace(layer, field=field).origin
@@ -118,7 +120,7 @@ def from_pixels(
 
     With `guess_fill`, values such as -9999 or a background of 255 are no prediction either.
     """
-    has_prediction = ~is_marked(numbers) if guess_fill else ~np.isnan(numbers)
+    has_prediction = ~is_missing_value(numbers) if guess_fill else ~np.isnan(numbers)
     classes = samples.labels.classes
     if classes:
         codes, counts = np.unique(numbers[has_prediction], return_counts=True)
@@ -128,9 +130,11 @@ def from_pixels(
         if guess_fill:
             fill = background_codes(dict(zip(codes.tolist(), counts)), class_codes)
             has_prediction &= ~np.isin(numbers, fill)
-    marks = name_marks(np.unique(numbers[~has_prediction]).tolist())
+    marks = missing_values_text(np.unique(numbers[~has_prediction]).tolist())
     _note_unpredicted(samples, has_prediction, name, marks, progress)
-    values = read_numbers(numbers[has_prediction], Task.CLASSES if classes else Task.NUMBERS, name)
+    values = labels_from_array(
+        numbers[has_prediction], Task.CLASSES if classes else Task.NUMBERS, name
+    )
     return _pair(samples, has_prediction, values, legend, names, name)
 
 
@@ -149,7 +153,7 @@ def _pair(
     if truth.classes and names is not None:
         written = names.translate(values.classes or (), legend, truth.classes, samples.legend)
         values = Labels(values.values, written)
-        check_pairing(values, truth, name, names)
+        check_class_pairing(values, truth, name, names)
     both = join_labels(truth, values)
     scored = replace(scored, labels=both.take(np.arange(count)))
     unscored = None if has_prediction.all() else samples.take(~has_prediction)

@@ -15,7 +15,7 @@ from ..geo.sites import Sites
 from ..progress import Progress
 from .alignment import Alignment
 from .raster import Raster
-from .target import place_on
+from .target import transform_sites
 
 #: The side of the tiles in which it is read.
 TILE = 512
@@ -108,4 +108,4 @@ def sites_on(grid: Grid, sites: Sites) -> tuple[Sites, Array]:
 
 def _in_crs_of(sites: Sites, grid: Grid) -> Array:
     """Return the coordinates of some sites in a grid's CRS."""
-    return place_on(Sites(grid.corners(), grid.ground, grid.crs), sites, Progress())
+    return transform_sites(Sites(grid.corners(), grid.ground, grid.crs), sites, Progress())

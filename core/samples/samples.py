@@ -179,7 +179,7 @@ def check_count(count: int, origin: str) -> None:
         )
 
 
-def one_class_fault(samples: Samples) -> str:
+def one_class_message(samples: Samples) -> str:
     """Return the message, with its remedy, for samples that all have one class."""
     name = (samples.labels.classes or ())[samples.labels.values[0]]
     fault = tr(
@@ -190,7 +190,7 @@ def one_class_fault(samples: Samples) -> str:
     return sentences(fault, tr("Label at least two classes, or choose another field."))
 
 
-def check_values(samples: int, features: int) -> None:
+def check_feature_memory(samples: int, features: int) -> None:
     """Raise an `InputError` if so many samples and features would take too much memory."""
     if samples * features > MAX_VALUES:
         raise InputError(
@@ -278,7 +278,7 @@ def _note_dropped_bands(empty: Array, sparse: Array, on_grid: bool, progress: Pr
         )
 
 
-def take_stock(samples: Samples, progress: Progress) -> Samples:
+def compact_and_log(samples: Samples, progress: Progress) -> Samples:
     """Return the samples without the classes that lost every sample, and log what is left.
 
     It also warns of samples that share a place.

@@ -16,12 +16,12 @@ from ..language import tr
 from ..progress import Progress
 from .label_layer import LabelLayer
 from .labels import Labels
-from .map_area import even_on_ground, pixels_with_data
+from .map_area import equal_area_mask, pixels_with_data
 from .prediction_area import area_on_image
 from .raster import Raster, RasterSource
 from .samples import Band, Samples
 from .spectra import read_pixels, with_spectra
-from .target import check_scaling, paired_source, share_bands
+from .target import check_scaling, keep_common_bands, paired_source
 
 #: So many pixels stand for an image.
 SCENE_PIXELS = 5000
@@ -40,7 +40,7 @@ def load_scene(
     """
     other, numbers = paired_source(samples, image, other, progress)
     scene = sample_scene(other.open(progress), None, window, progress.about(tr("Target")))
-    samples, scene = share_bands(samples, scene, numbers, progress)
+    samples, scene = keep_common_bands(samples, scene, numbers, progress)
     check_scaling(samples, scene, progress)
     return samples, scene, other
 
@@ -56,7 +56,7 @@ def sample_scene(
         raise InputError(
             "'{name}' has next to no pixels with data. Check its NoData.", name=image.name
         )
-    pixels = pixels[even_on_ground(grid.centres(pixels), grid.ground)]
+    pixels = pixels[equal_area_mask(grid.centres(pixels), grid.ground)]
     samples = Samples.located(Sites.on_grid(grid, pixels), Labels(np.zeros(len(pixels))))
     if not bands:
         return with_spectra(samples, image, window, progress.quiet())
@@ -78,7 +78,7 @@ def sample_area(
             image=image.name,
         )
     grid = image.measured(progress.quiet())
-    xy = part.xy[even_on_ground(part.xy, grid.ground)]
+    xy = part.xy[equal_area_mask(part.xy, grid.ground)]
     pixels, _ = grid.pixels_at(xy)
     pixels = np.unique(pixels, axis=0)
     samples = Samples.located(Sites.on_grid(grid, pixels), Labels(np.zeros(len(pixels))))

@@ -13,7 +13,7 @@ from typing import Any
 from ..geo.sources import find_in, text_of
 from ..language import tr
 from .band_facts import BandFacts
-from .glimpse import holds_counts
+from .glimpse import holds_digital_numbers
 
 #: In nanometres, as GDAL gives them, and in the order of the metadata's `band_id`.
 WAVELENGTHS = {
@@ -82,7 +82,7 @@ def sentinel2_facts(dataset: Any, file: str, declared: list[BandFacts]) -> list[
             # AOT, WVP, SCL and the like stand beside the bands that measure light.
             is_auxiliary = bool(name) and any(other in WAVELENGTHS for other in names)
             facts = replace(facts, is_bad=facts.is_bad or is_auxiliary)
-        elif holds_counts(band):
+        elif holds_digital_numbers(band):
             facts = _with_offset(replace(facts, fill=FILL), band, name, metadata, baseline)
         completed.append(facts)
     return completed

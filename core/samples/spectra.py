@@ -10,7 +10,7 @@ from ..arrays import Array, box_sums, summed_area
 from ..geo.grid import Window
 from ..progress import Progress
 from .raster import Raster
-from .samples import Samples, check_values, drop_missing
+from .samples import Samples, check_feature_memory, drop_missing
 
 
 def with_spectra(samples: Samples, image: Raster, window: int, progress: Progress) -> Samples:
@@ -23,7 +23,7 @@ def with_spectra(samples: Samples, image: Raster, window: int, progress: Progres
     if pixels is None:
         raise ValueError("The samples are not on a grid.")
     numbers = image.good_bands(progress)
-    check_values(len(pixels), len(numbers) * (2 if window > 1 else 1))
+    check_feature_memory(len(pixels), len(numbers) * (2 if window > 1 else 1))
     features = read_pixels(image, pixels, numbers, window // 2, progress).reshape(len(pixels), -1)
     bands = image.describe(numbers)
     return drop_missing(replace(samples, features=features, bands=bands), image.name, progress)

@@ -19,12 +19,12 @@ from ..phrases import figure, listed
 from ..progress import Progress
 from .band_pairing import pair_bands
 from .categories import categories_of
-from .class_pairing import check_pairing
+from .class_pairing import check_class_pairing
 from .label_layer import LabelLayer
 from .labels import Labels, name_key
 from .loading import SampleSource, load_samples
 from .raster import RasterSource
-from .samples import Samples, one_class_fault
+from .samples import Samples, one_class_message
 from .spectra import values_by_band
 from .stack import StackSource
 from .task import Task
@@ -57,7 +57,7 @@ def load_target(
     if not numbers:  # A table's fields pair by name. No field has the number 0.
         fields = {band.name: band.number for band in target.bands}
         numbers = {band.number: fields.get(band.name, 0) for band in samples.bands}
-    samples, target = share_bands(samples, target, numbers, progress)
+    samples, target = keep_common_bands(samples, target, numbers, progress)
     if training.image and source.image and training.image.path != source.image.path:
         check_scaling(samples, target, progress)
     target = _with_training_names(samples, target, source) if classes else target
@@ -81,7 +81,7 @@ def paired_source(
     return replace(other, needed=frozenset(numbers.values())), numbers
 
 
-def share_bands(
+def keep_common_bands(
     samples: Samples, target: Samples, numbers: dict[int, int], progress: Progress
 ) -> tuple[Samples, Samples]:
     """Return both sets of samples with only the bands that have data in both, in one order.
@@ -138,7 +138,7 @@ def _with_training_names(samples: Samples, target: Samples, source: SampleSource
     classes = labels.classes or ()
     target_classes = target.labels.classes or ()
     if target.from_raster and len(target_classes) == 1 and not source.zero_is_label:
-        raise InputError(one_class_fault(target))
+        raise InputError(one_class_message(target))
     names = source.names.translate(target_classes, target.legend, classes, samples.legend)
     target_labels = Labels(target.labels.values, names)
 
@@ -161,13 +161,13 @@ def _with_training_names(samples: Samples, target: Samples, source: SampleSource
 
     nearest = cdist(target.spectra[compared] / scale, means).argmin(axis=1)
     guessed = Labels(nearest, labels.classes)
-    check_pairing(
+    check_class_pairing(
         target_labels.take(compared), guessed, source.labels.name, source.names, target=True
     )
     return replace(target, labels=target_labels)
 
 
-def place_on(sites: Sites, target: Sites, progress: Progress) -> Array:
+def transform_sites(sites: Sites, target: Sites, progress: Progress) -> Array:
     """Return the `target` sites as (x, y) in the coordinates of `sites`; NaN if they have none."""
     if sites.crs and target.crs and not same_crs(sites.crs, target.crs):
         transform = transformer(reference(target.crs), reference(sites.crs))

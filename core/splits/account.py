@@ -35,7 +35,7 @@ class FoldCounts:
 
 
 @dataclass(frozen=True)
-class SplitAccount:
+class SplitSummary:
     """The summary of a `Plan`. `folds` describes one repeat; the shares cover all of them."""
 
     config: SplitConfig
@@ -57,7 +57,9 @@ class SplitAccount:
     time_buffer: Choice | None
 
 
-def account_for(samples: Samples, plan: Plan, progress: Progress, repeat: int = 0) -> SplitAccount:
+def summarise_plan(
+    samples: Samples, plan: Plan, progress: Progress, repeat: int = 0
+) -> SplitSummary:
     """Return the summary of a plan, with the folds of one `repeat`, and log its main figures."""
     labels = samples.labels
     counts = [_count(samples, fold, plan.splits[repeat].block) for fold in plan.folds(repeat)]
@@ -84,7 +86,7 @@ def account_for(samples: Samples, plan: Plan, progress: Progress, repeat: int = 
             "absent from training. Label them in more places.",
             names=listed(not_assessable),
         )
-    return SplitAccount(
+    return SplitSummary(
         config=plan.config,
         repeats=len(plan.splits),
         given=plan.given,

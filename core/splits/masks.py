@@ -45,7 +45,7 @@ class Role(IntEnum):
 
 
 @dataclass(frozen=True)
-class Zoning:
+class FoldMasks:
     """An image's folds and the gap to keep around test pixels, from which masks are made."""
 
     #: Each pixel's fold, or `OUTSIDE`.

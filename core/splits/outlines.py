@@ -11,7 +11,7 @@ from scipy.spatial import cKDTree
 from ..arrays import Array, members
 from ..geo import shapes
 from ..geo.grid import Window
-from ..geo.mosaic import mosaic_of
+from ..geo.mosaic import voronoi_diagram
 from ..geo.sites import Sites
 from ..samples.samples import Samples
 from .split import Split
@@ -53,7 +53,7 @@ def _densified(ring: Array, sites: Sites) -> Array:
 
 def _nearest_sample_outlines(sites: Sites, split: Split) -> list[shapes.Geometry]:
     """Return outlines that give every point of the mapped area to its nearest sample's block."""
-    mosaic = mosaic_of(sites)
+    mosaic = voronoi_diagram(sites)
     block_of = np.append(split.block[mosaic.first], -1)
     sides = block_of[mosaic.neighbours]
     borders = np.flatnonzero(sides[:, 0] != sides[:, 1])

@@ -18,7 +18,7 @@ _JUST_UNDER = 0.9999
 
 
 @dataclass(frozen=True)
-class ClearOfTests:
+class PretrainingArea:
     """The rule that pre-training sees nothing nearer to a fold's tests than its training samples.
 
     So it keeps a spatial fold's buffer and windows, and loses only the test pixels of a random one.
@@ -31,7 +31,7 @@ class ClearOfTests:
     pixels: int
 
     @classmethod
-    def of(cls, sites: Sites, train: Array, rows: Array, window: int) -> ClearOfTests:
+    def of(cls, sites: Sites, train: Array, rows: Array, window: int) -> PretrainingArea:
         """Return the rule for a fit that trains on the sites `train`, and predicts some `rows`.
 
         Its tests are the other sites among those rows. `window` is the side that the model reads.

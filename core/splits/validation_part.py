@@ -17,7 +17,9 @@ BLOCK = 1 / 12
 MOST_LOST = 0.6
 
 
-def set_aside(samples: Samples, train: Array, plan: Plan, seed: int) -> tuple[Array, Array]:
+def split_off_validation(
+    samples: Samples, train: Array, plan: Plan, seed: int
+) -> tuple[Array, Array]:
     """Split the indices `train`, and return those that validate and those that still train.
 
     The second lie beyond the plan's buffer from the first, and their windows do not overlap.

@@ -252,7 +252,7 @@ def sample_loss(labels: Labels, predicted: Array) -> Array:
     return (predicted - labels.values) ** 2
 
 
-def sample_merit(labels: Labels, predicted: Array) -> Array:
+def sample_scores(labels: Labels, predicted: Array) -> Array:
     """Return each prediction's own score: values whose mean is the overall accuracy or R²."""
     variance = 1 if labels.classes else [[_variance(labels, row)] for row in predicted]
     return 1 - sample_loss(labels, predicted) / variance

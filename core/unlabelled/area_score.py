@@ -27,7 +27,7 @@ from .error_model import (
     factor_on_odds,
     with_odds_times,
 )
-from .tuned import Tuned, tuned_for
+from .tuned import TunedConstants, tuned_for
 from .witness import ClassOpinion, NumberOpinion, Opinion
 
 #: Beyond this share of unfamiliar pixels, the tests say nothing of the area.
@@ -62,13 +62,13 @@ class Extrapolation:
 
 
 @dataclass(frozen=True)
-class Expectation:
+class ExpectedLosses:
     """What to expect of a map in one area, from `pixels` that stand for it."""
 
     errors: ErrorModel
     pixels: Pixels
     extrapolation: Extrapolation
-    tuned: Tuned
+    tuned: TunedConstants
     #: What a number's loss, or the odds of a wrong class, are multiplied by. See `at_level`.
     factor: float = 1.0
 
@@ -88,14 +88,14 @@ class Expectation:
             return with_odds_times(losses, self.factor)
         return self.factor * losses
 
-    def at_level(self, loss: float) -> Expectation:
+    def at_level(self, loss: float) -> ExpectedLosses:
         """Return the expectation whose mean loss is that which a probability sample has shown."""
         unscaled = self.errors.loss(self.pixels, self._other_mix, self.tuned)
         if not isinstance(self.pixels.opinion, ClassOpinion):
             return replace(self, factor=float(loss / unscaled.mean()))
         return replace(self, factor=factor_on_odds(unscaled, loss))
 
-    def with_changed_land(self, share: float) -> Expectation:
+    def with_changed_land(self, share: float) -> ExpectedLosses:
         """Return the expectation on a second date, whose changed `share` counts as far off."""
         far = min(self.extrapolation.far + share, 1)
         return replace(self, extrapolation=replace(self.extrapolation, far=far))
@@ -120,7 +120,7 @@ class Expectation:
         slope = np.clip(slope, 0, STEEPEST_SLOPE)
         return float(slope**2 * in_area.mean.var() + (truth - slope * at_tests.mean).var())
 
-    def loss_ends(self, metric: Metric, tuned: Tuned, more: float = 0.0) -> Array:
+    def loss_ends(self, metric: Metric, tuned: TunedConstants, more: float = 0.0) -> Array:
         """Return the ends of the mean loss's interval, with `more` error added in quadrature."""
         size = _size_of_constants(metric)
         is_other_ground = np.isinf(self.pixels.distance[0])
@@ -205,13 +205,13 @@ def loss_interval(
     error: float,
     extrapolation: Extrapolation,
     metric: Metric,
-    tuned: Tuned,
+    tuned: TunedConstants,
     more: float = 0.0,
 ) -> Array:
     """Return the low and the high end of the interval of an area's mean `loss`.
 
     `tested` is the tests' mean loss, and `error` its standard error. The interval is on the
-    log-odds of a wrong class, or on the log of a mean loss. Its terms, which `Tuned` explains, add
+    log-odds of a wrong class, or on the log of a mean loss. Its terms, which `TunedConstants` explains, add
     in quadrature with `more`.
     """
     pair = np.array([loss, tested])

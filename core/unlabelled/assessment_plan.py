@@ -28,10 +28,10 @@ from ..samples.samples import Samples
 from ..splits.plan import Plan
 from ..splits.split import Fold
 from ..statistics.resampling import Resampler
-from .area_score import Expectation
+from .area_score import ExpectedLosses
 from .assessor import Assessor
 from .error_model import Tests
-from .land import Land
+from .land import LandPixels
 from .witness import Opinion, Witness, joined
 
 #: The cross-validations whose predictions are tests: folds at the map's distances, and blocks.
@@ -47,15 +47,15 @@ class AreaEstimates:
     """What to expect of the map in each area that was given, and the assessor that says so."""
 
     assessor: Assessor
-    home: Expectation | None = None
-    target: Expectation | None = None
+    home: ExpectedLosses | None = None
+    target: ExpectedLosses | None = None
     #: Where the target is a second date: of its land as the first date would show it.
-    before: Expectation | None = None
+    before: ExpectedLosses | None = None
     #: Where the target's shift may be a real change of the label: what to expect if it is.
-    if_real: Expectation | None = None
+    if_real: ExpectedLosses | None = None
 
     @property
-    def of_map(self) -> Expectation | None:
+    def of_map(self) -> ExpectedLosses | None:
         """What to expect of the mapped area: the target, or else home. None if nothing is known."""
         expected = self.target or self.home
         if expected is None or expected.extrapolation.is_too_far or self.if_real:
@@ -70,7 +70,7 @@ class AssessmentPlan:
     """
 
     def __init__(
-        self, samples: Samples, plan: Plan, land: Land, table: SampleTable, learner: Learner
+        self, samples: Samples, plan: Plan, land: LandPixels, table: SampleTable, learner: Learner
     ) -> None:
         self.samples = samples
         self.land = land.for_learner(learner)

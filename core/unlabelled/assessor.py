@@ -21,7 +21,7 @@ from ..samples.labels import Labels
 from ..samples.neighbourhoods import Neighbourhoods
 from ..statistics.metrics import choose_metric
 from ..statistics.resampling import Resampler
-from .area_score import Expectation, Extrapolation
+from .area_score import ExpectedLosses, Extrapolation
 from .error_model import ErrorModel, Pixels, Tests
 from .land import Area
 from .tuned import tuned_for
@@ -78,7 +78,7 @@ class Assessor:
         opinion: Opinion,
         tests: Tests | None = None,
         is_target: bool = False,
-    ) -> Expectation:
+    ) -> ExpectedLosses:
         """Return what to expect of the map in an area. Other `tests` are those of a second date."""
         tests = tests or self.tests
         applicability = self.applicability
@@ -88,7 +88,7 @@ class Assessor:
             far_share(area.distance, self.diagonal), max(float(unfamiliar), 0)
         )
         chosen = _tests_like(area, tests, self.clustered or is_target)
-        return Expectation(
+        return ExpectedLosses(
             ErrorModel(tests.take(chosen), self.resampler, applicability.threshold),
             self.pixels(predicted, opinion, area.distance),
             extrapolation,

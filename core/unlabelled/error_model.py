@@ -18,8 +18,8 @@ from ..arrays import Array
 from ..evaluation.learner import Predicted
 from ..samples.labels import Labels
 from ..statistics.resampling import Resampler
-from .tuned import Tuned
-from .witness import ClassOpinion, Opinion, log_spread, some_of
+from .tuned import TunedConstants
+from .witness import ClassOpinion, Opinion, log_spread, take_opinion
 
 #: The ridge penalty, against the information in one test.
 PENALTY = 0.15
@@ -73,7 +73,7 @@ class Pixels:
 
     def take(self, chosen: Array) -> Pixels:
         """Return some of the pixels."""
-        opinion = some_of(self.opinion, chosen)
+        opinion = take_opinion(self.opinion, chosen)
         return Pixels(self.predicted.take(chosen), opinion, self.distance[chosen])
 
 
@@ -109,7 +109,7 @@ class Tests:
             is_block=self.is_block[chosen],
             sample=self.sample[chosen],
             predicted=self.predicted.take(chosen),
-            opinion=some_of(self.opinion, chosen),
+            opinion=take_opinion(self.opinion, chosen),
             distance=self.distance[chosen],
         )
 
@@ -203,7 +203,7 @@ class ErrorModel:
         shares = np.bincount(classes, minlength=len(self._class_shares)) / len(classes)
         return float(np.abs(shares - self._class_shares).sum() / 2)
 
-    def loss(self, pixels: Pixels, other_mix: float, tuned: Tuned) -> Array:
+    def loss(self, pixels: Pixels, other_mix: float, tuned: TunedConstants) -> Array:
         """Return each pixel's chance of a wrong class, or the loss to expect of its number.
 
         `other_mix` is that of the whole area which the pixels belong to.
@@ -218,7 +218,7 @@ class ErrorModel:
         loss = learnt ** (1 - weight) * np.maximum(opinion, TINY * self.tested) ** weight
         return np.maximum(np.exp(rise) * loss, STRANGE_SHARE_OF_NUMBERS * self._least(pixels))
 
-    def dissent(self, pixels: Pixels, tuned: Tuned) -> float:
+    def dissent(self, pixels: Pixels, tuned: TunedConstants) -> float:
         """Return how far the tests move the opinions on some pixels' classes, in log-odds."""
         if not self._metric.for_classes:
             return 0.0
@@ -235,7 +235,7 @@ class ErrorModel:
         """
         return self._quantile * self._size(np.maximum(losses, self._least(pixels)))
 
-    def _rise(self, pixels: Pixels, other_mix: float, tuned: Tuned) -> Array:
+    def _rise(self, pixels: Pixels, other_mix: float, tuned: TunedConstants) -> Array:
         """Return what each pixel's loss gains on the tests', in log-odds or on a log scale.
 
         Where errors come in patches, the land looks different from place to place. The map is then
@@ -291,7 +291,7 @@ class ErrorModel:
         # Normal errors of variance v have a mean size of √(2v/π).
         return np.sqrt(loss * 2 / np.pi) if self._metric.key == "mae" else loss
 
-    def _weight_of_opinion(self, tuned: Tuned) -> float:
+    def _weight_of_opinion(self, tuned: TunedConstants) -> float:
         """Return the opinion's weight against the tests', by their inverse squared errors."""
         error = tuned.opinion_error
         if not self._metric.for_classes:  # A square's relative error is twice its root's.

@@ -14,9 +14,9 @@ from ..phrases import sentences
 from ..samples.samples import Band
 from ..statistics.metrics import Metric
 from ..statistics.resampling import Estimate, Resampler
-from .area_score import Expectation, ExpectedClasses
+from .area_score import ExpectedClasses, ExpectedLosses
 from .assessment_plan import AreaEstimates
-from .land import Land
+from .land import LandPixels
 from .radiometry import Radiometry
 from .real_change import real_or_sensor
 from .shift_cause import FAULTS, Cause, cause_elsewhere, cause_on_same_ground
@@ -55,7 +55,7 @@ class Shift(ImageShift):
     cause: Cause
 
 
-def area_score(name: str, expected: Expectation, resampler: Resampler) -> AreaScore:
+def area_score(name: str, expected: ExpectedLosses, resampler: Resampler) -> AreaScore:
     """Return the figures to report for an area, from what is `expected` of the map there."""
     labels = resampler.labels
     tests = expected.errors.tests
@@ -70,7 +70,7 @@ def area_score(name: str, expected: Expectation, resampler: Resampler) -> AreaSc
     )
 
 
-def either_of(first: AreaScore, second: AreaScore) -> AreaScore:
+def spanning_both(first: AreaScore, second: AreaScore) -> AreaScore:
     """Return an area's score where nothing tells which of two holds.
 
     Its value is NaN, and its interval spans both of theirs.
@@ -81,7 +81,7 @@ def either_of(first: AreaScore, second: AreaScore) -> AreaScore:
 
 
 def judge_shift(
-    land: Land, estimates: AreaEstimates, target: AreaScore, bands: Sequence[Band]
+    land: LandPixels, estimates: AreaEstimates, target: AreaScore, bands: Sequence[Band]
 ) -> Shift:
     """Return whether a target has shifted, what that costs, and its likely cause.
 
@@ -128,7 +128,7 @@ def judge_shift(
     return Shift(loss, bool(has_shifted), finding, bool(land.same_ground), cause)
 
 
-def _loss_between(before: Expectation, after: Expectation, resampler: Resampler) -> Estimate:
+def _loss_between(before: ExpectedLosses, after: ExpectedLosses, resampler: Resampler) -> Estimate:
     """Return how much worse the score is `after` than `before`.
 
     Both are of the same pixels, so doubts about those cancel.

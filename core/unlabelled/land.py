@@ -21,7 +21,7 @@ from ..samples.neighbourhoods import Neighbourhoods, read_neighbourhoods
 from ..samples.raster import Raster
 from ..samples.samples import Band, Samples
 from ..samples.spectra import read_pixels
-from ..samples.target import place_on
+from ..samples.target import transform_sites
 from .real_change import change_in_label
 from .second_date import SecondDate
 from .witness import Context
@@ -57,7 +57,7 @@ class Image:
 
         `like` are any sites of this image, and give its coordinate system.
         """
-        xy = np.nan_to_num(place_on(like, sites, Progress()), nan=1e30, posinf=1e30)
+        xy = np.nan_to_num(transform_sites(like, sites, Progress()), nan=1e30, posinf=1e30)
         return self.raster.measured(Progress()).pixels_at(xy)
 
     def read_at(self, sites: Sites, like: Sites, progress: Progress) -> Neighbourhoods:
@@ -130,7 +130,7 @@ class SameGround:
 
 
 @dataclass(frozen=True)
-class Land:
+class LandPixels:
     """All the pixels that were read for a score without labels."""
 
     #: The indices of the samples that witnesses learn from.
@@ -149,12 +149,12 @@ class Land:
         """What turns this land's pixels into the columns that a witness reads."""
         return Context.of(self.labelled.mean(slice(1)))
 
-    def as_other_ground(self) -> Land:
+    def as_other_ground(self) -> LandPixels:
         """Return the land with a second date taken for another place."""
         target = self.target.as_other_ground() if self.target else None
         return replace(self, target=target, same_ground=None)
 
-    def for_learner(self, learner: Learner) -> Land:
+    def for_learner(self, learner: Learner) -> LandPixels:
         """Return the land as far as a learner can be tested on it.
 
         One that reads the images itself cannot be given made-up pixels. If it reads them here, it
@@ -174,14 +174,14 @@ def read_land(
     home: Samples | None,
     target: tuple[Image, Samples] | None,
     progress: Progress,
-) -> Land:
+) -> LandPixels:
     """Return the pixels at the labels, and those that stand for `home` and for a `target`.
 
     This also finds out whether the target is a second date of the same ground.
     """
     rows = _witnessed(samples)
     labelled = samples.sites.take(rows)
-    land = Land(rows, image.read(np.asarray(labelled.pixels), progress.part(0, 0.3)))
+    land = LandPixels(rows, image.read(np.asarray(labelled.pixels), progress.part(0, 0.3)))
     if home is not None:
         pixels = image.read(np.asarray(home.sites.pixels), progress.part(0.3, 0.6))
         context = land.context(pixels)
@@ -214,10 +214,10 @@ def read_land(
     return replace(land, target=area, same_ground=same_ground)
 
 
-def land_of_rows(samples: Samples, target: Samples | None, name: str) -> Land:
+def land_of_rows(samples: Samples, target: Samples | None, name: str) -> LandPixels:
     """Return the land of samples that are a table's rows, so that no pixel has neighbours."""
     rows = _witnessed(samples)
-    land = Land(rows, Neighbourhoods.alone(samples.features[rows]), has_neighbours=False)
+    land = LandPixels(rows, Neighbourhoods.alone(samples.features[rows]), has_neighbours=False)
     if target is None:
         return land
     pixels = Neighbourhoods.alone(target.features)
@@ -226,7 +226,7 @@ def land_of_rows(samples: Samples, target: Samples | None, name: str) -> Land:
 
 def moved_to(sites: Sites, like: Sites) -> Sites:
     """Return some sites in the coordinates of another image, of which `like` are any."""
-    return Sites(place_on(like, sites, Progress()), like.ground, like.crs)
+    return Sites(transform_sites(like, sites, Progress()), like.ground, like.crs)
 
 
 def _witnessed(samples: Samples) -> Array:

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Tuned:
+class TunedConstants:
     """The constants that move each pixel's expected loss, and that set the intervals' widths.
 
     Losses are moved on the log-odds of a wrong class, or on the log of a number's loss. The terms
@@ -61,14 +61,14 @@ class Tuned:
     wider_remote: float = 0.0
 
 
-def tuned_for(of_classes: bool, has_doubt: bool) -> Tuned:
+def tuned_for(of_classes: bool, has_doubt: bool) -> TunedConstants:
     """Return the constants for a map of classes or numbers, by a model with or without doubts."""
     task = "classes" if of_classes else "numbers"
     return TUNED[f"{task}, with doubts" if has_doubt else task]
 
 
 TUNED = {
-    "classes": Tuned(
+    "classes": TunedConstants(
         opinion_error=0.06,
         own_share=0,
         remote=0,
@@ -81,7 +81,7 @@ TUNED = {
         far_bad=1.55,
         unfamiliar=0.8,
     ),
-    "numbers": Tuned(
+    "numbers": TunedConstants(
         opinion_error=0.25,
         own_share=0,
         remote=0,
@@ -94,7 +94,7 @@ TUNED = {
         far_bad=1.55,
         unfamiliar=0.8,
     ),
-    "classes, with doubts": Tuned(
+    "classes, with doubts": TunedConstants(
         opinion_error=0.02,
         own_share=0.53,
         remote=0.1,
@@ -114,7 +114,7 @@ TUNED = {
         wider=0.0,
         wider_remote=0.0,
     ),
-    "numbers, with doubts": Tuned(
+    "numbers, with doubts": TunedConstants(
         opinion_error=0.16,
         own_share=0.94,
         remote=0.1,

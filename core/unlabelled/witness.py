@@ -223,7 +223,7 @@ def joined(opinions: Sequence[Opinion]) -> Opinion:
     return type(opinions[0])(*map(np.concatenate, columns))
 
 
-def some_of(opinion: Opinion, chosen: Array) -> Opinion:
+def take_opinion(opinion: Opinion, chosen: Array) -> Opinion:
     """Return the opinion on some of its pixels."""
     return type(opinion)(*(part[chosen] for part in vars(opinion).values()))
 

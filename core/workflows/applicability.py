@@ -17,20 +17,20 @@ from ..progress import Progress
 from ..samples.raster import RasterSource
 from ..samples.samples import Samples
 from ..samples.scene import load_scene
-from .blocksplit import Splitting, split_samples
-from .evaluate import Request, load_request
+from .blocksplit import SplitResult, split_samples
+from .evaluate import FitRequest, load_request
 from .steps.final_map import FinalMap, make_map
-from .steps.unlabelled import TargetScene, read_scenes, with_plan
+from .steps.unlabelled import TargetScene, read_scenes, with_sampling_plan
 
 #: The tag in which a dissimilarity raster passes the samples' range on to a sampling plan.
 RANGE_TAG = "GEOHOLDOUT_RANGE"
 
 
 @dataclass(frozen=True)
-class Applicable:
+class ApplicabilityRun:
     """A model's map, its score on the spatial folds, and the range of the labels' residuals."""
 
-    splitting: Splitting
+    splitting: SplitResult
     split_parts: dict[str, Any]
     map: FinalMap
     learner: Learner
@@ -57,7 +57,7 @@ class Applicable:
         return {**self.split_parts, **model_parts, **self.map.parts(mapper)}
 
 
-def with_range_tag(mapper: Mapper, splitting: Splitting, reach: float) -> Mapper:
+def with_range_tag(mapper: Mapper, splitting: SplitResult, reach: float) -> Mapper:
     """Return a mapper whose dissimilarity raster carries the samples' range, in its own unit."""
     layout = mapper.layouts.get("dissimilarity")
     if layout is None or layout.grid.ground.unit != splitting.samples.sites.ground.unit:
@@ -67,8 +67,8 @@ def with_range_tag(mapper: Mapper, splitting: Splitting, reach: float) -> Mapper
 
 
 def run_applicability(
-    request: Request, target: RasterSource | None, progress: Progress
-) -> Applicable:
+    request: FitRequest, target: RasterSource | None, progress: Progress
+) -> ApplicabilityRun:
     """Return the assessed map of a `target` image, or else of the labelled image.
 
     The phases: load the samples and the target, split the samples, then test, fit and assess the
@@ -76,13 +76,13 @@ def run_applicability(
     """
     if target is None and request.source.image is None:
         raise InputError("With FEATURE_FIELDS, give the image to be mapped as TARGET_RASTER.")
-    request, drawn = with_plan(request)
+    request, drawn = with_sampling_plan(request)
     samples, target_scene = load_applicability(request, target, progress.part(0, 0.1))
     return map_samples(samples, target_scene, request, drawn, progress.part(0.1, 1))
 
 
 def load_applicability(
-    request: Request, target: RasterSource | None, progress: Progress
+    request: FitRequest, target: RasterSource | None, progress: Progress
 ) -> tuple[Samples, TargetScene | None]:
     """Return the samples, and a `target` image with pixels of it, in the bands that both have."""
     samples = load_request(request, progress)
@@ -98,22 +98,22 @@ def load_applicability(
 def map_samples(
     samples: Samples,
     target: TargetScene | None,
-    request: Request,
+    request: FitRequest,
     drawn: ReferenceSample | None,
     progress: Progress,
-) -> Applicable:
+) -> ApplicabilityRun:
     """Split loaded samples, and return their map. `drawn` is their sampling plan, if any."""
     splitting = split_samples(samples, request.split, progress.part(0, 0.1))
     return map_split(splitting, target, request, drawn, progress)
 
 
 def map_split(
-    splitting: Splitting,
+    splitting: SplitResult,
     target: TargetScene | None,
-    request: Request,
+    request: FitRequest,
     drawn: ReferenceSample | None,
     progress: Progress,
-) -> Applicable:
+) -> ApplicabilityRun:
     """Return the assessed map of samples that have been split."""
     if len(splitting.samples) >= MAX_TESTED and not request.split.config.repeats:
         splitting = replace(splitting, plan=splitting.plan.first(1))  # That gives tests enough.
@@ -127,4 +127,4 @@ def map_split(
     metric = tested.map.model.assessor.resampler.metric
     spatial = summarise(samples.labels, tested.spatial, metric)
     reach = splitting.scene.find_range().reach
-    return Applicable(splitting, split_parts, tested.map, tested.learner, spatial, reach)
+    return ApplicabilityRun(splitting, split_parts, tested.map, tested.learner, spatial, reach)

@@ -25,11 +25,11 @@ from ..samples.samples import Samples
 from ..samples.scene import load_scene, sample_area, sample_scene
 from ..samples.target import paired_source
 from ..unlabelled.assessment_plan import AreaEstimates
-from ..unlabelled.land import Area, Image, Land, moved_to
+from ..unlabelled.land import Area, Image, LandPixels, moved_to
 from .steps.final_map import FinalMap, predict_rows
 from .steps.taught_elsewhere import taught_on_image, taught_on_rows
 from .steps.taught_map import Table
-from .steps.unlabelled import state_areas
+from .steps.unlabelled import score_areas
 
 
 @dataclass(frozen=True)
@@ -124,12 +124,12 @@ def _assess(
     `scene` stands for all that is mapped, which has this `name`.
     """
     assessor = model.assessor
-    land = Land(np.arange(0), area.pixels, home=area)
+    land = LandPixels(np.arange(0), area.pixels, home=area)
     coverage = coverage_of(scene, name, model.applicability, threads, progress.part(0, 0.3))
     predicted = predict_rows(model.fitted, rows, threads, progress.part(0.3, 1))
     expected = assessor.expect(area, predicted, assessor.opinion_on(area.pixels, threads))
     estimates = AreaEstimates(assessor, home=expected)
-    unlabelled = state_areas(land, estimates, model.samples, model.near_tests, None, progress)
+    unlabelled = score_areas(land, estimates, model.samples, model.near_tests, None, progress)
     score = unlabelled.map.score if unlabelled.map else None
     model = replace(model, score=score, pool=unlabelled.check_pool(model.samples.sites))
     return FinalMap(model, unlabelled, coverage, None)

@@ -22,11 +22,11 @@ from ..samples.raster import Raster, RasterSource
 from ..samples.sample_summary import summarise_samples
 from ..samples.samples import Samples
 from ..samples.surface import read_coverage, read_surface
-from ..splits.account import account_for
+from ..splits.account import summarise_plan
 from ..splits.config import SplitConfig, check_buffer
 from ..splits.distances import compare_distances
 from ..splits.given import Blocks, fold_raster, read_blocks, split_by_blocks
-from ..splits.masks import Zoning, automatic_buffer
+from ..splits.masks import FoldMasks, automatic_buffer
 from ..splits.methods import UNSIZED, Method
 from ..splits.outlines import block_outlines
 from ..splits.plan import Plan, Scene, plan_splits
@@ -53,7 +53,7 @@ class SplitRequest:
 
 
 @dataclass(frozen=True)
-class Splitting:
+class SplitResult:
     """The result of a split: the `plan` of folds, and the samples that it covers."""
 
     samples: Samples
@@ -72,7 +72,7 @@ class Splitting:
         """The scene that the plan was made for: the target's, if the folds are matched to one."""
         return self.matched_to or self.scene
 
-    def showing(self, repeat: int) -> Splitting:
+    def showing(self, repeat: int) -> SplitResult:
         """Return the same split, set to show another repeat. They count from 0."""
         if repeat >= len(self.plan.splits):
             raise InputError(
@@ -130,13 +130,13 @@ class Splitting:
         progress.note(sentences(kind, means))
         return {
             "samples": summarise_samples(samples),
-            "split": account_for(samples, plan, progress, repeat),
+            "split": summarise_plan(samples, plan, progress, repeat),
             "distances": distances,
             "map": split_thumbnail(samples, plan, self.outlines, repeat),
         }
 
 
-def split_samples(samples: Samples, request: SplitRequest, progress: Progress) -> Splitting:
+def split_samples(samples: Samples, request: SplitRequest, progress: Progress) -> SplitResult:
     """Return the samples' folds: generated, or following the request's blocks.
 
     The request's layers are in the samples' CRS. The range and the map's distances are measured
@@ -155,10 +155,10 @@ def split_samples(samples: Samples, request: SplitRequest, progress: Progress) -
     is_for_target = request.elsewhere or (is_matched and request.target is not None)
     mapped = on_target if is_for_target else on_image
     plan = plan_splits(samples, request.config, mapped, progress.part(0.6, 1), given)
-    return Splitting(samples, plan, on_image, polygons, matched_to=mapped)
+    return SplitResult(samples, plan, on_image, polygons, matched_to=mapped)
 
 
-def split_image(source: RasterSource, request: SplitRequest, progress: Progress) -> Splitting:
+def split_image(source: RasterSource, request: SplitRequest, progress: Progress) -> SplitResult:
     """Return folds of an image's pixels with data, about equal in area. It takes no labels."""
     config = request.config
     if config.method in UNSIZED or request.blocks or config.train_per_class or config.train_share:
@@ -172,7 +172,7 @@ def split_image(source: RasterSource, request: SplitRequest, progress: Progress)
     distances = _map_distances(samples, request, progress.part(1, 1))
     find_range = cache(partial(_range_of, image, progress.part(0.3, 0.8)))
     scene = Scene(find_range, lambda: distances.of_image)
-    return Splitting(samples, plan_splits(samples, config, scene, progress.part(0.8, 1)), scene)
+    return SplitResult(samples, plan_splits(samples, config, scene, progress.part(0.8, 1)), scene)
 
 
 def _map_distances(samples: Samples, request: SplitRequest, progress: Progress) -> MapDistances:
@@ -188,7 +188,7 @@ def zone_image(
     window: int,
     both_sides: bool,
     progress: Progress,
-) -> Zoning:
+) -> FoldMasks:
     """Return the train, test and buffer zones of an image, for the folds of some `blocks`.
 
     Without a `buffer`, one is chosen from the `window` and the image's autocorrelation range.
@@ -201,7 +201,7 @@ def zone_image(
     if buffer is None:
         find_range = partial(_range_of, image, progress.part(0.5, 1))
         buffer = automatic_buffer(folds, coverage, grid, window, find_range, progress)
-    return Zoning(folds, coverage, grid, buffer, window, both_sides)
+    return FoldMasks(folds, coverage, grid, buffer, window, both_sides)
 
 
 def _range_of(image: Raster, progress: Progress) -> Semivariogram:

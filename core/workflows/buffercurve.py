@@ -11,15 +11,15 @@ from ..evaluation.learner import Learner
 from ..evaluation.sample_table import SampleTable
 from ..progress import Progress
 from ..statistics.metrics import Metric
-from .blocksplit import Splitting, split_samples
-from .evaluate import Request, as_tested, load_request
+from .blocksplit import SplitResult, split_samples
+from .evaluate import FitRequest, as_tested, load_request
 
 
 @dataclass(frozen=True)
 class CurveRun:
     """A buffer curve, with the split and the model that it is of."""
 
-    splitting: Splitting
+    splitting: SplitResult
     split_parts: dict[str, Any]
     model: Learner
     metric: Metric
@@ -31,7 +31,7 @@ class CurveRun:
 
 
 def run_buffer_curve(
-    request: Request, widest: float | None, steps: int, progress: Progress
+    request: FitRequest, widest: float | None, steps: int, progress: Progress
 ) -> CurveRun:
     """Return the score at each width of the buffer, on one split.
 

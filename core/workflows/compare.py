@@ -23,8 +23,8 @@ from ..reporting.record import Record, read_record
 from ..reporting.schema import Encoded
 from ..statistics.metrics import CHOICES, Metric, choose_metric
 from ..statistics.resampling import Resampler
-from .blocksplit import Splitting
-from .evaluate import Trial
+from .blocksplit import SplitResult
+from .evaluate import ModelSettings
 from .steps.job_files import MANIFEST
 from .steps.job_predictions import FolderModel, read_answers
 from .steps.job_tests import JobTests, read_tests
@@ -44,7 +44,7 @@ class Compared:
         return {**self.split_parts, "metric": self.metric, **ranking}
 
 
-def compare_learners(splitting: Splitting, trial: Trial, progress: Progress) -> Compared:
+def compare_learners(splitting: SplitResult, trial: ModelSettings, progress: Progress) -> Compared:
     """Return the comparison of a trial's model and its rivals, in every repeat of the split."""
     plan = splitting.plan
     trial, resampler = trial.prepared(splitting)

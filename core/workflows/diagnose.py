@@ -24,29 +24,29 @@ from ..progress import Progress
 from ..samples.loading import SampleSource
 from ..samples.raster import RasterSource
 from ..samples.scene import load_scene, sample_scene
-from ..samples.target import load_target, place_on
+from ..samples.target import load_target, transform_sites
 from .autocorrelation import Correlation, label_correlation
-from .blocksplit import Splitting, split_samples
-from .errormap import Scoring, first_repeat
-from .evaluate import Request, Trial, load_request
+from .blocksplit import SplitResult, split_samples
+from .errormap import BlockedPredictions, first_repeat
+from .evaluate import FitRequest, ModelSettings, load_request
 from .semivariogram import Ranges, sample_ranges
-from .steps.examination import Examination, Findings, Use
-from .steps.unlabelled import read_scenes, with_plan
+from .steps.examination import Deployment, DiagnosisRunner, Findings
+from .steps.unlabelled import read_scenes, with_sampling_plan
 
 #: The steps of the buffer curve. The second is the automatic buffer.
 CURVE_STEPS = 4
 
 
 @dataclass(frozen=True)
-class Loaded:
+class LoadedDiagnosis:
     """All the inputs of a diagnosis, read and split."""
 
-    splitting: Splitting
-    use: Use
+    splitting: SplitResult
+    use: Deployment
     image: RasterSource | None
     #: How many of the log's first notes concern the data.
     data_notes: int
-    trial: Trial
+    trial: ModelSettings
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class DiagnosisRun:
     data_notes: int
     ranges: Ranges
     correlation: Correlation | None
-    scoring: Scoring | None
+    scoring: BlockedPredictions | None
     error_parts: dict[str, Any]
 
     def parts(self) -> dict[str, Any]:
@@ -71,12 +71,12 @@ class DiagnosisRun:
 
 
 def load_diagnosis(
-    request: Request,
+    request: FitRequest,
     target_source: SampleSource | None,
     scene_source: RasterSource | None,
     required: float | None,
     progress: Progress,
-) -> Loaded:
+) -> LoadedDiagnosis:
     """Return the inputs of a diagnosis: its samples, their split, and any target.
 
     `target_source` has the labels of a target. `scene_source` is the image to be mapped, if it is
@@ -85,7 +85,7 @@ def load_diagnosis(
     window = request.split.config.feature_window
     image = request.source.image
     loading = progress.part(0.3, 0.3)
-    request, drawn = with_plan(request)
+    request, drawn = with_sampling_plan(request)
     samples = load_request(request, progress.part(0, 0.3))
     target = None
     scene = None
@@ -99,7 +99,7 @@ def load_diagnosis(
         )
         if scene_source is not None:
             scene_source = paired
-        xy = place_on(samples.sites, target_samples.sites, progress)
+        xy = transform_sites(samples.sites, target_samples.sites, progress)
         target = Target(
             target_samples, xy, sampling_of(target_samples, plan), scene_source is not None
         )
@@ -112,8 +112,10 @@ def load_diagnosis(
     samples = splitting.samples
     target_scene = (scene_source, scene) if scene_source and scene else None
     scenes = read_scenes(samples, request.split, target_scene, progress.part(0.8, 1))
-    use = Use(target, required, scenes, bool(request.split.area), sampling_of(samples, drawn))
-    return Loaded(
+    use = Deployment(
+        target, required, scenes, bool(request.split.area), sampling_of(samples, drawn)
+    )
+    return LoadedDiagnosis(
         splitting,
         use,
         image,
@@ -122,7 +124,9 @@ def load_diagnosis(
     )
 
 
-def diagnose(splitting: Splitting, trial: Trial, use: Use, progress: Progress) -> Findings:
+def diagnose(
+    splitting: SplitResult, trial: ModelSettings, use: Deployment, progress: Progress
+) -> Findings:
     """Return the scores, the causes of their drop, and the verdict.
 
     There are four phases of fits, and each decides the next:
@@ -132,7 +136,7 @@ def diagnose(splitting: Splitting, trial: Trial, use: Use, progress: Progress) -
     3. Repeats, until the verdict is firm.
     4. Full forests, if it still is not.
     """
-    exam = Examination(splitting, trial, use, progress)
+    exam = DiagnosisRunner(splitting, trial, use, progress)
     samples = splitting.samples
     full_plan = splitting.plan
     question = exam.question
@@ -197,9 +201,9 @@ def diagnose(splitting: Splitting, trial: Trial, use: Use, progress: Progress) -
 
 
 def run_diagnosis(
-    loaded: Loaded,
+    loaded: LoadedDiagnosis,
     progress: Progress,
-    examine: Callable[[Splitting, Trial, Use, Progress], Findings] = diagnose,
+    examine: Callable[[SplitResult, ModelSettings, Deployment, Progress], Findings] = diagnose,
 ) -> DiagnosisRun:
     """Return the verdict, with the autocorrelation and the map of the errors beside it."""
     samples = loaded.splitting.samples

@@ -23,7 +23,7 @@ from ..samples.label_layer import LabelLayer
 from ..samples.labels import Labels
 from ..samples.predicted import Predicted
 from ..samples.sample_summary import summarise_samples
-from ..samples.samples import one_class_fault
+from ..samples.samples import one_class_message
 from ..splits import tiles
 from ..splits.config import Method, SplitConfig
 from ..splits.distances import distance_to_training
@@ -33,7 +33,7 @@ from ..splits.plan import LEAST_SAMPLES
 from ..splits.split import Split
 from ..statistics import metrics
 from ..statistics.resampling import Estimate, Resampler, allow_for_unknown
-from .blocksplit import Splitting
+from .blocksplit import SplitResult
 
 #: A split's own blocks are too small to judge if they hold fewer samples than this on average.
 LEAST_PER_BLOCK = 3
@@ -58,7 +58,7 @@ class Scores:
 
 
 @dataclass(frozen=True)
-class Scoring:
+class BlockedPredictions:
     """Predictions grouped in blocks, from which the scores and the map of errors come."""
 
     predicted: Predicted
@@ -125,7 +125,7 @@ def check_scorable(predicted: Predicted) -> None:
     """Refuse labels that are all of one class."""
     labels = predicted.samples.labels
     if labels.classes and np.ptp(labels.values) == 0:
-        raise InputError(one_class_fault(predicted.samples))
+        raise InputError(one_class_message(predicted.samples))
 
 
 def _as_two_classes(labels: Labels) -> Labels:
@@ -163,7 +163,7 @@ def _allow_for_unscored(score: Estimate, metric: metrics.Metric, predicted: Pred
 
 def in_blocks(
     predicted: Predicted, given: LabelLayer | None, size: float | None, progress: Progress
-) -> Scoring:
+) -> BlockedPredictions:
     """Return the predictions grouped in blocks.
 
     The blocks are the first of these that there is: the `given` polygons, squares of this `size`,
@@ -183,7 +183,7 @@ def in_blocks(
     if size is None and predicted.block is not None:
         numbers, block = np.unique(predicted.block, return_inverse=True)
         if 1 < len(numbers) <= count / LEAST_PER_BLOCK:
-            return Scoring(predicted, Split(block, np.ones(len(numbers), int)), numbers)
+            return BlockedPredictions(predicted, Split(block, np.ones(len(numbers), int)), numbers)
     samples = predicted.samples
     if samples.sites.place.max() == 0:
         raise InputError("All samples lie at one place. Give samples from several places.")
@@ -199,10 +199,12 @@ def in_blocks(
     if len(cells) < 2:
         raise InputError("One block holds all samples. Lower BLOCK_SIZE, or leave it unset.")
     split = Split(block, np.ones(len(cells), int), tiling, cells)
-    return Scoring(predicted, split, np.arange(len(cells)) + 1)
+    return BlockedPredictions(predicted, split, np.arange(len(cells)) + 1)
 
 
-def first_repeat(splitting: Splitting, spatial: Predictions, progress: Progress) -> Scoring | None:
+def first_repeat(
+    splitting: SplitResult, spatial: Predictions, progress: Progress
+) -> BlockedPredictions | None:
     """Return the first repeat's spatial predictions in blocks, or None if they cannot be.
 
     It is what `errormap` makes of an evaluation's layer of predictions.
@@ -225,7 +227,7 @@ def first_repeat(splitting: Splitting, spatial: Predictions, progress: Progress)
     return replace(scoring, polygons=[splitting.outlines[n - 1] for n in scoring.numbers])
 
 
-def _in_polygons(predicted: Predicted, layer: LabelLayer, progress: Progress) -> Scoring:
+def _in_polygons(predicted: Predicted, layer: LabelLayer, progress: Progress) -> BlockedPredictions:
     """Return the predictions grouped by a layer's polygons.
 
     Blocks keep the numbers in the layer's field, if these are distinct and whole.
@@ -247,7 +249,7 @@ def _in_polygons(predicted: Predicted, layer: LabelLayer, progress: Progress) ->
         progress.warn("Dropped {samples} outside the blocks.", samples=lost)
     cells = [str(layer.cells[rows[polygon]]) for polygon in occupied]
     are_numbered = all(cell.isdecimal() for cell in cells) and len(set(cells)) == len(cells)
-    return Scoring(
+    return BlockedPredictions(
         predicted.take(block >= 0),
         Split(index, np.ones(len(occupied), int)),
         np.array(cells).astype(np.int64) if are_numbered else occupied + 1,

@@ -36,11 +36,11 @@ from ..samples.raster import RasterSource
 from ..samples.samples import Samples
 from ..statistics.metrics import choose_metric
 from ..statistics.resampling import Resampler
-from .blocksplit import SplitRequest, Splitting, split_samples
+from .blocksplit import SplitRequest, SplitResult, split_samples
 
 
 @dataclass(frozen=True)
-class Trial:
+class ModelSettings:
     """The model under test, and what else is to be fitted."""
 
     model: Learner
@@ -56,7 +56,7 @@ class Trial:
     #: The model with an encoder that was fitted once on everything, by what that encoder saw.
     pretrained: Mapping[Seen, Learner] = field(default_factory=dict)
 
-    def prepared(self, splitting: Splitting) -> tuple[Trial, Resampler]:
+    def prepared(self, splitting: SplitResult) -> tuple[ModelSettings, Resampler]:
         """Return the trial with its models set up for these samples, and what scores them."""
         samples = splitting.samples
         metric = choose_metric(splitting.samples.labels, self.metric)
@@ -79,14 +79,14 @@ class Trial:
 
 
 @dataclass(frozen=True)
-class Request:
+class FitRequest:
     """The inputs of a workflow that fits models: the samples, their split, and the models."""
 
     source: SampleSource
     split: SplitRequest
-    trial: Trial
+    trial: ModelSettings
 
-    def with_models_window(self) -> Request:
+    def with_models_window(self) -> FitRequest:
         """Return the request with folds that keep clear of the window that its model reads."""
         model = self.trial.model
         config = self.split.config
@@ -118,7 +118,7 @@ class Request:
         samples: Samples,
         target: tuple[RasterSource | None, Samples] | None,
         progress: Progress,
-    ) -> Trial:
+    ) -> ModelSettings:
         """Return the trial with its models ready for the labelled image and a target's."""
         images = [(self.source.image, samples.bands)]
         if target:
@@ -134,7 +134,7 @@ class Request:
 class Validation:
     """A model's scores under each protocol, pictures of its errors, and how any rivals compare."""
 
-    splitting: Splitting
+    splitting: SplitResult
     split_parts: dict[str, Any]
     evaluation: Evaluation
     fit: FitThumbnail | None
@@ -154,7 +154,7 @@ class Validation:
         }
 
 
-def load_request(request: Request, progress: Progress) -> Samples:
+def load_request(request: FitRequest, progress: Progress) -> Samples:
     """Return the samples that a request's models will use, or refuse what they cannot learn."""
     samples = load_samples(request.source, progress, request.split.config.feature_window)
     models = (request.trial.model, *request.trial.rivals)
@@ -166,7 +166,7 @@ def load_request(request: Request, progress: Progress) -> Samples:
     return within_sample_limit(samples, models, request.trial.max_samples, progress)
 
 
-def run_evaluation(request: Request, progress: Progress) -> Validation:
+def run_evaluation(request: FitRequest, progress: Progress) -> Validation:
     """Return a model's scores under each protocol: load the samples, split them, and evaluate."""
     samples = load_request(request, progress.part(0, 0.05))
     splitting = split_samples(samples, request.split, progress.part(0.05, 0.12))
@@ -174,7 +174,7 @@ def run_evaluation(request: Request, progress: Progress) -> Validation:
     return evaluate(splitting, trial, progress.part(0.12, 1).counting_down())
 
 
-def evaluate(splitting: Splitting, trial: Trial, progress: Progress) -> Validation:
+def evaluate(splitting: SplitResult, trial: ModelSettings, progress: Progress) -> Validation:
     """Return a model's scores under each protocol, from repeats until they have settled."""
     samples = splitting.samples
     full_plan = splitting.plan
@@ -208,8 +208,8 @@ def as_tested(model: Learner, store: PredictionStore, progress: Progress) -> Lea
 
 
 def validation_of(
-    splitting: Splitting,
-    trial: Trial,
+    splitting: SplitResult,
+    trial: ModelSettings,
     store: PredictionStore,
     predictions: Mapping[str, Predictions],
     resampler: Resampler,

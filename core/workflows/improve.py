@@ -27,7 +27,7 @@ from ..improvement.context import ContextFeatures
 from ..improvement.findings import Improvement, improvement_of, recalled_improvement
 from ..improvement.folds import check_folds, regional_folds, with_widest_window
 from ..improvement.normalising import IfUnclear, normalised, with_second_date
-from ..improvement.predictors import Selection, predictors_of
+from ..improvement.predictors import PredictorSelection, predictors_of
 from ..improvement.recipe import Recipe, context_columns, predictor_name
 from ..improvement.search import OUTER_TREES, Search, SearchTable
 from ..language import tr
@@ -46,17 +46,17 @@ from ..splits.plan import Plan
 from ..statistics.metrics import check_required, choose_metric
 from ..unlabelled.land import Image
 from ..unlabelled.second_date import SecondDate
-from .blocksplit import Splitting, split_samples
-from .evaluate import Request, load_request
+from .blocksplit import SplitResult, split_samples
+from .evaluate import FitRequest, load_request
 from .steps.final_map import FinalMap, make_map
 from .steps.finishing import Finishing
 from .steps.new_label_layers import read_batches
 from .steps.taught_map import MapTeacher, with_map_names, with_new_styles
-from .steps.unlabelled import Scenes, TargetScene, read_scenes, with_plan
+from .steps.unlabelled import Scenes, TargetScene, read_scenes, with_sampling_plan
 
 
 @dataclass(frozen=True)
-class Options:
+class ImproveOptions:
     """The settings of `improve`, beyond the labels and their split."""
 
     #: The image to be mapped, if it is not the labelled one.
@@ -93,7 +93,7 @@ class _Choice:
 class Improved:
     """What was chosen, its score on the folds that the choice never saw, and its map."""
 
-    splitting: Splitting
+    splitting: SplitResult
     split_parts: dict[str, Any]
     improvement: Improvement
     spatial: Summary | Encoded
@@ -106,13 +106,13 @@ class Improved:
         return {**self.split_parts, **choice_parts, **self.map.parts(mapper)}
 
 
-def improve(request: Request, options: Options, progress: Progress) -> Improved:
+def improve(request: FitRequest, options: ImproveOptions, progress: Progress) -> Improved:
     """Return the best model that the labels give, with its score and its map.
 
     The phases: load the samples and any target image, search among the candidate models, test and
     fit the chosen one, and teach it any new labels.
     """
-    request, drawn = with_plan(request)
+    request, drawn = with_sampling_plan(request)
     samples = load_request(request, progress.part(0, 0.05))
     metric = choose_metric(samples.labels, request.trial.metric)
     check_required(options.required, metric)
@@ -145,8 +145,8 @@ def improve(request: Request, options: Options, progress: Progress) -> Improved:
 def _improve_on_first_labels(
     samples: Samples,
     drawn: ReferenceSample | None,
-    request: Request,
-    options: Options,
+    request: FitRequest,
+    options: ImproveOptions,
     progress: Progress,
 ) -> Improved:
     """Load a target image, choose a model, and make its map."""
@@ -172,8 +172,8 @@ def improve_samples(
     samples: Samples,
     target: TargetScene | None,
     date: SecondDate | None,
-    request: Request,
-    options: Options,
+    request: FitRequest,
+    options: ImproveOptions,
     drawn: ReferenceSample | None,
     progress: Progress,
 ) -> Improved:
@@ -231,11 +231,11 @@ def improve_samples(
 
 
 def _search(
-    like_map: Splitting,
+    like_map: SplitResult,
     plan: Plan,
     target: TargetScene | None,
     date: SecondDate | None,
-    request: Request,
+    request: FitRequest,
     progress: Progress,
 ) -> _Choice:
     """Choose among the candidates under a `plan`, which has the buffer of the widest window."""
@@ -274,13 +274,15 @@ def _recall(
     return _Choice(improvement, kept, context, Encoded(record["spatial"]))
 
 
-def _selection(splitting: Splitting, request: Request, progress: Progress) -> Selection:
+def _selection(
+    splitting: SplitResult, request: FitRequest, progress: Progress
+) -> PredictorSelection:
     """Return the predictors to choose among, with the folds and the scorer that judge them."""
     samples = splitting.samples
     plan = splitting.plan
     scene = splitting.mapped_scene
     image = request.source.image
-    return Selection(
+    return PredictorSelection(
         samples,
         predictors_of(samples, plan, image.open() if image else None, progress),
         regional_folds(samples, plan, scene, progress),
@@ -292,7 +294,7 @@ def _selection(splitting: Splitting, request: Request, progress: Progress) -> Se
 
 
 def _search_table(
-    selection: Selection,
+    selection: PredictorSelection,
     source: RasterSource | None,
     target: TargetScene | None,
     date: SecondDate | None,

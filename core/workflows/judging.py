@@ -25,9 +25,9 @@ from ..splits.config import SplitConfig
 from ..splits.methods import Method
 from ..statistics.metrics import choose_metric
 from .applicability import with_range_tag
-from .blocksplit import Splitting
-from .evaluate import Request
-from .improve import Improved, Options, improve
+from .blocksplit import SplitResult
+from .evaluate import FitRequest
+from .improve import Improved, ImproveOptions, improve
 from .steps.given_maps import JudgedMaps, MapSources
 
 #: The two maps' difference is said to be of their overlap only, below this share of the first.
@@ -42,7 +42,7 @@ class Judging:
     maps: JudgedMaps
 
     @property
-    def splitting(self) -> Splitting:
+    def splitting(self) -> SplitResult:
         """The samples, and the folds on which the judge was tested."""
         return self.improved.splitting
 
@@ -81,7 +81,7 @@ class Judging:
 
 
 def judge_maps(
-    request: Request, sources: MapSources, options: Options, progress: Progress
+    request: FitRequest, sources: MapSources, options: ImproveOptions, progress: Progress
 ) -> Judging:
     """Return the estimated score and errors of one or two finished maps.
 
@@ -101,7 +101,7 @@ def judge_maps(
     return Judging(improved, maps)
 
 
-def judges_request(request: Request) -> Request:
+def judges_request(request: FitRequest) -> FitRequest:
     """Return the request as `improve` takes it. Folds that the user has not set match the map."""
     config = replace(request.split.config, window=1, repeats=request.split.config.repeats or 1)
     usual = SplitConfig(buffer=config.buffer, folds=config.folds, repeats=config.repeats)
@@ -111,7 +111,7 @@ def judges_request(request: Request) -> Request:
     return replace(request, split=split, trial=replace(request.trial, metric=""))
 
 
-def _check(request: Request, sources: MapSources, options: Options) -> None:
+def _check(request: FitRequest, sources: MapSources, options: ImproveOptions) -> None:
     """Refuse, before any fit, what cannot be judged."""
     if request.source.image is None and options.target is None:
         raise InputError("With FEATURE_FIELDS, give the image that MAP shows as TARGET_RASTER.")
@@ -127,7 +127,7 @@ def _check(request: Request, sources: MapSources, options: Options) -> None:
     _check_not_learnt(request, sources, options)
 
 
-def _check_not_learnt(request: Request, sources: MapSources, options: Options) -> None:
+def _check_not_learnt(request: FitRequest, sources: MapSources, options: ImproveOptions) -> None:
     """Refuse a map that is also the judge's labels or image, since the judge would repeat it."""
     learnt = [request.source.labels, request.source.image, options.target]
     stacks = [each for each in learnt if isinstance(each, StackSource)]

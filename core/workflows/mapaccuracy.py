@@ -15,7 +15,7 @@ from ..fieldwork.spread import FALSE_ALARM
 from ..phrases import counted, listed
 from ..progress import Progress
 from ..samples.class_map import DOUBTFUL_CODES, Cover, measure_cover, open_class_map
-from ..samples.class_pairing import check_pairing
+from ..samples.class_pairing import check_class_pairing
 from ..samples.label_layer import LabelLayer
 from ..samples.labels import Labels, missing_cells, name_key, spelling
 from ..samples.pairing import join_labels
@@ -31,7 +31,7 @@ from .steps.reference_points import (
     Points,
     check_spread,
     clusters_of,
-    on_mapped,
+    keep_mapped,
     read_design,
     read_points,
 )
@@ -216,11 +216,13 @@ def _on_map(
     values = values[has_label]
 
     on_map = np.isin(values, cover.codes)
-    mapped = on_mapped(samples, on_map, raster.name, progress)
+    mapped = keep_mapped(samples, on_map, raster.name, progress)
     evidence = on_map | (values == 0)  # A map that counts from 0 has a class there.
     codes = np.union1d(cover.codes, values[evidence])
     map_labels = Labels(np.searchsorted(codes, values[evidence]), names_of(codes))
-    check_pairing(map_labels, samples.labels.take(evidence).compact(), raster.name, request.names)
+    check_class_pairing(
+        map_labels, samples.labels.take(evidence).compact(), raster.name, request.names
+    )
     check_classes(mapped.labels, map_names, request.names, request.zero_is_class, layer.name)
 
     spelt = [spelling(value) for value in cover.codes.tolist()]

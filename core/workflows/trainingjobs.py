@@ -19,12 +19,12 @@ from ..evaluation.fit_plan import CrossValidation
 from ..language import tr
 from ..phrases import counted, listed
 from ..progress import Progress
-from ..splits.pretraining import ClearOfTests
-from ..splits.validation_part import set_aside
-from .blocksplit import Splitting
-from .diagnose import Loaded
-from .evaluate import Trial
-from .steps.examination import Examination, Findings, Use
+from ..splits.pretraining import PretrainingArea
+from ..splits.validation_part import split_off_validation
+from .blocksplit import SplitResult
+from .diagnose import LoadedDiagnosis
+from .evaluate import ModelSettings
+from .steps.examination import Deployment, DiagnosisRunner, Findings
 from .steps.job_files import JobFiles, Jobs, Training
 from .steps.job_predictions import FolderModel, read_answers, read_pretrained
 from .steps.job_tests import write_tests
@@ -37,7 +37,7 @@ MOST_JOBS = 20
 class WrittenJobs:
     """The jobs of a folder, and the split that they come from."""
 
-    splitting: Splitting
+    splitting: SplitResult
     jobs: Jobs
 
     def sections(self, progress: Progress) -> dict[str, Any]:
@@ -46,7 +46,7 @@ class WrittenJobs:
 
 
 def write_jobs(
-    loaded: Loaded, most: int, folder: Path, drafts: Path, progress: Progress
+    loaded: LoadedDiagnosis, most: int, folder: Path, drafts: Path, progress: Progress
 ) -> WrittenJobs:
     """Write at `most` so many jobs to `drafts`, on their way to `folder`, and return them.
 
@@ -61,7 +61,7 @@ def write_jobs(
             names=listed(in_the_way, 3),
         )
     loaded.splitting.check_fits_rasters()
-    exam = Examination(loaded.splitting, loaded.trial, loaded.use, progress)
+    exam = DiagnosisRunner(loaded.splitting, loaded.trial, loaded.use, progress)
     samples = exam.splitting.samples
     plan = exam.splitting.plan
     files = _files(exam)
@@ -70,8 +70,8 @@ def write_jobs(
     for done, training in enumerate(trainings):
         step = progress.part(done / len(trainings), (done + 1) / len(trainings))
         step.update(0)
-        validation, apart = set_aside(samples, training.fold.train, plan, training.seed)
-        clear = ClearOfTests.of(
+        validation, apart = split_off_validation(samples, training.fold.train, plan, training.seed)
+        clear = PretrainingArea.of(
             samples.sites, training.fold.train, training.rows, plan.config.window
         )
         files.write(training, validation, apart, clear.mask(step), drafts)
@@ -87,9 +87,9 @@ def write_jobs(
 def diagnose_by_jobs(
     most: int,
     fingerprints: list[str] | None,
-    splitting: Splitting,
-    trial: Trial,
-    use: Use,
+    splitting: SplitResult,
+    trial: ModelSettings,
+    use: Deployment,
     progress: Progress,
 ) -> Findings:
     """Return the diagnosis from a folder's predictions, or a built-in model's on the same jobs.
@@ -97,7 +97,7 @@ def diagnose_by_jobs(
     The phases: plan the jobs again and check them against the manifest's `fingerprints`, read the
     predictions that there are, and diagnose as far as those go.
     """
-    exam = Examination(splitting, trial, use, progress)
+    exam = DiagnosisRunner(splitting, trial, use, progress)
     all_jobs = _job_plan(exam, most)
     model = exam.trial.model
     trainings = _trainings(all_jobs, exam)
@@ -140,7 +140,7 @@ def diagnose_by_jobs(
     )
 
 
-def _job_plan(exam: Examination, most: int) -> JobPlan:
+def _job_plan(exam: DiagnosisRunner, most: int) -> JobPlan:
     """Return the fits of a diagnosis as at `most` so many jobs."""
     question = exam.question
     plan = exam.splitting.plan
@@ -154,7 +154,9 @@ def _job_plan(exam: Examination, most: int) -> JobPlan:
     )
 
 
-def _tests(exam: Examination, planned: dict[str, CrossValidation]) -> dict[str, CrossValidation]:
+def _tests(
+    exam: DiagnosisRunner, planned: dict[str, CrossValidation]
+) -> dict[str, CrossValidation]:
     """Return the tests for the score of the map, from fits that are `planned` anyway."""
     tests = {"block tests": replace(planned["spatial"], folds=planned["spatial"].folds[:1])}
     near = planned.get("map" if exam.question.clustered else "random")
@@ -163,7 +165,7 @@ def _tests(exam: Examination, planned: dict[str, CrossValidation]) -> dict[str, 
     return {name: replace(each, further=each.further[:0]) for name, each in tests.items()}
 
 
-def _trainings(plan: JobPlan, exam: Examination) -> list[Training]:
+def _trainings(plan: JobPlan, exam: DiagnosisRunner) -> list[Training]:
     """Return a numbered job for each distinct training set, with all rows that it must predict."""
     trainings = []
     for number, members in enumerate(plan.trainings(), 1):
@@ -177,7 +179,7 @@ def _trainings(plan: JobPlan, exam: Examination) -> list[Training]:
     return trainings
 
 
-def _files(exam: Examination) -> JobFiles:
+def _files(exam: DiagnosisRunner) -> JobFiles:
     samples = exam.splitting.samples
     use = exam.use
     if samples.sites.grid is None:

@@ -7,8 +7,8 @@ from __future__ import annotations
 
 from ...core.language import tr
 from ...core.progress import Progress
-from ...core.workflows.applicability import Applicable, run_applicability
-from ...core.workflows.improve import Options
+from ...core.workflows.applicability import ApplicabilityRun, run_applicability
+from ...core.workflows.improve import ImproveOptions
 from ...core.workflows.judging import Judging, judge_maps
 from .. import styles
 from ..algorithm import Algorithm
@@ -91,9 +91,9 @@ class ApplicabilityAlgorithm(Algorithm):
         request = read_request(arguments, progress.part(0, 0.01))
         given_maps = read_given_maps(arguments)
         judging_progress = progress.part(0.01, 0.5)
-        result: Applicable | Judging
+        result: ApplicabilityRun | Judging
         if given_maps:
-            options = Options(
+            options = ImproveOptions(
                 target=arguments["TARGET_RASTER"],
                 keep_radiometry=arguments["KEEP_RADIOMETRY"],
                 normalise=arguments["NORMALISE"],

@@ -7,7 +7,7 @@ from typing import Any
 
 from ...core.language import tr
 from ...core.progress import Progress
-from ...core.workflows.diagnose import Loaded, diagnose, load_diagnosis, run_diagnosis
+from ...core.workflows.diagnose import LoadedDiagnosis, diagnose, load_diagnosis, run_diagnosis
 from ...core.workflows.trainingjobs import diagnose_by_jobs
 from ..algorithm import Algorithm
 from ..arguments import Arguments
@@ -91,7 +91,7 @@ class DiagnoseAlgorithm(Algorithm):
         outputs.report(run.parts(), progress, validation.splitting)
 
 
-def read_diagnosis(arguments: Arguments, progress: Progress) -> Loaded:
+def read_diagnosis(arguments: Arguments, progress: Progress) -> LoadedDiagnosis:
     """Return the inputs of a diagnosis, with the samples and any target loaded."""
     request = read_request(arguments, progress.part(0, 0.1))
     target = read_target(arguments, progress.part(0.1, 0.2))

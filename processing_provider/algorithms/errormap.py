@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ...core.language import tr
 from ...core.progress import Progress
-from ...core.workflows.errormap import Scoring
+from ...core.workflows.errormap import BlockedPredictions
 from .. import compat, styles
 from ..algorithm import Algorithm
 from ..arguments import Arguments
@@ -81,7 +81,9 @@ def add_error_outputs(form: Form, name: str) -> None:
     )
 
 
-def write_errors(scoring: Scoring | None, name: str, outputs: Outputs, progress: Progress) -> None:
+def write_errors(
+    scoring: BlockedPredictions | None, name: str, outputs: Outputs, progress: Progress
+) -> None:
     """Write the errors by block to the output `name`, if there are any and it is wanted."""
     if scoring and outputs.wanted(name):
         outputs.layer(name, error_block_table(scoring), progress, styles.by_spot)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ...core.language import tr
 from ...core.progress import Progress
-from ...core.workflows.evaluate import Request, Validation, run_evaluation
+from ...core.workflows.evaluate import FitRequest, Validation, run_evaluation
 from .. import compat, styles
 from ..algorithm import Algorithm
 from ..arguments import Arguments
@@ -64,12 +64,12 @@ def add_validation_outputs(form: Form) -> None:
     )
 
 
-def read_request(arguments: Arguments, progress: Progress) -> Request:
+def read_request(arguments: Arguments, progress: Progress) -> FitRequest:
     """Return the samples' source, the split's settings and the model to evaluate."""
     trial = read_trial(arguments, progress)
     source = read_sample_source(arguments, progress)
     split = read_split_request(arguments, source.crs, progress.part(1, 1))
-    return Request(source, split, trial).with_models_window()
+    return FitRequest(source, split, trial).with_models_window()
 
 
 def write_validation(validation: Validation, outputs: Outputs, progress: Progress) -> None:

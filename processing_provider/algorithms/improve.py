@@ -15,8 +15,8 @@ from ...core.mapping.model_file import write_model
 from ...core.progress import Progress
 from ...core.splits.methods import Method
 from ...core.statistics.metrics import CHOICES
-from ...core.workflows.evaluate import Request, Trial
-from ...core.workflows.improve import Options, improve
+from ...core.workflows.evaluate import FitRequest, ModelSettings
+from ...core.workflows.improve import ImproveOptions, improve
 from ...core.workflows.steps.map_sketches import sketch_of_finished_map
 from ..algorithm import Algorithm
 from ..arguments import Arguments
@@ -95,13 +95,15 @@ class ImproveAlgorithm(Algorithm):
         source = read_sample_source(arguments, progress.part(0, 0.01))
         split_arguments = {**arguments, "WINDOW": 1, "REPEATS": arguments["REPEATS"] or 1}
         split = read_split_request(split_arguments, source.crs, progress.part(0.01, 0.01))
-        trial = Trial(Model(), threads=arguments["THREADS"], max_samples=arguments["MAX_SAMPLES"])
-        request = Request(source, split, replace(trial, metric=CHOICES[arguments["METRIC"]]))
+        trial = ModelSettings(
+            Model(), threads=arguments["THREADS"], max_samples=arguments["MAX_SAMPLES"]
+        )
+        request = FitRequest(source, split, replace(trial, metric=CHOICES[arguments["METRIC"]]))
         label_progress = progress.quiet().part(0.01, 0.01)
         new_labels = read_new_label_layers(arguments, label_progress)
         finishing = read_finishing(arguments, split.area, outputs)
         finishing = replace(finishing, sketch=bool(new_labels) and outputs.wanted("STATEMENT"))
-        options = Options(
+        options = ImproveOptions(
             target=arguments["TARGET_RASTER"],
             window=arguments["WINDOW"],
             keep_radiometry=arguments["KEEP_RADIOMETRY"],

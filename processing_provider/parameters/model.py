@@ -11,7 +11,7 @@ from ...core.language import tr
 from ...core.progress import Progress
 from ...core.reporting.record import read_record
 from ...core.statistics.metrics import CHOICES, all_metrics
-from ...core.workflows.evaluate import Trial
+from ...core.workflows.evaluate import ModelSettings
 from ...core.workflows.steps.job_predictions import FolderModel
 from ..arguments import Arguments
 from .form import Form
@@ -117,7 +117,7 @@ def add_further_fits(form: Form) -> None:
     )
 
 
-def read_trial(arguments: Arguments, progress: Progress) -> Trial:
+def read_trial(arguments: Arguments, progress: Progress) -> ModelSettings:
     """Return the model that is to be tested, its rivals, and how they are run."""
     model: Learner = FolderModel(title=tr("your model"))
     if arguments.get("JOBS"):
@@ -146,7 +146,7 @@ def read_trial(arguments: Arguments, progress: Progress) -> Trial:
         )
     others = sorted(set(arguments.get("COMPARE_MODELS") or ()) - {model.kind})
     rivals = tuple(Model(Kind(kind), {}, model.components, model.mnf) for kind in others)
-    return Trial(
+    return ModelSettings(
         model,
         rivals,
         arguments.get("LEAVE_ONE_OUT") or 0,

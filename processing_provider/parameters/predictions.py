@@ -9,7 +9,7 @@ from ...core.samples.class_pairing import ClassNames
 from ...core.samples.labels import is_blank
 from ...core.samples.predicted import Predicted, from_fields
 from ...core.samples.task import Task
-from ...core.workflows.errormap import Scoring, in_blocks
+from ...core.workflows.errormap import BlockedPredictions, in_blocks
 from .. import compat
 from ..arguments import Arguments
 from ..layers import VectorSource
@@ -82,7 +82,9 @@ def read_predicted_fields(
     return from_fields(layer, field, task, classes, progress.part(0.5, 1))
 
 
-def read_scoring(predicted: Predicted, arguments: Arguments, progress: Progress) -> Scoring:
+def read_scoring(
+    predicted: Predicted, arguments: Arguments, progress: Progress
+) -> BlockedPredictions:
     """Return the predictions grouped for scoring: in BLOCKS, their own blocks, or squares."""
     source = arguments["BLOCKS"]
     layer = None

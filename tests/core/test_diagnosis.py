@@ -9,7 +9,7 @@ from scenes import true_distances
 
 from geoholdout.core.arrays import renumber
 from geoholdout.core.diagnosis import curve, transfer
-from geoholdout.core.diagnosis.parts import Parts
+from geoholdout.core.diagnosis.parts import DropParts
 from geoholdout.core.diagnosis.rules import Evidence
 from geoholdout.core.diagnosis.simulation import Cause, Layout, Recipe, simulate
 from geoholdout.core.diagnosis.verdict import judge
@@ -21,10 +21,10 @@ from geoholdout.core.splits.config import Assignment, SplitConfig
 from geoholdout.core.statistics.resampling import Estimate, Resampler
 from geoholdout.core.workflows.blocksplit import SplitRequest, split_samples
 from geoholdout.core.workflows.diagnose import diagnose
-from geoholdout.core.workflows.evaluate import Trial
-from geoholdout.core.workflows.steps.examination import Use
+from geoholdout.core.workflows.evaluate import ModelSettings
+from geoholdout.core.workflows.steps.examination import Deployment
 
-NEIGHBOURS = Trial(Model(Kind.NEAREST_NEIGHBOURS))
+NEIGHBOURS = ModelSettings(Model(Kind.NEAREST_NEIGHBOURS))
 
 
 def split(samples, **settings):
@@ -35,7 +35,7 @@ def split(samples, **settings):
 
 def diagnosed(samples, target=None, **settings):
     target = target and transfer.Target(target, target.sites.xy)
-    return diagnose(split(samples, **settings), NEIGHBOURS, Use(target), Progress())
+    return diagnose(split(samples, **settings), NEIGHBOURS, Deployment(target), Progress())
 
 
 @pytest.mark.parametrize("numbers", [False, True])
@@ -143,7 +143,9 @@ def test_the_curve_widens_an_automatic_buffer_that_is_too_narrow():
     splitting = replace(
         splitting, plan=replace(splitting.plan, buffer=curve.Choice(30.0, "a guess"))
     )
-    buffer = diagnose(splitting, NEIGHBOURS, Use(), Progress()).validation.splitting.plan.buffer
+    buffer = diagnose(
+        splitting, NEIGHBOURS, Deployment(), Progress()
+    ).validation.splitting.plan.buffer
     assert buffer.value > 30
     assert "widened from 30 m" in buffer.reason
 
@@ -200,7 +202,7 @@ def estimate(value, margin):
 )
 def test_verdict_rules(leakage, shift, changes, code, phrase):
     net = estimate(*leakage), shift and estimate(*shift)
-    parts = Parts(*net, estimate(0, 0.01), estimate(0, 0), *net)
+    parts = DropParts(*net, estimate(0, 0.01), estimate(0, 0), *net)
     evidence = Evidence(
         parts, skill=estimate(0.4, 0.1), blocks=20, unseen_share=0, held=estimate(0.7, 0.05)
     )

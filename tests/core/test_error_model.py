@@ -9,7 +9,7 @@ from geoholdout.core.evaluation.learner import Predicted
 from geoholdout.core.samples.labels import Labels
 from geoholdout.core.statistics.resampling import Resampler
 from geoholdout.core.unlabelled import error_model
-from geoholdout.core.unlabelled.area_score import Expectation, Extrapolation
+from geoholdout.core.unlabelled.area_score import ExpectedLosses, Extrapolation
 from geoholdout.core.unlabelled.error_model import ErrorModel, Pixels
 from geoholdout.core.unlabelled.tuned import tuned_for
 from geoholdout.core.unlabelled.witness import ClassOpinion
@@ -101,5 +101,5 @@ def test_opinions_that_the_tests_disprove_move_neither_the_score_nor_its_interva
     """The model is right four times in five, where all opinions give it three in ten."""
     truth = np.random.default_rng(0).random(400) < 0.2
     model, resampler = model_of(truth, 0.7, block=BLOCK[:400])
-    score = Expectation(model, pixels_at(0, 0.7), Extrapolation(0), TUNED).score(resampler)
+    score = ExpectedLosses(model, pixels_at(0, 0.7), Extrapolation(0), TUNED).score(resampler)
     assert score.low < 0.8 < score.high < score.low + 0.2

@@ -26,7 +26,7 @@ from geoholdout.core.reporting.schema import encode, part_schema
 from geoholdout.core.samples.labels import Labels
 from geoholdout.core.splits.config import Method, SplitConfig
 from geoholdout.core.workflows.blocksplit import SplitRequest, split_samples
-from geoholdout.core.workflows.evaluate import Trial, evaluate
+from geoholdout.core.workflows.evaluate import ModelSettings, evaluate
 
 CLASSES_ONLY = (Kind.MAXIMUM_LIKELIHOOD, Kind.MINIMUM_DISTANCE, Kind.SPECTRAL_ANGLE)
 GRID = GRIDS["pixels"]((60, 60))
@@ -35,7 +35,7 @@ GRID = GRIDS["pixels"]((60, 60))
 def evaluated(samples, model, threads=None, **settings):
     config = SplitConfig(**{"block_size": 12, "buffer": 2, "repeats": 2, "folds": 3, **settings})
     splitting = split_samples(samples, SplitRequest(config), Progress())
-    return evaluate(splitting, Trial(model, threads=threads), Progress()).evaluation
+    return evaluate(splitting, ModelSettings(model, threads=threads), Progress()).evaluation
 
 
 def plain(evaluation):

@@ -9,8 +9,8 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from geoholdout.core.diagnosis.blocks import resampler_for
 from geoholdout.core.diagnosis.curve import Choice
-from geoholdout.core.diagnosis.diagnosis import Question, plan_repeated
-from geoholdout.core.diagnosis.parts import Parts, net_leakage
+from geoholdout.core.diagnosis.diagnosis import DiagnosisInputs, plan_repeated
+from geoholdout.core.diagnosis.parts import DropParts, net_leakage
 from geoholdout.core.diagnosis.rules import Evidence
 from geoholdout.core.diagnosis.simulation import Cause, Layout, Recipe, simulate
 from geoholdout.core.diagnosis.stopping import is_firm
@@ -25,8 +25,8 @@ from geoholdout.core.splits.config import SplitConfig
 from geoholdout.core.statistics.resampling import Estimate
 from geoholdout.core.workflows.blocksplit import SplitRequest, split_samples
 from geoholdout.core.workflows.diagnose import diagnose
-from geoholdout.core.workflows.evaluate import Trial, evaluate
-from geoholdout.core.workflows.steps.examination import Use
+from geoholdout.core.workflows.evaluate import ModelSettings, evaluate
+from geoholdout.core.workflows.steps.examination import Deployment
 
 NEIGHBOURS = Model(Kind.NEAREST_NEIGHBOURS)
 
@@ -38,7 +38,9 @@ def diagnosed(recipe, model, with_target=False, progress=None, buffer=None, **se
     if buffer:  # As if it had been chosen from the data.
         splitting = replace(splitting, plan=replace(splitting.plan, buffer=Choice(buffer)))
     target = Target(theirs, theirs.sites.xy) if with_target else None
-    return diagnose(splitting, Trial(model), Use(target), progress or Progress()).parts()
+    return diagnose(
+        splitting, ModelSettings(model), Deployment(target), progress or Progress()
+    ).parts()
 
 
 @pytest.mark.parametrize("with_target", [False, True])
@@ -87,7 +89,7 @@ def test_forests_grow_to_full_size_where_fewer_trees_would_score_less(
     samples = replace(samples, features=np.float32(means + generator.normal(size=means.shape)))
     splitting = split_samples(samples, SplitRequest(SplitConfig(repeats=1, buffer=0)), Progress())
     staged, direct = (
-        evaluate(splitting, Trial(model), Progress()).evaluation
+        evaluate(splitting, ModelSettings(model), Progress()).evaluation
         for model in (Model(), Model(parameters={"n_estimators": trees}))
     )
     assert staged.model.trees == trees
@@ -111,7 +113,7 @@ def test_a_verdict_near_a_threshold_takes_more_repeats(leakage, firm):
     def estimate(value):
         return Estimate(value, value - 0.04, value + 0.04, 0.02)
 
-    assert is_firm(Evidence(Parts(estimate(leakage), None), estimate(0.5), 20, 0)) == firm
+    assert is_firm(Evidence(DropParts(estimate(leakage), None), estimate(0.5), 20, 0)) == firm
 
 
 def test_a_close_verdict_is_that_of_full_forests(monkeypatch):
@@ -135,7 +137,7 @@ def test_a_control_of_quick_forests_gives_the_leakage_of_full_ones():
     samples, plan, net = splitting.samples, splitting.plan.first(3), []
     resampler = resampler_for(samples, plan, splitting.scene)
     for model in (Model(sizes=(40,)), Model(sizes=(8, 40))):
-        question = Question(samples, splitting.scene, resampler, model)
+        question = DiagnosisInputs(samples, splitting.scene, resampler, model)
         store = PredictionStore(question.table, 0, on_threads(None), Progress())
         predictions = store.predict(plan_repeated(question, plan))
         net.append(net_leakage(predictions, resampler).value)

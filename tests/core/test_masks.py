@@ -7,7 +7,7 @@ from scenes import GRIDS, patches, true_distances
 from geoholdout.core.errors import InputError
 from geoholdout.core.progress import Progress
 from geoholdout.core.splits.given import OUTSIDE
-from geoholdout.core.splits.masks import Role, Zoning
+from geoholdout.core.splits.masks import FoldMasks, Role
 
 SHAPE = (37, 45)
 
@@ -17,7 +17,7 @@ def zoning(name, pixels, window=1, both_sides=False):
     folds = (patches(SHAPE, 4, 4, generator) + 1).astype(np.uint16)
     folds[folds == 4] = OUTSIDE
     coverage = generator.random(SHAPE) > 0.05
-    return Zoning(folds, coverage, grid, pixels * grid.pixel_size[1], window, both_sides)
+    return FoldMasks(folds, coverage, grid, pixels * grid.pixel_size[1], window, both_sides)
 
 
 def gaps(zones, source):
@@ -42,9 +42,9 @@ def test_one_sided_roles_equal_brute_force(name, pixels, window):
 
 def test_a_pixel_exactly_at_the_buffer_is_in_it():
     folds = np.repeat([[1] * 5 + [2] * 10], 3, axis=0).astype(np.uint8)
-    zones = Zoning(folds, folds > 0, GRIDS["utm"](folds.shape), 120)
+    zones = FoldMasks(folds, folds > 0, GRIDS["utm"](folds.shape), 120)
     assert zones.roles(1, Progress())[1].tolist() == [2] * 5 + [3] * 4 + [1] * 6
-    zones = Zoning(folds, folds > 0, GRIDS["utm"](folds.shape), 120, both_sides=True)
+    zones = FoldMasks(folds, folds > 0, GRIDS["utm"](folds.shape), 120, both_sides=True)
     assert zones.roles(1, Progress())[1].tolist() == [2] * 3 + [3] * 4 + [1] * 8
 
 

@@ -3,7 +3,7 @@ import pytest
 from scipy.spatial import Voronoi
 
 from geoholdout.core.api.places import as_sites
-from geoholdout.core.geo.mosaic import mosaic_of
+from geoholdout.core.geo.mosaic import voronoi_diagram
 
 GRID = np.argwhere(np.random.default_rng(0).random((30, 30)) < 0.7)
 PLACES = {
@@ -16,7 +16,7 @@ PLACES = {
 @pytest.mark.parametrize("name", PLACES)
 def test_the_edges_are_those_of_scipys_voronoi_diagram(name):
     sites = as_sites(PLACES[name] + (400_000, 5_800_000))
-    mosaic = mosaic_of(sites)
+    mosaic = voronoi_diagram(sites)
     places, pairs = sites.uv[mosaic.first], np.sort(mosaic.neighbours)
     inner = pairs[:, 0] >= 0
     for end in (0, 1):

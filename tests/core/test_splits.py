@@ -23,7 +23,7 @@ from geoholdout.core.splits.config import Assignment, Method, SplitConfig
 from geoholdout.core.splits.fold_assignment import balance
 from geoholdout.core.splits.given import Blocks, split_by_blocks
 from geoholdout.core.splits.plan import Scene, plan_splits
-from geoholdout.core.workflows.blocksplit import SplitRequest, Splitting, split_samples
+from geoholdout.core.workflows.blocksplit import SplitRequest, SplitResult, split_samples
 
 SHAPE = (70, 90)
 draws_polygons = pytest.mark.skipif(ogr is None, reason="needs GDAL")
@@ -35,7 +35,7 @@ def plan_for(samples, reach=None, progress=None, **settings):
         return split_samples(samples, request, progress)
     known = SimpleNamespace(reach=reach, name="z", fit=SimpleNamespace(structure=Structure.RANGE))
     scene = Scene(lambda: known, None)
-    return Splitting(samples, plan_splits(samples, request.config, scene, progress), scene)
+    return SplitResult(samples, plan_splits(samples, request.config, scene, progress), scene)
 
 
 @pytest.fixture(

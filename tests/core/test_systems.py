@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pytest
 
-from geoholdout.core.dependencies import install_advice, lowest_versions, shortfall
+from geoholdout.core.dependencies import install_advice, lowest_versions, missing_libraries_message
 from geoholdout.core.errors import InputError
 from geoholdout.core.staging import Staging, check_replaceable
 
@@ -31,9 +31,11 @@ def test_drafts_lie_in_a_folder_with_the_usual_rights(tmp_path):
 
 
 def test_an_old_library_is_named_with_the_version_that_is_needed(monkeypatch):
-    assert shortfall(lowest_versions()) == ""
+    assert missing_libraries_message(lowest_versions()) == ""
     monkeypatch.setattr(np, "__version__", "1.20.1")
-    assert "numpy 1.21 or later (1.20.1 is installed)" in shortfall(["numpy", "scipy"])
+    assert "numpy 1.21 or later (1.20.1 is installed)" in missing_libraries_message(
+        ["numpy", "scipy"]
+    )
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor, RandomFo
 
 from geoholdout.core.errors import InputError
 from geoholdout.core.evaluation import tree_walk
-from geoholdout.core.evaluation.tree_walk import Walk
+from geoholdout.core.evaluation.tree_walk import PackedTrees
 from geoholdout.core.evaluation.voting import Forest
 
 X = np.random.default_rng(0).integers(0, 9, (6000, 4)).astype(np.float32)
@@ -53,8 +53,8 @@ def test_trees_of_one_leaf_and_no_pixels():
 def test_large_trees_are_walked_fewer_at_a_time_and_never_overflow(monkeypatch):
     fitted = ExtraTreesRegressor(9, random_state=0).fit(X[:300], Y[:300])
     largest = max(tree.tree_.node_count for tree in fitted)
-    monkeypatch.setattr(Walk, "most_nodes", 2 * largest)
+    monkeypatch.setattr(PackedTrees, "most_nodes", 2 * largest)
     assert Forest.of(fitted).numbers(X).mean(axis=0) == pytest.approx(fitted.predict(X))
-    monkeypatch.setattr(Walk, "most_nodes", largest - 1)
+    monkeypatch.setattr(PackedTrees, "most_nodes", largest - 1)
     with pytest.raises(InputError, match="MAX_SAMPLES"):
         Forest.of(fitted)

@@ -13,7 +13,7 @@ from scenes import box, centres, read_layer, read_raster, write_layer
 
 from geoholdout.core.errors import InputError
 from geoholdout.core.reporting.charts import charts_of
-from geoholdout.core.reporting.runs import distrusting
+from geoholdout.core.reporting.runs import errors_as_messages
 from geoholdout.core.splits.config import SplitConfig
 from geoholdout.processing_provider.algorithms import semivariogram
 
@@ -196,5 +196,5 @@ def test_our_own_errors_are_named_for_what_they_are(run, land, monkeypatch, erro
     monkeypatch.setattr(semivariogram, "image_ranges", fail)
     with refused(named):
         run("semivariogram", RASTER=land.raster(land.cube))
-    with pytest.raises(InputError, match=named), distrusting(stored=False):
+    with pytest.raises(InputError, match=named), errors_as_messages(stored=False):
         fail()

@@ -25,7 +25,7 @@ from ..pixel_marker import PixelMarker
 from ..widgets import Text, column, fitted, row
 from .batch import Point
 from .first_batch import UNNAMED
-from .glimpse import Glimpse
+from .glimpse import MapPreview
 from .learner import Learner
 from .lesson import Lesson
 from .outline import Outline
@@ -35,7 +35,7 @@ from .rounds import Rounds
 _NEW_CLASS = object()
 
 
-class Answering(QWidget):
+class QuestionPanel(QWidget):
     """Takes the labels of points and polygons. No point can be labelled while the map is shown."""
 
     #: The lesson has changed.
@@ -50,7 +50,7 @@ class Answering(QWidget):
         self._offered: list[str] | None = None
         self._marker = PixelMarker(canvas, self)
         self._outline = Outline(canvas, self)
-        self._glimpse = Glimpse(canvas, learner, self)
+        self._glimpse = MapPreview(canvas, learner, self)
 
         self._title = Text(bold=True)
         self._title.setObjectName("teach_point")

@@ -30,7 +30,7 @@ OPACITY = 0.7
 LEVEL = -5
 
 
-class Glimpse(QObject):
+class MapPreview(QObject):
     """The preview, which follows the canvas while it `is_on`.
 
     It adds no layer, so no project can be saved with it.

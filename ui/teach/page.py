@@ -34,7 +34,7 @@ from ..plot import Plot
 from ..runner import Runner
 from ..title_line import TitleLine
 from ..widgets import Text, as_typed, button, column, fitted, form, holding, number_in, row
-from .answering import Answering
+from .answering import QuestionPanel
 from .findings import Findings
 from .inputs import copy_labels, final_inputs, teachable_record
 from .learner import Learner
@@ -66,7 +66,7 @@ class Teaching(QWidget):
         self._shown: Record | None = None
 
         self._notice = Notice("teach_notice")
-        self._answering = Answering(canvas, self._learner)
+        self._answering = QuestionPanel(canvas, self._learner)
         self._status = Text(scale=0.9)
         self._status.setObjectName("teach_status")
         self._retry = button(tr("Try again"), "teach_retry", self._learn_again, QPushButton)

@@ -12,7 +12,7 @@ from ...core.errors import InputError
 from ...core.language import tr
 from ...core.reporting import palette
 from ...processing_provider import compat
-from ..label_writing import must, refuse_edits, writing
+from ..label_writing import refuse_edits, require_saved, writing
 from ..map_folder import MapFolder
 from ..pickers import OWN
 from ..recall import path_of
@@ -53,7 +53,7 @@ class Polygons:
         feature["label"] = label
         with writing(layer) as provider:
             is_saved, added = provider.addFeatures([feature])
-            must(is_saved, layer)
+            require_saved(is_saved, layer)
         layer.updateExtents()
         layer.triggerRepaint()
         return int(added[0].id())
@@ -65,7 +65,7 @@ class Polygons:
             return
         refuse_edits(layer)
         with writing(layer) as provider:
-            must(provider.deleteFeatures([polygon]), layer)
+            require_saved(provider.deleteFeatures([polygon]), layer)
         layer.triggerRepaint()
 
     def _load(self) -> Any:

@@ -12,9 +12,9 @@ from typing import Any
 
 from ...diagnosis.applicability import calibrate
 from ...diagnosis.curve import Curve
-from ...diagnosis.diagnosis import Analysis, Diagnosis, Question
+from ...diagnosis.diagnosis import Diagnosis, DiagnosisAnalysis, DiagnosisInputs
 from ...diagnosis.pretraining import Pretraining, measure_pretraining
-from ...diagnosis.transfer import Target, warn_of
+from ...diagnosis.transfer import Target, warn_of_transfer
 from ...diagnosis.verdict import judge
 from ...evaluation.learner import Predicted
 from ...evaluation.store import Predictions
@@ -26,14 +26,14 @@ from ...splits.plan import Plan
 from ...statistics.metrics import check_required
 from ...statistics.weighted_accuracy import Sampling
 from ...unlabelled.assessment_plan import TESTED, AssessmentPlan
-from ..blocksplit import Splitting
-from ..evaluate import Trial, Validation, validation_of
+from ..blocksplit import SplitResult
+from ..evaluate import ModelSettings, Validation, validation_of
 from .job_files import Jobs
-from .unlabelled import Scenes, Unlabelled, map_score, state_areas
+from .unlabelled import Scenes, UnlabelledScores, map_score, score_areas
 
 
 @dataclass(frozen=True)
-class Use:
+class Deployment:
     """Where the model is to be used, and how well it must do there."""
 
     #: Labelled samples from the place of use.
@@ -57,7 +57,7 @@ class Findings:
     #: How much of the map lies outside the area of applicability.
     coverage: Coverage | None
     #: The scores to expect of the land without labels.
-    unlabelled: Unlabelled | None
+    unlabelled: UnlabelledScores | None
     curve: Curve | None = None
     #: Where the fits were a folder's jobs.
     jobs: Jobs | None = None
@@ -69,13 +69,15 @@ class Findings:
         return {**self.validation.parts(), **{name: getattr(self, name) for name in names}}
 
 
-class Examination:
+class DiagnosisRunner:
     """The state of one diagnosis: its inputs, its store of fits, and their analysis.
 
     The caller makes its fits through `store`, and then calls `conclude`.
     """
 
-    def __init__(self, splitting: Splitting, trial: Trial, use: Use, progress: Progress) -> None:
+    def __init__(
+        self, splitting: SplitResult, trial: ModelSettings, use: Deployment, progress: Progress
+    ) -> None:
         samples = splitting.samples
         plan = splitting.plan
         self.splitting = splitting
@@ -83,11 +85,11 @@ class Examination:
         self.progress = progress
         self.trial, self.resampler = trial.prepared(splitting)
         check_required(use.required, self.resampler.metric)
-        question = Question(
+        question = DiagnosisInputs(
             samples, splitting.scene, self.resampler, self.trial.model, use.target, use.required
         )
         self.question = question
-        self.analysis = Analysis(question, plan)
+        self.analysis = DiagnosisAnalysis(question, plan)
         self.assessment = None
         table = question.table
         if use.scenes and (use.scenes.land.home or use.scenes.land.target):
@@ -123,13 +125,13 @@ class Examination:
         verdict = replace(verdict, sentence=sentence, limits=(*verdict.limits, *limits))
         diagnosis = replace(diagnosis, verdict=verdict)
         if diagnosis.target:
-            warn_of(diagnosis.target, progress)
+            warn_of_transfer(diagnosis.target, progress)
         progress.note("Verdict: {code}. {sentence}", code=verdict.code, sentence=sentence)
         return Findings(validation, diagnosis, coverage, unlabelled, pretraining=pretraining)
 
     def _from_images(
         self, predictions: Mapping[str, Predictions], progress: Progress
-    ) -> tuple[Coverage | None, Unlabelled | None]:
+    ) -> tuple[Coverage | None, UnlabelledScores | None]:
         """Return the coverage by the area of applicability, and the unlabelled land's scores."""
         scenes = self.use.scenes
         threads = self.trial.threads
@@ -161,7 +163,7 @@ class Examination:
                 progress.part(0.5, 1),
             )
             near = predictions.get("random") or predictions.get("near tests")
-            unlabelled = state_areas(
+            unlabelled = score_areas(
                 self.assessment.land,
                 estimates,
                 self.splitting.samples,
@@ -171,7 +173,9 @@ class Examination:
             )
         return coverage, unlabelled
 
-    def _with_unlabelled(self, diagnosis: Diagnosis, unlabelled: Unlabelled | None) -> Diagnosis:
+    def _with_unlabelled(
+        self, diagnosis: Diagnosis, unlabelled: UnlabelledScores | None
+    ) -> Diagnosis:
         """Return the diagnosis with the map's score and the target's shift.
 
         A required score is held against the place that the user named.

@@ -15,7 +15,7 @@ import numpy as np
 
 from ...arrays import Array
 from ...diagnosis.applicability import calibrate
-from ...diagnosis.diagnosis import Question, folds_like_the_map, plan_spatial
+from ...diagnosis.diagnosis import DiagnosisInputs, folds_like_the_map, plan_spatial
 from ...evaluation.learner import Check, FittedModel, Learner, Predicted
 from ...evaluation.runners import run_jobs
 from ...evaluation.store import Predictions
@@ -35,9 +35,9 @@ from ...teaching.findings import Teaching
 from ...teaching.measured_errors import MeasuredErrors
 from ...unlabelled.assessment_plan import AssessmentPlan, training_rows
 from ...unlabelled.land import Area, Image
-from ..blocksplit import Splitting
-from ..evaluate import Trial, as_tested
-from .unlabelled import Scenes, Unlabelled, map_score, state_areas
+from ..blocksplit import SplitResult
+from ..evaluate import ModelSettings, as_tested
+from .unlabelled import Scenes, UnlabelledScores, map_score, score_areas
 
 #: The rows that one job predicts.
 CHUNK = 4096
@@ -49,7 +49,7 @@ class FinalMap:
 
     model: MapModel
     #: The score and the errors to expect of the map.
-    unlabelled: Unlabelled
+    unlabelled: UnlabelledScores
     #: How much of it lies outside the area of applicability.
     coverage: Coverage | None
     image: Image | None
@@ -122,8 +122,8 @@ class TestedMap:
 
 
 def make_map(
-    splitting: Splitting,
-    trial: Trial,
+    splitting: SplitResult,
+    trial: ModelSettings,
     scenes: Scenes,
     sampling: Sampling | None,
     progress: Progress,
@@ -145,7 +145,7 @@ def make_map(
     trial, resampler = trial.prepared(splitting)
     learner = trial.model
 
-    question = Question(samples, splitting.scene, resampler, learner)
+    question = DiagnosisInputs(samples, splitting.scene, resampler, learner)
     assessment = AssessmentPlan(samples, plan, scenes.land, question.table, learner)
     map_folds = folds_like_the_map(question, plan, progress.part(0, 0))
     store = trial.store(assessment.table, seed, progress.part(0, 0.7))
@@ -169,7 +169,7 @@ def make_map(
     )
     near_tests = predictions["near tests"].values if "near tests" in predictions else None
     stating = progress.quiet() if will_be_taught else progress
-    unlabelled = state_areas(assessment.land, estimates, samples, near_tests, sampling, stating)
+    unlabelled = score_areas(assessment.land, estimates, samples, near_tests, sampling, stating)
     coverage = None
     if scenes.judged is not None:
         coverage = coverage_of(

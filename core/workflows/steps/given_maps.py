@@ -15,7 +15,7 @@ from ...arrays import Array
 from ...fieldwork.check_points import CheckPool, first_priorities
 from ...judging.disagreement import UNKNOWN_LOSS, deciding_priorities, sides
 from ...judging.evidence import Evidence
-from ...judging.findings import Judged, Rivalry, UnknownClass, which_is_better
+from ...judging.findings import Judged, OtherMapFindings, UnknownClass, which_is_better
 from ...judging.scores import Scorer, judgement_of
 from ...mapping.coverage import THUMBNAIL_CELLS
 from ...mapping.drawing import Drawing
@@ -34,7 +34,7 @@ from ...statistics.resampling import Estimate
 from ...unlabelled.findings import AreaScore
 from .final_map import FinalMap
 from .judge import Judge
-from .unlabelled import Unlabelled, loss_thumbnail, pool_of_area
+from .unlabelled import UnlabelledScores, loss_thumbnail, pool_of_area
 
 NO_SCORE = Estimate(np.nan, np.nan, np.nan, np.nan)
 
@@ -114,7 +114,7 @@ class JudgedMaps:
             other=self._rivalry() if len(self.maps) > 1 else None,
         )
 
-    def as_unlabelled(self) -> Unlabelled:
+    def as_unlabelled(self) -> UnlabelledScores:
         """Return the first map's score and errors, in the place of the judge's own."""
         judge = self.judge
         of_judge = judge.final.unlabelled
@@ -208,7 +208,7 @@ class JudgedMaps:
             return np.nan
         return self.scorer.of_judge(self.maps[0].judgement.area.pixels)
 
-    def _rivalry(self) -> Rivalry:
+    def _rivalry(self) -> OtherMapFindings:
         first, second = self.maps
         first_evidence, second_evidence = self.evidence
         of_classes = self.judge.fitted.of_classes
@@ -224,7 +224,7 @@ class JudgedMaps:
             )
         name = second.given.name
         better, finding = which_is_better(difference, self.scorer.metric, first.given.name, name)
-        return Rivalry(
+        return OtherMapFindings(
             name=name,
             class_names=second.given.class_names,
             score=self.score(1),

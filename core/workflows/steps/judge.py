@@ -25,7 +25,7 @@ from ...samples.neighbourhoods import Neighbourhoods
 from ...samples.samples import Band
 from ...samples.scene import sample_area, sample_scene
 from ...statistics.metrics import Metric
-from ...unlabelled.area_score import Expectation
+from ...unlabelled.area_score import ExpectedLosses
 from ...unlabelled.land import Area, Image
 from .final_map import FinalMap
 
@@ -48,7 +48,7 @@ class Judge:
     #: A row for each pixel: the chance of each class, or a number and its variance.
     forecast: Array
     #: What to expect of the judge's own answers there.
-    expected: Expectation
+    expected: ExpectedLosses
     #: The class or number of each pixel by a plain forest.
     plain: Array
 
@@ -157,7 +157,9 @@ def _area_of(
     return Area(given.name, sites, pixels, judge_area.labelled if judge_area else None)
 
 
-def _expectation(final: FinalMap, area: Area, forecast: Array, threads: int | None) -> Expectation:
+def _expectation(
+    final: FinalMap, area: Area, forecast: Array, threads: int | None
+) -> ExpectedLosses:
     """Return what to expect of the judge in an area, by the same tests as on its own map."""
     assessor = final.model.assessor
     estimates = final.unlabelled.estimates

@@ -13,12 +13,12 @@ from ...geo.sites import Sites
 from ...language import tr
 from ...progress import Progress
 from ...samples.label_layer import LabelLayer
-from ...samples.map_area import even_on_ground, pixels_with_data
+from ...samples.map_area import equal_area_mask, pixels_with_data
 from ...samples.prediction_area import UncutArea, area_on_image, points_in_polygons
 from ...samples.raster import RasterSource
 from ...samples.samples import Samples
 from ...samples.scene import load_scene, sample_area, sample_scene
-from ...samples.target import place_on
+from ...samples.target import transform_sites
 from ...splits.distances import MAP_POINTS, default_map_points, distance_from
 from ...unlabelled.land import Image
 from ...unlabelled.second_date import SecondDate
@@ -70,7 +70,7 @@ class MapDistances:
                 extent=tr("the label raster's extent") if sites.grid else hull,
             )
             return distance_from(default_map_points(sites), sites)
-        return distance_from(xy[even_on_ground(xy, sites.ground)], sites)
+        return distance_from(xy[equal_area_mask(xy, sites.ground)], sites)
 
     @cached_property
     def of_target(self) -> Array:
@@ -117,7 +117,7 @@ class MapDistances:
         if not isinstance(self._target, RasterSource):
             return self._target
         target_sites = (self._area_on_target or self._whole_target).sites
-        xy = place_on(self._sites, target_sites, self._progress.quiet())
+        xy = transform_sites(self._sites, target_sites, self._progress.quiet())
         return nowhere if self._only_seems_to_overlap(self._target, target_sites, xy) else xy
 
     @cached_property

@@ -25,7 +25,7 @@ from ...mapping.layouts import class_codes
 from ...phrases import listed
 from ...progress import Progress
 from ...samples.class_pairing import ClassNames
-from ...samples.label_layer import LabelLayer, label_pixels
+from ...samples.label_layer import LabelLayer, samples_at_pixels
 from ...samples.labels import Labels, group_keys, missing_cells, name_key
 from ...samples.loading import SampleSource
 from ...samples.map_area import Polygons
@@ -174,7 +174,7 @@ def _read_batch(
         return None
     # A batch of check points may stop anywhere, so its blank ones are no loss to tell of.
     quiet = progress.quiet()
-    samples = label_pixels(layer, grid, task, quiet if layer.plan else progress)
+    samples = samples_at_pixels(layer, grid, task, quiet if layer.plan else progress)
     progress.repeat([note for note in quiet.notes if note.alert])
     labels = _in_first_classes(samples.labels.compact(), first, source.names, layer.name)
     new = NewLabels(np.asarray(samples.sites.pixels), labels, samples.shape, np.zeros(len(samples)))

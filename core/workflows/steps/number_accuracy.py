@@ -28,7 +28,7 @@ from .reference_points import (
     Points,
     check_spread,
     clusters_of,
-    on_mapped,
+    keep_mapped,
     read_design,
     read_points,
 )
@@ -96,7 +96,7 @@ def assess_numbers(
         layer = without_minus_one(layer, (), progress)
     samples = read_points(layer, judged.grid, Task.NUMBERS, progress.part(0.1, 0.2))
     mapped_values = judged.values_at(samples.sites.xy, progress.part(0.2, 0.2))
-    samples = on_mapped(samples, ~np.isnan(mapped_values), judged.raster.name, progress)
+    samples = keep_mapped(samples, ~np.isnan(mapped_values), judged.raster.name, progress)
     mapped_values = mapped_values[~np.isnan(mapped_values)]
     rows = np.asarray(samples.layer_row)
     inside[rows] = True

@@ -17,7 +17,7 @@ from ...phrases import counted, sentences
 from ...progress import Progress
 from ...samples.class_map import Cover, cell_of
 from ...samples.class_pairing import ClassNames
-from ...samples.label_layer import LabelLayer, label_pixels
+from ...samples.label_layer import LabelLayer, samples_at_pixels
 from ...samples.map_area import Polygons
 from ...samples.raster import Raster, RasterSource
 from ...samples.samples import Samples
@@ -100,7 +100,7 @@ def read_design(
 
 def read_points(layer: LabelLayer, grid: Grid, task: Task, progress: Progress) -> Samples:
     """Return a sample for each labelled point, whose `layer_row` leads back to it."""
-    samples = label_pixels(replace(layer, groups=None, attributes=None), grid, task, progress)
+    samples = samples_at_pixels(replace(layer, groups=None, attributes=None), grid, task, progress)
     if samples.shape.max() + 1 < len(samples):
         raise InputError(
             "'{name}' has polygons or lines that cover several pixels. Those are no independent "
@@ -111,7 +111,7 @@ def read_points(layer: LabelLayer, grid: Grid, task: Task, progress: Progress) -
     return samples
 
 
-def on_mapped(samples: Samples, on_map: Array, name: str, progress: Progress) -> Samples:
+def keep_mapped(samples: Samples, on_map: Array, name: str, progress: Progress) -> Samples:
     """Return the samples that are `on_map`. Warn of any others, and refuse if none is left."""
     if not on_map.any():
         raise InputError(

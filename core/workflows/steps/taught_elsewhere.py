@@ -18,10 +18,10 @@ from ...mapping.model import MapModel, Taught
 from ...progress import Progress
 from ...teaching.taught_model import TaughtModel, forecast_in_parts
 from ...unlabelled.assessment_plan import AreaEstimates
-from ...unlabelled.land import Area, Image, Land
+from ...unlabelled.land import Area, Image, LandPixels
 from .final_map import FinalMap
 from .taught_map import Table, measured_losses, teaching_pool, with_measured_score
-from .unlabelled import Unlabelled
+from .unlabelled import UnlabelledScores
 
 
 def taught_on_image(
@@ -97,8 +97,8 @@ def _final(
     points = fitted.points(rows)
     forecast = forecast_in_parts(fitted.lesson, points)
     pool = teaching_pool(area, forecast, points, taught.new_labels if is_same else None)
-    land = Land(np.arange(0), area.pixels, home=area)
-    unlabelled = Unlabelled(None, None, None, None, AreaEstimates(model.assessor), land)
+    land = LandPixels(np.arange(0), area.pixels, home=area)
+    unlabelled = UnlabelledScores(None, None, None, None, AreaEstimates(model.assessor), land)
     final = FinalMap(replace(model, pool=pool), unlabelled, coverage, None)
     return with_measured_score(final, measured_losses(model, forecast))
 

@@ -31,13 +31,13 @@ from ...statistics.metrics import mean
 from ...statistics.resampling import Estimate, Resampler
 from ...statistics.sampled_score import sampled_score
 from ...statistics.weighted_accuracy import Sampling
-from ...unlabelled.area_score import Expectation, Extrapolation, widened
+from ...unlabelled.area_score import ExpectedLosses, Extrapolation, widened
 from ...unlabelled.assessment_plan import AreaEstimates
 from ...unlabelled.assessor import Assessor, far_share
-from ...unlabelled.findings import AreaScore, Shift, area_score, either_of, judge_shift
-from ...unlabelled.land import Area, Image, Land, land_of_rows, read_land
-from ..blocksplit import SplitRequest, Splitting
-from ..evaluate import Request
+from ...unlabelled.findings import AreaScore, Shift, area_score, judge_shift, spanning_both
+from ...unlabelled.land import Area, Image, LandPixels, land_of_rows, read_land
+from ..blocksplit import SplitRequest, SplitResult
+from ..evaluate import FitRequest
 
 #: A target's image, unless it is a table's rows, and pixels or rows that stand for it.
 TargetScene = tuple[Optional[RasterSource], Samples]
@@ -55,7 +55,7 @@ class Scenes:
     judged: Samples | None
     #: What the user calls that.
     name: str
-    land: Land
+    land: LandPixels
     #: The labelled image.
     home: Image | None = None
     #: Pixels that stand for the labelled image.
@@ -65,7 +65,7 @@ class Scenes:
 
 
 @dataclass(frozen=True)
-class Unlabelled:
+class UnlabelledScores:
     """The scores to expect of the labelled image's `map`, and of a `target`."""
 
     map: AreaScore | None
@@ -75,7 +75,7 @@ class Unlabelled:
     #: A picture of the expected errors on the target, or else on the map.
     thumbnail: CodeThumbnail | None
     estimates: AreaEstimates
-    land: Land
+    land: LandPixels
 
     @property
     def area(self) -> Area | None:
@@ -119,7 +119,7 @@ def _with_unit_variance(columns: Array) -> Array:
     return scaled / np.sqrt(scaled.shape[1]) if scaled.size else np.zeros((len(columns), 1))
 
 
-def with_plan(request: Request) -> tuple[Request, ReferenceSample | None]:
+def with_sampling_plan(request: FitRequest) -> tuple[FitRequest, ReferenceSample | None]:
     """Return the request, and how its labels were drawn if all are the points of one plan.
 
     The request's source is then the one that `read_plan` gives.
@@ -176,14 +176,14 @@ def read_scenes(
     return Scenes(judged, name, land, image, whole, target_image)
 
 
-def state_areas(
-    land: Land,
+def score_areas(
+    land: LandPixels,
     estimates: AreaEstimates,
     samples: Samples,
     near_tests: Array | None,
     sampling: Sampling | None,
     progress: Progress,
-) -> Unlabelled:
+) -> UnlabelledScores:
     """Return the scores of the labelled image and of a target, and the target's shift.
 
     `near_tests` are predictions by folds at the image's distances. `sampling` is how the labels
@@ -204,13 +204,13 @@ def state_areas(
     if land.target and estimates.target:
         target = area_score(land.target.name, estimates.target, resampler)
         if estimates.if_real:
-            target = either_of(target, area_score(target.name, estimates.if_real, resampler))
+            target = spanning_both(target, area_score(target.name, estimates.if_real, resampler))
         shift = judge_shift(land, estimates, target, samples.bands)
 
     area = land.target or land.home
     if area and estimates.of_map:
         thumbnail = loss_thumbnail(area.sites, estimates.of_map.losses, resampler)
-    return Unlabelled(home, target, shift, thumbnail, estimates, land)
+    return UnlabelledScores(home, target, shift, thumbnail, estimates, land)
 
 
 def loss_thumbnail(sites: Sites, losses: Array, resampler: Resampler) -> CodeThumbnail:
@@ -221,9 +221,9 @@ def loss_thumbnail(sites: Sites, losses: Array, resampler: Resampler) -> CodeThu
 
 
 def map_score(
-    unlabelled: Unlabelled | None,
+    unlabelled: UnlabelledScores | None,
     by_folds: Estimate | None,
-    splitting: Splitting,
+    splitting: SplitResult,
     resampler: Resampler,
 ) -> Estimate | None:
     """Return the score of the labelled area's map.
@@ -253,11 +253,11 @@ def _log_score(area: AreaScore, resampler: Resampler, progress: Progress) -> Non
 
 def _as_sample(
     area: AreaScore,
-    expected: Expectation,
+    expected: ExpectedLosses,
     near_tests: Array,
     assessor: Assessor,
     sampling: Sampling | None,
-) -> tuple[AreaScore, Expectation]:
+) -> tuple[AreaScore, ExpectedLosses]:
     """Return the score of labels that are a probability sample, which needs no model of errors.
 
     Labels without weights pass for one if they are not clustered, and the estimate from the map's
