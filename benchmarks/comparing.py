@@ -23,7 +23,7 @@ from geoholdout.core.arrays import Array
 from geoholdout.core.diagnosis.differences import paired_difference
 from geoholdout.core.diagnosis.simulation import random_field
 from geoholdout.core.evaluation.store import Predictions
-from geoholdout.core.samples.labels import Labels
+from geoholdout.core.samples.labels.values import Labels
 from geoholdout.core.splits.split import Fold
 from geoholdout.core.statistics.resampling import Resampler
 

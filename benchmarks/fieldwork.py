@@ -22,10 +22,10 @@ from geoholdout.core.evaluation.models import Model
 from geoholdout.core.geo.grid import Grid
 from geoholdout.core.geo.writing import raster_writer, write_raster
 from geoholdout.core.progress import Progress
-from geoholdout.core.samples.labels import Labels
-from geoholdout.core.samples.loading import SampleSource
-from geoholdout.core.samples.raster import RasterSource
-from geoholdout.core.samples.task import Task
+from geoholdout.core.samples.labels.task import Task
+from geoholdout.core.samples.labels.values import Labels
+from geoholdout.core.samples.loading.load_samples import SampleSource
+from geoholdout.core.samples.rasters.raster import RasterSource
 from geoholdout.core.splits.config import SplitConfig
 from geoholdout.core.statistics.map_accuracy import assess
 from geoholdout.core.statistics.metrics import pooled_score

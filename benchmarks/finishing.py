@@ -16,8 +16,8 @@ from truth_runs import Problem, run_all
 
 from geoholdout.core.evaluation.models import Model
 from geoholdout.core.progress import Progress
-from geoholdout.core.samples.labels import labels_from_array
-from geoholdout.core.samples.task import Task
+from geoholdout.core.samples.labels.task import Task
+from geoholdout.core.samples.labels.values import labels_from_array
 from geoholdout.core.splits.config import SplitConfig
 from geoholdout.core.splits.methods import Method
 from geoholdout.core.teaching.new_labels import NewLabels

@@ -20,9 +20,9 @@ from geoholdout.core.geo.writing import write_raster
 from geoholdout.core.judging.evidence import AreaEvidence, Evidence
 from geoholdout.core.judging.scores import Scorer
 from geoholdout.core.progress import Progress
-from geoholdout.core.samples.class_pairing import ClassNames
-from geoholdout.core.samples.given_map import GivenMap
-from geoholdout.core.samples.raster import RasterSource
+from geoholdout.core.samples.labels.class_pairing import ClassNames
+from geoholdout.core.samples.maps.given_map import GivenMap
+from geoholdout.core.samples.rasters.raster import RasterSource
 from geoholdout.core.statistics.metrics import choose_metric
 from geoholdout.core.workflows.steps.given_maps import check_classes
 from geoholdout.core.workflows.steps.judge import Judge

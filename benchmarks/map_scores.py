@@ -20,7 +20,7 @@ from sklearn.model_selection import KFold, cross_val_predict
 from geoholdout.core import api
 from geoholdout.core.arrays import Array
 from geoholdout.core.geo.grid import Window
-from geoholdout.core.samples.raster import Raster, RasterSource
+from geoholdout.core.samples.rasters.raster import Raster, RasterSource
 
 CLUSTERS, PER_CLUSTER = 40, 20
 #: A cluster's radius, as a share of the square root of the map's area.

@@ -27,9 +27,9 @@ from geoholdout.core.autocorrelation.semivariogram import Lags, site_lag_sums, s
 from geoholdout.core.evaluation.models import Model
 from geoholdout.core.geo.sites import Sites
 from geoholdout.core.progress import Progress
-from geoholdout.core.samples.loading import SampleSource, load_samples
-from geoholdout.core.samples.raster import Raster, RasterSource
-from geoholdout.core.samples.surface import read_surface
+from geoholdout.core.samples.loading.load_samples import SampleSource, load_samples
+from geoholdout.core.samples.rasters.raster import Raster, RasterSource
+from geoholdout.core.samples.rasters.surface import read_surface
 from geoholdout.core.splits.config import SplitConfig
 from geoholdout.core.workflows.blocksplit import SplitRequest
 from geoholdout.core.workflows.evaluate import FitRequest, ModelSettings, run_evaluation

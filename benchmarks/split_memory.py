@@ -12,7 +12,7 @@ import numpy as np
 
 from geoholdout.core.api import from_pixels
 from geoholdout.core.progress import Progress
-from geoholdout.core.samples.labels import Labels
+from geoholdout.core.samples.labels.values import Labels
 from geoholdout.core.samples.samples import Samples
 from geoholdout.core.splits.config import Method, SplitConfig
 from geoholdout.core.workflows.blocksplit import SplitRequest, split_samples

@@ -18,8 +18,8 @@ from geoholdout.core.improvement.candidates import PLAIN
 from geoholdout.core.improvement.recipe import TREES
 from geoholdout.core.mapping.layouts import as_mapped
 from geoholdout.core.progress import Progress
-from geoholdout.core.samples.labels import Labels, labels_from_array
-from geoholdout.core.samples.task import Task
+from geoholdout.core.samples.labels.task import Task
+from geoholdout.core.samples.labels.values import Labels, labels_from_array
 from geoholdout.core.teaching.findings import Teaching
 from geoholdout.core.teaching.new_labels import NewLabels, no_labels, pixel_numbers
 from geoholdout.core.workflows.steps.final_map import FinalMap

@@ -23,12 +23,12 @@ from geoholdout.core.geo.sites import Sites
 from geoholdout.core.geo.writing import write_raster
 from geoholdout.core.mapping.layouts import class_codes
 from geoholdout.core.progress import Progress
-from geoholdout.core.samples.label_layer import LabelLayer
-from geoholdout.core.samples.labels import Labels, labels_from_array
-from geoholdout.core.samples.loading import SampleSource
-from geoholdout.core.samples.raster import RasterSource
+from geoholdout.core.samples.labels.task import Task
+from geoholdout.core.samples.labels.values import Labels, labels_from_array
+from geoholdout.core.samples.loading.label_layer import LabelLayer
+from geoholdout.core.samples.loading.load_samples import SampleSource
+from geoholdout.core.samples.rasters.raster import RasterSource
 from geoholdout.core.samples.samples import Band, Samples
-from geoholdout.core.samples.task import Task
 from geoholdout.core.splits.config import SplitConfig
 from geoholdout.core.statistics.metrics import all_metrics
 from geoholdout.core.statistics.resampling import Estimate, Resampler

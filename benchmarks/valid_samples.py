@@ -17,9 +17,9 @@ from joblib import Parallel, delayed
 from geoholdout.core.arrays import Array
 from geoholdout.core.errors import InputError
 from geoholdout.core.progress import Progress
-from geoholdout.core.samples.class_pairing import ClassNames
-from geoholdout.core.samples.label_layer import LabelLayer
-from geoholdout.core.samples.raster import Raster, RasterSource
+from geoholdout.core.samples.labels.class_pairing import ClassNames
+from geoholdout.core.samples.loading.label_layer import LabelLayer
+from geoholdout.core.samples.rasters.raster import Raster, RasterSource
 from geoholdout.core.workflows.mapaccuracy import assess_map
 from geoholdout.core.workflows.steps.reference_points import MapRequest
 

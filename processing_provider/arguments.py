@@ -12,9 +12,9 @@ from qgis.PyQt.QtCore import QUrl
 
 from ..core.errors import InputError
 from ..core.geo.sources import file_behind
-from ..core.samples.array_files import refuse_array_file
-from ..core.samples.raster import Raster, RasterSource
-from ..core.samples.stack import StackSource
+from ..core.samples.rasters.array_files import refuse_array_file
+from ..core.samples.rasters.raster import Raster, RasterSource
+from ..core.samples.rasters.stack import StackSource
 from ..core.workflows.steps.fold_folder import FoldFolder, RecordFile
 from . import compat
 from .layers import VectorSource, raster_source

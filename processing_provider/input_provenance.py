@@ -22,7 +22,7 @@ from ..core.geo.packages import package_contents
 from ..core.geo.sources import WRAPPER, file_behind, split_source_name
 from ..core.progress import Progress
 from ..core.reporting.provenance import file_fingerprint, rows_fingerprint
-from ..core.samples.raster import Raster, RasterSource
+from ..core.samples.rasters.raster import Raster, RasterSource
 from ..core.workflows.steps.fold_folder import FoldFolder
 from . import compat
 from .arguments import LAYER_KINDS, Arguments

@@ -21,9 +21,9 @@ from ..core.geo.crs import same_crs
 from ..core.language import tr
 from ..core.phrases import counted, listed, sentences
 from ..core.progress import Progress
-from ..core.samples.class_styles import ClassStyles
-from ..core.samples.label_layer import PLAN_FIELDS, LabelLayer
-from ..core.samples.raster import Raster, RasterSource
+from ..core.samples.labels.class_styles import ClassStyles
+from ..core.samples.loading.label_layer import PLAN_FIELDS, LabelLayer
+from ..core.samples.rasters.raster import Raster, RasterSource
 from . import compat
 from .decimal_commas import comma_columns, with_point
 from .spreadsheets import ENDINGS, check_places, field_index, read_places

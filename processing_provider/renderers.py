@@ -8,9 +8,9 @@ from typing import Any
 
 from qgis.core import QgsCategorizedSymbolRenderer, QgsExpression, QgsPalettedRasterRenderer
 
-from ..core.samples.class_styles import ClassStyles
-from ..core.samples.raster import RasterSource
-from ..core.samples.raster_styles import StyledRaster
+from ..core.samples.labels.class_styles import ClassStyles
+from ..core.samples.rasters.raster import RasterSource
+from ..core.samples.rasters.raster_styles import StyledRaster
 from . import compat
 
 #: The parameters whose layers lend their style to a map, or to its picture.

@@ -11,8 +11,8 @@ from qgis.core import QgsCoordinateReferenceSystem, QgsGeometry, QgsPointXY
 from ..core.errors import InputError
 from ..core.language import tr
 from ..core.phrases import listed
-from ..core.samples.labels import is_blank
-from ..core.samples.missing import is_missing_word
+from ..core.samples.labels.values import is_blank
+from ..core.samples.nodata.marks import is_missing_word
 from . import compat
 
 #: The formats that hold no geometry.

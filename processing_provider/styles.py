@@ -22,7 +22,7 @@ from qgis.PyQt.QtGui import QColor
 from ..core.geo.sources import open_raster
 from ..core.language import tr
 from ..core.reporting import palette
-from ..core.samples.legends import class_colours, shown_names
+from ..core.samples.products.legends import class_colours, shown_names
 
 Style = Callable[[Any], None]
 #: The most pixels from which the ends of a colour ramp are estimated.

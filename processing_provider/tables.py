@@ -16,7 +16,7 @@ from ..core.geo.grid import Grid
 from ..core.geo.shapes import Geometry
 from ..core.geo.sites import Sites
 from ..core.mapping.patches import Patches
-from ..core.samples.labels import Labels
+from ..core.samples.labels.values import Labels
 from ..core.samples.samples import Samples
 from ..core.splits.distances import distance_to_training
 from ..core.statistics.metrics import mean, sample_loss

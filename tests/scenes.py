@@ -9,7 +9,7 @@ from geoholdout.core.geo.distance_metric import CurvedGround, Ground
 from geoholdout.core.geo.gdal_modules import gdal, ogr, osr
 from geoholdout.core.geo.grid import Grid
 from geoholdout.core.geo.sites import Sites
-from geoholdout.core.samples.labels import Labels
+from geoholdout.core.samples.labels.values import Labels
 from geoholdout.core.samples.samples import Samples
 
 UTM = (500000.0, 30.0, 0.0, 5800000.0, 0.0, -30.0)

@@ -9,13 +9,13 @@ from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import QBoxLayout, QFrame, QScrollArea
 
 from ..core.reporting.first_screen import Step
-from .history import Entry, History
-from .jobs import Jobs
-from .results import Results
-from .runner import Runner
+from .controls.widgets import column, holding
+from .plots.panel import PlotPanel
+from .runs.history import Entry, History
+from .runs.jobs import Jobs
+from .runs.results import Results
+from .runs.runner import Runner
 from .steps import IMPROVE, Steps
-from .views import PlotPanel
-from .widgets import column, holding
 
 #: From this width of the dock, in pixels, the plots stand beside the steps.
 WIDE = 820

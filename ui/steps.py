@@ -11,26 +11,26 @@ from qgis.PyQt.QtWidgets import QTabBar, QWidget
 from ..core.errors import InputError
 from ..core.language import tr
 from ..core.reporting.first_screen import Step
-from . import unfinished
-from .checking import Checking
-from .current_map import CurrentMap, bundle_of, choose_for
-from .delivering import Delivering
-from .diagnosing import Diagnosing
-from .guessing import is_plan
-from .history import Entry, History
-from .improving import Improving
-from .jobs import Jobs, algorithm
-from .judgement_folder import JudgementFolder
-from .judging import Judging
-from .map_chooser import MapChooser
-from .map_folder import MapFolder
-from .planning import Planning
-from .recall import DATA, layers_from, recall
-from .results import Results
-from .runner import Runner, shown
+from .check import unfinished
+from .check.page import Checking
+from .check.plan_form import Planning
+from .controls.layer_guesses import is_plan
+from .controls.widgets import column, fitted, holding
+from .diagnose.deployment import OTHER_IMAGE
+from .diagnose.judgement import Judging
+from .diagnose.page import Diagnosing
+from .maps.current_map import CurrentMap, bundle_of, choose_for
+from .maps.deliver_page import Delivering
+from .maps.improve_page import Improving
+from .maps.judgement_folder import JudgementFolder
+from .maps.map_chooser import MapChooser
+from .maps.map_folder import MapFolder
+from .runs.history import Entry, History
+from .runs.jobs import Jobs, algorithm
+from .runs.recorded_inputs import DATA, layers_from, recall
+from .runs.results import Results
+from .runs.runner import Runner, shown
 from .teach.page import Teaching
-from .use import OTHER_IMAGE
-from .widgets import column, fitted, holding
 
 DIAGNOSE, IMPROVE, CHECK, DELIVER = range(4)
 

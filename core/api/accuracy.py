@@ -19,10 +19,10 @@ from ..language import tr
 from ..progress import Progress
 from ..reporting.first_screen import accuracy_caveats
 from ..reporting.map_sketch import MapSketch
-from ..samples.array_raster import ArraySource
-from ..samples.label_layer import PLAN_FIELDS, LabelLayer
-from ..samples.loading import locate_labels
-from ..samples.task import Task
+from ..samples.labels.task import Task
+from ..samples.loading.label_layer import PLAN_FIELDS, LabelLayer
+from ..samples.loading.load_samples import locate_labels
+from ..samples.rasters.array_raster import ArraySource
 from ..statistics.map_accuracy import MapAccuracy, Z
 from ..statistics.resampling import Estimate
 from ..workflows.mapaccuracy import assess_map

@@ -12,7 +12,7 @@ from ..dependencies import require_scikit_learn
 from ..errors import InputError
 from ..evaluation.models import Model
 from ..evaluation.runners import on_joblib
-from ..samples.class_pairing import ClassNames
+from ..samples.labels.class_pairing import ClassNames
 from ..workflows.applicability import load_applicability, map_split
 from ..workflows.blocksplit import SplitRequest, split_samples
 from ..workflows.evaluate import FitRequest, ModelSettings

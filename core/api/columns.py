@@ -14,8 +14,8 @@ from ..errors import InputError
 from ..language import tr
 from ..phrases import counted, listed
 from ..progress import Progress
-from ..samples.categories import categories_of, table_features
-from ..samples.missing import is_missing_value
+from ..samples.nodata.marks import is_missing_value
+from ..samples.rasters.categories import categories_of, table_features
 from ..samples.samples import Band
 from .tables import blank_texts
 

@@ -12,8 +12,8 @@ from ..diagnosis import comparison
 from ..errors import InputError
 from ..evaluation.runners import on_joblib
 from ..progress import Progress
-from ..samples.raster import RasterSource
-from ..samples.task import Task
+from ..samples.labels.task import Task
+from ..samples.rasters.raster import RasterSource
 from ..splits.config import AUTOMATIC_REPEATS, SplitConfig
 from ..statistics.metrics import Metric
 from ..statistics.resampling import Estimate

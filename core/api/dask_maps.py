@@ -22,11 +22,11 @@ from ..mapping.mapper import Mapper
 from ..mapping.model import MapModel
 from ..optional import is_instance, library
 from ..progress import Progress
-from ..samples.band_facts import BandFacts
-from ..samples.fill import Findings
-from ..samples.neighbourhoods import OFFSETS
-from ..samples.raster import RasterSource
-from ..samples.stack import StackSource
+from ..samples.nodata.fill import Findings
+from ..samples.products.band_facts import BandFacts
+from ..samples.rasters.neighbourhoods import OFFSETS
+from ..samples.rasters.raster import RasterSource
+from ..samples.rasters.stack import StackSource
 from ..unlabelled.land import Image
 from ..workflows.applymodel import ApplyOptions, apply_model
 from ..workflows.steps.final_map import FinalMap

@@ -16,8 +16,8 @@ from ..errors import InputError
 from ..evaluation.runners import on_joblib
 from ..language import tr
 from ..progress import Progress
+from ..samples.labels.task import Task
 from ..samples.samples import Samples
-from ..samples.task import Task
 from ..splits.config import SplitConfig
 from ..unlabelled.land import land_of_rows
 from ..workflows.blocksplit import SplitRequest, split_samples

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from ..errors import InputError
-from ..samples.array_raster import ArraySource
+from ..samples.rasters.array_raster import ArraySource
 from .images import as_codes, is_text
 from .points import as_array
 from .rasters import described

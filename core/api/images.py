@@ -13,14 +13,14 @@ from ..errors import InputError
 from ..fieldwork.placeholders import without_minus_one, without_unreached
 from ..language import tr
 from ..progress import Progress
-from ..samples.alignment import own_grid
-from ..samples.array_raster import ArraySource
-from ..samples.class_pairing import ClassNames
-from ..samples.label_layer import LabelLayer
-from ..samples.labels import Labels, is_blank, name_key, spelling
-from ..samples.loading import SampleSource
+from ..samples.labels.class_pairing import ClassNames
+from ..samples.labels.task import Task
+from ..samples.labels.values import Labels, is_blank, name_key, spelling
+from ..samples.loading.label_layer import LabelLayer
+from ..samples.loading.load_samples import SampleSource
+from ..samples.rasters.alignment import own_grid
+from ..samples.rasters.array_raster import ArraySource
 from ..samples.samples import Samples
-from ..samples.task import Task
 from .rasters import DescribedSource, described, whole_image
 from .sources import are_tiles, read_image_of, read_raster, read_tiles, with_bands_last
 from .tables import blank_texts

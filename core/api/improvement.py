@@ -16,10 +16,10 @@ from ..evaluation.models import Model as BuiltInModel
 from ..improvement.normalising import IfUnclear
 from ..mapping.model import MapModel
 from ..progress import Progress
-from ..samples.class_styles import ClassStyles
-from ..samples.labels import note_task
+from ..samples.labels.class_styles import ClassStyles
+from ..samples.labels.task import Task, guess_task, undecided
+from ..samples.labels.values import note_task
 from ..samples.samples import Band, Samples, drop_missing
-from ..samples.task import Task, guess_task, undecided
 from ..statistics.resampling import Estimate
 from ..workflows.blocksplit import SplitRequest
 from ..workflows.evaluate import FitRequest, ModelSettings

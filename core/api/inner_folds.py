@@ -12,7 +12,7 @@ import numpy as np
 from ..arrays import Array
 from ..errors import InputError, InputWarning
 from ..language import tr
-from ..samples.labels import Labels
+from ..samples.labels.values import Labels
 from .tables import row_count
 
 #: Pairs of training and test indices, as scikit-learn takes them.

@@ -13,9 +13,9 @@ from ..errors import InputError
 from ..geo.crs import ground_for, reference, same_crs, transformer
 from ..geo.sites import Sites
 from ..progress import Progress
-from ..samples.loading import load_samples
+from ..samples.labels.task import Task
+from ..samples.loading.load_samples import load_samples
 from ..samples.samples import Samples
-from ..samples.task import Task
 from .images import Images, LabelInput, is_sheet_of_placed_tiles
 from .options import read_task, refuse_for_images
 from .places import warning_progress

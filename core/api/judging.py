@@ -12,7 +12,7 @@ from ..errors import InputError
 from ..fieldwork.check_points import CHECK_COUNT, CheckPool
 from ..language import tr
 from ..progress import Progress
-from ..samples.array_raster import ArraySource
+from ..samples.rasters.array_raster import ArraySource
 from ..statistics.resampling import Estimate
 from ..workflows.evaluate import FitRequest
 from ..workflows.improve import ImproveOptions

@@ -18,7 +18,7 @@ from ..geo.grid import Grid
 from ..geo.without_gdal import affine
 from ..geo.writing import CLASSES_TAG, RasterLayout
 from ..optional import library
-from ..samples.band_facts import BandFacts
+from ..samples.products.band_facts import BandFacts
 from .data_arrays import like_data_array
 from .raster_files import legend_in
 from .rasters import DescribedSource

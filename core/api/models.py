@@ -13,9 +13,9 @@ from ..arrays import Array
 from ..evaluation.learner import Fit, FitJob, ForeignModel, Predicted, RunJobs
 from ..evaluation.sample_table import SampleTable
 from ..progress import Progress
-from ..samples.raster import Raster
+from ..samples.labels.task import Task
+from ..samples.rasters.raster import Raster
 from ..samples.samples import Band, Samples
-from ..samples.task import Task
 from .fit_params import FitParams
 from .images import Images
 from .tables import unmasked

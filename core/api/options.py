@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..errors import InputError
-from ..samples.class_pairing import ClassNames
-from ..samples.labels import name_key, spelling
-from ..samples.task import Task
+from ..samples.labels.class_pairing import ClassNames
+from ..samples.labels.task import Task
+from ..samples.labels.values import name_key, spelling
 from ..statistics.metrics import CHOICES
 
 

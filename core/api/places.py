@@ -17,10 +17,10 @@ from ..geo.sites import Sites
 from ..language import tr
 from ..phrases import counted
 from ..progress import Note, Progress
-from ..samples.labels import Labels, labels_from_array
-from ..samples.missing import is_missing_value
+from ..samples.labels.task import Task, guess_task
+from ..samples.labels.values import Labels, labels_from_array
+from ..samples.nodata.marks import is_missing_value
 from ..samples.samples import Band, Samples
-from ..samples.task import Task, guess_task
 from ..unlabelled.land import moved_to
 from .tables import masked_rows, numeric_columns, read_labels, row_count
 from .vectors import is_frame, sites_of

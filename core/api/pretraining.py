@@ -16,9 +16,9 @@ from ..errors import InputError
 from ..evaluation.sample_table import SampleTable, places_of
 from ..geo.sites import Sites
 from ..progress import Progress
-from ..samples.raster import RasterSource
+from ..samples.areas.scene import sample_scene
+from ..samples.rasters.raster import RasterSource
 from ..samples.samples import Samples
-from ..samples.scene import sample_scene
 from ..splits.config import SplitConfig
 from ..splits.pretraining import PretrainingArea
 from ..workflows.evaluate import ModelSettings

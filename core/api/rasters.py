@@ -11,9 +11,9 @@ import numpy as np
 from ..arrays import Array
 from ..geo.grid import PIXEL_TRANSFORM, Grid, Window
 from ..progress import Progress
-from ..samples.array_raster import ArrayRaster, ArraySource
-from ..samples.band_facts import BandFacts
-from ..samples.raster import READ_CELLS, Raster
+from ..samples.products.band_facts import BandFacts
+from ..samples.rasters.array_raster import ArrayRaster, ArraySource
+from ..samples.rasters.raster import READ_CELLS, Raster
 
 #: What rasterio and rioxarray give an image without georeferencing.
 _IDENTITY = (0.0, 1.0, 0.0, 0.0, 0.0, 1.0)

@@ -14,13 +14,13 @@ from ..evaluation.evaluation import check_learnable
 from ..evaluation.workload import within_sample_limit
 from ..geo.sites import Sites
 from ..progress import Progress
+from ..samples.areas.scene import SCENE_PIXELS
 from ..samples.checks import check_data
-from ..samples.label_layer import LabelLayer
-from ..samples.labels import Labels
-from ..samples.loading import SampleSource
+from ..samples.labels.values import Labels
+from ..samples.loading.label_layer import LabelLayer
+from ..samples.loading.load_samples import SampleSource
+from ..samples.loading.target import check_scaling
 from ..samples.samples import Band, Samples, compact_and_log
-from ..samples.scene import SCENE_PIXELS
-from ..samples.target import check_scaling
 from ..statistics.metrics import choose_metric
 from ..workflows.evaluate import ModelSettings
 from ..workflows.steps.taught_map import Table

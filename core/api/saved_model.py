@@ -20,7 +20,7 @@ from ..mapping.layouts import as_mapped
 from ..mapping.model import MapModel
 from ..mapping.model_file import read_model, write_model
 from ..progress import Progress
-from ..samples.array_raster import ArraySource
+from ..samples.rasters.array_raster import ArraySource
 from ..samples.sample_summary import summarise_samples
 from ..statistics.resampling import Estimate
 from ..teaching.findings import Teaching

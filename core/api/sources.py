@@ -11,7 +11,7 @@ import numpy as np
 from ..arrays import Array
 from ..errors import InputError
 from ..progress import Progress
-from ..samples.array_raster import ArraySource
+from ..samples.rasters.array_raster import ArraySource
 from .data_arrays import is_data_array, read_data_array
 from .map_arrays import MapArray
 from .raster_files import is_raster_file, read_raster_file

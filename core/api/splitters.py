@@ -15,8 +15,8 @@ from ..autocorrelation.within_class import residual_semivariogram
 from ..errors import InputError
 from ..geo.sites import Sites
 from ..progress import Progress
+from ..samples.labels.task import Task
 from ..samples.samples import Samples
-from ..samples.task import Task
 from ..splits.account import summarise_plan
 from ..splits.buffers import left_out_folds
 from ..splits.config import Assignment, Method, SplitConfig

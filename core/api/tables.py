@@ -10,8 +10,8 @@ from scipy.sparse import issparse
 
 from ..arrays import Array
 from ..errors import InputError
-from ..samples.labels import missing_cells
-from ..samples.task import Task, guess_task
+from ..samples.labels.task import Task, guess_task
+from ..samples.labels.values import missing_cells
 
 #: Of a sparse matrix, only the fullest columns are measured. The estimator still reads them all.
 SPARSE_COLUMNS = 200

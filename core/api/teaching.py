@@ -15,10 +15,10 @@ from ..geo.shapes import point_wkb
 from ..language import tr
 from ..mapping.model import MapModel
 from ..progress import Progress
-from ..samples.class_pairing import ClassNames
-from ..samples.label_layer import LabelLayer
-from ..samples.labels import is_blank, name_key, spelling
-from ..samples.loading import SampleSource
+from ..samples.labels.class_pairing import ClassNames
+from ..samples.labels.values import is_blank, name_key, spelling
+from ..samples.loading.label_layer import LabelLayer
+from ..samples.loading.load_samples import SampleSource
 from ..statistics.metrics import check_required
 from ..workflows.steps.final_map import FinalMap
 from ..workflows.steps.new_label_layers import joined, read_new_labels

@@ -12,7 +12,7 @@ from ..errors import InputError
 from ..geo.crs import same_crs
 from ..geo.grid import PIXEL_TRANSFORM, Grid, Window
 from ..phrases import counted, listed
-from ..samples.surface import MAX_PIXELS
+from ..samples.rasters.surface import MAX_PIXELS
 from .rasters import DescribedSource, LazyValues
 
 #: Tiles are too far apart for one image if it would have over so many pixels, and they would fill

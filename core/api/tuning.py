@@ -17,8 +17,8 @@ from ..arrays import Array
 from ..autocorrelation.semivariogram import Semivariogram
 from ..phrases import listed
 from ..progress import Progress
+from ..samples.labels.task import Task
 from ..samples.samples import Samples
-from ..samples.task import Task
 from ..splits.config import SplitConfig
 from ..splits.methods import Method
 from ..splits.plan import Scene, plan_splits

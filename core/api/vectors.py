@@ -19,7 +19,7 @@ from ..language import tr
 from ..optional import is_instance, library
 from ..phrases import counted, listed, sentences
 from ..progress import Progress
-from ..samples.label_layer import PLAN_FIELDS, LabelLayer
+from ..samples.loading.label_layer import PLAN_FIELDS, LabelLayer
 from .raster_files import is_path
 from .tables import blank_texts
 from .tiles import Tile

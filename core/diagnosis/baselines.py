@@ -7,7 +7,7 @@ from scipy.spatial import cKDTree
 
 from ..arrays import Array
 from ..evaluation.fit_plan import Repeats
-from ..samples.labels import Labels
+from ..samples.labels.values import Labels
 from ..samples.samples import Samples
 from ..statistics.metrics import Metric
 

@@ -11,7 +11,7 @@ import numpy as np
 from ..arrays import Array
 from ..evaluation.fit_plan import Repeats
 from ..evaluation.store import Predictions
-from ..samples.labels import Labels
+from ..samples.labels.values import Labels
 from ..splits.config import SplitConfig, Stream
 from ..splits.split import Fold
 

@@ -18,8 +18,8 @@ from ..autocorrelation.moran import (
 from ..geo.sites import Sites
 from ..language import tr
 from ..samples.edges import Position, positions
-from ..samples.labels import Labels
-from ..samples.predicted import Predicted
+from ..samples.labels.values import Labels
+from ..samples.maps.predicted import Predicted
 from ..statistics.resampling import Estimate, Resampler
 
 #: The false discovery rate of the tests for hot spots (Benjamini and Hochberg).

@@ -15,7 +15,7 @@ from scipy.special import ndtri
 
 from ..arrays import Array
 from ..evaluation.store import Predictions
-from ..samples.labels import Labels
+from ..samples.labels.values import Labels
 from ..splits.account import unseen_share
 from ..statistics.metrics import class_scores, sample_scores, totals
 from ..statistics.resampling import DRAWS, Estimate, Resampler

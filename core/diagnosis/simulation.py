@@ -19,7 +19,7 @@ from ..errors import InputError
 from ..geo.distance_metric import Ground
 from ..geo.grid import Grid
 from ..geo.sites import Sites
-from ..samples.labels import Labels
+from ..samples.labels.values import Labels
 from ..samples.samples import Samples
 
 BANDS = 12

@@ -18,7 +18,7 @@ from ..fieldwork.training_overlap import check_fresh
 from ..geo.sites import Sites
 from ..phrases import counted, listed
 from ..progress import Progress
-from ..samples.labels import Labels
+from ..samples.labels.values import Labels
 from ..samples.samples import Samples
 from ..splits.buffers import LEAST_TRAINING
 from ..splits.plan import Plan

@@ -13,7 +13,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..progress import Progress
-from ..samples.labels import Labels
+from ..samples.labels.values import Labels
 from ..samples.samples import Samples, one_class_message
 from ..splits.account import count_unseen
 from ..splits.buffers import left_out_folds

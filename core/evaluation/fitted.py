@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Array
-from ..samples.raster import Raster
+from ..samples.rasters.raster import Raster
 from ..samples.samples import Band
 from .learner import Predicted
 from .polling import Voter, poll

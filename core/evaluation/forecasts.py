@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..arrays import Array
-from ..samples.labels import Labels
+from ..samples.labels.values import Labels
 from .learner import Predicted
 
 

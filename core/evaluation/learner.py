@@ -17,8 +17,8 @@ import numpy as np
 from ..arrays import Array
 from ..dependencies import require_scikit_learn
 from ..progress import Progress
-from ..samples.labels import Labels
-from ..samples.raster import Raster, RasterSource
+from ..samples.labels.values import Labels
+from ..samples.rasters.raster import Raster, RasterSource
 from ..samples.samples import Band, Samples
 from .sample_table import SampleTable
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..language import tr
-from ..samples.labels import Labels
+from ..samples.labels.values import Labels
 
 
 class Kind(IntEnum):

@@ -17,8 +17,8 @@ from ..errors import InputError
 from ..language import tr
 from ..phrases import listed
 from ..progress import Progress
-from ..samples.labels import Labels
-from ..samples.noise import noise_fraction_axes, read_noise
+from ..samples.areas.noise import noise_fraction_axes, read_noise
+from ..samples.labels.values import Labels
 from .fitted import ClassDecoder, FittedEstimator, FittedForest, NumberDecoder, Step
 from .forests import Stretch, add_votes, grow, outcome
 from .learner import Check, Fit, FitJob, FittedModel, ImageBands, Learner, RunJobs

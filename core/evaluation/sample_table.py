@@ -9,8 +9,8 @@ import numpy as np
 
 from ..arrays import Array
 from ..geo.sites import Sites
-from ..samples.labels import Labels
-from ..samples.pairing import join_labels
+from ..samples.joining import join_labels
+from ..samples.labels.values import Labels
 from ..samples.samples import Samples
 
 

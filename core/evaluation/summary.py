@@ -8,7 +8,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..errors import InputError
-from ..samples.labels import Labels
+from ..samples.labels.values import Labels
 from ..splits.account import assessable
 from ..statistics import metrics
 from .store import Predictions

@@ -11,7 +11,7 @@ from ..arrays import Array
 from ..autocorrelation.point_lags import thin_in_clusters
 from ..phrases import counted
 from ..progress import Progress
-from ..samples.labels import Labels
+from ..samples.labels.values import Labels
 from ..samples.samples import Samples
 from ..splits.config import SplitConfig
 from ..splits.split import Fold

@@ -10,8 +10,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..samples.label_layer import PLAN_FIELDS, LabelLayer
-from ..samples.labels import is_blank
+from ..samples.labels.values import is_blank
+from ..samples.loading.label_layer import PLAN_FIELDS, LabelLayer
 from .reference_sample import numbers_in
 
 

@@ -17,11 +17,11 @@ from scipy.spatial import cKDTree
 from ..arrays import Array, product, renumber
 from ..geo.sites import Sites
 from ..progress import Progress
-from ..samples.label_layer import LabelLayer
-from ..samples.labels import Labels, missing_cells, read_cells
-from ..samples.loading import SampleSource
+from ..samples.labels.task import Task
+from ..samples.labels.values import Labels, missing_cells, read_cells
+from ..samples.loading.label_layer import LabelLayer
+from ..samples.loading.load_samples import SampleSource
 from ..samples.samples import Samples
-from ..samples.task import Task
 from ..statistics.weighted_accuracy import Design, Sampling
 from .allocation import for_check_points
 from .placeholders import check_classes, check_zeros, without_minus_one, without_unreached

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from ..geo.gdal_modules import gdal
-from ..samples.labels import is_blank
+from ..samples.labels.values import is_blank
 from .reference_sample import SKIPPED
 
 #: A table is a plan if it has all fields of one of these sets. No other output has them.

@@ -9,10 +9,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ..language import tr
-from ..samples.class_styles import ClassStyles
-from ..samples.labels import name_key
-from ..samples.raster import RasterSource
-from ..samples.raster_styles import map_legend, raster_styles
+from ..samples.labels.class_styles import ClassStyles
+from ..samples.labels.values import name_key
+from ..samples.rasters.raster import RasterSource
+from ..samples.rasters.raster_styles import map_legend, raster_styles
 
 #: In a field of text, the label of a class that no map has.
 ANOTHER = "other"

@@ -17,10 +17,10 @@ from ..arrays import Array
 from ..errors import InputError
 from ..phrases import counted
 from ..progress import Progress
-from ..samples.class_pairing import ClassNames
-from ..samples.label_layer import LabelLayer
-from ..samples.labels import Labels, group_keys, missing_cells, name_key
-from ..samples.task import Task
+from ..samples.labels.class_pairing import ClassNames
+from ..samples.labels.task import Task
+from ..samples.labels.values import Labels, group_keys, missing_cells, name_key
+from ..samples.loading.label_layer import LabelLayer
 from .reference_sample import SKIPPED, numbers_in
 from .spread import FALSE_ALARM
 

@@ -14,9 +14,15 @@ from ..arrays import Array, renumber
 from ..errors import InputError
 from ..phrases import counted, listed
 from ..progress import Progress
-from ..samples.label_layer import PLAN_FIELDS, LabelLayer
-from ..samples.labels import group_keys, is_blank, missing_cells, read_measurements, reading_order
-from ..samples.task import Task
+from ..samples.labels.task import Task
+from ..samples.labels.values import (
+    group_keys,
+    is_blank,
+    missing_cells,
+    read_measurements,
+    reading_order,
+)
+from ..samples.loading.label_layer import PLAN_FIELDS, LabelLayer
 from .deleted_points import Deleted, find_deleted
 
 #: Strata without a sample may cover this share of the map; they then widen every margin.

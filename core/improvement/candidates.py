@@ -17,7 +17,7 @@ from ..evaluation.fitted import FittedForest
 from ..evaluation.learner import Check, RunJobs
 from ..evaluation.models import Model
 from ..language import tr
-from ..samples.labels import Labels
+from ..samples.labels.values import Labels
 from .context import WINDOWS
 from .kernel_ridge import KernelRidge
 

@@ -12,8 +12,8 @@ from ..arrays import Array, product
 from ..evaluation.runners import Job, run_ahead
 from ..geo.grid import Window
 from ..progress import Progress
-from ..samples.noise import noise_fraction_axes, read_noise
-from ..samples.raster import HALO_TILES, Raster
+from ..samples.areas.noise import noise_fraction_axes, read_noise
+from ..samples.rasters.raster import HALO_TILES, Raster
 from ..samples.samples import Band
 from .window_sums import WindowSums
 

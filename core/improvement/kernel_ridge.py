@@ -8,7 +8,7 @@ import numpy as np
 from scipy.linalg import solve
 
 from ..arrays import Array, product
-from ..samples.labels import Labels
+from ..samples.labels.values import Labels
 
 #: It learns from at most so many samples.
 MOST_SAMPLES = 10_000

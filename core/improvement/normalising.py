@@ -12,10 +12,10 @@ from ..arrays import Array
 from ..errors import InputError
 from ..evaluation.sample_table import SampleTable
 from ..progress import Progress
-from ..samples.raster import RasterSource
+from ..samples.areas.scene import sample_scene
+from ..samples.loading.target import keep_common_bands, paired_source
+from ..samples.rasters.raster import RasterSource
 from ..samples.samples import Band, Samples
-from ..samples.scene import sample_scene
-from ..samples.target import keep_common_bands, paired_source
 from ..unlabelled.land import Image
 from ..unlabelled.radiometry import Radiometry
 from ..unlabelled.real_change import change_in_label, real_or_sensor

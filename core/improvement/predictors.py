@@ -19,9 +19,9 @@ from ..evaluation.learner import Check
 from ..evaluation.runners import run_jobs
 from ..language import tr
 from ..progress import Progress
+from ..samples.areas.noise import read_noise
 from ..samples.checks import coordinate_bands
-from ..samples.noise import read_noise
-from ..samples.raster import Raster
+from ..samples.rasters.raster import Raster
 from ..samples.samples import Band, Samples
 from ..splits.plan import Plan
 from ..splits.split import Fold

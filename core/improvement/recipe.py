@@ -25,7 +25,7 @@ from ..geo.grid import Window
 from ..language import tr
 from ..phrases import listed
 from ..progress import Progress
-from ..samples.raster import Raster
+from ..samples.rasters.raster import Raster
 from ..samples.samples import Band, Samples
 from .candidates import Candidate, Forecaster
 from .context import ContextFeatures

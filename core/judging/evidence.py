@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Array
-from ..samples.given_map import MapPixels
+from ..samples.maps.given_map import MapPixels
 
 
 @dataclass(frozen=True)

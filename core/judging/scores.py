@@ -13,7 +13,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..evaluation.forecasts import predicted_from
-from ..samples.labels import Labels
+from ..samples.labels.values import Labels
 from ..statistics.map_accuracy import Z
 from ..statistics.metrics import Metric, class_scores, totals
 from ..statistics.resampling import Estimate

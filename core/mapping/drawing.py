@@ -19,7 +19,7 @@ from ..geo.grid import Grid, Window
 from ..geo.sites import Sites
 from ..improvement.recipe import FittedRecipe
 from ..progress import Progress
-from ..samples.neighbourhoods import OFFSETS, Neighbourhoods
+from ..samples.rasters.neighbourhoods import OFFSETS, Neighbourhoods
 from ..teaching.measured_errors import MeasuredErrors
 from ..unlabelled.area_score import ExpectedLosses
 from ..unlabelled.assessor import Assessor

@@ -14,9 +14,9 @@ from ..geo.grid import Grid
 from ..geo.sites import Sites
 from ..phrases import figure, unit_name
 from ..progress import Progress
-from ..samples.array_raster import ArrayRaster, ArraySource
-from ..samples.neighbourhoods import OFFSETS, Neighbourhoods
-from ..samples.raster import Raster, RasterSource
+from ..samples.rasters.array_raster import ArrayRaster, ArraySource
+from ..samples.rasters.neighbourhoods import OFFSETS, Neighbourhoods
+from ..samples.rasters.raster import Raster, RasterSource
 from ..samples.samples import Band, Samples
 from ..unlabelled.land import Image
 from ..unlabelled.radiometry import Radiometry

@@ -18,7 +18,7 @@ from ..judging.evidence import Evidence
 from ..judging.scores import Judgement, Scorer
 from ..progress import Progress
 from ..reporting.sides import side_legend
-from ..samples.given_map import GivenMap, MapPixels
+from ..samples.maps.given_map import GivenMap, MapPixels
 from ..unlabelled.land import Image
 from .drawing import Drawing
 from .layouts import NO_FLAG

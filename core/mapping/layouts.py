@@ -15,8 +15,8 @@ from ..language import tr
 from ..progress import Progress
 from ..reporting import palette
 from ..reporting.class_colours import class_colours
-from ..samples.labels import Labels
-from ..samples.raster import HALO_TILES
+from ..samples.labels.values import Labels
+from ..samples.rasters.raster import HALO_TILES
 from ..unlabelled.land import Image
 from .model import MapModel
 

@@ -17,8 +17,8 @@ from ..geo.areas import PixelAreas
 from ..geo.grid import Window
 from ..geo.writing import RasterLayout
 from ..progress import Progress
-from ..samples.array_raster import WindowInMemory
-from ..samples.map_area import Polygons
+from ..samples.areas.map_area import Polygons
+from ..samples.rasters.array_raster import WindowInMemory
 from ..unlabelled.land import Image
 from .coverage import Coverage
 from .layouts import NO_FLAG, tile_windows

@@ -33,8 +33,8 @@ from ..improvement.kernel_ridge import KernelRidge
 from ..improvement.network import Network
 from ..improvement.recipe import FittedRecipe
 from ..improvement.student import Student
-from ..samples.class_styles import ClassStyles
-from ..samples.labels import Labels
+from ..samples.labels.class_styles import ClassStyles
+from ..samples.labels.values import Labels
 from ..samples.samples import Band, Samples
 from ..statistics.resampling import Estimate
 from ..teaching.correction import Correction, Kernel

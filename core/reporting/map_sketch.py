@@ -15,7 +15,7 @@ from ..arrays import Array
 from ..geo import shapes
 from ..geo.areas import PixelAreas
 from ..geo.grid import Grid, Window
-from ..samples.map_area import Polygons
+from ..samples.areas.map_area import Polygons
 
 #: The picture's cells along its longer side, at most.
 MOST_CELLS = 1000

@@ -30,6 +30,7 @@ WORDING = (
     *("name", "basis", "weights", "reason", "block_reason"),
     *("finding", "FINDING", "sentence", "limits", "next_steps", "label_copies"),
     *("why", "next_step"),
+    *("best", "first", "second"),  # The names of models that are compared.
 )
 
 

@@ -10,7 +10,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import cKDTree
 
 from ..arrays import Array
-from .labels import Labels
+from .labels.values import Labels
 from .samples import Samples
 
 

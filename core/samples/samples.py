@@ -15,8 +15,8 @@ from ..geo.sites import Sites
 from ..language import tr
 from ..phrases import counted, listed, sentences
 from ..progress import Progress
-from .class_styles import ClassStyles
-from .labels import Labels, name_key
+from .labels.class_styles import ClassStyles
+from .labels.values import Labels, name_key
 
 MAX_SAMPLES = 5_000_000
 #: The limit on samples times features.

@@ -14,7 +14,7 @@ import numpy as np
 from ..arrays import Array
 from ..phrases import counted, listed
 from ..progress import Progress
-from ..samples.labels import Labels
+from ..samples.labels.values import Labels
 from ..samples.samples import Samples
 from .config import SplitConfig
 from .plan import Choice, Plan

@@ -17,7 +17,7 @@ from ..errors import InputError
 from ..geo.sites import Sites
 from ..language import tr
 from ..phrases import round_down
-from ..samples.labels import Labels
+from ..samples.labels.values import Labels
 from .config import SplitConfig, Stream, check_fold_count
 from .split import Fold, Split
 from .tiles import whole_pixels

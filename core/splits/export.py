@@ -14,7 +14,7 @@ from ..geo.grid import Grid
 from ..geo.writing import write_raster
 from ..phrases import counted, listed
 from ..progress import Progress
-from ..samples.labels import Labels
+from ..samples.labels.values import Labels
 from ..samples.samples import Samples
 from .split import Fold
 

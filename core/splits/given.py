@@ -16,9 +16,9 @@ from ..geo.sites import Sites
 from ..language import tr
 from ..phrases import counted, listed
 from ..progress import Progress
-from ..samples.label_layer import LabelLayer
-from ..samples.labels import group_keys, reading_order
-from ..samples.missing import is_missing_word
+from ..samples.labels.values import group_keys, reading_order
+from ..samples.loading.label_layer import LabelLayer
+from ..samples.nodata.marks import is_missing_word
 from ..samples.samples import Samples
 from .config import MAX_FOLDS
 from .split import TRAINING_ONLY, Split

@@ -8,7 +8,7 @@ from scipy import ndimage
 from ..arrays import Array
 from ..geo.grid import Grid
 from ..geo.sites import Sites
-from ..samples.labels import Labels
+from ..samples.labels.values import Labels
 from ..samples.samples import Samples
 from .tiles import check_tile_count
 

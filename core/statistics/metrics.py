@@ -17,7 +17,7 @@ import numpy as np
 from ..arrays import Array, crosstab, ratio
 from ..errors import InputError
 from ..language import tr
-from ..samples.labels import Labels
+from ..samples.labels.values import Labels
 
 #: The rows of `totals` for classes: each class's samples that are right, mapped as it, and of it.
 RIGHT = 0

@@ -15,7 +15,7 @@ from scipy.special import betaincinv
 from scipy.stats import t as student
 
 from ..arrays import Array, product, ratio, renumber
-from ..samples.labels import Labels
+from ..samples.labels.values import Labels
 from .metrics import Metric, choose_metric
 
 DRAWS = 1000

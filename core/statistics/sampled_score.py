@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import Array
-from ..samples.labels import Labels
+from ..samples.labels.values import Labels
 from .map_accuracy import Z, binomial_interval
 from .metrics import Metric, mean
 from .resampling import Estimate, Resampler, allow_for_unknown

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Array
-from ..samples.labels import Labels
+from ..samples.labels.values import Labels
 from .held_out import HeldOut
 
 #: Added to a class's share of the points, as a number of points, lest an unmet class be ruled out.

@@ -14,7 +14,7 @@ from scipy.spatial import cKDTree
 
 from ..arrays import Array, renumber
 from ..progress import Progress
-from ..samples.labels import Labels
+from ..samples.labels.values import Labels
 from ..statistics.map_accuracy import Z, binomial_interval
 from ..statistics.metrics import Metric
 from ..statistics.resampling import Estimate, allow_for_unknown

@@ -12,7 +12,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..evaluation.learner import Predicted
-from ..samples.neighbourhoods import Neighbourhoods
+from ..samples.rasters.neighbourhoods import Neighbourhoods
 from ..statistics.metrics import Metric
 from ..unlabelled.error_model import LEVEL, factor_on_odds, normal_quantile, with_odds_times
 from .held_out import HeldOut

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..arrays import Array, members, renumber
-from ..samples.labels import Labels
-from ..samples.pairing import join_labels
+from ..samples.joining import join_labels
+from ..samples.labels.values import Labels
 
 #: A model learns from at most so many new labels, or else from all check points.
 MOST_LEARNT = 1000

@@ -18,7 +18,7 @@ from ..evaluation.learner import Predicted
 from ..improvement.context import ContextFeatures
 from ..improvement.recipe import FittedRecipe
 from ..progress import Progress
-from ..samples.raster import Raster
+from ..samples.rasters.raster import Raster
 from ..samples.samples import Band
 from .correction import Correction, padded
 from .feature_space import Points, TeachingSpace

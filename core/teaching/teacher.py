@@ -14,7 +14,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from ..arrays import Array, members
-from ..samples.labels import Labels
+from ..samples.labels.values import Labels
 from .correction import Correction, choose_settings
 from .feature_space import USUAL_WEIGHTS, Points
 from .new_labels import NewLabels, pixel_numbers

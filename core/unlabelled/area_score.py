@@ -14,7 +14,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from ..arrays import Array
-from ..samples.labels import Labels
+from ..samples.labels.values import Labels
 from ..statistics.map_accuracy import Z
 from ..statistics.metrics import MAPPED, Metric, class_scores, totals
 from ..statistics.resampling import Estimate, Resampler
@@ -211,8 +211,8 @@ def loss_interval(
     """Return the low and the high end of the interval of an area's mean `loss`.
 
     `tested` is the tests' mean loss, and `error` its standard error. The interval is on the
-    log-odds of a wrong class, or on the log of a mean loss. Its terms, which `TunedConstants` explains, add
-    in quadrature with `more`.
+    log-odds of a wrong class, or on the log of a mean loss. Its terms, which `TunedConstants`
+    explains, add in quadrature with `more`.
     """
     pair = np.array([loss, tested])
     slope = 1 / tested  # Takes the standard error to that scale (the delta method).

@@ -17,8 +17,8 @@ from ..arrays import Array
 from ..diagnosis.applicability import Applicability, in_chunks
 from ..evaluation.learner import Predicted
 from ..progress import Progress
-from ..samples.labels import Labels
-from ..samples.neighbourhoods import Neighbourhoods
+from ..samples.labels.values import Labels
+from ..samples.rasters.neighbourhoods import Neighbourhoods
 from ..statistics.metrics import choose_metric
 from ..statistics.resampling import Resampler
 from .area_score import ExpectedLosses, Extrapolation

@@ -16,7 +16,7 @@ from scipy.special import expit, logit, ndtri
 
 from ..arrays import Array
 from ..evaluation.learner import Predicted
-from ..samples.labels import Labels
+from ..samples.labels.values import Labels
 from ..statistics.resampling import Resampler
 from .tuned import TunedConstants
 from .witness import ClassOpinion, Opinion, log_spread, take_opinion

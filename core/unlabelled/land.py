@@ -17,11 +17,11 @@ from ..evaluation.learner import Learner
 from ..geo.distance_metric import Ground
 from ..geo.sites import Sites
 from ..progress import Progress
-from ..samples.neighbourhoods import Neighbourhoods, read_neighbourhoods
-from ..samples.raster import Raster
+from ..samples.loading.target import transform_sites
+from ..samples.rasters.neighbourhoods import Neighbourhoods, read_neighbourhoods
+from ..samples.rasters.raster import Raster
+from ..samples.rasters.spectra import read_pixels
 from ..samples.samples import Band, Samples
-from ..samples.spectra import read_pixels
-from ..samples.target import transform_sites
 from .real_change import change_in_label
 from .second_date import SecondDate
 from .witness import Context

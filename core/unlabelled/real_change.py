@@ -13,7 +13,7 @@ from scipy.linalg import eigh
 from ..arrays import Array
 from ..language import tr
 from ..phrases import figure
-from ..samples.labels import Labels
+from ..samples.labels.values import Labels
 from .radiometry import spread_of
 from .second_date import SecondDate
 

@@ -10,7 +10,7 @@ from scipy.spatial import cKDTree
 from scipy.stats import rankdata
 
 from ..arrays import Array, principal_components, product
-from ..samples.neighbourhoods import Neighbourhoods
+from ..samples.rasters.neighbourhoods import Neighbourhoods
 from .radiometry import Radiometry, change_limit, correlations, fit_radiometry, usual_move
 from .witness import CONTEXT_COMPONENTS, Context
 

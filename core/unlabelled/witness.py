@@ -19,8 +19,8 @@ from ..evaluation.fitted import FittedForest
 from ..evaluation.learner import Check
 from ..evaluation.model_kinds import Kind
 from ..evaluation.models import Model
-from ..samples.labels import Labels
-from ..samples.neighbourhoods import Neighbourhoods
+from ..samples.labels.values import Labels
+from ..samples.rasters.neighbourhoods import Neighbourhoods
 
 #: The principal components that are read of the pixel itself.
 COMPONENTS = 16

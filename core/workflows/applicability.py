@@ -14,9 +14,9 @@ from ..fieldwork.check_points import CheckPoints, sampling_of
 from ..fieldwork.reference_sample import ReferenceSample
 from ..mapping.mapper import Mapper
 from ..progress import Progress
-from ..samples.raster import RasterSource
+from ..samples.areas.scene import load_scene
+from ..samples.rasters.raster import RasterSource
 from ..samples.samples import Samples
-from ..samples.scene import load_scene
 from .blocksplit import SplitResult, split_samples
 from .evaluate import FitRequest, load_request
 from .steps.final_map import FinalMap, make_map

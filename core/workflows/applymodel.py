@@ -18,12 +18,12 @@ from ..mapping.images import stand_in
 from ..mapping.model import MapModel
 from ..phrases import listed
 from ..progress import Progress
-from ..samples.label_layer import LabelLayer
-from ..samples.neighbourhoods import Neighbourhoods
-from ..samples.raster import RasterSource
+from ..samples.areas.scene import load_scene, sample_area, sample_scene
+from ..samples.loading.label_layer import LabelLayer
+from ..samples.loading.target import paired_source
+from ..samples.rasters.neighbourhoods import Neighbourhoods
+from ..samples.rasters.raster import RasterSource
 from ..samples.samples import Samples
-from ..samples.scene import load_scene, sample_area, sample_scene
-from ..samples.target import paired_source
 from ..unlabelled.assessment_plan import AreaEstimates
 from ..unlabelled.land import Area, Image, LandPixels, moved_to
 from .steps.final_map import FinalMap, predict_rows

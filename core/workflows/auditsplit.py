@@ -15,13 +15,13 @@ from ..geo.distance_metric import MAP_UNITS
 from ..language import tr
 from ..phrases import counted, listed, sentences
 from ..progress import Progress
-from ..samples.label_layer import LabelLayer
-from ..samples.loading import locate_labels
-from ..samples.pairing import join_samples
-from ..samples.raster import Raster, RasterSource
+from ..samples.joining import join_samples
+from ..samples.labels.task import Task
+from ..samples.loading.label_layer import LabelLayer
+from ..samples.loading.load_samples import locate_labels
+from ..samples.rasters.raster import Raster, RasterSource
+from ..samples.rasters.spectra import with_spectra
 from ..samples.samples import Samples
-from ..samples.spectra import with_spectra
-from ..samples.task import Task
 from ..splits.audit import Audit, audit
 from ..splits.config import check_buffer
 from .semivariogram import leakage_range

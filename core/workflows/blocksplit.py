@@ -17,11 +17,11 @@ from ..phrases import sentences
 from ..progress import Progress
 from ..reporting.map_data import MapData, make_map_data
 from ..reporting.thumbnails import split_thumbnail
-from ..samples.label_layer import LabelLayer
-from ..samples.raster import Raster, RasterSource
+from ..samples.loading.label_layer import LabelLayer
+from ..samples.rasters.raster import Raster, RasterSource
+from ..samples.rasters.surface import read_coverage, read_surface
 from ..samples.sample_summary import summarise_samples
 from ..samples.samples import Samples
-from ..samples.surface import read_coverage, read_surface
 from ..splits.account import summarise_plan
 from ..splits.config import SplitConfig, check_buffer
 from ..splits.distances import compare_distances

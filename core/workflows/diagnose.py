@@ -21,10 +21,10 @@ from ..diagnosis.transfer import Target
 from ..fieldwork.check_points import read_target_plan, sampling_of
 from ..language import tr
 from ..progress import Progress
-from ..samples.loading import SampleSource
-from ..samples.raster import RasterSource
-from ..samples.scene import load_scene, sample_scene
-from ..samples.target import load_target, transform_sites
+from ..samples.areas.scene import load_scene, sample_scene
+from ..samples.loading.load_samples import SampleSource
+from ..samples.loading.target import load_target, transform_sites
+from ..samples.rasters.raster import RasterSource
 from .autocorrelation import Correlation, label_correlation
 from .blocksplit import SplitResult, split_samples
 from .errormap import BlockedPredictions, first_repeat

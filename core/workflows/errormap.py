@@ -19,9 +19,9 @@ from ..language import tr
 from ..phrases import counted, sentences
 from ..progress import Progress
 from ..reporting.thumbnails import code_thumbnail
-from ..samples.label_layer import LabelLayer
-from ..samples.labels import Labels
-from ..samples.predicted import Predicted
+from ..samples.labels.values import Labels
+from ..samples.loading.label_layer import LabelLayer
+from ..samples.maps.predicted import Predicted
 from ..samples.sample_summary import summarise_samples
 from ..samples.samples import one_class_message
 from ..splits import tiles

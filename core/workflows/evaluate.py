@@ -31,8 +31,8 @@ from ..phrases import counted
 from ..progress import Progress
 from ..reporting.thumbnails import CodeThumbnail, FitThumbnail, error_thumbnail, fit_thumbnail
 from ..samples.checks import check_data
-from ..samples.loading import SampleSource, load_samples
-from ..samples.raster import RasterSource
+from ..samples.loading.load_samples import SampleSource, load_samples
+from ..samples.rasters.raster import RasterSource
 from ..samples.samples import Samples
 from ..statistics.metrics import choose_metric
 from ..statistics.resampling import Resampler

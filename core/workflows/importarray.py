@@ -15,9 +15,9 @@ from ..geo.writing import RasterLayout
 from ..language import tr
 from ..phrases import counted
 from ..progress import Progress
-from ..samples.array_axes import Axes, as_cube
-from ..samples.array_files import Variable, read_array
-from ..samples.raster import READ_CELLS, Raster, RasterSource
+from ..samples.rasters.array_axes import Axes, as_cube
+from ..samples.rasters.array_files import Variable, read_array
+from ..samples.rasters.raster import READ_CELLS, Raster, RasterSource
 
 #: The variables in which the unmixing benchmarks give their image's height.
 HEIGHTS = ("nRow", "H", "rows")

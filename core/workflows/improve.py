@@ -37,10 +37,10 @@ from ..mapping.mapper import Mapper
 from ..progress import Note, Progress
 from ..reporting.record import Record
 from ..reporting.schema import Encoded
-from ..samples.loading import SampleSource
-from ..samples.raster import RasterSource
+from ..samples.areas.scene import load_scene, sample_scene
+from ..samples.loading.load_samples import SampleSource
+from ..samples.rasters.raster import RasterSource
 from ..samples.samples import Samples
-from ..samples.scene import load_scene, sample_scene
 from ..splits.distances import clustering_of
 from ..splits.plan import Plan
 from ..statistics.metrics import check_required, choose_metric

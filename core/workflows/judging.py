@@ -18,9 +18,9 @@ from ..language import tr
 from ..mapping.mapper import Mapper
 from ..phrases import listed
 from ..progress import Note, Progress
-from ..samples.class_map import single_band
-from ..samples.raster import RasterSource
-from ..samples.stack import StackSource
+from ..samples.maps.class_map import single_band
+from ..samples.rasters.raster import RasterSource
+from ..samples.rasters.stack import StackSource
 from ..splits.config import SplitConfig
 from ..splits.methods import Method
 from ..statistics.metrics import choose_metric

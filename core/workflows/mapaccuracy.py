@@ -14,13 +14,13 @@ from ..fieldwork.reference_sample import UNSAMPLED, ReferenceSample, distinct_po
 from ..fieldwork.spread import FALSE_ALARM
 from ..phrases import counted, listed
 from ..progress import Progress
-from ..samples.class_map import DOUBTFUL_CODES, Cover, measure_cover, open_class_map
-from ..samples.class_pairing import check_class_pairing
-from ..samples.label_layer import LabelLayer
-from ..samples.labels import Labels, missing_cells, name_key, spelling
-from ..samples.pairing import join_labels
+from ..samples.joining import join_labels
+from ..samples.labels.class_pairing import check_class_pairing
+from ..samples.labels.task import Task
+from ..samples.labels.values import Labels, missing_cells, name_key, spelling
+from ..samples.loading.label_layer import LabelLayer
+from ..samples.maps.class_map import DOUBTFUL_CODES, Cover, measure_cover, open_class_map
 from ..samples.samples import Samples
-from ..samples.task import Task
 from ..statistics.map_accuracy import MapAccuracy, allow_for_skipped, assess
 from ..statistics.weighted_accuracy import Design, assess_weighted
 from .steps.map_evidence import JudgedMap

@@ -18,13 +18,13 @@ from ..geo.grid import Grid, Window
 from ..geo.sites import Sites
 from ..phrases import counted, listed, round_down
 from ..progress import Progress
-from ..samples.class_map import measure_cover, open_class_map, single_band, value_tiles
-from ..samples.label_layer import LabelLayer
-from ..samples.labels import Labels, spelling
-from ..samples.map_area import Polygons
-from ..samples.raster import Raster, RasterSource
+from ..samples.areas.map_area import Polygons
+from ..samples.labels.values import Labels, spelling
+from ..samples.loading.label_layer import LabelLayer
+from ..samples.maps.class_map import measure_cover, open_class_map, single_band, value_tiles
+from ..samples.rasters.raster import Raster, RasterSource
+from ..samples.rasters.spectra import read_pixels
 from ..samples.samples import Samples
-from ..samples.spectra import read_pixels
 from .applicability import RANGE_TAG
 from .steps.map_evidence import training_places_of
 from .steps.number_accuracy import LEAST_POINTS

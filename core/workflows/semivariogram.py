@@ -29,9 +29,9 @@ from ..geo.grid import Surface
 from ..language import tr
 from ..phrases import counted, round_down, unit_name
 from ..progress import Progress
-from ..samples.raster import RasterSource
+from ..samples.rasters.raster import RasterSource
+from ..samples.rasters.surface import read_surface
 from ..samples.samples import Samples
-from ..samples.surface import read_surface
 from ..splits.config import SplitConfig
 from ..splits.plan import Scene, plan_splits
 from ..splits.tiles import automatic_size, size_for_range

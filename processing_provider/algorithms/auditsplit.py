@@ -8,7 +8,7 @@ from ...core.errors import InputError
 from ...core.language import tr
 from ...core.progress import Progress
 from ...core.reporting.thumbnails import audit_thumbnail
-from ...core.samples.task import Task
+from ...core.samples.labels.task import Task
 from ...core.splits.export import label_image
 from ...core.workflows.auditsplit import AuditRequest, run_audit
 from .. import compat, styles

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ...core.language import tr
 from ...core.progress import Progress
-from ...core.samples.loading import load_samples
+from ...core.samples.loading.load_samples import load_samples
 from ...core.workflows.autocorrelation import Correlation, image_correlation, label_correlation
 from .. import compat
 from ..algorithm import Algorithm

@@ -6,7 +6,7 @@ from ...core.errors import InputError
 from ...core.language import tr
 from ...core.progress import Progress
 from ...core.samples.checks import check_data
-from ...core.samples.loading import load_samples
+from ...core.samples.loading.load_samples import load_samples
 from ...core.splits.description import describe_split
 from ...core.splits.export import export_folds
 from ...core.workflows.blocksplit import split_image, split_samples

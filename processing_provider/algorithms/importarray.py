@@ -5,7 +5,7 @@ from __future__ import annotations
 from ...core.errors import InputError
 from ...core.language import tr
 from ...core.progress import Progress
-from ...core.samples.array_axes import Axes
+from ...core.samples.rasters.array_axes import Axes
 from ...core.workflows.importarray import import_array
 from ..algorithm import Algorithm
 from ..arguments import Arguments

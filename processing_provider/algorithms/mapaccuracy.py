@@ -8,8 +8,8 @@ from ...core.fieldwork.reference_sample import SKIPPED
 from ...core.language import tr
 from ...core.progress import Progress
 from ...core.reporting.first_screen import accuracy_caveats
-from ...core.samples.label_layer import PLAN_FIELDS
-from ...core.samples.task import Task
+from ...core.samples.labels.task import Task
+from ...core.samples.loading.label_layer import PLAN_FIELDS
 from ...core.workflows.mapaccuracy import assess_map
 from ...core.workflows.steps.map_sketches import sketch_of_checked_map
 from ...core.workflows.steps.reference_points import MapRequest

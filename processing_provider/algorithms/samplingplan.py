@@ -7,8 +7,8 @@ from dataclasses import replace
 from ...core.errors import InputError
 from ...core.language import tr
 from ...core.progress import Progress
-from ...core.samples.class_map import looks_like_numbers
-from ...core.samples.task import Task
+from ...core.samples.labels.task import Task
+from ...core.samples.maps.class_map import looks_like_numbers
 from ...core.workflows.samplingplan import (
     SITES,
     ValidationPlan,

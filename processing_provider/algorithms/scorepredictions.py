@@ -7,7 +7,7 @@ from dataclasses import replace
 from ...core.errors import InputError
 from ...core.language import tr
 from ...core.progress import Progress
-from ...core.samples.predicted import Predicted
+from ...core.samples.maps.predicted import Predicted
 from ...core.statistics.metrics import CHOICES
 from ...core.workflows.errormap import check_scorable
 from ...core.workflows.steps.external_predictions import read_prediction_raster, with_training

@@ -5,7 +5,7 @@ from __future__ import annotations
 from ...core.autocorrelation.fit import MODELS
 from ...core.language import tr
 from ...core.progress import Progress
-from ...core.samples.loading import load_samples
+from ...core.samples.loading.load_samples import load_samples
 from ...core.workflows.semivariogram import Ranges, image_ranges, point_ranges
 from .. import compat
 from ..algorithm import Algorithm

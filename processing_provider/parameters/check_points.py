@@ -5,7 +5,7 @@ from __future__ import annotations
 from ...core.fieldwork.check_points import CHECK_COUNT, CheckPoints
 from ...core.language import tr
 from ...core.progress import Progress
-from ...core.samples.labels import Labels
+from ...core.samples.labels.values import Labels
 from .. import compat, styles
 from ..arguments import Arguments
 from ..outputs import Outputs

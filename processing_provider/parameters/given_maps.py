@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ...core.errors import InputError
 from ...core.language import tr
-from ...core.samples.class_pairing import ClassNames
+from ...core.samples.labels.class_pairing import ClassNames
 from ...core.workflows.steps.given_maps import MapSources
 from ..arguments import Arguments
 from .form import Form

@@ -13,7 +13,7 @@ from ...core.language import tr
 from ...core.mapping.held_maps import HeldMaps
 from ...core.mapping.mapper import Mapper
 from ...core.progress import Progress
-from ...core.samples.label_layer import LabelLayer
+from ...core.samples.loading.label_layer import LabelLayer
 from ...core.workflows.steps.final_map import FinalMap
 from ...core.workflows.steps.finishing import FinishedMap, Finishing, finished_map
 from .. import compat, styles

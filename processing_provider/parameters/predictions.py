@@ -5,10 +5,10 @@ from __future__ import annotations
 from ...core.errors import InputError
 from ...core.language import tr
 from ...core.progress import Progress
-from ...core.samples.class_pairing import ClassNames
-from ...core.samples.labels import is_blank
-from ...core.samples.predicted import Predicted, from_fields
-from ...core.samples.task import Task
+from ...core.samples.labels.class_pairing import ClassNames
+from ...core.samples.labels.task import Task
+from ...core.samples.labels.values import is_blank
+from ...core.samples.maps.predicted import Predicted, from_fields
 from ...core.workflows.errormap import BlockedPredictions, in_blocks
 from .. import compat
 from ..arguments import Arguments

@@ -8,11 +8,11 @@ from ...core.errors import InputError
 from ...core.fieldwork.placeholders import without_minus_one, without_unreached
 from ...core.language import tr
 from ...core.progress import Progress
-from ...core.samples.bands import parse_bands
-from ...core.samples.class_pairing import ClassNames
-from ...core.samples.loading import SampleSource
+from ...core.samples.labels.class_pairing import ClassNames
+from ...core.samples.labels.task import Task
+from ...core.samples.loading.load_samples import SampleSource
+from ...core.samples.rasters.bands import parse_bands
 from ...core.samples.samples import Band
-from ...core.samples.task import Task
 from .. import compat
 from ..arguments import Arguments
 from .form import Form

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from ...core.language import tr
 from ...core.progress import Progress
-from ...core.samples.label_layer import LabelLayer
-from ...core.samples.prediction_area import UncutArea, map_width
+from ...core.samples.areas.prediction_area import UncutArea, map_width
+from ...core.samples.loading.label_layer import LabelLayer
 from ...core.splits.config import Assignment, HoldOut, Method, SplitConfig
 from ...core.splits.methods import method_names
 from ...core.workflows.blocksplit import SplitRequest

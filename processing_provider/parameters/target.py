@@ -5,8 +5,8 @@ from __future__ import annotations
 from ...core.errors import InputError
 from ...core.language import tr
 from ...core.progress import Progress
-from ...core.samples.label_layer import PLAN_FIELDS
-from ...core.samples.loading import SampleSource
+from ...core.samples.loading.label_layer import PLAN_FIELDS
+from ...core.samples.loading.load_samples import SampleSource
 from .. import compat
 from ..arguments import Arguments
 from .form import Form

@@ -11,8 +11,8 @@ from ...core.language import tr
 from ...core.phrases import listed
 from ...core.progress import Progress
 from ...core.reporting.record import Record, read_record
-from ...core.samples.labels import is_blank
-from ...core.samples.loading import SampleSource
+from ...core.samples.labels.values import is_blank
+from ...core.samples.loading.load_samples import SampleSource
 from ..arguments import Arguments
 from ..input_provenance import describe
 from .form import Form

@@ -7,10 +7,10 @@ from ...core.errors import InputError
 from ...core.geo.grid import Surface
 from ...core.language import tr
 from ...core.progress import Progress
-from ...core.samples.loading import SampleSource, load_samples
+from ...core.samples.labels.task import Task
+from ...core.samples.loading.load_samples import SampleSource, load_samples
+from ...core.samples.rasters.surface import read_surface
 from ...core.samples.samples import Samples
-from ...core.samples.surface import read_surface
-from ...core.samples.task import Task
 from .. import compat
 from ..arguments import Arguments
 from .form import Form

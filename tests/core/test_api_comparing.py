@@ -21,7 +21,7 @@ from geoholdout.core.diagnosis.differences import paired_difference
 from geoholdout.core.errors import InputError, InputWarning
 from geoholdout.core.evaluation.store import Predictions
 from geoholdout.core.reporting.view_model import drop_by_cause
-from geoholdout.core.samples.labels import Labels
+from geoholdout.core.samples.labels.values import Labels
 from geoholdout.core.splits.split import Fold
 from geoholdout.core.statistics.resampling import Resampler
 

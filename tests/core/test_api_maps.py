@@ -15,7 +15,7 @@ from sklearn.preprocessing import FunctionTransformer
 
 from geoholdout.core.api import applicability, improve, load_model, map_accuracy
 from geoholdout.core.errors import InputError, InputWarning
-from geoholdout.core.samples.raster import RasterSource
+from geoholdout.core.samples.rasters.raster import RasterSource
 
 pytestmark = pytest.mark.filterwarnings("ignore::geoholdout.core.errors.InputWarning")
 SIDE = 64

@@ -5,7 +5,7 @@ import pytest
 
 from geoholdout.core.fieldwork.check_points import draw_check_points, teaching_priorities
 from geoholdout.core.geo.sites import Sites
-from geoholdout.core.samples.labels import Labels
+from geoholdout.core.samples.labels.values import Labels
 from geoholdout.core.statistics.map_accuracy import binomial_interval
 from geoholdout.core.statistics.metrics import all_metrics
 from geoholdout.core.statistics.sampled_score import sampled_score

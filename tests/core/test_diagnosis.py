@@ -16,7 +16,7 @@ from geoholdout.core.diagnosis.verdict import judge
 from geoholdout.core.evaluation.model_kinds import Kind
 from geoholdout.core.evaluation.models import Model
 from geoholdout.core.progress import Progress
-from geoholdout.core.samples.labels import Labels
+from geoholdout.core.samples.labels.values import Labels
 from geoholdout.core.splits.config import Assignment, SplitConfig
 from geoholdout.core.statistics.resampling import Estimate, Resampler
 from geoholdout.core.workflows.blocksplit import SplitRequest, split_samples

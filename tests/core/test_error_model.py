@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from geoholdout.core.evaluation.learner import Predicted
-from geoholdout.core.samples.labels import Labels
+from geoholdout.core.samples.labels.values import Labels
 from geoholdout.core.statistics.resampling import Resampler
 from geoholdout.core.unlabelled import error_model
 from geoholdout.core.unlabelled.area_score import ExpectedLosses, Extrapolation

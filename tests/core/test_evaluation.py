@@ -23,7 +23,7 @@ from geoholdout.core.evaluation.models import Model, parse_parameters
 from geoholdout.core.evaluation.runners import run_jobs
 from geoholdout.core.progress import Progress
 from geoholdout.core.reporting.schema import encode, part_schema
-from geoholdout.core.samples.labels import Labels
+from geoholdout.core.samples.labels.values import Labels
 from geoholdout.core.splits.config import Method, SplitConfig
 from geoholdout.core.workflows.blocksplit import SplitRequest, split_samples
 from geoholdout.core.workflows.evaluate import ModelSettings, evaluate

@@ -5,8 +5,8 @@ import pytest
 
 from geoholdout.core.errors import InputError
 from geoholdout.core.progress import Progress
-from geoholdout.core.samples.labels import read_cells
-from geoholdout.core.samples.task import Task
+from geoholdout.core.samples.labels.task import Task
+from geoholdout.core.samples.labels.values import read_cells
 
 GENERATOR = np.random.default_rng(0)
 

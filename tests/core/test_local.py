@@ -17,7 +17,7 @@ from geoholdout.core.geo.grid import Grid
 from geoholdout.core.geo.infer_grid import with_pixels
 from geoholdout.core.geo.sites import Sites
 from geoholdout.core.samples.edges import Position, positions
-from geoholdout.core.samples.labels import Labels
+from geoholdout.core.samples.labels.values import Labels
 from geoholdout.core.samples.samples import Samples
 
 

@@ -8,8 +8,8 @@ from geoholdout.core.improvement.student import Student
 from geoholdout.core.improvement.window_sums import WindowSums
 from geoholdout.core.mapping.stand_in import StandIn
 from geoholdout.core.progress import Progress
-from geoholdout.core.samples import array_raster, raster
-from geoholdout.core.samples.array_raster import ArraySource
+from geoholdout.core.samples.rasters import array_raster, raster
+from geoholdout.core.samples.rasters.array_raster import ArraySource
 
 CENTRES = np.array([[0, 0, 0], [3, 0, 0], [0, 3, 0], [2, 2, 3]])
 RARE = 3

@@ -9,11 +9,11 @@ from sklearn.decomposition import PCA
 from geoholdout.core.errors import InputError
 from geoholdout.core.geo.sites import Sites
 from geoholdout.core.progress import Progress
-from geoholdout.core.samples.labels import Labels
-from geoholdout.core.samples.raster import Raster, RasterSource
+from geoholdout.core.samples.labels.values import Labels
+from geoholdout.core.samples.rasters.raster import Raster, RasterSource
+from geoholdout.core.samples.rasters.spectra import with_spectra
+from geoholdout.core.samples.rasters.surface import read_coverage, read_surface
 from geoholdout.core.samples.samples import Samples
-from geoholdout.core.samples.spectra import with_spectra
-from geoholdout.core.samples.surface import read_coverage, read_surface
 
 TILED = ["TILED=YES", "BLOCKXSIZE=16", "BLOCKYSIZE=16"]
 

@@ -3,7 +3,7 @@
 import numpy as np
 from sklearn.metrics import cohen_kappa_score
 
-from geoholdout.core.samples.labels import Labels
+from geoholdout.core.samples.labels.values import Labels
 from geoholdout.core.statistics.metrics import all_metrics
 from geoholdout.core.statistics.sampled_score import sampled_score
 from geoholdout.core.statistics.weighted_accuracy import Design, Sampling

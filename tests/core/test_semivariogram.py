@@ -11,7 +11,7 @@ from geoholdout.core.autocorrelation.within_class import residual_semivariogram
 from geoholdout.core.geo.grid import Grid, Surface
 from geoholdout.core.geo.sites import Sites
 from geoholdout.core.progress import Progress
-from geoholdout.core.samples.labels import Labels
+from geoholdout.core.samples.labels.values import Labels
 from geoholdout.core.samples.samples import Samples
 from geoholdout.core.workflows.semivariogram import image_ranges
 

@@ -16,7 +16,7 @@ from geoholdout.core.geo.gdal_modules import ogr
 from geoholdout.core.geo.shapes import inner_point
 from geoholdout.core.geo.sites import Sites
 from geoholdout.core.progress import Progress
-from geoholdout.core.samples.labels import Labels
+from geoholdout.core.samples.labels.values import Labels
 from geoholdout.core.samples.samples import Samples
 from geoholdout.core.splits.buffers import left_out_folds
 from geoholdout.core.splits.config import Assignment, Method, SplitConfig

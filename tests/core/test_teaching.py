@@ -10,7 +10,7 @@ from sklearn.gaussian_process.kernels import ConstantKernel, Matern
 from geoholdout.core.fieldwork.check_points import draw_check_points, teaching_priorities
 from geoholdout.core.geo.sites import Sites
 from geoholdout.core.progress import Progress
-from geoholdout.core.samples.labels import Labels
+from geoholdout.core.samples.labels.values import Labels
 from geoholdout.core.statistics.map_accuracy import binomial_interval
 from geoholdout.core.statistics.metrics import all_metrics
 from geoholdout.core.statistics.resampling import Estimate

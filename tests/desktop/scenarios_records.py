@@ -115,7 +115,9 @@ def test_damaged_records_get_a_message(desk, diagnosis, tmp_path):
 
 def test_an_error_of_ours_is_not_blamed_on_the_record(desk, files, monkeypatch):
     run(desk, "semivariogram", RASTER=files["image"])
-    monkeypatch.setattr("geoholdout.ui.results.record_text", lambda record: record["no such key"])
+    monkeypatch.setattr(
+        "geoholdout.ui.runs.results.record_text", lambda record: record["no such key"]
+    )
     desk.press("save_record")
     assert "GeoHoldout ran into an error of its own (KeyError" in desk["notice"].text()
 

@@ -43,7 +43,7 @@ def write_two_images(folder, names=NAMES):
 
 def open_map(desk, folder, **inputs):
     """Make a map's folder without the first two steps, and go to its check."""
-    from geoholdout.ui.map_folder import MapFolder
+    from geoholdout.ui.maps.map_folder import MapFolder
 
     made = MapFolder.new(folder / "maps")
     run(desk, "improve", FIELD="label", WINDOW=1, **inputs, **made.outputs())

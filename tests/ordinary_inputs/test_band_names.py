@@ -7,9 +7,9 @@ from scenes import read_raster, write_raster
 
 from geoholdout.core.errors import InputError
 from geoholdout.core.progress import Progress
-from geoholdout.core.samples.band_pairing import pair_bands
-from geoholdout.core.samples.raster import RasterSource
-from geoholdout.core.samples.stack import StackSource
+from geoholdout.core.samples.loading.band_pairing import pair_bands
+from geoholdout.core.samples.rasters.raster import RasterSource
+from geoholdout.core.samples.rasters.stack import StackSource
 
 
 def stack(land, names, layers):

@@ -8,7 +8,7 @@ from sklearn.metrics import balanced_accuracy_score
 
 from geoholdout.core import api
 from geoholdout.core.errors import InputError, InputWarning
-from geoholdout.core.samples.task import Task, guess_task
+from geoholdout.core.samples.labels.task import Task, guess_task
 
 
 def guessed(values):

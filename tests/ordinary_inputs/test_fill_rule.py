@@ -10,14 +10,14 @@ from scenes import random_field, read_layer, read_raster
 
 from geoholdout.core.errors import InputError
 from geoholdout.core.progress import Progress
-from geoholdout.core.samples.array_raster import ArraySource
-from geoholdout.core.samples.class_map import measure_cover, open_class_map
-from geoholdout.core.samples.loading import SampleSource, load_samples
-from geoholdout.core.samples.raster import RasterSource
-from geoholdout.core.samples.stack import StackSource
-from geoholdout.core.samples.surface import read_surface
-from geoholdout.core.samples.target import paired_source
-from geoholdout.core.samples.task import Task
+from geoholdout.core.samples.labels.task import Task
+from geoholdout.core.samples.loading.load_samples import SampleSource, load_samples
+from geoholdout.core.samples.loading.target import paired_source
+from geoholdout.core.samples.maps.class_map import measure_cover, open_class_map
+from geoholdout.core.samples.rasters.array_raster import ArraySource
+from geoholdout.core.samples.rasters.raster import RasterSource
+from geoholdout.core.samples.rasters.stack import StackSource
+from geoholdout.core.samples.rasters.surface import read_surface
 
 ROWS, COLUMNS = np.mgrid[:120, :120]
 FOREST = np.hypot(ROWS - 60, COLUMNS - 60) < 48

@@ -7,7 +7,7 @@ from osgeo import gdal, ogr
 from scenes import random_field, write_raster
 
 from geoholdout.core.geo.grid import Window
-from geoholdout.core.samples.raster import RasterSource
+from geoholdout.core.samples.rasters.raster import RasterSource
 
 GREENS = {value: (255 - 2 * value, 255 - value, 200 - 2 * value) for value in range(101)}
 #: Colour tables for per cents, by value. A GeoTIFF fills the rest of its 256 with black.

@@ -5,7 +5,7 @@ import pytest
 from land import NAMES, QUICK, figures, refused
 from scenes import UTM, random_field, read_layer, read_raster
 
-from geoholdout.core.samples.raster import Raster, RasterSource
+from geoholdout.core.samples.rasters.raster import Raster, RasterSource
 
 
 def tilted(side=120):

@@ -12,8 +12,8 @@ from shell import process, results_of
 
 from geoholdout.core.geo.grid import Window
 from geoholdout.core.progress import Progress
-from geoholdout.core.samples.raster import RasterSource
-from geoholdout.core.samples.stack import StackSource
+from geoholdout.core.samples.rasters.raster import RasterSource
+from geoholdout.core.samples.rasters.stack import StackSource
 from geoholdout.processing_provider.command import Command
 
 SOILS = np.array(["peat", "clay", "sand", "loam"])

@@ -14,9 +14,9 @@ from scenes import UTM, centres, write_points, write_raster
 from geoholdout.core.errors import InputError
 from geoholdout.core.geo.grid import Window
 from geoholdout.core.progress import Progress
-from geoholdout.core.samples.band_pairing import pair_bands
-from geoholdout.core.samples.raster import Raster, RasterSource
-from geoholdout.core.samples.stack import StackSource
+from geoholdout.core.samples.loading.band_pairing import pair_bands
+from geoholdout.core.samples.rasters.raster import Raster, RasterSource
+from geoholdout.core.samples.rasters.stack import StackSource
 
 TEN = (UTM[0], 10, 0, UTM[3], 0, -10)
 

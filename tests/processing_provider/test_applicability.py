@@ -25,7 +25,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from geoholdout.core.geo.distance_metric import CurvedGround
-from geoholdout.core.samples import raster
+from geoholdout.core.samples.rasters import raster
 
 MAPS = ("PREDICTION", "DISSIMILARITY", "OUTPUT", "EXPECTED_SCORE")
 NAMES = np.array(["crop", "forest", "水体"])

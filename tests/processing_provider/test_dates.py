@@ -9,7 +9,7 @@ from scenes import read_layer
 
 from geoholdout.core.errors import InputError
 from geoholdout.core.progress import Progress
-from geoholdout.core.samples.times import read_days
+from geoholdout.core.samples.labels.times import read_days
 
 NEAREST = {"MODEL": 3, "MODEL_PARAMETERS": '{"n_neighbors": 1}', "REPEATS": 2}
 

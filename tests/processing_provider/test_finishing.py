@@ -22,8 +22,8 @@ from geoholdout.core.mapping import sieving
 from geoholdout.core.mapping.patches import traced_patches
 from geoholdout.core.mapping.sieving import sieve, sieved_at
 from geoholdout.core.progress import Progress
-from geoholdout.core.samples import raster
-from geoholdout.core.samples.raster import RasterSource
+from geoholdout.core.samples.rasters import raster
+from geoholdout.core.samples.rasters.raster import RasterSource
 from geoholdout.core.workflows.steps import merged_scores
 
 #: Twelve pixels of 30 m.

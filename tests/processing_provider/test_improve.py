@@ -13,8 +13,8 @@ from geoholdout.core.geo.grid import Window
 from geoholdout.core.improvement import search
 from geoholdout.core.improvement.context import ContextFeatures
 from geoholdout.core.progress import Progress
-from geoholdout.core.samples.array_raster import ArraySource
-from geoholdout.core.samples.noise import noise_fraction_axes, read_noise
+from geoholdout.core.samples.areas.noise import noise_fraction_axes, read_noise
+from geoholdout.core.samples.rasters.array_raster import ArraySource
 
 QUICK = {"FOLDS": 3, "WINDOW": 7, "CHECK_POINTS": None}
 
@@ -162,7 +162,7 @@ def test_a_table_keeps_a_smooth_predictor_that_is_real(run, land):
 def test_the_time_left_is_told_for_the_search_and_then_for_the_map(run, land, monkeypatch):
     clock = iter(range(0, 10**7, 30))
     monkeypatch.setattr("geoholdout.core.progress.monotonic", lambda: next(clock))
-    monkeypatch.setattr("geoholdout.core.samples.raster.TILE_PIXELS", 32**2)
+    monkeypatch.setattr("geoholdout.core.samples.rasters.raster.TILE_PIXELS", 32**2)
     log = run("improve", **land.samples(), **QUICK).log
     ends = [line.partition(" left.")[2] for line in log.splitlines() if line.startswith("About")]
     assert list(dict.fromkeys(ends)) == [" Then the map is drawn.", ""]

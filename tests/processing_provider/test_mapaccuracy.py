@@ -6,7 +6,7 @@ from osgeo import gdal
 from qgis.core import QgsProcessingException
 from scenes import UTM, box, centres, patches, read_layer, write_layer, write_points, write_raster
 
-from geoholdout.core.samples import raster
+from geoholdout.core.samples.rasters import raster
 from geoholdout.core.statistics.map_accuracy import assess
 
 OLOFSSON = np.array([[66, 0, 5, 4], [0, 55, 8, 12], [1, 0, 153, 11], [2, 1, 9, 313]])

@@ -5,7 +5,7 @@ import gc
 import pytest
 from qgis.core import QgsProcessingException, QgsProcessingFeedback
 
-from geoholdout.core.samples.raster import Raster
+from geoholdout.core.samples.rasters.raster import Raster
 from geoholdout.core.samples.samples import Samples
 from geoholdout.processing_provider.outputs import Outputs
 

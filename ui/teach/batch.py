@@ -11,9 +11,9 @@ from qgis.core import QgsGeometry
 from qgis.PyQt import sip
 
 from ...core.fieldwork.reference_sample import SKIPPED
-from ...core.samples.labels import is_blank
+from ...core.samples.labels.values import is_blank
 from ...processing_provider import compat
-from ..label_writing import write_label
+from ..check.label_storage import write_label
 from .label_files import create, open_layer
 
 

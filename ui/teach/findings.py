@@ -10,7 +10,7 @@ from ...core.reporting import palette
 from ...core.reporting.first_screen import headline
 from ...core.reporting.record import Record
 from ...core.reporting.view_model import metric_of, score_card, score_name
-from ..widgets import Text, column
+from ..controls.widgets import Text, column
 
 
 class Findings(QWidget):

@@ -8,8 +8,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...core.samples.labels import spelling
-from ..check_list import CheckList
+from ...core.samples.labels.values import spelling
+from ..check.check_list import CheckList
 from .batch import OPEN, Answer, Batch, Site
 from .lesson_folder import LessonFolder
 

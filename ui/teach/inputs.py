@@ -14,7 +14,7 @@ from ...core.errors import InputError
 from ...core.geo.writing import unwritable
 from ...core.progress import Progress
 from ...core.reporting.record import Record
-from ...core.samples.loading import SampleSource
+from ...core.samples.loading.load_samples import SampleSource
 from ...core.workflows.applymodel import ApplyOptions
 from ...core.workflows.steps.quick_rounds import QuickTeacher
 from ...processing_provider import compat
@@ -23,10 +23,10 @@ from ...processing_provider.command import bare_context
 from ...processing_provider.input_provenance import reopen
 from ...processing_provider.parameters.split import read_prediction_area
 from ...processing_provider.parameters.teaching import read_new_label_layers
-from ..jobs import algorithm
-from ..keeping import write_layer
-from ..map_folder import FILES, NEW_LABELS, MapFolder
-from ..recall import recall
+from ..maps.layer_copies import write_layer
+from ..maps.map_folder import FILES, NEW_LABELS, MapFolder
+from ..runs.jobs import algorithm
+from ..runs.recorded_inputs import recall
 from .lesson import Lesson
 
 #: How any image of a run is read, and which part of it counts.

@@ -12,7 +12,7 @@ from qgis.PyQt import sip
 from ...core.errors import InputError
 from ...core.geo.writing import unwritable
 from ...processing_provider import compat
-from ..keeping import write_layer
+from ..maps.layer_copies import write_layer
 
 
 def create(

@@ -7,8 +7,8 @@ from typing import Any
 
 from ...core.progress import Progress
 from ...core.workflows.steps.quick_rounds import QuickTeacher
-from ..jobs import Failed, Jobs
-from ..map_folder import MapFolder
+from ..maps.map_folder import MapFolder
+from ..runs.jobs import Failed, Jobs
 from .inputs import teacher_maker
 
 Work = Callable[[QuickTeacher, Progress], Any]

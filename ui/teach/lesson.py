@@ -13,11 +13,11 @@ from qgis.core import QgsGeometry, QgsPointXY
 from ...core.errors import InputError
 from ...core.fieldwork.check_points import CheckPoints
 from ...core.fieldwork.label_choices import Choice
-from ...core.samples.labels import missing_cells, name_key, spelling
-from ...core.samples.task import Task
+from ...core.samples.labels.task import Task
+from ...core.samples.labels.values import missing_cells, name_key, spelling
 from ...core.workflows.steps.quick_rounds import ROUND
-from ..check_list import CheckList
-from ..map_folder import MapFolder
+from ..check.check_list import CheckList
+from ..maps.map_folder import MapFolder
 from .batch import OPEN, Answer, Batch, Point, Site
 from .first_batch import UNNAMED, copy_check
 from .lesson_folder import LessonFolder

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from ...core.geo.writing import unwritable
-from ..bundle import MapBundle
-from ..recall import path_of
+from ..maps.bundle import MapBundle
+from ..runs.recorded_inputs import path_of
 
 _SETTINGS = "settings.json"
 

@@ -10,8 +10,8 @@ from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QObject, Qt, pyqtSignal
 
 from ...core.reporting import palette
-from ..canvas_places import from_canvas
-from ..overlay import Overlay
+from ..controls.canvas_transforms import from_canvas
+from ..controls.overlay import Overlay
 
 #: A polygon needs at least so many corners.
 _LEAST_CORNERS = 3

@@ -21,25 +21,25 @@ from ...core.reporting.charts import charts_of
 from ...core.reporting.record import Record
 from ...core.reporting.view_model import metric_of
 from ...core.statistics.metrics import check_required
-from .. import unfinished
-from ..bundle import MapBundle
-from ..check_list import open_check
-from ..current_map import CurrentMap
-from ..hiding import HiddenMaps
-from ..improving import Improving
-from ..jobs import Jobs
-from ..map_folder import MapFolder
-from ..notice import Notice
-from ..plot import Plot
-from ..runner import Runner
-from ..title_line import TitleLine
-from ..widgets import Text, as_typed, button, column, fitted, form, holding, number_in, row
-from .answering import QuestionPanel
+from ..check import unfinished
+from ..check.check_list import open_check
+from ..check.hidden_maps import HiddenMaps
+from ..controls.notice import Notice
+from ..controls.widgets import Text, as_typed, button, column, fitted, form, holding, number_in, row
+from ..maps.bundle import MapBundle
+from ..maps.current_map import CurrentMap
+from ..maps.improve_page import Improving
+from ..maps.map_folder import MapFolder
+from ..maps.title_line import TitleLine
+from ..plots.plot import Plot
+from ..runs.jobs import Jobs
+from ..runs.runner import Runner
 from .findings import Findings
 from .inputs import copy_labels, final_inputs, teachable_record
 from .learner import Learner
 from .lesson import Lesson
 from .lesson_folder import LessonFolder
+from .question_panel import QuestionPanel
 from .rounds import Rounds
 
 

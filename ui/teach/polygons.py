@@ -12,10 +12,10 @@ from ...core.errors import InputError
 from ...core.language import tr
 from ...core.reporting import palette
 from ...processing_provider import compat
-from ..label_writing import refuse_edits, require_saved, writing
-from ..map_folder import MapFolder
-from ..pickers import OWN
-from ..recall import path_of
+from ..check.label_storage import refuse_edits, require_saved, writing
+from ..controls.pickers import OWN
+from ..maps.map_folder import MapFolder
+from ..runs.recorded_inputs import path_of
 from .label_files import create, open_layer
 
 

@@ -12,16 +12,16 @@ from ...geo.sites import Sites
 from ...language import tr
 from ...phrases import counted
 from ...progress import Progress
-from ...samples.class_codes import named_classes
-from ...samples.class_map import open_number_map, single_band
-from ...samples.class_pairing import ClassNames
-from ...samples.label_layer import LabelLayer
-from ...samples.loading import SampleSource, locate_labels
-from ...samples.predicted import Predicted, from_pixels
-from ...samples.raster import Raster, RasterSource
+from ...samples.labels.class_pairing import ClassNames
+from ...samples.labels.task import Task
+from ...samples.loading.label_layer import LabelLayer
+from ...samples.loading.load_samples import SampleSource, locate_labels
+from ...samples.maps.class_map import open_number_map, single_band
+from ...samples.maps.predicted import Predicted, from_pixels
+from ...samples.rasters.class_codes import named_classes
+from ...samples.rasters.raster import Raster, RasterSource
+from ...samples.rasters.spectra import read_pixels
 from ...samples.samples import Samples
-from ...samples.spectra import read_pixels
-from ...samples.task import Task
 from ...splits.distances import distance_from
 
 #: A sample nearer than this to a training sample is that sample.

@@ -25,10 +25,10 @@ from ...mapping.patches import Patches, traced_patches
 from ...mapping.sieving import MIN_AREA_TAG, NO_CLASS, Merging, sieve
 from ...phrases import counted, figure
 from ...progress import Progress
-from ...samples.label_layer import LabelLayer
-from ...samples.labels import Labels
-from ...samples.map_area import Polygons
-from ...samples.prediction_area import cut_to_image
+from ...samples.areas.map_area import Polygons
+from ...samples.areas.prediction_area import cut_to_image
+from ...samples.labels.values import Labels
+from ...samples.loading.label_layer import LabelLayer
 from ...statistics.metrics import Metric
 from .final_map import FinalMap, with_coverage_of_area
 from .merged_scores import with_merged_score

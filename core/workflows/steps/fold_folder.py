@@ -17,15 +17,15 @@ from ...geo.sites import Sites
 from ...language import tr
 from ...phrases import listed, sentences
 from ...progress import Progress
-from ...samples.array_files import read_array
-from ...samples.class_map import open_class_map
-from ...samples.class_pairing import ClassNames
-from ...samples.labels import Labels
-from ...samples.loading import locate_labels
-from ...samples.predicted import Predicted, from_pixels
-from ...samples.raster import Raster, RasterSource
+from ...samples.labels.class_pairing import ClassNames
+from ...samples.labels.task import Task
+from ...samples.labels.values import Labels
+from ...samples.loading.load_samples import locate_labels
+from ...samples.maps.class_map import open_class_map
+from ...samples.maps.predicted import Predicted, from_pixels
+from ...samples.rasters.array_files import read_array
+from ...samples.rasters.raster import Raster, RasterSource
 from ...samples.samples import Samples
-from ...samples.task import Task
 from ...splits.distances import distance_from
 from ...splits.export import FOLDS_TAG
 from .external_predictions import values_at, with_distance

@@ -24,11 +24,11 @@ from ...mapping.layouts import map_layouts
 from ...mapping.mapper import Mapper
 from ...progress import Progress
 from ...reporting.thumbnails import CodeThumbnail, code_thumbnail
-from ...samples.class_pairing import ClassNames
-from ...samples.given_map import GivenMap
-from ...samples.label_layer import LabelLayer
-from ...samples.labels import Labels
-from ...samples.raster import RasterSource
+from ...samples.labels.class_pairing import ClassNames
+from ...samples.labels.values import Labels
+from ...samples.loading.label_layer import LabelLayer
+from ...samples.maps.given_map import GivenMap
+from ...samples.rasters.raster import RasterSource
 from ...statistics.metrics import Metric
 from ...statistics.resampling import Estimate
 from ...unlabelled.findings import AreaScore

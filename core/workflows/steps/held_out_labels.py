@@ -10,9 +10,9 @@ from ...errors import InputError
 from ...fieldwork.placeholders import minus_one_is_no_label
 from ...phrases import counted
 from ...progress import Progress
-from ...samples.labels import Labels
-from ...samples.predicted import Predicted
-from ...samples.raster import RasterSource
+from ...samples.labels.values import Labels
+from ...samples.maps.predicted import Predicted
+from ...samples.rasters.raster import RasterSource
 from .map_evidence import JudgedMap
 
 #: A model has learnt its labels by heart if it gets at most this share of their classes wrong,

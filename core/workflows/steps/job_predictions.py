@@ -19,9 +19,9 @@ from ...evaluation.learner import Fit, FitJob, ForeignModel
 from ...evaluation.sample_table import SampleTable
 from ...phrases import listed
 from ...progress import Progress
-from ...samples.array_files import read_array
-from ...samples.raster import RasterSource
-from ...samples.spectra import read_pixels
+from ...samples.rasters.array_files import read_array
+from ...samples.rasters.raster import RasterSource
+from ...samples.rasters.spectra import read_pixels
 from .job_copies import check_own_models
 from .job_files import JobFiles, Training
 

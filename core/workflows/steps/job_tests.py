@@ -14,7 +14,7 @@ from ...diagnosis.comparison import PROTOCOLS
 from ...errors import InputError
 from ...evaluation.fit_plan import CrossValidation, Repeats
 from ...evaluation.sample_table import SampleTable
-from ...samples.labels import Labels
+from ...samples.labels.values import Labels
 from ...splits.split import Fold
 from ...statistics.resampling import Resampler
 from .job_files import JobFiles, Training

@@ -19,11 +19,11 @@ from ...judging.scores import Scorer
 from ...language import tr
 from ...mapping.drawing import EstimatedErrors
 from ...progress import Progress
-from ...samples.given_map import GivenMap
-from ...samples.label_layer import LabelLayer
-from ...samples.neighbourhoods import Neighbourhoods
+from ...samples.areas.scene import sample_area, sample_scene
+from ...samples.loading.label_layer import LabelLayer
+from ...samples.maps.given_map import GivenMap
+from ...samples.rasters.neighbourhoods import Neighbourhoods
 from ...samples.samples import Band
-from ...samples.scene import sample_area, sample_scene
 from ...statistics.metrics import Metric
 from ...unlabelled.area_score import ExpectedLosses
 from ...unlabelled.land import Area, Image

@@ -12,13 +12,13 @@ from ...errors import InputError
 from ...geo.sites import Sites
 from ...language import tr
 from ...progress import Progress
-from ...samples.label_layer import LabelLayer
-from ...samples.map_area import equal_area_mask, pixels_with_data
-from ...samples.prediction_area import UncutArea, area_on_image, points_in_polygons
-from ...samples.raster import RasterSource
+from ...samples.areas.map_area import equal_area_mask, pixels_with_data
+from ...samples.areas.prediction_area import UncutArea, area_on_image, points_in_polygons
+from ...samples.areas.scene import load_scene, sample_area, sample_scene
+from ...samples.loading.label_layer import LabelLayer
+from ...samples.loading.target import transform_sites
+from ...samples.rasters.raster import RasterSource
 from ...samples.samples import Samples
-from ...samples.scene import load_scene, sample_area, sample_scene
-from ...samples.target import transform_sites
 from ...splits.distances import MAP_POINTS, default_map_points, distance_from
 from ...unlabelled.land import Image
 from ...unlabelled.second_date import SecondDate

@@ -15,12 +15,12 @@ from ...geo import shapes
 from ...geo.areas import PixelAreas
 from ...geo.grid import Grid, Window
 from ...progress import Progress
-from ...samples.class_map import value_tiles
-from ...samples.label_layer import LabelLayer
-from ...samples.map_area import Polygons
-from ...samples.raster import Raster, RasterSource
+from ...samples.areas.map_area import Polygons
+from ...samples.loading.label_layer import LabelLayer
+from ...samples.maps.class_map import value_tiles
+from ...samples.rasters.raster import Raster, RasterSource
+from ...samples.rasters.spectra import read_pixels
 from ...samples.samples import Samples
-from ...samples.spectra import read_pixels
 
 #: How many random pixels measure the share of a map that was trained on.
 PROBES = 20_000

@@ -20,12 +20,12 @@ from ...mapping.sieving import MIN_AREA_TAG
 from ...progress import Progress
 from ...reporting.class_colours import class_colours
 from ...reporting.map_sketch import MapSketch, sketch_map
-from ...samples.class_map import Cover, open_class_map, open_number_map, value_tiles
-from ...samples.class_styles import ClassStyles
-from ...samples.labels import name_key
-from ...samples.prediction_area import cut_to_image
-from ...samples.raster_styles import raster_styles
-from ...samples.task import Task
+from ...samples.areas.prediction_area import cut_to_image
+from ...samples.labels.class_styles import ClassStyles
+from ...samples.labels.task import Task
+from ...samples.labels.values import name_key
+from ...samples.maps.class_map import Cover, open_class_map, open_number_map, value_tiles
+from ...samples.rasters.raster_styles import raster_styles
 from ...statistics.map_accuracy import MapAccuracy
 from ..mapaccuracy import CheckedMap
 from .finishing import FinishedMap, Finishing

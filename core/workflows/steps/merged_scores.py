@@ -17,7 +17,7 @@ from ...mapping.merged_pixels import GAIN_ERROR, MergedExpectation, MergedLosses
 from ...mapping.model import Taught
 from ...mapping.sieving import NO_CLASS, sieved_at
 from ...progress import Progress
-from ...samples.map_area import Polygons
+from ...samples.areas.map_area import Polygons
 from ...statistics.map_accuracy import Z
 from ...statistics.resampling import Estimate
 from ...teaching.feature_space import Points

@@ -24,14 +24,14 @@ from ...geo.sites import Sites
 from ...mapping.layouts import class_codes
 from ...phrases import listed
 from ...progress import Progress
-from ...samples.class_pairing import ClassNames
-from ...samples.label_layer import LabelLayer, samples_at_pixels
-from ...samples.labels import Labels, group_keys, missing_cells, name_key
-from ...samples.loading import SampleSource
-from ...samples.map_area import Polygons
-from ...samples.prediction_area import cut_to_image
+from ...samples.areas.map_area import Polygons
+from ...samples.areas.prediction_area import cut_to_image
+from ...samples.labels.class_pairing import ClassNames
+from ...samples.labels.task import Task
+from ...samples.labels.values import Labels, group_keys, missing_cells, name_key
+from ...samples.loading.label_layer import LabelLayer, samples_at_pixels
+from ...samples.loading.load_samples import SampleSource
 from ...samples.samples import Samples
-from ...samples.task import Task
 from ...teaching.new_labels import NewLabels, no_labels, pixel_numbers
 from ...unlabelled.land import Area
 

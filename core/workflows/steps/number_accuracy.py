@@ -13,10 +13,10 @@ from ...fieldwork.placeholders import check_zeros, without_minus_one
 from ...fieldwork.reference_sample import SKIPPED, numbers_in
 from ...phrases import counted
 from ...progress import Progress
-from ...samples.class_map import measure_numbers, open_class_map, open_number_map
-from ...samples.label_layer import LabelLayer
-from ...samples.labels import are_words, has_fractions
-from ...samples.task import Task, are_measurements
+from ...samples.labels.task import Task, are_measurements
+from ...samples.labels.values import are_words, has_fractions
+from ...samples.loading.label_layer import LabelLayer
+from ...samples.maps.class_map import measure_numbers, open_class_map, open_number_map
 from ...statistics.metrics import all_metrics
 from ...statistics.resampling import Estimate
 from ...statistics.sampled_score import sampled_mean, sampled_score

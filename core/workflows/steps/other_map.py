@@ -12,11 +12,11 @@ from ...fieldwork.reference_sample import ReferenceSample
 from ...geo.sites import Sites
 from ...language import tr
 from ...progress import Progress
-from ...samples.alignment import own_grid
-from ...samples.class_map import single_band
-from ...samples.predicted import Predicted, from_pixels
-from ...samples.raster import RasterSource
-from ...samples.regridded import sites_on
+from ...samples.maps.class_map import single_band
+from ...samples.maps.predicted import Predicted, from_pixels
+from ...samples.maps.regridded import sites_on
+from ...samples.rasters.alignment import own_grid
+from ...samples.rasters.raster import RasterSource
 from ...samples.samples import Samples
 from ...statistics.paired_difference import difference_in_accuracy, difference_in_rmse
 from ...statistics.resampling import Estimate

@@ -14,9 +14,9 @@ from ...geo.grid import Grid
 from ...mapping.model_file import read_model
 from ...progress import Progress
 from ...reporting.record import Record, make_record
-from ...samples.label_layer import LabelLayer
-from ...samples.loading import SampleSource
-from ...samples.raster import RasterSource
+from ...samples.loading.label_layer import LabelLayer
+from ...samples.loading.load_samples import SampleSource
+from ...samples.rasters.raster import RasterSource
 from ...statistics.metrics import check_required
 from ..applymodel import ApplyOptions, apply_model
 from .final_map import FinalMap

@@ -15,13 +15,13 @@ from ...geo.grid import Grid
 from ...language import tr
 from ...phrases import counted, sentences
 from ...progress import Progress
-from ...samples.class_map import Cover, cell_of
-from ...samples.class_pairing import ClassNames
-from ...samples.label_layer import LabelLayer, samples_at_pixels
-from ...samples.map_area import Polygons
-from ...samples.raster import Raster, RasterSource
+from ...samples.areas.map_area import Polygons
+from ...samples.labels.class_pairing import ClassNames
+from ...samples.labels.task import Task
+from ...samples.loading.label_layer import LabelLayer, samples_at_pixels
+from ...samples.maps.class_map import Cover, cell_of
+from ...samples.rasters.raster import Raster, RasterSource
 from ...samples.samples import Samples
-from ...samples.task import Task
 from ...statistics.weighted_accuracy import Design
 from .map_evidence import JudgedMap
 

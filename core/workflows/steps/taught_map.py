@@ -22,9 +22,9 @@ from ...mapping.images import Fingerprint, PixelSize
 from ...mapping.model import MapModel, Taught
 from ...phrases import counted, listed
 from ...progress import Progress
-from ...samples.class_pairing import ClassNames
-from ...samples.labels import Labels, name_key
-from ...samples.loading import SampleSource
+from ...samples.labels.class_pairing import ClassNames
+from ...samples.labels.values import Labels, name_key
+from ...samples.loading.load_samples import SampleSource
 from ...samples.samples import Samples
 from ...statistics.metrics import choose_metric
 from ...statistics.resampling import Estimate

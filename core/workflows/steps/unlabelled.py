@@ -23,10 +23,10 @@ from ...language import tr
 from ...mapping.coverage import THUMBNAIL_CELLS
 from ...progress import Progress
 from ...reporting.thumbnails import CodeThumbnail, code_thumbnail
-from ...samples.labels import Labels
-from ...samples.raster import RasterSource
+from ...samples.areas.scene import sample_area, sample_scene
+from ...samples.labels.values import Labels
+from ...samples.rasters.raster import RasterSource
 from ...samples.samples import Samples
-from ...samples.scene import sample_area, sample_scene
 from ...statistics.metrics import mean
 from ...statistics.resampling import Estimate, Resampler
 from ...statistics.sampled_score import sampled_score

@@ -1,0 +1,1 @@
+"""The area to be mapped, and random pixels that stand for it."""

@@ -1,0 +1,1 @@
+"""Label values as classes or numbers, with their names, colours and dates."""

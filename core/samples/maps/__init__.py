@@ -1,0 +1,1 @@
+"""Finished maps and predictions, read beside their labels."""

@@ -1,0 +1,1 @@
+"""Step 3: drawing check points, labelling them, and the score so far."""

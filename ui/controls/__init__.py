@@ -1,0 +1,1 @@
+"""The widgets, layer lists and canvas helpers that all pages share."""
