@@ -48,6 +48,8 @@ bench-all: bench
 	scripts/with-qgis python benchmarks/map_scores.py "$(DATA)"
 	scripts/with-qgis python benchmarks/fieldwork.py "$(DATA)"
 	scripts/with-qgis python benchmarks/valid_samples.py "$(DATA)"
+	scripts/with-qgis python benchmarks/finishing.py "$(DATA)"
+	scripts/with-qgis python benchmarks/finished_tile.py build/scenes
 	scripts/with-qgis python benchmarks/shortcuts.py "$(DATA)"
 	scripts/with-qgis python benchmarks/speed.py "$(DATA)" evaluation diagnosis
 	scripts/with-qgis python benchmarks/mapping_speed.py "$(DATA)" build/scenes small:all woods:all hyperspectral

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.sparse import coo_matrix
 from scipy.sparse.csgraph import connected_components
 
-from .blas import product as product
+from .blas import product as product  # The matrix product, for all who import from here.
 
 Array = NDArray[Any]
 

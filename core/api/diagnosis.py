@@ -101,8 +101,9 @@ def diagnose(
     :param max_samples: The most samples to use, by default 60,000.
     :param n_jobs: Fits at once, on the caller's joblib backend. By default one per core.
     :param split: `method` ("grid", "hexagons", "k_means", "regions", "groups", "distance_matched"
-        or "within_class"), and the splitters' options. `n_repeats` is automatic. With
-        `embeddings=True`, `window` is what each pixel has seen already, and adds no means.
+        or "within_class"), and the splitters' options. `n_repeats` is automatic. `window` is the
+        side in pixels of the patch that a model reads. It then gets each band's mean over that
+        patch too, unless `embeddings=True` says that each pixel has seen it already.
 
     >>> from sklearn.neighbors import KNeighborsClassifier
     >>> xy = np.random.default_rng(0).uniform(0, 1000, (600, 2))

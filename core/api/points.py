@@ -54,7 +54,10 @@ def as_places(points: Any, shape: tuple[int, ...]) -> Array:
 
 
 def plan_fields(points: Any, design: Mapping[str, Array]) -> dict[str, Array]:
-    """Return how the points were drawn, under the names of a sampling plan's fields."""
+    """Return how the points were drawn, under the names of a sampling plan's fields.
+
+    They are each point's number in the order of labelling ("site"), its "stratum" and its "weight".
+    """
     fields = {}
     if isinstance(points, Points) and points.sites is not None:
         fields = {"site": points.sites, "stratum": points.strata, "weight": points.weights}

@@ -70,7 +70,10 @@ class TargetRows:
         return self.scene.sites.xy * (1 if self.has_places else np.nan)
 
     def as_table(self, bands: Sequence[Band]) -> Table:
-        """Return all rows in their own order, in some of the bands."""
+        """Return all rows in their own order, in some of the bands.
+
+        Their places are on a flat plane, in ground units. Rows that are not usable are NaN.
+        """
         usable = self.usable.with_bands([band.number for band in bands])
         features = np.full((self.count, len(bands)), np.nan, np.float32)
         features[usable.row] = usable.features
@@ -93,7 +96,11 @@ def target_sites(places: Any, count: int, training: Samples) -> Sites:
 
 
 def checked(samples: Samples, trial: ModelSettings, progress: Progress) -> Samples:
-    """Return the samples that a trial uses, after the checks that an image's samples get."""
+    """Return the samples that the model of a `trial` learns from, or refuse them.
+
+    They get the checks that an image's samples get. Classes without a sample are dropped, and
+    the counts are noted.
+    """
     if not samples.bands:
         raise InputError("X has no column of numbers, from which the range could be measured.")
     samples = compact_and_log(samples, progress)

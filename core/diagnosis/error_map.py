@@ -83,6 +83,7 @@ class ErrorMap:
     hot_error_share: float
     blocks: BlockErrors
     by_class: tuple[Subset, ...]
+    #: By where a sample lies in its labelled field: inside, at its rim, or beside another class.
     by_position: tuple[Subset, ...]
     by_distance: tuple[Subset, ...]
     #: How much less the samples nearest to training err than the furthest, label for label.

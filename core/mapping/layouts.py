@@ -58,7 +58,11 @@ def map_layouts(image: Image, model: MapModel) -> dict[str, RasterLayout]:
 
 
 def class_codes(labels: Labels) -> Array | None:
-    """Return the classes' own codes if they are whole numbers, else 1, 2, 3 in their order."""
+    """Return each class's pixel value in a map, or None for numbers.
+
+    A taught model keeps the `codes` that it has given out. Otherwise they are the classes' own, if
+    all are whole numbers, and else 1, 2, 3 in their order.
+    """
     if labels.classes is None:
         return None
     return np.array(labels.codes or labels.whole_codes() or np.arange(len(labels.classes)) + 1)

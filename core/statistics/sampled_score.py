@@ -38,6 +38,8 @@ def sampled_score(labels: Labels, predicted: Array, sampling: Sampling, metric: 
         score = resampler.score(predicted, weight)
         if metric.key == "kappa":
             score = _as_unsure_as_accuracy(score, labels, predicted, sampling.design)
+        elif metric.key in ("f1", "average_accuracy"):
+            score = _with_unseen_errors(score, labels, sampling.design)
     else:
         linearised = losses
         if metric.key == "r2":  # It is a ratio, whose two sides rise and fall together.
@@ -101,6 +103,22 @@ def _as_unsure_as_accuracy(
     )[0]
     low = max(float(least_accuracy - by_chance) / (1 - by_chance), -1.0)
     return replace(kappa, low=float(np.fmin(kappa.low, low)))
+
+
+def _with_unseen_errors(score: Estimate, labels: Labels, design: Design) -> Estimate:
+    """Return a mean over classes with its low end lowered for errors that the sample has missed.
+
+    Resampling cannot find an error in a class whose few points are all right. So the share of the
+    area that may be wrong although no point shows it is dealt out evenly to the classes, where it
+    costs a small class more than a large one.
+    """
+    weight = design.weight
+    effective_size = np.array(1 / (weight @ weight))  # Kish's effective number of points.
+    unseen = 1 - binomial_interval(effective_size, effective_size)[0]
+    shares = np.bincount(labels.values, weight)
+    shares = shares[shares > 0]
+    cost = np.minimum(unseen / len(shares) / shares, 1).mean()
+    return replace(score, low=float(np.fmin(score.low, max(score.value - cost, 0))))
 
 
 def _standard_error(design: Design, values: Array) -> float:

@@ -16,7 +16,7 @@ from ..arrays import Array, renumber
 from ..progress import Progress
 from ..samples.labels.values import Labels
 from ..statistics.map_accuracy import Z, binomial_interval
-from ..statistics.metrics import Metric
+from ..statistics.metrics import Metric, all_metrics
 from ..statistics.resampling import Estimate, allow_for_unknown
 from ..statistics.sampled_score import DOWN, UP, sampled_score
 from ..statistics.weighted_accuracy import Design, Sampling
@@ -72,7 +72,20 @@ class HeldOut:
             return self.accuracy(metric)
         predicted = self.forecast.predicted(bool(self.truth.classes), metric.needs_grades)
         score = sampled_score(self.truth, predicted.values[None], self.sampling, metric)
-        return score if self.truth.classes else self._with_least_width(score, metric)
+        if not self.truth.classes:
+            return self._with_least_width(score, metric)
+        return score if metric.needs_grades else self._no_surer_than_accuracy(score, metric)
+
+    def _no_surer_than_accuracy(self, score: Estimate, metric: Metric) -> Estimate:
+        """Let a score of classes reach as far down as the accuracy does, from the same points.
+
+        The accuracy also knows the errors that the models expect, and a lucky sample has missed.
+        """
+        is_right = self.forecast.values.argmax(axis=1) == self.truth.values
+        accuracy = self.accuracy(all_metrics()["overall_accuracy"])
+        reach = self.sampling.design.weight @ is_right - accuracy.low
+        low = max(score.value - reach, metric.lowest)
+        return replace(score, low=float(np.fmin(score.low, low)))
 
     def _with_least_width(self, score: Estimate, metric: Metric) -> Estimate:
         """Widen a number's interval, since a few errors that are alike understate their spread."""

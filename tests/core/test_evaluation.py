@@ -121,7 +121,7 @@ def test_a_forest_grown_in_steps_is_the_same_forest():
         features, Labels(codes, ("a", "b")), 3, lambda: looks.append(1)
     )
     twin = ExtraTreesClassifier(45, random_state=3).fit(features, codes)
-    assert np.array_equal(fitted.predict(-features).values, twin.predict(-features))
+    assert np.allclose(fitted.forecast(-features), twin.predict_proba(-features))
     assert len(looks) == 45
     rest = grow(ExtraTreesClassifier(45, random_state=3), features, codes, list, skip=9)
     assert [tree.random_state for tree in rest] == [t.random_state for t in twin.estimators_[9:]]

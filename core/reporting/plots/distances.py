@@ -24,7 +24,10 @@ def against_map(axes: Axes, distances: Record) -> None:
 
 
 def audited(axes: Axes, audit: Record) -> None:
-    """Draw the cumulative distances from an audited split's test samples to training."""
+    """Draw the cumulative distances from an audited split's test samples to training.
+
+    A dashed line marks the range of spatial autocorrelation, if that is known.
+    """
     axes.plot(audit["quantiles"], QUANTILES, c=palette.BLUE, label=tr("test samples"))
     if audit["range"]:
         label = range_label(audit["range"], audit["unit"])

@@ -42,7 +42,8 @@ def load_target(
     """Return the training samples, the target's samples, and the target's image if it has one.
 
     All are cut to the bands in common, and the target's classes take the training samples' names.
-    `training` is where the `samples` came from, and `source` is the target.
+    `training` is where the `samples` came from, and `source` is the target. Above 1, `window` is
+    the side in pixels of the square whose means join each sample's features.
     """
     classes = samples.labels.classes
     numbers = None
@@ -69,7 +70,8 @@ def paired_source(
 ) -> tuple[RasterSource, dict[int, int]]:
     """Return the `other` image cut to the samples' bands, and its band number for each of theirs.
 
-    Its flat patches (one value in all bands) that the samples do not show are NoData from now on.
+    Its flat patches (one value in all bands) that the samples do not show become NoData, in every
+    raster that is later opened from this source.
     """
     categories = categories_of(image.open().describe() if image else samples.bands)
     if categories or isinstance(other, StackSource):

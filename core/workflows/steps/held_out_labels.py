@@ -48,7 +48,8 @@ def without_unlabelled(predicted: Predicted, progress: Progress) -> Predicted:
 def check_held_out(predicted: Predicted, source: RasterSource, progress: Progress) -> None:
     """Refuse labels that the raster of predictions was trained on, and has learnt by heart.
 
-    Those of a smoother model give its fit to the training data, which is called that.
+    Those of a smoother model give its fit to the training data, which is called that. Only a map
+    that GeoHoldout drew knows its training places, from a tag in its file. Any other passes.
     """
     raster = source.open(progress.quiet())
     judged = JudgedMap(raster, raster.measured(progress.quiet()), None, {})

@@ -69,7 +69,10 @@ class QuickTeacher:
         seed: int | None,
         progress: Progress,
     ) -> QuickRound:
-        """Return what the `layers` of all rounds teach, and with a `seed` the next points."""
+        """Return what the `layers` of all rounds teach, and with a `seed` the next points.
+
+        `required` is a score in the model's metric. The record advises to stop once it is met.
+        """
         model = self.first_map.model
         metric = model.assessor.resampler.metric
         check_required(required, metric)
