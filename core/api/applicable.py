@@ -12,13 +12,12 @@ from ..dependencies import require_scikit_learn
 from ..errors import InputError
 from ..evaluation.models import Model
 from ..evaluation.runners import on_joblib
-from ..samples.labels.class_pairing import ClassNames
 from ..workflows.applicability import load_applicability, map_split
 from ..workflows.blocksplit import SplitRequest, split_samples
 from ..workflows.evaluate import FitRequest, ModelSettings
 from ..workflows.improve import ImproveOptions
 from .inputs import Inputs
-from .judging import judge, map_sources
+from .judging import judge, labelled_by_name, map_sources
 from .maps import ALL_MAPS, Map, drawn_for_rows, gathered
 from .models import FittedCallersModel, model_of, on_images, on_rows, task_of
 from .options import check_metric, read_class_names, read_task, read_threads
@@ -109,7 +108,7 @@ def applicability(
         sources = map_sources(
             map, other_map, probabilities, class_names, keep_fill, zero_is_label, progress
         )
-        source = replace(images.labelled(kind, zero_is_label), titles=images.titles(ClassNames()))
+        source = labelled_by_name(images, kind, zero_is_label)
         trial = ModelSettings(Model(), threads=threads, max_samples=max_samples, metric=metric)
         request = FitRequest(
             source, SplitRequest(config, images.image, target=images.target), trial

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,9 @@ from ..errors import InputError
 from ..fieldwork.check_points import CHECK_COUNT, CheckPool
 from ..language import tr
 from ..progress import Progress
+from ..samples.labels.class_pairing import ClassNames
+from ..samples.labels.task import Task
+from ..samples.loading.load_samples import SampleSource
 from ..samples.rasters.array_raster import ArraySource
 from ..statistics.resampling import Estimate
 from ..workflows.evaluate import FitRequest
@@ -19,6 +22,7 @@ from ..workflows.improve import ImproveOptions
 from ..workflows.judging import judge_maps
 from ..workflows.steps.given_maps import MapSources
 from .finished_maps import read_map
+from .images import Images
 from .maps import Points, draw_points, gathered, score_text
 from .options import read_class_names
 from .records import Recorded, record_of
@@ -26,6 +30,8 @@ from .sources import is_described, read_raster, with_bands_last
 
 #: The core's names for the rasters of a judged map.
 RASTERS = ("expected", "disagreement", "inside", "dissimilarity")
+#: The codes that stand for a map's texts start above this.
+TEXT_CODES = 60_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -67,13 +73,21 @@ def map_sources(
     """Return the caller's maps as the workflow reads them."""
     if map is None:
         raise InputError("Without an estimator, give the finished map to be judged as map.")
-    first, shape = read_map(map, tr("the map"), keep_fill)
-    other = None if other_map is None else read_map(other_map, tr("the other map"), keep_fill)[0]
+    first = _read_map(map, tr("the map"), keep_fill)
+    other = None if other_map is None else _read_map(other_map, tr("the other map"), keep_fill)
     chances = None
     if probabilities is not None:
-        chances = _read_probabilities(probabilities, shape, progress)
+        chances = _read_probabilities(probabilities, first.values.shape[:2], progress)
     has_zero = zero_is_label or first.values.dtype.kind == "b"
     return MapSources(first, other, chances, read_class_names(class_names), None, has_zero)
+
+
+def labelled_by_name(images: Images, task: Task, zero_is_label: bool) -> SampleSource:
+    """Return the labels on their image. Codes that stand for text have that as their legend."""
+    if images.names is not None and isinstance(images.labels, ArraySource):
+        legend = dict(enumerate(images.names.tolist(), 1))
+        images = replace(images, labels=replace(images.labels, legend=legend))
+    return replace(images.labelled(task, zero_is_label), titles=images.titles(ClassNames()))
 
 
 def judge(
@@ -101,6 +115,16 @@ def judge(
         found.maps.check_pool(),
         request.split.config.seed,
     )
+
+
+def _read_map(data: Any, name: str, keep_fill: bool) -> ArraySource:
+    """Return a map as a raster. Text gets codes that no label has, so it pairs by name."""
+    source = read_map(data, name, keep_fill)[0]
+    if type(source) is not ArraySource or not source.legend:
+        return source
+    codes = np.ma.masked_less(source.values, 1).astype(np.int32) + TEXT_CODES
+    legend = {code + TEXT_CODES: text for code, text in source.legend.items()}
+    return replace(source, values=codes, legend=legend)
 
 
 def _read_probabilities(data: Any, shape: tuple[int, ...], progress: Progress) -> ArraySource:

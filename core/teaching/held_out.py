@@ -84,7 +84,7 @@ class HeldOut:
         is_right = self.forecast.values.argmax(axis=1) == self.truth.values
         accuracy = self.accuracy(all_metrics()["overall_accuracy"])
         reach = self.sampling.design.weight @ is_right - accuracy.low
-        low = max(score.value - reach, metric.lowest)
+        low = max(score.value - reach, metric.lowest or 0)
         return replace(score, low=float(np.fmin(score.low, low)))
 
     def _with_least_width(self, score: Estimate, metric: Metric) -> Estimate:

@@ -54,7 +54,7 @@ class Teacher:
     first_labels: Labels
 
     def fit(self, new: NewLabels, points: Points) -> Lesson:
-        """Return the lesson of some new labels, whose `points` are their places in feature space.
+        """Return the lesson of some new labels, whose features and places are the `points`.
 
         Hand-picked labels gather where the map is wrong. Taken as a sample, they would overturn all
         of it. So they come with anchors: pixels that keep what the check points alone would map.

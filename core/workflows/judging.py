@@ -120,6 +120,8 @@ def _check(request: FitRequest, sources: MapSources, options: ImproveOptions) ->
             "With MAP, the model that judges it is chosen from the labels. Unset MODEL, its "
             "settings and MODEL_RECORD."
         )
+    if request.split.config.window > 1:
+        raise InputError("With MAP, our model chooses its own window. Leave WINDOW at 1.")
     if request.trial.metric == "auc":
         raise InputError("A finished map has classes, and so no AUC. Choose another METRIC.")
     for source in filter(None, (sources.map, sources.other)):

@@ -213,9 +213,24 @@ def test_python_gives_the_same_figures(maps, both):
     assert measured.difference.high < 0
 
 
+def test_texts_in_python_meet_by_name(maps):
+    land = maps.land
+    labels = np.full(land.cover.shape, "", "U6")
+    labels[tuple(land.pixels.T)] = NAMES[land.at(land.cover)]
+    made = NAMES[land.cover]
+    made[:15] = "bog"  # It sorts first, so the map's texts and the labels' count differently.
+    image = np.moveaxis(land.cube, 0, -1)
+    with pytest.warns(UserWarning, match="cannot be judged: bog"):
+        found = api.applicability(None, image, labels, map=made)
+    assert found.score.value > 0.9
+    assert np.array_equal(found.expected_score.mask, made == "bog")
+
+
 def test_what_cannot_be_judged_is_refused_with_its_remedy(maps):
     with refused("Unset MODEL"):
         maps.judge(maps.good, MODEL=4)
+    with refused("Leave WINDOW at 1"):
+        maps.judge(maps.good, WINDOW=5)
     with refused("Give MAP"):
         maps.judge(None, OTHER_MAP=maps.land.raster(maps.good))
     made = str(maps.land.raster(maps.good))
