@@ -51,10 +51,12 @@ def raster_source(layer: Any) -> RasterSource:
         if provider.sourceHasNoDataValue(band) and not provider.useSourceNoDataValue(band)
     )
     source = RasterSource(layer.source(), layer.name(), compat.wkt(layer.crs()), missing, untagged)
-    # Only NetCDF and HDF hold swaths, and QGIS gives those no CRS or a wrong one.
-    may_be_swath = re.match(r"NETCDF|HDF|.*\.(nc4?|h5|hdf)$", source.path, re.I)
-    raster = Raster(source) if may_be_swath else None
-    return replace(source, crs=raster.grid.crs) if raster and raster.is_swath else source
+    # QGIS gives no CRS or a wrong one to a swath or an image with its bands last, in NetCDF or HDF.
+    if not re.match(r"NETCDF|HDF|.*\.(nc4?|h5|hdf)$", source.path, re.I):
+        return source
+    has_users_crs = layer.crs().isValid() and layer.crs() != provider.crs()
+    raster = Raster(source if has_users_crs else replace(source, crs=None))
+    return replace(source, crs=raster.grid.crs) if raster.is_view else source
 
 
 @dataclass(frozen=True)

@@ -37,7 +37,6 @@ def join_samples(first: Samples, second: Samples) -> Samples:
     if first.sites.grid and first.sites.pixels is not None and second.sites.pixels is not None:
         pixels = np.vstack([first.sites.pixels, second.sites.pixels])
         sites = Sites.on_grid(first.sites.grid, pixels)
-
     else:
         xy = np.vstack([first.sites.xy, second.sites.xy])
         sites = replace(first.sites, xy=first.sites.ground.wrap(xy))
@@ -46,6 +45,9 @@ def join_samples(first: Samples, second: Samples) -> Samples:
     if first.group is not None and second.group is not None:
         group = np.concatenate([first.group, second.group])
         shape = renumber(group)
+    days = None
+    if first.days is not None and second.days is not None:
+        days = np.concatenate([first.days, second.days])
     return replace(
         first,
         sites=sites,
@@ -55,6 +57,7 @@ def join_samples(first: Samples, second: Samples) -> Samples:
         row=np.arange(len(sites)),
         group=group,
         layer_row=None,
+        days=days,
     )
 
 

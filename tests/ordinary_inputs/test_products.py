@@ -9,6 +9,7 @@ import pytest
 from land import NAMES, QUICK, figures, refused
 from osgeo import gdal
 from products import SENTINEL, emit_on_grid, enmap, landsat, landsat_level_1, sentinel2, swath
+from qgis.core import QgsCoordinateReferenceSystem, QgsRasterLayer
 from scenes import UTM, centres, write_points, write_raster
 
 from geoholdout.core.errors import InputError
@@ -17,6 +18,7 @@ from geoholdout.core.progress import Progress
 from geoholdout.core.samples.loading.band_pairing import pair_bands
 from geoholdout.core.samples.rasters.raster import Raster, RasterSource
 from geoholdout.core.samples.rasters.stack import StackSource
+from geoholdout.processing_provider.layers import raster_source
 
 TEN = (UTM[0], 10, 0, UTM[3], 0, -10)
 
@@ -202,6 +204,34 @@ def test_emit_on_a_map_grid_is_an_ordinary_raster(run, land, ending):
         assert raster.tags["NC_GLOBAL#sensor"].startswith("EMIT")
         assert np.array_equal(values, land.cube)
     assert raster.grid.transform[0] == pytest.approx(20, abs=0.001)
+
+
+def test_a_virtual_raster_keeps_its_products_bad_bands(land):
+    files = landsat(land.folder, land.cube * 5 + 7000, "20210724")
+    virtual = gdal.BuildVRT(str(land.path("vrt")), files, separate=True)
+    virtual.GetRasterBand(2).SetMetadataItem("bbl", "0")
+    virtual.FlushCache()
+    assert read(virtual.GetDescription())[1].bad_bands == [2]
+
+    product = sentinel2(land.folder, land.cube[:4, :40, :40], "05.09")[0]
+    dataset = gdal.Translate(str(land.path("tif")), product, bandList=[1, 2, 3])
+    dataset.GetRasterBand(3).SetMetadata({"BANDNAME": "AOT"})
+    clip = dataset.GetDescription()
+    del dataset
+    assert read(clip)[1].bad_bands == [3]
+    # A band that was picked out alone is wanted.
+    for bands, bad in (([1, 2, 3], [3]), ([3, 1], [1]), ([3], [])):
+        path = str(land.path("vrt"))
+        gdal.BuildVRT(path, [clip], bandList=bands).FlushCache()
+        assert read(path)[1].bad_bands == bad
+
+
+def test_a_netcdf_file_with_its_bands_last_takes_the_crs_that_is_set(qgis_app, land):
+    path = emit_on_grid(land.path("nc"), land.cube, range(400, 1000, 100), [1] * 6)
+    layer = QgsRasterLayer(path, "image")
+    assert raster_source(layer).open().grid.crs.endswith('"4326"]]')
+    layer.setCrs(QgsCoordinateReferenceSystem("EPSG:4258"))
+    assert "ETRS89" in raster_source(layer).open().grid.crs
 
 
 def test_sentinel_2_reads_alike_before_and_after_its_offset(run, land):

@@ -1,5 +1,6 @@
 """Stations that are measured again and again, with places, dates or both held out."""
 
+from dataclasses import replace
 from datetime import datetime
 
 import numpy as np
@@ -8,8 +9,13 @@ from land import figures, refused
 from scenes import read_layer
 
 from geoholdout.core.errors import InputError
+from geoholdout.core.geo.distance_metric import Ground
+from geoholdout.core.geo.sites import Sites
 from geoholdout.core.progress import Progress
+from geoholdout.core.samples.joining import join_samples
 from geoholdout.core.samples.labels.times import read_days
+from geoholdout.core.samples.labels.values import Labels
+from geoholdout.core.samples.samples import Samples
 
 NEAREST = {"MODEL": 3, "MODEL_PARAMETERS": '{"n_neighbors": 1}', "REPEATS": 2}
 
@@ -77,6 +83,27 @@ def test_no_training_sample_is_near_a_test_in_what_is_held_out(run, land, hold_o
     predicted = read_layer(found["PREDICTIONS"])["predicted"]
     tested = np.mean([value is not None for value in predicted])
     assert tested == 1 if hold_out == 1 else 0.15 < tested < 0.35
+
+
+@pytest.mark.parametrize("hold_out", [0, 1, 2])
+def test_the_splits_text_says_what_is_held_out(run, land, hold_out):
+    days = [str(np.datetime64("2020-01-06") + 7 * (row % 24)) for row in range(len(land.pixels))]
+    given = {**land.samples(), "LABELS": land.points(day=np.array(days)), "TIME_FIELD": "day"}
+    buffer = {"TIME_BUFFER": 7} if hold_out else {}
+    run("blocksplit", **given, **buffer, HOLD_OUT=hold_out, REPEATS=1, EXPORT=land.folder / "out")
+    text = (land.folder / "out/split.txt").read_text("utf-8")
+    assert ("square blocks" in text) == (hold_out != 1)
+    assert ("No test sample lies within" in text) == (hold_out != 1)
+    assert ("periods of dates" in text) == ("a buffer of 7 days" in text) == (hold_out != 0)
+
+
+def test_joined_samples_keep_their_dates():
+    def dated(*days):
+        sites = Sites(np.column_stack([days, days]).astype(float), Ground("m"))
+        return Samples.located(sites, Labels(np.ones(len(days))), days=np.array(days))
+
+    assert join_samples(dated(2, 1), dated(3)).days.tolist() == [2, 1, 3]
+    assert join_samples(dated(2, 1), replace(dated(3), days=None)).days is None
 
 
 def test_neither_the_spelling_of_dates_nor_the_order_of_rows_matters(run, land):

@@ -226,6 +226,20 @@ def test_texts_in_python_meet_by_name(maps):
     assert np.array_equal(found.expected_score.mask, made == "bog")
 
 
+def test_a_refusal_in_python_calls_texts_as_they_were_given(maps):
+    land = maps.land
+    labels = np.full(land.cover.shape, "", "U6")
+    labels[tuple(land.pixels.T)] = NAMES[land.at(land.cover)]
+    image = np.moveaxis(land.cube, 0, -1)
+    made = np.where(land.cover == 0, "bog", NAMES[land.cover])
+    with pytest.raises(ValueError, match=f"says 'bog' where the labels say '{NAMES[0]}'") as error:
+        api.applicability(None, image, labels, map=made)
+    assert f'class_names={{"bog": "{NAMES[0]}"}}' in str(error.value)
+
+    paired = api.applicability(None, image, labels, map=made, class_names={"bog": NAMES[0]})
+    assert not paired.expected_score.mask.any()
+
+
 def test_what_cannot_be_judged_is_refused_with_its_remedy(maps):
     with refused("Unset MODEL"):
         maps.judge(maps.good, MODEL=4)

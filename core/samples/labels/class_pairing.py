@@ -89,18 +89,27 @@ class ClassNames:
 
 
 def check_class_pairing(
-    mapped: Labels, labels: Labels, source: str, names: ClassNames, *, target: bool = False
+    mapped: Labels,
+    labels: Labels,
+    source: str,
+    names: ClassNames,
+    *,
+    target: bool = False,
+    mapped_words: Sequence[str] = (),
+    label_words: Sequence[str] = (),
 ) -> None:
     """Raise an `InputError` if classes plainly mean the same but are written differently.
 
     `mapped` are the classes that the layer named `source` gives the samples that have the `labels`.
     Each holds all the classes of its own side. For a `target`, the `labels` are only a guess, and a
     real shift confuses classes too, so more must fit.
+
+    Where codes only stand for names, the message has each side's `words` for its classes instead.
     """
-    mapped_classes = mapped.classes or ()
-    label_classes = labels.classes or ()
-    mapped_keys = np.array([*map(name_key, mapped_classes)], object)
-    label_keys = np.array([*map(name_key, label_classes)], object)
+    mapped_keys = np.array([*map(name_key, mapped.classes or ())], object)
+    label_keys = np.array([*map(name_key, labels.classes or ())], object)
+    mapped_classes = mapped_words or mapped.classes or ()
+    label_classes = label_words or labels.classes or ()
     # All matrices have a row for each mapped class, and a column for each class of the labels.
     same_name = np.equal.outer(mapped_keys, label_keys)
     if not same_name.any():
@@ -131,11 +140,13 @@ def check_class_pairing(
         return
 
     only_mapped = ~same_name.any(axis=1) & (np.array(mapped_classes) != "0")
-    is_stated = np.array([names.states(name) for name in label_classes])
+    is_stated = np.array(
+        [names.states(key) or names.states(word) for key, word in zip(label_keys, label_classes)]
+    )
     only_labelled = ~same_name.any(axis=0) & ~is_stated
     pairs = np.outer(only_mapped, only_labelled) & _coincide(table)
     if pairs.any():
-        rows, columns = np.nonzero(pairs)
+        rows, columns = np.argwhere(pairs).T.tolist()
         fault = tr(
             "'{name}' says {theirs} where the labels say {ours}, and neither has the other's name.",
             name=source,

@@ -11,7 +11,8 @@ from ...errors import InputError
 from ...geo.grid import Grid
 from ...phrases import counted
 from ...progress import Progress
-from ..labels.class_pairing import ClassNames, check_class_pairing
+from ..labels.class_pairing import ClassNames, Legend, check_class_pairing
+from ..labels.class_styles import ClassStyles
 from ..labels.values import Labels, name_key, spelling
 from ..rasters.raster import Raster, RasterSource
 from ..rasters.raster_styles import map_legend
@@ -135,10 +136,13 @@ class GivenMap:
         """The raster, with no data wherever it has no class."""
         return self.raster if self.codes is None else self.raster.only(self.codes)
 
-    def check_classes(self, pixels: Array, ours: Labels, names: ClassNames, is_guess: bool) -> None:
+    def check_classes(
+        self, pixels: Array, ours: Labels, legend: Legend, names: ClassNames, is_guess: bool
+    ) -> None:
         """Refuse classes that are plainly the labels', but written differently.
 
-        `ours` are the labels of these `pixels`, or a model's guess of them.
+        `ours` are the labels of these `pixels`, or a model's guess of them. The `legend` names
+        their codes.
         """
         if self.codes is None:
             return
@@ -148,8 +152,22 @@ class GivenMap:
         written = dict(zip(self.codes.tolist(), self.names))
         classes = tuple(written.get(code, "0") for code in codes.tolist())
         mapped_labels = Labels(np.searchsorted(codes, values[is_evidence]), classes)
+        named = ClassStyles({str(code): name for code, name in legend.items()})
+        label_words = named.names_of(ours.classes or ())
+        # A class that was paired by its name has the labels' code, which the map does not know.
+        word_of = dict(zip(ours.classes or (), label_words))
+        mapped_words = [
+            name if name == spelling(code) else word_of.get(name, name)
+            for code, name in zip(codes.tolist(), classes)
+        ]
         check_class_pairing(
-            mapped_labels, ours.take(is_evidence), self.name, names, target=is_guess
+            mapped_labels,
+            ours.take(is_evidence),
+            self.name,
+            names,
+            target=is_guess,
+            mapped_words=mapped_words,
+            label_words=label_words,
         )
 
     def with_probabilities(

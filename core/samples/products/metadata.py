@@ -43,16 +43,22 @@ def band_facts(dataset: Any, path: str) -> dict[int, BandFacts]:
     return dict(enumerate(facts, 1))
 
 
-def on_map_grid(dataset: Any, name: str) -> Any:
-    """Return the dataset on its map grid. A swath is placed by its geolocation arrays."""
+def on_map_grid(dataset: Any, name: str) -> tuple[Any, bool]:
+    """Return the dataset on its map grid, and whether it is a swath that had to be warped there.
+
+    A swath is placed by its geolocation arrays.
+    """
     is_swath = is_emit_swath(dataset, _main_file(dataset))
     dataset = upright(dataset)
     if dataset.GetGeoTransform(can_return_null=True) and not is_swath:
-        return dataset
+        return dataset, False
     if dataset.GetMetadata("GEOLOCATION"):
         fill = dataset.GetRasterBand(1).GetNoDataValue()
         gaps = {"dstAlpha": True} if fill is None else {}
-        return gdal.Warp("", dataset, format="VRT", geoloc=True, dstSRS="EPSG:4326", **gaps)
+        warped = gdal.Warp("", dataset, format="VRT", geoloc=True, dstSRS="EPSG:4326", **gaps)
+        if warped is None:  # As GDAL does itself where its exceptions are on.
+            raise RuntimeError(gdal.GetLastErrorMsg())
+        return warped, True
     if is_swath:
         raise InputError(
             "'{raster}' is an EMIT swath, which GDAL reads from version 3.8. Use a newer QGIS, or "
@@ -65,7 +71,7 @@ def on_map_grid(dataset: Any, name: str) -> Any:
             "> Projections > Warp).",
             raster=name,
         )
-    return dataset
+    return dataset, False
 
 
 def refuse_package(path: str) -> None:
@@ -129,9 +135,13 @@ def _declared_by_band(band: Any, flag: str) -> BandFacts:
 
 
 def _virtual_facts(dataset: Any, path: str) -> list[BandFacts]:
-    """Return the facts that a virtual raster's bands take over from the products they show."""
+    """Return the facts that a virtual raster's bands take over from the products they show.
+
+    Bands that a product flags as bad stay so, unless there are no others: then they were picked.
+    """
     opened: dict[str, list[BandFacts] | None] = {}
     bands = []
+    flagged = []
     for number, facts in enumerate(_declared_facts(dataset), 1):
         inherited = []
         for source, source_band in _sources(dataset.GetRasterBand(number), _main_file(dataset)):
@@ -148,9 +158,13 @@ def _virtual_facts(dataset: Any, path: str) -> list[BandFacts]:
             )
         if inherited and (facts.scale, facts.offset) == (1, 0):
             stated = min(inherited, key=lambda band: bool(band.lacking))
-            facts = replace(stated, wavelength=facts.wavelength or stated.wavelength, is_bad=False)
+            wavelength = facts.wavelength or stated.wavelength
+            facts = replace(stated, wavelength=wavelength, is_bad=facts.is_bad)
         bands.append(facts)
-    return bands
+        flagged.append(facts.is_bad or any(band.is_bad for band in inherited))
+    if all(flagged):
+        return bands
+    return [replace(facts, is_bad=is_bad) for facts, is_bad in zip(bands, flagged)]
 
 
 def _sources(band: Any, file: str) -> list[tuple[str, int]]:

@@ -100,7 +100,9 @@ class Raster:
             )
         self._facts = band_facts(self._file, source.path)
         note_scaling(self._facts, self.name, self._progress)
-        self._dataset = self._call(on_map_grid, self._file, self.name)
+        self._dataset, is_swath = self._call(on_map_grid, self._file, self.name)
+        #: Whether it was warped by its geolocation arrays, which then decide its CRS.
+        self.is_swath: bool = is_swath
         self._bands = {
             number: self._dataset.GetRasterBand(number)
             for number in range(1, self._dataset.RasterCount + 1)
@@ -182,7 +184,7 @@ class Raster:
             self.set_training(dict.fromkeys(bands, np.empty(0)))
 
     @property
-    def is_swath(self) -> bool:
+    def is_view(self) -> bool:
         """Whether it is read through a view of its file: a warped swath, or a reordered netCDF."""
         return self._dataset is not self._file
 

@@ -259,10 +259,10 @@ def check_classes(given: GivenMap, judge: Judge, names: ClassNames) -> None:
     if judge.final.unlabelled.target is None:
         pixels = np.asarray(samples.sites.pixels)
         if given.read(pixels).has_data.mean() > 0.5:
-            given.check_classes(pixels, samples.labels, names, is_guess=False)
+            given.check_classes(pixels, samples.labels, samples.legend, names, is_guess=False)
             return
     guess = Labels(judge.forecast.argmax(axis=1), samples.labels.classes)
-    given.check_classes(judge.pixels, guess, names, is_guess=True)
+    given.check_classes(judge.pixels, guess, samples.legend, names, is_guess=True)
 
 
 def _unknown_classes(given: GivenMap, evidence: Evidence) -> tuple[UnknownClass, ...]:
