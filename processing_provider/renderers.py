@@ -13,8 +13,11 @@ from ..core.samples.rasters.raster import RasterSource
 from ..core.samples.rasters.raster_styles import StyledRaster
 from . import compat
 
-#: The parameters whose layers lend their style to a map, or to its picture.
-STYLED = ("LABELS", "NEW_LABELS", "LABEL_RASTER", "MAP", "OTHER_MAP")
+#: The parameters whose layers lend their style to a map, or their classes' names to a report.
+STYLED = (
+    *("LABELS", "NEW_LABELS", "LABEL_RASTER", "MAP", "OTHER_MAP"),
+    *("TRAIN", "TEST", "TRAIN_RASTER", "TEST_RASTER"),
+)
 
 
 def with_palette(source: RasterSource, layer: Any, context: Any) -> RasterSource:

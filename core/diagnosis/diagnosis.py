@@ -277,5 +277,5 @@ class DiagnosisAnalysis:
         if resampler.metric.key != "overall_accuracy":
             return evidence
         kappa = resampler.in_metric(all_metrics()["kappa"]).score(spatial.values)
-        leak = rare_class_leak(predictions, resampler, self._question.samples.class_titles)
+        leak = rare_class_leak(predictions, resampler, self._question.samples.class_names)
         return replace(evidence, kappa=kappa, class_leak=leak)

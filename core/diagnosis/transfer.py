@@ -287,7 +287,7 @@ class TargetAnalysis:
         return Estimate.around(at_home.value + on_target.value, error, freedom)
 
 
-def warn_of_transfer(transfer: Transfer, progress: Progress) -> None:
+def warn_of_transfer(transfer: Transfer, target: Target, progress: Progress) -> None:
     """Log what qualifies a target's score: weights, skipped points, neighbours and new classes."""
     if transfer.skipped is not None:
         progress.note("The target labels are a probability sample, so their weights are used.")
@@ -304,10 +304,11 @@ def warn_of_transfer(transfer: Transfer, progress: Progress) -> None:
             count=transfer.count,
         )
     if transfer.new_classes:
+        legend = target.samples.class_legend
         progress.warn(
             "The target has classes that the training labels lack: {names}. They are "
             "{new_share:.0%} of its samples, and count as errors.",
-            names=listed(transfer.new_classes),
+            names=listed(legend.get(label, label) for label in transfer.new_classes),
             new_share=transfer.new_class_share,
         )
 

@@ -16,6 +16,7 @@ from ..errors import InputError
 from ..language import tr
 from . import chart_tables
 from .chart_tables import ChartTable
+from .class_names import with_class_names
 from .plots import (
     autocorrelation,
     classes,
@@ -72,6 +73,7 @@ def charts_of(record: Record) -> dict[str, Callable[[], Chart]]:
 
     The record's parts decide, not its algorithm. Views that need more than a record are left out.
     """
+    record = with_class_names(record)
     evaluation = record.get("evaluation") or {}
     ranges = record.get("ranges") or {}
     spatial = evaluation.get("spatial") or {}

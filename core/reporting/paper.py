@@ -12,6 +12,7 @@ from ..language import tr
 from ..progress import Progress
 from ..statistics.metrics import all_metrics
 from .chart_tables import ChartTable, Row, learning_curve
+from .class_names import with_class_names
 from .record import Record
 from .report import draw_figure, render_report
 from .view_model import excludes_zero, metric_of
@@ -42,9 +43,9 @@ def write_for_paper(record: Record, folder: Path, progress: Progress) -> None:
     if titles:
         table = ChartTable((tr("Score"), *heads), rows)
         (folder / "scores.csv").write_bytes(table.as_csv().encode("utf-8-sig"))
-        (folder / "scores.tex").write_text(
-            "\n".join(_latex(record, titles, lines)), encoding="utf-8"
-        )
+        # Scripts look up the CSV's rows by label, while readers want the classes' names.
+        latex = _latex(record, *_scores(with_class_names(record)))
+        (folder / "scores.tex").write_text("\n".join(latex), encoding="utf-8")
     if (record.get("teaching") or {}).get("curve"):
         (folder / "teaching.csv").write_bytes(learning_curve(record).as_csv().encode("utf-8-sig"))
         (folder / "teaching.tex").write_text("\n".join(_teaching_latex(record)), encoding="utf-8")

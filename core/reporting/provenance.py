@@ -20,10 +20,11 @@ from .schema import PARTS, absent_keys, part_schema
 
 #: Figures agree when they differ by no more than rounding could explain.
 TOLERANCE = 1e-6
-#: The parts of a record that describe the run, not its results.
+#: The parts of a record that describe the run, not its results. A `legend` may come from a
+#: layer's style, which is no part of its fingerprint.
 CIRCUMSTANCES = (
     *("format", "version", "migrated_from", "versions"),
-    *("inputs", "notes", "data_notes", "replay"),
+    *("inputs", "notes", "data_notes", "replay", "legend"),
 )
 #: The keys that hold wording, which changes with the language and the release.
 WORDING = (
@@ -67,7 +68,7 @@ def lost_parts(old: Record, new: Record) -> list[str]:
     A record that has lost them is damaged, and any replay would agree with it.
     """
     lost = [key for key in new["results"] if key not in old["results"]]
-    for part in new.keys() & PARTS.keys():
+    for part in (new.keys() & PARTS.keys()) - {"legend"}:  # Earlier records have no legend.
         schema = part_schema(new["algorithm"], part)
         lost += absent_keys(old[part], schema) if part in old else [part]
     return sorted(lost)

@@ -18,6 +18,7 @@ from ..phrases import counted, figure, listed, unit_name
 from ..splits.methods import method_names
 from ..statistics.metrics import all_metrics
 from . import view_model
+from .class_names import with_class_names
 from .first_screen import headline, inputs_used, warnings_before_teaching
 from .map_sketch import MapSketch
 from .plots import (
@@ -74,6 +75,7 @@ def render_report(
 
     `picture` takes each plot's function, data and height, and returns the image's URL.
     """
+    record = with_class_names(record)
     metric = view_model.metric_of(record)
     environment = Environment(
         loader=FileSystemLoader(str(Path(__file__).with_name("templates"))),

@@ -57,19 +57,6 @@ def score_name(record: Record) -> str:
     return metric_of(record).title
 
 
-def class_names(record: Record, labels: list[str]) -> list[str]:
-    """Return the user's names for some `labels`, which are all of the samples' classes in order.
-
-    Some parts of a record call classes by their codes. Labels that are only some of the classes,
-    or ranges of numbers, come back as they are.
-    """
-    samples = record.get("samples")
-    if not (samples and samples["classes"]):
-        return labels
-    names = [name for name, count in zip(samples["classes"], samples["class_counts"]) if count]
-    return names if len(names) == len(labels) else labels
-
-
 def scored(metric: Metric, value: float | None, places: int = 2) -> str:
     """Return a score as text, or a dash for None."""
     return MISSING if value is None else metric.text(value, places).replace("-", "\N{MINUS SIGN}")

@@ -140,7 +140,7 @@ def _check_classes(samples: Samples, progress: Progress) -> None:
     labels = samples.labels
     if labels.classes is None:
         return
-    names = np.array(samples.class_titles)
+    names = np.array(samples.class_names)
     codes = np.arange(len(labels.classes))
     counts = np.bincount(labels.values, minlength=len(names))
     tiny = counts < TINY_CLASS

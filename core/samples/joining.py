@@ -58,6 +58,7 @@ def join_samples(first: Samples, second: Samples) -> Samples:
         group=group,
         layer_row=None,
         days=days,
+        styles=first.styles.over(second.styles),
     )
 
 

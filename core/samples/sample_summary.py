@@ -18,7 +18,7 @@ class SampleSummary:
     #: The unit of distances, such as "m".
     unit: str
     bands: tuple[Band, ...]
-    #: For classification: the classes as the user calls them, and the samples of each.
+    #: For classification: the classes by their titles or labels, and the samples of each.
     classes: tuple[str, ...] | None
     class_counts: Array | None
     #: For regression: the lowest label, the median and the highest.

@@ -142,8 +142,25 @@ class Samples:
 
     @property
     def class_titles(self) -> tuple[str, ...]:
-        """The classes as the user calls them."""
+        """The classes as a record writes them: by their `titles`, or else as the labels do."""
         return tuple(self.titles.get(name_key(name), name) for name in self.labels.classes or ())
+
+    @property
+    def class_legend(self) -> dict[str, str]:
+        """By label, the names that the `styles` give to classes without a title."""
+        legend = self.map_styles.legend_of(self.labels.classes or ())
+        return {label: name for label, name in legend.items() if name_key(label) not in self.titles}
+
+    @property
+    def class_names(self) -> tuple[str, ...]:
+        """The classes for people to read: by their `titles`, else their `styles`, else labels."""
+        legend = self.class_legend
+        classes = zip(self.labels.classes or (), self.class_titles)
+        return tuple(legend.get(label, title) for label, title in classes)
+
+    def tally(self, chosen: Array) -> str:
+        """Return the `chosen` samples' counts for a message, as ' (forest: 3, water: 1)'."""
+        return Labels(self.labels.values[chosen], self.class_names or None).tally()
 
     @property
     def map_styles(self) -> ClassStyles:
@@ -181,7 +198,7 @@ def check_count(count: int, origin: str) -> None:
 
 def one_class_message(samples: Samples) -> str:
     """Return the message, with its remedy, for samples that all have one class."""
-    name = (samples.labels.classes or ())[samples.labels.values[0]]
+    name = samples.class_names[samples.labels.values[0]]
     fault = tr(
         "All usable samples have the class '{name}', but a score needs two classes.", name=name
     )
@@ -234,7 +251,7 @@ def drop_missing(samples: Samples, source: str, progress: Progress) -> Samples:
     lost = tr(
         "Dropped {samples} on NoData{by_class}.",
         samples=counted(int((~usable).sum()), "sample"),
-        by_class=samples.labels.take(~usable).tally(),
+        by_class=samples.tally(~usable),
     )
     if on_grid:
         template = tr("{count:,} lack only some of the bands {names}.")
@@ -260,7 +277,7 @@ def _alert_of_lost_classes(samples: Samples, present: Array, progress: Progress)
         progress.alert(
             "The samples of {classes} have no data in {bands}.",
             bands=listed((f"'{band.name}'" for band in bands), 4),
-            classes=listed(samples.class_titles[code] for code in lost),
+            classes=listed(samples.class_names[code] for code in lost),
             drop=sorted({(band.predictor or band).number for band in bands}),
         )
 
@@ -284,7 +301,8 @@ def compact_and_log(samples: Samples, progress: Progress) -> Samples:
     It also warns of samples that share a place.
     """
     labels = samples.labels.compact()
-    lost = [name for name in samples.labels.classes or () if name not in (labels.classes or ())]
+    named = zip(samples.labels.classes or (), samples.class_names)
+    lost = [name for label, name in named if label not in (labels.classes or ())]
     if lost:
         progress.alert(
             "No usable sample is left of: {names}. The map will lack them.", names=listed(lost)

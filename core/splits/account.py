@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
@@ -66,13 +67,12 @@ def summarise_plan(
     all_folds = [fold for index in range(len(plan.splits)) for fold in plan.folds(index)]
     training_share = float(np.mean([len(fold.train) for fold in all_folds]) / len(samples))
     unseen_by_class = None
-    not_assessable = ()
+    not_assessable: tuple[str, ...] = ()
     if labels.classes:
         tested, unseen = count_unseen(labels, all_folds)
         unseen_by_class = unseen / np.where(tested, tested, np.nan)
-        not_assessable = tuple(
-            np.array(samples.class_titles)[~assessable(labels, all_folds)].tolist()
-        )
+        is_unassessable = ~assessable(labels, all_folds)
+        not_assessable = tuple(compress(samples.class_titles, is_unassessable))
     progress.note(
         "{blocks:,} blocks are tested in {folds}. After the buffer, a fold trains on "
         "{training_share:.0%} of the samples on average.",
@@ -84,7 +84,7 @@ def summarise_plan(
         progress.alert(
             "These classes are not assessable: {names}. When they are tested, they are mostly "
             "absent from training. Label them in more places.",
-            names=listed(not_assessable),
+            names=listed(compress(samples.class_names, is_unassessable)),
         )
     return SplitSummary(
         config=plan.config,

@@ -80,7 +80,7 @@ def budget_for(samples: Samples, config: SplitConfig, progress: Progress) -> Bud
     if len(small_strata):
         class_code = labels.values[np.unique(strata, return_index=True)[1]]
         names = [
-            f"{samples.class_titles[class_code[stratum]]}: {counts[stratum]}"
+            f"{samples.class_names[class_code[stratum]]}: {counts[stratum]}"
             for stratum in small_strata[np.argsort(class_code[small_strata])]
         ]
         progress.note(

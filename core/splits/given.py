@@ -122,7 +122,7 @@ def split_by_blocks(samples: Samples, blocks: Blocks, progress: Progress) -> tup
         message = tr(
             "Dropped {samples} outside the blocks{by_class}.",
             samples=counted(int((~inside).sum()), "sample"),
-            by_class=samples.labels.take(~inside).tally(),
+            by_class=samples.tally(~inside),
         )
         progress.dropped(float((~inside).mean()), message)
         samples = samples.take(inside)

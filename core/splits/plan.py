@@ -235,7 +235,7 @@ def _plan_within_class(
     tested = [np.unique(samples.labels.values[folds[0].test]) for folds in by_repeat]
     names = [
         name
-        for code, name in enumerate(samples.class_titles)
+        for code, name in enumerate(samples.class_names)
         if any(code not in classes for classes in tested)
     ]
     if names:

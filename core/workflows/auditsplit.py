@@ -79,7 +79,8 @@ def run_audit(request: AuditRequest, progress: Progress) -> Audited:
         train=overall.train,
         kept=overall.kept,
     )
-    emptied = [shares.name for shares in result.classes if shares.train and not shares.kept]
+    by_class = zip(samples.class_names, result.classes)
+    emptied = [name for name, shares in by_class if shares.train and not shares.kept]
     if not overall.kept:
         text = tr(
             "No training sample is left once those that leak are removed, so this split cannot be "

@@ -130,6 +130,7 @@ class SplitResult:
         progress.note(sentences(kind, means))
         return {
             "samples": summarise_samples(samples),
+            "legend": samples.class_legend,
             "split": summarise_plan(samples, plan, progress, repeat),
             "distances": distances,
             "map": split_thumbnail(samples, plan, self.outlines, repeat),

@@ -116,9 +116,10 @@ class BlockedPredictions:
 
     def sections(self, progress: Progress) -> dict[str, Any]:
         """Return all parts of the record: the samples, the scores and the map of the errors."""
-        summary = summarise_samples(self.predicted.samples)
+        samples = self.predicted.samples
+        summary = {"samples": summarise_samples(samples), "legend": samples.class_legend}
         scores = {"metric": self.scores.metric, "scores": self.scores}
-        return {"samples": summary, **scores, **self.error_sections(progress)}
+        return {**summary, **scores, **self.error_sections(progress)}
 
 
 def check_scorable(predicted: Predicted) -> None:

@@ -16,10 +16,12 @@ from ..phrases import counted, listed
 from ..progress import Progress
 from ..samples.joining import join_labels
 from ..samples.labels.class_pairing import check_class_pairing
+from ..samples.labels.class_styles import ClassStyles
 from ..samples.labels.task import Task
 from ..samples.labels.values import Labels, missing_cells, name_key, spelling
 from ..samples.loading.label_layer import LabelLayer
 from ..samples.maps.class_map import DOUBTFUL_CODES, Cover, measure_cover, open_class_map
+from ..samples.rasters.raster_styles import raster_styles
 from ..samples.samples import Samples
 from ..statistics.map_accuracy import MapAccuracy, allow_for_skipped, assess
 from ..statistics.weighted_accuracy import Design, assess_weighted
@@ -51,6 +53,8 @@ class Assessment:
     pixels: Array
     #: The number of planned points that were skipped.
     skipped: int
+    #: The classes' names and colours.
+    styles: ClassStyles
 
 
 @dataclass(frozen=True)
@@ -67,7 +71,9 @@ class CheckedMap:
 
     def sections(self) -> dict[str, Any]:
         """Return the parts of the record."""
-        return dict(vars(self))
+        found = self.assessment
+        legend = found.styles.legend_of(found.accuracy.classes) if found else {}
+        return {**vars(self), "legend": legend}
 
 
 @dataclass(frozen=True)
@@ -134,6 +140,8 @@ def _assess_classes(
     counts = crosstab(mapped, reference, (len(classes), len(classes)))
     sizes = counts.sum(axis=1)
     shares = areas / areas.sum()
+    styles = _class_styles(request, cover.codes, [classes[at] for at in class_of])
+    names = np.array(styles.names_of(classes))
 
     cluster = clusters_of(plan, rows, samples, pixels[mapped], progress)
     design = _plans_design(plan, rows, mapped, cluster, progress)
@@ -147,9 +155,9 @@ def _assess_classes(
     places = judged.exact_places(samples, xy)
     judged.check_untrained(places, weight, cover.codes, progress.part(0.8, 0.95), cluster)
     if design is None:
-        _check_strata(sizes, shares, np.array(classes), progress)
+        _check_strata(sizes, shares, names, progress)
     else:
-        _check_classes_met(sizes, shares, np.array(classes), design)
+        _check_classes_met(sizes, shares, names, design)
     check_spread(samples, code, cover, design, cluster, layer.name)
     if design is None and cluster is not None:
         design = Design(weight, mapped, cluster)
@@ -165,11 +173,25 @@ def _assess_classes(
     if hectares is None:
         progress.note("The map has no CRS, so areas are shares of it, not hectares.")
     unmapped = judged.unmapped_share(areas.sum(), progress)
-    assessment = Assessment(accuracy, hectares, pixels.astype(np.int64), plan.skipped)
+    assessment = Assessment(accuracy, hectares, pixels.astype(np.int64), plan.skipped, styles)
     design = design or Design(weight, mapped)
     errors = (mapped != reference).astype(float)
     scored = ScoredPoints(samples, places, errors, design, plan, judged)
     return assessment, Points.of(plan, len(mapped), kind, judged), unmapped, scored
+
+
+def _class_styles(request: MapRequest, codes: Array, classes: list[str]) -> ClassStyles:
+    """Return how the map shows the `classes` of its `codes`, or else what the points call them.
+
+    A class of several codes has the style of none.
+    """
+    by_code = raster_styles(request.map)
+    of_map = ClassStyles.of(
+        (label, by_code.names.get(code, ""), by_code.colours.get(code))
+        for code, label in zip(map(spelling, codes.tolist()), classes)
+        if classes.count(label) == 1
+    )
+    return of_map.over(ClassStyles(request.labels.styles.names))
 
 
 def _on_map(

@@ -94,9 +94,8 @@ class AuditSplitAlgorithm(Algorithm):
             outputs.layer(
                 "REPAIRED", label_table(samples.take(audit.repaired)), progress.part(0.9, 1)
             )
-        outputs.report(
-            {"audit": audit, "map": audit_thumbnail(samples, audited.is_test, audit)}, progress
-        )
+        sketch = audit_thumbnail(samples, audited.is_test, audit)
+        outputs.report({"audit": audit, "map": sketch, "legend": samples.class_legend}, progress)
 
 
 def _read_request(arguments: Arguments, progress: Progress) -> AuditRequest:

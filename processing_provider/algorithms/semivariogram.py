@@ -50,24 +50,26 @@ class SemivariogramAlgorithm(Algorithm):
 
     def execute(self, arguments: Arguments, outputs: Outputs, progress: Progress) -> None:
         """Measure the ranges, and write the empirical semivariogram and the report."""
-        ranges = self._measure(arguments, progress.part(0, 0.9))
+        ranges, legend = self._measure(arguments, progress.part(0, 0.9))
         if outputs.wanted("OUTPUT"):
             curve = ranges.overall
             table = lag_table(curve, semivariance=curve.semivariance)
             outputs.layer("OUTPUT", table, progress.part(0.9, 1))
-        outputs.report({"ranges": ranges}, progress)
+        outputs.report({"ranges": ranges, "legend": legend}, progress)
 
-    def _measure(self, arguments: Arguments, progress: Progress) -> Ranges:
+    def _measure(self, arguments: Arguments, progress: Progress) -> tuple[Ranges, dict[str, str]]:
+        """Return the ranges, and the names of the classes that they were measured in."""
         """Return the ranges of the points, or else of the image and within any labelled classes."""
         lags = read_lags(arguments)
         choices = (None, *MODELS)  # None takes the best fit.
         model = choices[arguments["VARIOGRAM_MODEL"]]
         if arguments["POINTS"]:
             points = read_points(arguments, progress.part(0, 0.1))
-            return point_ranges(points, arguments["FIELD"], lags, model, progress.part(0.1, 1))
+            return point_ranges(points, arguments["FIELD"], lags, model, progress.part(0.1, 1)), {}
         samples = None
         if has_labels(arguments):
             source = read_sample_source(arguments, progress.part(0, 0.05))
             samples = load_samples(source, progress.part(0.05, 0.2))
         surface = read_image_surface(arguments, progress.part(0.2, 0.6))
-        return image_ranges(surface, samples, lags, model, progress.part(0.6, 1))
+        ranges = image_ranges(surface, samples, lags, model, progress.part(0.6, 1))
+        return ranges, samples.class_legend if samples else {}

@@ -68,7 +68,7 @@ _SHARES = keys(
     "median_distance"
 )
 PARTS = keys(
-    "data_notes",
+    "data_notes legend",
     notes=_NOTE,
     samples=keys(
         "count unit classes class_counts value_range", bands=keys("number name wavelength")

@@ -70,6 +70,11 @@ class ClassStyles:
             for label, name, key in zip(classes, names, map(name_key, names))
         ]
 
+    def legend_of(self, classes: Sequence[str]) -> dict[str, str]:
+        """Return, by label, the name of each class that has one other than its label."""
+        named = zip(classes, self.names_of(classes))
+        return {label: name for label, name in named if name != label}
+
     def colours_of(self, classes: Sequence[str]) -> list[str | None]:
         """Return each class's colour, or None where it has none."""
         return [self.colours.get(name_key(label)) for label in classes]

@@ -40,9 +40,7 @@ class SampleSource:
 
     def styles(self) -> ClassStyles:
         """Return the names and colours that the labels' classes are shown in."""
-        if isinstance(self.labels, RasterSource):
-            return raster_styles(self.labels)
-        return self.labels.styles
+        return _styles_of(self.labels)
 
 
 def load_samples(
@@ -66,13 +64,11 @@ def load_samples(
         progress.part(0, 0.4),
         source.classes,
     )
+    samples = replace(samples, titles=source.titles.given)
     if image:
         samples = with_spectra(samples, image, window, progress.part(0.4, 1))
     if image and not is_target:
         image.set_training(values_by_band(samples))
-    samples = replace(samples, titles=source.titles.given)
-    if samples.labels.classes:
-        samples = replace(samples, styles=source.styles())
     return compact_and_log(samples, progress)
 
 
@@ -91,7 +87,13 @@ def locate_labels(
     if isinstance(labels, RasterSource):
         raster = replace(labels, has_no_collar=True).open(progress)
         grid = grid or raster.measured(progress)
-        return label_raster_pixels(raster, grid, task, zero_is_label, progress, classes)
-    if grid is None:
-        return samples_at_points(labels, task, progress)
-    return samples_at_pixels(labels, grid, task, progress)
+        samples = label_raster_pixels(raster, grid, task, zero_is_label, progress, classes)
+    elif grid is None:
+        samples = samples_at_points(labels, task, progress)
+    else:
+        samples = samples_at_pixels(labels, grid, task, progress)
+    return replace(samples, styles=_styles_of(labels)) if samples.labels.classes else samples
+
+
+def _styles_of(labels: LabelLayer | RasterSource) -> ClassStyles:
+    return raster_styles(labels) if isinstance(labels, RasterSource) else labels.styles

@@ -17,6 +17,7 @@ from ...phrases import counted, sentences
 from ...progress import Progress
 from ..joining import join_labels
 from ..labels.class_pairing import ClassNames, Legend, check_class_pairing
+from ..labels.class_styles import ClassStyles
 from ..labels.task import Task
 from ..labels.values import (
     Labels,
@@ -152,6 +153,10 @@ def _pair(
     count = len(scored)
     if truth.classes and names is not None:
         written = names.translate(values.classes or (), legend, truth.classes, samples.legend)
+        # Where both sides have the same codes, the predictions' legend names them for the labels.
+        same = {code for code, name in zip(values.classes or (), written) if code == name}
+        in_legend = ((code, text, None) for code, text in legend.items() if str(code) in same)
+        scored = replace(scored, styles=scored.styles.over(ClassStyles.of(in_legend)))
         values = Labels(values.values, written)
         check_class_pairing(values, truth, name, names)
     both = join_labels(truth, values)
@@ -173,7 +178,7 @@ def _note_unpredicted(
             "Dropped {samples} without a prediction in '{name}'{tally}.",
             samples=counted(int((~has_prediction).sum()), "sample"),
             name=name,
-            tally=samples.labels.take(~has_prediction).tally(),
+            tally=samples.tally(~has_prediction),
         )
         progress.dropped(float((~has_prediction).mean()), sentences(lost, marks))
 

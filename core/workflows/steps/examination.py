@@ -124,8 +124,8 @@ class DiagnosisRunner:
         sentence = sentences(caveat, verdict.sentence, pretraining.finding if pretraining else "")
         verdict = replace(verdict, sentence=sentence, limits=(*verdict.limits, *limits))
         diagnosis = replace(diagnosis, verdict=verdict)
-        if diagnosis.target:
-            warn_of_transfer(diagnosis.target, progress)
+        if diagnosis.target and self.use.target:
+            warn_of_transfer(diagnosis.target, self.use.target, progress)
         progress.note("Verdict: {code}. {sentence}", code=verdict.code, sentence=sentence)
         return Findings(validation, diagnosis, coverage, unlabelled, pretraining=pretraining)
 

@@ -97,6 +97,7 @@ class FinalMap:
         parts = {
             "metric": self.model.assessor.resampler.metric,
             "class_codes": class_codes(self.model.samples.labels),
+            "legend": self.model.samples.class_legend,
             "coverage": mapper.coverage if mapper else self.coverage,
             "unlabelled": self.unlabelled,
         }

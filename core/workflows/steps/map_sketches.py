@@ -7,7 +7,6 @@ classes' areas or its mean.
 from __future__ import annotations
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
@@ -21,11 +20,9 @@ from ...progress import Progress
 from ...reporting.class_colours import class_colours
 from ...reporting.map_sketch import MapSketch, sketch_map
 from ...samples.areas.prediction_area import cut_to_image
-from ...samples.labels.class_styles import ClassStyles
 from ...samples.labels.task import Task
 from ...samples.labels.values import name_key
 from ...samples.maps.class_map import Cover, open_class_map, open_number_map, value_tiles
-from ...samples.rasters.raster_styles import raster_styles
 from ...statistics.map_accuracy import MapAccuracy
 from ..mapaccuracy import CheckedMap
 from .finishing import FinishedMap, Finishing
@@ -59,17 +56,7 @@ def sketch_of_checked_map(
     judged = request.judged(open_class_map(request.map, quiet), quiet)
     classes = checked.assessment.accuracy.classes
     class_of = _class_of_codes(request, judged, checked.assessment.accuracy)
-    file_styles = raster_styles(request.map)
-    code_counts = Counter(class_of.values())
-    styles = ClassStyles.of(  # A class of several codes has the style of none.
-        (
-            classes[position],
-            file_styles.names.get(str(code), ""),
-            file_styles.colours.get(str(code)),
-        )
-        for code, position in class_of.items()
-        if code_counts[position] == 1
-    )
+    styles = checked.assessment.styles
     names = styles.names_of(classes)
     legend = list(zip(names, class_colours(names, styles.colours_of(classes))))
     sketch = sketch_map(_tiles(judged, progress), judged.grid, judged.area, legend, class_of)

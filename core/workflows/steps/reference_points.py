@@ -121,7 +121,7 @@ def keep_mapped(samples: Samples, on_map: Array, name: str, progress: Progress) 
         progress.warn(
             "Dropped {samples} on unmapped pixels{tally}.",
             samples=counted(int((~on_map).sum()), "sample"),
-            tally=samples.labels.take(~on_map).tally(),
+            tally=samples.tally(~on_map),
         )
     return samples.take(on_map)
 

@@ -339,7 +339,7 @@ def _log_findings(findings: Teaching, model: MapModel, progress: Progress) -> No
     if findings.new_classes:
         progress.alert(
             "The new labels bring classes that the first ones lack: {names}.",
-            names=listed(findings.new_classes),
+            names=listed(model.samples.class_names[-len(findings.new_classes) :]),
         )
     if findings.score and findings.before:
         metric = model.assessor.resampler.metric
