@@ -84,6 +84,6 @@ def _score_line(card: Card) -> str:
 
 
 def _step_line(number: int, step: Step) -> str:
-    algorithm = _ALGORITHM_FOR.get(step.action)
+    algorithm = _ALGORITHM_FOR.get(step.action, step.algorithm)
     pointer = f" (geoholdout:{algorithm})" if algorithm else ""
     return f"  {number}. {step.text}{pointer}"

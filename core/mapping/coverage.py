@@ -10,6 +10,7 @@ from ..arrays import Array
 from ..diagnosis.applicability import Applicability, in_chunks
 from ..language import tr
 from ..progress import Progress
+from ..reporting.familiarity import familiarity
 from ..reporting.thumbnails import CodeThumbnail, code_thumbnail
 from ..samples.samples import Samples
 from ..splits.distances import QUANTILES
@@ -52,12 +53,8 @@ class Coverage:
                 name=self.name,
             )
         if not self.matters:
-            return tr(
-                "'{name}' is about as familiar as the test samples were: {share:.0%} of it lies "
-                "outside the area of applicability.",
-                share=self.share_outside,
-                name=self.name,
-            )
+            usual = self.applicability.held_out_outside
+            return familiarity(self.name, self.share_outside, usual, self.quantiles)
         return tr(
             "{share:.0%} of '{name}' lies outside the area of applicability, against "
             "{usual:.0%} of the spatial test samples. The tests say little of it.",

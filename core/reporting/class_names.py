@@ -1,4 +1,4 @@
-"""Calling a record's classes by name, for all that people read: reports, tables and charts.
+"""Calling a record's classes by name, for all that people read: reports, charts and first screens.
 
 A record writes classes as the labels do, or as LABEL_NAMES calls them, so scripts and replays can
 rely on that. The names that a file's legend or a layer's style gives them stand in its `legend`.

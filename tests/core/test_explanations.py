@@ -4,8 +4,10 @@ import gzip
 import json
 from pathlib import Path
 
+import numpy as np
 import pytest
 
+from geoholdout.core.reporting.familiarity import familiarity
 from geoholdout.core.reporting.first_screen import headline
 from geoholdout.core.reporting.migration import migrate
 from geoholdout.core.reporting.report import render_report
@@ -45,6 +47,21 @@ def test_a_weighted_score_is_not_put_down_to_pixels(record):
     meaning = headline(record).meaning
     assert "weighted by the area" in meaning
     assert "own pixels" not in meaning
+
+
+@pytest.mark.parametrize(
+    ("training", "said", "unsaid"),
+    [
+        (0, "about as familiar", "training data"),
+        (50, "Of the rest, 8% lies outside, against 7%", "about as familiar"),
+        (95, "about 95% of it is training data", "Of the rest"),
+    ],
+)
+def test_training_pixels_do_not_make_a_scene_familiar(training, said, unsaid):
+    dissimilarity = (np.arange(101) - training).clip(0)
+    finding = familiarity("image", 0.04, 0.07, dissimilarity)
+    assert said in finding
+    assert unsaid not in finding
 
 
 def test_every_table_names_the_classes(record):

@@ -56,6 +56,7 @@ def test_it_draws_the_same_maps_with_the_same_score(run, saved):
         assert found[name] == pytest.approx(improved[name])
     info = [gdal.Open(each["PREDICTION"]).GetMetadata() for each in (found, improved)]
     assert info[0] == info[1]  # The class names, and the places that it was trained on.
+    assert found.log.endswith("and label them. (geoholdout:mapaccuracy)\n")
     assert run("replay", INPUT=found["RECORD"])["REPRODUCED"]
 
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from ...language import tr
+from ..class_names import with_class_names
 from ..record import Record
 from .accuracy import accuracy_caveats, accuracy_headline
 from .diagnosis import diagnosis_headline, evaluation_headline
@@ -29,7 +30,7 @@ __all__ = [
 
 def headline(record: Record) -> Headline:
     """Return the first screen of any record, with the run's alerts among its facts."""
-    screen = _without_notes(record)
+    screen = _without_notes(with_class_names(record))
     if is_elsewhere(record) and not record.get("teaching"):
         screen = screen.starting_with(ten_labels_elsewhere())
     earlier = warnings_before_teaching(record)

@@ -190,8 +190,13 @@ def _band_names(record: Record, numbers: list[int]) -> list[str]:
 
 
 def evaluation_headline(record: Record) -> Headline:
-    """Return the scores of random and spatial folds, without a verdict."""
-    return Headline(cards=_protocols(record), basis=_basis(record))
+    """Return the scores of random and spatial folds, without a verdict, and how to get one."""
+    diagnose = tr(
+        "Run a diagnosis on the same inputs. It says whether the gap is more than chance, what "
+        "causes it, and which score to expect of your map."
+    )
+    steps = (Step(diagnose, algorithm="diagnose"),)
+    return Headline(cards=_protocols(record), basis=_basis(record), steps=steps)
 
 
 def _verdicts() -> dict[str, tuple[str, str]]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from ...language import tr
 from ..record import Record
 from ..view_model import area_cards, metric_of, score_card, score_name
-from .parts import Headline, Step
+from .parts import Headline, Step, is_elsewhere
 
 
 def improvement_headline(record: Record) -> Headline:
@@ -66,6 +66,19 @@ def improvement_headline(record: Record) -> Headline:
 
 
 def applied_headline(record: Record) -> Headline:
-    """Return the score of a saved model's map."""
+    """Return the score of a saved model's map, and the next step."""
     basis = tr("{measure}, with its 95 % interval.", measure=score_name(record))
-    return Headline(tr("How good is this map?"), tuple(area_cards(record)), basis)
+    return Headline(
+        tr("How good is this map?"), tuple(area_cards(record)), basis, steps=_after_applying(record)
+    )
+
+
+def _after_applying(record: Record) -> tuple[Step, ...]:
+    """Return how to measure a saved model's map, unless check points have measured it already."""
+    area = (record["unlabelled"] or {}).get("map")
+    if area and area["basis"] == "held out" and area["score"]["value"] is not None:
+        return (Step(tr("Quote the score with its interval: check points have measured it.")),)
+    if is_elsewhere(record):  # Its first screen already asks for labels.
+        return ()
+    measure = tr("To measure this map, write its check points, an optional output, and label them.")
+    return (Step(measure, algorithm="mapaccuracy"),)

@@ -21,6 +21,8 @@ class Step:
     action: str = ""
     #: For the action "drop": the bands to leave out.
     bands: str = ""
+    #: For a step without an action: the id of the algorithm that does it, which a shell shows.
+    algorithm: str = ""
 
     @property
     def button(self) -> str:
