@@ -15,7 +15,7 @@ from .check import unfinished
 from .check.page import Checking
 from .check.plan_form import Planning
 from .controls.layer_guesses import is_plan
-from .controls.widgets import column, fitted, holding
+from .controls.widgets import column, fitted, holding, tip
 from .diagnose.deployment import OTHER_IMAGE
 from .diagnose.judgement import Judging
 from .diagnose.page import Diagnosing
@@ -50,9 +50,12 @@ class Steps(QWidget):
         self, canvas: Any, jobs: Jobs, runner: Runner, history: History, results: Results
     ) -> None:
         super().__init__()
+        self._canvas = canvas
         self._runner = runner
         self._history = history
         self._results = results
+        #: Whether labelling has taken the canvas to its points.
+        self._is_at_points = False
         self._current = CurrentMap(self)
         self._chooser = MapChooser(self._current, runner.notice)
         self._judging = Judging(runner, history, self._current, lambda: self._improving.root)
@@ -141,13 +144,16 @@ class Steps(QWidget):
 
     def reset(self) -> None:
         """Start at the first step, with the map that a project which was just read remembers."""
+        self._is_at_points = False
         self._tabs.setCurrentIndex(DIAGNOSE)
+        self._diagnosing.inputs.reset()
         self._teaching.forget()
         self._current.restore()
 
     def pause(self) -> None:
         """Leave the Check page, so that a closed dock holds no keys and hides no map."""
         if self._tabs.currentIndex() == CHECK:
+            self._is_at_points = False  # The user is turning to other work, so the view stays.
             self._tabs.setCurrentIndex(DELIVER)
 
     def shut_down(self) -> None:
@@ -166,6 +172,7 @@ class Steps(QWidget):
             page.setVisible(number == step)
         self._results.setVisible(step <= IMPROVE)
         self._results.offer_runs(step != DELIVER)
+        self._results.name_inputs(step != DELIVER)
         has_map = self._diagnosing.inputs.own_map.is_on
         first = tr("Judge") if has_map else tr("Diagnose")
         self._tabs.setTabText(DIAGNOSE, f"{DIAGNOSE + 1} {first}")
@@ -194,9 +201,20 @@ class Steps(QWidget):
         if self._tabs.currentIndex() == CHECK:
             page = self._teaching if is_taught else self._checking
             page.enter()
+            self._is_at_points |= page.is_labelling
+        elif self._is_at_points:
+            self._zoom_to_map()
         self._offer_planning()
         self._show_statement()
         self._offer_resuming()
+
+    def _zoom_to_map(self) -> None:
+        """Show the whole map, where the canvas would else stay at the last point."""
+        self._is_at_points = False
+        if self._current.bundle:
+            layer = self._current.bundle.map
+            extent = self._canvas.mapSettings().layerExtentToOutputExtent(layer, layer.extent())
+            self._canvas.zoomToFeatureExtent(extent)
 
     def _offer_planning(self) -> None:
         """A map without points is offered a plan at once, and any other on request."""
@@ -320,6 +338,7 @@ class Steps(QWidget):
 
     def _offer_resuming(self) -> None:
         is_left = unfinished.is_out_of_reach(self._current)
+        self._resume.setToolTip(tip(unfinished.map_source()))
         self._resume.setVisible(is_left and not self._runner.is_busy)
 
     def _resume_check(self) -> None:

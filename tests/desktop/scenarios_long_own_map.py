@@ -148,7 +148,9 @@ def test_two_maps_are_judged_once_their_codes_are_named(desk, tmp_path):
     desk.press("run")
     assert "CLASS_NAMES" in desk["notice"].text()
     assert not list(tmp_path.glob("new/*"))
-    desk["answer_CLASS_NAMES"].setText(json.dumps({k: name for k, (name, _) in LEGEND.items()}))
+    for code, (name, _) in LEGEND.items():
+        assert desk[f"code_of_{name}"].text() == ""
+        desk[f"code_of_{name}"].setText(str(code))
     desk.press("answer")
     assert desk["notice"].text() == ""
     assert "'true' is probably better" in desk["verdict"].text()

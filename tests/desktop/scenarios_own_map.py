@@ -5,12 +5,13 @@ import shutil
 
 import numpy as np
 import pytest
+from harness import run_titles
 from qgis.core import QgsPalettedRasterRenderer
 from qgis.PyQt.QtGui import QColor
-from qgis.PyQt.QtWidgets import QPushButton
+from qgis.PyQt.QtWidgets import QLabel, QPushButton
 from scenarios_bundle import go_to, load_inputs
-from scenes import UTM, read_raster, write_raster
-from small_land import CHECK, DIAGNOSE, file_of, label_point, true_class
+from scenes import UTM, centres, read_raster, write_points, write_raster
+from small_land import CHECK, DIAGNOSE, file_of, label_point, true_class, write_inputs
 
 COVER = true_class(*np.indices((30, 30)))
 #: The classes of COVER, in the user's own style. Their codes run against the labels' order.
@@ -83,6 +84,12 @@ def test_a_map_without_labels_gets_a_plan_and_a_folder_that_opens_elsewhere(desk
     assert record["inputs"]["TITLE"] == TITLE
     assert (folder / "theirs_accuracy_statement.pdf").read_bytes().startswith(b"%PDF")
     assert desk["statement_pdf"].isVisible()
+    cells = [text.text() for text in desk["areas"].findChildren(QLabel)]
+    for code, (name, _) in LEGEND.items():
+        mapped, estimated = map(float, cells[cells.index(name) + 1 :][:2])
+        share = np.average(3 - COVER[at] == code, weights=weights)
+        assert mapped == pytest.approx(0.09 * (code == THEIRS).sum(), abs=0.1)
+        assert estimated == pytest.approx(0.09 * THEIRS.size * share, abs=0.1)
 
     # Another plan leaves the first one's labels alone.
     first = file_of(desk["check_points"])
@@ -132,3 +139,28 @@ def test_a_plans_labels_outlast_a_judgement_and_meet_the_better_maps_classes(des
     expected = accuracy_at(desk["check_points"].currentLayer(), ours, {1: 3, 2: 2, 3: 1})
     assert results["OVERALL_ACCURACY"] == pytest.approx(expected)
     assert expected > 0.8
+
+
+def test_a_maps_codes_are_named_from_the_labels_own_field_of_codes(desk, tmp_path):
+    desk.load(write_inputs(tmp_path)["spring"])
+    pixels = np.argwhere(COVER >= 0)[::11]
+    codes = 3 - COVER[tuple(pixels.T)]
+    names = [LEGEND[code][0] for code in codes]
+    desk.load(write_points(tmp_path / "plots.gpkg", centres(pixels), cover=names, id=codes))
+    desk.load(write_raster(tmp_path / "bare.tif", THEIRS.astype(np.uint8)))
+    desk["folder"].setFilePath(str(tmp_path / "new"))
+    desk.press("own_map")
+    desk.press("run")
+    offered = {name: desk[f"code_of_{name}"].text() for name in set(names)}
+    assert offered == {name: str(code) for code, (name, _) in LEGEND.items()}
+
+    desk["code_of_crop"].setText("3, 2")
+    desk.press("answer")
+    assert "Two classes have the code 2" in desk["answer_notice"].text()
+    desk["code_of_crop"].setText("3")
+    desk.press("answer")
+    assert run_titles(desk) == ["1. Judge the map \N{MIDDLE DOT} bare"]
+    desk.press("do_check")
+    keys = {code: desk[f"class_{code}"].text()[3:] for code in LEGEND}
+    assert keys == {code: name for code, (name, _) in LEGEND.items()}
+    assert not desk["naming"].isVisible()

@@ -1,12 +1,17 @@
 """The steps after the verdict, on a simulated scene. test_journey.py has the main path."""
 
 import json
+from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from land import Land
 from qgis.PyQt.QtCore import QEvent, QPointF, Qt
+from qgis.PyQt.QtWidgets import QLabel
 from scenes import UTM, read_raster
+
+STORED = Path(__file__).parents[1] / "stored"
 
 
 def start(desk, tmp_path, land, label=None):
@@ -31,7 +36,12 @@ def test_numbers_are_checked_in_an_area_that_was_drawn(desk, tmp_path):
     truth = land.cube[0] / 7
     start(desk, tmp_path, land, land.at(truth)[:150])
     desk.choose("use", 1)
+    desk.choose("METRIC", "RMSE")
+    desk.press("run")
+    assert "draw that area" in desk["notice"].text()
+    tool = desk.canvas.mapTool()
     desk.press("draw_area")
+    assert desk["draw_hint"].isVisible()
     place = desk.canvas.getCoordinateTransform().transform
     first, last = (place(UTM[0] + x, UTM[3] - y) for x, y in ((100, 100), (1500, 3000)))
     events = QEvent.Type
@@ -41,8 +51,14 @@ def test_numbers_are_checked_in_an_area_that_was_drawn(desk, tmp_path):
         at = QPointF(at.x(), at.y())
         desk.send_mouse(desk.canvas.viewport(), kind, at, Qt.MouseButton.LeftButton)
     desk.settle()
+    assert desk["notice"].text() == ""
+    assert not desk["draw_hint"].isVisible()
+    assert desk.canvas.mapTool() is tool
     folder = improve(desk, tmp_path)
+    assert any(text.text().startswith("RMSE, with") for text in desk.dock.findChildren(QLabel))
     desk["steps"].setCurrentIndex(2)
+    assert "the value" in desk["point"].text()
+    assert desk["back"].text() == "Back"
     made, errors = read_raster(folder / "map.tif").squeeze(), []
     for _ in range(14):
         x, y = desk.canvas.center()
@@ -63,6 +79,15 @@ def test_numbers_are_checked_in_an_area_that_was_drawn(desk, tmp_path):
     expected = np.sqrt(np.average(np.square(errors), weights=shares))
     assert results["RMSE"] == pytest.approx(expected, rel=1e-3)
     assert desk["statement"].isVisible()
+    assert desk.canvas.extent().contains(desk["MAP"].currentLayer().extent().buffered(-1))
+
+    # Teach loads the map's copy of the area, which must not cover the image.
+    desk["steps"].setCurrentIndex(2)
+    desk.press("teach")
+    (area,) = desk.project.mapLayersByName("area")
+    assert area.renderer().symbol().symbolLayer(0).brushStyle() == Qt.BrushStyle.NoBrush
+    desk.project.clear()
+    assert desk["use"].currentText() == "This image"
 
 
 def test_another_image_is_mapped_and_a_label_can_be_corrected(desk, tmp_path):
@@ -86,6 +111,7 @@ def test_each_piece_of_advice_is_a_button_that_works(diagnosed):
 
     desk = diagnosed
     before = len(desk.project.mapLayers())
+    assert desk["do_check"].text() == "Map and check"
     desk.press("do_split")
     assert len(desk.project.mapLayers()) == before + 1
     steps, entry = desk["steps"].parent(), desk.dock._history.entries[0]
@@ -94,3 +120,23 @@ def test_each_piece_of_advice_is_a_button_that_works(diagnosed):
     assert desk["notice"].text() == ""
     steps.follow(Step("", "target"), entry)
     assert desk["TARGET_RASTER"].isVisible()
+
+
+def test_a_raster_of_categories_is_named_in_the_settings(desk, tmp_path):
+    start(desk, tmp_path, Land(tmp_path))
+    desk["CATEGORICAL"].setText("soil")
+    desk.press("run")
+    assert "CATEGORICAL must be" in desk["notice"].text()
+
+
+def test_a_long_axis_title_fits_a_narrow_plot(desk):
+    from geoholdout.core.reporting.plots.improvement import gains
+
+    gain = {"value": 0.1, "low": 0, "high": 0.2}
+    improvement = {"tried": [], "gain": gain}
+    record = json.loads(next(STORED.rglob("improve*.json")).read_bytes())
+    chart = SimpleNamespace(draw=lambda axes: gains(axes, {**record, "improvement": improvement}))
+    desk["plot"].resize(340, 280)
+    figure = desk["plot"].figure_of(chart)
+    figure.canvas.draw()
+    assert figure.axes[0].xaxis.label.get_window_extent().x1 <= figure.bbox.x1

@@ -62,7 +62,10 @@ class LabelKeys(QWidget):
         grid.setContentsMargins(0, 0, 0, 0)
         keys = [KEYS[index : index + 1] for index in range(len(choices) - 1)]
         for index, (key, choice) in enumerate(zip([*keys, "0"], choices)):
-            text = f"{key}  {choice.title}".replace("&", "&&")
+            title = choice.title
+            if title.isdecimal():  # Or the button would read "1  1".
+                title = tr("Class {code}", code=title)
+            text = f"{key}  {title}".replace("&", "&&")
             enter = partial(self.entered.emit, choice.label)
             key_widget = key_button(text, f"{self._prefix}class_{key}", enter)
             key_widget.setToolTip(tip(choice.title))

@@ -95,7 +95,9 @@ class Checking(QWidget):
         bundle = self._current.bundle
         is_judged = bundle and not bundle.folder and JudgementFolder.about(bundle.map)
         self._better.setVisible(bool(is_judged))
-        if bundle and bundle.points is None:  # A plan is on offer instead.
+        if bundle is None:
+            self._notice.tell(tr("Choose a map, or make one under Improve."))
+        if bundle is None or bundle.points is None:  # Without points, a plan is on offer instead.
             self._measure()
             return
         with self._notice.refusals():
@@ -160,7 +162,9 @@ class Checking(QWidget):
             self._comparison.say(
                 f"{view.title}\n{_score_line(view.cards[-1])}" if is_compared else ""
             )
-            self._counts.say(view.basis)  # It also counts the points that were deleted.
+            brackets = tr("In brackets is the 95 % confidence interval.")
+            # The view's counts include the points that were deleted.
+            self._counts.say(f"{brackets}\n{view.basis}")
             self._caveats.say("\n".join(view.facts))
 
         def wait(why: str) -> None:

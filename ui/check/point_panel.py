@@ -32,9 +32,12 @@ class Labelling(QWidget):
         self._notice = Notice("label_notice")
         self._keys = LabelKeys(canvas, self._notice)
         self._keys.entered.connect(self._enter)
-        self._back = key_button(tr("Back (Backspace)"), "back", self._go_back)
+        self._back = key_button("", "back", self._go_back)
         self._skip = key_button(tr("Skip (S)"), "skip", partial(self._enter, None))
-        self.setLayout(column(self._title, self._keys, row(self._back, self._skip), self._notice))
+        self._naming = Text(scale=0.9)
+        self._naming.setObjectName("naming")
+        moves = row(self._back, self._skip)
+        self.setLayout(column(self._title, self._keys, moves, self._naming, self._notice))
         self.hide()
 
     def begin(self, points: CheckList) -> None:
@@ -42,6 +45,13 @@ class Labelling(QWidget):
         self._list = points
         others = {Qt.Key.Key_S: self._skip, Qt.Key.Key_Backspace: self._back}
         self._keys.listen(points.choices, others)
+        self._back.setText(tr("Back") if points.has_numbers else tr("Back (Backspace)"))
+        has_codes = any(choice.title.isdecimal() for choice in points.choices)
+        how = tr(
+            'For names instead of codes, style each map as "Paletted/Unique values", name its '
+            "classes there, and choose it again above."
+        )
+        self._naming.say(how if has_codes else "")
         self.show()
         self._show_point(zoom=True)
 
@@ -78,5 +88,7 @@ class Labelling(QWidget):
             self._marker.erase()
             return
         text = tr("Point {number} of {count}: what is in the yellow square?")
+        if points.has_numbers:
+            text = tr("Point {number} of {count}: what is the value in the yellow square?")
         self._title.say(text.format(number=points.position + 1, count=len(points)))
         self._marker.show(points.place, points.points.crs(), points.map, zoom=zoom)

@@ -53,6 +53,11 @@ def is_out_of_reach(current: CurrentMap) -> bool:
     return bool(_stored()) and (current.bundle is None or not loaded.issuperset(_stored()))
 
 
+def map_source() -> str:
+    """Return the file of the unfinished check's map, or '' if there is no such check."""
+    return next(iter(_stored()), "")
+
+
 def resume(current: CurrentMap) -> None:
     """Load whatever of that check the project lacks, with the image to label on, and take it."""
     sources = _stored()  # The map, its points, and perhaps the map that it is compared with.

@@ -8,7 +8,7 @@ from qgis.PyQt.QtCore import QLocale
 from qgis.PyQt.QtWidgets import QCheckBox, QComboBox, QLineEdit, QSpinBox, QWidget
 
 from ...core.language import tr
-from .widgets import fitted, number_in
+from .widgets import ElidedList, fitted, number_in
 
 #: The largest whole number that Qt's spin box holds.
 _LARGEST = 2**31 - 1
@@ -35,7 +35,7 @@ def editor_for(definition: Any, name: str, value: Any = None) -> QWidget:
         editor.setMinimumWidth(1)
         editor.setChecked(bool(value))
     elif definition.type() == "enum":
-        editor = QComboBox()
+        editor = ElidedList()
         editor.addItems(definition.options())
         editor.setCurrentIndex(value or 0)
     elif definition.type() == "string":

@@ -8,7 +8,7 @@ from typing import Any
 
 from qgis.core import QgsFeatureRequest, QgsRasterLayer, QgsVectorLayer
 
-from ...core.samples.labels.values import reading_order
+from ...core.samples.labels.values import reading_order, spelling
 from ...core.samples.loading.label_layer import PLAN_FIELDS
 from ...processing_provider import compat
 
@@ -25,6 +25,8 @@ _NUMBERING = re.compile(r"(^|_)(f?id|objectid|gid|uuid)$|^(x|y|fold|block)$|^sha
 _BAND_NUMBER = re.compile(r"(?<!\d)\d{1,3}a?(_\d\dm)?$", re.I)
 #: The features that are looked at to judge a field.
 SAMPLE = 500
+#: And to find each class's code, which takes more, since files are often sorted by class.
+CODE_SAMPLE = 20_000
 
 
 def is_image(layer: Any) -> bool:
@@ -131,3 +133,35 @@ def guess_field(layer: Any) -> str:
 
     best = max(range(layer.fields().count()), key=rank, default=None)
     return "" if best is None else layer.fields().at(best).name()
+
+
+def classes_in(layer: Any, field: str, most: int) -> list[str]:
+    """Return up to `most` different labels of a vector layer's field, in reading order."""
+    cells = layer.uniqueValues(layer.fields().lookupField(field), most + 1)  # One may be empty.
+    labels = {spelling(cell) for cell in cells if not compat.is_null(cell)} - {""}
+    return sorted(labels, key=reading_order)[:most]
+
+
+def guess_codes(layer: Any, field: str) -> tuple[str, dict[str, str]]:
+    """Return the only field whose codes go one to one with `field`, and the labels by code.
+
+    Without such a field, or with two, both are empty.
+    """
+    keys = layer.primaryKeyAttributes()
+    candidates = [
+        other.name()
+        for index, other in enumerate(layer.fields())
+        if other.isNumeric() and other.name() != field and index not in keys
+    ]
+    pairs: dict[str, set[tuple[str, str]]] = {name: set() for name in candidates}
+    for feature in layer.getFeatures(QgsFeatureRequest().setLimit(CODE_SAMPLE)):
+        for name in candidates:
+            if not (compat.is_null(feature[name]) or compat.is_null(feature[field])):
+                pairs[name].add((spelling(feature[name]), spelling(feature[field])))
+    twins = []
+    for name, seen in pairs.items():
+        labels = dict(seen)
+        is_one_to_one = len(seen) == len(labels) == len(set(labels.values()))
+        if len(labels) > 1 and is_one_to_one and all(map(str.isdecimal, labels)):
+            twins.append((name, labels))
+    return twins[0] if len(twins) == 1 else ("", {})

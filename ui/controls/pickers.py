@@ -8,11 +8,10 @@ from typing import Any
 
 from qgis.core import QgsMapLayerModel, QgsProject
 from qgis.PyQt.QtCore import Qt, QTimer, pyqtSignal
-from qgis.PyQt.QtWidgets import QComboBox
 
 from ...core.samples.labels.values import reading_order
 from ..runs.recorded_inputs import path_of
-from .widgets import fitted, tip
+from .widgets import ElidedList, fitted, tip
 
 #: The custom property that marks a layer that the dock made for a preview.
 PREVIEW = "geoholdout/preview"
@@ -20,7 +19,7 @@ PREVIEW = "geoholdout/preview"
 OWN = "geoholdout/own"
 
 
-class LayerPicker(QComboBox):
+class LayerPicker(ElidedList):
     """A list of the layers that `suits` accepts, after an `empty` entry.
 
     Unlike QGIS's own list, it tells layers of one name apart, and never moves on to a neighbour

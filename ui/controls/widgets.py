@@ -12,10 +12,13 @@ from qgis.PyQt.QtGui import QColor, QDesktopServices, QPainter
 from qgis.PyQt.QtWidgets import (
     QComboBox,
     QFileDialog,
-    QFormLayout,
+    QGridLayout,
     QHBoxLayout,
     QLabel,
     QSizePolicy,
+    QStyle,
+    QStyleOptionComboBox,
+    QStylePainter,
     QToolButton,
     QVBoxLayout,
     QWidget,
@@ -27,6 +30,8 @@ from ...core.language import tr
 
 #: The width of the coloured bar beside a text, in pixels.
 BAR = 6
+#: The pixels that Qt leaves between an icon and its text.
+ICON_GAP = 6
 
 
 class Text(QLabel):
@@ -87,6 +92,53 @@ class Folding(QWidget):
         self._contents.setVisible(is_open)
 
 
+class Form(QGridLayout):
+    """Editors beside their titles. Unlike in Qt 5's own form, a hidden row leaves no gap."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setContentsMargins(0, 0, 0, 0)
+        self.setColumnStretch(1, 1)
+
+    def add_row(self, title: str, editor: QWidget) -> None:
+        """Add an editor with its title. Without a title, it takes the whole width."""
+        line = self.rowCount()
+        if title:
+            label = QLabel(title)
+            label.setTextFormat(Qt.TextFormat.PlainText)
+            self.addWidget(label, line, 0)
+            self.addWidget(editor, line, 1)
+        else:
+            self.addWidget(editor, line, 0, 1, 2)
+
+    def show_row(self, editor: QWidget, is_shown: bool) -> None:
+        """Show or hide an editor, with its title."""
+        line = self.getItemPosition(self.indexOf(editor))[0]
+        self.itemAtPosition(line, 0).widget().setVisible(is_shown)
+        editor.setVisible(is_shown)
+
+
+class ElidedList(QComboBox):
+    """A drop-down list that ends a text which is too long with an ellipsis, and not mid-letter."""
+
+    def paintEvent(self, event: Any) -> None:
+        """Paint the box as Qt does, with as much of its text as fits."""
+        option = QStyleOptionComboBox()
+        self.initStyleOption(option)
+        box = QStyle.ComplexControl.CC_ComboBox
+        field = QStyle.SubControl.SC_ComboBoxEditField
+        room = self.style().subControlRect(box, option, field, self).width()
+        if not option.currentIcon.isNull():
+            room -= option.iconSize.width() + ICON_GAP
+        option.currentText = self.fontMetrics().elidedText(
+            option.currentText, Qt.TextElideMode.ElideRight, room
+        )
+        painter = QStylePainter(self)
+        painter.drawComplexControl(box, option)
+        painter.drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option)
+        painter.end()
+
+
 class _WheelGuard(QObject):
     """Scrolling the dock must not change the settings that pass under the pointer."""
 
@@ -126,20 +178,6 @@ def column(*items: Any) -> QVBoxLayout:
 def row(*items: Any) -> QHBoxLayout:
     """Return a horizontal layout of widgets and layouts, without margins. None is a stretch."""
     return _filled(QHBoxLayout(), items)
-
-
-def form() -> QFormLayout:
-    """Return an empty form layout without margins, whose fields fill its width."""
-    layout = QFormLayout()
-    layout.setContentsMargins(0, 0, 0, 0)
-    layout.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
-    return layout
-
-
-def show_row(layout: QFormLayout, editor: QWidget, is_shown: bool) -> None:
-    """Show or hide an editor of a form, with its label."""
-    for widget in filter(None, (layout.labelForField(editor), editor)):
-        widget.setVisible(is_shown)
 
 
 def holding(layout: Any) -> QWidget:

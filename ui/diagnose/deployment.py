@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from typing import Any
 
-from qgis.core import QgsFeature, QgsFillSymbol, QgsGeometry, QgsProject, QgsVectorLayer
+from qgis.core import QgsFeature, QgsGeometry, QgsProject, QgsVectorLayer
 from qgis.gui import QgsMapToolExtent
 from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QObject, pyqtSignal
-from qgis.PyQt.QtWidgets import QComboBox, QFormLayout, QLabel
+from qgis.PyQt.QtWidgets import QComboBox
 
 from ...core.errors import InputError
 from ...core.language import tr
-from ...core.reporting import palette
 from ..controls.layer_guesses import is_area
+from ..controls.outline_style import show_as_outline
 from ..controls.pickers import OWN, LayerPicker
-from ..controls.widgets import button, fitted, holding, row, show_row
+from ..controls.widgets import Form, Text, button, fitted, holding, row
 from .raster_picker import Rasters
 
 THIS_IMAGE, AREA, OTHER_IMAGE = range(3)
@@ -26,7 +26,7 @@ class DeploymentChoice(QObject):
 
     changed = pyqtSignal()
 
-    def __init__(self, canvas: Any, layout: QFormLayout) -> None:
+    def __init__(self, canvas: Any, layout: Form) -> None:
         super().__init__(layout)
         self._layout = layout
         self._canvas = canvas
@@ -35,18 +35,24 @@ class DeploymentChoice(QObject):
         self.choice.setToolTip(tr("Where will the map be used? The score is for that place."))
         self._area = LayerPicker("PREDICTION_AREA", is_area, own=True)
         self._image = Rasters("TARGET_")
+        self._former_tool: Any = None
         self._tool = QgsMapToolExtent(canvas)
         self._tool.extentChanged.connect(self._take_rectangle)
-        draw = button(tr("Draw"), "draw_area", lambda: canvas.setMapTool(self._tool))
-        draw.setToolTip(tr("Drag a rectangle on the map."))
+        draw = button(tr("Draw"), "draw_area", self._begin_drawing)
+        self._hint = Text(tr("Drag a rectangle on the map."), bold=True)
+        self._hint.setObjectName("draw_hint")
+        self._hint.hide()
+        self._tool.activated.connect(self._hint.show)
+        self._tool.deactivated.connect(self._hint.hide)
         self._rows = [
-            (AREA, QLabel(tr("Area")), holding(row(self._area, draw))),
-            (OTHER_IMAGE, QLabel(tr("That image")), self._image.first),
-            (OTHER_IMAGE, QLabel(tr("With")), self._image.others),
+            (AREA, tr("Area"), holding(row(self._area, draw))),
+            (OTHER_IMAGE, tr("That image"), self._image.first),
+            (OTHER_IMAGE, tr("Stack with"), self._image.others),
         ]
-        layout.addRow(tr("Map for"), self.choice)
-        for _, label, editor in self._rows:
-            layout.addRow(label, editor)
+        layout.add_row(tr("Map for"), self.choice)
+        for _, title, editor in self._rows:
+            layout.add_row(title, editor)
+        layout.add_row("", self._hint)
         self.choice.currentIndexChanged.connect(self._show)
         self.choice.currentIndexChanged.connect(self.changed)
         self._area.layerChanged.connect(self.changed)
@@ -55,7 +61,7 @@ class DeploymentChoice(QObject):
 
     def offer(self, is_offered: bool) -> None:
         """Show its rows, or hide them all."""
-        show_row(self._layout, self.choice, is_offered)
+        self._layout.show_row(self.choice, is_offered)
         self._show()
 
     def parameters(self) -> dict[str, Any]:
@@ -77,11 +83,23 @@ class DeploymentChoice(QObject):
         sip.delete(self._tool)
 
     def _show(self) -> None:
-        for choice, *widgets in self._rows:
-            for widget in widgets:
-                widget.setVisible(
-                    choice == self.choice.currentIndex() and not self.choice.isHidden()
-                )
+        for choice, _, editor in self._rows:
+            is_chosen = choice == self.choice.currentIndex()
+            self._layout.show_row(editor, is_chosen and not self.choice.isHidden())
+        if self.choice.currentIndex() != AREA:
+            self._end_drawing()
+
+    def _begin_drawing(self) -> None:
+        if self._canvas.mapTool() is not self._tool:
+            self._former_tool = self._canvas.mapTool()
+            self._canvas.setMapTool(self._tool)
+
+    def _end_drawing(self) -> None:
+        """Give the canvas the tool that it had before."""
+        if self._canvas.mapTool() is self._tool:
+            self._canvas.unsetMapTool(self._tool)
+            if self._former_tool is not None and not sip.isdeleted(self._former_tool):
+                self._canvas.setMapTool(self._former_tool)
 
     def _take_rectangle(self, extent: Any) -> None:
         """Make a drawn rectangle the area, as a temporary layer that replaces the last one."""
@@ -96,12 +114,11 @@ class DeploymentChoice(QObject):
         feature.setGeometry(QgsGeometry.fromRect(extent).densifyByCount(15))
         layer.dataProvider().addFeatures([feature])
         layer.updateExtents()
-        outline = {"style": "no", "outline_color": palette.YELLOW, "outline_width": "0.7"}
-        layer.renderer().setSymbol(QgsFillSymbol.createSimple(outline))
+        show_as_outline(layer)
         former = self._area.currentLayer()
         if former is not None and former.customProperty(OWN) and former.providerType() == "memory":
             QgsProject.instance().removeMapLayer(former)
         QgsProject.instance().addMapLayer(layer, False)
         QgsProject.instance().layerTreeRoot().insertLayer(0, layer)
         self._area.choose(layer)
-        self._canvas.unsetMapTool(self._tool)
+        self._end_drawing()

@@ -5,14 +5,14 @@ from __future__ import annotations
 from typing import Any
 
 from qgis.PyQt.QtCore import QObject, pyqtSignal
-from qgis.PyQt.QtWidgets import QCheckBox, QFormLayout
+from qgis.PyQt.QtWidgets import QCheckBox
 
 from ...core.errors import InputError
 from ...core.language import tr
 from ..controls.editors import help_for
 from ..controls.layer_guesses import is_image, is_map
 from ..controls.pickers import LayerPicker
-from ..controls.widgets import fitted, show_row
+from ..controls.widgets import Form, fitted
 from ..runs.jobs import algorithm
 
 
@@ -23,7 +23,7 @@ class ExistingMapChoice(QObject):
     #: The change was the user's own, and is complete.
     picked = pyqtSignal()
 
-    def __init__(self, layout: QFormLayout, settings: QFormLayout) -> None:
+    def __init__(self, layout: Form, settings: Form) -> None:
         super().__init__(layout)
         self.switch = fitted(QCheckBox(tr("I already have a map")), "own_map")
         self.switch.setToolTip(tr("Find out how good a map from any other tool is."))
@@ -34,13 +34,13 @@ class ExistingMapChoice(QObject):
             "PROBABILITIES": LayerPicker("PROBABILITIES", is_image, tr("None")),
         }
         self._forms = (layout, layout, settings)
-        layout.addRow(self.switch)
+        layout.add_row("", self.switch)
         titles = (tr("Map"), tr("Compare with"), tr("Probabilities"))
         for (name, picker), title, rows in zip(self._pickers.items(), titles, self._forms):
             picker.setToolTip(help_for(algorithm("applicability").parameterDefinition(name)))
             picker.layerChanged.connect(self.changed)
             picker.activated.connect(self.picked)
-            rows.addRow(title, picker)
+            rows.add_row(title, picker)
         self.switch.toggled.connect(self._show)
         self.switch.toggled.connect(self.changed)
         self.switch.toggled.connect(self.picked)
@@ -75,4 +75,4 @@ class ExistingMapChoice(QObject):
 
     def _show(self) -> None:
         for picker, rows in zip(self._pickers.values(), self._forms):
-            show_row(rows, picker, self.is_on)
+            rows.show_row(picker, self.is_on)

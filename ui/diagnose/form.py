@@ -8,17 +8,17 @@ from typing import Any
 from qgis.core import QgsProject, QgsVectorLayer
 from qgis.gui import QgsFieldComboBox
 from qgis.PyQt.QtCore import pyqtSignal
-from qgis.PyQt.QtWidgets import QCheckBox, QLabel, QLineEdit, QWidget
+from qgis.PyQt.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from ...core.language import tr
 from ...core.reporting.record import Record
 from ..controls.editors import editor_for, help_for, value_in
 from ..controls.layer_guesses import can_label, guess_field, guess_image, guess_labels
 from ..controls.pickers import LayerPicker
-from ..controls.widgets import Folding, button, column, fitted, form, holding, row, show_row
+from ..controls.widgets import Folding, Form, button, column, fitted, holding, row
 from ..runs.jobs import algorithm
 from ..runs.recorded_inputs import DATA, is_source
-from .deployment import DeploymentChoice
+from .deployment import THIS_IMAGE, DeploymentChoice
 from .existing_map import ExistingMapChoice
 from .raster_picker import Rasters
 
@@ -33,31 +33,30 @@ class Inputs(QWidget):
         super().__init__()
         self._all_settings = button(tr("All settings…"), "all_settings", all_settings)
         self.image = Rasters()
-        self._with = QLabel(tr("With"))
         self.dropped = fitted(QLineEdit(), "DROP_BANDS")
         self.labels = LayerPicker("LABELS", can_label)
         self.target = LayerPicker("TARGET_LABELS", can_label, tr("None"))
         self._field = fitted(QgsFieldComboBox(), "FIELD")
-        self._field_label = QLabel(tr("Field"))
         self._field.setToolTip(help_for(_definition("FIELD")))
         #: The label field that was chosen or guessed, by the id of its layer.
         self._fields: dict[str, str] = {}
         self._settings: dict[str, Any] = {}
         self.add_layers = QCheckBox(tr("Add blocks and predictions to the map"))
         self.add_layers.setObjectName("add_layers")
-        layers = form()
-        self._settings_rows = form()
+        self._rows = layers = Form()
+        self._settings_rows = Form()
         self.own_map = ExistingMapChoice(layers, self._settings_rows)
-        layers.addRow(tr("Image"), self.image.first)
-        layers.addRow(self._with, self.image.others)
-        layers.addRow(tr("Labels"), self.labels)
-        layers.addRow(self._field_label, self._field)
+        layers.add_row(tr("Image"), self.image.first)
+        layers.add_row(tr("Stack with"), self.image.others)
+        layers.add_row(tr("Labels"), self.labels)
+        layers.add_row(tr("Field"), self._field)
         self.use = DeploymentChoice(canvas, layers)
         self.setLayout(column(layers, Folding(tr("Settings"), holding(self._settings_form()))))
         self.image.first.settled.connect(self._guess)
         self.labels.settled.connect(self._guess)
         self.image.first.activated.connect(self._guess)
         self.image.first.layerChanged.connect(self.dropped.clear)
+        self.image.first.layerChanged.connect(self._settings["CATEGORICAL"].clear)
         self.labels.layerChanged.connect(self._offer_fields)
         self._field.activated.connect(self._note_field)
         # These two are statements about one raster, and must not pass on to the next.
@@ -81,6 +80,11 @@ class Inputs(QWidget):
     def only_checks(self) -> bool:
         """Whether there is a map without labels, which only new points can measure."""
         return self.own_map.is_on and self.labels.currentLayer() is None
+
+    def reset(self) -> None:
+        """Forget the choices that were about another project's data."""
+        self.use.choice.setCurrentIndex(THIS_IMAGE)
+        self._settings["METRIC"].setCurrentIndex(0)
 
     def keep(self) -> None:
         """Take the guessed layers as the user's choice, which loading another must not undo."""
@@ -132,25 +136,28 @@ class Inputs(QWidget):
         layout = self._settings_rows
         for name, label in (
             ("TASK", tr("The labels are")),
+            ("METRIC", tr("Score")),
             ("MODEL", tr("Model")),
             ("METHOD", tr("Blocks")),
             ("BLOCK_SIZE", tr("Block size (m)")),
             ("BUFFER", tr("Buffer (m)")),
             ("FOLDS", tr("Folds")),
             ("REPEATS", tr("Repeats")),
+            ("CATEGORICAL", tr("Categorical bands")),
         ):
             self._settings[name] = editor_for(_definition(name), name)
-            layout.addRow(label, self._settings[name])
+            layout.add_row(label, self._settings[name])
+        self._settings["CATEGORICAL"].setPlaceholderText(tr("Such as a soil map's name"))
         self.dropped.setToolTip(help_for(_definition("DROP_BANDS")))
-        layout.addRow(tr("Bands to leave out"), self.dropped)
+        layout.add_row(tr("Bands to leave out"), self.dropped)
         self.target.setToolTip(help_for(_definition("TARGET_LABELS")))
-        layout.addRow(tr("Target labels"), self.target)
+        layout.add_row(tr("Target labels"), self.target)
         for name in ("KEEP_FILL", "ZERO_IS_LABEL"):
             self._settings[name] = editor_for(_definition(name), name)
             self._settings[name].setText(f"{_definition(name).description()} ({name})")
-            layout.addRow(self._settings[name])
-        layout.addRow(self.add_layers)
-        layout.addRow(row(self._all_settings, None))
+            layout.add_row("", self._settings[name])
+        layout.add_row("", self.add_layers)
+        layout.add_row("", holding(row(self._all_settings, None)))
         return layout
 
     def _guess(self) -> None:
@@ -163,15 +170,15 @@ class Inputs(QWidget):
         if not self.labels.chosen:
             taken = [*self.image.layers(), *maps]
             self.labels.setLayer(guess_labels(self.labels.offered(), taken))
-        for widget in (self._with, self.image.others):
-            widget.setVisible(self.image.others.count() > len(maps) or len(self.image.layers()) > 1)
+        has_others = self.image.others.count() > len(maps) or len(self.image.layers()) > 1
+        self._rows.show_row(self.image.others, has_others)
 
     def _show_rows(self) -> None:
         """Hide what has no effect on a finished map."""
         has_map = self.own_map.is_on
         of_models = [editor for name, editor in self._settings.items() if name not in DATA]
         for editor in (*of_models, self.target, self.add_layers):
-            show_row(self._settings_rows, editor, not has_map)
+            self._settings_rows.show_row(editor, not has_map)
         self.use.offer(not self.only_checks)
         self.labels.setItemText(0, tr("I have none") if has_map else "")
 
@@ -183,8 +190,7 @@ class Inputs(QWidget):
             if layer.id() not in self._fields:
                 self._fields[layer.id()] = guess_field(layer)
             self._field.setField(self._fields[layer.id()])
-        self._field.setHidden(not has_fields)
-        self._field_label.setHidden(not has_fields)
+        self._rows.show_row(self._field, has_fields)
 
     def _note_field(self) -> None:
         self._fields[self._field.layer().id()] = self._field.currentField()

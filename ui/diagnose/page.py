@@ -26,15 +26,17 @@ class Diagnosing(QWidget):
         super().__init__()
         self._judging = judging
         self._runner = runner
+        #: What was last wrong with the form.
+        self._fault = ""
         self.inputs = Inputs(canvas, self._open_dialog)
-        self._run = runner.action("", "run", lambda: self._start({}))
+        self._run = runner.action("", "run", self._press_run)
         offer = tr("Load an image and its labels, or try a simulated scene with a known fault.")
         example = runner.action(tr("Load the example scene"), "example", self._load_example)
         self._offer = holding(column(Text(offer), example))
         self.setLayout(column(self._offer, self.inputs, self._run))
         self.inputs.image.first.layerChanged.connect(self._offer_example)
         self.inputs.image.first.settled.connect(self._offer_example)
-        self.inputs.changed.connect(runner.question.withdraw)
+        self.inputs.changed.connect(self._withdraw_refusal)
         self.inputs.changed.connect(self._caption_run_button)
         self._caption_run_button()
 
@@ -49,6 +51,19 @@ class Diagnosing(QWidget):
             about = tr("Estimate its score, and where it is wrong, with no new label.")
         self._run.setText(text)
         self._run.setToolTip(about)
+
+    def _press_run(self) -> None:
+        try:
+            self._start({})
+        except InputError as error:
+            self._fault = str(error)
+            raise
+
+    def _withdraw_refusal(self) -> None:
+        """Take away a question, or a complaint about the form, now that the form has changed."""
+        self._runner.question.withdraw()
+        if self._fault and self._runner.notice.text() == self._fault:
+            self._runner.notice.say("")
 
     def _start(self, answers: dict[str, Any]) -> None:
         """Run the form as it stands, with the `answers` to the refusals so far."""

@@ -15,7 +15,7 @@ from ...core.reporting.record import Record
 from ..check import unfinished
 from ..check.check_list import open_check
 from ..controls.notice import Notice
-from ..controls.widgets import Text, button, column, form, holding, open_file, row
+from ..controls.widgets import Form, Text, button, column, holding, open_file, row
 from ..runs.jobs import Jobs
 from ..runs.runner import Runner
 from .bundle import MapBundle
@@ -69,8 +69,8 @@ class Delivering(QWidget):
         self._held_out = self._held_out_part()
         about = tr("Puts the map, its accuracy statement and a QGIS project into one folder.")
         self._title = TitleLine("TITLE")
-        heading = form()
-        heading.addRow(tr("Title"), self._title)
+        heading = Form()
+        heading.add_row(tr("Title"), self._title)
         self._heading = holding(heading)
         deliver = runner.action(tr("Deliver"), "deliver", self.start)
         self._title.returnPressed.connect(deliver.click)

@@ -9,7 +9,7 @@ from qgis.PyQt.QtWidgets import QCheckBox, QLineEdit, QWidget
 from ...core.language import tr
 from ...core.reporting.record import Record
 from ..controls.editors import help_for
-from ..controls.widgets import as_typed, column, fitted, form, holding, number_in
+from ..controls.widgets import Form, as_typed, column, fitted, holding, number_in
 from ..runs.jobs import algorithm
 
 
@@ -28,9 +28,9 @@ class Finishing(QWidget):
         for editor in (self._min_area, self._polygons, self._clip):
             definition = algorithm("improve").parameterDefinition(editor.objectName())
             editor.setToolTip(help_for(definition))
-        patches = form()
-        patches.addRow(tr("Smallest patch (m²)"), self._min_area)
-        patches.addRow(self._polygons)
+        patches = Form()
+        patches.add_row(tr("Smallest patch (m²)"), self._min_area)
+        patches.add_row("", self._polygons)
         self._of_classes = holding(patches)
         self.setLayout(column(self._of_classes, self._clip))
         self.show_for(None)

@@ -12,10 +12,10 @@ from qgis.PyQt.QtWidgets import QWidget
 
 from ...core.errors import InputError
 from ...core.language import tr
-from ...core.reporting.first_screen import inputs_used
 from ..controls.notice import Notice
-from ..controls.widgets import Text, column, fitted, form
+from ..controls.widgets import Form, Text, column, fitted
 from ..diagnose.form import Inputs
+from ..runs.brief_inputs import brief_inputs
 from ..runs.history import Entry
 from ..runs.recorded_inputs import DATA, recall
 from ..runs.runner import Runner
@@ -49,14 +49,16 @@ class Improving(QWidget):
         self._root.setStorageMode(QgsFileWidget.StorageMode.GetDirectory)
         self._root.setToolTip(tr("Each map gets a folder of its own in this one."))
         self._finishing = Finishing()
-        layout = form()
-        layout.addRow(tr("Save in"), self._root)
+        layout = Form()
+        layout.add_row(tr("Save in"), self._root)
         about = tr(
-            "Tries each pixel's surroundings and other models on the same labels, and makes the "
-            "map, its uncertainty and its check points."
+            "Makes the map, its uncertainty and its check points. It tries several models, with "
+            "and without each pixel's neighbours, and keeps what tests best."
         )
-        run = runner.action(tr("Improve the map"), "improve", self.start)
-        self.setLayout(column(Text(about), self._data, self._notice, self._finishing, layout, run))
+        self._run = runner.action(tr("Improve the map"), "improve", self.start)
+        self.setLayout(
+            column(Text(about), self._data, self._notice, self._finishing, layout, self._run)
+        )
 
     @property
     def root(self) -> Path:
@@ -71,19 +73,21 @@ class Improving(QWidget):
         self._other_id = "" if other is None else other.id()
         self._basis = None
         self._root.lineEdit().setPlaceholderText(str(usual_root()))
-        self._data.say(tr("Diagnose first."))
+        self._data.say(tr("Run step 1 first. This step takes its image and its labels."))
+        self._run.setEnabled(False)
         self._notice.say("")
         self._finishing.show_for(None)
         if entry is None:
             return
         with self._notice.refusals(entry.run.stored):
-            inputs = inputs_used(entry.run.record)
+            inputs = brief_inputs(entry.run.record)
             lines = [tr("From run {number}. {inputs}", number=entry.number, inputs=inputs)]
             if other is not None:
                 lines.append(tr("Check will compare the new map with '{map}'.", map=other.name()))
             self._data.say("\n".join(lines))
             self._finishing.show_for(entry.run.record)
             self._basis = entry
+            self._run.setEnabled(True)
             if self._inputs.differ_from(entry.run.record):
                 self._notice.tell(tr("Step 1 shows other inputs. To map those, run it first."))
 

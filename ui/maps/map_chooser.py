@@ -8,11 +8,11 @@ from qgis.PyQt.QtCore import pyqtSignal
 from qgis.PyQt.QtWidgets import QWidget
 
 from ...core.language import tr
-from ...core.reporting.first_screen import inputs_used
 from ..controls.layer_guesses import is_map, is_plan
 from ..controls.notice import Notice
 from ..controls.pickers import LayerPicker
-from ..controls.widgets import Text, button, column, form, row, show_row
+from ..controls.widgets import Form, Text, button, column, holding, row, tip
+from ..runs.brief_inputs import brief_inputs
 from .bundle import MapBundle
 from .current_map import CurrentMap
 from .judgement_folder import folder_holding
@@ -36,14 +36,14 @@ class MapChooser(QWidget):
         self._other.setToolTip(tr("The same points then tell which of the two maps is better."))
         self._origin = Text(scale=0.9)
         self._origin.setObjectName("map_inputs")
-        self._rows = layout = form()
-        layout.addRow(tr("Map"), self._map)
+        self._rows = layout = Form()
+        layout.add_row(tr("Map"), self._map)
         #: Is down while the user wants to draw other points.
         self.new_plan = button(tr("New…"), "new_plan", lambda: None)
         self.new_plan.setCheckable(True)
         self.new_plan.setToolTip(tr("Draw a new sampling plan of this map."))
-        layout.addRow(tr("Points"), row(self._points, self.new_plan))
-        layout.addRow(tr("Compare with"), self._other)
+        layout.add_row(tr("Points"), holding(row(self._points, self.new_plan)))
+        layout.add_row(tr("Compare with"), self._other)
         self.setLayout(column(layout, self._origin))
         for picker, choose in ((self._map, self._choose_map), (self._points, self._choose_points)):
             picker.layerChanged.connect(choose)
@@ -79,7 +79,7 @@ class MapChooser(QWidget):
 
     def _offer_comparing(self) -> None:
         has_two_maps = self._current.bundle is not None and len(self._other.offered()) > 1
-        show_row(self._rows, self._other, has_two_maps)
+        self._rows.show_row(self._other, has_two_maps)
 
     def _show(self) -> None:
         bundle = self._current.bundle
@@ -89,6 +89,8 @@ class MapChooser(QWidget):
         self._other.choose(bundle.other if bundle else None)
         self._offer_comparing()
         self._is_showing = False
+        for picker in (self._map, self._points):
+            picker.setToolTip(tip(picker.currentText()) if picker.currentText() else "")
         self.new_plan.setChecked(False)
         self._origin.say(_origin(bundle) if bundle else "")
 
@@ -101,7 +103,7 @@ def _can_be_checked(layer: Any) -> bool:
 def _origin(bundle: MapBundle) -> str:
     """Return the lines that say what a map was made from, and which map its points are for."""
     record = bundle.record()
-    lines = [inputs_used(record)] if record else []
+    lines = [brief_inputs(record)] if record else []
     drawn_for = bundle.drawn_for
     if drawn_for is not None and drawn_for is not bundle.map:
         lines.append(tr("These points were drawn for '{map}'.", map=drawn_for.name()))

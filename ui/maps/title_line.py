@@ -20,7 +20,7 @@ class TitleLine(QLineEdit):
         super().__init__()
         fitted(self, name)
         self._bundle: MapBundle | None = None
-        self.setPlaceholderText(tr("Such as: Land cover of Wake County"))
+        self.setPlaceholderText(tr("What is mapped, where and when"))
         self.setToolTip(tr("The heading of the accuracy statement."))
         self.textChanged.connect(self._remember)
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from qgis.PyQt.QtWidgets import QComboBox, QLabel, QPushButton, QWidget
+from qgis.PyQt.QtWidgets import QLabel, QPushButton, QWidget
 
 from ...core.language import tr
 from ...core.phrases import listed
@@ -14,7 +14,7 @@ from ...core.reporting import charts, comparing
 from ...core.reporting.charts import Chart
 from ...core.reporting.fold_geometry import PickedBlock
 from ..controls.notice import Notice
-from ..controls.widgets import Text, button, column, fitted, holding, row, save_as
+from ..controls.widgets import ElidedList, Text, button, column, fitted, holding, row, save_as
 from ..runs.history import Entry, History
 from ..runs.jobs import Jobs, algorithm
 from .map_links import MapLinks
@@ -39,10 +39,10 @@ class PlotPanel(QWidget):
         self.links = MapLinks(iface, jobs)
         self._variograms = Variograms(jobs)
         self._plot = Plot()
-        self._views = fitted(QComboBox(), "views")
+        self._views = fitted(ElidedList(), "views")
         self._views.setMaxVisibleItems(len(charts.view_titles()))
-        self._rival = fitted(QComboBox(), "rival")
-        self._class = fitted(QComboBox(), "class")
+        self._rival = fitted(ElidedList(), "rival")
+        self._class = fitted(ElidedList(), "class")
         pick = button(tr("Pick a block"), "pick_block", self.links.offer_blocks)
         self._controls = {
             "semivariogram": self._variograms,
@@ -64,7 +64,13 @@ class PlotPanel(QWidget):
         self._exports = holding(row(*(button(k.upper(), k, act) for k, act in kinds.items())))
         self._exports.setToolTip(tr("Save this plot, or its figures."))
         self._replay = button(tr("Replay to link it to the map"), "link", replay, QPushButton)
+        #: Before any run, it tells the only plot's controls from the form above them.
+        self._aside = Text(
+            tr("Optional, with no run: see over what distance an image's pixels are alike."),
+            scale=0.9,
+        )
         layout = column(
+            self._aside,
             row(self._views, self._exports),
             *self._controls.values(),
             self._notice,
@@ -92,6 +98,7 @@ class PlotPanel(QWidget):
         new_algorithm = entry.run.record["algorithm"] if entry else None
         former = self._views.currentData() if old_algorithm == new_algorithm else None
         self._entry = entry
+        self._aside.setVisible(entry is None)
         self._block = None
         self._makers = {"semivariogram": self._semivariogram}
         self._class.clear()

@@ -157,7 +157,9 @@ class Plot(QWidget):
         inches = ((size[0] + 0.01) / SCREEN_DPI, (size[1] + 0.01) / SCREEN_DPI)
         figure = Figure(figsize=inches, dpi=dpi, constrained_layout=True)
         FigureCanvasAgg(figure)
-        chart.draw(figure.add_subplot())
+        axes = figure.add_subplot()
+        chart.draw(axes)
+        axes.xaxis.label.set_wrap(True)  # Long names of rows leave a narrow dock little room.
         return figure
 
     def _on_screen(self, x: Any, y: Any) -> QPointF:

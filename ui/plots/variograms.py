@@ -18,7 +18,7 @@ from ...processing_provider.layers import raster_source
 from ..controls.layer_guesses import is_image
 from ..controls.notice import Notice
 from ..controls.pickers import LayerPicker
-from ..controls.widgets import fitted, form
+from ..controls.widgets import Form, fitted
 from ..runs.jobs import Jobs
 
 #: As many as there are colours.
@@ -42,11 +42,11 @@ class Variograms(QWidget):
         self._band.setShowNotSetOption(True, tr("First principal component"))
         self._overlay = QCheckBox(tr("Overlay the next ones that I choose"))
         self._overlay.setObjectName("variogram_overlay")
-        layout = form()
-        layout.addRow(tr("Raster"), self._layer)
-        layout.addRow(tr("Band"), self._band)
-        layout.addRow(self._overlay)
-        layout.addRow(self._notice)
+        layout = Form()
+        layout.add_row(tr("Raster"), self._layer)
+        layout.add_row(tr("Band"), self._band)
+        layout.add_row("", self._overlay)
+        layout.add_row("", self._notice)
         self.setLayout(layout)
         self._layer.activated.connect(self._choose_layer)
         self._layer.settled.connect(self._offer_bands)

@@ -171,13 +171,18 @@ def _stored_numbers() -> list[int]:
 
 
 def _entry(number: int, run: Run, path: Path | None = None) -> Entry:
-    """Return a run's entry, titled with its algorithm, its model and its first layer."""
+    """Return a run's entry, titled with its job, its model and its first layer."""
     with errors_as_messages(run.stored):
         record = run.record
         run_algorithm = algorithm(record["algorithm"])
         model = (record.get("evaluation") or record).get("model")
         layers = [given["name"] for given in record["inputs"].values() if isinstance(given, dict)]
         words = [tr("Replay")] if "replay" in record else []
-        words += [run_algorithm.displayName() if run_algorithm else record["algorithm"]]
-        words += [model["name"], *layers[:1]] if model else layers[:1]
+        if record.get("judged"):
+            words += [tr("Judge the map"), record["judged"]["name"]]
+        elif record.get("teaching"):
+            words += [tr("Taught map"), *layers[:1]]
+        else:
+            words += [run_algorithm.displayName() if run_algorithm else record["algorithm"]]
+            words += [model["name"], *layers[:1]] if model else layers[:1]
         return Entry(number, f"{number}. " + " \N{MIDDLE DOT} ".join(words), run, path)

@@ -25,6 +25,7 @@ from ...core.samples.labels.task import Task
 from ...processing_provider.arguments import read_arguments
 from ...processing_provider.command import bare_context
 from ...processing_provider.input_provenance import reopen
+from ..controls.outline_style import show_as_outline
 from .jobs import algorithm
 
 #: The parameters that say which data are used, and where the map will be used.
@@ -139,6 +140,8 @@ def _source(name: str, origin: Record, folder: Path) -> Any:
             return _matching_input(name, moved, layers)
         project.addMapLayer(context.temporaryLayerStore().takeMapLayer(layer), False)
     root = project.layerTreeRoot()
+    if name == "PREDICTION_AREA":  # QGIS's usual fill would cover the image to be labelled on.
+        show_as_outline(layer)
     if isinstance(layer, QgsVectorLayer):
         root.insertLayer(0, layer)
     else:

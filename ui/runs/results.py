@@ -7,7 +7,7 @@ from pathlib import Path
 from qgis.core import QgsProcessingUtils
 from qgis.PyQt import sip
 from qgis.PyQt.QtCore import pyqtSignal
-from qgis.PyQt.QtWidgets import QApplication, QComboBox, QFileDialog, QMenu, QToolButton, QWidget
+from qgis.PyQt.QtWidgets import QApplication, QFileDialog, QMenu, QToolButton, QWidget
 
 from ...core.errors import InputError
 from ...core.language import tr
@@ -17,11 +17,11 @@ from ...core.reporting.record import read_record, record_text
 from ...core.reporting.report import render_report
 from ...core.reporting.runs import Run
 from ...processing_provider.command import Command
-from ..controls.widgets import button, column, fitted, open_file, row, save_as, tip
+from ..controls.widgets import ElidedList, button, column, fitted, open_file, row, save_as, tip
 from .history import Entry, History
 from .jobs import Jobs, algorithm
 from .runner import Runner
-from .summary import summary_of
+from .summary import INPUTS, summary_of
 
 #: The algorithms that test a model, and whose inputs Improve can therefore map.
 MODELLING = ("diagnose", "evaluate", "applicability", "improve")
@@ -46,7 +46,8 @@ class Results(QWidget):
         self._summary = QWidget()
         self._basis: Entry | None = None
         self._is_offering = True
-        self._runs = fitted(QComboBox(), "runs")
+        self._names_inputs = True
+        self._runs = fitted(ElidedList(), "runs")
         self._report = button(tr("Report"), "report", self._open_report)
         self._report.setToolTip(tr("Open the full report in your browser."))
         more = QToolButton()
@@ -106,6 +107,12 @@ class Results(QWidget):
         self._is_offering = offered
         self._runs.setEnabled(offered and bool(self._history.entries))
 
+    def name_inputs(self, is_named: bool) -> None:
+        """Name the run's inputs in its summary, or leave that to the page above it."""
+        self._names_inputs = is_named
+        if line := self._summary.findChild(QWidget, INPUTS):
+            line.setVisible(is_named)
+
     @property
     def _entry(self) -> Entry:
         return self._history.entries[self._runs.currentIndex()]
@@ -143,6 +150,7 @@ class Results(QWidget):
         self.layout().replaceWidget(self._summary, summary)
         sip.delete(self._summary)
         self._summary = summary
+        self.name_inputs(self._names_inputs)
         self.chosen.emit(entry)
 
     def _open_record(self) -> None:

@@ -13,6 +13,7 @@ from ...core.language import tr
 from ..controls.editors import editor_for, is_setting, value_in
 from ..controls.notice import Notice
 from ..controls.widgets import Text, button, column, holding
+from .class_code_table import ClassCodeTable
 
 #: Starts the refused run again, with these parameters changed.
 Again = Callable[[dict[str, Any]], None]
@@ -47,6 +48,11 @@ class RetryForm(QWidget):
             definition = definitions.get(name)
             if definition is None or not is_setting(definition):
                 continue
+            is_judging = algorithm.name() == "applicability" and "MAP" in parameters
+            if is_judging and (table := ClassCodeTable.for_run(name, parameters)):
+                layout.addWidget(table)
+                self._editors.append((table, definition))
+                continue
             editor = editor_for(definition, f"answer_{name}", parameters.get(name))
             if isinstance(editor, QCheckBox):  # Its own text does not wrap.
                 editor.setText(name)
@@ -73,9 +79,13 @@ class RetryForm(QWidget):
         answers = None
         with self._fault.refusals():
             answers = {
-                definition.name(): value_in(editor, definition)
+                definition.name(): _answer_in(editor, definition)
                 for editor, definition in self._editors
             }
         if answers is not None and self._again is not None:
             with self._notice.refusals():
                 self._again(answers)
+
+
+def _answer_in(editor: QWidget, definition: Any) -> Any:
+    return editor.value() if isinstance(editor, ClassCodeTable) else value_in(editor, definition)

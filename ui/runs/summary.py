@@ -12,12 +12,16 @@ from ...core.language import tr
 from ...core.phrases import sentences
 from ...core.reporting import palette
 from ...core.reporting.chart_tables import shown
-from ...core.reporting.first_screen import Headline, Step, headline, inputs_used
+from ...core.reporting.first_screen import Headline, Step, headline
 from ...core.reporting.record import Record
 from ...core.reporting.view_model import Card
 from ..controls.widgets import Folding, Text, button, column, holding
+from .area_table import area_table
+from .brief_inputs import brief_inputs
 from .jobs import algorithm
 
+#: The object name of the line that names the run's inputs.
+INPUTS = "run_inputs"
 _COLOURS = {"none": palette.GREEN, "leakage": palette.ORANGE, "inconclusive": palette.GREY}
 
 
@@ -41,12 +45,17 @@ def summary_of(record: Record, follow: Callable[[Step], None]) -> QWidget:
         layout.addLayout(_cards(view.cards))
     else:
         layout.addLayout(_figures(record))
-    layout.addWidget(Text(sentences(view.basis, inputs_used(record)), scale=0.85))
+    layout.addWidget(Text(sentences(view.basis, _on_comparing(record)), scale=0.85))
+    inputs = Text(brief_inputs(record), scale=0.85)
+    inputs.setObjectName(INPUTS)
+    layout.addWidget(inputs)
     for fact in view.facts:
         text = Text(fact, scale=0.9)
         text.setObjectName("fact")
         text.mark(palette.ORANGE)
         layout.addWidget(text)
+    if areas := area_table(record):
+        layout.addWidget(areas)
     if view.code:
         title = Text(view.title, scale=1.15, bold=True)
         title.setObjectName("verdict")
@@ -60,14 +69,27 @@ def summary_of(record: Record, follow: Callable[[Step], None]) -> QWidget:
             layout.addWidget(text)
     if view.steps:
         layout.addWidget(Text(tr("What do I do now?"), bold=True))
-        layout.addLayout(_steps(view.steps, follow))
+        layout.addLayout(_steps(record, view.steps, follow))
     if view.cards or any(lines for _, lines in view.details):
         caption = tr("Which score to quote, and its limits") if view.code else tr("Notes")
-        layout.addWidget(Folding(caption, _details(view, follow)))
+        layout.addWidget(Folding(caption, _details(record, view, follow)))
     return holding(layout)
 
 
-def _steps(steps: Sequence[Step], follow: Callable[[Step], None]) -> QGridLayout:
+def _on_comparing(record: Record) -> str:
+    """Return, for an improved map, a caution: its score and its diagnosis's are two estimates."""
+    if record["algorithm"] != "improve" or record.get("teaching"):
+        return ""
+    return tr("To see what has improved, go by the gain, and not by the diagnosis.")
+
+
+def _button_title(record: Record, step: Step) -> str:
+    """Return what a piece of advice's button says. A run without a map must make one to check."""
+    has_map = record["algorithm"] == "improve" or record.get("judged")
+    return tr("Map and check") if step.action == "check" and not has_map else step.button
+
+
+def _steps(record: Record, steps: Sequence[Step], follow: Callable[[Step], None]) -> QGridLayout:
     grid = QGridLayout()
     grid.setContentsMargins(0, 0, 0, 0)
     grid.setColumnStretch(0, 1)
@@ -75,7 +97,12 @@ def _steps(steps: Sequence[Step], follow: Callable[[Step], None]) -> QGridLayout
         grid.addWidget(Text(step.text, scale=0.9), line, 0)
         if step.button:
             grid.addWidget(
-                button(step.button, f"do_{step.action}", partial(follow, step), QPushButton),
+                button(
+                    _button_title(record, step),
+                    f"do_{step.action}",
+                    partial(follow, step),
+                    QPushButton,
+                ),
                 line,
                 1,
             )
@@ -113,8 +140,8 @@ def _figures(record: Record) -> QGridLayout:
     return grid
 
 
-def _details(view: Headline, follow: Callable[[Step], None]) -> QWidget:
-    layout = column(_steps(view.further_steps, follow))
+def _details(record: Record, view: Headline, follow: Callable[[Step], None]) -> QWidget:
+    layout = column(_steps(record, view.further_steps, follow))
     quoting = [(card.title, [card.advice]) for card in view.cards]
     for title, lines in (*quoting, *view.details):
         if lines:

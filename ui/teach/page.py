@@ -25,7 +25,7 @@ from ..check import unfinished
 from ..check.check_list import open_check
 from ..check.hidden_maps import HiddenMaps
 from ..controls.notice import Notice
-from ..controls.widgets import Text, as_typed, button, column, fitted, form, holding, number_in, row
+from ..controls.widgets import Form, Text, as_typed, button, column, fitted, holding, number_in, row
 from ..maps.bundle import MapBundle
 from ..maps.current_map import CurrentMap
 from ..maps.improve_page import Improving
@@ -72,17 +72,17 @@ class Teaching(QWidget):
         self._retry = button(tr("Try again"), "teach_retry", self._learn_again, QPushButton)
         self._findings = Findings()
         self._required = fitted(QLineEdit(), "teach_required")
-        self._required.setPlaceholderText(tr("Optional"))
+        self._required.setPlaceholderText(tr("Optional: when to stop"))
         self._required.setToolTip(tr("The least score, or the most error, at which you may stop."))
         self._finish = runner.action(tr("Make the taught map"), "teach_finish", self._make_map)
         self._plot = Plot()
         self._plot.setObjectName("teach_plot")
         self._plot.hide()
         back = button(tr("Back to the check"), "teach_leave", self._go_back, QPushButton)
-        goal = form()
-        goal.addRow(tr("Required score"), self._required)
+        goal = Form()
+        goal.add_row(tr("Required score"), self._required)
         self._title = TitleLine("teach_title")
-        goal.addRow(tr("Title"), self._title)
+        goal.add_row(tr("Title"), self._title)
         self._loop = holding(column(self._answering, self._status, self._findings, goal))
         actions = row(back, self._finish)
         self.setLayout(column(self._loop, self._notice, self._retry, actions, self._plot))

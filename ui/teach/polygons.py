@@ -5,14 +5,14 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-from qgis.core import QgsFeature, QgsFillSymbol, QgsGeometry, QgsProject
+from qgis.core import QgsFeature, QgsGeometry, QgsProject
 from qgis.PyQt import sip
 
 from ...core.errors import InputError
 from ...core.language import tr
-from ...core.reporting import palette
 from ...processing_provider import compat
 from ..check.label_storage import refuse_edits, require_saved, writing
+from ..controls.outline_style import show_as_outline
 from ..controls.pickers import OWN
 from ..maps.map_folder import MapFolder
 from ..runs.recorded_inputs import path_of
@@ -74,8 +74,7 @@ class Polygons:
             sip.delete(layer)
             raise InputError("{path} cannot be opened. Use an intact copy.", path=self._path)
         layer.setCustomProperty(OWN, 1)
-        outline = {"style": "no", "outline_color": palette.YELLOW, "outline_width": "0.6"}
-        layer.renderer().setSymbol(QgsFillSymbol.createSimple(outline))
+        show_as_outline(layer)
         QgsProject.instance().addMapLayer(layer, False)
         self._folder.group().insertLayer(0, layer)
         return layer

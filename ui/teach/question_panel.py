@@ -61,7 +61,7 @@ class QuestionPanel(QWidget):
         self._name = fitted(QLineEdit(), "teach_class_name")
         self._name.setPlaceholderText(tr("The name of the new class, then Enter"))
         self._name.installEventFilter(self)
-        self._undo = key_button(tr("Undo (Backspace)"), "teach_undo", self._take_back)
+        self._undo = key_button("", "teach_undo", self._take_back)
         self._skip = key_button(tr("Skip (S)"), "teach_skip", partial(self._enter, None))
         self._look = key_button("", "teach_look", self._switch_map)
         self._draw = key_button("", "teach_polygon", self._switch_drawing)
@@ -79,6 +79,7 @@ class QuestionPanel(QWidget):
     def begin(self, lesson: Lesson, rounds: Rounds) -> None:
         """Go to a lesson's next point."""
         self._subject = (lesson, rounds)
+        self._undo.setText(tr("Undo") if lesson.has_numbers else tr("Undo (Backspace)"))
         self._notice.say("")
         self._ask(zoom=True)
 
@@ -242,12 +243,15 @@ class QuestionPanel(QWidget):
         if self._outline.shape is not None:
             return tr("What is in the polygon?")
         if self._glimpse.is_on:
-            return tr("Where the map is wrong, draw a polygon. Hide it to label more points.")
+            return tr("Where the map is wrong, draw a polygon. To label more points, hide the map.")
         if lesson.point is None:
             return tr("The next points follow once the model has learnt.")
         if lesson.point.answer == UNNAMED:
             return tr("You took this for another class. Which is it? Press 0 to name it.")
-        return tr("Point {number}: what is in the yellow square?", number=lesson.tried + 1)
+        question = tr("Point {number}: what is in the yellow square?")
+        if lesson.has_numbers:
+            question = tr("Point {number}: what is the value in the yellow square?")
+        return question.format(number=lesson.tried + 1)
 
     def _describe_map(self) -> None:
         preview = self._glimpse.preview
