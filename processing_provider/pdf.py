@@ -18,6 +18,7 @@ from ..core.geo.writing import unwritable
 #: browser. Users' text is escaped, so it holds neither.
 PAGE_MARK = "<!-- page -->"
 FOR_BROWSERS = re.compile("<!-- browser -->.*?<!-- /browser -->", re.DOTALL)
+#: The page's margin on every side.
 MARGIN_MM = 14
 #: The width of the text in a browser's pixels.
 WIDTH = 688

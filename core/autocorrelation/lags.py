@@ -14,6 +14,7 @@ from ..errors import InputError
 
 #: Degrees clockwise from the map's north. Each takes the pairs within 22.5 degrees of it.
 AZIMUTHS = (0, 45, 90, 135)
+#: The limit on a semivariogram's bins.
 MAX_LAGS = 1000
 
 #: Comparing all distances with this many edges is still quicker than a search for each.

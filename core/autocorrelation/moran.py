@@ -26,6 +26,7 @@ NEIGHBOURS = 8
 FADED = 0.05
 #: The normal quantile of a one-sided test at 5 %.
 _Z_ONE_SIDED = 1.645
+#: The rows of an image that are taken at once, which bounds the memory.
 _STRIP_ROWS = 512
 
 

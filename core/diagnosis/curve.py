@@ -30,6 +30,7 @@ from ..splits.split import Fold
 from ..statistics.metrics import Metric
 from ..statistics.resampling import DRAWS, Estimate, Resampler
 
+#: The most widths on a curve, each of which costs a cross-validation.
 MAX_STEPS = 50
 #: The difference has levelled off once it gains less than this, or than its standard error.
 LEVEL = 0.015

@@ -22,6 +22,7 @@ from ..geo.sites import Sites
 from ..samples.labels.values import Labels
 from ..samples.samples import Samples
 
+#: The simulated image's bands: enough to give each class a direction of its own.
 BANDS = 12
 CLASSES = ("bare soil", "cropland", "forest", "grassland", "wetland")
 #: The side of a pixel, in metres.

@@ -19,6 +19,7 @@ from ..statistics.metrics import pooled_score
 from .learner import Learner
 from .model_kinds import FORESTS, Kind
 
+#: By default, models use at most so many samples, which keeps a diagnosis to a few minutes.
 MAX_SAMPLES = 60_000
 #: The drawn samples lie in about this many patches.
 PATCHES = 200

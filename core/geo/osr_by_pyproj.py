@@ -10,6 +10,7 @@ import numpy as np
 from ..arrays import Array
 from ..optional import library
 
+#: GDAL's name for x before y, whatever order the CRS defines.
 OAMS_TRADITIONAL_GIS_ORDER = 0
 
 

@@ -13,6 +13,7 @@ from scipy.linalg import eigh
 from ..arrays import Array, product, ratio
 from ..evaluation.learner import Check
 
+#: The width of the one hidden layer. The time to draw a pixel grows with it.
 HIDDEN_UNITS = 64
 #: Adam's steps, the rows of each, and its first learning rate, which falls evenly to 0.
 STEPS = 1500

@@ -22,6 +22,7 @@ from .sieving import class_raster, with_progress
 #: On curved ground, a patch that is wider than so many metres is measured pixel by pixel. For a
 #: smaller one, the scale at its centroid is right to a part in 10,000.
 WIDE = 100_000
+#: The side of the tiles in which such a patch is read.
 TILE = 1024
 
 

@@ -23,6 +23,7 @@ from .record import Record
 
 #: Up to this many samples are drawn as dots, since single pixels would be too small to see.
 MOST_DOTS = 3000
+#: The corners of the polygon that is drawn for a circle.
 DISC_CORNERS = 64
 
 

@@ -22,6 +22,7 @@ from .record import Record
 MOST_CLASSES = 16
 #: Up to so many classes, there is room for the error matrix in shares too.
 MOST_FOR_SHARES = 8
+#: In square metres.
 HECTARE = 10_000
 #: The letters in a line of the title, in a wide font.
 TITLE_LETTERS = 46

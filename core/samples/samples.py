@@ -18,6 +18,7 @@ from ..progress import Progress
 from .labels.class_styles import ClassStyles
 from .labels.values import Labels, name_key
 
+#: The limit on samples, which are all held in memory.
 MAX_SAMPLES = 5_000_000
 #: The limit on samples times features.
 MAX_VALUES = 1_000_000_000

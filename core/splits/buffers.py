@@ -30,6 +30,7 @@ KEEP_TRAINING = 0.5
 KEEP_CLASSES = 0.9
 #: And the smallest training set keeps this share of the smallest without a buffer.
 _KEEP_SMALLEST = 0.1
+#: Halvings in the search for that buffer, which find it to one part in 16,000.
 _BISECTIONS = 14
 
 

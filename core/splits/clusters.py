@@ -24,6 +24,7 @@ from .config import Method, SplitConfig, Stream
 from .fold_assignment import assign_folds
 from .split import Split
 
+#: The limit on clusters or regions, since the time to find them grows with their number.
 MAX_CLUSTERS = 2000
 #: k-means is fitted on this many units, and regions are merged from this many pieces each.
 FITTED_UNITS = 20_000

@@ -10,6 +10,7 @@ import numpy as np
 from ..errors import InputError
 from .methods import Method
 
+#: Limits on the settings, so that a slip of the keyboard is refused and does not run for days.
 MAX_FOLDS = 1000
 MAX_WINDOW = 101
 MAX_REPEATS = 100

@@ -32,6 +32,7 @@ from .split import Fold, Split
 from .splitter import splitter
 from .within_class import widest_buffer
 
+#: The fewest samples that can be split: two for each of five folds.
 LEAST_SAMPLES = 10
 #: Two splits that agree on more than this share of the samples count as the same split.
 SAME_SPLIT = 0.9

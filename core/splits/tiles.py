@@ -22,6 +22,7 @@ from .fold_assignment import assign_folds
 from .split import Split
 from .tiling import HexagonTiling, Tiling
 
+#: The limit on tiles. A size that gives more is most likely in the wrong unit.
 MAX_TILES = 1_000_000
 #: An automatic block spans this many ranges, held between these shares of the area's side.
 RANGES_PER_BLOCK = 4

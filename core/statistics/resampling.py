@@ -18,6 +18,7 @@ from ..arrays import Array, product, ratio, renumber
 from ..samples.labels.values import Labels
 from .metrics import Metric, choose_metric
 
+#: The bootstrap's resamples, which leave 25 beyond each end of a 95 % interval.
 DRAWS = 1000
 #: More blocks than this are pooled, which leaves them independent and bounds the memory.
 MAX_BLOCKS = 2000

@@ -25,6 +25,7 @@ from .new_labels import NewLabels, pixel_numbers
 from .taught_model import Forecast, Lesson, forecast_in_parts
 from .teacher import Teacher
 
+#: The folds of the new labels. With ten, each model learns from nearly all of them.
 FOLDS = 10
 #: Fewer check points than this give no score.
 LEAST_CHECK_POINTS = 5

@@ -25,6 +25,7 @@ from .rounds import Rounds
 
 #: Milliseconds for which the canvas must rest before the map is drawn anew.
 REST = 250
+#: The map lets the image show through, so that the two can be compared.
 OPACITY = 0.7
 #: The z value: above the canvas's layers, and below what is drawn on them.
 LEVEL = -5

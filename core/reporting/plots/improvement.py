@@ -12,6 +12,7 @@ from ..view_model import metric_of
 from .axes import label_axes, legend_below
 from .lettering import literal
 
+#: The most predictors whose names fit beside a plot.
 MOST_PREDICTORS = 24
 
 

@@ -23,6 +23,7 @@ from ...progress import Progress
 from ..nodata.marks import is_missing_value, is_missing_word
 from .task import Task, guess_task, undecided
 
+#: More different labels than this are likely to be numbers or identifiers, and are refused.
 MAX_CLASSES = 500
 #: Bins that stand in for classes when folds are balanced on numbers.
 QUANTILE_BINS = 5

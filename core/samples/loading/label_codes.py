@@ -21,6 +21,7 @@ from ..rasters.class_codes import fill_codes, named_fill, zero_is_named_or_betwe
 from ..rasters.raster import Raster
 from ..samples import check_count
 
+#: The code of a white pixel, with red, green and blue packed into one number.
 WHITE = 0xFFFFFF
 #: An image in red, green and blue with more colours than this is no label raster.
 MAX_COLOURS = 64
