@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
-from geoholdout.core.reporting.plots import autocorrelation, classes, spectra
+from geoholdout.core.reporting.plots import autocorrelation, classes, improvement, spectra
 
 
 def drawn(draw, data):
@@ -70,3 +70,12 @@ def test_spectra_go_by_wavelength_only_where_all_bands_share_its_unit():
 
     assert axis("450.5 Nanometers", "900 Nanometers") == ([450.5, 900], "Wavelength (nm)")
     assert axis("450 nm", "0.9 um") == axis("450 nm", None) == ([3, 4], "Band")
+
+
+def test_the_title_of_the_gains_fits_beside_long_names():
+    gain = {"value": 0.1, "low": 0, "high": 0.2}
+    tried = [{"name": "Extra trees with wide surroundings", "gain": gain, "weight": 1}]
+    record = {"samples": {"classes": ["a", "b"]}, "improvement": {"tried": tried, "gain": gain}}
+    axes, _ = drawn(improvement.gains, record)
+    title = axes.xaxis.label.get_window_extent()
+    assert 0 <= title.x0 < title.x1 <= axes.figure.bbox.x1

@@ -96,12 +96,13 @@ def test_an_opened_record_is_linked_to_the_map_by_a_replay(desk, diagnosis, tmp_
 
 def test_damaged_records_get_a_message(desk, diagnosis, tmp_path):
     record, path = diagnosis["record"], tmp_path / "record.json"
-    for text in ("{", "[]", json.dumps({**record, "diagnosis": {"verdict": 3}})):
+    faults = ({"diagnosis": {"verdict": 3}}, {"ranges": 7})
+    for text in ("{", "[]", *(json.dumps({**record, **fault}) for fault in faults)):
         path.write_text(text)
         press_for_file(desk, "open_record", path)
         assert desk["notice"].isVisible()
         assert not run_titles(desk)
-    path.write_text(json.dumps({**record, "curve": {"steps": "none"}, "ranges": 7}))
+    path.write_text(json.dumps({**record, "ranges": {"overall": 7}}))
     press_for_file(desk, "open_record", path)
     assert "damaged" in desk["plot_notice"].text()
     path.write_text(json.dumps({**record, "curve": {"steps": "none"}}))

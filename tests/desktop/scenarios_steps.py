@@ -1,8 +1,6 @@
 """The steps after the verdict, on a simulated scene. test_journey.py has the main path."""
 
 import json
-from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -10,8 +8,6 @@ from land import Land
 from qgis.PyQt.QtCore import QEvent, QPointF, Qt
 from qgis.PyQt.QtWidgets import QLabel
 from scenes import UTM, read_raster
-
-STORED = Path(__file__).parents[1] / "stored"
 
 
 def start(desk, tmp_path, land, label=None):
@@ -127,16 +123,3 @@ def test_a_raster_of_categories_is_named_in_the_settings(desk, tmp_path):
     desk["CATEGORICAL"].setText("soil")
     desk.press("run")
     assert "CATEGORICAL must be" in desk["notice"].text()
-
-
-def test_a_long_axis_title_fits_a_narrow_plot(desk):
-    from geoholdout.core.reporting.plots.improvement import gains
-
-    gain = {"value": 0.1, "low": 0, "high": 0.2}
-    improvement = {"tried": [], "gain": gain}
-    record = json.loads(next(STORED.rglob("improve*.json")).read_bytes())
-    chart = SimpleNamespace(draw=lambda axes: gains(axes, {**record, "improvement": improvement}))
-    desk["plot"].resize(340, 280)
-    figure = desk["plot"].figure_of(chart)
-    figure.canvas.draw()
-    assert figure.axes[0].xaxis.label.get_window_extent().x1 <= figure.bbox.x1

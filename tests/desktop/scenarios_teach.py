@@ -62,7 +62,8 @@ def shown_pixel(desk, transform=EAST):
 def keys_of(desk, panel="teach_labelling"):
     """Return the key of each class by its name."""
     buttons = desk[panel].findChildren(QPushButton)
-    return {each.text()[3:]: each.text()[0] for each in buttons if "class_" in each.objectName()}
+    texts = [each.text() for each in buttons if "class_" in each.objectName()]
+    return {text[3:].removeprefix("Class "): text[0] for text in texts}
 
 
 def label_truly(desk, panel="teach_labelling", names=NAMES, settle=True):

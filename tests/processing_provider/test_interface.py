@@ -56,9 +56,9 @@ def test_a_main_job_shows_at_most_ten_inputs_with_the_area_among_them(qgis_app, 
     assert not shown & {"BLOCK_SIZE", "BUFFER", "METHOD"}
 
 
-def test_the_log_ends_with_the_scores(run, scene):
+def test_the_log_gives_the_scores_before_the_next_step(run, scene):
     results = run("evaluate", **scene, MODEL=6, REPEATS=1, SPLIT=None, PREDICTIONS=None)
-    *_, spatial, gap, basis = results.log.splitlines()
+    *_, spatial, gap, basis = results.log.partition("What do I do now?")[0].splitlines()
     assert spatial == f"  Spatial: {results['SCORE_SPATIAL']:.2f}"
     assert gap == f"  Gap: {results['GAP']:.2f}"
     assert basis.startswith("Overall accuracy of minimum distance")

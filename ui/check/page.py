@@ -55,6 +55,7 @@ class Checking(QWidget):
         self._score.setObjectName("running_score")
         self._comparison = Text()
         self._comparison.setObjectName("comparison")
+        self._brackets = Text(scale=0.9)
         self._counts = Text(scale=0.9)
         self._counts.setObjectName("counts")
         self._caveats = Text(scale=0.9)
@@ -74,6 +75,7 @@ class Checking(QWidget):
                 self._labelling,
                 self._score,
                 self._comparison,
+                self._brackets,
                 self._counts,
                 self._caveats,
                 row(self._better, self._teach, self._next),
@@ -90,7 +92,7 @@ class Checking(QWidget):
     def enter(self) -> None:
         """Go to the current map's first open point."""
         self.leave()
-        for text in (self._notice, self._score, self._comparison, self._caveats):
+        for text in (self._notice, self._score, self._comparison, self._brackets, self._caveats):
             text.say("")
         bundle = self._current.bundle
         is_judged = bundle and not bundle.folder and JudgementFolder.about(bundle.map)
@@ -145,6 +147,7 @@ class Checking(QWidget):
         if points is None:
             self._score.say("")
             self._comparison.say("")
+            self._brackets.say("")
             self._counts.say("")
             self._caveats.say("")
             return
@@ -162,13 +165,13 @@ class Checking(QWidget):
             self._comparison.say(
                 f"{view.title}\n{_score_line(view.cards[-1])}" if is_compared else ""
             )
-            brackets = tr("In brackets is the 95 % confidence interval.")
-            # The view's counts include the points that were deleted.
-            self._counts.say(f"{brackets}\n{view.basis}")
+            self._brackets.say(tr("In brackets is the 95 % confidence interval."))
+            self._counts.say(view.basis)  # It also counts the points that were deleted.
             self._caveats.say("\n".join(view.facts))
 
         def wait(why: str) -> None:
             self._comparison.say("")
+            self._brackets.say("")
             if counts["labelled"] < FEW_LABELS and points.position < len(points):
                 self._score.say(tr("No score yet: label a few more points."))
                 self._caveats.say("")

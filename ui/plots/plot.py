@@ -157,9 +157,7 @@ class Plot(QWidget):
         inches = ((size[0] + 0.01) / SCREEN_DPI, (size[1] + 0.01) / SCREEN_DPI)
         figure = Figure(figsize=inches, dpi=dpi, constrained_layout=True)
         FigureCanvasAgg(figure)
-        axes = figure.add_subplot()
-        chart.draw(axes)
-        axes.xaxis.label.set_wrap(True)  # Long names of rows leave a narrow dock little room.
+        chart.draw(figure.add_subplot())
         return figure
 
     def _on_screen(self, x: Any, y: Any) -> QPointF:

@@ -6,6 +6,7 @@ from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import QGridLayout, QWidget
 
 from ...core.language import tr
+from ...core.reporting.class_names import with_class_names
 from ...core.reporting.record import Record
 from ...core.reporting.statement import Statement
 from ..controls.widgets import Text, column, holding
@@ -15,7 +16,7 @@ def area_table(record: Record) -> QWidget | None:
     """Return the areas of a map of classes that points have measured, or else None."""
     if record["algorithm"] != "mapaccuracy":
         return None
-    statement = Statement(record)
+    statement = Statement(with_class_names(record))
     if statement.accuracy is None:
         return None
 

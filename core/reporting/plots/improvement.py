@@ -51,6 +51,8 @@ def gains(axes: Axes, record: Record) -> None:
     axes.axvline(0, c=palette.INK, lw=0.8)
     _name_rows(axes, [model["name"] for model in rows], 34)
     label_axes(axes, tr("{score}: gain at the labels", score=metric_of(record).title), "")
+    # Centred, it would be cut off where the rows' names leave the bars little room.
+    axes.xaxis.label.set(x=1, horizontalalignment="right")
 
 
 def importance(axes: Axes, record: Record) -> None:
