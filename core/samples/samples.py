@@ -255,9 +255,9 @@ def drop_missing(samples: Samples, source: str, progress: Progress) -> Samples:
         by_class=samples.tally(~usable),
     )
     if on_grid:
-        template = tr("{count:,} lack only some of the bands {names}.")
+        template = tr("{count:,} of them have gaps only in these bands: {names}.")
     else:
-        template = tr("{count:,} lack only some of the fields {names}.")
+        template = tr("{count:,} of them have gaps only in these fields: {names}.")
     detail = template.format(count=len(partly_present), names=listed(gaps)) if len(gaps) else ""
     progress.dropped(float((~usable).mean()), sentences(lost, detail))
     _alert_of_lost_classes(samples, present[:, filled], progress)
