@@ -15,6 +15,7 @@ import numpy as np
 from scipy.spatial.distance import pdist
 
 from ..arrays import Array, members
+from ..evaluation.learner import Check
 from ..evaluation.models import Model
 from ..evaluation.runners import run_jobs
 from ..evaluation.store import Predictions
@@ -126,8 +127,7 @@ def calibrate(
             "Dissimilarity is measured against {samples}, drawn evenly over the labels.",
             samples=counted(len(references), "sample"),
         )
-    job = partial(_importance, samples.take(references), seed)
-    weights = run_jobs([job], threads, progress.part(0, 0.3))[0]
+    weights = _importance(samples.take(references), seed, threads, progress.part(0, 0.3))
     space = _feature_space(samples.features[references], weights, generator)
     measure = DissimilarityIndex(space, samples.features[references])
     merit = sample_scores(samples.labels, spatial.values)
@@ -180,14 +180,20 @@ def _references(samples: Samples, generator: np.random.Generator) -> Array:
     return np.sort(np.argsort(rank, kind="stable")[:MAX_REFERENCES])
 
 
-def _importance(samples: Samples, seed: int, check_cancel: Callable[[], None]) -> Array:
+def _importance(samples: Samples, seed: int, threads: int | None, progress: Progress) -> Array:
     """Return each feature's importance to extra trees, whatever the user's model is.
 
     Permutation importance would show none for any one of 200 correlated bands.
     """
-    model = Model(sizes=(IMPORTANCE_TREES,) if len(samples) >= MANY_SAMPLES else ())
-    trees = model.train(samples.features, samples.labels, seed, check_cancel)[1]
-    weights = np.nan_to_num(np.sum([tree.feature_importances_ for tree in trees], axis=0))
+
+    def of_trees(start: int, stop: int, check: Check) -> list[Array]:
+        model = Model(sizes=(stop,))
+        _, trees, _ = model.train(samples.features, samples.labels, seed, check, skip=start)
+        return [tree.feature_importances_ for tree in trees]
+
+    count = IMPORTANCE_TREES if len(samples) >= MANY_SAMPLES else Model().trees
+    halves = [partial(of_trees, 0, count // 2), partial(of_trees, count // 2, count)]
+    weights = np.nan_to_num(np.vstack(run_jobs(halves, threads, progress)).sum(axis=0))
     return weights / weights.sum() if weights.sum() > 0 else np.full(len(weights), 1 / len(weights))
 
 

@@ -35,8 +35,11 @@ class Voter:
     weight: float = 1.0
 
 
-def poll(voters: Sequence[Voter], rows: Array) -> Array:
-    """Return each row's chances of the classes, as they stood when its class was settled."""
+def poll(voters: Sequence[Voter], rows: Array, tolerance: float = 0.0) -> Array:
+    """Return each row's chances of the classes, as they stood when its class was settled.
+
+    With a `tolerance`, a class is settled once no other could end more than that ahead of it.
+    """
     sizes = np.array([max(voter.trees, 1) for voter in voters])
     weights = np.array([voter.weight for voter in voters]) / sum(voter.weight for voter in voters)
     asked = np.zeros(len(voters), int)
@@ -67,7 +70,7 @@ def poll(voters: Sequence[Voter], rows: Array) -> Array:
         )
         unasked_variance = (DISSENT * weights[asked == 0].sum()) ** 2
         variance = sampling_variance * (first + second) + unasked_variance
-        undecided = np.flatnonzero((first - second) ** 2 < SAFE_LEAD**2 * variance)
+        undecided = np.flatnonzero((first - second + tolerance) ** 2 < SAFE_LEAD**2 * variance)
         if len(undecided) == 0:
             break
         open_rows = open_rows[undecided]

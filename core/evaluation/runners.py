@@ -29,6 +29,8 @@ Runner = Callable[[SampleTable, Sequence[FitJob], Progress], list[Fit]]
 
 #: Seconds that a stopped run waits for fits that cannot be interrupted, before leaving them.
 PATIENCE = 2.0
+#: Just below the most, 32 MiB, that glibc raises its threshold for fresh pages to: see mallopt(3).
+REUSED_BYTES = 33_000_000
 
 _lock = threading.Lock()
 #: The limit that each current run has set on BLAS's threads.
@@ -112,6 +114,7 @@ def _pool(threads: int | None) -> Iterator[Callable[[Job[Any]], Any]]:
     stop = threading.Event()
     pending: list[Any] = []
     openmp = _libraries().select(user_api="openmp")
+    _reuse_freed_memory()
 
     def check_cancel() -> None:
         if stop.is_set():
@@ -141,6 +144,15 @@ def _pool(threads: int | None) -> Iterator[Callable[[Job[Any]], Any]]:
             deadline = monotonic() + PATIENCE
             for result in pending:
                 result.wait(max(deadline - monotonic(), 0))
+
+
+def _reuse_freed_memory() -> None:
+    """Make Linux's allocator keep the memory that one job frees, for the next job.
+
+    It keeps twice the largest block that was ever freed, and so this frees a large one. Otherwise
+    every job gets fresh pages from the system, which takes a sixth of a map's time.
+    """
+    np.empty(REUSED_BYTES, np.uint8)
 
 
 def _gather(pending: list[Any], progress: Progress, costs: Sequence[float] = ()) -> list[Any]:

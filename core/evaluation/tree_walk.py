@@ -24,7 +24,7 @@ from ..errors import InputError
 LEVELS = 4
 #: The pixels times trees that descend at once. Fewer would leave threads waiting for Python, and
 #: more overflow the cache.
-WAYS = 80_000
+WAYS = 160_000
 #: Pixels times features, which are held at once.
 CELLS = 1_000_000
 

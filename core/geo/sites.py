@@ -85,5 +85,7 @@ class Sites:
 
         Both are indices of these sites.
         """
-        chords, _ = cKDTree(self.space[targets]).query(self.space[origins])
+        # A tree that is not balanced is built and searched sooner, with the same answers.
+        tree = cKDTree(self.space[targets], balanced_tree=False)
+        chords, _ = tree.query(self.space[origins])
         return self.ground.arc(chords)

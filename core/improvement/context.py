@@ -129,44 +129,69 @@ class ContextFeatures:
         flat_pixels = pixels[:, 0] * width + pixels[:, 1]
         size = self.axes.shape[1]
         textured = min(size, TEXTURED)
-        sums = WindowSums(moments, width)
-        in_3x3 = sums.everywhere(3)
-        in_3x3[1:] /= np.maximum(in_3x3[0], 1)
-        fine_variances = np.vstack(
-            [moments[:1], _log_variance(in_3x3[1 : 1 + textured], in_3x3[1 + size :])]
-        )
-        fine_variances[1:] *= moments[0]
-        textures = WindowSums(fine_variances, width)
+        sides = [side for side in WINDOWS if side <= self.window]
+        windows = _Windows(moments[:1], width, flat_pixels)
+        # Each window's first feature. Its means come first, then log variances, then textures.
+        first = {side: self.count(side - 1) or size for side in sides}
 
-        planes = [moments[1 : 1 + size].take(flat_pixels, axis=1)]
-        for side in (each for each in WINDOWS if each <= self.window):
-            means = (
-                in_3x3[1:].take(flat_pixels, axis=1)
-                if side == 3
-                else _means(sums.around(flat_pixels, side))
-            )
-            planes += [means[:size], _log_variance(means[:textured], means[size:])]
-            if side > 3:
-                planes.append(_means(textures.around(flat_pixels, side - 2)))
-        return np.vstack(planes)
+        planes = np.empty((self.count(self.window), len(pixels)), np.float32)
+        # One component at a time, so that its sums stay in the processor's cache.
+        for number in range(size):
+            component = moments[1 + number, None]
+            planes[number] = component.take(flat_pixels)
+            sums = WindowSums(component, width)
+            means = {side: windows.means(sums, side) for side in sides}
+            for side in sides:
+                planes[first[side] + number] = means[side]
+            if number >= textured:
+                continue
+            squares = WindowSums(np.square(component), width)
+            textures = WindowSums(windows.fine_variances(sums, squares), width)
+            for side in sides:
+                row = first[side] + size + number
+                planes[row] = _log_variance(means[side], windows.means(squares, side))
+                if side > 3:
+                    planes[row + textured] = windows.means(textures, side - 2)
+        return planes
 
     def _moments(self, cube: Array) -> Array:
-        """Return planes: 1 for data, the components, and the squares of the textured ones."""
+        """Return a plane that is 1 where there is data, and the components, 0 where none is."""
         size = self.axes.shape[1]
-        textured = min(size, TEXTURED)
         bands, height, width = cube.shape
-        moments = np.empty((1 + size + textured, height * width), np.float32)
+        moments = np.empty((1 + size, height * width), np.float32)
         rows = CELLS // (bands * width) + 1
         for top in range(0, height, rows):
             centred = np.subtract(cube[:, top : top + rows], self.centre[:, None, None], order="C")
             scores = product(centred.reshape(bands, -1).T, self.axes).T
             scores.clip(-LARGEST, LARGEST, out=scores)
-            moments[1 : 1 + size, top * width : (top + rows) * width] = scores
+            moments[1:, top * width : (top + rows) * width] = scores
         is_missing = np.isnan(moments[1])
         moments[0] = ~is_missing
-        moments[1 : 1 + size, is_missing] = 0
-        np.square(moments[1 : 1 + textured], out=moments[1 + size :])
+        moments[1:, is_missing] = 0
         return moments.reshape(-1, height, width)
+
+
+class _Windows:
+    """Turns sums over the windows around some `pixels` into means over their pixels with data."""
+
+    def __init__(self, has_data: Array, width: int, pixels: Array) -> None:
+        self._has_data = has_data
+        self._pixels = pixels
+        self._data_sums = WindowSums(has_data, width)
+        self._counts_in_3x3 = np.maximum(self._data_sums.everywhere(3), 1)
+        self._counts: dict[int, Array] = {}
+
+    def means(self, sums: WindowSums, side: int) -> Array:
+        """Return the mean of a plane in the window of this `side` around each of the pixels."""
+        if side not in self._counts:
+            self._counts[side] = np.maximum(self._data_sums.around(self._pixels, side), 1)
+        return sums.around(self._pixels, side) / self._counts[side]
+
+    def fine_variances(self, sums: WindowSums, squares: WindowSums) -> Array:
+        """Return a plane of the log variance in each 3 x 3 square, and 0 where there is no data."""
+        means = sums.everywhere(3) / self._counts_in_3x3
+        mean_squares = squares.everywhere(3) / self._counts_in_3x3
+        return _log_variance(means, mean_squares) * self._has_data
 
 
 def _side_by_side(cube: Array, pixels: Array, halo: int) -> Array:
@@ -188,9 +213,3 @@ def _log_variance(means: Array, squares: Array) -> Array:
     np.abs(variance, out=variance)  # Rounding may take it below 0.
     variance += LEAST_VARIANCE
     return np.log(variance, out=variance)
-
-
-def _means(sums: Array) -> Array:
-    """Return the means of all planes but the first, which counts the pixels with data."""
-    sums[1:] /= np.maximum(sums[0], 1)
-    return sums[1:]

@@ -37,6 +37,10 @@ FEWEST_TREES = 32
 #: A student repays its training on a map of so many pixels, for which so many rows stand.
 STUDENT_PIXELS = 500_000
 STUDENT_ROWS = 2000
+#: On such a map, a class that is within this chance of the best one will do. Near ties take the
+#: most votes, and matter least. Tried on five scenes, it saves a fifth of the votes for about
+#: 0.0003 of accuracy.
+NEAR_TIE = 0.05
 
 
 @dataclass(frozen=True)
@@ -93,12 +97,12 @@ class FittedRecipe:
             return predicted_from(self.polled(rows), True)
         chances, is_sure = self.student.answer(rows[:, : max(self.widths)])
         unsure = np.flatnonzero(~is_sure)
-        chances[unsure] = self.polled(take_rows(rows, unsure))
+        chances[unsure] = self.polled(take_rows(rows, unsure), NEAR_TIE)
         return predicted_from(chances, True)
 
-    def polled(self, rows: Array) -> Array:
+    def polled(self, rows: Array, tolerance: float = 0.0) -> Array:
         """Return each row's chances of the classes, by as many votes as settle its class."""
-        return poll([*map(_voter, self.models, self.widths, self.weights)], rows)
+        return poll([*map(_voter, self.models, self.widths, self.weights)], rows, tolerance)
 
 
 def _voter(model: Forecaster, width: int, weight: float) -> Voter:

@@ -24,7 +24,7 @@ from .coverage import Coverage
 from .layouts import NO_FLAG, tile_windows
 
 #: The pixels of one job. With fewer, the threads wait for Python, and more take much memory.
-PART_PIXELS = 32_768
+PART_PIXELS = 65_536
 
 
 class Draws(Protocol):

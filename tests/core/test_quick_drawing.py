@@ -51,6 +51,25 @@ def test_a_poll_gives_the_forests_classes_from_a_fraction_of_its_trees(forest):
     assert np.array_equal(poll([Voter(chances, 100)], rows[100:137]), polled[100:137])
 
 
+def test_a_poll_with_a_tolerance_saves_votes_and_changes_only_close_calls(forest):
+    votes = []
+
+    def chances(rows, trees):
+        votes.append(len(rows) * len(forest[trees]))
+        return np.mean([tree.predict_proba(rows) for tree in forest[trees]], axis=0)
+
+    rows = pixels_of(8000, 2)[0]
+    poll([Voter(chances, 100)], rows)
+    strict_votes = sum(votes)
+    votes.clear()
+    drawn = poll([Voter(chances, 100)], rows, tolerance=0.05).argmax(axis=1)
+    assert sum(votes) < 0.95 * strict_votes
+    by_all_trees = forest.predict_proba(rows)
+    behind = by_all_trees.max(axis=1) - by_all_trees[np.arange(len(rows)), drawn]
+    assert behind.mean() < 0.001
+    assert np.mean(behind > 0.2) < 0.001
+
+
 def test_a_student_costs_neither_accuracy_nor_the_rare_class(forest, student):
     rows, truth = pixels_of(30_000, 2)
     theirs = forest.predict(rows)
