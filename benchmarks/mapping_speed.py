@@ -2,8 +2,9 @@
 
 Usage: mapping_speed.py DATA FOLDER [SCENE[:JOB,JOB] ...], such as `woods`, `fields:all` or
 `real:improve,applymodel`. The scenes are fields, woods, real, hyperspectral and small, and FOLDER
-keeps them. Every job is a process of its own, and its time includes its start. Orfeo Toolbox's jobs
-run only if it is installed.
+keeps them. Every job is a process of its own, and its time includes its start. The jobs take turns
+for three rounds, so that a slow spell of the machine meets all. Orfeo Toolbox's jobs run only if it
+is installed.
 """
 
 from __future__ import annotations
@@ -20,6 +21,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 import numpy as np
 from mapping_scenes import write_scene  # type: ignore[import-not-found]
@@ -35,6 +37,7 @@ OTHER_SIDES = {
     "hyperspectral": {"labelled": 1000, "large": 1500},
     "small": {"labelled": 300, "large": 300},
 }
+ROUNDS = 3
 USUAL_SCENES = ("fields", "real")
 USUAL_JOBS = ("improve", "applicability", "applymodel")
 
@@ -121,32 +124,34 @@ JOBS = {
 }
 
 
-class Bench:
-    """One scene in a folder. It runs each job once, and prints its row."""
+class Figures(NamedTuple):
+    """One run of a job: its seconds, those of the processors, its peak in GB, and its scores."""
+
+    seconds: float
+    used: float
+    peak: float
+    accuracy: float
+    f1: float
+
+
+class Round:
+    """One scene in a folder. It runs each job once, and keeps its `figures`."""
 
     def __init__(self, scene: str, folder: Path, data: Path) -> None:
         self._scene = scene
         self._folder = folder
         self._data = data
-        self._seconds: dict[str, float] = {}
+        self.figures: dict[str, Figures] = {}
 
     def run(self, name: str) -> None:
         """Run a job, after the one whose model it needs and the one that it is compared with."""
         job = JOBS[name]
-        if name in self._seconds or (name.startswith("otb") and not shutil.which("otbcli")):
+        if name in self.figures or (name.startswith("otb") and not shutil.which("otbcli")):
             return
         for earlier in filter(None, (job.needs, job.peer)):
             self.run(earlier)
         self._prepare(name)
-        seconds, used, peak = self._measure(job.command)
-        self._seconds[name] = seconds
-        ratio = f"{seconds / self._seconds[job.peer]:.2f}" if job.peer else ""
-        accuracy, f1 = self._scores(job.image)
-        print(
-            f"| {self._scene} | {name} | {seconds:.1f} | {ratio} | {used:.1f} | {peak:.2f} "
-            f"| {accuracy:.3f} | {f1:.3f} |",
-            flush=True,
-        )
+        self.figures[name] = Figures(*self._measure(job.command), *self._scores(job.image))
 
     def _prepare(self, name: str) -> None:
         """Write what a job reads, and remove the last job's map."""
@@ -220,6 +225,21 @@ def _write_polygons(labels: Path, path: Path) -> None:
     layer.CommitTransaction()
 
 
+def _print_row(scene: str, name: str, rounds: Sequence[Round]) -> None:
+    """Print a job's medians over the rounds, and the range of its share of the peer's time."""
+    runs = [each.figures[name] for each in rounds]
+    median = Figures(*np.median(runs, axis=0))
+    share = ""
+    if peer := JOBS[name].peer:
+        shares = [each.figures[name].seconds / each.figures[peer].seconds for each in rounds]
+        share = f"{np.median(shares):.2f} ({min(shares):.2f} to {max(shares):.2f})"
+    print(
+        f"| {scene} | {name} | {median.seconds:.1f} | {share} | {median.used:.1f} "
+        f"| {median.peak:.2f} | {median.accuracy:.3f} | {median.f1:.3f} |",
+        flush=True,
+    )
+
+
 def main(data: str, folder: str, *wanted: str) -> None:
     """Print a row for each job of each scene."""
     # An installed plugin is compiled at its first start, and the libraries are compiled already.
@@ -227,10 +247,14 @@ def main(data: str, folder: str, *wanted: str) -> None:
     print("| Scene | Job | Seconds | Of the script's | CPU s | Peak, GB | Accuracy | Mean F1 |")
     print("|---" * 8 + "|")
     for scene, _, jobs in (each.partition(":") for each in wanted or USUAL_SCENES):
-        bench = Bench(scene, Path(folder, f"mapping-{scene}").resolve(), Path(data))
+        files = Path(folder, f"mapping-{scene}").resolve()
+        rounds = [Round(scene, files, Path(data)) for _ in range(ROUNDS)]
         chosen = jobs.split(",") if jobs else USUAL_JOBS
-        for job in JOBS if jobs == "all" else chosen:
-            bench.run(job)
+        for each in rounds:
+            for job in JOBS if jobs == "all" else chosen:
+                each.run(job)
+        for job in rounds[0].figures:
+            _print_row(scene, job, rounds)
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ Usage: speed.py DATA [autocorrelation|evaluation|diagnosis]. The first needs scr
 
 from __future__ import annotations
 
+import compileall
 import os
 import shutil
 import subprocess
@@ -21,6 +22,7 @@ import numpy as np
 from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 from sklearn.model_selection import cross_val_predict, cross_val_score
 
+import geoholdout
 from geoholdout.core.arrays import Array
 from geoholdout.core.autocorrelation.moran import raster_autocorrelation
 from geoholdout.core.autocorrelation.semivariogram import Lags, site_lag_sums, surface_lag_sums
@@ -144,6 +146,8 @@ def diagnosis(source: SampleSource, inputs: list[str], folder: str) -> None:
 
 
 def main(data: str, *only: str) -> None:
+    # An installed plugin is compiled at its first start, and the libraries are compiled already.
+    compileall.compile_dir(Path(geoholdout.__file__).parent, quiet=2)
     print("| Job | Against | Ours (s) | Theirs (s) | Ratio |\n|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         # Copies, since QGIS writes its statistics beside a raster.

@@ -35,10 +35,14 @@ class Voter:
     weight: float = 1.0
 
 
-def poll(voters: Sequence[Voter], rows: Array, tolerance: float = 0.0) -> Array:
+def poll(
+    voters: Sequence[Voter], rows: Array, tolerance: float = 0.0, head_start: Array | None = None
+) -> Array:
     """Return each row's chances of the classes, as they stood when its class was settled.
 
     With a `tolerance`, a class is settled once no other could end more than that ahead of it.
+    A `head_start`, shaped (classes, rows), is a part of the chances that is known before the poll.
+    The voters share what it leaves of 1.
     """
     sizes = np.array([max(voter.trees, 1) for voter in voters])
     weights = np.array([voter.weight for voter in voters]) / sum(voter.weight for voter in voters)
@@ -58,6 +62,11 @@ def poll(voters: Sequence[Voter], rows: Array, tolerance: float = 0.0) -> Array:
             [voter_sums * (shares[index] / asked[index]) for index, voter_sums in sums.items()],
             axis=0,
         )
+        voters_share: Array | float = 1.0
+        if head_start is not None:
+            voters_share = 1 - head_start.sum(axis=0)
+            chances *= voters_share
+            chances += head_start
         if settled is None:
             settled = chances
         else:
@@ -69,13 +78,15 @@ def poll(voters: Sequence[Voter], rows: Array, tolerance: float = 0.0) -> Array:
             shares[index] ** 2 * (1 / asked[index] - 1 / sizes[index]) for index in sums
         )
         unasked_variance = (DISSENT * weights[asked == 0].sum()) ** 2
-        variance = sampling_variance * (first + second) + unasked_variance
+        variance = voters_share**2 * (sampling_variance * (first + second) + unasked_variance)
         undecided = np.flatnonzero((first - second + tolerance) ** 2 < SAFE_LEAD**2 * variance)
         if len(undecided) == 0:
             break
         open_rows = open_rows[undecided]
         rows = take_rows(rows, undecided)
         sums = {index: voter_sums.take(undecided, axis=1) for index, voter_sums in sums.items()}
+        if head_start is not None:
+            head_start = head_start.take(undecided, axis=1)
     return np.asarray(settled).T
 
 

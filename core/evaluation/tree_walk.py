@@ -22,9 +22,8 @@ from ..errors import InputError
 
 #: The levels between two looks at which pixels have arrived.
 LEVELS = 4
-#: The pixels times trees that descend at once. Fewer would leave threads waiting for Python, and
-#: more overflow the cache.
-WAYS = 160_000
+#: The pixels times trees that descend at once. Fewer would leave threads waiting for Python.
+WAYS = 320_000
 #: Pixels times features, which are held at once.
 CELLS = 1_000_000
 
@@ -84,29 +83,23 @@ class PackedTrees:
         return 2 ** (31 - self.bits)
 
     def leaves(self, features: Array, trees: slice) -> Array:
-        """Return the leaf of each pixel, with a row for each of some trees."""
+        """Return each pixel's leaves in some trees, shaped (pixels, trees)."""
         roots = self.roots[trees]
-        pixels = max(min(WAYS // len(roots), CELLS // features.shape[1]), 1)
-        arrived = np.empty((len(roots), len(features)), np.int64)
-        step = 2 ** (min(pixels, max(2 * len(features) - 1, 1)).bit_length() - 1)
-        values = np.empty((features.shape[1], step), np.int64)
+        step = max(min(WAYS // len(roots), CELLS // features.shape[1]), 1)
+        arrived = np.empty((len(features), len(roots)), np.int64)
         for start in range(0, len(features), step):
-            part = features[start : start + step]
-            np.left_shift(_ranks(part.T), self.bits, out=values[:, : len(part)], dtype=np.int64)
-            arrived[:, start : start + step] = self._descend(values, len(part), roots)
+            ranks = _ranks(features[start : start + step])
+            values = np.left_shift(ranks, self.bits, dtype=np.int64, order="C")
+            arrived[start : start + step] = self._descend(values, roots)
         return arrived
 
-    def _descend(self, values: Array, count: int, roots: Array) -> Array:
-        """Return the leaves of `count` pixels, shaped (trees, pixels).
-
-        `values` has a row of shifted ranks for each feature. A row's length is a power of two, so
-        that a shift finds its start.
-        """
+    def _descend(self, values: Array, roots: Array) -> Array:
+        """Return the leaves, shaped (pixels, trees). `values` has each pixel's shifted ranks."""
         shift = 32 + self.bits
-        to_row = values.shape[1].bit_length() - 1
+        count, width = values.shape
         levels = max(round(self.depth) - 1, 1)
-        node = arrived = np.repeat(roots, count)
-        pixel = np.tile(np.arange(count, dtype=np.int64), len(roots))
+        node = arrived = np.tile(roots, count)
+        row_start = np.repeat(np.arange(count, dtype=np.int64) * width, len(roots))
         moving = None
         buffers = np.empty((2, len(node)), np.int64)
         while len(node):
@@ -114,8 +107,7 @@ class PackedTrees:
             for _ in range(levels):
                 self.nodes.take(node, out=fields, mode="clip")  # The other modes copy.
                 np.bitwise_and(fields, 2**self.bits - 1, out=cell)
-                cell <<= to_row
-                cell += pixel
+                cell += row_start
                 values.take(cell, out=node, mode="clip")
                 node += fields
                 node >>= shift
@@ -124,9 +116,9 @@ class PackedTrees:
             unfinished = np.flatnonzero((fields & (2**shift - 1)) != 0)
             moving = unfinished if moving is None else moving.take(unfinished)
             node = node.take(unfinished)
-            pixel = pixel.take(unfinished)
+            row_start = row_start.take(unfinished)
             levels = LEVELS
-        return arrived.reshape(len(roots), count)
+        return arrived.reshape(count, len(roots))
 
 
 def _ranks(values: Array) -> Array:

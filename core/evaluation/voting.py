@@ -65,16 +65,16 @@ class TreeGroup:
         return len(self.walk.roots)
 
     def chosen(self, features: Array, trees: slice) -> Array:
-        """Return the number of each pixel's answer, with a row for each of some trees."""
+        """Return the numbers of each pixel's answers by some trees, shaped (pixels, trees)."""
         return self.answer.take(self.walk.leaves(features, trees))
 
     def votes(self, features: Array, trees: slice) -> Array:
         """Return the sum of some trees' answers for each pixel."""
         chosen = self.chosen(features, trees)
-        starts = np.arange(0, chosen.size + 1, len(chosen), dtype=np.int32)
+        starts = np.arange(0, chosen.size + 1, chosen.shape[1], dtype=np.int32)
         shape = len(features), len(self.answers)
         # A sparse matrix of pixels by answers adds them up without gathering them first.
-        return csr_matrix((np.ones(chosen.size), chosen.T.ravel(), starts), shape) @ self.answers
+        return csr_matrix((np.ones(chosen.size), chosen.ravel(), starts), shape) @ self.answers
 
 
 @dataclass(frozen=True)
@@ -102,7 +102,7 @@ class Forest:
         """Return a row for each of some trees, with its predictions."""
         parts = self._groups_of(trees)
         return np.vstack(
-            [group.answers.take(group.chosen(features, in_group)) for group, in_group in parts]
+            [group.answers.take(group.chosen(features, in_group).T) for group, in_group in parts]
         )
 
     def votes(self, features: Array, trees: slice = EVERY_TREE) -> Array:

@@ -95,14 +95,16 @@ class FittedRecipe:
             return self.predict(rows)
         if self.student is None:
             return predicted_from(self.polled(rows), True)
-        chances, is_sure = self.student.answer(rows[:, : max(self.widths)])
-        unsure = np.flatnonzero(~is_sure)
-        chances[unsure] = self.polled(take_rows(rows, unsure), NEAR_TIE)
+        answer = self.student.answer(rows[:, : max(self.widths)])
+        unsure = np.flatnonzero(~answer.is_sure)
+        chances = answer.chances
+        chances[unsure] = self.polled(take_rows(rows, unsure), NEAR_TIE, answer.votes(unsure))
         return predicted_from(chances, True)
 
-    def polled(self, rows: Array, tolerance: float = 0.0) -> Array:
+    def polled(self, rows: Array, tolerance: float = 0.0, head_start: Array | None = None) -> Array:
         """Return each row's chances of the classes, by as many votes as settle its class."""
-        return poll([*map(_voter, self.models, self.widths, self.weights)], rows, tolerance)
+        voters = [*map(_voter, self.models, self.widths, self.weights)]
+        return poll(voters, rows, tolerance, head_start)
 
 
 def _voter(model: Forecaster, width: int, weight: float) -> Voter:

@@ -1,7 +1,8 @@
 """A small network that has learnt a model's classes, and draws the clear pixels of a large map.
 
-This is distillation (Bucilă, Caruana and Niculescu-Mizil 2006). The model keeps the pixels that are
-close calls, that may be of a rare class, or that lie beyond what the network has been shown.
+This is distillation (Bucilă, Caruana and Niculescu-Mizil 2006). Close calls go to the model's poll, in
+which the network has a vote. It has no say on pixels that may be of a rare class, or that lie
+beyond what it has been shown.
 """
 
 from __future__ import annotations
@@ -9,6 +10,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -36,11 +38,29 @@ HELD_OUT = 3
 LEAST_SURE = 0.5
 #: By the model's own chances, it may cost this much accuracy there.
 MOST_COST = 0.002
+#: Its weight in a close call. On the hardest of seven tuning scenes, this saves a fifth of the trees'
+#: votes. Over all seven, it costs 0.0001 of accuracy.
+VOTE = 0.45
 #: Lower log-odds count as this, which single precision can still hold.
 LEAST_SCORE = -60
 
 #: Gives the chance of each class at some rows.
 Chances = Callable[[Array], Array]
+
+
+class Answer(NamedTuple):
+    """What a student makes of some rows."""
+
+    #: Shaped (rows, classes).
+    chances: Array
+    #: Whether a row is like those that it was shown, and clearly of no rare class.
+    has_say: Array
+    #: Whether it has a say, and one class leads by enough.
+    is_sure: Array
+
+    def votes(self, rows: Array) -> Array:
+        """Return its head start in the poll of the `rows` at some indices, as (classes, rows)."""
+        return np.where(self.has_say[rows], VOTE * self.chances.T.take(rows, axis=1), 0)
 
 
 @dataclass(frozen=True)
@@ -89,17 +109,17 @@ class Student:
 
     def will_do(self, rows: Array, chances: Array) -> bool:
         """Return whether it draws enough of some unseen rows, as well as a model's `chances` do."""
-        student_chances, is_sure = self.answer(rows)
+        student_chances, _, is_sure = self.answer(rows)
         costs = chances.max(axis=1) - chances[np.arange(len(rows)), student_chances.argmax(axis=1)]
         return bool(is_sure.mean() >= LEAST_SURE and np.mean(costs * is_sure) <= MOST_COST)
 
-    def answer(self, rows: Array) -> tuple[Array, Array]:
+    def answer(self, rows: Array) -> Answer:
         """Return each row's chances of the classes, and whether the student is sure of it."""
         with np.errstate(over="ignore", invalid="ignore"):  # It is not sure of such rows.
             odds = np.exp(self.network.scores(rows).clip(LEAST_SCORE) / SHARPNESS)
         sharp = odds**SHARPNESS
         first, second = highest_two(sharp)
-        is_sure = first - second >= self.lead * sharp.sum(axis=0)
-        is_sure &= (sharp[self.is_rare] < RARE_ODDS).all(axis=0)
-        is_sure &= ((rows >= self.lowest) & (rows <= self.highest)).all(axis=1)
-        return (odds / odds.sum(axis=0)).T, is_sure
+        has_say = (sharp[self.is_rare] < RARE_ODDS).all(axis=0)
+        has_say &= ((rows >= self.lowest) & (rows <= self.highest)).all(axis=1)
+        is_sure = has_say & (first - second >= self.lead * sharp.sum(axis=0))
+        return Answer((odds / odds.sum(axis=0)).T, has_say, is_sure)

@@ -4,7 +4,7 @@ from sklearn.ensemble import ExtraTreesClassifier
 
 from geoholdout.core.evaluation.polling import Voter, poll
 from geoholdout.core.improvement.context import ContextFeatures
-from geoholdout.core.improvement.student import Student
+from geoholdout.core.improvement.student import VOTE, Student
 from geoholdout.core.improvement.window_sums import WindowSums
 from geoholdout.core.mapping.stand_in import StandIn
 from geoholdout.core.progress import Progress
@@ -25,6 +25,14 @@ def run_here(jobs):
     return [job(lambda: None) for job in jobs]
 
 
+def counting_voter(forest, votes):
+    def chances(rows, trees):
+        votes.append(len(rows) * len(forest[trees]))
+        return np.mean([tree.predict_proba(rows) for tree in forest[trees]], axis=0)
+
+    return Voter(chances, 100)
+
+
 @pytest.fixture(scope="module")
 def forest():
     return ExtraTreesClassifier(100, random_state=0).fit(*pixels_of(2000, 0))
@@ -39,30 +47,22 @@ def student(forest):
 
 def test_a_poll_gives_the_forests_classes_from_a_fraction_of_its_trees(forest):
     votes = []
-
-    def chances(rows, trees):
-        votes.append(len(rows) * len(forest[trees]))
-        return np.mean([tree.predict_proba(rows) for tree in forest[trees]], axis=0)
-
+    voters = [counting_voter(forest, votes)]
     rows = pixels_of(8000, 2)[0]
-    polled = poll([Voter(chances, 100)], rows)
+    polled = poll(voters, rows)
     assert np.mean(polled.argmax(axis=1) == forest.predict(rows)) > 0.995
     assert sum(votes) < 0.3 * 100 * len(rows)
-    assert np.array_equal(poll([Voter(chances, 100)], rows[100:137]), polled[100:137])
+    assert np.array_equal(poll(voters, rows[100:137]), polled[100:137])
 
 
 def test_a_poll_with_a_tolerance_saves_votes_and_changes_only_close_calls(forest):
     votes = []
-
-    def chances(rows, trees):
-        votes.append(len(rows) * len(forest[trees]))
-        return np.mean([tree.predict_proba(rows) for tree in forest[trees]], axis=0)
-
+    voters = [counting_voter(forest, votes)]
     rows = pixels_of(8000, 2)[0]
-    poll([Voter(chances, 100)], rows)
+    poll(voters, rows)
     strict_votes = sum(votes)
     votes.clear()
-    drawn = poll([Voter(chances, 100)], rows, tolerance=0.05).argmax(axis=1)
+    drawn = poll(voters, rows, tolerance=0.05).argmax(axis=1)
     assert sum(votes) < 0.95 * strict_votes
     by_all_trees = forest.predict_proba(rows)
     behind = by_all_trees.max(axis=1) - by_all_trees[np.arange(len(rows)), drawn]
@@ -73,11 +73,29 @@ def test_a_poll_with_a_tolerance_saves_votes_and_changes_only_close_calls(forest
 def test_a_student_costs_neither_accuracy_nor_the_rare_class(forest, student):
     rows, truth = pixels_of(30_000, 2)
     theirs = forest.predict(rows)
-    chances, is_sure = student.answer(rows)
+    chances, _, is_sure = student.answer(rows)
     drawn = np.where(is_sure, chances.argmax(axis=1), theirs)
     assert is_sure.mean() > 0.6
     assert np.mean(drawn == truth) > np.mean(theirs == truth) - 0.003
     assert np.mean(drawn[theirs == RARE] == RARE) > 0.98
+
+
+def test_a_students_vote_shortens_the_poll_and_spares_the_rare_class(forest, student):
+    votes = []
+    rows, truth = pixels_of(30_000, 2)
+    answer = student.answer(rows)
+    unsure = np.flatnonzero(~answer.is_sure)
+    voters = [counting_voter(forest, votes)]
+    alone = poll(voters, rows[unsure])
+    votes_alone = sum(votes)
+    votes.clear()
+    helped = poll(voters, rows[unsure], head_start=answer.votes(unsure))
+    assert sum(votes) < 0.95 * votes_alone
+    assert helped.sum(axis=1) == pytest.approx(1, abs=1e-6)
+    hits = [np.sum(each.argmax(axis=1) == truth[unsure]) for each in (alone, helped)]
+    assert hits[1] > hits[0] - 0.001 * len(rows)
+    is_rare = alone.argmax(axis=1) == RARE
+    assert np.mean(helped[is_rare].argmax(axis=1) == RARE) > 0.98
 
 
 def test_a_students_answer_does_not_depend_on_the_batch(student):
@@ -88,7 +106,9 @@ def test_a_students_answer_does_not_depend_on_the_batch(student):
 
 def test_a_student_leaves_strange_pixels_to_the_model(student):
     rows = np.array([[-1, -1, 0], [-40, -1, 0], [3e38, 0, 0], [np.nan, 0, 0]], np.float32)
-    assert student.answer(rows)[1].tolist() == [True, False, False, False]
+    answer = student.answer(rows)
+    assert answer.is_sure.tolist() == [True, False, False, False]
+    assert answer.votes(np.arange(4)).sum(axis=0) == pytest.approx([VOTE, 0, 0, 0])
 
 
 def test_a_model_that_cannot_be_learnt_gets_no_student():
