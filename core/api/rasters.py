@@ -13,7 +13,8 @@ from ..geo.grid import PIXEL_TRANSFORM, Grid, Window
 from ..progress import Progress
 from ..samples.products.band_facts import BandFacts
 from ..samples.rasters.array_raster import ArrayRaster, ArraySource
-from ..samples.rasters.raster import READ_CELLS, Raster
+from ..samples.rasters.file_blocks import READ_CELLS
+from ..samples.rasters.raster import Raster
 
 #: What rasterio and rioxarray give an image without georeferencing.
 _IDENTITY = (0.0, 1.0, 0.0, 0.0, 0.0, 1.0)

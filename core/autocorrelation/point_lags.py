@@ -1,7 +1,8 @@
 """Exact sums over all pairs of points by distance, and the thinning of too many points.
 
 Semivariograms and correlograms come from these sums. Pairs are taken chunk against chunk, in
-bounded memory. Samples at the very same point, a "place", are summed first.
+bounded memory. Samples at the very same point, a "place", are summed first. Pixels that lie close
+together go through the FFT instead, which gives the same sums sooner.
 """
 
 from __future__ import annotations
@@ -16,9 +17,11 @@ from scipy.spatial import cKDTree
 from scipy.spatial.distance import cdist
 
 from ..arrays import TIE, Array, product
+from ..geo.grid import Window
 from ..geo.sites import Sites
 from ..progress import Progress
 from .lags import AZIMUTHS, LagSums, across_sectors, add_up, bin_of, direction_between
+from .raster_lags import pixel_lag_sums
 
 #: The most places in a chunk.
 CHUNK = 320
@@ -26,6 +29,12 @@ CHUNK = 320
 MOST_THREADS = 4
 #: Neighbours that are kept or left out together when points are thinned.
 CLUSTER = 32
+#: The most values in the planes of an FFT: the pixels of the samples' window, times their columns.
+MOST_CELLS = 8_000_000
+#: An FFT has the work of so many further columns, whatever their number.
+OVERHEAD_COLUMNS = 10
+#: Each of its values takes about as long as this many pairs of points.
+PAIRS_PER_CELL = 3
 
 
 def point_lag_sums(
@@ -37,6 +46,33 @@ def point_lag_sums(
     """
     centred = values - values[0]  # Makes constant values exactly zero.
     centred = centred - centred.mean(axis=0)
+    if not directions and _suits_fft(sites, centred):
+        sums = np.zeros((4, len(AZIMUTHS), len(edges) - 1))
+        sums[:, 0] = pixel_lag_sums(sites, centred, edges)
+    else:
+        sums = _sums_by_chunks(sites, centred, edges, directions, progress)
+    pairs, distances, differences, products = sums
+    variance = (centred**2).sum(axis=1).mean()
+    return LagSums(edges, pairs, distances, differences, products, variance, sites.ground.unit)
+
+
+def _suits_fft(sites: Sites, centred: Array) -> bool:
+    """Return whether the sites are distinct pixels' centres, so dense that an FFT is quicker."""
+    grid = sites.grid
+    pixels = sites.pixels
+    if grid is None or pixels is None or not grid.ground.flat or grid.ground != sites.ground:
+        return False
+    count, columns = centred.shape
+    cells = math.prod(Window.around(pixels).shape) * (columns + OVERHEAD_COLUMNS)
+    if columns == 0 or cells > min(MOST_CELLS, count**2 / 2 / PAIRS_PER_CELL):
+        return False
+    return sites.place.max() + 1 == count and np.array_equal(grid.centres(pixels), sites.xy)
+
+
+def _sums_by_chunks(
+    sites: Sites, centred: Array, edges: Array, directions: bool, progress: Progress
+) -> Array:
+    """Return the (4, directions, bins) sums: counts, distances, squared differences, products."""
     chunks = _chunks(sites, centred, directions)
     lags = len(edges) - 1
     low = np.array([chunk.space.min(axis=0) for chunk in chunks])
@@ -65,8 +101,7 @@ def point_lag_sums(
             total += sums
     pairs, distances, squares, products = total
     differences = (squares - 2 * products).clip(min=0)
-    variance = (centred**2).sum(axis=1).mean()
-    return LagSums(edges, pairs, distances, differences, products, variance, sites.ground.unit)
+    return np.array([pairs, distances, differences, products])
 
 
 @dataclass(frozen=True)

@@ -2,12 +2,14 @@
 
 With the mask m and the centred values z (zero where masked), the number of pairs at each offset is
 corr(m, m), their products add up to corr(z, z), and their squared differences to
-corr(z², m) + corr(m, z²) - 2 corr(z, z).
+corr(z², m) + corr(m, z²) - 2 corr(z, z). Several "planes" of values share one mask, and their terms
+are added up.
 """
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import fft
@@ -15,6 +17,7 @@ from scipy.interpolate import RectBivariateSpline
 
 from ..arrays import TIE, Array
 from ..geo.grid import Grid, Window
+from ..geo.sites import Sites
 from ..progress import Progress
 from .lags import AZIMUTHS, LagSums, across_sectors, add_up, bin_of, direction_between
 
@@ -56,12 +59,29 @@ def raster_lag_sums(values: Array, grid: Grid, edges: Array, progress: Progress)
     tiles = [tile for tile in _tiles(grid) if not np.isnan(values[tile.slices]).all()]
     for done, tile in enumerate(tiles):
         progress.update(done / len(tiles))
-        sums += _tile_sums(values, mean, tile, grid, edges)
+        sums += _tile_sums(values[None], mean, tile, grid, edges)
         squares += np.nansum((values[tile.slices] - mean) ** 2)
         count += int(np.count_nonzero(~np.isnan(values[tile.slices])))
     pairs, distances, squared_differences, products = sums / 2  # Each pair came in both orders.
     unit = grid.ground.unit
     return LagSums(edges, pairs, distances, squared_differences, products, squares / count, unit)
+
+
+def pixel_lag_sums(sites: Sites, centred: Array, edges: Array) -> Array:
+    """Return the (4, bins) sums over all pairs of sites, which are distinct pixels of a flat grid.
+
+    `centred` has a row of values for each pixel. The sums are of counts, distances, squared
+    differences and products.
+    """
+    if sites.grid is None or sites.pixels is None:
+        raise ValueError("The sites are not on a grid.")
+    window = Window.around(sites.pixels)
+    rows, columns = (sites.pixels - window[:2]).T
+    planes = np.full((centred.shape[1], *window.shape), np.nan)
+    planes[:, rows, columns] = centred.T
+    cropped = replace(sites.grid, shape=window.shape, footprint=None)
+    ordered_sums = _tile_sums(planes, 0.0, Window(0, 0, *window.shape), cropped, edges)
+    return ordered_sums.sum(axis=1) / 2
 
 
 def _tiles(grid: Grid) -> list[Window]:
@@ -88,12 +108,12 @@ def _tiles(grid: Grid) -> list[Window]:
     ]
 
 
-def _tile_sums(values: Array, mean: float, tile: Window, grid: Grid, edges: Array) -> Array:
+def _tile_sums(planes: Array, mean: float, tile: Window, grid: Grid, edges: Array) -> Array:
     """Return the sums over the ordered pairs whose first pixel lies in the tile.
 
     The shape is (4, directions, bins), for counts, distances, squared differences and products.
     """
-    centre = _centre_of_data(values, tile)
+    centre = _centre_of_data(planes[0], tile)
     steps = grid.pixel_steps(centre[None])[0]
     slack = 1 + TIE if grid.ground.flat else _CURVED_SLACK
     # The most rows and columns that the longest lag can span.
@@ -104,9 +124,7 @@ def _tile_sums(values: Array, mean: float, tile: Window, grid: Grid, edges: Arra
     needed = np.maximum(np.subtract(around[2:], tile[:2]), np.subtract(tile[2:], around[:2])) + halo
     size = [fft.next_fast_len(int(length), real=True) for length in needed]
 
-    # The spectra of the pairs' second pixels, and of their first.
-    second = _spectra(values[around.slices] - mean, size)
-    first = second if around == tile else _spectra(values[tile.slices] - mean, size)
+    spectra = _pair_spectra(planes, mean, tile, around, size)
     rows, columns = (np.arange(-length, length + 1) for length in halo)
     mirrored = around == tile and grid.ground.flat  # Then an offset equals its opposite.
     rows = rows[halo[0] :] if mirrored else rows
@@ -118,9 +136,9 @@ def _tile_sums(values: Array, mean: float, tile: Window, grid: Grid, edges: Arra
         """Transform back one axis at a time, so that the second takes only the wanted rows."""
         return fft.irfft(fft.ifft(spectrum, axis=0, overwrite_x=True)[down], size[1])[:, across]
 
-    pairs = np.rint(at_offsets(first.mask.conj() * second.mask))
-    products = at_offsets(first.values.conj() * second.values)
-    squares = at_offsets(first.squares.conj() * second.mask + first.mask.conj() * second.squares)
+    pairs = np.rint(at_offsets(spectra.pairs))
+    products = at_offsets(spectra.products)
+    squares = at_offsets(spectra.squares)
 
     distances, direction = _offsets(grid, centre, steps, rows, columns)
     bins = np.where(pairs > 0, bin_of(distances, edges), -1)
@@ -138,18 +156,39 @@ def _centre_of_data(values: Array, tile: Window) -> Array:
 
 
 class _Spectra(NamedTuple):
-    """The Fourier transforms of m, z and z²."""
+    """The Fourier transforms of corr(m, m), corr(z, z), and corr(z², m) + corr(m, z²)."""
 
-    mask: Array
-    values: Array
+    pairs: Array
+    products: Array
     squares: Array
 
 
-def _spectra(centred: Array, size: list[int]) -> _Spectra:
-    mask = ~np.isnan(centred)
-    filled = np.where(mask, centred, 0)
-    layers = (mask.astype(float), filled, filled**2)
-    return _Spectra(*(fft.fft(fft.rfft(layer, size[1]), size[0], axis=0) for layer in layers))
+def _pair_spectra(
+    planes: Array, mean: float, tile: Window, around: Window, size: list[int]
+) -> _Spectra:
+    """Return the spectra of the pairs from the pixels of a `tile` to those `around` it."""
+
+    def spectrum(layer: Array) -> Array:
+        return fft.fft(fft.rfft(layer, size[1]), size[0], axis=0)
+
+    def of_both_ends(layer: Array) -> tuple[Array, Array]:
+        """Return the conjugate spectrum of the first pixels, and the spectrum of the second."""
+        second = spectrum(layer)
+        first = second if around == tile else spectrum(layer[tile.relative_to(around).slices])
+        return first.conj(), second
+
+    mask = ~np.isnan(planes[0][around.slices])
+    squares: Any = 0.0
+    products: Any = 0.0
+    for plane in planes:
+        centred = np.where(mask, plane[around.slices] - mean, 0)
+        squares += centred**2
+        products += np.multiply(*of_both_ends(centred))
+    first_mask, second_mask = of_both_ends(mask.astype(float))
+    first_squares, second_squares = of_both_ends(squares)
+    first_squares *= second_mask
+    first_squares += first_mask * second_squares
+    return _Spectra(first_mask * second_mask, products, first_squares)
 
 
 def _offsets(

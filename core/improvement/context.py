@@ -13,7 +13,8 @@ from ..evaluation.runners import Job, run_ahead
 from ..geo.grid import Window
 from ..progress import Progress
 from ..samples.areas.noise import noise_fraction_axes, read_noise
-from ..samples.rasters.raster import HALO_TILES, Raster
+from ..samples.rasters.file_blocks import HALO_TILES
+from ..samples.rasters.raster import Raster
 from ..samples.samples import Band
 from .window_sums import WindowSums
 

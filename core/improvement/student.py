@@ -1,8 +1,8 @@
 """A small network that has learnt a model's classes, and draws the clear pixels of a large map.
 
-This is distillation (Bucilă, Caruana and Niculescu-Mizil 2006). Close calls go to the model's poll, in
-which the network has a vote. It has no say on pixels that may be of a rare class, or that lie
-beyond what it has been shown.
+This is distillation (Bucilă, Caruana and Niculescu-Mizil 2006). Close calls go to the model's
+poll, in which the network has a vote. It has no say on pixels that may be of a rare class, or that
+lie beyond what it has been shown.
 """
 
 from __future__ import annotations
@@ -38,8 +38,8 @@ HELD_OUT = 3
 LEAST_SURE = 0.5
 #: By the model's own chances, it may cost this much accuracy there.
 MOST_COST = 0.002
-#: Its weight in a close call. On the hardest of seven tuning scenes, this saves a fifth of the trees'
-#: votes. Over all seven, it costs 0.0001 of accuracy.
+#: Its weight in a close call. On the hardest of seven tuning scenes, this saves a fifth of the
+#: trees' votes. Over all seven, it costs 0.0001 of accuracy.
 VOTE = 0.45
 #: Lower log-odds count as this, which single precision can still hold.
 LEAST_SCORE = -60

@@ -16,7 +16,7 @@ from ..progress import Progress
 from ..reporting import palette
 from ..reporting.class_colours import class_colours
 from ..samples.labels.values import Labels
-from ..samples.rasters.raster import HALO_TILES
+from ..samples.rasters.file_blocks import HALO_TILES
 from ..unlabelled.land import Image
 from .model import MapModel
 

@@ -86,9 +86,14 @@ class AssessmentPlan:
         """The table's rows that the map's model must predict."""
         return np.concatenate([np.arange(0), *self._rows.values()])
 
-    def tests(self, near: Repeats) -> dict[str, CrossValidation]:
-        """Return the cross-validations to make. The `near` folds match the map's distances."""
-        blocks = [] if self._plan.within_class else [self._plan.folds(0)]
+    def tests(self, near: Repeats, settled: Plan | None = None) -> dict[str, CrossValidation]:
+        """Return the cross-validations to make. The `near` folds match the map's distances.
+
+        `settled` is the plan once a diagnosis has settled its buffer. Of many samples, its first
+        repeat gives the block tests, since that is fitted anyway.
+        """
+        plan = settled if settled and self._saves_fits else self._plan
+        blocks = [] if plan.within_class else [plan.folds(0)]
         tests = {}
         for name, folds in zip(TESTED, (near, blocks)):
             if folds:
@@ -105,7 +110,7 @@ class AssessmentPlan:
         Of many samples, a random fold's model is as good as one of all, and is fitted anyway.
         """
         train = training_rows(self.samples, self._plan)
-        if len(self.samples) >= STAGED_SAMPLES and not self._plan.config.repeats:
+        if self._saves_fits:
             fold_train = random_folds(self._plan, 0, self.samples.labels.strata())[0].train
             if len(fold_train) > ENOUGH_TRAINING * len(self.samples):
                 train = fold_train
@@ -162,6 +167,11 @@ class AssessmentPlan:
         )
         later = self._later_tests(tests, folds, predictions) if land.same_ground else tests
         return self._expect(assessor, later, mapped, threads)
+
+    @property
+    def _saves_fits(self) -> bool:
+        """Whether a diagnosis's own fits may stand in: of many samples, unless repeats are set."""
+        return len(self.samples) >= STAGED_SAMPLES and not self._plan.config.repeats
 
     def _further_rows(self) -> dict[str, tuple[Array, Array]]:
         """Return, by name, the features and places of each set of pixels to be predicted."""

@@ -180,7 +180,7 @@ def diagnose(
     map_folds = folds_like_the_map(question, full_plan, store.progress.part(0, 0))
     unrepeated = plan_once(question, full_plan, trial.left_out, map_folds)
     if assessment:
-        unrepeated.update(assessment.tests(map_folds), whole=assessment.like_the_map())
+        unrepeated.update(assessment.tests(map_folds, full_plan), whole=assessment.like_the_map())
     likely_fits = plan_repeated(
         question, full_plan.first(full_plan.config.repeats or ENOUGH_REPEATS)
     )

@@ -17,7 +17,8 @@ from ..phrases import counted
 from ..progress import Progress
 from ..samples.rasters.array_axes import Axes, as_cube
 from ..samples.rasters.array_files import Variable, read_array
-from ..samples.rasters.raster import READ_CELLS, Raster, RasterSource
+from ..samples.rasters.file_blocks import READ_CELLS
+from ..samples.rasters.raster import Raster, RasterSource
 
 #: The variables in which the unmixing benchmarks give their image's height.
 HEIGHTS = ("nRow", "H", "rows")

@@ -1,5 +1,7 @@
 """The sums over pairs, against brute force."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scenes import GRIDS, true_distances
@@ -108,6 +110,24 @@ def test_point_sums_equal_brute_force(columns):
     np.testing.assert_allclose(
         table(found), brute_force(xy, values, sites.ground, edges), atol=1e-8
     )
+
+
+@pytest.mark.parametrize("moved", [False, True])
+@pytest.mark.parametrize("name", ["pixels", "oblong", "rotated", "south-up feet"])
+def test_dense_pixels_take_the_fft_and_equal_brute_force(name, moved, monkeypatch):
+    grid = GRIDS[name]((40, 50))
+    pixels = np.argwhere(~np.isnan(masked_values((17, 29), 0))) + (5, 9)
+    generator = np.random.default_rng(1)
+    values = 5000 + generator.normal(size=(len(pixels), 3)).cumsum(axis=0)
+    sites = Sites.on_grid(grid, pixels)
+    if moved:  # Off their pixels' centres, they are no lattice.
+        sites = replace(sites, xy=grid.to_map(pixels + generator.random(pixels.shape)))
+    monkeypatch.setattr(point_lags, "pixel_lag_sums" if moved else "_sums_by_chunks", None)
+    edges = equal_edges(12 * grid.pixel_size[1], 6)
+    found = table(point_lags.point_lag_sums(sites, values, edges, Progress()))
+    expected = brute_force(sites.xy, values, grid.ground, edges).sum(axis=1)
+    np.testing.assert_allclose(found[:, 0], expected, rtol=1e-9, atol=1e-6)
+    assert not found[:, 1:].any()
 
 
 def test_thinning_keeps_neighbours_together():

@@ -25,7 +25,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from geoholdout.core.geo.distance_metric import CurvedGround
-from geoholdout.core.samples.rasters import raster
+from geoholdout.core.samples.rasters import file_blocks, raster
 
 MAPS = ("PREDICTION", "DISSIMILARITY", "OUTPUT", "EXPECTED_SCORE")
 NAMES = np.array(["crop", "forest", "水体"])
@@ -137,7 +137,7 @@ def test_diagnose_estimates_the_same_share(run, mapped):
 def test_tiled_equals_untiled(run, tmp_path, monkeypatch, window, options):
     given = inputs(tmp_path, options=options)
     whole = run("applicability", **given, WINDOW=window, **files(tmp_path / "whole"))
-    monkeypatch.setattr(raster, "TILE_PIXELS", 32**2)
+    monkeypatch.setattr(file_blocks, "TILE_PIXELS", 32**2)
     tiled = run("applicability", **given, WINDOW=window, **files(tmp_path / "tiled"), THREADS=1)
     image = raster.RasterSource(str(given["RASTER"]), "image").open()
     assert image.tiles(image.band_count)[0].shape == ((32, 32) if options else (12, 80))

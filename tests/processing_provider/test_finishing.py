@@ -22,7 +22,7 @@ from geoholdout.core.mapping import sieving
 from geoholdout.core.mapping.patches import traced_patches
 from geoholdout.core.mapping.sieving import sieve, sieved_at
 from geoholdout.core.progress import Progress
-from geoholdout.core.samples.rasters import raster
+from geoholdout.core.samples.rasters import file_blocks
 from geoholdout.core.samples.rasters.raster import RasterSource
 from geoholdout.core.workflows.steps import merged_scores
 
@@ -107,7 +107,7 @@ def test_the_polygons_are_the_map(maps):
 
 
 def test_a_saved_model_finishes_alike_in_many_tiles(maps, monkeypatch):
-    monkeypatch.setattr(raster, "TILE_PIXELS", 16**2)
+    monkeypatch.setattr(file_blocks, "TILE_PIXELS", 16**2)
     again = maps.apply(MIN_AREA=MIN_AREA, POLYGONS=maps.land.path("gpkg"))
     assert np.array_equal(*(read_raster(each["PREDICTION"]) for each in (again, maps.finished)))
     assert len({len(read_layer(each["POLYGONS"])["class"]) for each in (again, maps.finished)}) == 1

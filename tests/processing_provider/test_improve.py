@@ -162,7 +162,7 @@ def test_a_table_keeps_a_smooth_predictor_that_is_real(run, land):
 def test_the_time_left_is_told_for_the_search_and_then_for_the_map(run, land, monkeypatch):
     clock = iter(range(0, 10**7, 30))
     monkeypatch.setattr("geoholdout.core.progress.monotonic", lambda: next(clock))
-    monkeypatch.setattr("geoholdout.core.samples.rasters.raster.TILE_PIXELS", 32**2)
+    monkeypatch.setattr("geoholdout.core.samples.rasters.file_blocks.TILE_PIXELS", 32**2)
     log = run("improve", **land.samples(), **QUICK).log
     ends = [line.partition(" left.")[2] for line in log.splitlines() if line.startswith("About")]
     assert list(dict.fromkeys(ends)) == [" Then the map is drawn.", ""]

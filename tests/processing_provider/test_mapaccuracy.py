@@ -6,7 +6,7 @@ from osgeo import gdal
 from qgis.core import QgsProcessingException
 from scenes import UTM, box, centres, patches, read_layer, write_layer, write_points, write_raster
 
-from geoholdout.core.samples.rasters import raster
+from geoholdout.core.samples.rasters import file_blocks
 from geoholdout.core.statistics.map_accuracy import assess
 
 OLOFSSON = np.array([[66, 0, 5, 4], [0, 55, 8, 12], [1, 0, 153, 11], [2, 1, 9, 313]])
@@ -131,7 +131,7 @@ def test_a_plan_reaches_its_margin_and_serves_rare_classes(run, cover, tmp_path,
     truth = np.where(plan["site"] % 2, plan["stratum"], plan["stratum"] % 3 + 1)
     labels = write_points(tmp_path / "l.gpkg", plan["xy"], label=truth)
     assert 0.038 < run("mapaccuracy", MAP=path, LABELS=labels)["OVERALL_MARGIN"] <= 0.04
-    monkeypatch.setattr(raster, "TILE_PIXELS", 900)
+    monkeypatch.setattr(file_blocks, "TILE_PIXELS", 900)
     again = run("samplingplan", MAP=path, MARGIN=0.04, OUTPUT=tmp_path / "a.gpkg")
     assert np.array_equal(read_layer(again["OUTPUT"])["xy"], plan["xy"])
     other = run("samplingplan", MAP=path, COUNT=300, SEED=1, OUTPUT=tmp_path / "o.gpkg")

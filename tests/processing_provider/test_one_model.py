@@ -10,6 +10,8 @@ from scenes import UTM, box, read_layer, read_raster, write_layer
 
 from geoholdout.core.mapping.model_file import read_model
 from geoholdout.core.reporting.first_screen import headline
+from geoholdout.core.splits.plan import Choice
+from geoholdout.core.unlabelled.assessment_plan import AssessmentPlan
 
 FEW_TREES = {"MODEL_PARAMETERS": '{"n_estimators": 8}'}
 IMPROVE = {"FOLDS": 3, "WINDOW": 3, "CHECK_POINTS": None}
@@ -72,6 +74,27 @@ def test_a_forest_that_is_tested_in_stages_scores_its_whole_map(run, small, monk
     found = run("applicability", **small[1], FOLDS=5)
     assert len(found.record["model"]["tree_stages"]) > 1
     check_scores_its_own_map(found)
+
+
+def test_the_block_tests_of_many_samples_follow_a_widened_buffer(run, small, monkeypatch):
+    def widen(samples, plan, *_):
+        return plan.with_buffer(Choice(1.5 * plan.buffer.value))
+
+    def estimate(self, predictions, *arguments):
+        seen.update(predictions)
+        return original(self, predictions, *arguments)
+
+    seen, original = {}, AssessmentPlan.estimate
+    monkeypatch.setattr("geoholdout.core.unlabelled.assessment_plan.STAGED_SAMPLES", 100)
+    monkeypatch.setattr("geoholdout.core.workflows.diagnose.settle_buffer", widen)
+    monkeypatch.setattr(AssessmentPlan, "estimate", estimate)
+    land, given = small
+    found = run("diagnose", **given, MODEL=4, BUFFER=100)
+    assert found["BUFFER_USED"] == 150
+    tested, spatial = (seen[name].folds[0] for name in ("block tests", "spatial"))
+    assert [fold.training_key for fold in tested] == [fold.training_key for fold in spatial]
+    mapped = read_raster(run("applicability", **given, MODEL=4)["PREDICTION"])
+    assert found["SCORE_MAP_LOW"] < np.mean(mapped == land.cover + 1) < found["SCORE_MAP_HIGH"]
 
 
 def test_a_label_budget_maps_with_those_labels_and_agrees_with_the_diagnosis(run, small):

@@ -16,7 +16,8 @@ from ...errors import InputError
 from ...geo.crs import reference, same_crs, transformer
 from ...geo.grid import Grid, Window
 from ...progress import Progress
-from .raster import READ_CELLS, Raster
+from .file_blocks import READ_CELLS
+from .raster import Raster
 
 #: Positions are transformed exactly at every so many pixels, and interpolated between.
 LATTICE = 16

@@ -16,7 +16,8 @@ from ...geo.grid import PIXEL_TRANSFORM, Grid, Window
 from ...language import tr
 from ...progress import Progress
 from ..nodata.marks import HUGE
-from .raster import READ_CELLS, Raster, RasterSource
+from .file_blocks import READ_CELLS
+from .raster import Raster, RasterSource
 
 #: The `fill_value` that numpy gives a masked array by itself: for floats, for whole numbers, and
 #: as that is cut to 16 and to 8 bits.
@@ -123,7 +124,7 @@ class ArrayRaster(Raster):
 
     def windows(self, band_count: int) -> list[Window]:
         """Return strips of whole rows that cover the array, each small enough to read at once."""
-        return self._cover(self._rows(band_count), self.grid.shape[1])
+        return Window(0, 0, *self.grid.shape).tiles(self._rows(band_count), self.grid.shape[1])
 
     def tiles(self, band_count: int) -> list[Window]:
         """Return the same strips as `windows`."""

@@ -6,8 +6,6 @@ scene. `fill.py` finds it. Bands are numbered from 1, as in GDAL.
 
 from __future__ import annotations
 
-import itertools
-import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -16,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from ...arrays import Array, members
+from ...arrays import Array
 from ...errors import InputError
 from ...geo.crs import ground_for
 from ...geo.distance_metric import CurvedGround
@@ -35,17 +33,7 @@ from ..products.metadata import band_facts, on_map_grid, refuse_package
 from ..samples import Band
 from .array_files import refuse_array_file
 from .bands import usable_bands
-
-#: Values held at once: pixels times bands.
-READ_CELLS = 4_000_000
-TILE_PIXELS = 512**2
-#: A tile with a halo may hold so many times as much in single precision. The halo of a thin strip
-#: would be most of what is read.
-HALO_TILES = 6
-#: What GDAL may keep of one raster. Tiles with a margin read each block several times.
-CACHE_BYTES = 64 * 2**20
-#: Pixels in fewer than one of so many rows are read row by row.
-SPARSE_ROWS = 8
+from .file_blocks import READ_CELLS, FileBlocks
 
 
 @dataclass(frozen=True)
@@ -87,8 +75,6 @@ class Raster:
         self.name = source.name
         refuse_array_file(source.path)
         refuse_package(source.path)
-        #: The blocks that GDAL has cached, by row and column.
-        self._cached: set[tuple[int, int]] = set()
         self._dataset = self._file = self._call(open_raster, source.path)
         if self._dataset.RasterCount == 0:
             raise InputError(
@@ -111,6 +97,7 @@ class Raster:
             raise InputError(
                 "'{raster}' holds complex numbers. Convert it to amplitudes.", raster=self.name
             )
+        self._blocks = FileBlocks(self._dataset)
         #: The file's layout; `measured` gives the same grid with its ground.
         self.grid = self._grid()
         self._check_length()
@@ -303,8 +290,12 @@ class Raster:
             or self.source.missing.get(number)
             or self._facts.get(number, BandFacts()).fill
             or not self._bands[number].GetMaskFlags() & gdal.GMF_ALL_VALID
-            or len(self.measured_bands) < self.band_count  # It has an alpha band.
+            or self._has_alpha
         )
+
+    @cached_property
+    def _has_alpha(self) -> bool:
+        return len(self.measured_bands) < self.band_count
 
     @cached_property
     def _precisions(self) -> dict[int, type[np.floating[Any]]]:
@@ -314,7 +305,7 @@ class Raster:
     def read_declared(self, window: Window, bands: Sequence[int]) -> Array:
         """Return values as stored, with NaN for what the file or the user declares missing."""
         self._progress.check_cancel()
-        self._bound_cache(window)
+        self._blocks.make_room(window)
         place = (window.left, window.top, window.shape[1], window.shape[0])
         data = self._call(
             self._dataset.ReadRaster, *place, buf_type=gdal.GDT_Float64, band_list=list(bands)
@@ -333,38 +324,15 @@ class Raster:
 
     def windows(self, band_count: int) -> list[Window]:
         """Return windows that cover the raster, follow its blocks and fit in memory."""
-        windows = self._cover(*self._tile(band_count, least_rows=self.grid.shape[0]))
-        rows = self._bands[1].GetBlockSize()[1]
-        return sorted(windows, key=lambda window: (window.top // rows, window.left, window.top))
+        return self._blocks.windows(band_count)
 
     def tiles(self, band_count: int) -> list[Window]:
         """Return windows that cover the raster, fit in memory, and can be a GeoTIFF's blocks."""
-        width = self.grid.shape[1]
-        pixels = min(READ_CELLS // band_count, TILE_PIXELS)
-        side = max(2 ** int(np.log2(pixels) / 2), 16)
-        is_tiled = self._bands[1].GetBlockSize()[0] < width
-        if is_tiled and width > side:
-            return self._cover(side, side)
-        return self._cover(max(pixels // width, 1), width)
+        return self._blocks.tiles(band_count)
 
-    def _bound_cache(self, window: Window) -> None:
-        """Flush GDAL's cache before it outgrows ours. It would keep up to 5 % of all memory."""
-        columns, rows = self._bands[1].GetBlockSize()
-        down = range(window.top // rows, (window.bottom - 1) // rows + 1)
-        across = range(window.left // columns, (window.right - 1) // columns + 1)
-        blocks = set(itertools.product(down, across))
-        added = len(blocks - self._cached)
-        if added and len(self._cached) + added > self._blocks_in_cache:
-            self._dataset.FlushCache()
-            self._cached.clear()
-        self._cached |= blocks
-
-    @cached_property
-    def _blocks_in_cache(self) -> int:
-        """How many blocks of all bands may stay in GDAL's cache."""
-        columns, rows = self._bands[1].GetBlockSize()
-        depth = sum(gdal.GetDataTypeSize(band.DataType) for band in self._bands.values()) // 8
-        return CACHE_BYTES // (columns * rows * depth)
+    def tiles_holding(self, pixels: Array, band_count: int, halo: int) -> Iterator[Array]:
+        """Yield the positions in `pixels` of each group that is best read together."""
+        return self._blocks.tiles_holding(pixels, band_count, halo)
 
     def _check_length(self) -> None:
         """Refuse an ENVI file that is cut short, whose missing end GDAL would read as zeros."""
@@ -382,38 +350,6 @@ class Raster:
                 found=length,
                 wanted=wanted,
             )
-
-    def _cover(self, rows: int, columns: int) -> list[Window]:
-        return Window(0, 0, *self.grid.shape).tiles(rows, columns)
-
-    def tiles_holding(self, pixels: Array, band_count: int, halo: int) -> Iterator[Array]:
-        """Yield the positions in `pixels` of each group that is best read together.
-
-        Pixels are grouped by the block of the file that holds them, or by row if those are few.
-        """
-        height, width = self.grid.shape
-        columns, rows = self._bands[1].GetBlockSize()
-        fits = width <= columns * self._blocks_in_cache and width * band_count <= READ_CELLS
-        by_row = members(pixels[:, 0]) if fits and not halo else []
-        if 0 < SPARSE_ROWS * len(by_row) < height:
-            yield from by_row
-            return
-        size = self._tile(band_count, least_rows=1 + 8 * halo)
-        down, across = (pixels.astype(np.int64) // size).T
-        # One number for each tile, ordered by row of blocks, then by column, then by slice.
-        yield from members((down * size[0] // rows * width + across) * height + down)
-
-    def _tile(self, band_count: int, least_rows: int) -> tuple[int, int]:
-        """Return the rows and columns of a tile to read.
-
-        It is whole blocks, stacked to `least_rows` if memory allows, or a slice of a huge block.
-        """
-        columns, rows = self._bands[1].GetBlockSize()
-        fitting = max(READ_CELLS // (band_count * columns), 1)
-        if fitting < rows:
-            return 2 ** int(np.log2(fitting)), columns
-        blocks_wanted = math.ceil(least_rows / rows)
-        return rows * min(blocks_wanted, fitting // rows), columns
 
     def _blank_missing(self, number: int, values: Array) -> None:
         """Set to NaN, in place, the values of a band that are declared missing or are huge."""
