@@ -116,7 +116,7 @@ def test_point_sums_equal_brute_force(columns):
 @pytest.mark.parametrize("name", ["pixels", "oblong", "rotated", "south-up feet"])
 def test_dense_pixels_take_the_fft_and_equal_brute_force(name, moved, monkeypatch):
     grid = GRIDS[name]((40, 50))
-    pixels = np.argwhere(~np.isnan(masked_values((17, 29), 0))) + (5, 9)
+    pixels = np.add(np.argwhere(~np.isnan(masked_values((17, 29), 0))), (5, 9))
     generator = np.random.default_rng(1)
     values = 5000 + generator.normal(size=(len(pixels), 3)).cumsum(axis=0)
     sites = Sites.on_grid(grid, pixels)

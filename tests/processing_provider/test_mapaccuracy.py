@@ -187,7 +187,7 @@ def test_a_map_of_numbers_gets_a_simple_random_plan(run, tmp_path):
     rows, columns = ((plan["xy"] - (UTM[0], UTM[3])) / (30, -30)).astype(int).T[::-1]
     drawn = heights[rows, columns]
     assert len(np.unique(drawn[~np.isnan(drawn)])) == found["SAMPLE_COUNT"] == 100
-    assert drawn.mean() == pytest.approx(np.nanmean(heights), abs=3 * np.nanstd(heights) / 10)
+    assert abs(drawn.mean() - np.nanmean(heights)) <= 3 * np.nanstd(heights) / 10
     assert plan["weight"] == pytest.approx(0.01)
     with pytest.raises(QgsProcessingException, match="MARGIN does not apply"):
         run("samplingplan", MAP=path, MARGIN=0.1)
