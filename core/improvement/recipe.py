@@ -68,8 +68,10 @@ class FittedRecipe:
         if self.context is None:
             return features
         context = self.context.read(image, bands, pixels, Progress(threads=1))
-        # Trees read a feature of many pixels at once, so each column stays in one piece.
-        return np.hstack([np.asfortranarray(features), context])
+        # The context comes a column at a time, so each column stays in one piece.
+        shape = (len(features), features.shape[1] + context.shape[1])
+        rows = np.empty(shape, np.result_type(features, context), order="F")
+        return np.concatenate([features, context], axis=1, out=rows)
 
     def forecast(self, rows: Array) -> Array:
         """Return the weighted mean of its models' forecasts."""

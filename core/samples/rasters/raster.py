@@ -35,6 +35,8 @@ from .array_files import refuse_array_file
 from .bands import usable_bands
 from .file_blocks import READ_CELLS, FileBlocks
 
+_NO_FACTS = BandFacts()
+
 
 @dataclass(frozen=True)
 class RasterSource:
@@ -64,6 +66,18 @@ class RasterSource:
     def open(self, progress: Progress | None = None) -> Raster:
         """Open the raster. `progress` hears of its undeclared fill."""
         return Raster(self, progress)
+
+
+@dataclass(frozen=True)
+class _Missing:
+    """What is declared missing in one band."""
+
+    #: The lowest and the highest stored value of each range.
+    ranges: list[tuple[float, float]]
+    #: Whether it holds floats, whose huge values are missing too.
+    may_be_huge: bool
+    #: Whether a mask band hides further pixels.
+    has_mask: bool
 
 
 class Raster:
@@ -277,7 +291,7 @@ class Raster:
         return stored * scale + offset
 
     def _scaling(self, number: int) -> tuple[float, float]:
-        facts = self._facts.get(number, BandFacts())
+        facts = self._facts.get(number, _NO_FACTS)
         return facts.scale, facts.offset
 
     def _tag(self, number: int) -> float | None:
@@ -288,7 +302,7 @@ class Raster:
         return bool(
             self._tag(number) is not None
             or self.source.missing.get(number)
-            or self._facts.get(number, BandFacts()).fill
+            or self._facts.get(number, _NO_FACTS).fill
             or not self._bands[number].GetMaskFlags() & gdal.GMF_ALL_VALID
             or self._has_alpha
         )
@@ -313,10 +327,13 @@ class Raster:
         values = np.require(np.frombuffer(data, float), requirements="W")
         values = values.reshape(len(bands), *window.shape)
         for number, layer in zip(bands, values):
-            band = self._bands[number]
-            self._blank_missing(number, layer)
-            if not band.GetMaskFlags() & (gdal.GMF_ALL_VALID | gdal.GMF_NODATA):
-                layer[self._hidden(band.GetMaskBand(), place)] = np.nan
+            missing = self._missing[number]
+            if missing.may_be_huge:
+                layer[np.abs(layer) >= HUGE] = np.nan
+            for lowest, highest in missing.ranges:
+                layer[(layer >= lowest) & (layer <= highest)] = np.nan
+            if missing.has_mask:
+                layer[self._hidden(self._bands[number].GetMaskBand(), place)] = np.nan
         last = self._bands[self.band_count]  # GDAL masks by alpha only with two or four bands.
         if last.GetColorInterpretation() == gdal.GCI_AlphaBand:
             values[:, self._hidden(last, place)] = np.nan
@@ -351,19 +368,24 @@ class Raster:
                 wanted=wanted,
             )
 
-    def _blank_missing(self, number: int, values: Array) -> None:
-        """Set to NaN, in place, the values of a band that are declared missing or are huge."""
+    @cached_property
+    def _missing(self) -> dict[int, _Missing]:
+        """By band number, what is declared missing. To ask GDAL at every read would be slow."""
+        return {number: self._missing_in(number) for number in self._bands}
+
+    def _missing_in(self, number: int) -> _Missing:
         band = self._bands[number]
-        fill = () if self.source.keep_fill else self._facts.get(number, BandFacts()).fill
+        fill = () if self.source.keep_fill else self._facts.get(number, _NO_FACTS).fill
         ranges = [*self.source.missing.get(number, ()), *zip(fill, fill)]
         tag = band.GetNoDataValue()
         if tag is not None and number not in self.source.untagged:
             ranges.append((tag, tag))
-        if gdal.GetDataTypeName(band.DataType).startswith("Float"):
-            values[np.abs(values) >= HUGE] = np.nan
-        for limits in ranges:
-            stored = _as_stored(np.array(limits, float), self._precisions[number])
-            values[(values >= stored[:, 0].min()) & (values <= stored[:, 1].max())] = np.nan
+        stored = (_as_stored(np.array(each, float), self._precisions[number]) for each in ranges)
+        return _Missing(
+            ranges=[(limits[:, 0].min(), limits[:, 1].max()) for limits in stored],
+            may_be_huge=gdal.GetDataTypeName(band.DataType).startswith("Float"),
+            has_mask=not band.GetMaskFlags() & (gdal.GMF_ALL_VALID | gdal.GMF_NODATA),
+        )
 
     def _hidden(self, mask: Any, place: tuple[int, int, int, int]) -> Array:
         """Return where a mask band is 0, within GDAL's (left, top, width, height)."""
