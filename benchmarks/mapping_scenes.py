@@ -19,7 +19,7 @@ ONE_IN = 100
 #: The classes' shares of the simulated fields.
 SHARES = (0.3, 0.2, 0.15, 0.12, 0.1, 0.08, 0.04, 0.01)
 #: By simulated scene, how far its classes' spectra differ, against the noise in one band.
-CONTRAST = {"fields": 1.0, "woods": 1.5, "hyperspectral": 0.3, "small": 1.0}
+CONTRAST = {"fields": 1.0, "woods": 1.5, "hyperspectral": 0.3, "small": 1.0, "numbers": 1.0}
 #: The rows that are simulated at once.
 STRIP = 100
 
@@ -44,8 +44,15 @@ def write_scene(folder: Path, name: str, side: int, seed: int, data: Path) -> No
     for number, strip in enumerate(strips):
         image.WriteArray(strip.astype(np.uint16), 0, number * STRIP)
     is_labelled = _labelled(truth, 1 if name == "woods" else 5, generator)
-    create(folder / "truth.tif", side, 1, gdal.GDT_Byte).WriteArray(truth)
-    create(folder / "labels.tif", side, 1, gdal.GDT_Byte).WriteArray(truth * is_labelled)
+    kind = gdal.GDT_Byte
+    if name == "numbers":  # A level for each class, and each field's own part of it.
+        kind = gdal.GDT_Float32
+        truth = 10 + truth + local[..., 0]
+    create(folder / "truth.tif", side, 1, kind).WriteArray(truth)
+    labels = create(folder / "labels.tif", side, 1, kind)
+    if name == "numbers":
+        labels.GetRasterBand(1).SetNoDataValue(0)
+    labels.WriteArray(truth * is_labelled)
 
 
 def _fields(side: int, generator: np.random.Generator) -> tuple[Array, Array]:

@@ -1,10 +1,10 @@
 """Mapping beside a short scikit-learn script and Orfeo Toolbox, as ratios in one run.
 
 Usage: mapping_speed.py DATA FOLDER [SCENE[:JOB,JOB] ...], such as `woods`, `fields:all` or
-`real:improve,applymodel`. The scenes are fields, woods, real, hyperspectral and small, and FOLDER
-keeps them. Every job is a process of its own, and its time includes its start. The jobs take turns
-for three rounds, so that a slow spell of the machine meets all. Orfeo Toolbox's jobs run only if it
-is installed.
+`real:improve,applymodel`. The scenes are fields, woods, real, hyperspectral, numbers and small,
+and FOLDER keeps them. Every job is a process of its own, and its time includes its start. The jobs
+take turns for three rounds, so that a slow spell of the machine meets all. Orfeo Toolbox's jobs run
+only if it is installed.
 """
 
 from __future__ import annotations
@@ -48,9 +48,10 @@ source = gdal.Open(IMAGE)
 image = source.ReadAsArray()
 """
 _FIT = """
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 labels = gdal.Open("labelled/labels.tif").ReadAsArray()
-model = RandomForestClassifier(n_jobs=2).fit(image[:, labels > 0].T, labels[labels > 0])
+forest = RandomForestRegressor if labels.dtype.kind == "f" else RandomForestClassifier
+model = forest(n_jobs=2).fit(image[:, labels > 0].T, labels[labels > 0])
 """
 _LOAD = "import joblib\nmodel = joblib.load('forest.joblib')\n"
 _PREDICT = """
@@ -60,8 +61,10 @@ made = np.concatenate(made).reshape(image.shape[1:])
 """
 _WRITE = """
 driver = gdal.GetDriverByName("GTiff")
-output = driver.Create("map.tif", *made.shape[::-1], 1, gdal.GDT_Byte, ["COMPRESS=DEFLATE"])
+kind = gdal.GDT_Float32 if made.max() % 1 else gdal.GDT_Byte
+output = driver.Create("map.tif", *made.shape[::-1], 1, kind, ["COMPRESS=DEFLATE"])
 output.SetGeoTransform(source.GetGeoTransform())
+output.SetProjection(source.GetProjection())
 output.WriteArray(made)
 output = None
 """
@@ -75,6 +78,7 @@ _LABELS = ("RASTER=labelled/image.tif", "LABEL_RASTER=labelled/labels.tif")
 _KEPT = ("MODEL_FILE=model.npz", "RECORD=first.json", "CHECK_POINTS=points.gpkg")
 _ROUND = ("MODEL_RECORD=first.json", "NEW_LABELS=points.gpkg")
 _APPLY = ("applymodel", "MODEL_FILE=model.npz", "RASTER=large/image.tif")
+_JUDGE = ("applicability", *_LABELS, "MAP=given.tif")
 _FINISH = ("MIN_AREA=1000", "POLYGONS=polygons.gpkg")
 #: Orfeo Toolbox's forest as deep as it goes, with as many trees as scikit-learn's, and all labels.
 _OTB_FIT = (
@@ -101,8 +105,8 @@ def _python(image: str, *parts: str) -> list[str]:
     return [sys.executable, "-W", "ignore", "-c", code]
 
 
-def _algorithm(name: str, *values: str) -> list[str]:
-    return ["qgis_process", "run", f"geoholdout:{name}", "--", *values, "PREDICTION=map.tif"]
+def _algorithm(name: str, *values: str, output: str = "PREDICTION") -> list[str]:
+    return ["qgis_process", "run", f"geoholdout:{name}", "--", *values, f"{output}=map.tif"]
 
 
 FITTING, SAVED = "script with its fit", "script with a saved forest"
@@ -111,6 +115,7 @@ JOBS = {
     "improve": Job("labelled", _algorithm("improve", *_LABELS, *_KEPT), FITTING),
     "improve.taught": Job("labelled", _algorithm("improve", *_LABELS, *_ROUND), FITTING, "improve"),
     "applicability": Job("labelled", _algorithm("applicability", *_LABELS), FITTING),
+    "applicability.map": Job("labelled", _algorithm(*_JUDGE, output="EXPECTED_SCORE"), FITTING),
     "api.improve": Job("labelled", _python("labelled", _API, _API_IMPROVE, _WRITE), FITTING),
     "otb.train": Job("labelled", ["sh", "-c", _OTB_FIT + _OTB_MAP.format("labelled")], FITTING),
     SAVED: Job("large", _python("large", _LOAD, _PREDICT, _WRITE)),
@@ -151,7 +156,12 @@ class Round:
         for earlier in filter(None, (job.needs, job.peer)):
             self.run(earlier)
         self._prepare(name)
-        self.figures[name] = Figures(*self._measure(job.command), *self._scores(job.image))
+        measured = self._measure(job.command)
+        is_a_map = name != "applicability.map"
+        scores = self._scores(job.image) if is_a_map else (np.nan, np.nan)
+        self.figures[name] = Figures(*measured, *scores)
+        if name == FITTING:  # The script's map is the one that is judged.
+            gdal.Translate(str(self._folder / "given.tif"), str(self._folder / "map.tif"))
 
     def _prepare(self, name: str) -> None:
         """Write what a job reads, and remove the last job's map."""
@@ -192,9 +202,14 @@ class Round:
         return seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024**2
 
     def _scores(self, image: str) -> tuple[float, float]:
-        """Return the accuracy and the mean F1 of the map that was written, over all its pixels."""
+        """Return the accuracy and the mean F1 of the map that was written, over all its pixels.
+
+        A map of numbers has its R², and no F1.
+        """
         paths = (self._folder / "map.tif", self._folder / image / "truth.tif")
         mapped, truth = (gdal.Open(str(path)).ReadAsArray().ravel() for path in paths)
+        if truth.dtype.kind == "f":
+            return 1 - np.mean((mapped - truth) ** 2) / truth.var(), np.nan
         hits = np.bincount(truth[mapped == truth], minlength=256)
         true = np.bincount(truth, minlength=256)
         both = true + np.bincount(mapped, minlength=256)
@@ -244,7 +259,7 @@ def main(data: str, folder: str, *wanted: str) -> None:
     """Print a row for each job of each scene."""
     # An installed plugin is compiled at its first start, and the libraries are compiled already.
     compileall.compile_dir(Path(geoholdout.__file__).parent, quiet=2)
-    print("| Scene | Job | Seconds | Of the script's | CPU s | Peak, GB | Accuracy | Mean F1 |")
+    print("| Scene | Job | Seconds | Of the script's | CPU s | Peak, GB | Score | Mean F1 |")
     print("|---" * 8 + "|")
     for scene, _, jobs in (each.partition(":") for each in wanted or USUAL_SCENES):
         files = Path(folder, f"mapping-{scene}").resolve()

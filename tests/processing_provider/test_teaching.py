@@ -3,6 +3,7 @@
 import csv
 import html
 import json
+from copy import deepcopy
 from types import SimpleNamespace
 
 import numpy as np
@@ -126,6 +127,16 @@ def test_the_first_screen_leads_with_the_measured_score(either):
     curve = [row.cells for row in charts_of(record)["learning"]().table.rows]
     assert [curve[0][:2], curve[-1][:2]] == [(0, shown[1]), (50, shown[0])]
     assert "then teach it" in headline(either.first.record).steps[0].text
+
+
+@pytest.mark.parametrize(("cause", "code"), [("mix", "none"), ("hard", "inconclusive")])
+def test_a_gain_is_green_only_if_most_of_the_error_has_a_cause(either, cause, code):
+    record = deepcopy(either.taught.record)
+    record["teaching"]["causes"][cause] = 2.0
+    record["teaching"]["advice"] = "go on"
+    view = headline(record)
+    assert view.code == code
+    assert view.basis.endswith("It has learnt from 50 check points.")
 
 
 def test_each_statement_says_what_it_rests_on(run, either):

@@ -37,7 +37,7 @@ def teaching_headline(record: Record) -> Headline:
     at_same_points = tr("Before the new labels, at the same check points.")
     first_map = score_card(metric, tr("The first map"), teaching["before"], at_same_points)
     measure = tr("{measure}, with 95 % intervals.", measure=score_name(record))
-    has_gained = _gain(record) > 0
+    is_mended = _gain(record) > 0 and not _is_mostly_unmended(teaching)
     facts = []
     if _gain(record) < 0:
         facts.append(tr("At these check points, the taught map scores worse than the first one."))
@@ -50,7 +50,7 @@ def teaching_headline(record: Record) -> Headline:
         sentences(measure, _labels_used(teaching)),
         tuple(facts),
         why=tr("Why was the first map wrong?"),
-        code="none" if has_gained or teaching["advice"] == "met" else "inconclusive",
+        code="none" if is_mended or teaching["advice"] == "met" else "inconclusive",
         title=_main_cause(teaching),
         meaning=str(teaching["why"]),
         steps=(teach,),
@@ -84,11 +84,22 @@ def _gain(record: Record) -> float:
 
 
 def _labels_used(teaching: Record) -> str:
-    return tr(
-        "It has learnt from {points} and {picked}.",
-        points=counted(teaching["check_points"], "check point"),
-        picked=counted(teaching["hand_picked"], "hand-picked label"),
-    )
+    """Return a sentence on the new labels. A kind of which there are none is not named."""
+    points = counted(teaching["check_points"], "check point")
+    picked = counted(teaching["hand_picked"], "hand-picked label")
+    if teaching["check_points"] and teaching["hand_picked"]:
+        return tr("It has learnt from {points} and {picked}.", points=points, picked=picked)
+    return tr("It has learnt from {labels}.", labels=picked if teaching["hand_picked"] else points)
+
+
+def _is_mostly_unmended(teaching: Record) -> bool:
+    """Return whether the largest part of the first map's error is one that no cause explains."""
+    causes = teaching["causes"]
+    return causes is not None and _largest(causes) == "hard"
+
+
+def _largest(causes: Record) -> str:
+    return max(("unseen", "mix", "appearance", "hard"), key=lambda cause: causes[cause] or 0)
 
 
 def _main_cause(teaching: Record) -> str:
@@ -108,4 +119,4 @@ def _main_cause(teaching: Record) -> str:
         titles["appearance"] = tr("Values look different here")
     if teaching["advice"] == "stalled":
         titles["hard"] = tr("Land that is hard to map")
-    return titles[max(titles, key=lambda cause: causes[cause] or 0)]
+    return titles[_largest(causes)]
