@@ -72,7 +72,7 @@ def teach(desk: Desk, truth: Any) -> None:
 def key_of(desk: Desk, code: int) -> str:
     """Return the key of a class. A point of one that the map lacks is skipped."""
     texts = [each.text() for each in desk.dock.findChildren(QPushButton) if each.isVisible()]
-    return next((text[0] for text in texts if text[1:] == f"  {code}"), "S")
+    return next((text[0] for text in texts if text[1:] == f"  Class {code}"), "S")
 
 
 def true_class(side: int, place: Any) -> int:
