@@ -186,9 +186,11 @@ def _pair_spectra(
         products += np.multiply(*of_both_ends(centred))
     first_mask, second_mask = of_both_ends(mask.astype(float))
     first_squares, second_squares = of_both_ends(squares)
-    first_squares *= second_mask
-    first_squares += first_mask * second_squares
-    return _Spectra(first_mask * second_mask, products, first_squares)
+    return _Spectra(
+        pairs=first_mask * second_mask,
+        products=products,
+        squares=first_squares * second_mask + first_mask * second_squares,
+    )
 
 
 def _offsets(

@@ -58,9 +58,9 @@ class Answer(NamedTuple):
     #: Whether it has a say, and one class leads by enough.
     is_sure: Array
 
-    def votes(self, rows: Array) -> Array:
-        """Return its head start in the poll of the `rows` at some indices, as (classes, rows)."""
-        return np.where(self.has_say[rows], VOTE * self.chances.T.take(rows, axis=1), 0)
+    def votes(self, indices: Array) -> Array:
+        """Return some rows' chances times `VOTE`, as (classes, rows), and 0 where it has no say."""
+        return np.where(self.has_say[indices], VOTE * self.chances.T.take(indices, axis=1), 0)
 
 
 @dataclass(frozen=True)
@@ -114,7 +114,7 @@ class Student:
         return bool(is_sure.mean() >= LEAST_SURE and np.mean(costs * is_sure) <= MOST_COST)
 
     def answer(self, rows: Array) -> Answer:
-        """Return each row's chances of the classes, and whether the student is sure of it."""
+        """Return each row's chances of the classes, and how far the student may decide it."""
         with np.errstate(over="ignore", invalid="ignore"):  # It is not sure of such rows.
             odds = np.exp(self.network.scores(rows).clip(LEAST_SCORE) / SHARPNESS)
         sharp = odds**SHARPNESS

@@ -37,7 +37,7 @@ def teaching_headline(record: Record) -> Headline:
     at_same_points = tr("Before the new labels, at the same check points.")
     first_map = score_card(metric, tr("The first map"), teaching["before"], at_same_points)
     measure = tr("{measure}, with 95 % intervals.", measure=score_name(record))
-    is_mended = _gain(record) > 0 and not _is_mostly_unmended(teaching)
+    is_mended = _gain(record) > 0 and _largest_cause(teaching) != "hard"
     facts = []
     if _gain(record) < 0:
         facts.append(tr("At these check points, the taught map scores worse than the first one."))
@@ -92,20 +92,18 @@ def _labels_used(teaching: Record) -> str:
     return tr("It has learnt from {labels}.", labels=picked if teaching["hand_picked"] else points)
 
 
-def _is_mostly_unmended(teaching: Record) -> bool:
-    """Return whether the largest part of the first map's error is one that no cause explains."""
+def _largest_cause(teaching: Record) -> str | None:
+    """Return the key of the largest cause of the first map's error, or None if it made none."""
     causes = teaching["causes"]
-    return causes is not None and _largest(causes) == "hard"
-
-
-def _largest(causes: Record) -> str:
+    if causes is None:
+        return None
     return max(("unseen", "mix", "appearance", "hard"), key=lambda cause: causes[cause] or 0)
 
 
 def _main_cause(teaching: Record) -> str:
     """Return the largest cause of the first map's error, in a few words."""
-    causes = teaching["causes"]
-    if causes is None:
+    cause = _largest_cause(teaching)
+    if cause is None:
         return tr("No error was found")
     titles = {
         "unseen": tr("Classes that it lacked"),
@@ -119,4 +117,4 @@ def _main_cause(teaching: Record) -> str:
         titles["appearance"] = tr("Values look different here")
     if teaching["advice"] == "stalled":
         titles["hard"] = tr("Land that is hard to map")
-    return titles[_largest(causes)]
+    return titles[cause]
